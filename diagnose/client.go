@@ -1,0 +1,75 @@
+package diagnose
+
+import (
+	"regexp"
+	"slices"
+)
+
+// defaultClientIDs holds the id that each library gives itself, with its name as the client argument spells it.
+var defaultClientIDs = []struct {
+	pattern *regexp.Regexp
+	client  string
+}{
+	{regexp.MustCompile(`-StreamThread-\d+-consumer$`), "streams"},
+	{regexp.MustCompile(`^connector-consumer-`), "connect"},
+	{regexp.MustCompile(`^kafka-consumer-`), "smallrye"},
+	{regexp.MustCompile(`^consumer-`), "java"},
+	{regexp.MustCompile(`^rdkafka`), "librdkafka"},
+	{regexp.MustCompile(`^kgo$`), "franz-go"},
+	{regexp.MustCompile(`^sarama$`), "sarama"},
+	{regexp.MustCompile(`segmentio/kafka-go\)$`), "kafka-go"},
+	{regexp.MustCompile(`^kafkajs$`), "kafkajs"},
+	{regexp.MustCompile(`^kafka-python-`), "kafka-python"},
+	{regexp.MustCompile(`^aiokafka-`), "aiokafka"},
+}
+
+// rackSubscription is the subscription version that Java sends from 3.4, and librdkafka from 2.2.
+const rackSubscription = 3
+
+// LikelyClient guesses the members' library, or is blank. It is a hint: the broker is not told, and ids can be set.
+func (o *Observation) LikelyClient() string {
+	var clients []string
+	for _, m := range o.LatestMembers() {
+		if client := likelyClient(m, o.Group.Assignor); client != "" && !slices.Contains(clients, client) {
+			clients = append(clients, client)
+		}
+	}
+	if len(clients) != 1 {
+		return ""
+	}
+	return clients[0]
+}
+
+func likelyClient(m Member, assignor string) string {
+	switch assignor {
+	case "stream":
+		return "streams"
+	case "RoundRobinAssigner":
+		return "kafkajs"
+	}
+	// With an assignor that needs no user data, librdkafka sends an empty field where Java sends none.
+	plainAssignor := assignor == "range" || assignor == "roundrobin"
+	if s := m.Subscription; plainAssignor && s != nil && s.Version >= rackSubscription && s.EmptyUserData {
+		return "librdkafka"
+	}
+	for _, known := range defaultClientIDs {
+		if known.pattern.MatchString(m.ClientID) {
+			return known.client
+		}
+	}
+	return ""
+}
+
+// hasPollWatchdog is false for the libraries that never leave a group for polling late.
+func hasPollWatchdog(client string) bool {
+	return !slices.Contains([]string{"franz-go", "sarama", "kafka-go", "kafkajs"}, client)
+}
+
+// ListsCooperativeByDefault reports whether every member is a client new enough that, if it is Java and
+// sets no assignor, it already offers the cooperative one and has the fixes that make it safe.
+func (o *Observation) ListsCooperativeByDefault() bool {
+	members := o.LatestMembers()
+	return len(members) > 0 && !slices.ContainsFunc(members, func(m Member) bool {
+		return m.Subscription == nil || m.Subscription.Version < rackSubscription
+	})
+}

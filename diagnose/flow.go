@@ -1,0 +1,200 @@
+package diagnose
+
+import (
+	"slices"
+	"time"
+)
+
+const (
+	// rateCycles and minRateSpan set how far back a rate looks: far enough to
+	// span several commits, and not so far that an old burst is taken for today's input.
+	rateCycles  = 3
+	minRateSpan = time.Minute
+	// shortestRateSpan is the least over which a rate is stated at all: below it, one batch more or less decides.
+	shortestRateSpan = 3 * time.Second
+	// cadenceGaps is how many of a partition's latest commits give its cadence.
+	cadenceGaps = 7
+	// minOverdue keeps a pause for garbage collection or a slow query from counting as a missed commit.
+	minOverdue = 10 * time.Second
+	// appendSlack is how long after its timestamp a record may reach the log: a producer lingers and retries.
+	appendSlack = 5 * time.Second
+	// minLull is how long input must have been low again before a burst counts as over.
+	minLull = 10 * time.Second
+)
+
+// A flow is how records move through a set of partitions, in records a second. A rate is nil where unknown.
+type flow struct {
+	in, out *float64
+	// cadence is the usual time between commits, or zero.
+	cadence time.Duration
+	// from and lastMove are the commits between which out was measured. lastMove is zero if none moved.
+	from, lastMove time.Time
+}
+
+// measureFlow takes the output rate from one commit to another, never to the
+// present, so that the sawtooth of periodic commits is not taken for a trend.
+func measureFlow(o *Observation, parts []*Partition, since time.Time) flow {
+	fl := flow{cadence: cadenceOf(o.History, parts)}
+	span := max(minRateSpan, rateCycles*fl.cadence)
+	fl.from = o.At.Add(-span)
+	if moves := moveTimes(parts, since); len(moves) > 0 {
+		fl.lastMove = moves[len(moves)-1]
+		to := fl.lastMove
+		if fl.overdue(o.At) {
+			to = o.At
+		}
+		i, _ := slices.BinarySearchFunc(moves, to.Add(-span), time.Time.Compare)
+		if from := moves[max(0, i-1)]; from.Before(fl.lastMove) && to.Sub(from) >= shortestRateSpan {
+			fl.from = from
+			fl.out = new(float64(advance(parts, from)) / to.Sub(from).Seconds())
+		}
+	}
+	fl.in = inputRate(parts, fl.from, o.At, fl.out)
+	return fl
+}
+
+// overdue reports whether several commits in a row have failed to come.
+func (fl flow) overdue(now time.Time) bool {
+	return now.Sub(fl.lastMove) > max(minOverdue, rateCycles*fl.cadence)
+}
+
+// gain is how fast lag falls. It is negative where lag grows.
+func (fl flow) gain() (float64, bool) {
+	if fl.in == nil || fl.out == nil {
+		return 0, false
+	}
+	return *fl.out - *fl.in, true
+}
+
+// cadenceOf leaves out the pauses that a rebalance caused.
+func cadenceOf(h History, parts []*Partition) time.Duration {
+	var cadences []time.Duration
+	for _, p := range parts {
+		var gaps []time.Duration
+		commits := lastOf(p.Commits, cadenceGaps+1)
+		for i := 1; i < len(commits); i++ {
+			a, b := commits[i-1], commits[i]
+			if !a.Standing && !b.Standing && !h.rebalancedBetween(a.At, b.At) {
+				gaps = append(gaps, b.At.Sub(a.At))
+			}
+		}
+		if len(gaps) > 0 {
+			cadences = append(cadences, median(gaps))
+		}
+	}
+	return median(cadences)
+}
+
+// moveTimes lists, oldest first, when a commit on one of the partitions went forward.
+func moveTimes(parts []*Partition, since time.Time) []time.Time {
+	var times []time.Time
+	for _, p := range parts {
+		for i, c := range p.Commits {
+			moved := i == 0 && !c.Standing || i > 0 && c.Offset > p.Commits[i-1].Offset
+			if moved && !c.At.Before(since) {
+				times = append(times, c.At)
+			}
+		}
+	}
+	slices.SortFunc(times, time.Time.Compare)
+	return slices.CompactFunc(times, time.Time.Equal)
+}
+
+// advance counts the records that were committed after a time. A rewind takes none back.
+func advance(parts []*Partition, after time.Time) int64 {
+	var records int64
+	for _, p := range parts {
+		for i := len(p.Commits) - 1; i > 0 && p.Commits[i].At.After(after); i-- {
+			records += max(0, p.Commits[i].Offset-p.Commits[i-1].Offset)
+		}
+	}
+	return records
+}
+
+// inputRate is the rate of writes since from. It leaves out a single burst that
+// is over, where input was below out both before and after it.
+func inputRate(parts []*Partition, from, now time.Time, out *float64) *float64 {
+	curve := inputCurve(parts, now)
+	first, _ := slices.BinarySearchFunc(curve, from, func(m Mark, t time.Time) int { return m.At.Compare(t) })
+	last := len(curve) - 1
+	for first > 0 && (first >= last || now.Sub(curve[first].At) < shortestRateSpan) {
+		first--
+	}
+	if first >= last || now.Sub(curve[first].At) < shortestRateSpan {
+		return nil
+	}
+	rate := func(i, j int) float64 {
+		if i == j {
+			return 0
+		}
+		return float64(curve[j].Offset-curve[i].Offset) / curve[j].At.Sub(curve[i].At).Seconds()
+	}
+	mean := rate(first, last)
+	if out == nil || mean <= *out {
+		return &mean
+	}
+	peak := first
+	for i := first; i < last; i++ {
+		if rate(i, i+1) > rate(peak, peak+1) {
+			peak = i
+		}
+	}
+	begin, end := peak, peak+1
+	for begin > 0 && rate(begin-1, begin) > *out {
+		begin--
+	}
+	for end < last && rate(end, end+1) > *out {
+		end++
+	}
+	// A burst that recurs would show in a lull before it that is longer than the one since.
+	lull := now.Sub(curve[end].At)
+	if usual := max(rate(0, begin), rate(end, last)); lull >= minLull && curve[begin].At.Sub(curve[0].At) > lull && usual < *out {
+		return &usual
+	}
+	return &mean
+}
+
+// inputCurve sums the ends of the partitions' logs at each time for which all of them are known.
+func inputCurve(parts []*Partition, now time.Time) []Mark {
+	type total struct {
+		at     time.Time
+		offset int64
+		count  int
+	}
+	totals := map[int64]total{}
+	for _, p := range parts {
+		for _, m := range p.ends(now) {
+			t := totals[m.At.UnixNano()]
+			totals[m.At.UnixNano()] = total{m.At, t.offset + m.Offset, t.count + 1}
+		}
+	}
+	var curve []Mark
+	for _, t := range totals {
+		if t.count == len(parts) {
+			curve = append(curve, Mark{t.at, t.offset})
+		}
+	}
+	slices.SortFunc(curve, byTime)
+	return curve
+}
+
+// ends lists the past ends of the log, up to the present one. Those found by
+// timestamp are left out where an end that was seen shows that records are backdated.
+func (p *Partition) ends(now time.Time) []Mark {
+	if p.Log == nil {
+		return nil
+	}
+	marks := append(slices.Clone(p.SeenEnds), Mark{now, p.Log.End})
+	backdated := slices.ContainsFunc(p.DatedEnds, func(dated Mark) bool {
+		return slices.ContainsFunc(marks, func(seen Mark) bool {
+			return seen.At.Sub(dated.At) >= appendSlack && seen.Offset < dated.Offset
+		})
+	})
+	if !backdated {
+		marks = append(marks, p.DatedEnds...)
+	}
+	slices.SortStableFunc(marks, byTime)
+	return slices.CompactFunc(marks, func(a, b Mark) bool { return a.At.Equal(b.At) })
+}
+
+func byTime(a, b Mark) int { return a.At.Compare(b.At) }

@@ -1,0 +1,145 @@
+package diagnose
+
+import (
+	"slices"
+	"time"
+)
+
+// A Source is where a History came from.
+type Source string
+
+// The offsets log misses nothing. Watching misses what happens between two looks.
+const (
+	FromOffsetsLog Source = "offsets-log"
+	FromWatching   Source = "watching"
+)
+
+// History is what happened to a group's membership. Its lists are oldest first.
+type History struct {
+	Source Source `json:"source"`
+	// From is where the history begins. It is complete since Unbroken, which is
+	// later where earlier calls left samples with pauses between them.
+	From     time.Time `json:"from"`
+	Unbroken time.Time `json:"unbroken"`
+	// Whole is true where the group did not exist before From.
+	Whole      bool          `json:"whole,omitempty"`
+	Rebalances []Rebalance   `json:"rebalances,omitempty"`
+	Stays      []Stay        `json:"stays,omitempty"`
+	States     []StateChange `json:"states,omitempty"`
+	// LastRecord is when the coordinator last wrote for any group: a recent one shows that the clocks agree.
+	LastRecord time.Time `json:"last_record,omitzero"`
+}
+
+// A Rebalance is a generation of a classic group, or an epoch of a KIP-848 group.
+// The latest one is kept even where it is older than the History.
+type Rebalance struct {
+	At time.Time `json:"at"`
+	// Epoch is nil where a classic group was watched, since it does not show its generation.
+	Epoch   *int32 `json:"epoch,omitempty"`
+	Members int    `json:"members"`
+}
+
+// A Stay is one member's time in the group. Member is as it was last seen.
+type Stay struct {
+	Member Member `json:"member"`
+	// Joined is zero for a member that was there before the History, and Left for one that still is.
+	// The offsets log dates both by the generation that followed, if the group is classic.
+	Joined time.Time `json:"joined,omitzero"`
+	Left   time.Time `json:"left,omitzero"`
+	// FirstAssigned and LastAssigned are when it was first and last handed partitions.
+	FirstAssigned time.Time `json:"first_assigned,omitzero"`
+	LastAssigned  time.Time `json:"last_assigned,omitzero"`
+	// Rough is true where it joined or left while nobody watched. That time is when it was noticed.
+	Rough bool `json:"rough,omitempty"`
+}
+
+// A StateChange is a state that a watch saw begin.
+type StateChange struct {
+	At    time.Time `json:"at"`
+	State string    `json:"state"`
+}
+
+// RebalancesSince counts the generations or epochs since t that ended with members.
+func (h History) RebalancesSince(t time.Time) int {
+	count := 0
+	for _, r := range h.Rebalances {
+		if r.Members > 0 && !r.At.Before(t) {
+			count++
+		}
+	}
+	return count
+}
+
+// lastChange is the latest rebalance, arrival, departure or change of state. It is zero if none is known.
+func (h History) lastChange() time.Time {
+	var last time.Time
+	for _, r := range h.Rebalances {
+		last = later(last, r.At)
+	}
+	for _, s := range h.Stays {
+		last = later(last, later(later(s.Joined, s.Left), s.LastAssigned))
+	}
+	for _, s := range h.States {
+		last = later(last, s.At)
+	}
+	return last
+}
+
+// quietSince is the time since which the membership is known not to have changed.
+func (h History) quietSince() time.Time {
+	last := h.lastChange()
+	if h.Source == FromOffsetsLog && !last.IsZero() {
+		return last // compaction keeps the latest record, however old
+	}
+	return later(last, h.From)
+}
+
+func (h History) rebalancedBetween(from, to time.Time) bool {
+	i, _ := slices.BinarySearchFunc(h.Rebalances, from, func(r Rebalance, t time.Time) int { return r.At.Compare(t) })
+	return i < len(h.Rebalances) && h.Rebalances[i].At.Before(to)
+}
+
+// LatestMembers gives the members, or, while the group is empty or hides their
+// subscriptions, those that held partitions last.
+func (o *Observation) LatestMembers() []Member {
+	if o.Group.showsSubscriptions() {
+		return o.Group.Members
+	}
+	var newest time.Time
+	for _, s := range o.History.Stays {
+		newest = later(newest, s.LastAssigned)
+	}
+	var members []Member
+	for _, s := range o.History.Stays {
+		if len(s.Member.Topics) > 0 && (s.Left.IsZero() || s.Left.After(newest)) {
+			members = append(members, s.Member)
+		}
+	}
+	if len(members) == 0 {
+		return o.Group.Members
+	}
+	return members
+}
+
+func (g Group) showsSubscriptions() bool {
+	return len(g.Members) > 0 && !slices.ContainsFunc(g.Members, func(m Member) bool { return len(m.Topics) == 0 })
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
+
+// median is the upper one for an even count, and zero for no values.
+func median[T time.Duration | float64](values []T) T {
+	if len(values) == 0 {
+		return 0
+	}
+	return slices.Sorted(slices.Values(values))[len(values)/2]
+}
+
+func lastOf[T any](values []T, n int) []T {
+	return values[max(0, len(values)-n):]
+}

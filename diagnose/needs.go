@@ -1,0 +1,51 @@
+package diagnose
+
+import "time"
+
+// The lengths of a watch. The short one spans three commits at the default interval. The long
+// one leaves time to answer within the 60 s after which some MCP clients give up.
+const (
+	ShortWatch = 15 * time.Second
+	LongWatch  = 40 * time.Second
+)
+
+// Needs is the costly evidence that would settle an open question. The caller may fetch it and ask again.
+type Needs struct {
+	// Watch is how long the group should have been watched in all.
+	Watch time.Duration
+}
+
+// watch asks for a watch of the given length, unless there has been one.
+func (n *Needs) watch(f *facts, length time.Duration) {
+	if !f.watchedFor(length) {
+		n.Watch = max(n.Watch, length)
+	}
+}
+
+// watchLonger asks for the short watch, and after that for the long one.
+func (n *Needs) watchLonger(f *facts) {
+	n.watch(f, ShortWatch)
+	if f.watchedFor(ShortWatch) {
+		n.watch(f, LongWatch)
+	}
+}
+
+// history asks for the watch that stands in for the offsets log: the short one, or the long one if anything changed during it.
+func (n *Needs) history(f *facts) {
+	if f.History.Source != FromWatching {
+		return
+	}
+	n.watch(f, ShortWatch)
+	if f.watchedFor(ShortWatch) && f.quiet < f.Watched {
+		n.watch(f, LongWatch)
+	}
+}
+
+// HistoryNeeds is what it takes to tell the group's story.
+func (o *Observation) HistoryNeeds() Needs {
+	var needs Needs
+	needs.history(newFacts(o))
+	return needs
+}
+
+func (f *facts) watchedFor(length time.Duration) bool { return f.Watched >= length }

@@ -1,0 +1,124 @@
+package diagnose
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"kafkalag/internal/words"
+)
+
+// Rates is how a group's lag moves. A rate that could not be measured is left out.
+type Rates struct {
+	In  *float64 `json:"in_per_second,omitempty"`
+	Out *float64 `json:"out_per_second,omitempty"`
+	// DrainSeconds is how long the slowest member needs for its backlog, where every backlog is draining.
+	DrainSeconds *float64 `json:"drain_seconds,omitempty"`
+}
+
+func (f *facts) rates() Rates {
+	total := sumFlows(f.loads)
+	rates := Rates{In: rounded(total.in), Out: rounded(total.out)}
+	if seconds, drains := f.drainSeconds(); drains {
+		rates.DrainSeconds = new(math.Ceil(seconds))
+	}
+	return rates
+}
+
+// drainSeconds is false where there is no backlog, or one that is not draining.
+func (f *facts) drainSeconds() (float64, bool) {
+	lagging := f.lagging()
+	longest := 0.0
+	for _, l := range lagging {
+		if !f.draining(l) {
+			return 0, false
+		}
+		gain, _ := l.flow.gain()
+		longest = max(longest, float64(backlog(l.parts))/gain)
+	}
+	return longest, len(lagging) > 0
+}
+
+func rounded(x *float64) *float64 {
+	if x == nil {
+		return nil
+	}
+	return new(words.Round(*x))
+}
+
+// InputTimes lists the past times, oldest first, at which the rules want to know the ends of the
+// logs. They are close together within the span of a rate, and reach back far enough to tell a
+// single burst from one that recurs.
+func (o *Observation) InputTimes() []time.Time {
+	parts := make([]*Partition, len(o.Partitions))
+	for i := range o.Partitions {
+		parts[i] = &o.Partitions[i]
+	}
+	span := max(minRateSpan, rateCycles*cadenceOf(o.History, parts))
+	var times []time.Time
+	for _, twelfths := range []time.Duration{60, 24, 12, 9, 6, 4, 2, 1} {
+		times = append(times, o.At.Add(-span*twelfths/12))
+	}
+	return times
+}
+
+// A LagPoint is the group's lag at a past time.
+type LagPoint struct {
+	At  time.Time
+	Lag int64
+}
+
+// PastLag gives the lag at those of the times for which every commit and every end of a log is known.
+func (o *Observation) PastLag(times []time.Time) []LagPoint {
+	reads := o.subscription()
+	lags, known, parts := make([]int64, len(times)), make([]int, len(times)), 0
+	for i := range o.Partitions {
+		p := &o.Partitions[i]
+		if !reads(p.Topic) || p.Committed == nil {
+			continue
+		}
+		parts++
+		ends := p.ends(o.At)
+		for j, t := range times {
+			end := slices.IndexFunc(ends, func(m Mark) bool { return m.At.Equal(t) })
+			if committed, found := p.committedAt(t); found && end >= 0 {
+				lags[j] += max(0, ends[end].Offset-committed)
+				known[j]++
+			}
+		}
+	}
+	var points []LagPoint
+	for j, t := range times {
+		if parts > 0 && known[j] == parts {
+			points = append(points, LagPoint{t, lags[j]})
+		}
+	}
+	return points
+}
+
+func (p *Partition) committedAt(t time.Time) (int64, bool) {
+	for _, c := range slices.Backward(p.Commits) {
+		if !c.At.After(t) {
+			return c.Offset, true
+		}
+	}
+	return 0, false
+}
+
+// Progress is how the group's commits moved during the History.
+type Progress struct {
+	Records int64
+	// LastMove is zero where no commit moved, and Cadence where it is unknown.
+	LastMove time.Time
+	Cadence  time.Duration
+}
+
+// Progress sums up the commits of the History.
+func (o *Observation) Progress() Progress {
+	f := newFacts(o)
+	progress := Progress{Records: advance(f.read, o.History.From), Cadence: cadenceOf(o.History, f.read)}
+	if moves := moveTimes(f.read, o.History.From); len(moves) > 0 {
+		progress.LastMove = moves[len(moves)-1]
+	}
+	return progress
+}

@@ -1,0 +1,99 @@
+package diagnose
+
+import (
+	"slices"
+	"time"
+
+	"kafkalag/internal/words"
+)
+
+var noConsumers = rule{
+	code: "no-consumers",
+	signal: "No members and no recent commits, throughout the watch or for over two cycles of an earlier storm. " +
+		"At lag 0 it is a warning: the service may be scaled to zero.",
+	unlike:   "The empty half of a storm; consumers that assign partitions themselves, which a blank protocol type never rules out.",
+	explains: []string{"catching-up", "eager-rebalancing"},
+	check:    checkNoConsumers,
+}
+
+// longerThanARestart is how long a group must have been empty for that to be more than a deploy in progress.
+const longerThanARestart = time.Minute
+
+func checkNoConsumers(f *facts, needs *Needs) *Finding {
+	if f.Group.State != Empty || !f.Group.consumes() || f.ragingStorm() != nil || f.commitsWithoutMembers() {
+		return nil
+	}
+	fromLog := f.History.Source == FromOffsetsLog
+	idle := min(f.quiet, f.At.Sub(f.lastCommit()))
+	evicted := f.lastMembersTimedOut()
+	// A storm looks long over from a clock that runs fast, unless other records show that it does not.
+	clockInDoubt := f.storm != nil && f.At.Sub(f.History.LastRecord) > longerThanARestart
+	settled := fromLog && idle >= longerThanARestart
+	if !settled || clockInDoubt {
+		needs.watch(f, ShortWatch)
+	}
+	if !settled && len(f.lagging()) > 0 && (!fromLog || evicted) {
+		needs.watchLonger(f) // the empty half of a storm may outlast a short watch
+	}
+	if !settled && idle < ShortWatch && (f.Watched == 0 || idle < f.Watched) {
+		return nil
+	}
+
+	byHand := f.Group.Type == Classic && f.Group.ProtocolType == ""
+	finding := newFinding(StatusStop, settled && !byHand && !evicted, "The group has no members, so nothing is being consumed.")
+	if backlog(f.read) == 0 || !slices.ContainsFunc(f.read, func(p *Partition) bool { return p.unread() > lagThatNeverClears }) {
+		finding.status = StatusWarn
+		finding.Message = "The group has no members. No backlog is seen yet, but new records will not be consumed."
+	}
+	finding.note("No member and no commit for at least %s.", words.Duration(idle))
+	finding.number("idle_seconds", idle.Seconds())
+	switch {
+	case byHand:
+		finding.Alternative = &Alternative{
+			"No member has ever joined: a job that assigns partitions itself, as Flink and Spark do, may be running and commit rarely.",
+			"See whether that job runs and completes its checkpoints.",
+		}
+	case evicted || !fromLog:
+		finding.Alternative = &Alternative{"The consumers were evicted, and are still working through an overlong batch.", pollLogCheck + " Or call again in five minutes."}
+	}
+	finding.Remedies = []Remedy{{
+		Action: "Start the service, or find why it exits or cannot reach the cluster. If it is scaled to zero on purpose, nothing is wrong.",
+		Cost:   "By default Kafka deletes the offsets of a group that stays empty for seven days.",
+	}}
+	finding.Avoid = []string{neverReset}
+	return finding
+}
+
+// lastCommit is the time of the group's latest commit, moved or not. It is zero if none is known.
+func (f *facts) lastCommit() time.Time {
+	var last time.Time
+	for _, p := range f.read {
+		for i, c := range p.Commits {
+			if !c.Standing || i > 0 {
+				last = later(last, c.At)
+			}
+		}
+	}
+	return last
+}
+
+// commitsWithoutMembers reports whether an empty group is still committing, as one that assigns partitions itself does.
+func (f *facts) commitsWithoutMembers() bool {
+	last := f.lastCommit()
+	if f.Group.State != Empty || !last.After(f.History.lastChange()) {
+		return false
+	}
+	if cadence := cadenceOf(f.History, f.read); cadence > 0 {
+		return f.At.Sub(last) <= frozenAfter(cadence)
+	}
+	// One commit from before the watch may be an operator's.
+	return f.At.Sub(last) < f.Watched
+}
+
+// lastMembersTimedOut reports whether the group emptied by the poll interval so lately that its members may yet return.
+func (f *facts) lastMembersTimedOut() bool {
+	return slices.ContainsFunc(f.History.Stays, func(s Stay) bool {
+		recent := !s.Left.IsZero() && f.At.Sub(s.Left) < calmCycles*max(longerThanARestart, s.Member.RebalanceTimeout)
+		return recent && f.storm == nil && f.exitOf(s).cause >= eitherTimeout
+	})
+}

@@ -1,0 +1,142 @@
+package diagnose
+
+import (
+	"slices"
+	"time"
+
+	"kafkalag/internal/words"
+)
+
+var rebalanceStorm = rule{
+	code: "rebalance-storm",
+	signal: "Members that joined during the episode leave again, round after round, and it has not stopped. " +
+		"How long they lasted points to the poll interval, the session timeout or restarts.",
+	unlike:   "A deploy or a scaling step, which touches each member once; the second round of a cooperative rebalance.",
+	explains: []string{"catching-up"},
+	check:    checkRebalanceStorm,
+}
+
+const pollLogCheck = `Search a consumer's log for "poll timeout has expired" (librdkafka: MAXPOLL).`
+
+func checkRebalanceStorm(f *facts, needs *Needs) *Finding {
+	s := f.ragingStorm()
+	if s == nil || !s.sure {
+		needs.history(f)
+	}
+	if s == nil {
+		return nil
+	}
+	moved := advance(f.read, later(s.start, f.At.Add(-s.calm())))
+	finding := newFinding(f.stormStatus(s, moved), s.sure, "Members keep leaving the group and joining it again")
+	span, rebalances := f.At.Sub(s.start), f.History.RebalancesSince(s.start)
+	atLeast := ""
+	if f.History.Source == FromWatching {
+		atLeast = "At least "
+	}
+	finding.note("%s%s in %s. %s that had just joined left again, in a round every %s; the last %s ago.",
+		atLeast, words.Count(rebalances, "rebalance"), words.Duration(span),
+		words.Count(len(s.stays), "member"), words.Duration(s.cycle), words.Duration(f.At.Sub(s.last)))
+	finding.number("rebalances", float64(rebalances))
+	finding.number("span_seconds", span.Seconds())
+	finding.number("cycle_seconds", s.cycle.Seconds())
+
+	f.explainExits(finding, f.exitsOf(s))
+	if moved == 0 && len(f.lagging()) > 0 {
+		finding.note("No commit has moved for %s, so each round processes the same records again.", words.Duration(f.stillFor(f.read)))
+	}
+	if len(f.Group.Members) > 0 && f.quiet > s.cycle {
+		finding.Confidence = likely
+		finding.note("Nothing has changed for %s. If a fix was just deployed, verify_fix tells when it has held.", words.Duration(f.quiet))
+	}
+	finding.Avoid = append(finding.Avoid, "Do not add consumers or threads until the group is stable: each one that joins causes another rebalance.", neverReset)
+	return finding
+}
+
+func (f *facts) stormStatus(s *storm, moved int64) Status {
+	if len(f.lagging()) == 0 && !f.lagIsPartial() {
+		return StatusWarn
+	}
+	if moved == 0 && len(f.lagging()) > 0 {
+		return StatusStop
+	}
+	// A storm's own rebalances cut every rate short, so the whole group is measured across them.
+	if gain, known := measureFlow(f.Observation, f.read, s.start).gain(); known && gain >= 0 {
+		return StatusWarn
+	}
+	return StatusError
+}
+
+// explainExits completes the finding with what the members' lifetimes point to.
+func (f *facts) explainExits(finding *Finding, e exits) {
+	member := e.stays[len(e.stays)-1].Member
+	lasted := func(than string, timeout time.Duration) {
+		finding.note("%d of the last %d to leave lasted %s, %s of %s.", len(e.stays), e.judged, spread(e.held), than, words.Millis(timeout))
+	}
+	finding.number("member_lasted_seconds", median(e.held).Seconds())
+	if member.RebalanceTimeout > 0 {
+		finding.number("rebalance_timeout_ms", float64(member.RebalanceTimeout.Milliseconds()))
+	}
+	switch {
+	case e.cause == pollExpired && !hasPollWatchdog(f.LikelyClient()):
+		finding.Message += ", because they are too busy to rejoin within the rebalance timeout."
+		lasted("which is their rebalance timeout", member.RebalanceTimeout)
+		finding.Remedies = []Remedy{{
+			Action: "Take fewer records at a time, so that the work in hand ends within half the rebalance timeout.",
+			Cost:   "A redeploy.",
+		}}
+	case e.cause == pollExpired || e.cause == eitherTimeout:
+		finding.Message += ", because a batch takes longer than max.poll.interval.ms."
+		lasted("which is their poll interval (max.poll.interval.ms)", member.RebalanceTimeout)
+		f.adviseSmallerBatches(finding, e)
+		if e.cause == eitherTimeout {
+			finding.Alternative = &Alternative{"The session timeout, which is about as long: the processes freeze or die.", pollLogCheck}
+		} else {
+			finding.Avoid = append(finding.Avoid, "Do not change session.timeout.ms or the heartbeat: they do not govern the time between polls.")
+		}
+	case e.cause == sessionExpired:
+		finding.Message += ", because their heartbeats stop."
+		lasted("which is their session timeout", member.SessionTimeout)
+		finding.Remedies = []Remedy{{Action: "Find what kills or freezes the processes: out-of-memory kills, failed liveness probes, " +
+			"long garbage collections, or, in KafkaJS and aiokafka, a handler that blocks the heartbeat."}}
+		finding.Avoid = append(finding.Avoid, "Do not raise session.timeout.ms for a process that dies: its partitions would only wait longer.")
+	case e.cause == restarted:
+		finding.Message += ", and no timeout is at fault: they are being closed or restarted."
+		lasted("and left within their rebalance timeout", member.RebalanceTimeout)
+		finding.Remedies = []Remedy{{Action: "Find what restarts them: a crash loop, a failing liveness probe, an autoscaler that " +
+			"flaps, or code that makes a new consumer for each task. The service's exit codes and last log lines tell."}}
+		finding.Avoid = append(finding.Avoid, "Do not change timeouts or the batch size: neither ends these members.")
+	default:
+		finding.Message += "."
+		finding.note("Members lasted %s. If that is the service's max.poll.interval.ms, its batches take too long.", spread(e.held))
+		finding.Alternative = &Alternative{"The processes crash or are restarted.", pollLogCheck + " With no such line, look at its restart count."}
+		f.adviseSmallerBatches(finding, e)
+	}
+}
+
+func (f *facts) adviseSmallerBatches(finding *Finding, e exits) {
+	if bound, found := f.batchBound(e); found {
+		finding.note("They came back %s after starting their last batch, so a batch takes at most that.", words.Duration(bound))
+		finding.number("batch_at_most_seconds", bound.Seconds())
+	}
+	action := "Lower max.poll.records until a full batch takes at most half the poll interval. tune_consumer works it out and gives the diff."
+	switch client := f.LikelyClient(); {
+	case client == "librdkafka" || !hasPollWatchdog(client):
+		action = "Take fewer records between two polls, so that they are done within half the poll interval. " +
+			"This client has no max.poll.records: the batch is set in the code."
+	case client == "kafka-python" || client == "aiokafka":
+		action = "Lower max_poll_records until a full batch takes at most half the poll interval."
+	}
+	finding.Remedies = []Remedy{
+		{Action: action, Cost: "A redeploy, and more commits."},
+		{Action: "Raise the poll interval only if a single record needs it.", Cost: "A hung member then blocks each rebalance for that long."},
+	}
+}
+
+// spread gives the range of the durations.
+func spread(durations []time.Duration) string {
+	low, high := words.Duration(slices.Min(durations)), words.Duration(slices.Max(durations))
+	if low == high {
+		return low
+	}
+	return low + " to " + high
+}

@@ -1,0 +1,182 @@
+package diagnose
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"kafkalag/internal/quote"
+	"kafkalag/internal/words"
+)
+
+const (
+	// stableWithoutStorm outlasts the default session timeout, so a member that died on arrival has shown it.
+	stableWithoutStorm = time.Minute
+	// shortestProof is the least watch that proves anything: one default commit interval.
+	shortestProof = 5 * time.Second
+)
+
+// A Verdict says whether a fix has held.
+type Verdict struct {
+	Passed  bool
+	Summary string
+	Checks  []Check
+	// Wait is the least time after which a group that is only too young could pass.
+	Wait  time.Duration
+	Needs Needs
+}
+
+// A Check is one condition of a Verdict. What could not be seen does not pass.
+type Check struct {
+	Name   string `json:"name" jsonschema:"enum=stable,enum=draining,enum=evenly-assigned"`
+	Passed bool   `json:"passed"`
+	Detail string `json:"detail"`
+}
+
+// Verify judges the time since the last rebalance.
+func Verify(o *Observation) Verdict {
+	f := newFacts(o)
+	var v Verdict
+	stable := f.checkStable(&v)
+	v.Checks = []Check{stable, f.checkDraining(&v, stable.Passed), f.checkEven()}
+	var faults []string
+	for _, check := range v.Checks {
+		if !check.Passed {
+			faults = append(faults, check.Detail)
+		}
+	}
+	v.Passed = len(faults) == 0
+	name := quote.Name(o.Group.ID)
+	if v.Passed {
+		v.Summary = fmt.Sprintf("Passed: group %s is stable, evenly assigned and keeping up or draining. %s", name, f.lag.Describe())
+		return v
+	}
+	v.Summary = fmt.Sprintf("Not passed for group %s. %s", name, strings.Join(faults, " "))
+	if v.Wait > 0 {
+		v.Summary += fmt.Sprintf(" Once the fix is deployed, wait at least %s and call again.", words.Duration(v.Wait))
+	}
+	return v
+}
+
+func (f *facts) checkStable(v *Verdict) Check {
+	check := Check{Name: "stable"}
+	required, why := stableWithoutStorm, ""
+	switch {
+	case f.storm != nil:
+		required, why = f.storm.calm(), fmt.Sprintf(", to outlast two of the storm's cycles of %s", words.Duration(f.storm.cycle))
+	case f.Watched >= shortestProof:
+		required = min(required, f.Watched)
+	}
+	if f.History.Source == FromWatching && f.Watched == 0 {
+		v.Needs.watch(f, ShortWatch)
+		if rest := required - f.quiet; f.storm != nil && rest <= LongWatch {
+			v.Needs.watch(f, rest)
+		}
+	}
+	if f.Group.State != Stable && !f.commitsWithoutMembers() {
+		v.Wait = required
+		check.Detail = fmt.Sprintf("The group is %s, and must be Stable for %s%s.", quote.Text(f.Group.State), words.Duration(required), why)
+		return check
+	}
+	check.Passed = f.quiet >= required
+	check.Detail = fmt.Sprintf("It has been stable for %s, and %s are needed%s.", words.Duration(f.quiet), words.Duration(required), why)
+	v.Wait = max(0, required-f.quiet)
+	return check
+}
+
+func (f *facts) checkDraining(v *Verdict, stable bool) Check {
+	check := Check{Name: "draining"}
+	stuck := slices.DeleteFunc(f.lagging(), f.draining)
+	_, outOfRange := f.offsetsOutOfRange()
+	switch {
+	case f.lagIsPartial():
+		check.Detail = "Some or all of the lag could not be seen."
+	case outOfRange != "":
+		check.Detail = outOfRange
+	case len(stuck) > 0:
+		total := sumFlows(stuck)
+		if _, measured := total.gain(); measured {
+			check.Detail = fmt.Sprintf("The backlog on %s is not draining: %s come in there and %s are committed.",
+				nameAll(stuck[0].behind), words.Rate(*stuck[0].flow.in), words.Rate(valueOf(stuck[0].flow.out)))
+			break
+		}
+		check.Detail = fmt.Sprintf("Too few commits have moved on %s since the last rebalance to show lag falling.", nameAll(stuck[0].behind))
+		v.Wait = max(v.Wait, minOverdue, freshCycles*total.cadence)
+		if stable && f.stillFor(stuck[0].behind) <= frozenAfter(total.cadence) {
+			v.Needs.watchLonger(f)
+		}
+	case len(f.lagging()) > 0:
+		total := sumFlows(f.lagging())
+		check.Passed, check.Detail = true, fmt.Sprintf("Lag is falling: %s are committed and %s come in.", words.Rate(*total.out), words.Rate(*total.in))
+	default:
+		check.Passed, check.Detail = true, "Lag is near zero."
+	}
+	return check
+}
+
+func (f *facts) checkEven() Check {
+	check := Check{Name: "evenly-assigned"}
+	if f.commitsWithoutMembers() {
+		check.Passed, check.Detail = true, "The consumers assign partitions themselves, so there is no assignment to judge."
+		return check
+	}
+	if f.Group.State != Stable || !f.Group.showsSubscriptions() {
+		check.Detail = "There is no settled assignment to judge."
+		return check
+	}
+	var unowned []*Partition
+	for _, l := range f.loads {
+		if l.owner == nil {
+			unowned = append(unowned, l.parts...)
+		}
+	}
+	if len(unowned) > 0 {
+		check.Detail = fmt.Sprintf("No member owns %s.", nameAll(unowned))
+		return check
+	}
+	for _, peers := range bySubscription(f.Group.Members) {
+		fewest, most := countRange(peers, Member.PartitionCount)
+		if most-fewest > 1 && (fewest == 0 || !evenByTopic(peers)) {
+			check.Detail = fmt.Sprintf("Members with the same subscription own from %d to %d partitions.", fewest, most)
+			return check
+		}
+	}
+	fewest, most := countRange(f.Group.Members, Member.PartitionCount)
+	check.Passed, check.Detail = true, fmt.Sprintf("Every partition has an owner; members own from %d to %d each.", fewest, most)
+	return check
+}
+
+// bySubscription groups the members that could take over each other's partitions.
+func bySubscription(members []Member) [][]Member {
+	peers := map[string][]Member{}
+	for _, m := range members {
+		key := strings.Join(slices.Sorted(slices.Values(m.Topics)), " ")
+		peers[key] = append(peers[key], m)
+	}
+	var sets [][]Member
+	for _, key := range slices.Sorted(maps.Keys(peers)) {
+		sets = append(sets, peers[key])
+	}
+	return sets
+}
+
+// evenByTopic is as even as the range assignor gets: it gives each topic's remainder to the same members.
+func evenByTopic(peers []Member) bool {
+	return !slices.ContainsFunc(peers[0].Topics, func(topic string) bool {
+		fewest, most := countRange(peers, func(m Member) int {
+			m.Assigned = slices.DeleteFunc(slices.Clone(m.Assigned), func(a Assignment) bool { return a.Topic != topic })
+			return m.PartitionCount()
+		})
+		return most-fewest > 1
+	})
+}
+
+func countRange(members []Member, count func(Member) int) (fewest, most int) {
+	counts := make([]int, len(members))
+	for i, m := range members {
+		counts[i] = count(m)
+	}
+	return slices.Min(counts), slices.Max(counts)
+}

@@ -1,0 +1,99 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+	"github.com/twmb/franz-go/pkg/kversion"
+)
+
+const (
+	// These three keep the failure of a dead or silent broker within ten seconds.
+	dialTimeout    = 3 * time.Second
+	requestTimeout = 4 * time.Second
+	retryTimeout   = 3 * time.Second
+
+	// Before version 4, asking for a topic's metadata creates the topic.
+	firstHarmlessMetadata = 4
+	// Later versions name topics by id, which would take a look-up and add nothing.
+	lastNamedFetch, lastNamedOffsetFetch = 12, 9
+)
+
+// allowedRequests is all that this program can send. None of them writes.
+var allowedRequests = []kmsg.Key{
+	kmsg.ApiVersions, kmsg.SASLHandshake, kmsg.SASLAuthenticate,
+	kmsg.Metadata, kmsg.DescribeConfigs, kmsg.ListOffsets, kmsg.Fetch,
+	kmsg.ListGroups, kmsg.FindCoordinator, kmsg.DescribeGroups, kmsg.ConsumerGroupDescribe, kmsg.OffsetFetch,
+}
+
+// A client is a connection to the cluster for the length of one call, so that each
+// call starts from the settings as they are now and leaves nothing open.
+type client struct {
+	kafka   *kgo.Client
+	brokers []string
+	// topics holds the metadata that was last read.
+	topics map[string]topicInfo
+}
+
+// connect is the one place that sees the user's settings. The library refuses to
+// send a request that has no maximum version, its own included.
+func connect(settings Settings) (*client, error) {
+	brokers, security, err := settings.options()
+	if err != nil {
+		return nil, err
+	}
+	newest, oldest := new(kversion.Versions), new(kversion.Versions)
+	kversion.Stable().EachMaxKeyVersion(func(key, version int16) {
+		if slices.Contains(allowedRequests, kmsg.Key(key)) {
+			newest.SetMaxKeyVersion(key, version)
+		}
+	})
+	newest.SetMaxKeyVersion(kmsg.Fetch.Int16(), lastNamedFetch)
+	newest.SetMaxKeyVersion(kmsg.OffsetFetch.Int16(), lastNamedOffsetFetch)
+	oldest.SetMaxKeyVersion(kmsg.Metadata.Int16(), firstHarmlessMetadata)
+
+	kafka, err := kgo.NewClient(append(security,
+		kgo.SeedBrokers(brokers...), kgo.ClientID("kafka-lag"),
+		kgo.MaxVersions(newest), kgo.MinVersions(oldest), kgo.DisableClientMetrics(),
+		kgo.DialTimeout(dialTimeout), kgo.RequestTimeoutOverhead(requestTimeout), kgo.RetryTimeout(retryTimeout), kgo.RequestRetries(3),
+	)...)
+	if err != nil {
+		return nil, fmt.Errorf("the brokers must be given as HOST:PORT, separated by commas: %w", err)
+	}
+	return &client{kafka: kafka, brokers: brokers, topics: map[string]topicInfo{}}, nil
+}
+
+func (c *client) close() { c.kafka.Close() }
+
+// isEventHubs is true for Azure's service, which hides the offsets topic and lists only running groups.
+func (c *client) isEventHubs() bool {
+	return strings.Contains(c.brokers[0], ".servicebus.")
+}
+
+// A reply is one broker's answer to its share of a request.
+type reply[Req kmsg.Request, Resp kmsg.Response] struct {
+	broker kgo.BrokerMetadata
+	req    Req
+	resp   Resp
+	err    error
+}
+
+// scatter sends each broker its share of req, so that one that fails costs only that share.
+func scatter[Resp kmsg.Response, Req kmsg.Request](ctx context.Context, c *client, req Req) []reply[Req, Resp] {
+	var replies []reply[Req, Resp]
+	for _, shard := range c.kafka.RequestSharded(ctx, req) {
+		r := reply[Req, Resp]{broker: shard.Meta, err: shard.Err}
+		r.req, _ = shard.Req.(Req)
+		r.resp, _ = shard.Resp.(Resp)
+		replies = append(replies, r)
+	}
+	return replies
+}
+
+// now is to the millisecond, as Kafka's timestamps are.
+func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }

@@ -1,0 +1,96 @@
+package cluster
+
+import (
+	"context"
+	"sync"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+// A fetched holds the whole batches that one partition returned, transaction markers included.
+// Its records must not outlive the package's own use of them: they hold other people's data.
+type fetched struct {
+	records []*kgo.Record
+	next    int64
+	size    int
+	err     error
+}
+
+// fetch reads from the given offsets, with no session and no wait. A broker sends at most each bytes of a
+// partition and total bytes in all, except that the first batch of its answer always comes whole.
+func (c *client) fetch(ctx context.Context, offsets map[partitionID]int64, each, total int32, use func(partitionID, fetched)) {
+	byLeader := map[int32]map[string][]kmsg.FetchRequestTopicPartition{}
+	for id, offset := range offsets {
+		leader, known := c.topics[id.Topic].leaders[id.Index]
+		if !known || leader < 0 {
+			use(id, fetched{err: kerr.LeaderNotAvailable})
+			continue
+		}
+		if byLeader[leader] == nil {
+			byLeader[leader] = map[string][]kmsg.FetchRequestTopicPartition{}
+		}
+		p := kmsg.NewFetchRequestTopicPartition()
+		p.Partition, p.FetchOffset, p.PartitionMaxBytes = id.Index, offset, each
+		byLeader[leader][id.Topic] = append(byLeader[leader][id.Topic], p)
+	}
+	var brokers sync.WaitGroup
+	var oneAtATime sync.Mutex
+	for leader, topics := range byLeader {
+		req := kmsg.NewPtrFetchRequest()
+		req.MaxBytes = max(each, total/int32(len(byLeader)))
+		for topic, partitions := range topics {
+			req.Topics = append(req.Topics, kmsg.FetchRequestTopic{Topic: topic, Partitions: partitions})
+		}
+		brokers.Go(func() {
+			resp, err := req.RequestWith(ctx, c.kafka.Broker(int(leader)))
+			oneAtATime.Lock()
+			defer oneAtATime.Unlock()
+			deliver(req, resp, err, offsets, use)
+		})
+	}
+	brokers.Wait()
+}
+
+var decompressor = kgo.DefaultDecompressor()
+
+func deliver(req *kmsg.FetchRequest, resp *kmsg.FetchResponse, err error, offsets map[partitionID]int64, use func(partitionID, fetched)) {
+	if err == nil {
+		err = kerr.ErrorForCode(resp.ErrorCode)
+	}
+	if err != nil {
+		for _, t := range req.Topics {
+			for _, p := range t.Partitions {
+				use(partitionID{Topic: t.Topic, Index: p.Partition}, fetched{err: err})
+			}
+		}
+		return
+	}
+	for _, t := range resp.Topics {
+		for _, p := range t.Partitions {
+			id := partitionID{Topic: t.Topic, Index: p.Partition}
+			if offset, asked := offsets[id]; asked {
+				batches, next := kgo.ProcessFetchPartition(kgo.ProcessFetchPartitionOpts{KeepControlRecords: true, Offset: offset}, &p, decompressor, nil)
+				use(id, fetched{batches.Records, next, len(p.RecordBatches), batches.Err})
+			}
+		}
+	}
+}
+
+// logSource reads one partition of the offsets log.
+type logSource struct {
+	client *client
+	id     partitionID
+}
+
+func (s logSource) Bounds(ctx context.Context) (start, end int64, err error) {
+	reading := s.client.readLogs(ctx, []partitionID{s.id})[s.id]
+	return reading.log.Start, reading.log.End, reading.err
+}
+
+func (s logSource) Fetch(ctx context.Context, offset int64, maxBytes int32) ([]*kgo.Record, int64, int, error) {
+	result := fetched{err: errNoAnswer}
+	s.client.fetch(ctx, map[partitionID]int64{s.id: offset}, maxBytes, maxBytes, func(_ partitionID, f fetched) { result = f })
+	return result.records, result.next, result.size, result.err
+}

@@ -1,0 +1,74 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"kafkalag/diagnose"
+	"kafkalag/internal/offsetslog"
+	"kafkalag/internal/quote"
+)
+
+// find takes the first look at a group. Looking up a coordinator creates the offsets
+// topic on a cluster that has none, so that waits until the topic or a group is seen.
+func (c *client) find(ctx context.Context, id string) (look, error) {
+	if err := c.readTopics(ctx, []string{offsetslog.Topic}); err != nil {
+		return look{}, c.unreachable(err)
+	}
+	var l look
+	if c.topics[offsetslog.Topic].err == nil || c.isEventHubs() {
+		if l = c.lookAgain(ctx, diagnose.Group{ID: id, Type: diagnose.Classic}); l.err == nil {
+			return l, nil
+		}
+	}
+	listed, listErr := c.listGroups(ctx)
+	// Results show an odd id escaped, so it comes back that way.
+	if i := slices.IndexFunc(listed, func(g listedGroup) bool { return g.ID == id || quote.Text(g.ID) == id }); i >= 0 {
+		return c.lookAgain(ctx, listed[i]), nil
+	}
+	switch {
+	case errors.Is(l.err, kerr.GroupAuthorizationFailed):
+		return look{}, fmt.Errorf("this user may not see group %s, if it exists; grant Describe on the group and on its topics", quote.Name(id))
+	case listErr != nil:
+		return look{}, fmt.Errorf("group %s was not found, but not every broker could be asked (%s); check that all are up and that their advertised addresses can be reached from here",
+			quote.Name(id), reason(listErr))
+	}
+	return look{}, unknownGroup(id, listed)
+}
+
+// lookAgain describes a group as the type that it had, then as the one to which it may have
+// migrated. Where neither works, the look keeps what was known, without members.
+func (c *client) lookAgain(ctx context.Context, known diagnose.Group) look {
+	ids := []string{known.ID}
+	l := c.describe(ctx, known.Type, ids)[known.ID]
+	if errors.Is(l.err, errOtherType) {
+		other := diagnose.Consumer
+		if known.Type == diagnose.Consumer {
+			other = diagnose.Classic
+		}
+		if second := c.describe(ctx, other, ids)[known.ID]; second.err == nil {
+			return second
+		}
+	}
+	if l.err != nil {
+		known.Members = nil
+		l.group = known
+	}
+	return l
+}
+
+// observation begins an Observation with this look.
+func (l look) observation() *diagnose.Observation {
+	o := &diagnose.Observation{At: now(), Group: l.group}
+	switch {
+	case errors.Is(l.err, errors.ErrUnsupported):
+		addGap(o, diagnose.Gap{Part: diagnose.PartMembers, Reason: fmt.Sprintf("The members of %s groups are not read.", quote.Text(string(l.group.Type)))})
+	case l.err != nil:
+		addGap(o, gap(diagnose.PartMembers, "The group could not be described", l.err, "Describe on the group and on every topic that it reads"))
+	}
+	return o
+}

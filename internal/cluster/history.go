@@ -1,0 +1,160 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kafkalag/diagnose"
+	"kafkalag/internal/offsetslog"
+	"kafkalag/internal/words"
+)
+
+var (
+	// logBudget covers a full segment of 100 MB on a fast link, and leaves time for the long watch on a slow one.
+	logBudget = offsetslog.Budget{Bytes: 128 << 20, Time: 5 * time.Second}
+	// glanceBudget is one fetch: the newest records, which show whether the local clock is behind.
+	glanceBudget = offsetslog.Budget{Bytes: 1, Time: 2 * time.Second}
+)
+
+func (s *Study) readLog(ctx context.Context) {
+	info, group := s.client.topics[offsetslog.Topic], s.latest.group
+	if s.logErr = info.err; s.logErr != nil || len(info.leaders) == 0 {
+		s.logErr = cmp.Or[error](s.logErr, kerr.UnknownTopicOrPartition)
+		return
+	}
+	budget := logBudget
+	if !s.wantsPast() && group.State == diagnose.Stable {
+		budget = glanceBudget
+	}
+	source := logSource{s.client, partitionID{Topic: offsetslog.Topic, Index: offsetslog.PartitionFor(group.ID, len(info.leaders))}}
+	s.log, s.logErr = offsetslog.Read(ctx, source, group, s.scope.LookBack, budget)
+}
+
+func (s *Study) wantsPast() bool { return s.scope.LookBack > 0 || s.scope.Timeouts }
+
+// catchUpLog gives up a log that can no longer be read: a history that stops short would look like calm.
+func (s *Study) catchUpLog(ctx context.Context) {
+	if s.log == nil || s.scope.LookBack == 0 {
+		return
+	}
+	if s.logErr = s.log.CatchUp(ctx, logBudget); s.logErr != nil {
+		s.log = nil
+	}
+}
+
+func (s *Study) clockAhead() time.Duration {
+	if s.log == nil {
+		return 0
+	}
+	return s.log.Ahead()
+}
+
+// addHistory fills in the membership's past from the offsets log, or else from this process's own looks.
+// It returns the commits that the log holds.
+func (s *Study) addHistory(o *diagnose.Observation) map[partitionID][]diagnose.Commit {
+	watched, assignor := s.recorder.History(o.At.Add(-s.scope.LookBack))
+	if s.log == nil {
+		o.History, o.Group.Assignor = watched, cmp.Or(o.Group.Assignor, assignor)
+		if s.scope.LookBack > 0 {
+			addGap(o, s.logGap(diagnose.PartHistory, "The past is known only from watching"))
+		}
+		return nil
+	}
+	past := s.log.Past(o.At, s.client.topicNames())
+	o.History, o.Group.Assignor = past.History, cmp.Or(o.Group.Assignor, past.Assignor)
+	o.History.States = slices.DeleteFunc(watched.States, func(c diagnose.StateChange) bool { return s.watchBegan.IsZero() || c.At.Before(s.watchBegan) })
+	if o.Group.Type == diagnose.Classic {
+		o.Group.Epoch = past.Generation
+	}
+	if past.Unreadable > 0 {
+		addGap(o, diagnose.Gap{Part: diagnose.PartHistory, Reason: words.Count(past.Unreadable, "record") + " of the group could not be decoded."})
+	}
+	return past.Commits
+}
+
+// addMarks gives each partition its past commits and log ends.
+func (s *Study) addMarks(o *diagnose.Observation, logged map[partitionID][]diagnose.Commit) {
+	h := o.History
+	for i := range o.Partitions {
+		p := &o.Partitions[i]
+		p.Commits, p.SeenEnds = s.recorder.Marks(p.PartitionID, o.At.Add(-s.scope.LookBack), o.At)
+		if s.log == nil {
+			continue
+		}
+		p.Commits = logged[p.PartitionID]
+		if n := len(p.Commits); p.Committed != nil && (n == 0 || p.Commits[n-1].Offset != *p.Committed) {
+			at := o.At // it was made after the log was read
+			if n == 0 && !h.Whole {
+				at = h.From
+			}
+			p.Commits = append(p.Commits, diagnose.Commit{Mark: diagnose.Mark{At: at, Offset: *p.Committed}, Standing: true})
+		}
+	}
+	if covered := o.At.Sub(h.From); s.log != nil && !h.Whole && covered < s.scope.LookBack {
+		g := diagnose.Gap{
+			Part:   diagnose.PartHistory,
+			Reason: fmt.Sprintf("The history is complete for %s only: the offsets log is compacted before that.", words.Duration(covered)),
+			Remedy: "min.compaction.lag.ms on " + offsetslog.Topic + " guarantees a longer one, at a cost in disk.",
+		}
+		if s.log.Cut {
+			g.Reason, g.Remedy = fmt.Sprintf("The history is complete for %s only: the budget for reading the offsets log ran out.", words.Duration(covered)), ""
+		}
+		addGap(o, g)
+	}
+}
+
+func (s *Study) logGap(part diagnose.Part, what string) diagnose.Gap {
+	if errors.Is(s.logErr, kerr.UnknownTopicOrPartition) {
+		return diagnose.Gap{Part: part, Reason: what + ": this cluster shows no " + offsetslog.Topic + " topic."}
+	}
+	return gap(part, what+", since "+offsetslog.Topic+" could not be used", s.logErr, "Read on the topic "+offsetslog.Topic)
+}
+
+// addTimeouts takes each member's timeouts from its record in the log. Under KIP-848 the session timeout is the group's setting.
+func (s *Study) addTimeouts(ctx context.Context, o *diagnose.Observation) {
+	if !s.scope.Timeouts {
+		return
+	}
+	session := s.groupSessionTimeout(ctx, o)
+	recorded := map[string]diagnose.Member{}
+	for i := range o.History.Stays {
+		m := &o.History.Stays[i].Member
+		m.SessionTimeout = cmp.Or(m.SessionTimeout, session)
+		recorded[m.ID] = *m
+	}
+	o.Group.Members = slices.Clone(o.Group.Members)
+	for i := range o.Group.Members {
+		m := &o.Group.Members[i]
+		m.SessionTimeout, m.RebalanceTimeout = cmp.Or(recorded[m.ID].SessionTimeout, session), recorded[m.ID].RebalanceTimeout
+		switch {
+		case m.RebalanceTimeout > 0 || s.scope.LookBack > 0 && s.log == nil: // the history's gap says it
+		case s.log == nil:
+			addGap(o, s.logGap(diagnose.PartTimeouts, "The members' timeouts are unknown"))
+		case s.log.Cut:
+			addGap(o, diagnose.Gap{Part: diagnose.PartTimeouts, Reason: "The budget for reading the offsets log ran out before the members' record."})
+		default:
+			addGap(o, diagnose.Gap{Part: diagnose.PartTimeouts, Reason: "A member's timeouts are recorded only once it has completed a rebalance."})
+		}
+	}
+}
+
+func (s *Study) groupSessionTimeout(ctx context.Context, o *diagnose.Observation) time.Duration {
+	if o.Group.Type != diagnose.Consumer {
+		return 0
+	}
+	const key = "consumer.session.timeout.ms"
+	config := s.client.readSettings(ctx, kmsg.ConfigResourceTypeGroupConfig, []string{o.Group.ID}, key)[o.Group.ID]
+	if config.err != nil {
+		addGap(o, gap(diagnose.PartTimeouts, "The session timeout is unknown", config.err, "DescribeConfigs on the group"))
+	}
+	ms, _ := strconv.Atoi(config.values[key])
+	return time.Duration(ms) * time.Millisecond
+}

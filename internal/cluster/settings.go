@@ -1,0 +1,125 @@
+package cluster
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"kafkalag/internal/properties"
+	"kafkalag/internal/quote"
+	"kafkalag/internal/workspace"
+)
+
+// Settings say how to reach the cluster. They come from the operator, never from a tool's arguments.
+type Settings struct {
+	// BootstrapServers is a comma-separated list. It overrides the one in CommandConfig.
+	BootstrapServers string
+	// CommandConfig is the path of a client properties file, in the spelling of Kafka's tools or of kcat.
+	CommandConfig string
+}
+
+// clientConfig is the content of a CommandConfig. Its values are secrets: no error may quote one.
+type clientConfig struct {
+	path   string
+	values map[string]string
+}
+
+// first gives the value of the first key that is set. Java and librdkafka spell most settings differently.
+func (c clientConfig) first(keys ...string) string {
+	for _, key := range keys {
+		if value := c.values[key]; value != "" {
+			return value
+		}
+	}
+	return ""
+}
+
+var (
+	unexpanded = regexp.MustCompile(`\$\{[\w:.-]+\}`)
+	scheme     = regexp.MustCompile(`^\w+://`)
+)
+
+// options gives the brokers and how to sign in to them.
+func (s Settings) options() ([]string, []kgo.Opt, error) {
+	if variable := unexpanded.FindString(s.BootstrapServers + " " + s.CommandConfig); variable != "" {
+		return nil, nil, fmt.Errorf("the settings hold %s, which the MCP client did not expand; set that variable, or write its value into the server's configuration", variable)
+	}
+	config, err := readClientConfig(s.CommandConfig)
+	if err != nil {
+		return nil, nil, fmt.Errorf("--command-config %s: %w", quote.Name(s.CommandConfig), err)
+	}
+	list := cmp.Or(s.BootstrapServers, config.first("bootstrap.servers", "metadata.broker.list"))
+	brokers := strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })
+	if len(brokers) == 0 {
+		return nil, nil, errors.New("no broker is set; start the server with --bootstrap-server HOST:PORT, or set KAFKA_BOOTSTRAP_SERVERS")
+	}
+	for i, broker := range brokers {
+		if strings.Contains(broker, "@") {
+			return nil, nil, errors.New("a broker address holds an @; give HOST:PORT alone, and credentials in --command-config")
+		}
+		brokers[i] = scheme.ReplaceAllString(broker, "") // Java takes PLAINTEXT://host:9092 too
+	}
+	security, err := config.security()
+	if err != nil {
+		return nil, nil, fmt.Errorf("--command-config %s: %w", quote.Name(s.CommandConfig), err)
+	}
+	return brokers, security, nil
+}
+
+func readClientConfig(path string) (clientConfig, error) {
+	if path == "" {
+		return clientConfig{}, nil
+	}
+	data, err := readSmallFile(path)
+	if err != nil {
+		return clientConfig{}, err
+	}
+	file, err := properties.Parse(data)
+	if err != nil {
+		return clientConfig{}, err
+	}
+	return clientConfig{path, file.Values()}, nil
+}
+
+// readSmallFile leaves the path out of its errors, since a misplaced secret may stand there.
+func readSmallFile(path string) ([]byte, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, errors.New("the file does not exist, or may not be read; give its absolute path")
+	}
+	if !info.Mode().IsRegular() || info.Size() > workspace.MaxFileSize {
+		return nil, errors.New("it is not a plain file of at most 1 MB")
+	}
+	data, err := os.ReadFile(path)
+	return data, errors.Unwrap(err)
+}
+
+func (c clientConfig) security() ([]kgo.Opt, error) {
+	var opts []kgo.Opt
+	protocol := strings.ToUpper(cmp.Or(c.first("security.protocol"), "PLAINTEXT"))
+	switch protocol {
+	case "PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL":
+	default:
+		return nil, errors.New("security.protocol must be PLAINTEXT, SSL, SASL_PLAINTEXT or SASL_SSL, with no quotes or comment after it")
+	}
+	if strings.HasSuffix(protocol, "SSL") {
+		config, err := c.tls()
+		if err != nil {
+			return nil, err
+		}
+		opts = append(opts, kgo.DialTLSConfig(config))
+	}
+	if strings.HasPrefix(protocol, "SASL") {
+		mechanism, err := c.sasl()
+		if err != nil {
+			return nil, err
+		}
+		opts = append(opts, kgo.SASL(mechanism))
+	}
+	return opts, nil
+}

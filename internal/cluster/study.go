@@ -1,0 +1,149 @@
+package cluster
+
+import (
+	"context"
+	"time"
+
+	"kafkalag/diagnose"
+	"kafkalag/internal/offsetslog"
+	"kafkalag/internal/timeline"
+)
+
+const (
+	// lookInterval catches states that last a fraction of a second, at no load that a coordinator would notice.
+	lookInterval = 250 * time.Millisecond
+	// commitInterval is how often a watch reads the commits, which for a large group are a large answer.
+	commitInterval = time.Second
+	// closingTime is what a watch leaves of a deadline for the observation that follows it.
+	closingTime = 8 * time.Second
+)
+
+// Scope says which parts of an Observation are wanted, beyond one look at the group.
+type Scope struct {
+	// LookBack is how much history is wanted. At zero, only the members' latest record is sought.
+	LookBack time.Duration
+	// Timeouts asks for the members' timeouts.
+	Timeouts bool
+	// Lag asks for the partitions, and Ages also for the age of the worst ones: of Topic if it is set,
+	// and of the page of them that begins at Skip.
+	Lag, Ages bool
+	Topic     string
+	Skip      int
+	// InputTimes, if set, gives the past times at which the ends of the logs are wanted.
+	InputTimes func(*diagnose.Observation) []time.Time
+}
+
+// A Study is one call's connection to one group.
+type Study struct {
+	client   *client
+	scope    Scope
+	recorder *timeline.Recorder
+	latest   look
+	// log is nil where the offsets log was not read; logErr then says why, if it was tried.
+	log    *offsetslog.Log
+	logErr error
+	// watchBegan is zero until a watch has.
+	watchBegan time.Time
+}
+
+// Study finds a group and reads its offsets log. The caller must close it.
+func (c *Cluster) Study(ctx context.Context, group string, scope Scope) (*Study, error) {
+	client, err := connect(c.settings)
+	if err != nil {
+		return nil, err
+	}
+	first, err := client.find(ctx, group)
+	if err != nil {
+		client.close()
+		return nil, err
+	}
+	s := &Study{client: client, scope: scope, recorder: c.recorder(first.group.ID), latest: first}
+	s.readLog(ctx)
+	return s, nil
+}
+
+// Close ends the connection.
+func (s *Study) Close() { s.client.close() }
+
+// Observe gives the group as it is now, with all that is known of its past.
+func (s *Study) Observe(ctx context.Context) (*diagnose.Observation, error) {
+	s.catchUpLog(ctx)
+	s.look(ctx)
+	o := s.latest.observation()
+	s.addHistory(o) // it names the topics of a group that shows none
+	if s.scope.Lag {
+		if err := s.client.measure(ctx, []*diagnose.Observation{o}); err != nil {
+			return nil, err
+		}
+		s.recorder.Offsets(o.At, o.Partitions)
+	}
+	s.addMarks(o, s.addHistory(o))
+	s.addTimeouts(ctx, o)
+	if !s.watchBegan.IsZero() {
+		o.Watched = o.At.Sub(s.watchBegan)
+	}
+	if s.scope.Ages {
+		s.client.readTopicSettings(ctx, o)
+		dating := s.client.newDating(s.clockAhead())
+		dating.findMarkers(ctx, []*diagnose.Observation{o})
+		dating.dateWorst(ctx, o, s.scope.Topic, s.scope.Skip)
+	}
+	if s.scope.InputTimes != nil {
+		s.client.readPastEnds(ctx, o, s.scope.InputTimes(o), s.clockAhead())
+	}
+	return o, ctx.Err()
+}
+
+func (s *Study) look(ctx context.Context) {
+	if s.latest = s.client.lookAgain(ctx, s.latest.group); s.latest.err == nil {
+		s.recorder.Look(now(), s.latest.group)
+	}
+}
+
+// Watch looks at the group until it has been watched for total, or the deadline is near.
+// It tells progress how long it has watched, about once a second.
+func (s *Study) Watch(ctx context.Context, total time.Duration, progress func(watched time.Duration)) error {
+	if s.watchBegan.IsZero() {
+		s.watchBegan = now()
+	}
+	end := s.watchBegan.Add(total)
+	if deadline, set := ctx.Deadline(); set && deadline.Add(-closingTime).Before(end) {
+		end = deadline.Add(-closingTime)
+	}
+	looks, commits, done := time.NewTicker(lookInterval), time.NewTicker(commitInterval), time.NewTimer(time.Until(end))
+	defer looks.Stop()
+	defer commits.Stop()
+	defer done.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-done.C:
+			return nil
+		case <-looks.C:
+			s.look(ctx)
+		case <-commits.C:
+			s.sampleCommits(ctx)
+			if time.Until(end) > lookInterval { // a last report could arrive after the answer
+				progress(time.Since(s.watchBegan))
+			}
+		}
+	}
+}
+
+func (s *Study) sampleCommits(ctx context.Context) {
+	if s.log != nil {
+		return // the log has them all
+	}
+	id := s.latest.group.ID
+	commits := s.client.readCommits(ctx, []string{id})[id]
+	var parts []diagnose.Partition
+	for partition, commit := range commits.offsets {
+		if commit.err == nil {
+			parts = append(parts, diagnose.Partition{PartitionID: partition, Committed: &commit.offset})
+		}
+	}
+	if commits.err == nil {
+		s.recorder.Offsets(now(), parts)
+	}
+}

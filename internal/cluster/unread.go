@@ -1,0 +1,128 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"kafkalag/diagnose"
+	"kafkalag/internal/quote"
+)
+
+const (
+	// datedPartitions is how many of the worst partitions get an age.
+	datedPartitions = 50
+	// fewMarkers is the most lag that is checked for being only transaction markers: one for
+	// each producer that ended a transaction after the last record. markerBytes holds as many.
+	fewMarkers, markerBytes = 8, 1 << 10
+	// A producer's default batch is 16 KB, and a broker's default limit is 1 MB.
+	usualBatch, largestBatch = 20 << 10, 1<<20 + 12
+	// recordBudget bounds each round of reading records, and recordTime all dating, for a slow link.
+	recordBudget = 4 << 20
+	recordTime   = 4 * time.Second
+)
+
+// dating is the work of finding first unread records. Times in it are on the cluster's clock, which is ahead by so much.
+type dating struct {
+	client *client
+	ahead  time.Duration
+	// unreadable holds the topics whose records could not be read, and why.
+	unreadable map[string]error
+}
+
+func (c *client) newDating(ahead time.Duration) *dating {
+	return &dating{client: c, ahead: ahead, unreadable: map[string]error{}}
+}
+
+func firstUnread(p *diagnose.Partition) int64 { return p.Log.End - p.Waiting() }
+
+// findMarkers looks at every partition with so little lag that it may be nothing but transaction markers.
+func (d *dating) findMarkers(ctx context.Context, observations []*diagnose.Observation) {
+	var small []*diagnose.Partition
+	for _, o := range observations {
+		for i := range o.Partitions {
+			if p := &o.Partitions[i]; p.Waiting() > 0 && p.Waiting() <= fewMarkers {
+				small = append(small, p)
+			}
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, recordTime)
+	defer cancel()
+	d.read(ctx, small, markerBytes)
+}
+
+// dateWorst dates the worst partitions, of one topic if it is named, and those of the page that begins at skip.
+func (d *dating) dateWorst(ctx context.Context, o *diagnose.Observation, topic string, skip int) {
+	byID := make(map[partitionID]*diagnose.Partition, len(o.Partitions))
+	for i := range o.Partitions {
+		byID[o.Partitions[i].PartitionID] = &o.Partitions[i]
+	}
+	var chosen []*diagnose.Partition
+	rank, lagging := 0, 0
+	for _, row := range o.Lag().Partitions {
+		if topic != "" && row.Topic != topic {
+			continue
+		}
+		if p := byID[row.PartitionID]; p.Waiting() > 0 {
+			if lagging++; lagging <= datedPartitions || rank >= skip && rank < skip+datedPartitions {
+				chosen = append(chosen, p)
+			}
+		}
+		rank++
+	}
+	ctx, cancel := context.WithTimeout(ctx, recordTime)
+	defer cancel()
+	d.read(ctx, undated(chosen), usualBatch)
+	d.read(ctx, undated(chosen), largestBatch)
+	d.bisect(ctx, undated(chosen))
+	for _, p := range chosen {
+		if err := d.unreadable[p.Topic]; err != nil && (p.FirstUnread == nil || p.FirstUnread.Precision != diagnose.Exact || p.Waiting() <= fewMarkers) {
+			what := "Records of " + quote.Name(p.Topic) + " were not read, so ages come from timestamp look-ups and a transaction marker counts as lag"
+			addGap(o, gap(diagnose.PartAge, what, err, "Read on the topic"))
+		}
+	}
+}
+
+func undated(parts []*diagnose.Partition) []*diagnose.Partition {
+	return slices.DeleteFunc(slices.Clone(parts), func(p *diagnose.Partition) bool { return p.FirstUnread != nil || p.OnlyMarkers })
+}
+
+// read dates partitions by their first unread record. Only its timestamp is kept.
+// Groups that stand at different offsets of one partition take a round each.
+func (d *dating) read(ctx context.Context, parts []*diagnose.Partition, bytesEach int32) {
+	for range fewMarkers {
+		parts = slices.DeleteFunc(parts, func(p *diagnose.Partition) bool { return d.unreadable[p.Topic] != nil })
+		if len(parts) == 0 {
+			return
+		}
+		offsets, readers := map[partitionID]int64{}, map[partitionID][]*diagnose.Partition{}
+		parts = slices.DeleteFunc(parts, func(p *diagnose.Partition) bool {
+			if offset, taken := offsets[p.PartitionID]; taken && offset != firstUnread(p) {
+				return false
+			}
+			offsets[p.PartitionID], readers[p.PartitionID] = firstUnread(p), append(readers[p.PartitionID], p)
+			return true
+		})
+		d.client.fetch(ctx, offsets, bytesEach, recordBudget, func(id partitionID, f fetched) {
+			if denied(f.err) {
+				d.unreadable[id.Topic] = cmp.Or(d.unreadable[id.Topic], f.err)
+			}
+			for _, p := range readers[id] {
+				d.settle(p, f)
+			}
+		})
+	}
+}
+
+func (d *dating) settle(p *diagnose.Partition, f fetched) {
+	for _, r := range f.records {
+		if r.Offset < p.Log.End && !r.Attrs.IsControl() {
+			if r.Timestamp.UnixMilli() >= 0 { // a record may have none
+				p.FirstUnread = &diagnose.Dating{At: r.Timestamp.UTC().Add(-d.ahead), Precision: diagnose.Exact}
+			}
+			return
+		}
+	}
+	p.OnlyMarkers = f.err == nil && f.next >= p.Log.End
+}

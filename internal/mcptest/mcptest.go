@@ -1,0 +1,215 @@
+// Package mcptest calls the tools as an agent does, and holds every answer to the rules that all of them share.
+package mcptest
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/mark3labs/mcp-go/client"
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"kafkalag/diagnose"
+)
+
+// Canary begins every password and record value in tests. No answer may hold it.
+const Canary = "canary-"
+
+// Args are a tool's arguments.
+type Args = map[string]any
+
+// An Agent is a session with one server.
+type Agent struct {
+	*client.Client
+	Tools   []mcp.Tool
+	schemas map[string]*jsonschema.Schema
+}
+
+// Connect starts a session on c, and ends it with the test.
+func Connect(t testing.TB, c *client.Client) *Agent {
+	t.Helper()
+	t.Cleanup(func() { _ = c.Close() })
+	check(t, c.Start(context.Background()))
+	_, err := c.Initialize(t.Context(), mcp.InitializeRequest{Params: mcp.InitializeParams{ClientInfo: mcp.Implementation{Name: "test", Version: "1"}}})
+	check(t, err)
+	list, err := c.ListTools(t.Context(), mcp.ListToolsRequest{})
+	check(t, err)
+	a := &Agent{Client: c, Tools: list.Tools, schemas: map[string]*jsonschema.Schema{}}
+	compiler := jsonschema.NewCompiler()
+	for _, tool := range list.Tools {
+		check(t, compiler.AddResource(tool.Name, generic(t, tool).(map[string]any)["outputSchema"]))
+		a.schemas[tool.Name], err = compiler.Compile(tool.Name)
+		check(t, err)
+	}
+	return a
+}
+
+// Call fails the test on a tool error.
+func (a *Agent) Call(t testing.TB, tool string, args Args) Answer {
+	t.Helper()
+	text, reply := a.send(t, tool, args)
+	if reply.IsError {
+		t.Fatalf("%s %v: %s", tool, args, text)
+	}
+	limit := 8000
+	if args["limit"] != nil {
+		limit = 20_000
+	}
+	if len(text) > limit || !strings.HasPrefix(text, `{"summary":"`) {
+		t.Errorf("%s must open with its summary and stay within %d bytes; it has %d: %.200s", tool, limit, len(text), text)
+	}
+	structured := generic(t, reply.StructuredContent)
+	if diff := cmp.Diff(generic(t, json.RawMessage(text)), structured); diff != "" {
+		t.Errorf("%s: the text and the structured content differ:\n%s", tool, diff)
+	}
+	check(t, a.schemas[tool].Validate(structured))
+	answer := Answer{Text: text}
+	check(t, json.Unmarshal([]byte(text), &answer))
+	return answer
+}
+
+// Refusal gives the text of a tool error, and fails the test if there is none.
+func (a *Agent) Refusal(t testing.TB, tool string, args Args) string {
+	t.Helper()
+	text, reply := a.send(t, tool, args)
+	if !reply.IsError {
+		t.Fatalf("%s %v should have been refused: %s", tool, args, text)
+	}
+	return text
+}
+
+func (a *Agent) send(t testing.TB, tool string, args Args) (string, *mcp.CallToolResult) {
+	t.Helper()
+	reply, err := a.CallTool(t.Context(), mcp.CallToolRequest{Params: mcp.CallToolParams{Name: tool, Arguments: args}})
+	check(t, err)
+	text := mcp.GetTextFromContent(reply.Content[0])
+	if strings.Contains(text, Canary) {
+		t.Errorf("%s let out a secret or a payload: %s", tool, text)
+	}
+	return text, reply
+}
+
+func generic(t testing.TB, v any) any {
+	t.Helper()
+	encoded, err := json.Marshal(v)
+	check(t, err)
+	decoded, err := jsonschema.UnmarshalJSON(bytes.NewReader(encoded))
+	check(t, err)
+	return decoded
+}
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// An Answer has the public fields of every tool's result, spelled out again so that renaming one fails a test.
+type Answer struct {
+	Text    string `json:"-"`
+	Summary string
+	Skipped []diagnose.Gap
+	LeftOut struct{ Rows int } `json:"left_out"`
+
+	Groups []struct {
+		Group, State string
+		TotalLag     *int64 `json:"total_lag"`
+	}
+
+	Type, State, Assignor string
+	LikelyClient          string `json:"likely_client"`
+	MemberCount           *int   `json:"member_count"`
+	Members               []struct {
+		ClientID           string `json:"client_id"`
+		SessionTimeoutMs   int    `json:"session_timeout_ms"`
+		RebalanceTimeoutMs int    `json:"rebalance_timeout_ms"`
+		PartitionCount     int    `json:"partition_count"`
+	}
+
+	TotalLag      *int64 `json:"total_lag"`
+	MaxLagSeconds *int64 `json:"max_lag_seconds"`
+	Partitions    []Row
+	Unsubscribed  []struct{ Topic string }
+
+	Source         string
+	Rebalances     int
+	CoversSeconds  int `json:"covers_seconds"`
+	WatchedSeconds int `json:"watched_seconds"`
+	Events         []struct {
+		Kind         string
+		Joined, Left []string
+	}
+	Commits struct{ Records int64 }
+
+	Status   string
+	Findings []Finding
+
+	Client            string
+	Settings          []struct{ Key, Value, Reason string }
+	MsPerRecord       float64 `json:"processing_ms_per_record"`
+	ConsumersNeeded   int     `json:"consumers_needed"`
+	PartitionsNeeded  int     `json:"partitions_needed"`
+	Diff              string
+	Rollout, Warnings []string
+
+	Passed      bool
+	WaitSeconds int `json:"wait_seconds"`
+	Checks      []diagnose.Check
+}
+
+// A Row is one partition's lag.
+type Row struct {
+	Topic                         string
+	Partition                     int
+	Committed, End, Lag, Retained *int64
+	LagSeconds                    *int64 `json:"lag_seconds"`
+	Expired                       int64
+	HeldBack                      int64 `json:"held_back"`
+	UpperBound                    bool  `json:"upper_bound"`
+}
+
+// A Finding is one entry of a diagnosis.
+type Finding struct {
+	Code, Severity, Confidence, Message string
+	Evidence                            []string
+	Numbers                             map[string]float64
+	Remedies                            []diagnose.Remedy
+}
+
+// Codes lists the findings in their order.
+func (a Answer) Codes() []string {
+	var codes []string
+	for _, finding := range a.Findings {
+		codes = append(codes, finding.Code)
+	}
+	return codes
+}
+
+// Expect is an error unless the diagnosis has this status, and this finding first.
+func (a Answer) Expect(status, code string) error {
+	if a.Status != status || len(a.Findings) == 0 || a.Findings[0].Code != code {
+		return fmt.Errorf("want %s with %s first, got %s", status, code, a.Text)
+	}
+	return nil
+}
+
+// Setting is the value proposed for a key, or blank.
+func (a Answer) Setting(key string) string {
+	for _, s := range a.Settings {
+		if s.Key == key {
+			return s.Value
+		}
+	}
+	return ""
+}
+
+// Skips reports whether the answer lists a check as skipped.
+func (a Answer) Skips(check diagnose.Part) bool {
+	return (&diagnose.Observation{Gaps: a.Skipped}).Lacks(check)
+}

@@ -1,0 +1,163 @@
+package offsetslog
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"kafkalag/diagnose"
+	"kafkalag/internal/timeline"
+)
+
+// Past is a group's story as its log tells it, on the local clock.
+type Past struct {
+	History diagnose.History
+	Commits map[diagnose.PartitionID][]diagnose.Commit
+	// Generation and Assignor are the latest of a classic group, where known.
+	Generation *int32
+	Assignor   string
+	// Unreadable counts the group's records that could not be decoded.
+	Unreadable int
+}
+
+// Past replays the log up to now. KIP-848 records name topics by id, which topicNames resolves.
+func (l *Log) Past(now time.Time, topicNames map[[16]byte]string) Past {
+	ahead := l.Ahead()
+	r := replay{topicNames: topicNames, known: map[string]diagnose.Member{}, rostered: l.whole}
+	for _, e := range slices.Backward(l.membership) {
+		e.at = e.at.Add(-ahead)
+		if r.apply(e) != nil {
+			r.past.Unreadable++
+		}
+	}
+	from, whole := l.since.Add(-ahead), l.whole
+	if limit := now.Add(-l.lookBack); from.Before(limit) {
+		from, whole = limit, false
+	}
+	h := r.members.History(from)
+	h.Source, h.Whole, h.LastRecord = diagnose.FromOffsetsLog, whole, l.newest.Add(-ahead)
+	r.past.History, r.past.Commits = h, map[diagnose.PartitionID][]diagnose.Commit{}
+	for id, s := range l.commits {
+		var commits []diagnose.Commit
+		for _, c := range s.commits {
+			c.At = c.At.Add(-ahead)
+			if commits = append(commits, diagnose.Commit{Mark: c}); c.At.Before(from) {
+				break
+			}
+		}
+		if len(commits) > 0 {
+			slices.Reverse(commits)
+			r.past.Commits[id] = commits
+		}
+	}
+	return r.past
+}
+
+type replay struct {
+	topicNames map[[16]byte]string
+	members    timeline.Builder
+	past       Past
+	// rostered is true once it is known who the members of a classic group were.
+	rostered bool
+	// known holds the KIP-848 members that have a record, present or not.
+	known map[string]diagnose.Member
+}
+
+func (r *replay) apply(e entry) error {
+	switch e.kind {
+	case classicRecord:
+		return r.applyGeneration(e)
+	case epochRecord:
+		return r.applyEpoch(e)
+	case memberRecord:
+		return r.applyMember(e)
+	default:
+		return r.applyReconciliation(e)
+	}
+}
+
+func (r *replay) applyGeneration(e entry) error {
+	if e.value == nil {
+		// The group was deleted, which takes an empty one, or moved to KIP-848 with its members.
+		r.past.Generation, r.past.Assignor = nil, ""
+		return nil
+	}
+	g, err := decodeGeneration(e.value)
+	if err != nil {
+		return err
+	}
+	joined := e.at
+	if !r.rostered && g.number > 1 {
+		joined = time.Time{} // with no earlier generation to compare, nobody is known to be new
+	}
+	r.members.Roster(joined, g.members)
+	// A static member's restart repeats the generation, and is no rebalance.
+	rebalanced := g.number > 0 && (r.past.Generation == nil || *r.past.Generation != g.number)
+	for _, m := range g.members {
+		if rebalanced || !r.members.Owns(m.ID, m.Assigned) {
+			r.members.Assign(e.at, m.ID, m.Assigned)
+		}
+	}
+	if rebalanced {
+		r.members.Rebalanced(e.at, &g.number, len(g.members))
+	}
+	r.rostered, r.past.Generation, r.past.Assignor = true, &g.number, cmp.Or(g.assignor, r.past.Assignor)
+	return nil
+}
+
+func (r *replay) applyEpoch(e entry) error {
+	if e.value == nil {
+		return nil
+	}
+	epoch, err := decodeEpoch(e.value)
+	if err == nil {
+		r.members.Rebalanced(e.at, &epoch, r.members.Size())
+	}
+	return err
+}
+
+func (r *replay) applyMember(e entry) error {
+	if e.value == nil {
+		if _, found := r.known[e.member]; !found {
+			r.members.Arrive(time.Time{}, diagnose.Member{ID: e.member}) // it joined before the part that was read
+		}
+		r.members.Leave(e.at, e.member)
+		delete(r.known, e.member)
+		return nil
+	}
+	m, err := decodeMember(e.member, e.value)
+	if err == nil {
+		r.known[m.ID] = m
+		r.members.Arrive(e.at, m)
+	}
+	return err
+}
+
+func (r *replay) applyReconciliation(e entry) error {
+	if e.value == nil {
+		return nil // the member's own tombstone follows
+	}
+	step, err := decodeReconciliation(e.value)
+	if err != nil {
+		return err
+	}
+	m, found := r.known[e.member]
+	if !found {
+		m = diagnose.Member{ID: e.member}
+		r.known[m.ID] = m
+		r.members.Arrive(time.Time{}, m)
+	}
+	if step.epoch == staticLeaveEpoch {
+		r.members.Leave(e.at, m.ID)
+		return nil
+	}
+	r.members.Arrive(e.at, m)
+	var assigned []diagnose.Assignment
+	for _, owned := range step.assigned {
+		assigned = append(assigned, diagnose.Assignment{Topic: r.topicNames[owned.topicID], Partitions: owned.partitions})
+	}
+	if !r.members.Owns(m.ID, assigned) {
+		r.members.Assign(e.at, m.ID, assigned)
+	}
+	return nil
+}

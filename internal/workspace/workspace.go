@@ -1,0 +1,132 @@
+// Package workspace is the only way in which tools read files: below the roots that the operator chose.
+package workspace
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"kafkalag/internal/quote"
+)
+
+// MaxFileSize is a hundred times any real consumer configuration.
+const MaxFileSize = 1 << 20
+
+// Roots are the folders that tools may read.
+type Roots []string
+
+// Default is the agent's project, else the current folder. Some clients start servers
+// in the home folder or the root, which would open everything, so those give no root.
+func Default() Roots {
+	if project := os.Getenv("CLAUDE_PROJECT_DIR"); project != "" {
+		return Roots{project}
+	}
+	dir, err := resolve(".")
+	home, _ := os.UserHomeDir()
+	if realHome, _ := resolve(home); err != nil || home != "" && dir == realHome || dir == filepath.Dir(dir) {
+		return nil
+	}
+	return Roots{dir}
+}
+
+// A File is one that was read. Path is relative to Root, with forward slashes and links resolved.
+type File struct {
+	Root, Path string
+	Data       []byte
+}
+
+// Read reads a file given by an absolute path, or relative to the first root that has it.
+func (roots Roots) Read(path string) (File, error) {
+	folders, err := roots.resolved()
+	if err != nil {
+		return File{}, err
+	}
+	outside := false
+	for _, base := range folders {
+		target := path
+		if !filepath.IsAbs(path) {
+			target = filepath.Join(base, path)
+		}
+		if real, err := resolve(target); err == nil {
+			target = real
+		}
+		root, name := containing(folders, target)
+		if root == "" {
+			outside = true
+			continue
+		}
+		data, err := readBelow(root, name)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if err != nil {
+			return File{}, fmt.Errorf("cannot read %s: %w", quote.Name(path), err)
+		}
+		return File{Root: root, Path: filepath.ToSlash(name), Data: data}, nil
+	}
+	where := quote.Text(strings.Join(folders, ", "))
+	if outside {
+		return File{}, fmt.Errorf("%s is outside the workspace (%s); give a path below it, or start the server with --workspace", quote.Name(path), where)
+	}
+	return File{}, fmt.Errorf("there is no file %s in the workspace (%s); give its path from there", quote.Name(path), where)
+}
+
+func (roots Roots) resolved() ([]string, error) {
+	if len(roots) == 0 {
+		return nil, errors.New("no workspace is set, so no file may be read; start the server with --workspace or KAFKA_LAG_WORKSPACE")
+	}
+	folders := make([]string, len(roots))
+	for i, root := range roots {
+		var err error
+		if folders[i], err = resolve(root); err != nil {
+			return nil, fmt.Errorf("the workspace %s does not exist; correct --workspace", quote.Name(root))
+		}
+	}
+	return folders, nil
+}
+
+func resolve(path string) (string, error) {
+	abs, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(abs)
+}
+
+func containing(folders []string, target string) (root, name string) {
+	for _, folder := range folders {
+		if rel, err := filepath.Rel(folder, target); err == nil && filepath.IsLocal(rel) {
+			return folder, rel
+		}
+	}
+	return "", ""
+}
+
+// readBelow goes through os.Root, so that a link made after the check cannot lead outside either.
+func readBelow(folder, name string) ([]byte, error) {
+	root, err := os.OpenRoot(folder)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	info, err := root.Stat(name)
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, pathErr.Err
+	}
+	if !info.Mode().IsRegular() {
+		return nil, errors.New("it is a folder or a device; give the path of the file itself")
+	}
+	if info.Size() > MaxFileSize {
+		return nil, errors.New("it is over the limit of 1 MB for a config file")
+	}
+	file, err := root.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, MaxFileSize))
+}

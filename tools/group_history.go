@@ -1,0 +1,195 @@
+package tools
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"kafkalag/diagnose"
+	"kafkalag/internal/cluster"
+	"kafkalag/internal/quote"
+	"kafkalag/internal/words"
+)
+
+var groupHistory = tool[historyArgs, historyResult]{
+	name:  "group_history",
+	title: "History of a Kafka consumer group",
+	description: "Show what happened to a Kafka consumer group, also before this server started: rebalances, who joined and left, commits, and lag over time. " +
+		"It answers at once from Kafka's offsets log; where that cannot be read it watches for 15 to 40 s. covers_seconds says how far back it is complete.",
+	run: (*toolbox).groupHistory,
+}
+
+type historyArgs struct {
+	groupArg
+	SinceMinutes int `json:"since_minutes,omitempty" jsonschema:"minimum=1,maximum=43200" jsonschema_description:"How far back to look. Default 60."`
+	windowArg
+}
+
+type historyResult struct {
+	Summary       string          `json:"summary"`
+	Group         string          `json:"group"`
+	Source        diagnose.Source `json:"source" jsonschema:"enum=offsets-log,enum=watching"`
+	CoversSeconds int64           `json:"covers_seconds"`
+	Rebalances    int             `json:"rebalances"`
+	Commits       *commitSummary  `json:"commits,omitempty"`
+	Lag           []lagPoint      `json:"lag_over_time,omitempty"`
+	Events        []event         `json:"events"`
+	LeftOut       *leftOut        `json:"left_out,omitempty"`
+	Skipped       []diagnose.Gap  `json:"skipped"`
+
+	eventCount int
+}
+
+type commitSummary struct {
+	Records         int64   `json:"records"`
+	LastSecondsAgo  *int64  `json:"last_moved_seconds_ago,omitempty"`
+	IntervalSeconds float64 `json:"interval_seconds,omitempty"`
+}
+
+type lagPoint struct {
+	SecondsAgo int64 `json:"seconds_ago"`
+	Lag        int64 `json:"lag"`
+}
+
+// An event is all that happened at one instant. Joined and Left hold client ids.
+type event struct {
+	At      string   `json:"at"`
+	Kind    string   `json:"kind" jsonschema:"enum=rebalance,enum=emptied,enum=members,enum=state"`
+	Epoch   *int32   `json:"epoch,omitempty"`
+	Members *int     `json:"members,omitempty"`
+	State   string   `json:"state,omitempty"`
+	Joined  []string `json:"joined,omitempty"`
+	Left    []string `json:"left,omitempty"`
+	// LastedSeconds is the shortest stay of those that left.
+	LastedSeconds float64 `json:"lasted_seconds,omitempty"`
+}
+
+const (
+	// lagPoints is enough for the shape of a curve.
+	lagPoints = 12
+	// fewMembers is how many members an event names before it counts the rest.
+	fewMembers = 5
+	// mostEvents is more than fit into an answer, and spares encoding a week of them.
+	mostEvents = 200
+)
+
+func (box *toolbox) groupHistory(c call, args historyArgs) (*historyResult, error) {
+	scope := cluster.Scope{LookBack: cmp.Or(time.Duration(args.SinceMinutes)*time.Minute, defaultLookBack), Lag: true, InputTimes: lagTimes}
+	o, err := box.observe(c, args.Group, scope, args.windowArg, (*diagnose.Observation).HistoryNeeds)
+	if err != nil {
+		return nil, err
+	}
+	h := o.History
+	r := &historyResult{
+		Group: quote.Text(o.Group.ID), Source: h.Source, CoversSeconds: wholeSeconds(o.At.Sub(h.Unbroken)),
+		Rebalances: h.RebalancesSince(h.From), Events: eventsOf(h), Skipped: skipped(o.Gaps),
+	}
+	for _, point := range o.PastLag(append(lagTimes(o), o.At)) {
+		r.Lag = append(r.Lag, lagPoint{wholeSeconds(o.At.Sub(point.At)), point.Lag})
+	}
+	progress := o.Progress()
+	if !o.Lacks(diagnose.PartCommits) {
+		r.Commits = &commitSummary{Records: progress.Records, IntervalSeconds: words.Round(progress.Cadence.Seconds())}
+		if !progress.LastMove.IsZero() {
+			r.Commits.LastSecondsAgo = new(wholeSeconds(o.At.Sub(progress.LastMove)))
+		}
+	}
+	r.summarise(o)
+	r.eventCount = len(r.Events)
+	r.keep(mostEvents)
+	return r, nil
+}
+
+// lagTimes spreads the points of the lag curve evenly over the history.
+func lagTimes(o *diagnose.Observation) []time.Time {
+	step := max(time.Second, (o.At.Sub(o.History.From) / lagPoints).Truncate(time.Second))
+	var times []time.Time
+	for i := time.Duration(lagPoints); i > 0; i-- {
+		if t := o.At.Add(-i * step); !t.Before(o.History.From) {
+			times = append(times, t)
+		}
+	}
+	return times
+}
+
+func (r *historyResult) summarise(o *diagnose.Observation) {
+	h := o.History
+	span, count := words.Duration(o.At.Sub(h.From)), words.Count(r.Rebalances, "rebalance")
+	switch {
+	case h.Source == diagnose.FromWatching && h.Unbroken.After(h.From):
+		r.Summary = fmt.Sprintf("at least %s in the last %s, of which only samples and the last %s were watched", count, span, words.Duration(o.At.Sub(h.Unbroken)))
+	case h.Source == diagnose.FromWatching:
+		r.Summary = fmt.Sprintf("at least %s in the %s that it was watched; nothing is known of the time before", count, span)
+	case h.Whole:
+		r.Summary = fmt.Sprintf("%s in the last %s, which is all of its offsets log", count, span)
+	default:
+		r.Summary = fmt.Sprintf("%s in the last %s, for which its offsets log is complete", count, span)
+	}
+	r.Summary = fmt.Sprintf("Group %s had %s. It is %s now.", quote.Name(o.Group.ID), r.Summary, quote.Text(o.Group.State))
+	if len(h.Rebalances) > 0 {
+		r.Summary += fmt.Sprintf(" Its members last changed %s ago.", words.Duration(o.At.Sub(h.Rebalances[len(h.Rebalances)-1].At)))
+	}
+	if r.Commits != nil {
+		r.Summary += fmt.Sprintf(" Its commits moved by %s.", words.Count(r.Commits.Records, "record"))
+	}
+}
+
+// eventsOf lists the history oldest first.
+func eventsOf(h diagnose.History) []event {
+	byTime := map[int64]*event{}
+	at := func(t time.Time, kind string) *event {
+		if t.Before(h.From) {
+			return &event{}
+		}
+		if byTime[t.UnixMilli()] == nil {
+			byTime[t.UnixMilli()] = &event{At: t.UTC().Format("2006-01-02T15:04:05.000Z"), Kind: kind}
+		}
+		return byTime[t.UnixMilli()]
+	}
+	for _, r := range h.Rebalances {
+		e := at(r.At, "rebalance")
+		if e.Epoch, e.Members = r.Epoch, &r.Members; r.Members == 0 {
+			e.Kind = "emptied"
+		}
+	}
+	for _, s := range h.Stays {
+		name := quote.Text(cmp.Or(s.Member.ClientID, s.Member.ID))
+		arrival, departure := at(s.Joined, "members"), at(s.Left, "members")
+		arrival.Joined, departure.Left = append(arrival.Joined, name), append(departure.Left, name)
+		if lasted := words.Round(s.Left.Sub(s.Joined).Seconds()); !s.Joined.IsZero() && !s.Rough {
+			departure.LastedSeconds = min(lasted, cmp.Or(departure.LastedSeconds, lasted))
+		}
+	}
+	for _, change := range h.States {
+		at(change.At, "state").State = quote.Text(change.State)
+	}
+	events := []event{}
+	for _, ms := range slices.Sorted(maps.Keys(byTime)) {
+		e := *byTime[ms]
+		e.Joined, e.Left = firstNames(e.Joined), firstNames(e.Left)
+		events = append(events, e)
+	}
+	return events
+}
+
+func firstNames(names []string) []string {
+	slices.Sort(names)
+	if len(names) <= fewMembers {
+		return names
+	}
+	return append(names[:fewMembers], fmt.Sprintf("(%d more)", len(names)-fewMembers))
+}
+
+// keep keeps the newest events.
+func (r *historyResult) keep(events int) {
+	r.Events = r.Events[max(0, len(r.Events)-events):]
+	r.LeftOut = leaveOut(r.eventCount-len(r.Events), "These are the oldest events. The count of rebalances includes them.")
+}
+
+func (r *historyResult) shrink() bool {
+	events := len(r.Events)
+	r.keep(fewer(events))
+	return events > 0
+}
