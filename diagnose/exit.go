@@ -6,9 +6,10 @@ import (
 )
 
 const (
-	// A classic member's departure is dated by the next generation, which waits for the others'
-	// heartbeats (3 s by default). Its last commit may precede its last poll by a commit interval.
-	lateSlack     = 4 * time.Second
+	// A departure shows up to a heartbeat late: a KIP-848 member leaves with its next one (5 s by
+	// default), and a classic generation waits for those of the others (3 s). With a long
+	// timeout there is room too for a last commit that came a while before the last poll.
+	lateSlack     = 5500 * time.Millisecond
 	lateSlackPart = 0.05
 	// exactSlack is the delay within which a departure can only be the timeout itself.
 	exactSlack = 750 * time.Millisecond
@@ -48,7 +49,7 @@ func (f *facts) exitOf(s Stay) exit {
 	if s.LastAssigned.After(worked) {
 		spans = append(spans, s.Left.Sub(s.LastAssigned))
 	}
-	if worked.Sub(began) <= lateSlack+exactSlack {
+	if worked.Sub(began) <= lateSlack {
 		spans = append(spans, s.Left.Sub(began)) // a timer may commit the old position once the batch is under way
 	}
 	byPoll, atPoll := endsAt(spans, poll)

@@ -70,7 +70,11 @@ func (f *facts) stormStatus(s *storm, moved int64) Status {
 func (f *facts) explainExits(finding *Finding, e exits) {
 	member := e.stays[len(e.stays)-1].Member
 	lasted := func(than string, timeout time.Duration) {
-		finding.note("%d of the last %d to leave lasted %s, %s of %s.", len(e.stays), e.judged, spread(e.held), than, words.Millis(timeout))
+		late := ""
+		if e.cause.timedOut() && median(e.held) > timeout+exactSlack {
+			late = " and the wait for a heartbeat"
+		}
+		finding.note("%d of the last %d to leave lasted %s, %s of %s%s.", len(e.stays), e.judged, spread(e.held), than, words.Millis(timeout), late)
 	}
 	finding.number("member_lasted_seconds", median(e.held).Seconds())
 	if member.RebalanceTimeout > 0 {

@@ -31,11 +31,11 @@ func (t *tuner) sizeBatch() {
 	each := words.Number(ms)
 
 	if tooLong && fits == 0 {
-		raised := int(math.Ceil(ms/batchShare/1000)) * 1000
+		raised := int(math.Ceil(ms / batchShare))
 		if records > 1 {
 			t.set(maxPollRecords, 1, records, "Even one record of %s ms takes over half of the %d ms poll interval.", each, interval)
 		}
-		t.set(maxPollInterval, raised, interval, "One record must take at most half the interval: 2 × %s ms, rounded up to %d ms.", each, raised)
+		t.set(maxPollInterval, raised, interval, "One record must take at most half the interval: 2 × %s ms = %d ms.", each, raised)
 		if raised > hungIntervalMs {
 			t.warn("A hung member will block each rebalance for %d ms. Work that long is better done off the polling thread, with the partition paused.", raised)
 		}

@@ -1,6 +1,7 @@
 package tuning
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -46,11 +47,12 @@ func (t *tuner) overrunsPollInterval() bool {
 	if t.pace.Storm == nil || t.pace.Storm.OtherCause || t.current == nil {
 		return false
 	}
-	interval, known := t.liveNumbers()[maxPollInterval]
-	if !known {
-		interval = t.current[maxPollInterval]
-	}
-	return diagnose.MatchesTimeout(t.pace.Storm.Lasted, time.Duration(interval)*time.Millisecond)
+	return diagnose.MatchesTimeout(t.pace.Storm.Lasted, time.Duration(t.liveInterval())*time.Millisecond)
+}
+
+// liveInterval is the poll interval that the members report, or else the file's.
+func (t *tuner) liveInterval() int {
+	return cmp.Or(t.liveNumbers()[maxPollInterval], t.current[maxPollInterval])
 }
 
 func (t *tuner) boundFromStorm(storm *diagnose.StormPace) {
@@ -67,7 +69,7 @@ func (t *tuner) boundFromStorm(storm *diagnose.StormPace) {
 	t.speed = speed{ms: milliseconds(storm.BatchAtMost) / float64(batch), upperBound: true}
 	t.plan.Basis = fmt.Sprintf("An upper bound from the storm: an evicted member is back %s after it began a batch, taken to be the %s records of max.poll.records. "+
 		"It outlasted the poll interval, so a record takes at least %s ms.",
-		words.Duration(storm.BatchAtMost), words.Number(batch), words.Number(milliseconds(storm.Lasted)/float64(batch)))
+		words.Duration(storm.BatchAtMost), words.Number(batch), words.Number(float64(t.liveInterval())/float64(batch)))
 }
 
 func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }

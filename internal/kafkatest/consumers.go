@@ -28,6 +28,23 @@ func (c *Cluster) JavaHost() (*Host, error) {
 	return c.startHost("java", c.javaArgs("Consumers")...)
 }
 
+// LibrdkafkaHost starts Python with confluent-kafka, which pip puts into the cache the first time.
+func (c *Cluster) LibrdkafkaHost() (*Host, error) {
+	const version = "2.16.0"
+	tag, err := run("python3", "-c", "import sys; print(sys.implementation.cache_tag, end='')")
+	if err != nil {
+		return nil, err
+	}
+	packages, err := Cached("confluent-kafka-"+version+"-"+tag, func(dir string) error {
+		_, err := run("python3", "-m", "pip", "install", "--quiet", "--target", dir, "confluent-kafka=="+version)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return c.startHost("env", "PYTHONPATH="+packages, "python3", filepath.Join(c.scratch, "apps", "consumers.py"))
+}
+
 func (c *Cluster) startHost(program string, args ...string) (*Host, error) {
 	lines, stdout := io.Pipe()
 	process, err := start(c.scratch, stdout, program, args...)

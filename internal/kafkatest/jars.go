@@ -1,6 +1,7 @@
 //go:build kafka
 
-// Package kafkatest runs real Apache Kafka and real consumers for tests, on loopback. It needs Java 17 and Maven.
+// Package kafkatest runs real Apache Kafka and real consumers for tests, on loopback.
+// It needs Java 17 and Maven, and Python with pip for librdkafka.
 package kafkatest
 
 import (
@@ -12,7 +13,7 @@ import (
 	"path/filepath"
 )
 
-//go:embed java
+//go:embed apps
 var sources embed.FS
 
 // A Release is one version of Kafka, ready to run.
@@ -23,30 +24,42 @@ type Release struct {
 	classPath string
 }
 
-// Fetch takes a version's jars from the user's cache, where Maven puts them the first time, and compiles the launchers into scratch.
+// Fetch takes a version's jars from the cache, where Maven puts them the first time, and compiles the launchers into scratch.
 func Fetch(version, scratch string) (*Release, error) {
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		return nil, err
-	}
 	if err := os.CopyFS(scratch, sources); err != nil {
 		return nil, err
 	}
-	java, jars := filepath.Join(scratch, "java"), filepath.Join(cache, "kafka-lag", "kafka-"+version)
-	if _, err := os.Stat(jars); err != nil {
-		partial := fmt.Sprintf("%s.%d", jars, os.Getpid())
-		_, err := run("mvn", "-q", "-B", "-f", filepath.Join(java, "pom.xml"), "dependency:copy-dependencies", "-Dkafka.version="+version,
-			"-DoutputDirectory="+partial, "-DexcludeArtifactIds=slf4j-reload4j,slf4j-log4j12")
-		if err != nil {
-			return nil, err
-		}
-		if err := os.Rename(partial, jars); err != nil {
-			return nil, err
-		}
+	apps := filepath.Join(scratch, "apps")
+	jars, err := Cached("kafka-"+version, func(dir string) error {
+		_, err := run("mvn", "-q", "-B", "-f", filepath.Join(apps, "pom.xml"), "dependency:copy-dependencies", "-Dkafka.version="+version,
+			"-DoutputDirectory="+dir, "-DexcludeArtifactIds=slf4j-reload4j,slf4j-log4j12")
+		return err
+	})
+	if err != nil {
+		return nil, err
 	}
-	r := &Release{version, scratch, filepath.Join(jars, "*") + string(os.PathListSeparator) + java}
-	_, err = run("javac", "-proc:none", "-cp", r.classPath, filepath.Join(java, "Broker.java"), filepath.Join(java, "Consumers.java"))
+	r := &Release{version, scratch, filepath.Join(jars, "*") + string(os.PathListSeparator) + apps}
+	launchers, _ := filepath.Glob(filepath.Join(apps, "*.java"))
+	_, err = run("javac", append([]string{"-proc:none", "-cp", r.classPath}, launchers...)...)
 	return r, err
+}
+
+// Cached gives a folder in the user's cache. The first time, fill makes it under another name, so that a broken download is never used.
+func Cached(name string, fill func(dir string) error) (string, error) {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return "", err
+	}
+	dir := filepath.Join(cache, "kafka-lag", name)
+	if _, err := os.Stat(dir); err == nil {
+		return dir, nil
+	}
+	partial := fmt.Sprintf("%s.%d", dir, os.Getpid())
+	defer os.RemoveAll(partial)
+	if err := fill(partial); err != nil {
+		return "", err
+	}
+	return dir, os.Rename(partial, dir)
 }
 
 // javaArgs makes a JVM that starts quickly and stays small.

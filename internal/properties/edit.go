@@ -56,17 +56,21 @@ func (l line) ending() string {
 	return l.raw[len(strings.TrimRight(l.raw, "\r\n")):]
 }
 
-// add puts a new key after the last Kafka setting that is harmless to show, and in its style. With
-// none it goes first, so that a secret on a last line with no line end is never part of the change.
+// add puts a new key after the last Kafka setting that is harmless to show, and in its style. With none
+// it goes last, but before a line with no line end, which would become part of the change and may be secret.
 func (f *File) add(c Change) {
-	indent, separator, newline, at := "", "=", "\n", 0
+	indent, separator, newline, at, styled := "", "=", "\n", 0, false
 	for i, l := range f.lines {
-		if ending := l.ending(); i == 0 && ending != "" {
-			newline = ending
+		if i == 0 && l.ending() != "" {
+			newline = l.ending()
 		}
-		open := i == len(f.lines)-1 && continues(strings.TrimRight(l.raw, "\r\n"))
-		if style := layout.FindStringSubmatch(l.raw); style != nil && l.isEntry && l.harmless() && !open {
-			indent, separator, at = style[1], style[3], i+1
+		if continues(strings.TrimSuffix(strings.TrimSuffix(l.raw, "\n"), "\r")) && l.isEntry {
+			break // it is the last line, and would swallow the next
+		}
+		if style := layout.FindStringSubmatch(l.raw); style != nil && l.isEntry && l.harmless() {
+			indent, separator, at, styled = style[1], style[3], i+1, true
+		} else if !styled && l.ending() != "" {
+			at = i + 1
 		}
 	}
 	added := line{raw: indent + c.Key + separator + c.Value, isEntry: true, key: c.Key, value: c.Value}

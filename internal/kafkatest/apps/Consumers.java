@@ -11,7 +11,9 @@ import java.util.Properties;
 import org.apache.kafka.clients.consumer.CommitFailedException;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.InterruptException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 
@@ -62,7 +64,7 @@ public class Consumers {
                     ConsumerRecords<byte[], byte[]> batch = consumer.poll(Duration.ofMillis(500));
                     Thread.sleep(Math.round(batch.count() * Double.parseDouble(config.getProperty("app.ms.per.record", "0"))));
                     if (!batch.isEmpty() && config.getProperty("enable.auto.commit", "true").equals("false")) {
-                        commit(consumer);
+                        commit(consumer, offsetsAfter(batch));
                     }
                 }
             } finally {
@@ -71,9 +73,16 @@ public class Consumers {
             }
         }
 
-        void commit(KafkaConsumer<byte[], byte[]> consumer) {
+        Map<TopicPartition, OffsetAndMetadata> offsetsAfter(ConsumerRecords<byte[], byte[]> batch) {
+            Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();
+            batch.forEach(r -> offsets.put(new TopicPartition(r.topic(), r.partition()), new OffsetAndMetadata(r.offset() + 1)));
+            return offsets;
+        }
+
+        /** Under KIP-848, an evicted member's commitSync() with no offsets commits nothing and throws nothing. */
+        void commit(KafkaConsumer<byte[], byte[]> consumer, Map<TopicPartition, OffsetAndMetadata> offsets) {
             try {
-                consumer.commitSync();
+                consumer.commitSync(offsets);
             } catch (CommitFailedException e) {
                 report("CommitFailedException");
             } catch (InterruptException e) {

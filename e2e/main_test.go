@@ -1,0 +1,131 @@
+//go:build kafka
+
+// Package e2e drives the built binary over stdio against real Apache Kafka and real consumers.
+package e2e
+
+import (
+	"cmp"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/mark3labs/mcp-go/client"
+	"github.com/mark3labs/mcp-go/client/transport"
+
+	"kafkalag/internal/kafkatest"
+	"kafkalag/internal/mcptest"
+)
+
+type args = mcptest.Args
+
+var (
+	binary           string
+	kafka            *kafkatest.Cluster
+	java, librdkafka *kafkatest.Host
+)
+
+func TestMain(m *testing.M) {
+	// The tests mostly wait, so all of them run side by side on one broker, whatever the number of cores.
+	_ = flag.Set("test.parallel", "200")
+	if err := runSuite(m); err != nil {
+		fmt.Fprintln(os.Stderr, "the real-Kafka suite needs Java 17, Maven and Python with pip, and could not start:", err)
+		os.Exit(1)
+	}
+}
+
+func runSuite(m *testing.M) error {
+	scratch, err := os.MkdirTemp("", "kafka-lag-e2e-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	binary = filepath.Join(scratch, "kafka-lag")
+	if out, err := exec.Command("go", "build", "-o", binary, "kafkalag/cmd/kafka-lag").CombinedOutput(); err != nil {
+		return fmt.Errorf("%w: %s", err, out)
+	}
+	release, err := kafkatest.Fetch(cmp.Or(os.Getenv("KAFKA_VERSION"), "4.4.0"), scratch)
+	if err != nil {
+		return err
+	}
+	if kafka, err = release.Start(1); err != nil {
+		return err
+	}
+	defer kafka.Stop()
+	if java, err = kafka.JavaHost(); err != nil {
+		return err
+	}
+	defer java.Stop()
+	if librdkafka, err = kafka.LibrdkafkaHost(); err != nil {
+		return err
+	}
+	defer librdkafka.Stop()
+	m.Run()
+	return nil
+}
+
+// serve starts the binary, which has seen nothing of the cluster yet.
+func serve(t *testing.T, flags ...string) *mcptest.Agent {
+	t.Helper()
+	return mcptest.Connect(t, client.NewClient(transport.NewStdio(binary, nil, append([]string{"serve"}, flags...)...)))
+}
+
+func serveAsAdmin(t *testing.T, flags ...string) *mcptest.Agent {
+	t.Helper()
+	return serve(t, append(flags, "--bootstrap-server", kafka.Plain)...)
+}
+
+// serveAsDescriber has no right but Describe, so it can read neither the offsets log nor a record.
+func serveAsDescriber(t *testing.T, flags ...string) *mcptest.Agent {
+	t.Helper()
+	config := writeFile(t, t.TempDir(), "client.properties", "security.protocol=SASL_PLAINTEXT", "sasl.mechanism=PLAIN", jaas("plain.Plain", kafkatest.Describer, kafkatest.Password))
+	return serve(t, append(flags, "--bootstrap-server", kafka.SASL, "--command-config", config)...)
+}
+
+func jaas(module, user, password string) string {
+	return fmt.Sprintf("sasl.jaas.config=org.apache.kafka.common.security.%sLoginModule required \\\n  username=%q \\\n  password=%q;", module, user, password)
+}
+
+func writeFile(t *testing.T, dir, name string, lines ...string) string {
+	t.Helper()
+	path := filepath.Join(dir, name)
+	must(t, os.WriteFile(path, []byte(strings.Join(lines, "\n")+"\n"), 0o600))
+	return path
+}
+
+func readFile(t *testing.T, path string) string {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	must(t, err)
+	return string(data)
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// awaitStable returns once the group has so many members, which own so many partitions between them.
+func awaitStable(t *testing.T, agent *mcptest.Agent, group string, members, partitions int) (described mcptest.Answer) {
+	t.Helper()
+	kafkatest.Eventually(t, func() error {
+		if len(agent.Call(t, "list_groups", args{"filter": group}).Groups) == 0 {
+			return fmt.Errorf("%s does not exist", group)
+		}
+		described = agent.Call(t, "describe_group", args{"group": group})
+		owned := 0
+		for _, m := range described.Members {
+			owned += m.PartitionCount
+		}
+		if described.State != "Stable" || len(described.Members) != members || owned != partitions {
+			return fmt.Errorf("not settled: %s", described.Text)
+		}
+		return nil
+	})
+	return described
+}

@@ -1,0 +1,164 @@
+//go:build kafka
+
+package e2e
+
+import (
+	"errors"
+	"math"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"kafkalag/internal/kafkatest"
+	"kafkalag/internal/mcptest"
+)
+
+// A story is a service of three Java consumers whose batches of 500 take 12.5 s, against a poll interval of 8 s.
+type story struct {
+	group, protocol string
+	// fromLog is false where the server has Describe rights alone, and must watch.
+	fromLog bool
+
+	workspace, config string
+	consumers         []*kafkatest.Consumer
+}
+
+const (
+	storyMsPerRecord = 25
+	storyIntervalMs  = 8000
+)
+
+func TestStory(t *testing.T) {
+	t.Parallel()
+	for _, s := range []*story{
+		{group: "order_processing_group", protocol: "classic", fromLog: true},
+		{group: "story-kip848", protocol: "consumer", fromLog: true},
+		{group: "story-watched-classic", protocol: "classic"},
+		{group: "story-watched-kip848", protocol: "consumer"},
+	} {
+		t.Run(s.group, func(t *testing.T) {
+			t.Parallel()
+			s.breakService(t)
+			start := serveAsDescriber
+			if s.fromLog {
+				start = serveAsAdmin
+			}
+			agent := start(t, "--workspace", s.workspace)
+			s.diagnose(t, agent)
+			if before := agent.Call(t, "verify_fix", args{"group": s.group}); before.Passed || before.WaitSeconds == 0 {
+				t.Fatalf("verify_fix must refuse a storm, and say how long to wait: %s", before.Text)
+			}
+			s.tune(t, agent)
+			s.deploy(t)
+			s.verify(t, agent)
+		})
+	}
+}
+
+func (s *story) breakService(t *testing.T) {
+	kafka.CreateTopic(t, s.group, 6)
+	for partition := range int32(6) {
+		kafka.Produce(t, kafkatest.Records(s.group, partition, 9000, 20*time.Minute, 2*time.Minute))
+		kafka.Feed(t, s.group, partition, 2)
+	}
+	kafka.Commit(t, s.group, s.group, 0, 0, 0, 0, 0, 0)
+	s.workspace = t.TempDir()
+	s.config = writeFile(t, s.workspace, "consumer.properties",
+		"# Order processing", "group.id="+s.group, "group.protocol="+s.protocol, "enable.auto.commit=false",
+		"max.poll.records=500", "db.password="+mcptest.Canary+"db", "max.poll.interval.ms="+strconv.Itoa(storyIntervalMs))
+	s.deploy(t)
+	for _, consumer := range s.consumers {
+		consumer.Await(t, "CommitFailedException", 3)
+	}
+}
+
+// deploy restarts the consumers on the config file as it is now.
+func (s *story) deploy(t *testing.T) {
+	for _, consumer := range s.consumers {
+		consumer.Stop()
+	}
+	s.consumers = nil
+	for range 3 {
+		s.consumers = append(s.consumers, java.Run(t, readFile(t, s.config), "app.topics="+s.group, "app.ms.per.record="+strconv.Itoa(storyMsPerRecord)))
+	}
+}
+
+func (s *story) diagnose(t *testing.T, agent *mcptest.Agent) {
+	d := agent.Call(t, "diagnose_group", args{"group": s.group})
+	t.Log(d.Text)
+	must(t, d.Expect("STOP", "rebalance-storm"))
+	storm := d.Findings[0]
+	lateBy := map[string]float64{"classic": 1.5, "consumer": 5}[s.protocol] // a KIP-848 member leaves with its next heartbeat
+	if late := storm.Numbers["member_lasted_seconds"] - storyIntervalMs/1000; late < -0.5 || late > lateBy || *d.TotalLag <= 50_000 {
+		t.Errorf("members should last the poll interval, with lag over 50,000: %s", d.Text)
+	}
+	if eager := slices.Contains(d.Codes(), "eager-rebalancing"); eager != (s.protocol == "classic") {
+		t.Errorf("eager-rebalancing applies to the classic group alone: %v", d.Codes())
+	}
+	if !s.fromLog {
+		if !d.Skips("history") || !strings.Contains(d.Text, "Read on the topic __consumer_offsets") {
+			t.Errorf("it should say that the log was denied, and which right is missing: %s", d.Text)
+		}
+		return
+	}
+	if d.WatchedSeconds > 0 || storm.Confidence != "sure" || storm.Numbers["rebalances"] < 3 || storm.Numbers["rebalance_timeout_ms"] != storyIntervalMs ||
+		!strings.Contains(storm.Message, "max.poll.interval.ms") {
+		t.Errorf("the log alone should prove a storm at the poll interval: %s", d.Text)
+	}
+	h := agent.Call(t, "group_history", args{"group": s.group})
+	t.Log(h.Text)
+	joined, left := 0, 0
+	for _, e := range h.Events {
+		joined, left = joined+len(e.Joined), left+len(e.Left)
+	}
+	if h.Source != "offsets-log" || h.Rebalances < 3 || h.CoversSeconds < 3*storyIntervalMs/1000 || joined < 9 || left < 9 {
+		t.Errorf("the history should hold three rounds from before the server started: %s", h.Text)
+	}
+}
+
+// tune applies the diff with git. It is not told how long a record takes.
+func (s *story) tune(t *testing.T, agent *mcptest.Agent) {
+	request := args{"group": s.group, "config_path": "consumer.properties"}
+	tuned := agent.Call(t, "tune_consumer", request)
+	t.Log(tuned.Text)
+	records, _ := strconv.Atoi(tuned.Setting("max.poll.records"))
+	// A watch dates a return to a quarter of a second, which is 2% of this batch.
+	if takes := records * storyMsPerRecord; takes > storyIntervalMs/2*105/100 || takes < storyIntervalMs/8 || tuned.ConsumersNeeded != 0 {
+		t.Fatalf("a batch should take up to half the interval, and a storm should size no consumers: %s", tuned.Text)
+	}
+	git := exec.Command("git", "apply", "--unidiff-zero")
+	git.Dir, git.Stdin = s.workspace, strings.NewReader(tuned.Diff)
+	if out, err := git.CombinedOutput(); err != nil {
+		t.Fatalf("git apply: %v\n%s\n%s", err, out, tuned.Diff)
+	}
+	if again := agent.Call(t, "tune_consumer", request); again.Diff != "" {
+		t.Errorf("the patched file is not deployed yet, and must not be cut again: %s", again.Text)
+	}
+}
+
+func (s *story) verify(t *testing.T, agent *mcptest.Agent) {
+	if early := agent.Call(t, "verify_fix", args{"group": s.group, "window_seconds": 0}); early.Passed {
+		t.Errorf("right after the deploy it is too early to pass: %s", early.Text)
+	}
+	kafkatest.Eventually(t, func() error {
+		if after := agent.Call(t, "verify_fix", args{"group": s.group}); !after.Passed {
+			return errors.New(after.Text)
+		}
+		return nil
+	})
+	cured := agent.Call(t, "diagnose_group", args{"group": s.group})
+	t.Log(cured.Text)
+	must(t, cured.Expect("OK", "catching-up"))
+	for _, consumer := range s.consumers {
+		if consumer.Count("CommitFailedException") > 0 {
+			t.Error("a consumer still throws CommitFailedException")
+		}
+	}
+	measured := agent.Call(t, "tune_consumer", args{"group": s.group, "config_path": "consumer.properties", "target_records_per_second": 100})
+	if measured.Diff != "" || math.Abs(measured.MsPerRecord/storyMsPerRecord-1) > 0.15 || measured.ConsumersNeeded != 4 {
+		t.Errorf("the cured group should show its speed, and need no further change: %s", measured.Text)
+	}
+}
