@@ -138,9 +138,9 @@ func (l Lag) Describe() string {
 		fmt.Fprintf(&b, "Lag is %s%s on %s", bound, words.Count(*l.Total, "record"), words.Count(len(l.Partitions)-l.Unknown, "partition"))
 		if age := valueOf(l.MaxSeconds); age > 0 {
 			fmt.Fprintf(&b, "; the oldest has waited %s", words.Duration(time.Duration(age)*time.Second))
-			if l.Undated > 0 {
-				fmt.Fprintf(&b, " (%s not dated)", words.Count(l.Undated, "lagging partition"))
-			}
+		}
+		if l.Undated > 0 && l.Undated < len(l.Partitions) {
+			fmt.Fprintf(&b, " (%s not dated)", words.Count(l.Undated, "lagging partition"))
 		}
 		if l.Unknown > 0 {
 			fmt.Fprintf(&b, ". It is unknown on %s more", words.Number(l.Unknown))

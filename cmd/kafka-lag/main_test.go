@@ -1,0 +1,67 @@
+package main
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+// TestMain lets the test binary stand in for the program.
+func TestMain(m *testing.M) {
+	if os.Getenv("BE_KAFKA_LAG") != "" {
+		main()
+		return
+	}
+	m.Run()
+}
+
+func program(t *testing.T, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(t.Context(), os.Args[0], args...)
+	cmd.Env = append(os.Environ(), "BE_KAFKA_LAG=1", "KAFKA_BOOTSTRAP_SERVERS=", "KAFKA_COMMAND_CONFIG=")
+	return cmd
+}
+
+func TestDemoTellsTheWholeStory(t *testing.T) {
+	t.Parallel()
+	out, err := program(t, "demo").CombinedOutput()
+	story := regexp.MustCompile(`(?s)rebalance-storm.*passed: false.*\n-max.poll.records=1000\n\+max.poll.records=\d{3}\n.*passed: true`)
+	if err != nil || !story.Match(out) {
+		t.Errorf("%v\n%s", err, out)
+	}
+}
+
+func TestServeWritesOnlyProtocol(t *testing.T) {
+	t.Parallel()
+	for flags, want := range map[string]string{"": "no broker is set", "--demo": "order_processing_group"} {
+		server := program(t, strings.Fields("serve "+flags)...)
+		stdin, _ := server.StdinPipe()
+		stdout, _ := server.StdoutPipe()
+		if err := server.Start(); err != nil {
+			t.Fatal(err)
+		}
+		replies := bufio.NewScanner(stdout)
+		for _, exchange := range [][2]string{
+			{`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"t","version":"1"}}}`, "Kafka consumer lag"},
+			{`not JSON`, `"error"`},
+			{`{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"list_groups","arguments":[1]}}`, "JSON object"},
+			{`{"jsonrpc":"2.0","id":3,"method":"tools/call","params":{"name":"list_groups"}}`, want},
+		} {
+			fmt.Fprintln(stdin, exchange[0])
+			if !replies.Scan() || !json.Valid(replies.Bytes()) || !strings.Contains(replies.Text(), exchange[1]) {
+				t.Fatalf("%s: want %q in %s", exchange[0], exchange[1], replies.Text())
+			}
+		}
+		_ = stdin.Close()
+		if replies.Scan() {
+			t.Errorf("stray output: %s", replies.Text())
+		}
+		if err := server.Wait(); err != nil {
+			t.Errorf("the server should end cleanly when its input does: %v", err)
+		}
+	}
+}

@@ -1,0 +1,184 @@
+package offsetslog
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+	"pgregory.net/rapid"
+
+	"kafkalag/diagnose"
+	_ "kafkalag/internal/seeded"
+)
+
+func TestPartitionFor(t *testing.T) {
+	for group, want := range map[string]int32{"orders": 31, "my-group": 12, "console-consumer-12345": 6, "polygenelubricants": 0, "grüppe-😀": 14} {
+		if got := PartitionFor(group, 50); got != want {
+			t.Errorf("%s: got %d, want %d", group, got, want)
+		}
+	}
+}
+
+// A fakeLog is a partition of the offsets log whose coordinator's clock is ahead by so much.
+type fakeLog struct {
+	records []*kgo.Record
+	end     int64
+	ahead   time.Duration
+	fetched int
+}
+
+var (
+	classicGroup = diagnose.Group{ID: "g", Type: diagnose.Classic, ProtocolType: "consumer"}
+	plenty       = Budget{Bytes: 1 << 30, Time: time.Minute}
+	firstPart    = diagnose.PartitionID{Topic: "t"}
+)
+
+func (l *fakeLog) add(ago time.Duration, key, value []byte) {
+	l.records = append(l.records, &kgo.Record{Offset: l.end, Timestamp: time.Now().Add(l.ahead - ago), Key: key, Value: value})
+	l.end++
+}
+
+func (l *fakeLog) commit(ago time.Duration, group string, offset int64) {
+	key, value := kmsg.OffsetCommitKey{Version: 1, Group: group, Topic: "t"}, kmsg.OffsetCommitValue{Version: 4, Offset: offset}
+	l.add(ago, key.AppendTo(nil), value.AppendTo(nil))
+}
+
+func (l *fakeLog) generation(ago time.Duration, number int32, members ...string) {
+	key, value := kmsg.GroupMetadataKey{Version: 2, Group: "g"}, kmsg.GroupMetadataValue{Version: 3, ProtocolType: "consumer", Generation: number}
+	for _, id := range members {
+		value.Members = append(value.Members, kmsg.GroupMetadataValueMember{MemberID: id, RebalanceTimeoutMillis: 8000})
+	}
+	l.add(ago, key.AppendTo(nil), value.AppendTo(nil))
+}
+
+// noise is another group's commits, one a second.
+func (l *fakeLog) noise(from, until time.Duration) {
+	for ago := from; ago > until; ago -= time.Second {
+		l.commit(ago, "other", 1)
+	}
+}
+
+func (l *fakeLog) Bounds(context.Context) (int64, int64, error) { return 0, l.end, nil }
+
+func (l *fakeLog) Fetch(_ context.Context, offset int64, maxBytes int32) ([]*kgo.Record, int64, int, error) {
+	i, _ := slices.BinarySearchFunc(l.records, offset, func(r *kgo.Record, offset int64) int { return int(r.Offset - offset) })
+	records := slices.Clone(l.records[i:min(len(l.records), i+int(maxBytes)/bytesPerRecord)])
+	l.fetched += len(records)
+	return records, records[len(records)-1].Offset + 1, len(records) * bytesPerRecord, nil
+}
+
+func read(t *testing.T, source *fakeLog, budget Budget) (*Log, Past) {
+	t.Helper()
+	log, err := Read(t.Context(), source, classicGroup, time.Hour, budget)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return log, log.Past(time.Now(), nil)
+}
+
+func minutesAgo(at time.Time) int { return int(time.Since(at).Round(time.Minute) / time.Minute) }
+
+func TestReadsPastTheLookBackOnlyForTheLatestRecord(t *testing.T) {
+	var source fakeLog
+	source.noise(48*time.Hour, 5*time.Hour)
+	source.generation(5*time.Hour, 7, "old")
+	source.noise(5*time.Hour, 10*time.Minute)
+	source.generation(10*time.Minute, 8, "new")
+	source.generation(5*time.Minute, 8, "restarted")
+	_, past := read(t, &source, plenty)
+	h := past.History
+	if len(h.Stays) != 3 || !h.Stays[0].Joined.IsZero() || minutesAgo(h.Stays[0].Left) != 10 || h.Stays[2].Member.RebalanceTimeout != 8*time.Second {
+		t.Errorf("stays: %+v", h.Stays)
+	}
+	if h.RebalancesSince(h.From) != 1 || minutesAgo(h.From) != 60 || source.fetched > len(source.records)/2 {
+		t.Errorf("a static restart is no rebalance, and old records are not read: %+v, %d records", h, source.fetched)
+	}
+}
+
+func TestHistoryIsCompleteOnlySinceCompaction(t *testing.T) {
+	var source fakeLog
+	source.generation(50*time.Minute, 5, "a")
+	source.commit(40*time.Minute, "g", 10)
+	source.end += 1_000_000
+	source.noise(7*time.Minute, 0)
+	log, past := read(t, &source, plenty)
+	if h := past.History; minutesAgo(h.From) != 7 || h.Whole || log.Cut || len(h.Stays) != 1 || minutesAgo(past.Commits[firstPart][0].At) != 40 {
+		t.Errorf("what survives compaction is kept, and is no history: %+v", past)
+	}
+}
+
+func TestBudgetKeepsTheNewestPart(t *testing.T) {
+	var source fakeLog
+	source.generation(2*time.Hour, 1, "a")
+	source.noise(2*time.Hour, time.Minute)
+	source.generation(time.Minute, 9, "b")
+	log, past := read(t, &source, Budget{Bytes: 1, Time: time.Minute})
+	if h := past.History; !log.Cut || minutesAgo(h.From) != 10 || len(h.Stays) != 1 || !h.Stays[0].Joined.IsZero() {
+		t.Errorf("with no earlier generation read, nobody is known to have joined: %+v", h)
+	}
+}
+
+func TestALogWithoutTheGroupIsNoHistory(t *testing.T) {
+	var source fakeLog
+	source.noise(time.Minute, 0)
+	if _, err := Read(t.Context(), &source, classicGroup, time.Hour, plenty); !errors.Is(err, ErrNoTrace) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestClockIsCorrectedByTheRecords(t *testing.T) {
+	for _, ahead := range []time.Duration{10 * time.Minute, -10 * time.Minute} {
+		source := fakeLog{ahead: ahead}
+		source.generation(3*time.Minute, 1, "a")
+		source.commit(0, "g", 1)
+		log, _ := read(t, &source, plenty)
+		source.commit(0, "g", 2)
+		if err := log.CatchUp(t.Context(), plenty); err != nil {
+			t.Fatal(err)
+		}
+		if past := log.Past(time.Now(), nil); minutesAgo(past.History.Rebalances[0].At) != 3 || len(past.Commits[firstPart]) != 2 {
+			t.Errorf("ahead by %s: %+v", ahead, past)
+		}
+	}
+}
+
+func TestThinningKeepsWhatRulesRead(t *testing.T) {
+	var source fakeLog
+	source.generation(2*time.Hour, 1, "a")
+	offset := int64(0)
+	for ago := time.Hour; ago > 0; ago -= 100 * time.Millisecond {
+		if ago > 20*time.Minute {
+			offset++
+		}
+		if ago == 40*time.Minute {
+			offset -= 5
+		}
+		source.commit(ago, "g", offset)
+	}
+	_, past := read(t, &source, plenty)
+	commits := past.Commits[firstPart]
+	arrival := commits[slices.IndexFunc(commits, func(c diagnose.Commit) bool { return c.Offset == offset })]
+	rising := slices.IsSortedFunc(commits, func(a, b diagnose.Commit) int { return int(a.Offset - b.Offset) })
+	if len(commits) > 250 || minutesAgo(arrival.At) != 20 || rising {
+		t.Errorf("%d commits kept; frozen for %d min; rewind lost: %t", len(commits), minutesAgo(arrival.At), rising)
+	}
+}
+
+func TestNoRecordBreaksTheReplay(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var source fakeLog
+		source.commit(0, "g", 1)
+		for range rapid.IntRange(1, 8).Draw(t, "records") {
+			key := []byte{0, byte(rapid.IntRange(0, 9).Draw(t, "type")), 0, 1, 'g', 0, 1, 'm', 0, 0, 0, 0}
+			source.add(0, key, rapid.SliceOfN(rapid.ByteMax(4), 0, 40).Draw(t, "value"))
+		}
+		log, err := Read(context.Background(), &source, classicGroup, time.Hour, plenty)
+		if err != nil || len(log.Past(time.Now(), nil).Commits[firstPart]) != 1 {
+			t.Fatalf("a broken record must not cost the others: %v", err)
+		}
+	})
+}
