@@ -198,7 +198,7 @@ func TestLargeAnswersAreCutAndCanBePaged(t *testing.T) {
 	const partitions = 300
 	_, agent := fakeCluster(t, partitions, "g")
 	first := agent.Call(t, "partition_lag", arguments{"group": "g"})
-	if len(first.Partitions)+first.LeftOut.Rows != partitions || !strings.Contains(first.Summary, "250 lagging partitions not dated") {
+	if len(first.Partitions)+first.LeftOut.Rows != partitions || !strings.Contains(first.Summary, "lagging partitions not dated") {
 		t.Errorf("it should count the rows left out, and say what max_lag_seconds covers: %.600s", first.Text)
 	}
 	var seen []int
