@@ -41,7 +41,7 @@ func (f *facts) exitOf(s Stay) exit {
 	worked := later(began, f.lastCommitOf(s))
 	silent := s.Left.Sub(worked)
 	poll, session := s.Member.RebalanceTimeout, s.Member.SessionTimeout
-	if s.Rough || poll == 0 {
+	if s.Rough || poll == 0 || worked.IsZero() {
 		return exit{unknownExit, silent}
 	}
 	// The last batch began with a commit, or with partitions that the member was handed.
@@ -108,6 +108,12 @@ type exits struct {
 }
 
 func (f *facts) exitsOf(s *storm) exits {
+	if s.rejoins {
+		return exits{cause: restarted} // no timeout is at fault
+	}
+	if len(s.stays) == 0 {
+		return exits{}
+	}
 	recent := slices.SortedStableFunc(slices.Values(s.stays), func(a, b Stay) int { return a.Left.Compare(b.Left) })
 	cut := lastOf(recent, recentExits)[0].Left
 	recent = slices.DeleteFunc(recent, func(stay Stay) bool { return stay.Left.Before(cut) })
@@ -131,24 +137,9 @@ func (f *facts) exitsOf(s *storm) exits {
 func (f *facts) batchBound(e exits) (time.Duration, bool) {
 	var bounds []time.Duration
 	for i, gone := range e.stays {
-		var back time.Time
-		for _, s := range f.History.Stays {
-			returned := sameProcess(gone.Member, s.Member, f.Group.Type) && !s.Joined.Before(gone.Left) && !s.Rough
-			if returned && (back.IsZero() || s.Joined.Before(back)) {
-				back = s.Joined
-			}
-		}
-		if !back.IsZero() && !gone.Rough {
+		if back := f.returnOf(gone); !back.IsZero() {
 			bounds = append(bounds, back.Sub(gone.Left)+e.held[i])
 		}
 	}
 	return median(bounds), len(bounds) > 0
-}
-
-// sameProcess goes by the member id where that outlives an eviction, as it does under KIP-848.
-func sameProcess(a, b Member, protocol GroupType) bool {
-	if protocol == Consumer {
-		return a.ID == b.ID
-	}
-	return a.ClientID == b.ClientID && a.Host == b.Host && a.InstanceID == b.InstanceID
 }

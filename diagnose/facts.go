@@ -2,36 +2,32 @@ package diagnose
 
 import (
 	"cmp"
+	"maps"
 	"slices"
+	"strings"
 	"time"
-)
-
-const (
-	// lagThatNeverClears is what a transaction marker leaves, or an application
-	// that commits the offset it processed instead of the next.
-	lagThatNeverClears = 1
-	// oneBatch is the default max.poll.records: so many fresh records are work in hand, not a backlog.
-	oneBatch = 500
-	// freshCycles is how many commit intervals a record may wait in a group that keeps up:
-	// one to be read, and one to be committed.
-	freshCycles = 2
-	// minGain is the share by which output must beat input before lag counts as falling, or the
-	// reverse. Rates over a few commits are no more exact.
-	minGain = 0.05
 )
 
 // facts is an Observation with what several rules derive from it.
 type facts struct {
 	*Observation
+	presence
 	lag Lag
-	// read holds the partitions of the topics that the group reads.
-	read  []*Partition
-	byID  map[PartitionID]*Partition
+	// read holds the partitions of the topics that the group reads, and stale those that it has left behind.
+	read, stale []*Partition
+	byID        map[PartitionID]*Partition
+	// loads has the largest backlog first. crews holds the same loads by subscription.
 	loads []load
-	// quiet is how long the membership is known not to have changed.
-	quiet time.Duration
+	crews []crew
+	// changed is the last change of membership, and quiet how long there is known to have been none.
+	changed time.Time
+	quiet   time.Duration
+	// manual is true for an empty group that still commits, as one that assigns partitions itself does.
+	manual bool
 	// storm is the latest one in the history, which may be over, or nil.
 	storm *storm
+	// capacity is worked out when a rule first asks for it.
+	capacity *capacity
 }
 
 // A load is the partitions of one member, or one partition that has no owner.
@@ -39,20 +35,29 @@ type load struct {
 	owner *Member
 	parts []*Partition
 	flow  flow
+	// cadence is the flow's, or else that of the members with the same subscription.
+	cadence time.Duration
 	// behind holds the partitions with a backlog that commit intervals do not account for.
 	behind []*Partition
 }
 
+// A crew is the members that share a subscription, and so could take over each other's partitions.
+type crew struct {
+	members []Member
+	loads   []load
+}
+
 func newFacts(o *Observation) *facts {
-	f := &facts{Observation: o, lag: o.Lag(), byID: map[PartitionID]*Partition{}}
-	reads := o.subscription()
+	f := &facts{Observation: o, presence: newPresence(o), lag: o.Lag(), byID: map[PartitionID]*Partition{}, changed: o.History.lastChange()}
 	for i := range o.Partitions {
-		if p := &o.Partitions[i]; reads(p.Topic) {
-			f.read = append(f.read, p)
-			f.byID[p.PartitionID] = p
-		}
+		f.read = append(f.read, &o.Partitions[i])
 	}
 	slices.SortFunc(f.read, func(a, b *Partition) int { return a.Compare(b.PartitionID) })
+	f.manual = f.commitsWithoutMembers()
+	f.setStaleApart()
+	for _, p := range f.read {
+		f.byID[p.PartitionID] = p
+	}
 	if o.History.Source != "" {
 		f.quiet = max(0, o.At.Sub(o.History.quietSince()))
 	}
@@ -61,36 +66,97 @@ func newFacts(o *Observation) *facts {
 	return f
 }
 
-func (f *facts) measureLoads() {
-	owned := map[*Partition]bool{}
-	for i := range f.Group.Members {
-		m := &f.Group.Members[i]
-		parts := slices.DeleteFunc(f.partitionsOf(*m), func(p *Partition) bool { return owned[p] })
-		for _, p := range parts {
-			owned[p] = true
+// setStaleApart goes by the last members where there are none now, and by the commits where there never are any.
+func (f *facts) setStaleApart() {
+	topics := map[string]bool{}
+	switch members := f.LatestMembers(); {
+	case f.manual && f.History.Source == FromOffsetsLog:
+		for _, p := range f.read {
+			topics[p.Topic] = topics[p.Topic] || !lastCommit([]*Partition{p}).Before(f.History.From)
 		}
-		if len(parts) > 0 {
-			f.loads = append(f.loads, load{owner: m, parts: parts})
-		}
-	}
-	for _, p := range f.read {
-		if !owned[p] {
-			f.loads = append(f.loads, load{parts: []*Partition{p}})
-		}
-	}
-	since := f.History.lastChange()
-	for i := range f.loads {
-		l := &f.loads[i]
-		l.flow = measureFlow(f.Observation, l.parts, since)
-		for _, p := range l.parts {
-			if !f.keepsUp(p, l.flow) {
-				l.behind = append(l.behind, p)
+	case !f.manual && (Group{Members: members}).showsSubscriptions():
+		for _, m := range members {
+			for _, topic := range m.Topics {
+				topics[topic] = true
 			}
 		}
+	default:
+		return
 	}
-	slices.SortFunc(f.loads, func(a, b load) int {
-		return cmp.Or(cmp.Compare(backlog(b.behind), backlog(a.behind)), a.parts[0].Compare(b.parts[0].PartitionID))
-	})
+	f.stale = only(f.read, func(p *Partition) bool { return !topics[p.Topic] && p.Committed != nil })
+	f.read = only(f.read, func(p *Partition) bool { return topics[p.Topic] })
+}
+
+func (f *facts) commitsWithoutMembers() bool {
+	last := lastCommit(f.read)
+	if f.Group.State != Empty || !f.Group.consumes() || !last.After(f.changed) {
+		return false
+	}
+	if cadence := cadenceOf(f.History, f.read); cadence > 0 && lastCommitsFollow(f.read, f.changed) {
+		return f.At.Sub(last) <= frozenAfter(cadence)
+	}
+	// A single commit from before the watch may be an operator's, and so may one in a group that has had members.
+	return f.Group.ProtocolType == "" && f.At.Sub(last) < f.Watched
+}
+
+// lastCommitsFollow reports whether some partition has had two commits since t.
+func lastCommitsFollow(parts []*Partition, t time.Time) bool {
+	return slices.ContainsFunc(parts, func(p *Partition) bool { return len(p.Commits) >= 2 && p.Commits[len(p.Commits)-2].At.After(t) })
+}
+
+func (f *facts) measureLoads() {
+	bySubscription := map[string][]Member{}
+	for _, m := range f.Group.Members {
+		key := strings.Join(slices.Sorted(slices.Values(m.Topics)), " ")
+		bySubscription[key] = append(bySubscription[key], m)
+	}
+	owned := map[*Partition]bool{}
+	for _, key := range slices.Sorted(maps.Keys(bySubscription)) {
+		c := crew{members: bySubscription[key]}
+		for i, m := range c.members {
+			parts := only(f.partitionsOf(m), func(p *Partition) bool { return !owned[p] })
+			for _, p := range parts {
+				owned[p] = true
+			}
+			if len(parts) > 0 {
+				c.loads = append(c.loads, load{owner: &c.members[i], parts: parts})
+			}
+		}
+		f.crews = append(f.crews, f.measured(c))
+	}
+	var ownerless crew
+	for _, p := range only(f.read, func(p *Partition) bool { return !owned[p] }) {
+		ownerless.loads = append(ownerless.loads, load{parts: []*Partition{p}})
+	}
+	if ownerless = f.measured(ownerless); f.manual {
+		f.crews = []crew{ownerless}
+	}
+	slices.SortFunc(f.loads, largestBacklogFirst)
+}
+
+func (f *facts) measured(c crew) crew {
+	usual := cadenceOf(f.History, partitionsIn(c.loads))
+	for i := range c.loads {
+		l := &c.loads[i]
+		l.flow = f.measureFlow(l.parts, f.changed)
+		l.cadence = cmp.Or(l.flow.cadence, usual)
+		l.behind = only(l.parts, func(p *Partition) bool { return !f.keepsUp(p, *l) })
+	}
+	slices.SortFunc(c.loads, largestBacklogFirst)
+	f.loads = append(f.loads, c.loads...)
+	return c
+}
+
+func largestBacklogFirst(a, b load) int {
+	return cmp.Or(cmp.Compare(backlog(b.behind), backlog(a.behind)), a.parts[0].Compare(b.parts[0].PartitionID))
+}
+
+func partitionsIn(loads []load) []*Partition {
+	var parts []*Partition
+	for _, l := range loads {
+		parts = append(parts, l.parts...)
+	}
+	return parts
 }
 
 func (f *facts) partitionsOf(m Member) []*Partition {
@@ -106,93 +172,16 @@ func (f *facts) partitionsOf(m Member) []*Partition {
 	return parts
 }
 
-// keepsUp reports whether all that waits on p is fresh, and little enough to go with the next commits.
-func (f *facts) keepsUp(p *Partition, fl flow) bool {
-	waiting := p.unread()
-	if waiting <= lagThatNeverClears {
-		return true
-	}
-	horizon := max(minOverdue, freshCycles*fl.cadence)
-	soonDone := valueOf(fl.out) * horizon.Seconds()
-	age, dated := f.waitedAtMost(p)
-	if !dated {
-		return float64(waiting) <= soonDone
-	}
-	return age <= horizon && float64(waiting) <= max(oneBatch, soonDone)
+func (f *facts) unowned() []*Partition {
+	return partitionsIn(only(f.loads, func(l load) bool { return l.owner == nil }))
 }
 
-// waitedAtMost bounds the age of the first unread record from above.
-func (f *facts) waitedAtMost(p *Partition) (time.Duration, bool) {
-	if first := p.FirstUnread; first != nil && first.Precision != NoLater && !first.At.After(f.At.Add(clockSlack)) {
-		return f.At.Sub(first.At), true
+// working gives the loads on which somebody should be committing now. There are none in the middle of a rebalance.
+func (f *facts) working() []load {
+	if !f.Group.consumes() || f.Group.State != Stable && !f.manual {
+		return nil
 	}
-	for _, m := range slices.Backward(p.ends(f.At)) {
-		if m.Offset <= p.Log.End-p.unread() {
-			return f.At.Sub(m.At), true
-		}
-	}
-	return 0, false
-}
-
-// unread counts the records that the group is not known to have read: with no commit, all that are retained.
-func (p *Partition) unread() int64 {
-	if p.Log != nil && p.Committed == nil {
-		return p.Log.End - p.Log.Start
-	}
-	return p.Waiting()
-}
-
-func backlog(parts []*Partition) int64 {
-	var records int64
-	for _, p := range parts {
-		records += p.unread()
-	}
-	return records
-}
-
-// lagging lists the loads that have a backlog, the largest first.
-func (f *facts) lagging() []load {
-	return slices.DeleteFunc(slices.Clone(f.loads), func(l load) bool { return len(l.behind) == 0 })
-}
-
-// draining reports whether the backlog itself is being read, and faster than records arrive. One
-// moving partition is enough: a member reads one partition's fetch to the end before the next.
-func (f *facts) draining(l load) bool {
-	gain, known := l.flow.gain()
-	if !known || gain <= minGain**l.flow.in {
-		return false
-	}
-	moves := moveTimes(l.behind, l.flow.from)
-	return len(moves) > 0 && !flow{cadence: l.flow.cadence, lastMove: moves[len(moves)-1]}.overdue(f.At)
-}
-
-// fallingBehind reports whether lag is measured to grow.
-func (l load) fallingBehind() bool {
-	gain, known := l.flow.gain()
-	return known && -gain > minGain**l.flow.in
-}
-
-// sumFlows adds up the rates of loads. One with a backlog and no rate of its own makes the sum unknown.
-func sumFlows(loads []load) flow {
-	if len(loads) == 0 {
-		return flow{}
-	}
-	sum := flow{in: new(0.0), out: new(0.0)}
-	add := func(total, rate *float64) *float64 {
-		if total == nil || rate == nil {
-			return nil
-		}
-		return new(*total + *rate)
-	}
-	for _, l := range loads {
-		out := l.flow.out
-		if out == nil && len(l.behind) == 0 {
-			out = l.flow.in // it keeps up
-		}
-		sum.in, sum.out = add(sum.in, l.flow.in), add(sum.out, out)
-		sum.lastMove, sum.cadence = later(sum.lastMove, l.flow.lastMove), max(sum.cadence, l.flow.cadence)
-	}
-	return sum
+	return only(f.loads, func(l load) bool { return l.owner != nil || f.manual })
 }
 
 // lagIsPartial reports whether some of the backlog could not be seen.
@@ -200,7 +189,10 @@ func (f *facts) lagIsPartial() bool {
 	return len(f.read) == 0 || f.Lacks(PartLag) || f.Lacks(PartCommits)
 }
 
-// consumes reports whether the group's members read partitions and commit offsets, as far as is known.
-func (g Group) consumes() bool {
-	return g.Type != Share && (g.Type != Classic || g.ProtocolType == "consumer" || g.ProtocolType == "")
+// ReadsTopics is false for a group that shares out other work, as Kafka Connect's workers do.
+func (g Group) ReadsTopics() bool {
+	return g.Type != Classic || g.ProtocolType == "consumer" || g.ProtocolType == ""
 }
+
+// consumes reports whether the members own partitions and commit offsets.
+func (g Group) consumes() bool { return g.Type != Share && g.ReadsTopics() }

@@ -76,6 +76,14 @@ func (fi *Finding) number(name string, value float64) {
 	fi.Numbers[name] = words.Round(value)
 }
 
+// rank keeps faults in the order of the rules, and puts information after them.
+func (fi *Finding) rank() int {
+	if fi.status == StatusOK {
+		return 1
+	}
+	return 0
+}
+
 func (s Status) severity() string {
 	switch s {
 	case StatusOK:

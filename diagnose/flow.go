@@ -12,8 +12,6 @@ const (
 	minRateSpan = time.Minute
 	// shortestRateSpan is the least over which a rate is stated at all: below it, one batch more or less decides.
 	shortestRateSpan = 3 * time.Second
-	// cadenceGaps is how many of a partition's latest commits give its cadence.
-	cadenceGaps = 7
 	// minOverdue keeps a pause for garbage collection or a slow query from counting as a missed commit.
 	minOverdue = 10 * time.Second
 	// appendSlack is how long after its timestamp a record may reach the log: a producer lingers and retries.
@@ -33,15 +31,15 @@ type flow struct {
 
 // measureFlow takes the output rate from one commit to another, never to the
 // present, so that the sawtooth of periodic commits is not taken for a trend.
-func measureFlow(o *Observation, parts []*Partition, since time.Time) flow {
-	fl := flow{cadence: cadenceOf(o.History, parts)}
+func (f *facts) measureFlow(parts []*Partition, since time.Time) flow {
+	fl := flow{cadence: max(cadenceOf(f.History, parts), f.lastBatchTime(parts, since))}
 	span := max(minRateSpan, rateCycles*fl.cadence)
-	fl.from = o.At.Add(-span)
+	fl.from = f.At.Add(-span)
 	if moves := moveTimes(parts, since); len(moves) > 0 {
 		fl.lastMove = moves[len(moves)-1]
 		to := fl.lastMove
-		if fl.overdue(o.At) {
-			to = o.At
+		if fl.overdue(f.At) {
+			to = f.At
 		}
 		i, _ := slices.BinarySearchFunc(moves, to.Add(-span), time.Time.Compare)
 		if from := moves[max(0, i-1)]; from.Before(fl.lastMove) && to.Sub(from) >= shortestRateSpan {
@@ -49,8 +47,27 @@ func measureFlow(o *Observation, parts []*Partition, since time.Time) flow {
 			fl.out = new(float64(advance(parts, from)) / to.Sub(from).Seconds())
 		}
 	}
-	fl.in = inputRate(parts, fl.from, o.At, fl.out)
+	fl.in = inputRate(parts, fl.from, f.At, fl.out)
 	return fl
+}
+
+// lastBatchTime is the time between the last two commits if a backlog waited through most of it, else zero. Batches
+// grow with a backlog, so a slow member's next commit comes as late as its last, not as its usual one.
+func (f *facts) lastBatchTime(parts []*Partition, since time.Time) time.Duration {
+	last := lastMove(parts)
+	began := later(since, f.History.From)
+	for _, t := range moveTimes(parts, since) {
+		if last.Sub(t) >= shortestRateSpan/rateCycles { // one batch may be committed partition by partition
+			began = t
+		}
+	}
+	gap := last.Sub(began)
+	if gap < minOverdue/rateCycles || !slices.ContainsFunc(parts, func(p *Partition) bool {
+		return p.Unread() > lagThatNeverClears && lastMove([]*Partition{p}).Equal(last) && f.waitedAtLeast(p) >= f.At.Sub(last)+gap/2
+	}) {
+		return 0
+	}
+	return gap
 }
 
 // overdue reports whether several commits in a row have failed to come.
@@ -64,51 +81,6 @@ func (fl flow) gain() (float64, bool) {
 		return 0, false
 	}
 	return *fl.out - *fl.in, true
-}
-
-// cadenceOf leaves out the pauses that a rebalance caused.
-func cadenceOf(h History, parts []*Partition) time.Duration {
-	var cadences []time.Duration
-	for _, p := range parts {
-		var gaps []time.Duration
-		commits := lastOf(p.Commits, cadenceGaps+1)
-		for i := 1; i < len(commits); i++ {
-			a, b := commits[i-1], commits[i]
-			if !a.Standing && !b.Standing && !h.rebalancedBetween(a.At, b.At) {
-				gaps = append(gaps, b.At.Sub(a.At))
-			}
-		}
-		if len(gaps) > 0 {
-			cadences = append(cadences, median(gaps))
-		}
-	}
-	return median(cadences)
-}
-
-// moveTimes lists, oldest first, when a commit on one of the partitions went forward.
-func moveTimes(parts []*Partition, since time.Time) []time.Time {
-	var times []time.Time
-	for _, p := range parts {
-		for i, c := range p.Commits {
-			moved := i == 0 && !c.Standing || i > 0 && c.Offset > p.Commits[i-1].Offset
-			if moved && !c.At.Before(since) {
-				times = append(times, c.At)
-			}
-		}
-	}
-	slices.SortFunc(times, time.Time.Compare)
-	return slices.CompactFunc(times, time.Time.Equal)
-}
-
-// advance counts the records that were committed after a time. A rewind takes none back.
-func advance(parts []*Partition, after time.Time) int64 {
-	var records int64
-	for _, p := range parts {
-		for i := len(p.Commits) - 1; i > 0 && p.Commits[i].At.After(after); i-- {
-			records += max(0, p.Commits[i].Offset-p.Commits[i-1].Offset)
-		}
-	}
-	return records
 }
 
 // inputRate is the rate of writes since from. It leaves out a single burst that

@@ -94,6 +94,17 @@ func (h History) quietSince() time.Time {
 	return later(last, h.From)
 }
 
+// membersAt counts the members at a time.
+func (h History) membersAt(t time.Time) int {
+	count := 0
+	for _, s := range h.Stays {
+		if !s.Joined.After(t) && (s.Left.IsZero() || !s.Left.Before(t)) {
+			count++
+		}
+	}
+	return count
+}
+
 func (h History) rebalancedBetween(from, to time.Time) bool {
 	i, _ := slices.BinarySearchFunc(h.Rebalances, from, func(r Rebalance, t time.Time) int { return r.At.Compare(t) })
 	return i < len(h.Rebalances) && h.Rebalances[i].At.Before(to)

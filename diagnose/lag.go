@@ -2,9 +2,13 @@ package diagnose
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
+
+	"kafkalag/internal/words"
 )
 
 // clockSlack is how far a producer's clock may run ahead before an age counts as negative, and so as unknown.
@@ -116,7 +120,7 @@ func (p *Partition) lag(now time.Time) PartitionLag {
 	case *p.Committed > p.Log.End:
 		row.PastEnd = *p.Committed - p.Log.End
 	default:
-		row.Lag = new(p.Waiting())
+		row.Lag = new(p.waiting())
 		row.Expired = max(0, p.Log.Start-*p.Committed)
 		row.HeldBack = min(held, *row.Lag)
 		row.date(p.FirstUnread, now)
@@ -140,13 +144,12 @@ func (row *PartitionLag) date(first *Dating, now time.Time) {
 	row.LagSeconds, row.AgeEstimated = seconds, first.Precision == Estimated
 }
 
-// Waiting counts the records after the commit that can still be read. It is
-// zero where that is unknown, so it suits choosing partitions, not reporting.
-func (p *Partition) Waiting() int64 {
+// waiting counts the records after the commit that can still be read.
+func (p *Partition) waiting() int64 {
 	if p.Log == nil || p.Committed == nil || p.OnlyMarkers {
 		return 0
 	}
-	return max(0, p.Log.End-max(*p.Committed, p.Log.Start))
+	return max(0, p.Log.End-max(*p.Committed, p.Log.Start)-p.Acknowledged)
 }
 
 // worstFirst puts what is lost or unreadable before any backlog, so that a short page cannot hide it.
@@ -166,4 +169,31 @@ func valueOf[T any](p *T) T {
 		return zero
 	}
 	return *p
+}
+
+// Describe puts the backlog into a sentence or two.
+func (l Lag) Describe() string {
+	var b strings.Builder
+	if l.Total == nil {
+		b.WriteString("Lag is unknown")
+	} else {
+		bound := ""
+		if l.UpperBound {
+			bound = "at most " // compaction
+		}
+		fmt.Fprintf(&b, "Lag is %s%s on %s", bound, words.Count(*l.Total, "record"), words.Count(len(l.Partitions)-l.Unknown, "partition"))
+		if age := valueOf(l.MaxSeconds); age > 0 {
+			fmt.Fprintf(&b, "; the oldest has waited %s", words.Duration(time.Duration(age)*time.Second))
+		}
+		if l.Undated > 0 && l.Undated < len(l.Partitions) {
+			fmt.Fprintf(&b, " (%s not dated)", words.Count(l.Undated, "lagging partition"))
+		}
+		if l.Unknown > 0 {
+			fmt.Fprintf(&b, ". It is unknown on %s more", words.Number(l.Unknown))
+		}
+	}
+	if l.Uncommitted > 0 {
+		fmt.Fprintf(&b, ": partitions with no commit retain %s", words.Count(l.Uncommitted, "record"))
+	}
+	return b.String() + "."
 }

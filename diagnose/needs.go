@@ -13,6 +13,9 @@ const (
 type Needs struct {
 	// Watch is how long the group should have been watched in all.
 	Watch time.Duration
+	// The rest ask for Details.
+	Keys, Records, Producers []PartitionID
+	Quotas                   bool
 }
 
 // watch asks for a watch of the given length, unless there has been one.
@@ -30,9 +33,15 @@ func (n *Needs) watchLonger(f *facts) {
 	}
 }
 
+// glimpsed reports whether the past is known only from watching, or from an offsets log that was compacted moments ago.
+func (f *facts) glimpsed() bool {
+	h := f.History
+	return h.Source == FromWatching || h.Source == FromOffsetsLog && !h.Whole && f.At.Sub(h.From) < 2*LongWatch
+}
+
 // history asks for the watch that stands in for the offsets log: the short one, or the long one if anything changed during it.
 func (n *Needs) history(f *facts) {
-	if f.History.Source != FromWatching {
+	if !f.glimpsed() {
 		return
 	}
 	n.watch(f, ShortWatch)

@@ -16,6 +16,11 @@ type Observation struct {
 	Topics     []Topic     `json:"topics,omitempty"`
 	Partitions []Partition `json:"partitions,omitempty"`
 	History    History     `json:"history,omitzero"`
+	// OffsetsPartition is the group's partition of the offsets log, where that topic can be described.
+	OffsetsPartition *Replication `json:"offsets_partition,omitempty"`
+	// DeadLetters are the partitions of topics named as dead-letter topics of those that the group reads.
+	DeadLetters []Partition `json:"dead_letters,omitempty"`
+	Details     Details     `json:"details,omitzero"`
 	// Watched is how long the group was watched live, up to At.
 	Watched time.Duration `json:"watched,omitempty"`
 	Gaps    []Gap         `json:"gaps,omitempty"`
@@ -41,6 +46,10 @@ const (
 	PartTimeouts      Part = "timeouts"
 	PartInput         Part = "input-rate"
 	PartTopicSettings Part = "topic-settings"
+	PartKeys          Part = "top-key"
+	PartRecords       Part = "record-shape"
+	PartProducers     Part = "producers"
+	PartQuotas        Part = "quotas"
 )
 
 // Lacks reports whether some of a part was asked for and could not be seen.
@@ -82,6 +91,8 @@ type Group struct {
 	Epoch       *int32   `json:"epoch,omitempty"`
 	Coordinator *Broker  `json:"coordinator,omitempty"`
 	Members     []Member `json:"members,omitempty"`
+	// CoordinatorError is set where the coordinator could not be found or did not answer.
+	CoordinatorError string `json:"coordinator_error,omitempty"`
 }
 
 // A Broker is one node of the cluster.
@@ -102,6 +113,8 @@ type Member struct {
 	SessionTimeout   time.Duration `json:"session_timeout,omitempty"`
 	RebalanceTimeout time.Duration `json:"rebalance_timeout,omitempty"`
 	Subscription     *Subscription `json:"subscription,omitempty"`
+	// Revoking is true for a KIP-848 member that still holds partitions which are meant for another.
+	Revoking bool `json:"revoking,omitempty"`
 }
 
 // A Subscription holds what a classic member's join request gives away about its client.
@@ -130,6 +143,18 @@ func (m Member) PartitionCount() int {
 type Topic struct {
 	Name      string `json:"name"`
 	Compacted bool   `json:"compacted,omitempty"`
+	// Retention is zero where age deletes nothing. SizeLimited is true where size does.
+	Retention   time.Duration `json:"retention,omitempty"`
+	SizeLimited bool          `json:"size_limited,omitempty"`
+}
+
+// Replication is the health of a partition.
+type Replication struct {
+	HasLeader bool `json:"has_leader"`
+	Replicas  int  `json:"replicas"`
+	InSync    int  `json:"in_sync"`
+	// MinInSync is zero where unknown.
+	MinInSync int `json:"min_in_sync,omitempty"`
 }
 
 // A PartitionID names a partition.
@@ -151,6 +176,12 @@ type Partition struct {
 	// Log is nil where the commit or the offsets could not be read; Problem then says why.
 	Log     *Log   `json:"log,omitempty"`
 	Problem string `json:"problem,omitempty"`
+	// Replication is nil where every replica is in sync.
+	Replication *Replication `json:"replication,omitempty"`
+	// Oldest is the time of the first record, where a size limit decides how long records are kept.
+	Oldest time.Time `json:"oldest,omitzero"`
+	// Acknowledged counts the records after Committed that a share group is done with.
+	Acknowledged int64 `json:"acknowledged,omitempty"`
 	// FirstUnread is nil where the partition was not dated.
 	FirstUnread *Dating `json:"first_unread,omitempty"`
 	// OnlyMarkers is true where nothing but transaction markers follows the commit.

@@ -12,6 +12,10 @@ import (
 type Rates struct {
 	In  *float64 `json:"in_per_second,omitempty"`
 	Out *float64 `json:"out_per_second,omitempty"`
+	// Slope is how fast lag grows. It is negative where lag falls.
+	Slope *float64 `json:"lag_slope_per_second,omitempty"`
+	// RetentionSeconds is how soon unread records will be deleted, where that is ahead.
+	RetentionSeconds *float64 `json:"retention_seconds_left,omitempty"`
 	// DrainSeconds is how long the slowest member needs for its backlog, where every backlog is draining.
 	DrainSeconds *float64 `json:"drain_seconds,omitempty"`
 }
@@ -19,6 +23,12 @@ type Rates struct {
 func (f *facts) rates() Rates {
 	total := sumFlows(f.loads)
 	rates := Rates{In: rounded(total.in), Out: rounded(total.out)}
+	if gain, known := total.gain(); known {
+		rates.Slope = rounded(new(-gain))
+	}
+	if races := f.retentionRaces(); len(races) > 0 {
+		rates.RetentionSeconds = new(math.Floor(races[0].left.Seconds()))
+	}
 	if seconds, drains := f.drainSeconds(); drains {
 		rates.DrainSeconds = new(math.Ceil(seconds))
 	}
@@ -50,16 +60,21 @@ func rounded(x *float64) *float64 {
 // logs. They are close together within the span of a rate, and reach back far enough to tell a
 // single burst from one that recurs.
 func (o *Observation) InputTimes() []time.Time {
-	parts := make([]*Partition, len(o.Partitions))
-	for i := range o.Partitions {
-		parts[i] = &o.Partitions[i]
-	}
-	span := max(minRateSpan, rateCycles*cadenceOf(o.History, parts))
+	f := newFacts(o)
+	span := max(minRateSpan, rateCycles*cadenceOf(o.History, f.read))
 	var times []time.Time
 	for _, twelfths := range []time.Duration{60, 24, 12, 9, 6, 4, 2, 1} {
 		times = append(times, o.At.Add(-span*twelfths/12))
 	}
-	return times
+	// Two more say whether there was a backlog before a deploy, and before a commit leapt.
+	if deployed := f.lastDeploy(); !deployed.IsZero() {
+		times = append(times, deployed.Add(-deployMargin))
+	}
+	if leaps := f.leaps(); len(leaps) > 0 {
+		times = append(times, leaps[0].runUp)
+	}
+	slices.SortFunc(times, time.Time.Compare)
+	return slices.CompactFunc(times, time.Time.Equal)
 }
 
 // A LagPoint is the group's lag at a past time.
@@ -94,15 +109,6 @@ func (o *Observation) PastLag(times []time.Time) []LagPoint {
 		}
 	}
 	return points
-}
-
-func (p *Partition) committedAt(t time.Time) (int64, bool) {
-	for _, c := range slices.Backward(p.Commits) {
-		if !c.At.After(t) {
-			return c.Offset, true
-		}
-	}
-	return 0, false
 }
 
 // Progress is how the group's commits moved during the History.

@@ -1,9 +1,6 @@
 package diagnose
 
 import (
-	"math"
-	"time"
-
 	"kafkalag/internal/words"
 )
 
@@ -14,17 +11,13 @@ var catchingUp = rule{
 	check:  checkCatchingUp,
 }
 
-// forever caps a time to drain, which a gain near zero would take past what a Duration holds.
-const forever = 100 * 365 * 24 * time.Hour
-
 func checkCatchingUp(f *facts, _ *Needs) *Finding {
 	seconds, drains := f.drainSeconds()
 	if !drains {
 		return nil
 	}
 	total := sumFlows(f.lagging())
-	left := time.Duration(math.Min(seconds, forever.Seconds()) * float64(time.Second))
-	finding := newFinding(StatusOK, true, "The backlog is draining, and will be gone in about %s at these rates.", words.Duration(left))
+	finding := newFinding(StatusOK, true, "The backlog is draining, and will be gone in about %s at these rates.", words.Duration(duration(seconds)))
 	finding.note("Where there is a backlog, %s are committed and %s come in.", words.Rate(*total.out), words.Rate(*total.in))
 	finding.number("out_per_second", *total.out)
 	finding.number("in_per_second", *total.in)

@@ -12,7 +12,7 @@ var noConsumers = rule{
 	signal: "No members and no recent commits, throughout the watch or for over two cycles of an earlier storm. " +
 		"At lag 0 it is a warning: the service may be scaled to zero.",
 	unlike:   "The empty half of a storm; consumers that assign partitions themselves, which a blank protocol type never rules out.",
-	explains: []string{"catching-up", "eager-rebalancing"},
+	explains: slices.Concat([]string{"eager-rebalancing"}, symptoms),
 	check:    checkNoConsumers,
 }
 
@@ -20,11 +20,11 @@ var noConsumers = rule{
 const longerThanARestart = time.Minute
 
 func checkNoConsumers(f *facts, needs *Needs) *Finding {
-	if f.Group.State != Empty || !f.Group.consumes() || f.ragingStorm() != nil || f.commitsWithoutMembers() {
+	if f.Group.State != Empty || !f.Group.ReadsTopics() || f.Lacks(PartMembers) || f.ragingStorm() != nil || f.manual {
 		return nil
 	}
 	fromLog := f.History.Source == FromOffsetsLog
-	idle := min(f.quiet, f.At.Sub(f.lastCommit()))
+	idle := min(f.quiet, f.At.Sub(lastCommit(f.read)))
 	evicted := f.lastMembersTimedOut()
 	// A storm looks long over from a clock that runs fast, unless other records show that it does not.
 	clockInDoubt := f.storm != nil && f.At.Sub(f.History.LastRecord) > longerThanARestart
@@ -32,16 +32,16 @@ func checkNoConsumers(f *facts, needs *Needs) *Finding {
 	if !settled || clockInDoubt {
 		needs.watch(f, ShortWatch)
 	}
+	byHand := f.Group.Type == Classic && f.Group.ProtocolType == ""
 	if !settled && len(f.lagging()) > 0 && (!fromLog || evicted) {
-		needs.watchLonger(f) // the empty half of a storm may outlast a short watch
+		needs.watchLonger(f) // the empty half of a storm, or the time between two commits, may outlast a short watch
 	}
 	if !settled && idle < ShortWatch && (f.Watched == 0 || idle < f.Watched) {
 		return nil
 	}
 
-	byHand := f.Group.Type == Classic && f.Group.ProtocolType == ""
 	finding := newFinding(StatusStop, settled && !byHand && !evicted, "The group has no members, so nothing is being consumed.")
-	if backlog(f.read) == 0 || !slices.ContainsFunc(f.read, func(p *Partition) bool { return p.unread() > lagThatNeverClears }) {
+	if !f.recordsWait() {
 		finding.status = StatusWarn
 		finding.Message = "The group has no members. No backlog is seen yet, but new records will not be consumed."
 	}
@@ -62,32 +62,6 @@ func checkNoConsumers(f *facts, needs *Needs) *Finding {
 	}}
 	finding.Avoid = []string{neverReset}
 	return finding
-}
-
-// lastCommit is the time of the group's latest commit, moved or not. It is zero if none is known.
-func (f *facts) lastCommit() time.Time {
-	var last time.Time
-	for _, p := range f.read {
-		for i, c := range p.Commits {
-			if !c.Standing || i > 0 {
-				last = later(last, c.At)
-			}
-		}
-	}
-	return last
-}
-
-// commitsWithoutMembers reports whether an empty group is still committing, as one that assigns partitions itself does.
-func (f *facts) commitsWithoutMembers() bool {
-	last := f.lastCommit()
-	if f.Group.State != Empty || !last.After(f.History.lastChange()) {
-		return false
-	}
-	if cadence := cadenceOf(f.History, f.read); cadence > 0 {
-		return f.At.Sub(last) <= frozenAfter(cadence)
-	}
-	// One commit from before the watch may be an operator's.
-	return f.At.Sub(last) < f.Watched
 }
 
 // lastMembersTimedOut reports whether the group emptied by the poll interval so lately that its members may yet return.

@@ -9,12 +9,14 @@ import (
 
 var rebalanceStorm = rule{
 	code: "rebalance-storm",
-	signal: "Members that joined during the episode leave again, round after round, and it has not stopped. " +
+	signal: "Members that joined during the episode leave or rejoin, round after round, and it has not stopped. " +
 		"How long they lasted points to the poll interval, the session timeout or restarts.",
 	unlike:   "A deploy or a scaling step, which touches each member once; the second round of a cooperative rebalance.",
-	explains: []string{"catching-up"},
+	explains: slices.Concat([]string{"rebalance-blocked", "unowned-partitions", "idle-members", "stale-offsets"}, symptoms),
 	check:    checkRebalanceStorm,
 }
+
+const crashLogCheck = "See whether the last lines that a consumer logged before it died name the same offset each time."
 
 const pollLogCheck = `Search a consumer's log for "poll timeout has expired" (librdkafka: MAXPOLL).`
 
@@ -26,22 +28,34 @@ func checkRebalanceStorm(f *facts, needs *Needs) *Finding {
 	if s == nil {
 		return nil
 	}
-	moved := advance(f.read, later(s.start, f.At.Add(-s.calm())))
-	finding := newFinding(f.stormStatus(s, moved), s.sure, "Members keep leaving the group and joining it again")
+	status := f.stormStatus(s)
+	finding := newFinding(status, s.sure, "Members keep leaving the group and joining it again")
 	span, rebalances := f.At.Sub(s.start), f.History.RebalancesSince(s.start)
 	atLeast := ""
 	if f.History.Source == FromWatching {
 		atLeast = "At least "
 	}
-	finding.note("%s%s in %s. %s that had just joined left again, in a round every %s; the last %s ago.",
-		atLeast, words.Count(rebalances, "rebalance"), words.Duration(span),
-		words.Count(len(s.stays), "member"), words.Duration(s.cycle), words.Duration(f.At.Sub(s.last)))
+	finding.note("%s%s in %s, in a round every %s; the last %s ago.",
+		atLeast, words.Count(rebalances, "rebalance"), words.Duration(span), words.Duration(s.cycle), words.Duration(f.At.Sub(s.last)))
 	finding.number("rebalances", float64(rebalances))
 	finding.number("span_seconds", span.Seconds())
 	finding.number("cycle_seconds", s.cycle.Seconds())
 
-	f.explainExits(finding, f.exitsOf(s))
-	if moved == 0 && len(f.lagging()) > 0 {
+	switch {
+	case s.rejoins:
+		finding.Message = "The same members keep rebalancing the group."
+		finding.note("Nobody joined or left in that time.")
+		finding.Remedies = []Remedy{{Action: `Find what asks for it: a subscription or a pattern's topics that keep changing, or calls of enforceRebalance. The log line "Request joining group due to" tells.`}}
+	case len(s.stays) == 0:
+		finding.Message += "."
+		finding.note("%s left and came back with the same id, so they were evicted, not restarted.", words.Count(len(s.rounds), "member"))
+		finding.Alternative = &Alternative{"Their heartbeats stop, rather than their polls.", pollLogCheck}
+		f.adviseSmallerBatches(finding, exits{})
+	default:
+		finding.note("%s that had just joined left again.", words.Count(len(s.stays), "member"))
+		f.explainExits(finding, f.exitsOf(s))
+	}
+	if status == StatusStop {
 		finding.note("No commit has moved for %s, so each round processes the same records again.", words.Duration(f.stillFor(f.read)))
 	}
 	if len(f.Group.Members) > 0 && f.quiet > s.cycle {
@@ -52,15 +66,15 @@ func checkRebalanceStorm(f *facts, needs *Needs) *Finding {
 	return finding
 }
 
-func (f *facts) stormStatus(s *storm, moved int64) Status {
+func (f *facts) stormStatus(s *storm) Status {
 	if len(f.lagging()) == 0 && !f.lagIsPartial() {
 		return StatusWarn
 	}
-	if moved == 0 && len(f.lagging()) > 0 {
+	if len(f.lagging()) > 0 && advance(f.read, later(s.start, f.At.Add(-s.calm()))) == 0 {
 		return StatusStop
 	}
 	// A storm's own rebalances cut every rate short, so the whole group is measured across them.
-	if gain, known := measureFlow(f.Observation, f.read, s.start).gain(); known && gain >= 0 {
+	if gain, known := f.measureFlow(f.read, s.start).gain(); known && gain >= 0 {
 		return StatusWarn
 	}
 	return StatusError
@@ -109,6 +123,9 @@ func (f *facts) explainExits(finding *Finding, e exits) {
 		finding.Remedies = []Remedy{{Action: "Find what restarts them: a crash loop, a failing liveness probe, an autoscaler that " +
 			"flaps, or code that makes a new consumer for each task. The service's exit codes and last log lines tell."}}
 		finding.Avoid = append(finding.Avoid, "Do not change timeouts or the batch size: neither ends these members.")
+		if len(f.lagging()) > 0 && advance(f.read, e.stays[0].Joined) == 0 {
+			finding.Alternative = &Alternative{"A record that crashes whoever reads it, since no commit moves.", crashLogCheck}
+		}
 	default:
 		finding.Message += "."
 		finding.note("Members lasted %s. If that is the service's max.poll.interval.ms, its batches take too long.", spread(e.held))

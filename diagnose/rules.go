@@ -1,6 +1,9 @@
 package diagnose
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // A rule looks for one finding.
 type rule struct {
@@ -13,12 +16,39 @@ type rule struct {
 	check func(f *facts, needs *Needs) *Finding
 }
 
-// rules are in diagnostic order, so that the root cause comes first and information last.
+// rules are in diagnostic order, so that the root cause comes first.
 var rules = []rule{
-	noConsumers,
-	rebalanceStorm,
-	catchingUp,
-	eagerRebalancing,
+	// Is the cluster well?
+	coordinatorUnavailable, partitionOffline,
+	// Is data at risk?
+	dataExpired, retentionRisk, commitPastEnd, offsetsRewound, offsetsSkipped,
+	// Is the group stable?
+	noConsumers, duplicateInstanceID, poisonRecord, rebalanceStorm, rebalanceBlocked, sharedGroupID,
+	// Is anything stuck?
+	unownedPartitions, neverCommitted, openTransaction, groupStalled, memberStalled, partitionStalled,
+	// Is the load uneven?
+	hotPartition, unevenAssignment, slowMember,
+	// Is capacity short?
+	tooFewConsumers, slowProcessing, dlqGrowing,
+	// What else is worth knowing?
+	catchingUp, batchedCommits, manualAssignment, idleMembers, staleOffsets, eagerRebalancing,
+}
+
+// symptoms are the findings that rest on how commits move, which says nothing while a group cannot commit.
+var symptoms = []string{
+	"never-committed", "group-stalled", "member-stalled", "partition-stalled",
+	"hot-partition", "uneven-assignment", "slow-member", "too-few-consumers", "slow-processing", "catching-up", "batched-commits",
+}
+
+// firstOf gives the finding of the first of the rules that applies, or nil.
+func (f *facts) firstOf(some ...rule) *Finding {
+	for _, r := range some {
+		if finding := r.check(f, new(Needs)); finding != nil {
+			finding.Code = r.code
+			return finding
+		}
+	}
+	return nil
 }
 
 // A Diagnosis is the verdict on a group, with its reasons.
@@ -47,6 +77,7 @@ func Diagnose(o *Observation) Diagnosis {
 			hidden = append(hidden, r.explains...)
 		}
 	}
+	slices.SortStableFunc(d.Findings, func(a, b Finding) int { return cmp.Compare(a.rank(), b.rank()) })
 	d.Status, d.Summary = f.conclude(d.Findings, &d.Needs)
 	return d
 }

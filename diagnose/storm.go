@@ -23,17 +23,27 @@ const (
 	calmCycles = 2
 	// minCalm covers a few heartbeats, for storms that turn within a second or two.
 	minCalm = 10 * time.Second
+	// rejoinRounds is how many rebalances in a row with nobody coming or going make a storm. A
+	// cooperative rebalance takes two, and adding partitions to a few topics takes a few more.
+	rejoinRounds = 6
+	// rejoinCycle is well under the ten minutes at which Kafka Streams rebalances on purpose.
+	rejoinCycle = 3 * time.Minute
+	// provenCure is how long commits must have flowed, after a storm in which none did, for it to be over early.
+	provenCure = 30 * time.Second
 )
 
 // A storm is an episode in which members that had joined left again, round after round.
 // A deploy or a scaling step touches each member once, so it makes one round at most.
 type storm struct {
-	// rounds are stays that followed one another. stays are all that ended during the episode.
+	// rounds are stays that followed one another. stays are all that began and ended during
+	// the episode: there are none where members only rejoin, or were seen too briefly.
 	rounds, stays []Stay
 	start, last   time.Time
 	// cycle is the median time from one round's end to the next.
 	cycle time.Duration
 	sure  bool
+	// rejoins is true where the same members rebalance again and again.
+	rejoins bool
 }
 
 // calm is how long a group must stay unchanged for the storm to be over.
@@ -43,20 +53,85 @@ func (s *storm) calm() time.Duration {
 
 // ragingStorm is the storm if it has not stopped, else nil.
 func (f *facts) ragingStorm() *storm {
-	if f.storm == nil || f.At.Sub(f.storm.last) >= f.storm.calm() {
+	s := f.storm
+	if s == nil || f.At.Sub(s.last) >= s.calm() {
 		return nil
 	}
-	return f.storm
+	// A slow storm would otherwise be reported for many minutes after a cure that the commits already prove.
+	_, drains := f.drainSeconds()
+	committedDuring := advance(f.read, s.start) > advance(f.read, s.last)
+	if f.quiet >= provenCure && !committedDuring && advance(f.read, s.last) > 0 && (drains || len(f.lagging()) == 0) {
+		return nil
+	}
+	return s
 }
 
 func (f *facts) latestStorm() *storm {
 	brief := slices.DeleteFunc(slices.Clone(f.History.Stays), func(s Stay) bool { return !f.isBrief(s) })
+	var latest *storm
 	for _, rounds := range slices.Backward(episodes(chain(brief))) {
-		if s := f.stormOf(rounds, brief); s != nil {
-			return s
+		if latest = f.stormOf(rounds, brief); latest != nil {
+			break
 		}
 	}
-	return nil
+	if rejoins := f.rejoinStorm(); rejoins != nil && (latest == nil || rejoins.last.After(latest.last)) {
+		return rejoins
+	}
+	if latest == nil {
+		return f.evictionStorm()
+	}
+	return latest
+}
+
+// rejoinStorm finds rebalances that follow one another with nobody coming or going.
+func (f *facts) rejoinStorm() *storm {
+	var turnover time.Time
+	for _, s := range f.History.Stays {
+		turnover = later(turnover, later(s.Joined, s.Left))
+	}
+	var last time.Time
+	var gaps []time.Duration
+	for _, r := range f.History.Rebalances {
+		if r.At.Sub(last) > rejoinCycle || !last.After(turnover) {
+			gaps = nil
+		} else {
+			gaps = append(gaps, r.At.Sub(last))
+		}
+		last = r.At
+	}
+	s := &storm{start: last, last: last, cycle: median(lastOf(gaps, recentCycles)), sure: true, rejoins: true}
+	for _, gap := range gaps {
+		s.start = s.start.Add(-gap)
+	}
+	if len(gaps) < rejoinRounds-1 || s.last.Sub(s.start) < minCalm {
+		return nil
+	}
+	return s
+}
+
+// evictionStorm catches a storm in its first rounds: members were thrown out, came back without
+// having been restarted, and no commit has moved since. No deploy looks like that.
+func (f *facts) evictionStorm() *storm {
+	s := &storm{start: f.At}
+	for _, gone := range f.History.Stays {
+		back := f.returnOf(gone)
+		// Only under KIP-848 does a member keep its id, and only if its process lives on.
+		if back.IsZero() || f.Group.Type != Consumer && f.exitOf(gone).cause != pollExpired {
+			continue
+		}
+		began := later(gone.Joined, f.History.From)
+		if began.Before(s.start) {
+			s.start = began
+		}
+		s.rounds, s.last, s.cycle = append(s.rounds, gone), later(s.last, gone.Left), max(s.cycle, back.Sub(began))
+		if f.isBrief(gone) {
+			s.stays = append(s.stays, gone)
+		}
+	}
+	if len(s.rounds) < min(leastRounds, max(1, len(f.Group.Members))) || advance(f.read, s.start) > 0 || len(f.lagging()) == 0 {
+		return nil
+	}
+	return s
 }
 
 func (f *facts) isBrief(s Stay) bool {
@@ -129,7 +204,7 @@ func (f *facts) stormOf(rounds, brief []Stay) *storm {
 	}
 	s.sure = !rough && (len(rounds) >= sureRounds || timedOut >= leastRounds)
 	likely := len(rounds) >= sureRounds
-	if f.History.Source == FromWatching {
+	if f.glimpsed() {
 		// A watch is too short for two deploys, so the round that it began in counts too.
 		if before, found := f.departureBefore(rounds[0]); found {
 			s.rounds, s.start = append([]Stay{before}, rounds...), before.Left

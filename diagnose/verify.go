@@ -2,7 +2,6 @@ package diagnose
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -75,7 +74,7 @@ func (f *facts) checkStable(v *Verdict) Check {
 			v.Needs.watch(f, rest)
 		}
 	}
-	if f.Group.State != Stable && !f.commitsWithoutMembers() {
+	if f.Group.State != Stable && !f.manual {
 		v.Wait = required
 		check.Detail = fmt.Sprintf("The group is %s, and must be Stable for %s%s.", quote.Text(f.Group.State), words.Duration(required), why)
 		return check
@@ -89,22 +88,22 @@ func (f *facts) checkStable(v *Verdict) Check {
 func (f *facts) checkDraining(v *Verdict, stable bool) Check {
 	check := Check{Name: "draining"}
 	stuck := slices.DeleteFunc(f.lagging(), f.draining)
-	_, outOfRange := f.offsetsOutOfRange()
+	misleading := f.firstOf(coordinatorUnavailable, partitionOffline, dataExpired, commitPastEnd, offsetsSkipped, openTransaction)
 	switch {
+	case misleading != nil:
+		check.Detail = misleading.Message // lag that is small for such a reason is no cure
 	case f.lagIsPartial():
 		check.Detail = "Some or all of the lag could not be seen."
-	case outOfRange != "":
-		check.Detail = outOfRange
 	case len(stuck) > 0:
-		total := sumFlows(stuck)
+		total := stuck[0].flow
 		if _, measured := total.gain(); measured {
 			check.Detail = fmt.Sprintf("The backlog on %s is not draining: %s come in there and %s are committed.",
-				nameAll(stuck[0].behind), words.Rate(*stuck[0].flow.in), words.Rate(valueOf(stuck[0].flow.out)))
+				nameAll(stuck[0].behind), words.Rate(*total.in), words.Rate(*total.out))
 			break
 		}
 		check.Detail = fmt.Sprintf("Too few commits have moved on %s since the last rebalance to show lag falling.", nameAll(stuck[0].behind))
 		v.Wait = max(v.Wait, minOverdue, freshCycles*total.cadence)
-		if stable && f.stillFor(stuck[0].behind) <= frozenAfter(total.cadence) {
+		if stable && f.stillFor(stuck[0].behind) <= frozenAfter(stuck[0].cadence) {
 			v.Needs.watchLonger(f)
 		}
 	case len(f.lagging()) > 0:
@@ -118,7 +117,7 @@ func (f *facts) checkDraining(v *Verdict, stable bool) Check {
 
 func (f *facts) checkEven() Check {
 	check := Check{Name: "evenly-assigned"}
-	if f.commitsWithoutMembers() {
+	if f.manual {
 		check.Passed, check.Detail = true, "The consumers assign partitions themselves, so there is no assignment to judge."
 		return check
 	}
@@ -126,17 +125,12 @@ func (f *facts) checkEven() Check {
 		check.Detail = "There is no settled assignment to judge."
 		return check
 	}
-	var unowned []*Partition
-	for _, l := range f.loads {
-		if l.owner == nil {
-			unowned = append(unowned, l.parts...)
-		}
-	}
-	if len(unowned) > 0 {
+	if unowned := f.unowned(); len(unowned) > 0 {
 		check.Detail = fmt.Sprintf("No member owns %s.", nameAll(unowned))
 		return check
 	}
-	for _, peers := range bySubscription(f.Group.Members) {
+	for _, c := range f.crews {
+		peers := c.members
 		fewest, most := countRange(peers, Member.PartitionCount)
 		if most-fewest > 1 && (fewest == 0 || !evenByTopic(peers)) {
 			check.Detail = fmt.Sprintf("Members with the same subscription own from %d to %d partitions.", fewest, most)
@@ -144,22 +138,8 @@ func (f *facts) checkEven() Check {
 		}
 	}
 	fewest, most := countRange(f.Group.Members, Member.PartitionCount)
-	check.Passed, check.Detail = true, fmt.Sprintf("Every partition has an owner; members own from %d to %d each.", fewest, most)
+	check.Passed, check.Detail = true, fmt.Sprintf("Every partition has an owner; members own %s each.", strings.Join(slices.Compact([]string{words.Number(fewest), words.Number(most)}), " to "))
 	return check
-}
-
-// bySubscription groups the members that could take over each other's partitions.
-func bySubscription(members []Member) [][]Member {
-	peers := map[string][]Member{}
-	for _, m := range members {
-		key := strings.Join(slices.Sorted(slices.Values(m.Topics)), " ")
-		peers[key] = append(peers[key], m)
-	}
-	var sets [][]Member
-	for _, key := range slices.Sorted(maps.Keys(peers)) {
-		sets = append(sets, peers[key])
-	}
-	return sets
 }
 
 // evenByTopic is as even as the range assignor gets: it gives each topic's remainder to the same members.

@@ -19,8 +19,6 @@ import (
 	"kafkalag/internal/mcptest"
 )
 
-func n(value int64) *int64 { return &value }
-
 // rowsOf gives a topic's rows by partition, with their ages taken out.
 func rowsOf(answer mcptest.Answer, topic string) (rows []mcptest.Row, ages []*int64) {
 	rows = slices.DeleteFunc(slices.Clone(answer.Partitions), func(r mcptest.Row) bool { return r.Topic != topic })
@@ -64,14 +62,14 @@ func TestWhatLagMeans(t *testing.T) {
 	kafka.Commit(t, group, compacted, 10)
 
 	want := []mcptest.Row{
-		{Committed: n(400), End: n(1000), Lag: n(600)},
-		{Committed: n(1000), End: n(1000), Lag: n(0)},
-		{Committed: n(100), End: n(1000), Lag: n(400), Expired: 500},
-		{Committed: n(990), End: n(1025), Lag: n(35), HeldBack: 25},
-		{Committed: n(1010), End: n(1011), Lag: n(0)}, // only the marker remains
-		{End: n(1000), Retained: n(1000)},
-		{Committed: n(1500), End: n(1000)},
-		{End: n(0), Retained: n(0)},
+		{Committed: new(int64(400)), End: new(int64(1000)), Lag: new(int64(600))},
+		{Committed: new(int64(1000)), End: new(int64(1000)), Lag: new(int64(0))},
+		{Committed: new(int64(100)), End: new(int64(1000)), Lag: new(int64(400)), Expired: 500},
+		{Committed: new(int64(990)), End: new(int64(1025)), Lag: new(int64(35)), HeldBack: 25},
+		{Committed: new(int64(1010)), End: new(int64(1011)), Lag: new(int64(0))}, // only the marker remains
+		{End: new(int64(1000)), Retained: new(int64(1000))},
+		{Committed: new(int64(1500)), End: new(int64(1000))},
+		{End: new(int64(0)), Retained: new(int64(0))},
 	}
 	admin := serveAsAdmin(t)
 	var answer mcptest.Answer

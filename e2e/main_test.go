@@ -30,7 +30,7 @@ var (
 
 func TestMain(m *testing.M) {
 	// The tests mostly wait, so all of them run side by side on one broker, whatever the number of cores.
-	_ = flag.Set("test.parallel", "200")
+	_ = flag.Set("test.parallel", "500")
 	if err := runSuite(m); err != nil {
 		fmt.Fprintln(os.Stderr, "the real-Kafka suite needs Java 17, Maven and Python with pip, and could not start:", err)
 		os.Exit(1)
@@ -64,6 +64,7 @@ func runSuite(m *testing.M) error {
 	}
 	defer librdkafka.Stop()
 	m.Run()
+	scores.print(release)
 	return nil
 }
 
@@ -81,8 +82,11 @@ func serveAsAdmin(t *testing.T, flags ...string) *mcptest.Agent {
 // serveAsDescriber has no right but Describe, so it can read neither the offsets log nor a record.
 func serveAsDescriber(t *testing.T, flags ...string) *mcptest.Agent {
 	t.Helper()
-	config := writeFile(t, t.TempDir(), "client.properties", "security.protocol=SASL_PLAINTEXT", "sasl.mechanism=PLAIN", jaas("plain.Plain", kafkatest.Describer, kafkatest.Password))
-	return serve(t, append(flags, "--bootstrap-server", kafka.SASL, "--command-config", config)...)
+	return serve(t, append(flags, "--bootstrap-server", kafka.SASL, "--command-config", describerConfig(t))...)
+}
+
+func describerConfig(t *testing.T) string {
+	return writeFile(t, t.TempDir(), "client.properties", "security.protocol=SASL_PLAINTEXT", "sasl.mechanism=PLAIN", jaas("plain.Plain", kafkatest.Describer, kafkatest.Password))
 }
 
 func jaas(module, user, password string) string {
@@ -114,10 +118,10 @@ func must(t *testing.T, err error) {
 func awaitStable(t *testing.T, agent *mcptest.Agent, group string, members, partitions int) (described mcptest.Answer) {
 	t.Helper()
 	kafkatest.Eventually(t, func() error {
-		if len(agent.Call(t, "list_groups", args{"filter": group}).Groups) == 0 {
-			return fmt.Errorf("%s does not exist", group)
+		var err error
+		if described, err = agent.Try(t, "describe_group", args{"group": group}); err != nil {
+			return err
 		}
-		described = agent.Call(t, "describe_group", args{"group": group})
 		owned := 0
 		for _, m := range described.Members {
 			owned += m.PartitionCount

@@ -56,7 +56,7 @@ func (t tool[A, R]) bind(box *toolbox) server.ServerTool {
 	return server.ServerTool{Tool: definition, Handler: func(ctx context.Context, req mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		answer, err := t.answer(ctx, box, input, req)
 		if err != nil {
-			return mcp.NewToolResultError(err.Error()), nil //nolint:nilerr // a protocol error would never reach the model
+			return mcp.NewToolResultError(err.Error()), nil // a protocol error would never reach the model
 		}
 		return mcp.NewToolResultStructured(answer, string(answer)), nil
 	}}

@@ -21,7 +21,7 @@ var describeGroup = tool[groupArg, describeResult]{
 type describeResult struct {
 	Summary      string           `json:"summary"`
 	Group        string           `json:"group"`
-	Type         string           `json:"type"`
+	Type         string           `json:"type,omitempty"`
 	State        string           `json:"state,omitempty"`
 	ProtocolType string           `json:"protocol_type,omitempty"`
 	Assignor     string           `json:"assignor,omitempty"`
@@ -59,13 +59,15 @@ func (box *toolbox) describeGroup(c call, args groupArg) (*describeResult, error
 	}
 	hidden := g.Type == diagnose.Classic && g.State != diagnose.Stable
 	for _, m := range g.Members {
-		r.Members = append(r.Members, newMemberRow(m, hidden))
+		r.Members = append(r.Members, newMemberRow(m, hidden || !g.ReadsTopics()))
 	}
-	r.Summary = fmt.Sprintf("Group %s (%s) is %s", quote.Name(g.ID), r.Type, r.State)
-	if r.MemberCount != nil {
-		r.Summary += ", with " + words.Count(len(g.Members), "member")
+	r.Summary = fmt.Sprintf("Group %s (%s) is %s, with %s.", quote.Name(g.ID), r.Type, r.State, words.Count(len(g.Members), "member"))
+	if r.MemberCount == nil {
+		r.Summary = fmt.Sprintf("Group %s could not be described; skipped says why.", quote.Name(g.ID))
 	}
-	r.Summary += "."
+	if !g.ReadsTopics() {
+		r.Summary += " It is no consumer group: its members share out other work, and have neither partitions nor lag."
+	}
 	if hidden && len(g.Members) > 0 {
 		r.Summary += " A classic group shows no assignments while it rebalances."
 	}

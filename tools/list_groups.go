@@ -2,10 +2,16 @@ package tools
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"kafkalag/diagnose"
+	"kafkalag/internal/cluster"
+	"kafkalag/internal/offsetslog"
 	"kafkalag/internal/quote"
 	"kafkalag/internal/words"
 )
@@ -13,13 +19,19 @@ import (
 var listGroups = tool[listArgs, listResult]{
 	name:  "list_groups",
 	title: "List Kafka consumer groups",
-	description: "List Kafka consumer groups with their state and lag, those that need attention first. " +
-		"Use it when the group's id is unknown. It takes one quick look, so it names no cause: call diagnose_group for that.",
+	description: "List Kafka consumer groups with their state and lag, ranked by need of attention, not by the size of the lag. " +
+		"Use it when the group's id is unknown. It never waits to watch, so call diagnose_group on a group before acting.",
 	run: (*toolbox).listGroups,
 }
 
-// defaultRows fills about the usual size.
-const defaultRows = 50
+const (
+	// defaultRows fills about the usual size.
+	defaultRows = 50
+	// A listing diagnoses a fixed number of groups, so that its cost does not grow with the cluster.
+	diagnosedGroups, diagnosesAtOnce = 64, 4
+	// diagnosisTime is for all of them, and diagnosisBytes of the offsets log for each.
+	diagnosisTime, diagnosisBytes = 3 * time.Second, 4 << 20
+)
 
 type listArgs struct {
 	Filter string `json:"filter,omitempty" jsonschema_description:"Only groups whose id contains this text, in any case."`
@@ -43,54 +55,101 @@ type groupRow struct {
 	MemberCount       *int   `json:"member_count,omitempty"`
 	TotalLag          *int64 `json:"total_lag,omitempty"`
 	UnknownPartitions int    `json:"unknown_partitions,omitempty"`
+	Status            string `json:"status,omitempty"`
+	Finding           string `json:"finding,omitempty"`
 	Attention         string `json:"attention,omitempty"`
 
+	id     string
 	glance diagnose.Glance
 }
 
 func (box *toolbox) listGroups(c call, args listArgs) (*listResult, error) {
-	observations, gaps, err := box.cluster.Survey(c, args.Filter)
+	survey, err := box.cluster.Survey(c, args.Filter)
 	if err != nil {
 		return nil, err
 	}
-	r := &listResult{GroupCount: len(observations), Groups: []groupRow{}, Skipped: skipped(gaps)}
-	flagged, incomplete := 0, 0
-	for _, o := range observations {
-		glance := o.Glance()
-		r.Groups = append(r.Groups, groupRow{
-			Group: quote.Text(o.Group.ID), Type: quote.Text(string(o.Group.Type)), State: quote.Text(o.Group.State), MemberCount: memberCount(o),
-			TotalLag: glance.TotalLag, UnknownPartitions: glance.Unknown, Attention: glance.Concern, glance: glance,
-		})
-		if glance.Concern != "" {
-			flagged++
-		}
-		if len(o.Gaps) > 0 {
-			incomplete++
+	r := &listResult{GroupCount: len(survey.Groups), Groups: []groupRow{}, Skipped: skipped(survey.Gaps)}
+	for _, o := range survey.Groups {
+		r.Groups = append(r.Groups, newGroupRow(o))
+		if o.Lacks(diagnose.PartTopicSettings) && !slices.Contains(r.Skipped, retentionUnknown) {
+			r.Skipped = append(r.Skipped, retentionUnknown)
 		}
 	}
-	if incomplete > 0 {
-		r.Skipped = append(r.Skipped, diagnose.Gap{
-			Part: diagnose.PartLag, Reason: fmt.Sprintf("Part of %s could not be seen.", words.Count(incomplete, "group")), Remedy: "partition_lag says why for each.",
-		})
+	r.rank()
+	if survey.LogReadable {
+		box.diagnoseFirst(c, r.Groups)
+		r.rank()
 	}
-	slices.SortStableFunc(r.Groups, func(a, b groupRow) int { return a.glance.Compare(b.glance) })
-	r.summarise(args.Filter, flagged)
+	r.summarise(args.Filter)
 	r.keep(cmp.Or(args.Limit, defaultRows))
-	return r, nil
+	return r, c.Err()
 }
 
-func (r *listResult) summarise(filter string, flagged int) {
+var retentionUnknown = diagnose.Gap{
+	Part: diagnose.PartTopicSettings, Reason: "Some topics' retention is unknown, so records about to expire there do not raise a group's rank.",
+	Remedy: "Grant this user DescribeConfigs on the topics.",
+}
+
+func newGroupRow(o *diagnose.Observation) groupRow {
+	glance := o.Glance()
+	return groupRow{
+		Group: quote.Text(o.Group.ID), Type: quote.Text(string(o.Group.Type)), State: quote.Text(o.Group.State), MemberCount: memberCount(o),
+		TotalLag: glance.TotalLag, UnknownPartitions: glance.Unknown,
+		Status: string(glance.Status), Finding: glance.Code, Attention: glance.Concern, id: o.Group.ID, glance: glance,
+	}
+}
+
+func (r *listResult) rank() {
+	slices.SortStableFunc(r.Groups, func(a, b groupRow) int { return a.glance.Compare(b.glance) })
+}
+
+// diagnoseFirst puts a diagnosis from the offsets log in place of the one look at the first rows, for as long as the time lasts.
+func (box *toolbox) diagnoseFirst(c call, rows []groupRow) {
+	ctx, cancel := context.WithTimeout(c, diagnosisTime)
+	defer cancel()
+	scope := everything
+	scope.LogBudget = offsetslog.Budget{Bytes: diagnosisBytes, Time: diagnosisTime}
+	var calls errgroup.Group
+	calls.SetLimit(diagnosesAtOnce)
+	for i := range rows[:min(len(rows), diagnosedGroups)] {
+		calls.Go(func() error {
+			o, err := box.cluster.Observe(ctx, rows[i].id, scope, cluster.Inquiry{Passing: true})
+			if err == nil && o.History.Source == diagnose.FromOffsetsLog {
+				rows[i] = newGroupRow(o)
+			}
+			return nil
+		})
+	}
+	_ = calls.Wait() // a group that fails keeps its first look
+}
+
+func (r *listResult) summarise(filter string) {
+	flagged, undiagnosed := 0, 0
+	for _, row := range r.Groups {
+		if row.Attention != "" {
+			flagged++
+		}
+		if row.Status == "" {
+			undiagnosed++
+		}
+	}
 	switch {
 	case r.GroupCount == 0 && filter != "":
-		r.Summary = fmt.Sprintf("No group's id contains %s. Leave filter out to list all.", quote.Name(filter))
+		r.Summary = fmt.Sprintf("No listed group's id contains %s. Kafka lists none that this user may not describe, or whose coordinator is down.", quote.Name(filter))
 	case r.GroupCount == 0:
 		r.Summary = "This user sees no consumer groups. Kafka hides those on which it lacks the Describe right."
 	case flagged == 0:
-		r.Summary = fmt.Sprintf("%s, by lag. One look shows no fault; diagnose_group tells whether a lag is draining.", words.Count(r.GroupCount, "group"))
+		r.Summary = fmt.Sprintf("%s, of which none shows a fault.", words.Count(r.GroupCount, "group"))
 	default:
-		first := r.Groups[0]
-		r.Summary = fmt.Sprintf("%s, %s in need of attention. First is %s: %s. Call diagnose_group for the cause.",
-			words.Count(r.GroupCount, "group"), words.Number(flagged), quote.Name(first.Group), first.Attention)
+		r.Summary = fmt.Sprintf("%s, %s in need of attention. First is %s: %s",
+			words.Count(r.GroupCount, "group"), words.Number(flagged), quote.Name(r.Groups[0].Group), r.Groups[0].Attention)
+	}
+	if undiagnosed > 0 {
+		r.Skipped = append(r.Skipped, diagnose.Gap{
+			Part:   diagnose.PartHistory,
+			Reason: fmt.Sprintf("%s without a status had one look only, which cannot tell a draining lag from a stuck one.", words.Count(undiagnosed, "group")),
+			Remedy: fmt.Sprintf("Call diagnose_group on them. A listing diagnoses its first %d, given Read on the topic %s.", diagnosedGroups, offsetslog.Topic),
+		})
 	}
 }
 
@@ -99,7 +158,15 @@ func (r *listResult) keep(rows int) {
 	r.LeftOut = leaveOut(r.GroupCount-len(r.Groups), "Narrow the list with filter, or raise limit.")
 }
 
+// shrink gives up the sentences of all but the first few rows before any row.
 func (r *listResult) shrink() bool {
+	const explainedRows = 5
+	for i := len(r.Groups) - 1; i >= explainedRows; i-- {
+		if row := &r.Groups[i]; row.Attention != "" && row.Finding != "" {
+			row.Attention = ""
+			return true
+		}
+	}
 	rows := len(r.Groups)
 	r.keep(fewer(rows))
 	return rows > 0

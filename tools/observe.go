@@ -7,12 +7,8 @@ import (
 	"kafkalag/internal/cluster"
 )
 
-const (
-	// defaultLookBack holds a dozen cycles of a storm at the default poll interval.
-	defaultLookBack = time.Hour
-	// extraRounds is how often needs are met: the short watch, then the long one.
-	extraRounds = 2
-)
+// defaultLookBack holds a dozen cycles of a storm at the default poll interval.
+const defaultLookBack = time.Hour
 
 // groupArg and windowArg are the arguments that several tools share.
 type groupArg struct {
@@ -24,31 +20,18 @@ type windowArg struct {
 }
 
 // everything is the scope that the rules read.
-var everything = cluster.Scope{LookBack: defaultLookBack, Timeouts: true, Lag: true, Ages: true, InputTimes: (*diagnose.Observation).InputTimes}
+var everything = cluster.Everything(defaultLookBack)
 
-// observe reads a group, then fetches what needs asks for and reads it again. A window that the
-// caller chose is watched in full and takes the place of any other watch. needs may be nil.
+// observe reads a group, and fetches what needs asks for. needs may be nil.
 func (box *toolbox) observe(c call, group string, scope cluster.Scope, window windowArg, needs func(*diagnose.Observation) diagnose.Needs) (*diagnose.Observation, error) {
-	study, err := box.cluster.Study(c, group, scope)
-	if err != nil {
-		return nil, err
+	return box.cluster.Observe(c, group, scope, cluster.Inquiry{Needs: needs, Window: window.duration(), Progress: c.progress})
+}
+
+func (w windowArg) duration() *time.Duration {
+	if w.WindowSeconds == nil {
+		return nil
 	}
-	defer study.Close()
-	o, err := study.Observe(c)
-	for round := 0; err == nil && needs != nil && round < extraRounds; round++ {
-		need := needs(o)
-		if window.WindowSeconds != nil {
-			need.Watch = time.Duration(*window.WindowSeconds) * time.Second
-		}
-		if need.Watch <= o.Watched {
-			break
-		}
-		if err := study.Watch(c, need.Watch, func(done time.Duration) { c.progress(done, need.Watch) }); err != nil {
-			return nil, err
-		}
-		o, err = study.Observe(c)
-	}
-	return o, err
+	return new(time.Duration(*w.WindowSeconds) * time.Second)
 }
 
 // skipped is never nil, so that a result always shows the list.

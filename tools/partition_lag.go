@@ -75,6 +75,9 @@ func (box *toolbox) partitionLag(c call, args lagArgs) (*lagResult, error) {
 		TotalLag: lag.Total, MaxLagSeconds: lag.MaxSeconds, PartitionCount: len(lag.Partitions), UnknownPartitions: lag.Unknown,
 		Partitions: []lagRow{}, Unsubscribed: stale[:min(len(stale), fewTopics)], Skipped: skipped(o.Gaps), offset: min(args.Offset, len(lag.Partitions)),
 	}
+	if !o.Group.ReadsTopics() {
+		r.Summary = fmt.Sprintf("Group %s has the protocol type %s and reads no topics, so lag does not apply.", quote.Name(o.Group.ID), quote.Name(o.Group.ProtocolType))
+	}
 	if len(stale) > 0 {
 		r.Summary += fmt.Sprintf(" Not counted: old commits on %s that no member reads.", words.Count(len(stale), "topic"))
 	}

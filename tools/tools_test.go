@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/invopop/jsonschema"
@@ -228,6 +229,23 @@ func TestOddGroupIDsAreEscapedAndCanBePassedBack(t *testing.T) {
 	}
 	if answer := agent.Call(t, "partition_lag", arguments{"group": list.Groups[0].Group}); *answer.TotalLag != 5 {
 		t.Error(answer.Text)
+	}
+}
+
+func TestOneLookPutsExpiringRecordsBeforeALargerLag(t *testing.T) {
+	fake, agent := fakeCluster(t, 100, "large")
+	ok(t, fake.CreateTopic("brief", 1, map[string]string{"retention.ms": "3600000"}))
+	producer, err := kgo.NewClient(kgo.SeedBrokers(fake.ListenAddrs()...), kgo.DefaultProduceTopic("brief"))
+	ok(t, err)
+	defer producer.Close()
+	for range 3 {
+		ok(t, producer.ProduceSync(t.Context(), &kgo.Record{Timestamp: time.Now().Add(-55 * time.Minute)}).FirstErr())
+	}
+	var start kadm.Offsets
+	start.AddOffset("brief", 0, 0, -1)
+	ok(t, kadm.NewClient(producer).CommitAllOffsets(t.Context(), "small", start))
+	if list := agent.Call(t, "list_groups", nil); list.Groups[0].Group != "small" || *list.Groups[1].TotalLag < 1000 || !list.Skips("history") {
+		t.Error(list.Text)
 	}
 }
 

@@ -33,7 +33,7 @@ func (d *dating) bisect(ctx context.Context, parts []*diagnose.Partition) {
 	present := now().Add(d.ahead).UnixMilli()
 	open := map[partitionID]*bisection{}
 	for _, p := range parts {
-		open[p.PartitionID] = &bisection{part: p, target: firstUnread(p), above: p.Log.End, limit: present + 1}
+		open[p.PartitionID] = &bisection{part: p, target: p.Position(), above: p.Log.End, limit: present + 1}
 	}
 	for round := 0; round < maxProbes && len(open) > 0; round++ {
 		asks := map[partitionID]int64{}

@@ -3,7 +3,6 @@ package cluster
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -28,7 +27,9 @@ const (
 var allowedRequests = []kmsg.Key{
 	kmsg.ApiVersions, kmsg.SASLHandshake, kmsg.SASLAuthenticate,
 	kmsg.Metadata, kmsg.DescribeConfigs, kmsg.ListOffsets, kmsg.Fetch,
-	kmsg.ListGroups, kmsg.FindCoordinator, kmsg.DescribeGroups, kmsg.ConsumerGroupDescribe, kmsg.OffsetFetch,
+	kmsg.ListGroups, kmsg.FindCoordinator, kmsg.OffsetFetch, kmsg.DescribeShareGroupOffsets,
+	kmsg.DescribeGroups, kmsg.ConsumerGroupDescribe, kmsg.ShareGroupDescribe, kmsg.StreamsGroupDescribe,
+	kmsg.DescribeProducers, kmsg.ListTransactions, kmsg.DescribeClientQuotas,
 }
 
 // A client is a connection to the cluster for the length of one call, so that each
@@ -48,11 +49,11 @@ func connect(settings Settings) (*client, error) {
 		return nil, err
 	}
 	newest, oldest := new(kversion.Versions), new(kversion.Versions)
-	kversion.Stable().EachMaxKeyVersion(func(key, version int16) {
-		if slices.Contains(allowedRequests, kmsg.Key(key)) {
-			newest.SetMaxKeyVersion(key, version)
-		}
-	})
+	stable := kversion.Stable()
+	for _, key := range allowedRequests {
+		version, _ := stable.LookupMaxKeyVersion(key.Int16())
+		newest.SetMaxKeyVersion(key.Int16(), max(0, version))
+	}
 	newest.SetMaxKeyVersion(kmsg.Fetch.Int16(), lastNamedFetch)
 	newest.SetMaxKeyVersion(kmsg.OffsetFetch.Int16(), lastNamedOffsetFetch)
 	oldest.SetMaxKeyVersion(kmsg.Metadata.Int16(), firstHarmlessMetadata)

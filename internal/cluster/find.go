@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -20,15 +21,21 @@ func (c *client) find(ctx context.Context, id string) (look, error) {
 		return look{}, c.unreachable(err)
 	}
 	var l look
-	if c.topics[offsetslog.Topic].err == nil || c.isEventHubs() {
-		if l = c.lookAgain(ctx, diagnose.Group{ID: id, Type: diagnose.Classic}); l.err == nil {
-			return l, nil
-		}
+	askDirectly := func() bool {
+		l = c.lookAgain(ctx, diagnose.Group{ID: id})
+		return l.err == nil || coordinatorTrouble(l.err)
+	}
+	harmless := c.topics[offsetslog.Topic].err == nil || c.isEventHubs()
+	if harmless && askDirectly() {
+		return l, nil
 	}
 	listed, listErr := c.listGroups(ctx)
 	// Results show an odd id escaped, so it comes back that way.
 	if i := slices.IndexFunc(listed, func(g listedGroup) bool { return g.ID == id || quote.Text(g.ID) == id }); i >= 0 {
 		return c.lookAgain(ctx, listed[i]), nil
+	}
+	if !harmless && len(listed) > 0 && askDirectly() { // no broker lists a group whose coordinator is down
+		return l, nil
 	}
 	switch {
 	case errors.Is(l.err, kerr.GroupAuthorizationFailed):
@@ -43,7 +50,7 @@ func (c *client) find(ctx context.Context, id string) (look, error) {
 // lookAgain describes a group as the type that it had, then as the one to which it may have
 // migrated. Where neither works, the look keeps what was known, without members.
 func (c *client) lookAgain(ctx context.Context, known diagnose.Group) look {
-	ids := []string{known.ID}
+	ids := []listedGroup{known}
 	l := c.describe(ctx, known.Type, ids)[known.ID]
 	if errors.Is(l.err, errOtherType) {
 		other := diagnose.Consumer
@@ -55,10 +62,15 @@ func (c *client) lookAgain(ctx context.Context, known diagnose.Group) look {
 		}
 	}
 	if l.err != nil {
-		known.Members = nil
+		known.Members, known.CoordinatorError = nil, ""
 		l.group = known
 	}
 	return l
+}
+
+// coordinatorTrouble is true for an error that says nothing of the group, only of the broker that should know it.
+func coordinatorTrouble(err error) bool {
+	return errors.Is(err, kerr.CoordinatorNotAvailable) || errors.Is(err, kerr.NotCoordinator) || errors.Is(err, kerr.CoordinatorLoadInProgress) || is[*net.OpError](err)
 }
 
 // observation begins an Observation with this look.
@@ -67,6 +79,9 @@ func (l look) observation() *diagnose.Observation {
 	switch {
 	case errors.Is(l.err, errors.ErrUnsupported):
 		addGap(o, diagnose.Gap{Part: diagnose.PartMembers, Reason: fmt.Sprintf("The members of %s groups are not read.", quote.Text(string(l.group.Type)))})
+	case coordinatorTrouble(l.err):
+		o.Group.CoordinatorError = reason(l.err)
+		fallthrough
 	case l.err != nil:
 		addGap(o, gap(diagnose.PartMembers, "The group could not be described", l.err, "Describe on the group and on every topic that it reads"))
 	}

@@ -48,14 +48,18 @@ type look struct {
 // errOtherType means that the group is missing, or is not of the type that was asked for. Brokers answer both alike.
 var errOtherType = kerr.GroupIDNotFound
 
-// describe looks at groups that are all of one type.
-func (c *client) describe(ctx context.Context, kind diagnose.GroupType, ids []string) map[string]look {
-	looks := make(map[string]look, len(ids))
-	for _, id := range ids {
-		looks[id] = look{err: errors.ErrUnsupported}
+// describe looks at groups as if all were of one type. A blank one is taken for classic.
+func (c *client) describe(ctx context.Context, kind diagnose.GroupType, groups []listedGroup) map[string]look {
+	looks, ids := make(map[string]look, len(groups)), make([]string, len(groups))
+	for i, g := range groups {
+		looks[g.ID], ids[i] = look{err: errors.ErrUnsupported}, g.ID
 	}
 	switch kind {
-	case diagnose.Classic:
+	case diagnose.Share:
+		c.describeShare(ctx, ids, looks)
+	case diagnose.Streams:
+		c.describeStreams(ctx, groups, looks)
+	case diagnose.Classic, "":
 		c.describeClassic(ctx, ids, looks)
 	case diagnose.Consumer:
 		c.describeConsumer(ctx, ids, looks)
@@ -125,10 +129,21 @@ func consumerMembers(described []kmsg.ConsumerGroupDescribeResponseGroupMember) 
 		member.Topics = slices.Concat(m.SubscribedTopics, matched[orEmpty(m.SubscribedTopicRegex)])
 		for _, t := range m.Assignment.TopicPartitions {
 			member.Assigned = append(member.Assigned, diagnose.Assignment{Topic: t.Topic, Partitions: t.Partitions})
+			member.Revoking = member.Revoking || !within(t, m.TargetAssignment)
 		}
 		members = append(members, member)
 	}
 	return members
+}
+
+func within(owned kmsg.AssignmentTopicPartition, target kmsg.Assignment) bool {
+	meant := map[int32]bool{}
+	for _, t := range target.TopicPartitions {
+		for _, index := range t.Partitions {
+			meant[index] = meant[index] || t.Topic == owned.Topic
+		}
+	}
+	return !slices.ContainsFunc(owned.Partitions, func(index int32) bool { return !meant[index] })
 }
 
 // sorted makes two looks at an unchanged group equal.

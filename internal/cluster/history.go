@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -24,24 +23,35 @@ var (
 	glanceBudget = offsetslog.Budget{Bytes: 1, Time: 2 * time.Second}
 )
 
-func (s *Study) readLog(ctx context.Context) {
-	info, group := s.client.topics[offsetslog.Topic], s.latest.group
-	if s.logErr = info.err; s.logErr != nil || len(info.leaders) == 0 {
-		s.logErr = cmp.Or[error](s.logErr, kerr.UnknownTopicOrPartition)
+func (s *study) readLog(ctx context.Context) {
+	group := s.latest.group
+	partition, found := s.client.offsetsPartition(group.ID)
+	if !found {
+		s.logErr = cmp.Or[error](s.client.topics[offsetslog.Topic].err, kerr.UnknownTopicOrPartition)
 		return
 	}
-	budget := logBudget
+	if s.logErr = s.logApplies(); s.logErr != nil {
+		return
+	}
+	budget := cmp.Or(s.scope.LogBudget, logBudget)
 	if !s.wantsPast() && group.State == diagnose.Stable {
 		budget = glanceBudget
 	}
-	source := logSource{s.client, partitionID{Topic: offsetslog.Topic, Index: offsetslog.PartitionFor(group.ID, len(info.leaders))}}
-	s.log, s.logErr = offsetslog.Read(ctx, source, group, s.scope.LookBack, budget)
+	s.log, s.logErr = offsetslog.Read(ctx, logSource{s.client, partition}, group, s.scope.LookBack, budget)
 }
 
-func (s *Study) wantsPast() bool { return s.scope.LookBack > 0 || s.scope.Timeouts }
+// logApplies is an error for a group whose membership records are not decoded.
+func (s *study) logApplies() error {
+	if kind := s.latest.group.Type; kind == diagnose.Share || kind == diagnose.Streams {
+		return fmt.Errorf("the records of %s groups are not read", kind)
+	}
+	return nil
+}
+
+func (s *study) wantsPast() bool { return s.scope.LookBack > 0 || s.scope.Timeouts }
 
 // catchUpLog gives up a log that can no longer be read: a history that stops short would look like calm.
-func (s *Study) catchUpLog(ctx context.Context) {
+func (s *study) catchUpLog(ctx context.Context) {
 	if s.log == nil || s.scope.LookBack == 0 {
 		return
 	}
@@ -50,7 +60,7 @@ func (s *Study) catchUpLog(ctx context.Context) {
 	}
 }
 
-func (s *Study) clockAhead() time.Duration {
+func (s *study) clockAhead() time.Duration {
 	if s.log == nil {
 		return 0
 	}
@@ -59,7 +69,7 @@ func (s *Study) clockAhead() time.Duration {
 
 // addHistory fills in the membership's past from the offsets log, or else from this process's own looks.
 // It returns the commits that the log holds.
-func (s *Study) addHistory(o *diagnose.Observation) map[partitionID][]diagnose.Commit {
+func (s *study) addHistory(o *diagnose.Observation) map[partitionID][]diagnose.Commit {
 	watched, assignor := s.recorder.History(o.At.Add(-s.scope.LookBack))
 	if s.log == nil {
 		o.History, o.Group.Assignor = watched, cmp.Or(o.Group.Assignor, assignor)
@@ -81,7 +91,7 @@ func (s *Study) addHistory(o *diagnose.Observation) map[partitionID][]diagnose.C
 }
 
 // addMarks gives each partition its past commits and log ends.
-func (s *Study) addMarks(o *diagnose.Observation, logged map[partitionID][]diagnose.Commit) {
+func (s *study) addMarks(o *diagnose.Observation, logged map[partitionID][]diagnose.Commit) {
 	h := o.History
 	for i := range o.Partitions {
 		p := &o.Partitions[i]
@@ -111,7 +121,7 @@ func (s *Study) addMarks(o *diagnose.Observation, logged map[partitionID][]diagn
 	}
 }
 
-func (s *Study) logGap(part diagnose.Part, what string) diagnose.Gap {
+func (s *study) logGap(part diagnose.Part, what string) diagnose.Gap {
 	if errors.Is(s.logErr, kerr.UnknownTopicOrPartition) {
 		return diagnose.Gap{Part: part, Reason: what + ": this cluster shows no " + offsetslog.Topic + " topic."}
 	}
@@ -119,7 +129,7 @@ func (s *Study) logGap(part diagnose.Part, what string) diagnose.Gap {
 }
 
 // addTimeouts takes each member's timeouts from its record in the log. Under KIP-848 the session timeout is the group's setting.
-func (s *Study) addTimeouts(ctx context.Context, o *diagnose.Observation) {
+func (s *study) addTimeouts(ctx context.Context, o *diagnose.Observation) {
 	if !s.scope.Timeouts {
 		return
 	}
@@ -146,7 +156,7 @@ func (s *Study) addTimeouts(ctx context.Context, o *diagnose.Observation) {
 	}
 }
 
-func (s *Study) groupSessionTimeout(ctx context.Context, o *diagnose.Observation) time.Duration {
+func (s *study) groupSessionTimeout(ctx context.Context, o *diagnose.Observation) time.Duration {
 	if o.Group.Type != diagnose.Consumer {
 		return 0
 	}
@@ -155,6 +165,5 @@ func (s *Study) groupSessionTimeout(ctx context.Context, o *diagnose.Observation
 	if config.err != nil {
 		addGap(o, gap(diagnose.PartTimeouts, "The session timeout is unknown", config.err, "DescribeConfigs on the group"))
 	}
-	ms, _ := strconv.Atoi(config.values[key])
-	return time.Duration(ms) * time.Millisecond
+	return time.Duration(config.number(key)) * time.Millisecond
 }

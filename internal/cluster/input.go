@@ -2,6 +2,8 @@ package cluster
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"time"
 
 	"kafkalag/diagnose"
@@ -21,23 +23,27 @@ func (c *client) readPastEnds(ctx context.Context, o *diagnose.Observation, time
 	defer cancel()
 	// next holds each partition's first record after the time last asked. It answers for every time up to its own.
 	next := map[partitionID]answer{}
+	var parts []*diagnose.Partition
+	for _, list := range [][]diagnose.Partition{o.Partitions, o.DeadLetters} {
+		for i := range list {
+			if list[i].Log != nil {
+				parts = append(parts, &list[i])
+			}
+		}
+	}
 	future := o.At.Add(futureSlack)
-	for _, t := range append(times[:len(times):len(times)], future) {
+	for _, t := range append(slices.Clip(times), future) {
 		timestamp := t.Add(ahead).UnixMilli()
 		asks := map[partitionID]int64{}
-		for _, p := range o.Partitions {
+		for _, p := range parts {
 			found, asked := next[p.PartitionID]
-			if p.Log != nil && p.Log.End > p.Log.Start && (!asked || found.err == nil && found.offset >= 0 && found.timestamp < timestamp) {
+			if p.Log.End > p.Log.Start && (!asked || found.err == nil && found.offset >= 0 && found.timestamp < timestamp) {
 				asks[p.PartitionID] = timestamp
 			}
 		}
-		for id, found := range c.listOffsets(ctx, readUncommitted, asks) {
-			next[id] = found
-		}
-		for i := range o.Partitions {
-			if p := &o.Partitions[i]; p.Log != nil {
-				markPastEnd(o, p, t, next, t.Equal(future))
-			}
+		maps.Copy(next, c.listOffsets(ctx, readUncommitted, asks))
+		for _, p := range parts {
+			markPastEnd(o, p, t, next, t.Equal(future))
 		}
 	}
 }
@@ -45,8 +51,8 @@ func (c *client) readPastEnds(ctx context.Context, o *diagnose.Observation, time
 func markPastEnd(o *diagnose.Observation, p *diagnose.Partition, t time.Time, next map[partitionID]answer, inFuture bool) {
 	found, asked := next[p.PartitionID]
 	end := p.Log.End
-	if asked && found.offset >= 0 {
-		end = min(end, found.offset)
+	if asked {
+		end = found.endOf(p)
 	}
 	switch {
 	case found.err != nil:

@@ -10,17 +10,18 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"kafkalag/diagnose"
+	"kafkalag/internal/offsetslog"
 	"kafkalag/internal/quote"
 )
 
 // measure fills in the partitions of any number of groups, in a fixed number of requests to
 // each broker. It reads commits first and log offsets second, so that lag is never negative.
 func (c *client) measure(ctx context.Context, observations []*diagnose.Observation) error {
-	groups := make([]string, len(observations))
+	groups := make([]diagnose.Group, len(observations))
 	for i, o := range observations {
-		groups[i] = o.Group.ID
+		groups[i] = o.Group
 	}
-	commits := c.readCommits(ctx, groups)
+	commits := c.readPositions(ctx, groups)
 	topics, all := make([][]string, len(observations)), map[string]bool{}
 	for i, o := range observations {
 		topics[i] = topicsOf(o, commits[o.Group.ID])
@@ -28,19 +29,16 @@ func (c *client) measure(ctx context.Context, observations []*diagnose.Observati
 			all[name] = true
 		}
 	}
-	if err := c.readTopics(ctx, slices.Sorted(maps.Keys(all))); err != nil {
+	if err := c.readTopics(ctx, append(slices.Sorted(maps.Keys(all)), offsetslog.Topic)); err != nil {
 		return c.unreachable(err)
 	}
-	var ids []partitionID
-	for name := range all {
-		for index := range c.topics[name].leaders {
-			ids = append(ids, partitionID{Topic: name, Index: index})
-		}
-	}
 	at := now()
-	logs := c.readLogs(ctx, ids)
+	logs := c.readLogs(ctx, c.partitionsOf(slices.Sorted(maps.Keys(all))))
 	for i, o := range observations {
 		o.At = at
+		if offsets, found := c.offsetsPartition(o.Group.ID); found {
+			o.OffsetsPartition = c.topics[offsets.Topic].replication(offsets.Index)
+		}
 		c.fillPartitions(o, topics[i], commits[o.Group.ID], logs)
 	}
 	c.rereadPassedEnds(ctx, observations)
@@ -64,7 +62,7 @@ func topicsOf(o *diagnose.Observation, commits groupCommits) []string {
 func (c *client) fillPartitions(o *diagnose.Observation, topics []string, commits groupCommits, logs map[partitionID]logReading) {
 	if commits.err != nil {
 		addGap(o, gap(diagnose.PartCommits, "The group's commits could not be read", commits.err, "Describe on the group"))
-	} else if len(topics) == 0 && !o.Lacks(diagnose.PartMembers) {
+	} else if len(topics) == 0 && !o.Lacks(diagnose.PartMembers) && o.Group.ReadsTopics() {
 		addGap(o, diagnose.Gap{
 			Part:   diagnose.PartLag,
 			Reason: "The group shows no commit and no subscription, so its topics are unknown.",
@@ -80,7 +78,7 @@ func (c *client) fillPartitions(o *diagnose.Observation, topics []string, commit
 			addGap(o, gap(diagnose.PartLag, "Topic "+quote.Name(name)+" is left out", info.err, "Describe on the topic"))
 		}
 		for _, index := range slices.Sorted(maps.Keys(info.leaders)) {
-			p := diagnose.Partition{PartitionID: partitionID{Topic: name, Index: index}}
+			p := diagnose.Partition{PartitionID: partitionID{Topic: name, Index: index}, Replication: info.replication(index)}
 			commit, committed := commits.offsets[p.PartitionID]
 			if committed && commit.err == nil {
 				p.Committed = &commit.offset
@@ -91,6 +89,9 @@ func (c *client) fillPartitions(o *diagnose.Observation, topics []string, commit
 				addGap(o, gap(diagnose.PartLag, "Some partitions of "+quote.Name(name)+" could not be read", err, "Describe on the topic"))
 			} else {
 				p.Log = &reading.log
+				if lag, counted := commits.shareLag[p.PartitionID]; counted {
+					p.Acknowledged = max(0, p.Unread()-lag)
+				}
 			}
 			o.Partitions = append(o.Partitions, p)
 		}

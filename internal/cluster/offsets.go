@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -23,6 +24,14 @@ const (
 type answer struct {
 	offset, timestamp int64
 	err               error
+}
+
+// endOf is where p's log ended at the time that was looked up.
+func (a answer) endOf(p *diagnose.Partition) int64 {
+	if a.offset < 0 {
+		return p.Log.End
+	}
+	return min(a.offset, p.Log.End)
 }
 
 var errNoAnswer = errors.New("the broker left it out of its answer")
@@ -107,7 +116,35 @@ func (c *client) readLogs(ctx context.Context, ids []partitionID) map[partitionI
 // groupCommits holds a group's commits, or why none could be read.
 type groupCommits struct {
 	offsets map[partitionID]answer
-	err     error
+	// shareLag is the broker's own count, for a share group.
+	shareLag map[partitionID]int64
+	err      error
+}
+
+// add leaves out the -1 that stands for no commit.
+func (g groupCommits) add(id partitionID, offset int64, errorCode int16) {
+	if offset >= 0 || errorCode != 0 {
+		g.offsets[id] = answer{offset: offset, err: kerr.ErrorForCode(errorCode)}
+	}
+}
+
+// readPositions reads how far each group has come. It spares a coordinator that has just failed to answer.
+func (c *client) readPositions(ctx context.Context, groups []diagnose.Group) map[string]groupCommits {
+	var committing, sharing []string
+	all := make(map[string]groupCommits, len(groups))
+	for _, g := range groups {
+		switch {
+		case g.CoordinatorError != "":
+			all[g.ID] = groupCommits{err: kerr.CoordinatorNotAvailable}
+		case g.Type == diagnose.Share:
+			sharing = append(sharing, g.ID)
+		default:
+			committing = append(committing, g.ID)
+		}
+	}
+	maps.Copy(all, c.readCommits(ctx, committing))
+	maps.Copy(all, c.readShareOffsets(ctx, sharing))
+	return all
 }
 
 func (c *client) readCommits(ctx context.Context, groups []string) map[string]groupCommits {
@@ -132,9 +169,7 @@ func (c *client) readCommits(ctx context.Context, groups []string) map[string]gr
 			commits := groupCommits{offsets: map[partitionID]answer{}, err: kerr.ErrorForCode(g.ErrorCode)}
 			for _, t := range g.Topics {
 				for _, p := range t.Partitions {
-					if p.Offset >= 0 || p.ErrorCode != 0 {
-						commits.offsets[partitionID{Topic: t.Topic, Index: p.Partition}] = answer{offset: p.Offset, err: kerr.ErrorForCode(p.ErrorCode)}
-					}
+					commits.add(partitionID{Topic: t.Topic, Index: p.Partition}, p.Offset, p.ErrorCode)
 				}
 			}
 			all[g.Group] = commits

@@ -18,23 +18,8 @@ const (
 	closingTime = 8 * time.Second
 )
 
-// Scope says which parts of an Observation are wanted, beyond one look at the group.
-type Scope struct {
-	// LookBack is how much history is wanted. At zero, only the members' latest record is sought.
-	LookBack time.Duration
-	// Timeouts asks for the members' timeouts.
-	Timeouts bool
-	// Lag asks for the partitions, and Ages also for the age of the worst ones: of Topic if it is set,
-	// and of the page of them that begins at Skip.
-	Lag, Ages bool
-	Topic     string
-	Skip      int
-	// InputTimes, if set, gives the past times at which the ends of the logs are wanted.
-	InputTimes func(*diagnose.Observation) []time.Time
-}
-
-// A Study is one call's connection to one group.
-type Study struct {
+// A study is one call's connection to one group.
+type study struct {
 	client   *client
 	scope    Scope
 	recorder *timeline.Recorder
@@ -46,8 +31,8 @@ type Study struct {
 	watchBegan time.Time
 }
 
-// Study finds a group and reads its offsets log. The caller must close it.
-func (c *Cluster) Study(ctx context.Context, group string, scope Scope) (*Study, error) {
+// begin finds a group and reads its offsets log. The caller must close the study's client.
+func (c *Cluster) begin(ctx context.Context, group string, scope Scope, recorder func(group string) *timeline.Recorder) (*study, error) {
 	client, err := connect(c.settings)
 	if err != nil {
 		return nil, err
@@ -57,18 +42,17 @@ func (c *Cluster) Study(ctx context.Context, group string, scope Scope) (*Study,
 		client.close()
 		return nil, err
 	}
-	s := &Study{client: client, scope: scope, recorder: c.recorder(first.group.ID), latest: first}
+	s := &study{client: client, scope: scope, recorder: recorder(first.group.ID), latest: first}
 	s.readLog(ctx)
 	return s, nil
 }
 
-// Close ends the connection.
-func (s *Study) Close() { s.client.close() }
-
-// Observe gives the group as it is now, with all that is known of its past.
-func (s *Study) Observe(ctx context.Context) (*diagnose.Observation, error) {
+// observe gives the group as it is now, with all that is known of its past.
+func (s *study) observe(ctx context.Context) (*diagnose.Observation, error) {
 	s.catchUpLog(ctx)
-	s.look(ctx)
+	if !coordinatorTrouble(s.latest.err) || !s.watchBegan.IsZero() { // a second wait would only double the delay
+		s.look(ctx)
+	}
 	o := s.latest.observation()
 	s.addHistory(o) // it names the topics of a group that shows none
 	if s.scope.Lag {
@@ -83,10 +67,14 @@ func (s *Study) Observe(ctx context.Context) (*diagnose.Observation, error) {
 		o.Watched = o.At.Sub(s.watchBegan)
 	}
 	if s.scope.Ages {
-		s.client.readTopicSettings(ctx, o)
+		s.client.readTopicSettings(ctx, []*diagnose.Observation{o})
+		s.client.readOldest(ctx, o, s.clockAhead())
 		dating := s.client.newDating(s.clockAhead())
 		dating.findMarkers(ctx, []*diagnose.Observation{o})
 		dating.dateWorst(ctx, o, s.scope.Topic, s.scope.Skip)
+	}
+	if s.scope.DeadLetters {
+		s.client.findDeadLetters(ctx, o)
 	}
 	if s.scope.InputTimes != nil {
 		s.client.readPastEnds(ctx, o, s.scope.InputTimes(o), s.clockAhead())
@@ -94,15 +82,14 @@ func (s *Study) Observe(ctx context.Context) (*diagnose.Observation, error) {
 	return o, ctx.Err()
 }
 
-func (s *Study) look(ctx context.Context) {
+func (s *study) look(ctx context.Context) {
 	if s.latest = s.client.lookAgain(ctx, s.latest.group); s.latest.err == nil {
 		s.recorder.Look(now(), s.latest.group)
 	}
 }
 
-// Watch looks at the group until it has been watched for total, or the deadline is near.
-// It tells progress how long it has watched, about once a second.
-func (s *Study) Watch(ctx context.Context, total time.Duration, progress func(watched time.Duration)) error {
+// watch looks at the group until it has been watched for total, or the deadline is near.
+func (s *study) watch(ctx context.Context, total time.Duration, progress func(done, total time.Duration)) error {
 	if s.watchBegan.IsZero() {
 		s.watchBegan = now()
 	}
@@ -124,19 +111,19 @@ func (s *Study) Watch(ctx context.Context, total time.Duration, progress func(wa
 			s.look(ctx)
 		case <-commits.C:
 			s.sampleCommits(ctx)
-			if time.Until(end) > lookInterval { // a last report could arrive after the answer
-				progress(time.Since(s.watchBegan))
+			if progress != nil && time.Until(end) > lookInterval { // a last report could arrive after the answer
+				progress(time.Since(s.watchBegan), total)
 			}
 		}
 	}
 }
 
-func (s *Study) sampleCommits(ctx context.Context) {
+func (s *study) sampleCommits(ctx context.Context) {
 	if s.log != nil {
-		return // the log has them all
+		s.catchUpLog(ctx) // it has them all, until it is next compacted
+		return
 	}
-	id := s.latest.group.ID
-	commits := s.client.readCommits(ctx, []string{id})[id]
+	commits := s.client.readPositions(ctx, []diagnose.Group{s.latest.group})[s.latest.group.ID]
 	var parts []diagnose.Partition
 	for partition, commit := range commits.offsets {
 		if commit.err == nil {

@@ -2,13 +2,18 @@ package cluster
 
 import (
 	"context"
+	"maps"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kafkalag/diagnose"
+	"kafkalag/internal/offsetslog"
 	"kafkalag/internal/quote"
 )
 
@@ -17,6 +22,16 @@ type topicInfo struct {
 	err error
 	// leaders has one entry for each partition.
 	leaders map[int32]int32
+	// degraded has one for each partition that lacks its leader or a replica.
+	degraded map[int32]diagnose.Replication
+}
+
+// replication is nil for a partition that is whole.
+func (t topicInfo) replication(index int32) *diagnose.Replication {
+	if r, degraded := t.degraded[index]; degraded {
+		return &r
+	}
+	return nil
 }
 
 // readTopics refreshes the metadata of the named topics.
@@ -33,15 +48,37 @@ func (c *client) readTopics(ctx context.Context, names []string) error {
 		return err
 	}
 	for _, t := range resp.Topics {
-		info := topicInfo{id: t.TopicID, err: kerr.ErrorForCode(t.ErrorCode), leaders: map[int32]int32{}}
+		info := topicInfo{id: t.TopicID, err: kerr.ErrorForCode(t.ErrorCode), leaders: map[int32]int32{}, degraded: map[int32]diagnose.Replication{}}
 		for _, p := range t.Partitions {
-			info.leaders[p.Partition] = p.Leader
+			if info.leaders[p.Partition] = p.Leader; p.Leader < 0 || len(p.ISR) < len(p.Replicas) {
+				info.degraded[p.Partition] = diagnose.Replication{HasLeader: p.Leader >= 0, Replicas: len(p.Replicas), InSync: len(p.ISR)}
+			}
 		}
 		if t.Topic != nil {
 			c.topics[*t.Topic] = info
 		}
 	}
 	return nil
+}
+
+// partitionsOf lists the partitions of those of the topics that were found.
+func (c *client) partitionsOf(topics []string) []partitionID {
+	var ids []partitionID
+	for _, name := range topics {
+		for _, index := range slices.Sorted(maps.Keys(c.topics[name].leaders)) {
+			ids = append(ids, partitionID{Topic: name, Index: index})
+		}
+	}
+	return ids
+}
+
+// offsetsPartition is where the offsets log holds a group, if that topic can be seen.
+func (c *client) offsetsPartition(group string) (partitionID, bool) {
+	count := len(c.topics[offsetslog.Topic].leaders)
+	if count == 0 {
+		return partitionID{}, false
+	}
+	return partitionID{Topic: offsetslog.Topic, Index: offsetslog.PartitionFor(group, count)}, true
 }
 
 func (c *client) topicNames() map[[16]byte]string {
@@ -86,21 +123,59 @@ func (c *client) readSettings(ctx context.Context, kind kmsg.ConfigResourceType,
 	return all
 }
 
-func (c *client) readTopicSettings(ctx context.Context, o *diagnose.Observation) {
-	var names []string
-	for _, p := range o.Partitions {
-		if p.Log != nil {
-			names = append(names, p.Topic)
+// readTopicSettings adds what the settings of each group's topics say of compaction, retention and replicas.
+func (c *client) readTopicSettings(ctx context.Context, observations []*diagnose.Observation) {
+	names := map[string]bool{}
+	for _, o := range observations {
+		for _, p := range o.Partitions {
+			names[p.Topic] = true
+		}
+		if o.OffsetsPartition != nil {
+			names[offsetslog.Topic] = true
 		}
 	}
-	names = slices.Compact(names)
-	all := c.readSettings(ctx, kmsg.ConfigResourceTypeTopic, names, "cleanup.policy")
-	for _, name := range names {
-		s := all[name]
-		if s.err != nil {
-			addGap(o, gap(diagnose.PartTopicSettings, "Whether "+quote.Name(name)+" is compacted is unknown", s.err, "DescribeConfigs on the topic"))
-			continue
+	all := c.readSettings(ctx, kmsg.ConfigResourceTypeTopic, slices.Sorted(maps.Keys(names)), "cleanup.policy", "retention.ms", "retention.bytes", minInSync)
+	for _, o := range observations {
+		for i, p := range o.Partitions {
+			if i == 0 || o.Partitions[i-1].Topic != p.Topic {
+				all[p.Topic].addTopic(o, p.Topic)
+			}
+			all[p.Topic].addMinInSync(p.Replication)
 		}
-		o.Topics = append(o.Topics, diagnose.Topic{Name: name, Compacted: strings.Contains(s.values["cleanup.policy"], "compact")})
+		if s := all[offsetslog.Topic]; o.OffsetsPartition != nil && s.err != nil {
+			addGap(o, gap(diagnose.PartTopicSettings, "Whether the group's offsets partition has enough replicas is unknown", s.err, "DescribeConfigs on the topic "+offsetslog.Topic))
+		} else {
+			s.addMinInSync(o.OffsetsPartition)
+		}
 	}
+}
+
+const minInSync = "min.insync.replicas"
+
+func (s settings) number(key string) int64 {
+	n, _ := strconv.ParseInt(s.values[key], 10, 64)
+	return n
+}
+
+func (s settings) addMinInSync(r *diagnose.Replication) {
+	if r != nil {
+		r.MinInSync = int(s.number(minInSync))
+	}
+}
+
+func (s settings) addTopic(o *diagnose.Observation, name string) {
+	if s.err != nil {
+		what := "The retention, compaction and least replicas of " + quote.Name(name) + " are unknown, so retention-risk is not checked"
+		addGap(o, gap(diagnose.PartTopicSettings, what, s.err, "DescribeConfigs on the topic"))
+		return
+	}
+	policy := s.values["cleanup.policy"]
+	topic := diagnose.Topic{Name: name, Compacted: strings.Contains(policy, "compact")}
+	if strings.Contains(policy, "delete") {
+		topic.SizeLimited = s.number("retention.bytes") > 0
+		if ms := s.number("retention.ms"); ms > 0 && ms < int64(math.MaxInt64/time.Millisecond) { // "for ever" is often spelled as a huge number
+			topic.Retention = time.Duration(ms) * time.Millisecond
+		}
+	}
+	o.Topics = append(o.Topics, topic)
 }

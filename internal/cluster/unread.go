@@ -35,14 +35,12 @@ func (c *client) newDating(ahead time.Duration) *dating {
 	return &dating{client: c, ahead: ahead, unreadable: map[string]error{}}
 }
 
-func firstUnread(p *diagnose.Partition) int64 { return p.Log.End - p.Waiting() }
-
 // findMarkers looks at every partition with so little lag that it may be nothing but transaction markers.
 func (d *dating) findMarkers(ctx context.Context, observations []*diagnose.Observation) {
 	var small []*diagnose.Partition
 	for _, o := range observations {
 		for i := range o.Partitions {
-			if p := &o.Partitions[i]; p.Waiting() > 0 && p.Waiting() <= fewMarkers {
+			if p := &o.Partitions[i]; p.Unread() > 0 && p.Unread() <= fewMarkers {
 				small = append(small, p)
 			}
 		}
@@ -64,7 +62,7 @@ func (d *dating) dateWorst(ctx context.Context, o *diagnose.Observation, topic s
 		if topic != "" && row.Topic != topic {
 			continue
 		}
-		if p := byID[row.PartitionID]; p.Waiting() > 0 {
+		if p := byID[row.PartitionID]; p.Unread() > 0 {
 			if lagging++; lagging <= datedPartitions || rank >= skip && rank < skip+datedPartitions {
 				chosen = append(chosen, p)
 			}
@@ -77,7 +75,7 @@ func (d *dating) dateWorst(ctx context.Context, o *diagnose.Observation, topic s
 	d.read(ctx, undated(chosen), largestBatch)
 	d.bisect(ctx, undated(chosen))
 	for _, p := range chosen {
-		if err := d.unreadable[p.Topic]; err != nil && (p.FirstUnread == nil || p.FirstUnread.Precision != diagnose.Exact || p.Waiting() <= fewMarkers) {
+		if err := d.unreadable[p.Topic]; err != nil && (p.FirstUnread == nil || p.FirstUnread.Precision != diagnose.Exact || p.Unread() <= fewMarkers) {
 			what := "Records of " + quote.Name(p.Topic) + " were not read, so ages come from timestamp look-ups and a transaction marker counts as lag"
 			addGap(o, gap(diagnose.PartAge, what, err, "Read on the topic"))
 		}
@@ -98,10 +96,10 @@ func (d *dating) read(ctx context.Context, parts []*diagnose.Partition, bytesEac
 		}
 		offsets, readers := map[partitionID]int64{}, map[partitionID][]*diagnose.Partition{}
 		parts = slices.DeleteFunc(parts, func(p *diagnose.Partition) bool {
-			if offset, taken := offsets[p.PartitionID]; taken && offset != firstUnread(p) {
+			if offset, taken := offsets[p.PartitionID]; taken && offset != p.Position() {
 				return false
 			}
-			offsets[p.PartitionID], readers[p.PartitionID] = firstUnread(p), append(readers[p.PartitionID], p)
+			offsets[p.PartitionID], readers[p.PartitionID] = p.Position(), append(readers[p.PartitionID], p)
 			return true
 		})
 		d.client.fetch(ctx, offsets, bytesEach, recordBudget, func(id partitionID, f fetched) {

@@ -138,7 +138,8 @@ func (in *Incident) deploy(ctx context.Context, diff string) error {
 	if err := os.WriteFile(in.configPath(), patched.Bytes(), 0o600); err != nil {
 		return err
 	}
-	for in.service.deploys.Load() == deploys && pause(ctx, deployInterval) {
+	for in.service.deploys.Load() == deploys && ctx.Err() == nil {
+		pause(ctx, deployInterval)
 	}
 	return ctx.Err()
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 	"golang.org/x/sync/errgroup"
 
 	"kafkalag/internal/testcert"
@@ -133,18 +134,23 @@ func (c *Cluster) connect() (err error) {
 		return err
 	}
 	c.Admin = kadm.NewClient(c.Client)
-	ctx := context.Background()
-	err = Await(func() error {
-		metadata, err := c.Admin.BrokerMetadata(ctx)
-		if err == nil && len(metadata.Brokers) < len(c.brokers) {
-			err = errors.New("not every broker has registered")
-		}
+	if err := c.awaitBrokers(len(c.brokers)); err != nil {
 		return err
-	})
-	if err != nil {
-		return fmt.Errorf("%w\n%s", err, c.brokers[0].tail())
 	}
-	return c.addUsers(ctx)
+	return c.addUsers(context.Background())
+}
+
+func (c *Cluster) awaitBrokers(count int) error {
+	return Await(func() error {
+		metadata, err := kmsg.NewPtrMetadataRequest().RequestWith(context.Background(), c.Client)
+		if err != nil {
+			return fmt.Errorf("%w\n%s", err, c.brokers[0].tail())
+		}
+		if len(metadata.Brokers) != count {
+			return fmt.Errorf("%d brokers are registered, not %d", len(metadata.Brokers), count)
+		}
+		return nil
+	})
 }
 
 func (c *Cluster) addUsers(ctx context.Context) error {
@@ -167,6 +173,12 @@ func (c *Cluster) addUsers(ctx context.Context) error {
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// Kill ends one broker with no warning, and returns once the others miss it. It must not be the first.
+func (c *Cluster) Kill(broker int) error {
+	c.brokers[broker].stop()
+	return c.awaitBrokers(len(c.brokers) - 1)
 }
 
 // Stop ends every broker.

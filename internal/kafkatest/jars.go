@@ -8,6 +8,7 @@ import (
 	"embed"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -30,7 +31,8 @@ func Fetch(version, scratch string) (*Release, error) {
 		return nil, err
 	}
 	apps := filepath.Join(scratch, "apps")
-	jars, err := Cached("kafka-"+version, func(dir string) error {
+	pom, _ := sources.ReadFile("apps/pom.xml")
+	jars, err := Cached(fmt.Sprintf("kafka-%s-%08x", version, crc32.ChecksumIEEE(pom)), func(dir string) error {
 		_, err := run("mvn", "-q", "-B", "-f", filepath.Join(apps, "pom.xml"), "dependency:copy-dependencies", "-Dkafka.version="+version,
 			"-DoutputDirectory="+dir, "-DexcludeArtifactIds=slf4j-reload4j,slf4j-log4j12")
 		return err

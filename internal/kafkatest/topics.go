@@ -3,6 +3,7 @@
 package kafkatest
 
 import (
+	"context"
 	"errors"
 	"strings"
 	"testing"
@@ -13,7 +14,7 @@ import (
 )
 
 // Payload is the value of every record that tests produce. It must never show in an answer.
-const Payload = "canary-payload"
+const Payload = `{"order":"canary-payload"}`
 
 // CreateTopic returns once every partition answers. Each setting is "key=value".
 func (c *Cluster) CreateTopic(t testing.TB, name string, partitions int32, settings ...string) {
@@ -47,8 +48,8 @@ func (c *Cluster) Produce(t testing.TB, records []*kgo.Record) {
 	must(t, c.Client.ProduceSync(t.Context(), records...).FirstErr())
 }
 
-// Feed writes to a partition at a steady rate until the test ends.
-func (c *Cluster) Feed(t testing.TB, topic string, partition int32, perSecond float64) {
+// Feed writes to a partition at a steady rate until the test ends. Its records take the keys in turn.
+func (c *Cluster) Feed(t testing.TB, topic string, partition int32, perSecond float64, keys ...string) {
 	const interval = 500 * time.Millisecond
 	go func() {
 		ticks, sent := time.NewTicker(interval), 0
@@ -56,9 +57,12 @@ func (c *Cluster) Feed(t testing.TB, topic string, partition int32, perSecond fl
 		for began := time.Now(); t.Context().Err() == nil; <-ticks.C {
 			due := int(time.Since(began).Seconds()*perSecond) - sent
 			for _, record := range Records(topic, partition, due, 0, 0) {
-				c.Client.Produce(t.Context(), record, nil)
+				if len(keys) > 0 {
+					record.Key = []byte(keys[sent%len(keys)])
+				}
+				c.Client.Produce(context.WithoutCancel(t.Context()), record, nil)
+				sent++
 			}
-			sent += due
 		}
 	}()
 }

@@ -52,9 +52,17 @@ func Connect(t testing.TB, c *client.Client) *Agent {
 // Call fails the test on a tool error.
 func (a *Agent) Call(t testing.TB, tool string, args Args) Answer {
 	t.Helper()
+	answer, err := a.Try(t, tool, args)
+	check(t, err)
+	return answer
+}
+
+// Try returns a tool error.
+func (a *Agent) Try(t testing.TB, tool string, args Args) (Answer, error) {
+	t.Helper()
 	text, reply := a.send(t, tool, args)
 	if reply.IsError {
-		t.Fatalf("%s %v: %s", tool, args, text)
+		return Answer{}, fmt.Errorf("%s %v: %s", tool, args, text)
 	}
 	limit := 8000
 	if args["limit"] != nil {
@@ -70,7 +78,7 @@ func (a *Agent) Call(t testing.TB, tool string, args Args) Answer {
 	check(t, a.schemas[tool].Validate(structured))
 	answer := Answer{Text: text}
 	check(t, json.Unmarshal([]byte(text), &answer))
-	return answer
+	return answer, nil
 }
 
 // Refusal gives the text of a tool error, and fails the test if there is none.
@@ -118,8 +126,8 @@ type Answer struct {
 	LeftOut struct{ Rows int } `json:"left_out"`
 
 	Groups []struct {
-		Group, State string
-		TotalLag     *int64 `json:"total_lag"`
+		Group, State, Status, Finding string
+		TotalLag                      *int64 `json:"total_lag"`
 	}
 
 	Type, State, Assignor string

@@ -253,8 +253,8 @@ func (s *stretch) reachesPast(live diagnose.Group) bool {
 	if s.reached.After(begin) && !s.broken {
 		return false
 	}
-	if live.Type == diagnose.Classic && live.ProtocolType == "" || live.Type == diagnose.Streams {
-		return len(s.commits) > 0 // such groups write no records that are read here
+	if live.Type == diagnose.Classic && live.ProtocolType == "" {
+		return len(s.commits) > 0 // it has never had members
 	}
 	described := map[string]bool{}
 	settled, peopled := false, false

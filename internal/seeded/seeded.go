@@ -1,5 +1,5 @@
-// Package seeded, imported by a test for its effect, makes property tests draw the same
-// cases on every run. Pass -rapid.seed to try others.
+// Package seeded makes property tests draw the same cases on every run. Import it for
+// that effect, and pass -rapid.seed to try others.
 package seeded
 
 import (

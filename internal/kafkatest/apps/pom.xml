@@ -1,4 +1,4 @@
-<!-- Only for copying Apache Kafka's jars: the broker, its tools and its client. -->
+<!-- Only for copying Apache Kafka's jars: the broker, its tools and its clients. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>kafkalag</groupId>
@@ -13,6 +13,11 @@
     <dependency>
       <groupId>org.apache.kafka</groupId>
       <artifactId>kafka-tools</artifactId>
+      <version>${kafka.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka-streams</artifactId>
       <version>${kafka.version}</version>
     </dependency>
     <dependency>

@@ -1,0 +1,97 @@
+package diagnose
+
+import (
+	"slices"
+	"time"
+)
+
+// cadenceGaps is how many of a partition's latest commits give its cadence.
+const cadenceGaps = 7
+
+// cadenceOf is the usual time between commits, or zero. It leaves out the pauses that a rebalance caused.
+func cadenceOf(h History, parts []*Partition) time.Duration {
+	var cadences []time.Duration
+	for _, p := range parts {
+		var gaps []time.Duration
+		commits := lastOf(p.Commits, cadenceGaps+1)
+		for i := 1; i < len(commits); i++ {
+			a, b := commits[i-1], commits[i]
+			if !a.Standing && !b.Standing && !a.At.Before(h.From) && !h.rebalancedBetween(a.At, b.At) {
+				gaps = append(gaps, b.At.Sub(a.At))
+			}
+		}
+		if len(gaps) > 0 {
+			cadences = append(cadences, median(gaps))
+		}
+	}
+	return median(cadences)
+}
+
+// moved reports whether the commit at i went forward. The first one known did, unless it was only found in place.
+func (p *Partition) moved(i int) bool {
+	return i == 0 && !p.Commits[i].Standing || i > 0 && p.Commits[i].Offset > p.Commits[i-1].Offset
+}
+
+// moveTimes lists, oldest first, when a commit on one of the partitions went forward.
+func moveTimes(parts []*Partition, since time.Time) []time.Time {
+	var times []time.Time
+	for _, p := range parts {
+		for i, c := range p.Commits {
+			if p.moved(i) && !c.At.Before(since) {
+				times = append(times, c.At)
+			}
+		}
+	}
+	slices.SortFunc(times, time.Time.Compare)
+	return slices.CompactFunc(times, time.Time.Equal)
+}
+
+// lastMove is when a commit last went forward, and lastCommit when one was last made at all. They are zero if unknown.
+func lastMove(parts []*Partition) time.Time { return latest(parts, (*Partition).moved) }
+
+func lastCommit(parts []*Partition) time.Time {
+	return latest(parts, func(p *Partition, i int) bool { return i > 0 || !p.Commits[i].Standing })
+}
+
+func latest(parts []*Partition, counts func(*Partition, int) bool) time.Time {
+	var last time.Time
+	for _, p := range parts {
+		for i, c := range slices.Backward(p.Commits) {
+			if counts(p, i) {
+				last = later(last, c.At)
+				break
+			}
+		}
+	}
+	return last
+}
+
+// advance counts the records that were committed after a time. A rewind takes none back.
+func advance(parts []*Partition, after time.Time) int64 {
+	var records int64
+	for _, p := range parts {
+		for i := len(p.Commits) - 1; i > 0 && p.Commits[i].At.After(after); i-- {
+			records += max(0, p.Commits[i].Offset-p.Commits[i-1].Offset)
+		}
+	}
+	return records
+}
+
+func (p *Partition) committedAt(t time.Time) (int64, bool) {
+	for _, c := range slices.Backward(p.Commits) {
+		if !c.At.After(t) {
+			return c.Offset, true
+		}
+	}
+	return 0, false
+}
+
+// endBy is the latest known end of the log at or before a time.
+func (f *facts) endBy(p *Partition, t time.Time) (Mark, bool) {
+	for _, m := range slices.Backward(p.ends(f.At)) {
+		if !m.At.After(t) {
+			return m, true
+		}
+	}
+	return Mark{}, false
+}

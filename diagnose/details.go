@@ -1,0 +1,59 @@
+package diagnose
+
+import "slices"
+
+// Details are the costly parts of an Observation, read only where Needs asks for them.
+type Details struct {
+	Keys         []KeySample       `json:"keys,omitempty"`
+	Records      []RecordSample    `json:"records,omitempty"`
+	Transactions []OpenTransaction `json:"transactions,omitempty"`
+	// Quotas are the fetch quotas that can apply to the members.
+	Quotas []Quota `json:"quotas,omitempty"`
+}
+
+// A KeySample is the commonest key among a partition's latest records.
+type KeySample struct {
+	PartitionID
+	Records int `json:"records"`
+	Top     int `json:"top"`
+	// TopHash stands for the key, which never leaves the process. It is blank for records without one.
+	TopHash string `json:"top_hash,omitempty"`
+}
+
+// A RecordSample holds the shapes of the records around a commit, oldest first.
+type RecordSample struct {
+	PartitionID
+	Shapes []Shape `json:"shapes"`
+}
+
+// A Shape is what can be said of a record's value without showing it.
+type Shape struct {
+	Offset int64 `json:"offset"`
+	Bytes  int   `json:"bytes"`
+	// Framing is a phrase, such as "JSON" or "schema id 7".
+	Framing string `json:"framing"`
+	Codec   string `json:"codec"`
+}
+
+// An OpenTransaction is the one that holds a partition's last stable offset.
+type OpenTransaction struct {
+	PartitionID
+	ProducerID int64 `json:"producer_id"`
+	// TransactionalID is blank without a right on it.
+	TransactionalID string `json:"transactional_id,omitempty"`
+}
+
+// A Quota caps what a broker sends to a client id or a user.
+type Quota struct {
+	Entity         string  `json:"entity"`
+	BytesPerSecond float64 `json:"bytes_per_second"`
+}
+
+func (id PartitionID) id() PartitionID { return id }
+
+func detailOf[T interface{ id() PartitionID }](details []T, p *Partition) (detail T, found bool) {
+	if i := slices.IndexFunc(details, func(d T) bool { return d.id() == p.PartitionID }); i >= 0 {
+		return details[i], true
+	}
+	return detail, false
+}

@@ -1,0 +1,65 @@
+package diagnose
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// presence indexes the stays, of which a large group in a storm has tens of thousands.
+type presence struct {
+	// peopled holds the spans in which the group had members, in order and apart.
+	peopled []span
+	// arrivals holds when each process joined, in order.
+	arrivals map[process][]time.Time
+}
+
+type span struct{ from, to time.Time }
+
+// A process is what stays the same when a member is evicted and joins again.
+type process struct{ id, clientID, host, instanceID string }
+
+// processOf goes by the member id where that outlives an eviction, as it does under KIP-848.
+func processOf(m Member, protocol GroupType) process {
+	if protocol == Consumer {
+		return process{id: m.ID}
+	}
+	return process{clientID: m.ClientID, host: m.Host, instanceID: m.InstanceID}
+}
+
+func newPresence(o *Observation) presence {
+	p := presence{arrivals: map[process][]time.Time{}}
+	var spans []span
+	for _, s := range o.History.Stays {
+		spans = append(spans, span{s.Joined, cmp.Or(s.Left, o.At)})
+		if who := processOf(s.Member, o.Group.Type); !s.Rough {
+			p.arrivals[who] = append(p.arrivals[who], s.Joined)
+		}
+	}
+	for _, times := range p.arrivals {
+		slices.SortFunc(times, time.Time.Compare)
+	}
+	slices.SortFunc(spans, func(a, b span) int { return a.from.Compare(b.from) })
+	for _, s := range spans {
+		if n := len(p.peopled); n > 0 && !s.from.After(p.peopled[n-1].to) {
+			p.peopled[n-1].to = later(p.peopled[n-1].to, s.to)
+		} else {
+			p.peopled = append(p.peopled, s)
+		}
+	}
+	return p
+}
+
+func (p presence) emptyAt(t time.Time) bool {
+	i, _ := slices.BinarySearchFunc(p.peopled, t, func(s span, t time.Time) int { return s.to.Compare(t) })
+	return i == len(p.peopled) || p.peopled[i].from.After(t)
+}
+
+// returnOf is when a member that left was seen to join again, or zero.
+func (f *facts) returnOf(gone Stay) time.Time {
+	times := f.arrivals[processOf(gone.Member, f.Group.Type)]
+	if i, _ := slices.BinarySearchFunc(times, gone.Left, time.Time.Compare); i < len(times) && !gone.Left.IsZero() && !gone.Rough {
+		return times[i]
+	}
+	return time.Time{}
+}

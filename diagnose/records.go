@@ -1,0 +1,58 @@
+package diagnose
+
+import (
+	"fmt"
+	"slices"
+
+	"kafkalag/internal/words"
+)
+
+// oddSize is how many times larger or smaller than any record before it a record must be to stand out.
+const oddSize = 10
+
+// deadLetter is the only way in which a record is ever skipped.
+var deadLetter = Remedy{
+	Action: "Once a log line or the record's shape shows that the record is at fault, make the service send it to a dead-letter topic after a few failures and go on. Test that path.",
+	Cost:   "That record is handled later, and out of order.",
+}
+
+// describeRecords says how the records at frozen commits differ from those before them, and never what they hold.
+func (f *facts) describeRecords(finding *Finding, frozen []*Partition, needs *Needs) (odd bool) {
+	needs.Records = append(needs.Records, idsOf(firstFew(frozen))...)
+	for _, p := range firstFew(frozen) {
+		sample, read := detailOf(f.Details.Records, p)
+		if !read {
+			continue
+		}
+		if difference := sample.oddity(p.Position()); difference != "" {
+			finding.note("On %s, %s.", p.name(), difference)
+			odd = true
+		}
+	}
+	return odd
+}
+
+// oddity describes the first record from offset on that is unlike all before that offset, or is blank.
+func (s RecordSample) oddity(offset int64) string {
+	before := only(s.Shapes, func(shape Shape) bool { return shape.Offset < offset })
+	if len(before) == 0 {
+		return ""
+	}
+	usual := before[len(before)-1]
+	for _, shape := range s.Shapes[len(before):] {
+		unlike := func(alike func(Shape) bool) bool { return !slices.ContainsFunc(before, alike) }
+		var is, were string
+		switch {
+		case unlike(func(b Shape) bool { return b.Framing == shape.Framing }):
+			is, were = shape.Framing, usual.Framing
+		case unlike(func(b Shape) bool { return shape.Bytes <= oddSize*b.Bytes && b.Bytes <= oddSize*shape.Bytes }):
+			is, were = words.Count(shape.Bytes, "byte"), "about "+words.Count(usual.Bytes, "byte")
+		case unlike(func(b Shape) bool { return b.Codec == shape.Codec }):
+			is, were = shape.Codec, usual.Codec
+		default:
+			continue
+		}
+		return fmt.Sprintf("the record at offset %d is %s, where the %d before the commit are %s", shape.Offset, is, len(before), were)
+	}
+	return ""
+}

@@ -1,0 +1,74 @@
+package diagnose
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"kafkalag/internal/words"
+)
+
+var poisonRecord = rule{
+	code: "poison-record",
+	signal: "Commits stay frozen while their owners die, one after another and well inside the poll interval, and other partitions carry on. " +
+		"The record is at or after one of the frozen commits.",
+	unlike:   "A storm on one backlogged partition, whose owners last the whole poll interval: that data is good.",
+	explains: slices.Concat([]string{"rebalance-storm", "rebalance-blocked", "unowned-partitions", "idle-members", "stale-offsets"}, symptoms),
+	check:    checkPoisonRecord,
+}
+
+const (
+	// suddenDeath is shorter than any poll interval in use. It decides where the members' timeouts are unknown.
+	suddenDeath = 5 * time.Second
+	// listedCommits is how many frozen commits are given. partition_lag has the rest.
+	listedCommits = 12
+)
+
+func checkPoisonRecord(f *facts, needs *Needs) *Finding {
+	s := f.ragingStorm()
+	if s == nil || len(s.stays) < leastRounds {
+		return nil
+	}
+	e := f.exitsOf(s)
+	if e.cause >= eitherTimeout || e.cause == unknownExit && median(e.held) > suddenDeath {
+		return nil
+	}
+	since := lastOf(s.rounds, leastRounds+1)[0].Left
+	if f.At.Sub(since) < minOverdue {
+		since = later(s.start, f.At.Add(-minOverdue))
+	}
+	isFrozen := func(p *Partition) bool {
+		return p.Unread() > lagThatNeverClears && !p.restsAtTransaction() && f.waitedAtLeast(p) >= f.At.Sub(since) && advance([]*Partition{p}, since) == 0
+	}
+	frozen := only(f.read, isFrozen)
+	// Where everything is frozen, the service may just as well die of something else.
+	if len(frozen) == 0 || len(frozen) == len(f.read) || advance(f.read, since) == 0 && backlog(f.read) > backlog(frozen)+int64(len(f.read)) {
+		return nil
+	}
+	dead := only(s.stays, func(stay Stay) bool { return stay.Left.After(since) && len(stay.Member.Assigned) > 0 })
+	holders := only(dead, func(stay Stay) bool { return slices.ContainsFunc(f.partitionsOf(stay.Member), isFrozen) })
+	if 2*len(holders) < len(dead) {
+		return nil
+	}
+
+	finding := newFinding(StatusError, false, "A record at or after the commit on %s kills whichever member reads it.", nameAll(frozen))
+	finding.note("%s died in %s, each after about %s, while other partitions carried on.",
+		words.Count(len(s.stays), "member"), words.Duration(f.At.Sub(s.start)), words.Duration(median(e.held)))
+	commits := make([]string, len(frozen))
+	for i, p := range frozen {
+		commits[i] = fmt.Sprintf("%s at %d", p.name(), p.Position())
+	}
+	finding.note("Frozen for at least %s: %s.", words.Duration(f.stillFor(frozen)), words.Series(commits, listedCommits))
+	finding.number("deaths", float64(len(s.stays)))
+	finding.number("frozen_partitions", float64(len(frozen)))
+	odd := f.describeRecords(finding, frozen, needs)
+	passedOn := slices.ContainsFunc(holders, func(stay Stay) bool { return processOf(stay.Member, Classic) != processOf(holders[0].Member, Classic) })
+	if e.cause != unknownExit && s.sure && (odd || passedOn) {
+		finding.Confidence = sure
+	} else {
+		finding.Alternative = &Alternative{"A member that dies of something else, and is handed the same partitions each time.", crashLogCheck}
+	}
+	finding.Remedies = []Remedy{{Action: "Find the exception in the log of a member that died, and make the service handle that record."}, deadLetter}
+	finding.Avoid = []string{"Do not change timeouts or add consumers: each new owner dies too.", neverReset}
+	return finding
+}

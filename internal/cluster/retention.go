@@ -1,0 +1,51 @@
+package cluster
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"kafkalag/diagnose"
+)
+
+// readOldest dates the first record of lagging partitions that a size limit has begun to trim.
+func (c *client) readOldest(ctx context.Context, o *diagnose.Observation, ahead time.Duration) {
+	asks := map[partitionID]int64{}
+	for _, p := range o.Partitions {
+		if p.Unread() > 0 && p.Log.Start > 0 && slices.ContainsFunc(o.Topics, func(t diagnose.Topic) bool { return t.Name == p.Topic && t.SizeLimited }) {
+			asks[p.PartitionID] = 0
+		}
+	}
+	answers := c.listOffsets(ctx, readUncommitted, asks)
+	for i := range o.Partitions {
+		if first, asked := answers[o.Partitions[i].PartitionID]; asked && first.err == nil && first.offset >= 0 {
+			o.Partitions[i].Oldest = time.UnixMilli(first.timestamp).UTC().Add(-ahead)
+		}
+	}
+}
+
+// readExpiry finds, for any number of groups at once, where each lagging partition ended at the time before which its records are about to be deleted.
+func (c *client) readExpiry(ctx context.Context, observations []*diagnose.Observation) {
+	present := now()
+	expiry := map[string]time.Time{}
+	asks := map[partitionID]int64{}
+	for _, o := range observations {
+		for _, t := range o.Topics {
+			expiry[t.Name] = t.ExpiryTime(present)
+		}
+		for _, p := range o.Partitions {
+			if p.Unread() > 0 && expiry[p.Topic].UnixMilli() > 0 {
+				asks[p.PartitionID] = expiry[p.Topic].UnixMilli()
+			}
+		}
+	}
+	answers := c.listOffsets(ctx, readUncommitted, asks)
+	for _, o := range observations {
+		for i := range o.Partitions {
+			p := &o.Partitions[i]
+			if found, asked := answers[p.PartitionID]; asked && found.err == nil && p.Log != nil {
+				p.DatedEnds = []diagnose.Mark{{At: expiry[p.Topic], Offset: found.endOf(p)}}
+			}
+		}
+	}
+}

@@ -1,0 +1,107 @@
+// Package recording keeps observations of real incidents as test fixtures, and judges a diagnosis against what was staged.
+package recording
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"kafkalag/diagnose"
+)
+
+// Truth is what was staged, and so what a diagnosis must say.
+type Truth struct {
+	// Cause is the code of the first finding. It is blank for a healthy group.
+	Cause string `json:"cause,omitempty"`
+	// Also lists the other faults that are true of the group.
+	Also []string `json:"also,omitempty"`
+	// Says holds phrases of the answer, given full rights.
+	Says []string `json:"says,omitempty"`
+	// Hidden says why Describe rights and one watch need not show it. It is blank if they must.
+	Hidden string `json:"hidden,omitempty"`
+}
+
+// A Verdict is the part of a diagnosis that is judged.
+type Verdict struct {
+	Status   diagnose.Status
+	Summary  string
+	Findings []diagnose.Finding
+}
+
+// Right is an error unless the verdict names the true cause first and no false one, or calls a healthy group OK.
+func (t Truth) Right(v Verdict) error {
+	faults := v.faults()
+	switch {
+	case t.Cause == "" && (v.Status != diagnose.StatusOK || len(faults) > 0):
+		return errors.New("a healthy group must be OK")
+	case t.Cause != "" && (len(faults) == 0 || faults[0].Code != t.Cause):
+		return fmt.Errorf("the first finding must be %s", t.Cause)
+	case slices.ContainsFunc(faults, t.untrue):
+		return errors.New("it names a fault that is not there")
+	}
+	return nil
+}
+
+// Acceptable is Right, with the phrases that full rights must give. Of what is
+// hidden from Describe rights, it asks only that no wrong fault is called sure.
+func (t Truth) Acceptable(v Verdict, fullRights bool) error {
+	if !fullRights && t.Hidden != "" {
+		if slices.ContainsFunc(v.faults(), func(f diagnose.Finding) bool { return f.Confidence == "sure" && t.untrue(f) }) {
+			return errors.New("it is sure of a fault that is not there")
+		}
+		return nil
+	}
+	said := []string{v.Summary}
+	for _, f := range v.Findings {
+		said = append(said, fmt.Sprint(f, f.Alternative))
+	}
+	text := strings.Join(said, " ")
+	for _, phrase := range t.Says {
+		if fullRights && !strings.Contains(text, phrase) {
+			return errors.Join(t.Right(v), fmt.Errorf("it must say %q", phrase))
+		}
+	}
+	return t.Right(v)
+}
+
+func (t Truth) untrue(f diagnose.Finding) bool {
+	return f.Code != t.Cause && !slices.Contains(t.Also, f.Code)
+}
+
+func (v Verdict) faults() []diagnose.Finding {
+	return slices.DeleteFunc(slices.Clone(v.Findings), func(f diagnose.Finding) bool { return f.Severity == "info" })
+}
+
+// A Recording is one observation of a staged incident.
+type Recording struct {
+	Kafka       string                `json:"kafka"`
+	FullRights  bool                  `json:"full_rights"`
+	Truth       Truth                 `json:"truth"`
+	Observation *diagnose.Observation `json:"observation"`
+}
+
+// Save writes gzipped JSON.
+func (r Recording) Save(path string) error {
+	var packed bytes.Buffer
+	zip := gzip.NewWriter(&packed)
+	return errors.Join(json.NewEncoder(zip).Encode(r), zip.Close(), os.WriteFile(path, packed.Bytes(), 0o600))
+}
+
+// Load reads what Save wrote.
+func Load(path string) (r Recording, err error) {
+	packed, err := os.ReadFile(path)
+	if err != nil {
+		return r, err
+	}
+	zip, err := gzip.NewReader(bytes.NewReader(packed))
+	if err != nil {
+		return r, err
+	}
+	err = json.NewDecoder(zip).Decode(&r)
+	return r, err
+}
