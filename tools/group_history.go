@@ -119,9 +119,9 @@ func (r *historyResult) summarise(o *diagnose.Observation) {
 	span, count := words.Duration(o.At.Sub(h.From)), words.Count(r.Rebalances, "rebalance")
 	switch {
 	case h.Source == diagnose.FromWatching && h.Unbroken.After(h.From):
-		r.Summary = fmt.Sprintf("at least %s in the last %s, of which only samples and the last %s were watched", count, span, words.Duration(o.At.Sub(h.Unbroken)))
+		r.Summary = fmt.Sprintf("%s, as far as was seen, in the last %s, of which only samples and the last %s were watched", count, span, words.Duration(o.At.Sub(h.Unbroken)))
 	case h.Source == diagnose.FromWatching:
-		r.Summary = fmt.Sprintf("at least %s in the %s that it was watched; nothing is known of the time before", count, span)
+		r.Summary = fmt.Sprintf("%s, as far as was seen, in the %s that it was watched; nothing is known of the time before", count, span)
 	case h.Whole:
 		r.Summary = fmt.Sprintf("%s in the last %s, which is all of its offsets log", count, span)
 	default:

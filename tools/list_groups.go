@@ -129,7 +129,7 @@ func (r *listResult) summarise(filter string) {
 		if row.Attention != "" {
 			flagged++
 		}
-		if row.Status == "" {
+		if row.Status == "" || row.Status == string(diagnose.StatusUnknown) {
 			undiagnosed++
 		}
 	}
@@ -138,8 +138,11 @@ func (r *listResult) summarise(filter string) {
 		r.Summary = fmt.Sprintf("No listed group's id contains %s. Kafka lists none that this user may not describe, or whose coordinator is down.", quote.Name(filter))
 	case r.GroupCount == 0:
 		r.Summary = "This user sees no consumer groups. Kafka hides those on which it lacks the Describe right."
+	case flagged == 0 && undiagnosed == 0:
+		r.Summary = fmt.Sprintf("%s, all OK.", words.Count(r.GroupCount, "group"))
 	case flagged == 0:
-		r.Summary = fmt.Sprintf("%s, of which none shows a fault.", words.Count(r.GroupCount, "group"))
+		r.Summary = fmt.Sprintf("%s. No fault shows without watching, which does not prove health: begin with diagnose_group on %s.",
+			words.Count(r.GroupCount, "group"), quote.Name(r.Groups[0].Group))
 	default:
 		r.Summary = fmt.Sprintf("%s, %s in need of attention. First is %s: %s",
 			words.Count(r.GroupCount, "group"), words.Number(flagged), quote.Name(r.Groups[0].Group), r.Groups[0].Attention)
@@ -147,7 +150,7 @@ func (r *listResult) summarise(filter string) {
 	if undiagnosed > 0 {
 		r.Skipped = append(r.Skipped, diagnose.Gap{
 			Part:   diagnose.PartHistory,
-			Reason: fmt.Sprintf("%s without a status had one look only, which cannot tell a draining lag from a stuck one.", words.Count(undiagnosed, "group")),
+			Reason: fmt.Sprintf("%s could not be judged without watching: one look cannot tell a draining lag from a stuck one.", words.Count(undiagnosed, "group")),
 			Remedy: fmt.Sprintf("Call diagnose_group on them. A listing diagnoses its first %d, given Read on the topic %s.", diagnosedGroups, offsetslog.Topic),
 		})
 	}

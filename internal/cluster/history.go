@@ -74,7 +74,7 @@ func (s *study) addHistory(o *diagnose.Observation) map[partitionID][]diagnose.C
 	if s.log == nil {
 		o.History, o.Group.Assignor = watched, cmp.Or(o.Group.Assignor, assignor)
 		if s.scope.LookBack > 0 {
-			addGap(o, s.logGap(diagnose.PartHistory, "The past is known only from watching"))
+			addGap(o, s.logGap(diagnose.PartHistory, "Timeouts, and earlier storms, rewinds and skips of offsets, are unknown"))
 		}
 		return nil
 	}

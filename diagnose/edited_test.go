@@ -1,0 +1,45 @@
+package diagnose_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"kafkalag/diagnose"
+)
+
+// These edit a real recording into a case that cannot be staged quickly, or on one machine.
+func TestEditedRecordings(t *testing.T) {
+	for _, c := range []struct {
+		intent, recording string
+		edit              func(*diagnose.Observation)
+		want              string
+	}{
+		{"hosts that take turns make a duplicate id sure", "static-id-twice-on-one-host.full", func(o *diagnose.Observation) {
+			for i := range o.History.Stays {
+				o.History.Stays[i].Member.Host = fmt.Sprint("/10.0.0.", i%2)
+			}
+		}, "duplicate-instance-id/warning/sure"},
+		{"a storm whose service was stopped long ago has no consumers", "storm-that-never-committed.full", func(o *diagnose.Observation) {
+			o.Group.State, o.Group.Members = diagnose.Empty, nil
+			o.History.Stays = slices.DeleteFunc(o.History.Stays, func(s diagnose.Stay) bool { return s.Left.IsZero() })
+			o.At = o.At.Add(10 * time.Minute)
+		}, "STOP verified=false no-consumers"},
+		{"a size limit counts as retention once it has begun to delete", "slow-after-a-deploy.full", func(o *diagnose.Observation) {
+			o.Partitions[0].Oldest = o.At.Add(-10 * time.Minute)
+		}, "ERROR verified=false retention-risk"},
+		{"a partition that cannot be read is never OK", "drained-and-idle.full", func(o *diagnose.Observation) {
+			o.Partitions[0].Log, o.Gaps = nil, []diagnose.Gap{{Part: diagnose.PartLag}}
+		}, "UNKNOWN verified=false"},
+		{"a cure does not pass with an uneven assignment", "storm-cured.full", func(o *diagnose.Observation) {
+			o.Group.Members[0].Assigned[0].Partitions, o.Group.Members[1].Assigned = []int32{0, 1}, nil
+		}, "verified=false"},
+	} {
+		o := observation(c.recording)
+		if c.edit(o); !strings.Contains(outline(o), c.want) {
+			t.Errorf("%s: got %s", c.intent, outline(o))
+		}
+	}
+}
