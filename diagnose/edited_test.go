@@ -30,6 +30,12 @@ func TestEditedRecordings(t *testing.T) {
 		{"a size limit counts as retention once it has begun to delete", "slow-after-a-deploy.full", func(o *diagnose.Observation) {
 			o.Partitions[0].Oldest = o.At.Add(-10 * time.Minute)
 		}, "ERROR verified=false retention-risk"},
+		{"a log that was cut before the members' record shows no reset", "a-record-every-few-minutes.full", func(o *diagnose.Observation) {
+			o.History.Whole, o.History.Stays, o.History.Rebalances = false, nil, nil
+			commits := o.Partitions[0].Commits
+			o.Partitions[0].Commits = []diagnose.Commit{commits[0], commits[len(commits)-1]}
+			o.Partitions[0].Commits[0].Offset = 0
+		}, "OK"},
 		{"a partition that cannot be read is never OK", "drained-and-idle.full", func(o *diagnose.Observation) {
 			o.Partitions[0].Log, o.Gaps = nil, []diagnose.Gap{{Part: diagnose.PartLag}}
 		}, "UNKNOWN verified=false"},

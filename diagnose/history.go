@@ -31,7 +31,7 @@ type History struct {
 }
 
 // A Rebalance is a generation of a classic group, or an epoch of a KIP-848 group.
-// The latest one is kept even where it is older than the History.
+// The last one before the History is kept too.
 type Rebalance struct {
 	At time.Time `json:"at"`
 	// Epoch is nil where a classic group was watched, since it does not show its generation.

@@ -50,9 +50,13 @@ func newPresence(o *Observation) presence {
 	return p
 }
 
-func (p presence) emptyAt(t time.Time) bool {
-	i, _ := slices.BinarySearchFunc(p.peopled, t, func(s span, t time.Time) int { return s.to.Compare(t) })
-	return i == len(p.peopled) || p.peopled[i].from.After(t)
+// emptyAt reports whether the group is known to have had no members at t. A log that was cut short says nothing of the time before its first rebalance.
+func (f *facts) emptyAt(t time.Time) bool {
+	if h := f.History; h.Source == FromOffsetsLog && !h.Whole && (len(h.Rebalances) == 0 || h.Rebalances[0].At.After(t)) {
+		return false
+	}
+	i, _ := slices.BinarySearchFunc(f.peopled, t, func(s span, t time.Time) int { return s.to.Compare(t) })
+	return i == len(f.peopled) || f.peopled[i].from.After(t)
 }
 
 // returnOf is when a member that left was seen to join again, or zero.

@@ -117,7 +117,7 @@ func (b *Builder) History(from time.Time) diagnose.History {
 		h.Stays = append(h.Stays, s)
 	}
 	for i, r := range b.rebalances {
-		if !r.At.Before(from) || i == len(b.rebalances)-1 {
+		if i == len(b.rebalances)-1 || !b.rebalances[i+1].At.Before(from) {
 			h.Rebalances = append(h.Rebalances, r)
 		}
 	}
