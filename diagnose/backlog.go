@@ -16,6 +16,8 @@ const (
 	// freshCycles is how many commit intervals a record may wait in a group that keeps up:
 	// one to be read, and one to be committed.
 	freshCycles = 2
+	// rareCommit is how long a single commit speaks for a group: a little over the minute of Kafka Connect and of most checkpoints.
+	rareCommit = 75 * time.Second
 	// minGain is the share by which output must beat input before lag counts as falling, or the
 	// reverse. Rates over a few commits are no more exact.
 	minGain = 0.05
@@ -26,6 +28,9 @@ func (f *facts) keepsUp(p *Partition, l load) bool {
 	waiting := float64(p.Unread())
 	if waiting <= lagThatNeverClears || p.restsAtTransaction() {
 		return true
+	}
+	if l.flow.saturated && l.fallingBehind() {
+		return false // its batches, and so its commit interval, grow with the backlog
 	}
 	horizon := max(minOverdue, freshCycles*l.cadence)
 	soonDone := valueOf(l.flow.out) * horizon.Seconds()
@@ -41,7 +46,7 @@ func (f *facts) keepsUp(p *Partition, l load) bool {
 	// One commit is all that was seen. It is enough if it cleared the partition, and steady input accounts for the rest.
 	since := f.At.Sub(l.flow.lastMove)
 	arrived := valueOf(inputRate([]*Partition{p}, l.flow.lastMove, f.At, nil)) * (since + minOverdue).Seconds()
-	return since < frozenAfter(l.cadence) && age <= since+minOverdue && waiting <= oneBatch+freshCycles*arrived
+	return since < min(rareCommit, frozenAfter(l.cadence)) && age <= since+minOverdue && waiting <= oneBatch+freshCycles*arrived
 }
 
 // restsAtTransaction reports whether the group has read all that an open transaction lets it.
@@ -64,28 +69,41 @@ func (p *Partition) Position() int64 {
 // waitedAtMost bounds the age of the first unread record from above.
 func (f *facts) waitedAtMost(p *Partition) (time.Duration, bool) {
 	if first := p.FirstUnread; first != nil && first.Precision != NoLater && !first.At.After(f.At.Add(clockSlack)) {
-		return f.At.Sub(first.At), true
+		return f.capBySight(p, f.At.Sub(first.At)), true
 	}
-	for _, m := range slices.Backward(p.ends(f.At)) {
-		if m.Offset <= p.Position() {
-			return f.At.Sub(m.At), true
-		}
-	}
-	return 0, false
+	return f.sinceEndAtPosition(p, p.ends(f.At))
 }
 
 // waitedAtLeast bounds it from below.
 func (f *facts) waitedAtLeast(p *Partition) time.Duration {
 	var waited time.Duration
 	if p.FirstUnread != nil {
-		waited = f.At.Sub(p.FirstUnread.At)
+		waited = max(0, f.capBySight(p, f.At.Sub(p.FirstUnread.At)))
 	}
 	for _, m := range p.ends(f.At) {
 		if m.Offset > p.Position() {
 			return max(waited, f.At.Sub(m.At))
 		}
 	}
-	return max(0, waited)
+	return waited
+}
+
+// capBySight corrects the age of a backdated record that was seen to arrive.
+func (f *facts) capBySight(p *Partition, age time.Duration) time.Duration {
+	if since, seen := f.sinceEndAtPosition(p, p.SeenEnds); seen {
+		return min(age, since)
+	}
+	return age
+}
+
+// sinceEndAtPosition is how long ago the log last ended where the group now stands, or before.
+func (f *facts) sinceEndAtPosition(p *Partition, ends []Mark) (time.Duration, bool) {
+	for _, m := range slices.Backward(ends) {
+		if m.Offset <= p.Position() {
+			return f.At.Sub(m.At), true
+		}
+	}
+	return 0, false
 }
 
 // Unread counts the records that the group is not known to have read: with no commit, all that

@@ -153,9 +153,16 @@ func (f *facts) shortageOf(l load, s shortfall) shortage {
 
 // slowerThanPeer finds a member that gets through clearly more than l, and would cope with l's input.
 func (f *facts) slowerThanPeer(l load, c crew) *load {
+	// A peer that keeps up shows no more than its input, so it is enough that this is as large as l's.
+	copes := func(peer load) bool {
+		return len(peer.behind) == 0 && peer.flow.out != nil && valueOf(peer.flow.in) >= (1-minGain)**l.flow.in
+	}
+	if i := slices.IndexFunc(c.loads, copes); i >= 0 && l.fallingBehind() {
+		return &c.loads[i]
+	}
 	var best *load
 	for i, peer := range c.loads {
-		if out := valueOf(peer.flow.out); out >= slowFactor**l.flow.out && (best == nil || out > *best.flow.out) {
+		if out := valueOf(peer.flow.out); out > slowFactor**l.flow.out && (best == nil || out > *best.flow.out) {
 			best = &c.loads[i]
 		}
 	}

@@ -39,6 +39,12 @@ func TestEditedRecordings(t *testing.T) {
 		{"a partition that cannot be read is never OK", "drained-and-idle.full", func(o *diagnose.Observation) {
 			o.Partitions[0].Log, o.Gaps = nil, []diagnose.Gap{{Part: diagnose.PartLag}}
 		}, "UNKNOWN verified=false"},
+		{"one commit speaks for a group for little over a minute", "commits-once-a-minute.full", func(o *diagnose.Observation) {
+			for i := range o.Partitions {
+				o.Partitions[i].Commits = o.Partitions[i].Commits[len(o.Partitions[i].Commits)-1:]
+			}
+			o.At = o.Partitions[0].Commits[0].At.Add(100 * time.Second)
+		}, "UNKNOWN verified=false"},
 		{"a cure does not pass with an uneven assignment", "storm-cured.full", func(o *diagnose.Observation) {
 			o.Group.Members[0].Assigned[0].Partitions, o.Group.Members[1].Assigned = []int32{0, 1}, nil
 		}, "verified=false"},
@@ -47,5 +53,16 @@ func TestEditedRecordings(t *testing.T) {
 		if c.edit(o); !strings.Contains(outline(o), c.want) {
 			t.Errorf("%s: got %s", c.intent, outline(o))
 		}
+	}
+}
+
+func TestMembersThatShareAClientIDBoundABatchAlike(t *testing.T) {
+	o := observation("storm-on-one-partition.full")
+	want := o.Pace().Storm.BatchAtMost
+	for i := range o.History.Stays {
+		o.History.Stays[i].Member.ClientID = "rdkafka"
+	}
+	if got := o.Pace().Storm.BatchAtMost; got < want || want == 0 {
+		t.Errorf("the bound fell from %s to %s", want, got)
 	}
 }

@@ -172,6 +172,13 @@ func (f *facts) partitionsOf(m Member) []*Partition {
 	return parts
 }
 
+func (f *facts) topic(name string) (Topic, bool) {
+	if i := slices.IndexFunc(f.Topics, func(t Topic) bool { return t.Name == name }); i >= 0 {
+		return f.Topics[i], true
+	}
+	return Topic{}, false
+}
+
 func (f *facts) unowned() []*Partition {
 	return partitionsIn(only(f.loads, func(l load) bool { return l.owner == nil }))
 }

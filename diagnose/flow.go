@@ -16,6 +16,8 @@ const (
 	minOverdue = 10 * time.Second
 	// appendSlack is how long after its timestamp a record may reach the log: a producer lingers and retries.
 	appendSlack = 5 * time.Second
+	// curveStep is the least time between two points of an input curve: over less, one batch looks like a burst.
+	curveStep = 2 * time.Second
 	// minLull is how long input must have been low again before a burst counts as over.
 	minLull = 10 * time.Second
 )
@@ -25,6 +27,8 @@ type flow struct {
 	in, out *float64
 	// cadence is the usual time between commits, or zero.
 	cadence time.Duration
+	// saturated is true where a backlog waited through the last batch.
+	saturated bool
 	// from and lastMove are the commits between which out was measured. lastMove is zero if none moved.
 	from, lastMove time.Time
 }
@@ -32,7 +36,8 @@ type flow struct {
 // measureFlow takes the output rate from one commit to another, never to the
 // present, so that the sawtooth of periodic commits is not taken for a trend.
 func (f *facts) measureFlow(parts []*Partition, since time.Time) flow {
-	fl := flow{cadence: max(cadenceOf(f.History, parts), f.lastBatchTime(parts, since))}
+	batch := f.lastBatchTime(parts, since)
+	fl := flow{cadence: max(cadenceOf(f.History, parts), batch), saturated: batch > 0}
 	span := max(minRateSpan, rateCycles*fl.cadence)
 	fl.from = f.At.Add(-span)
 	if moves := moveTimes(parts, since); len(moves) > 0 {
@@ -42,9 +47,16 @@ func (f *facts) measureFlow(parts []*Partition, since time.Time) flow {
 			to = f.At
 		}
 		i, _ := slices.BinarySearchFunc(moves, to.Add(-span), time.Time.Compare)
-		if from := moves[max(0, i-1)]; from.Before(fl.lastMove) && to.Sub(from) >= shortestRateSpan {
+		from := moves[max(0, i-1)]
+		// Commits that come in bursts would otherwise be measured within one burst, without the wait before it.
+		if began := later(since, f.History.From); i == 0 && from.Before(fl.lastMove) && from.Sub(began) > rateCycles*fl.cadence &&
+			slices.ContainsFunc(parts, func(p *Partition) bool { return p.Unread() > 0 && f.waitedAtLeast(p) > f.At.Sub(began) }) {
+			from = began
+		}
+		// A partition's first commit says nothing of how much was read.
+		if records := advance(parts, from); records > 0 && to.Sub(from) >= shortestRateSpan {
 			fl.from = from
-			fl.out = new(float64(advance(parts, from)) / to.Sub(from).Seconds())
+			fl.out = new(float64(records) / to.Sub(from).Seconds())
 		}
 	}
 	fl.in = inputRate(parts, fl.from, f.At, fl.out)
@@ -147,7 +159,14 @@ func inputCurve(parts []*Partition, now time.Time) []Mark {
 		}
 	}
 	slices.SortFunc(curve, byTime)
-	return curve
+	var spaced []Mark
+	for _, m := range slices.Backward(curve) {
+		if len(spaced) == 0 || spaced[len(spaced)-1].At.Sub(m.At) >= curveStep {
+			spaced = append(spaced, m)
+		}
+	}
+	slices.Reverse(spaced)
+	return spaced
 }
 
 // ends lists the past ends of the log, up to the present one. Those found by

@@ -17,7 +17,9 @@ type Glance struct {
 	Concern string
 
 	urgency urgency
-	backlog int64
+	// secondsLeft orders the groups that lose data. It is zero where that has happened.
+	secondsLeft float64
+	backlog     int64
 }
 
 type urgency int
@@ -56,7 +58,9 @@ func (o *Observation) Glance() Glance {
 	case fault != nil && fault.Code == dataExpired.code:
 		g.urgency, g.Code, g.Concern = losingData, fault.Code, fault.Message
 	case slices.ContainsFunc(f.read, f.aboutToExpire):
+		p := f.read[slices.IndexFunc(f.read, f.aboutToExpire)]
 		g.urgency, g.Concern = losingData, "Unread records are near the end of their retention."
+		g.secondsLeft = (f.keptFor(p) - f.waitedAtLeast(p)).Seconds()
 	case fault != nil:
 		g.urgency, g.Code, g.Concern = failing, fault.Code, fault.Message
 	case o.Group.State == Empty && f.recordsWait():
@@ -81,7 +85,7 @@ func (g *Glance) judge(d Diagnosis) {
 		g.urgency = atRisk
 	}
 	if slices.Contains([]string{dataExpired.code, retentionRisk.code, offsetsSkipped.code}, first.Code) {
-		g.urgency = losingData
+		g.urgency, g.secondsLeft = losingData, first.Numbers["seconds_left"]
 	}
 }
 
@@ -92,5 +96,5 @@ func (f *facts) aboutToExpire(p *Partition) bool {
 
 // Compare puts the group that needs attention most first.
 func (g Glance) Compare(other Glance) int {
-	return cmp.Or(cmp.Compare(other.urgency, g.urgency), cmp.Compare(other.backlog, g.backlog))
+	return cmp.Or(cmp.Compare(other.urgency, g.urgency), cmp.Compare(g.secondsLeft, other.secondsLeft), cmp.Compare(other.backlog, g.backlog))
 }

@@ -50,6 +50,16 @@ func (n *Needs) history(f *facts) {
 	}
 }
 
+// secondLook asks for a moment's watch where a backlog seems to have no input. Backdated records, as
+// a mirror writes them, look just the same until the end of the log is read a second time.
+func (n *Needs) secondLook(f *facts) {
+	for _, l := range f.lagging() {
+		if valueOf(l.flow.in) == 0 && len(l.behind[0].SeenEnds) == 0 {
+			n.watch(f, time.Second)
+		}
+	}
+}
+
 // HistoryNeeds is what it takes to tell the group's story.
 func (o *Observation) HistoryNeeds() Needs {
 	var needs Needs

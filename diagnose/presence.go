@@ -10,8 +10,13 @@ import (
 type presence struct {
 	// peopled holds the spans in which the group had members, in order and apart.
 	peopled []span
-	// arrivals holds when each process joined, in order.
-	arrivals map[process][]time.Time
+	// returns holds when each member that left was seen to join again.
+	returns map[departure]time.Time
+}
+
+type departure struct {
+	member string
+	at     int64
 }
 
 type span struct{ from, to time.Time }
@@ -28,16 +33,17 @@ func processOf(m Member, protocol GroupType) process {
 }
 
 func newPresence(o *Observation) presence {
-	p := presence{arrivals: map[process][]time.Time{}}
+	p := presence{returns: map[departure]time.Time{}}
 	var spans []span
+	byProcess := map[process][]Stay{}
 	for _, s := range o.History.Stays {
 		spans = append(spans, span{s.Joined, cmp.Or(s.Left, o.At)})
 		if who := processOf(s.Member, o.Group.Type); !s.Rough {
-			p.arrivals[who] = append(p.arrivals[who], s.Joined)
+			byProcess[who] = append(byProcess[who], s)
 		}
 	}
-	for _, times := range p.arrivals {
-		slices.SortFunc(times, time.Time.Compare)
+	for _, stays := range byProcess {
+		p.pairReturns(stays)
 	}
 	slices.SortFunc(spans, func(a, b span) int { return a.from.Compare(b.from) })
 	for _, s := range spans {
@@ -59,11 +65,21 @@ func (f *facts) emptyAt(t time.Time) bool {
 	return i == len(f.peopled) || f.peopled[i].from.After(t)
 }
 
-// returnOf is when a member that left was seen to join again, or zero.
-func (f *facts) returnOf(gone Stay) time.Time {
-	times := f.arrivals[processOf(gone.Member, f.Group.Type)]
-	if i, _ := slices.BinarySearchFunc(times, gone.Left, time.Time.Compare); i < len(times) && !gone.Left.IsZero() && !gone.Rough {
-		return times[i]
+// pairReturns takes members to come back in the order in which they left, since several may share a client id and a host.
+func (p presence) pairReturns(stays []Stay) {
+	arrivals := slices.SortedFunc(slices.Values(stays), func(a, b Stay) int { return a.Joined.Compare(b.Joined) })
+	slices.SortFunc(stays, func(a, b Stay) int { return cmp.Or(a.Left.Compare(b.Left), a.Joined.Compare(b.Joined)) })
+	for _, gone := range stays {
+		for len(arrivals) > 0 && arrivals[0].Joined.Before(gone.Left) {
+			arrivals = arrivals[1:]
+		}
+		if len(arrivals) > 0 && !gone.Left.IsZero() {
+			p.returns[departure{gone.Member.ID, gone.Left.UnixNano()}], arrivals = arrivals[0].Joined, arrivals[1:]
+		}
 	}
-	return time.Time{}
+}
+
+// returnOf is when a member that left was seen to join again, or zero.
+func (p presence) returnOf(gone Stay) time.Time {
+	return p.returns[departure{gone.Member.ID, gone.Left.UnixNano()}]
 }

@@ -66,11 +66,16 @@ func (o *Observation) InputTimes() []time.Time {
 	for _, twelfths := range []time.Duration{60, 24, 12, 9, 6, 4, 2, 1} {
 		times = append(times, o.At.Add(-span*twelfths/12))
 	}
-	// Two more say whether there was a backlog before a deploy, and before a commit leapt.
+	// Three more say whether records waited during the last long pause, before a deploy, and before a commit leapt.
+	if i := slices.IndexFunc(f.read, (*Partition).restsAtTransaction); i >= 0 {
+		if pauses := f.pauses(f.read[i]); len(pauses) > 0 {
+			times = append(times, pauses[0].from.Add(pauses[0].to.Sub(pauses[0].from)/2).Truncate(time.Millisecond))
+		}
+	}
 	if deployed := f.lastDeploy(); !deployed.IsZero() {
 		times = append(times, deployed.Add(-deployMargin))
 	}
-	if leaps := f.leaps(); len(leaps) > 0 {
+	if leaps := f.leaps(); len(leaps) > 0 && !leaps[0].runUp.IsZero() {
 		times = append(times, leaps[0].runUp)
 	}
 	slices.SortFunc(times, time.Time.Compare)

@@ -17,42 +17,46 @@ var deadLetter = Remedy{
 }
 
 // describeRecords says how the records at frozen commits differ from those before them, and never what they hold.
-func (f *facts) describeRecords(finding *Finding, frozen []*Partition, needs *Needs) (odd bool) {
+func (f *facts) describeRecords(finding *Finding, frozen []*Partition, needs *Needs) {
 	needs.Records = append(needs.Records, idsOf(firstFew(frozen))...)
 	for _, p := range firstFew(frozen) {
-		sample, read := detailOf(f.Details.Records, p)
-		if !read {
-			continue
-		}
-		if difference := sample.oddity(p.Position()); difference != "" {
+		sample, _ := detailOf(f.Details.Records, p)
+		if difference, _ := sample.oddity(p.Position()); difference != "" {
 			finding.note("On %s, %s.", p.name(), difference)
-			odd = true
 		}
 	}
-	return odd
+}
+
+// hasOddRecord reports whether a record was seen on one of the partitions that could well break its reader.
+func (f *facts) hasOddRecord(parts []*Partition) bool {
+	return slices.ContainsFunc(firstFew(parts), func(p *Partition) bool {
+		sample, _ := detailOf(f.Details.Records, p)
+		_, telling := sample.oddity(p.Position())
+		return telling
+	})
 }
 
 // oddity describes the first record from offset on that is unlike all before that offset, or is blank.
-func (s RecordSample) oddity(offset int64) string {
+// Another codec is mentioned only for want of more, and is not telling: producers skip compression that does not pay.
+func (s RecordSample) oddity(offset int64) (difference string, telling bool) {
 	before := only(s.Shapes, func(shape Shape) bool { return shape.Offset < offset })
 	if len(before) == 0 {
-		return ""
+		return "", false
 	}
 	usual := before[len(before)-1]
 	for _, shape := range s.Shapes[len(before):] {
 		unlike := func(alike func(Shape) bool) bool { return !slices.ContainsFunc(before, alike) }
-		var is, were string
+		contrast := func(is, were string) string {
+			return fmt.Sprintf("the record at offset %d is %s, where the %d before the commit are %s", shape.Offset, is, len(before), were)
+		}
 		switch {
 		case unlike(func(b Shape) bool { return b.Framing == shape.Framing }):
-			is, were = shape.Framing, usual.Framing
+			return contrast(shape.Framing, usual.Framing), true
 		case unlike(func(b Shape) bool { return shape.Bytes <= oddSize*b.Bytes && b.Bytes <= oddSize*shape.Bytes }):
-			is, were = words.Count(shape.Bytes, "byte"), "about "+words.Count(usual.Bytes, "byte")
-		case unlike(func(b Shape) bool { return b.Codec == shape.Codec }):
-			is, were = shape.Codec, usual.Codec
-		default:
-			continue
+			return contrast(words.Count(shape.Bytes, "byte"), "about "+words.Count(usual.Bytes, "byte")), true
+		case difference == "" && unlike(func(b Shape) bool { return b.Codec == shape.Codec }):
+			difference = contrast(shape.Codec, usual.Codec)
 		}
-		return fmt.Sprintf("the record at offset %d is %s, where the %d before the commit are %s", shape.Offset, is, len(before), were)
 	}
-	return ""
+	return difference, false
 }

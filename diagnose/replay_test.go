@@ -199,7 +199,7 @@ func TestNoObservationBreaksARule(t *testing.T) {
 }
 
 func TestListingRanksByNeedAndNotBySize(t *testing.T) {
-	order := []string{"retention-about-to-bite", "all-members-hung", "storm-that-keeps-up", "draining-in-turns", "drained-and-idle"}
+	order := []string{"deleted-unread", "retention-about-to-bite", "all-members-hung", "storm-that-keeps-up", "draining-in-turns", "drained-and-idle"}
 	for i := 1; i < len(order); i++ {
 		if observation(order[i-1]+".full").Glance().Compare(observation(order[i]+".full").Glance()) >= 0 {
 			t.Errorf("%s should come before %s", order[i-1], order[i])

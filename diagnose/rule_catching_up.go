@@ -11,11 +11,12 @@ var catchingUp = rule{
 	check:  checkCatchingUp,
 }
 
-func checkCatchingUp(f *facts, _ *Needs) *Finding {
+func checkCatchingUp(f *facts, needs *Needs) *Finding {
 	seconds, drains := f.drainSeconds()
 	if !drains {
 		return nil
 	}
+	needs.secondLook(f)
 	total := sumFlows(f.lagging())
 	finding := newFinding(StatusOK, true, "The backlog is draining, and will be gone in about %s at these rates.", words.Duration(duration(seconds)))
 	finding.note("Where there is a backlog, %s are committed and %s come in.", words.Rate(*total.out), words.Rate(*total.in))

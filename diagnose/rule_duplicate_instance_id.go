@@ -16,7 +16,7 @@ var duplicateInstanceID = rule{
 	check:    checkDuplicateInstanceID,
 }
 
-func checkDuplicateInstanceID(f *facts, _ *Needs) *Finding {
+func checkDuplicateInstanceID(f *facts, needs *Needs) *Finding {
 	s := f.ragingStorm()
 	// A KIP-848 coordinator refuses the newcomer, which leaves no trace.
 	if s == nil || f.Group.Type != Classic || f.exitsOf(s).cause.timedOut() {
@@ -37,6 +37,7 @@ func checkDuplicateInstanceID(f *facts, _ *Needs) *Finding {
 		turns := slices.Compact(hosts)
 		distinct := slices.Compact(slices.Sorted(slices.Values(turns)))
 		if alternate := len(turns) > len(distinct); len(stays) >= leastRounds && (alternate || len(distinct) <= 2 && !f.diedFirst(stays)) {
+			needs.history(f) // it hides the storm, which would have asked
 			return f.duplicateFinding(id, stays, distinct, alternate)
 		}
 	}

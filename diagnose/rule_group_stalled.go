@@ -22,7 +22,7 @@ func checkGroupStalled(f *facts, needs *Needs) *Finding {
 	if valueOf(sumFlows(f.loads).in) == 0 && f.At.Sub(f.History.LastRecord) > minFrozen {
 		needs.watch(f, min(ShortWatch, max(time.Second, freshCycles*stalls[0].cadence)))
 	}
-	finding := f.stallFinding(StatusStop, stalls, needs, "The members are there and send heartbeats, but none of them commits any progress.")
+	finding := f.stallFinding(StatusStop, stalls, needs, "The members hold their partitions, but none of them commits any progress.")
 	if finding.Alternative == nil {
 		finding.Alternative = &Alternative{"They do process records, and only the commit is missing or failing.", "See whether the service's output shows recent records."}
 	}

@@ -18,7 +18,7 @@ func checkMemberStalled(f *facts, needs *Needs) *Finding {
 		series(stalls, func(s stall) string { return s.owner.name() }))
 	if slices.ContainsFunc(stalls, func(s stall) bool { return len(s.frozen) == 1 }) {
 		finding.Confidence = likely
-		finding.Alternative = &Alternative{"One record that fails every time, since only one of its partitions has data.", "See whether its log names the same offset again and again."}
+		finding.Alternative = &Alternative{"One record that fails every time, since it has only one partition.", "See whether its log names the same offset again and again."}
 	}
 	finding.Remedies = append(finding.Remedies, threadDump,
 		Remedy{Action: "Then restart that member alone. If the partitions' next owner stalls too, a record is at fault.", Cost: "A rebalance, and its batch in hand is processed again."})

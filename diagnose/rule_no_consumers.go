@@ -36,6 +36,10 @@ func checkNoConsumers(f *facts, needs *Needs) *Finding {
 	if !settled && len(f.lagging()) > 0 && (!fromLog || evicted) {
 		needs.watchLonger(f) // the empty half of a storm, or the time between two commits, may outlast a short watch
 	}
+	if byHand && f.betweenCheckpoints() {
+		needs.watchLonger(f)
+		return nil
+	}
 	if !settled && idle < ShortWatch && (f.Watched == 0 || idle < f.Watched) {
 		return nil
 	}
@@ -62,6 +66,17 @@ func checkNoConsumers(f *facts, needs *Needs) *Finding {
 	}}
 	finding.Avoid = []string{neverReset}
 	return finding
+}
+
+// betweenCheckpoints reports whether somebody committed, within the last minute or so, up to the
+// end of logs that are being written steadily. That is a job at work rather than an operator.
+func (f *facts) betweenCheckpoints() bool {
+	return f.recordsWait() && !slices.ContainsFunc(f.read, func(p *Partition) bool {
+		waited, dated := f.waitedAtMost(p)
+		arrived := valueOf(inputRate([]*Partition{p}, f.At.Add(-minOverdue), f.At, nil)) * (waited + time.Second).Seconds()
+		cleared := p.Log != nil && dated && waited <= rareCommit && p.Position() > p.Log.Start && float64(p.Unread()) <= freshCycles*arrived
+		return p.Unread() > lagThatNeverClears && !cleared
+	})
 }
 
 // lastMembersTimedOut reports whether the group emptied by the poll interval so lately that its members may yet return.

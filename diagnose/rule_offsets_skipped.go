@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"kafkalag/internal/quote"
@@ -12,7 +13,7 @@ import (
 
 var offsetsSkipped = rule{
 	code: "offsets-skipped",
-	signal: "Within the look-back a commit leapt over a backlog: while the group had no members, " +
+	signal: "Within the look-back a commit leapt over a backlog: while the group had no members, after it had fallen out of the log, " +
 		"or many times faster than the same members had just been reading that backlog.",
 	unlike: "A fast drain; a sink that commits rarely.",
 	check:  checkOffsetsSkipped,
@@ -31,12 +32,31 @@ const (
 type leap struct {
 	part     *Partition
 	from, to Commit
-	// memberless is true where nobody was there to read. Otherwise runUp is where the commits before it began.
-	memberless bool
-	runUp      time.Time
+	// memberless is true where nobody was there to read, and expired where the commit had fallen out
+	// of the log. Otherwise runUp is where the commits before it began.
+	memberless, expired bool
+	runUp               time.Time
 }
 
 func (l leap) records() int64 { return l.to.Offset - max(l.from.Offset, l.part.Log.Start) }
+
+// undoneBy reports whether a later commit went back to about where the leap began.
+func (l leap) undoneBy(later []Commit) bool {
+	return slices.ContainsFunc(later, func(c Commit) bool { return c.Offset <= l.to.Offset-l.records()*9/10 })
+}
+
+// resumedAfterExpiry reports whether new members found their commit deleted, upon which most clients go to the
+// end. On a topic that is trimmed soon after it is read, the start of the log passes every old commit.
+func (f *facts) resumedAfterExpiry(l leap) bool {
+	p := l.part
+	if p.Log.Start-l.from.Offset <= oneBatch || l.records() <= oneBatch || !f.History.rebalancedBetween(l.from.At, l.to.At) {
+		return false
+	}
+	kept := f.keptFor(p)
+	trimmedSince := kept > 0 && kept < 2*f.At.Sub(f.History.From) && kept > l.to.At.Sub(l.from.At)
+	topic, known := f.topic(p.Topic)
+	return known && !topic.SizeLimited && !trimmedSince && !strings.HasSuffix(p.Topic, "-repartition")
+}
 
 // leaps lists them, the largest first.
 func (f *facts) leaps() []leap {
@@ -50,7 +70,8 @@ func (f *facts) leaps() []leap {
 			if l.to.Standing || l.to.At.Before(f.History.From) || l.records() <= lagThatNeverClears || l.to.Offset > p.Log.End {
 				continue
 			}
-			if l.memberless = f.byOperator(p, i); l.memberless || f.outrunsItself(&l, p.Commits[:i-1]) {
+			l.memberless, l.expired = f.byOperator(p, i), f.resumedAfterExpiry(l)
+			if (l.memberless || l.expired || f.outrunsItself(&l, p.Commits[:i-1])) && !l.undoneBy(p.Commits[i+1:]) {
 				leaps = append(leaps, l)
 			}
 		}
@@ -107,7 +128,7 @@ func checkOffsetsSkipped(f *facts, _ *Needs) *Finding {
 		// Members that had nothing to read say nothing of their speed: the backlog must have been there before, and be gone after.
 		end, dated := f.endBy(l.part, l.runUp)
 		then, _ := f.endBy(l.part, l.to.At.Add(-minOverdue))
-		return l.memberless || dated && end.Offset-l.from.Offset >= l.records()/2 && l.to.Offset >= then.Offset
+		return l.memberless || l.to.Offset >= then.Offset && (l.expired || dated && end.Offset-l.from.Offset >= l.records()/2)
 	})
 	if len(leaps) == 0 {
 		return nil
@@ -122,9 +143,13 @@ func checkOffsetsSkipped(f *facts, _ *Needs) *Finding {
 		finding.note("On %s the commit went from %d to %d, %s ago.", l.part.name(), l.from.Offset, l.to.Offset, words.Duration(f.At.Sub(l.to.At)))
 	}
 	finding.number("skipped_records", float64(skipped))
-	if first.memberless {
+	switch {
+	case first.memberless:
 		finding.note("The group had no members then, which is when offsets can be reset.")
-	} else {
+	case first.expired:
+		finding.note("The old commit lies before the start of the log, %d. Most clients then go on from the end.", first.part.Log.Start)
+		finding.Alternative = &Alternative{"The service went on from the start of the log, and lost only the deleted records.", "See what auto.offset.reset is."}
+	default:
 		finding.Alternative = &Alternative{"The service suddenly read far faster.", "Look in its sink for a record from that range."}
 	}
 	finding.Remedies = []Remedy{{

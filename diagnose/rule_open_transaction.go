@@ -1,7 +1,9 @@
 package diagnose
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"kafkalag/internal/quote"
@@ -27,9 +29,11 @@ func checkOpenTransaction(f *facts, needs *Needs) *Finding {
 	var oldest time.Duration
 	for _, l := range f.working() {
 		for _, p := range only(l.parts, (*Partition).restsAtTransaction) {
-			age := f.waitedAtLeast(p)
-			if age >= f.transactionLimit(p, l) && f.stillFor([]*Partition{p}) >= min(minFrozen, f.At.Sub(f.History.From)) {
+			age, limit := f.waitedAtLeast(p), f.transactionLimit(p, l)
+			if age >= limit && f.stillFor([]*Partition{p}) >= min(minFrozen, f.At.Sub(f.History.From)) {
 				held, oldest = append(held, p), max(oldest, age)
+			} else if rest := limit - age + f.Watched; age >= minFrozen && rest < LongWatch {
+				needs.watch(f, min(LongWatch, rest+time.Second)) // it will have ended, or be overdue
 			}
 		}
 	}
@@ -61,15 +65,35 @@ func checkOpenTransaction(f *facts, needs *Needs) *Finding {
 	return finding
 }
 
-// transactionLimit is three of the longest recent pause between commits on the partition, which earlier transactions set.
+// transactionLimit is how long a transaction may stay open: three of the earlier ones, where those show.
 func (f *facts) transactionLimit(p *Partition, l load) time.Duration {
-	limit := frozenAfter(l.cadence)
-	if f.glimpsed() || l.cadence == 0 {
+	limit := min(usualTransaction, frozenAfter(l.cadence))
+	if f.glimpsed() {
 		limit = usualTransaction
 	}
-	moves := moveTimes([]*Partition{p}, later(f.changed, f.At.Add(-2*longestTransaction)))
-	for i := 1; i < len(moves); i++ {
-		limit = max(limit, rateCycles*moves[i].Sub(moves[i-1]))
+	return min(longestTransaction, max(limit, rateCycles*f.earlierTransaction(p)))
+}
+
+// earlierTransaction is the longest recent pause between commits through which records waited. A lull in the input is none.
+func (f *facts) earlierTransaction(p *Partition) time.Duration {
+	var longest time.Duration
+	for _, pause := range f.pauses(p) {
+		length := pause.to.Sub(pause.from)
+		end, dated := f.endBy(p, pause.to.Add(-length/4))
+		if committed, _ := p.committedAt(pause.from); dated && end.Offset > committed+markersBeforeStable {
+			longest = max(longest, length)
+		}
 	}
-	return min(limit, max(longestTransaction, frozenAfter(l.cadence)))
+	return longest
+}
+
+// pauses lists the recent spans between two commits that moved, the longest first.
+func (f *facts) pauses(p *Partition) []span {
+	moves := moveTimes([]*Partition{p}, later(f.changed, f.At.Add(-2*longestTransaction)))
+	var pauses []span
+	for i := 1; i < len(moves); i++ {
+		pauses = append(pauses, span{moves[i-1], moves[i]})
+	}
+	slices.SortStableFunc(pauses, func(a, b span) int { return cmp.Compare(b.to.Sub(b.from), a.to.Sub(a.from)) })
+	return pauses[:min(len(pauses), cadenceGaps)]
 }

@@ -17,7 +17,7 @@ func checkPartitionStalled(f *facts, needs *Needs) *Finding {
 		return nil
 	}
 	finding := f.stallFinding(StatusError, stalls, needs,
-		"The commit on %s is frozen while the rest moves: a record that fails every time, a pause that was never lifted, or a bug in the client.", nameAll(frozen))
+		"The commit on %s is frozen while the rest keeps up: a record that fails every time, a pause that was never lifted, or a bug in the client.", nameAll(frozen))
 	finding.note("The commit on %s stands at %d.", frozen[0].name(), frozen[0].Position())
 	finding.Remedies = append(finding.Remedies,
 		Remedy{Action: "Search the owner's log for that offset. With no error there, look for a pause() that has no resume(), or restart the owner."}, deadLetter)

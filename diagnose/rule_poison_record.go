@@ -10,7 +10,7 @@ import (
 
 var poisonRecord = rule{
 	code: "poison-record",
-	signal: "Commits stay frozen while their owners die, one after another and well inside the poll interval, and other partitions carry on. " +
+	signal: "Commits stay frozen while their owners die, one after another and well inside the poll interval, and other partitions carry on or an odd record is seen. " +
 		"The record is at or after one of the frozen commits.",
 	unlike:   "A storm on one backlogged partition, whose owners last the whole poll interval: that data is good.",
 	explains: slices.Concat([]string{"rebalance-storm", "rebalance-blocked", "unowned-partitions", "idle-members", "stale-offsets"}, symptoms),
@@ -19,7 +19,8 @@ var poisonRecord = rule{
 
 const (
 	// suddenDeath is shorter than any poll interval in use. It decides where the members' timeouts are unknown.
-	suddenDeath = 5 * time.Second
+	// With no other partition moving, it takes a death within one default heartbeat.
+	suddenDeath, instantDeath = 5 * time.Second, 3 * time.Second
 	// listedCommits is how many frozen commits are given. partition_lag has the rest.
 	listedCommits = 12
 )
@@ -41,8 +42,12 @@ func checkPoisonRecord(f *facts, needs *Needs) *Finding {
 		return p.Unread() > lagThatNeverClears && !p.restsAtTransaction() && f.waitedAtLeast(p) >= f.At.Sub(since) && advance([]*Partition{p}, since) == 0
 	}
 	frozen := only(f.read, isFrozen)
-	// Where everything is frozen, the service may just as well die of something else.
-	if len(frozen) == 0 || len(frozen) == len(f.read) || advance(f.read, since) == 0 && backlog(f.read) > backlog(frozen)+int64(len(f.read)) {
+	// Where nothing else carries on, the service may just as well die of something else: only the record itself can tell.
+	idleElsewhere := len(frozen) < len(f.read) && backlog(f.read) <= backlog(frozen)+int64(len(f.read))
+	carriesOn := advance(f.read, since) > 0 || idleElsewhere && (e.cause != unknownExit || median(e.held) <= instantDeath)
+	odd := f.hasOddRecord(frozen)
+	if len(frozen) == 0 || !carriesOn && !odd {
+		needs.Records = append(needs.Records, idsOf(firstFew(frozen))...)
 		return nil
 	}
 	dead := only(s.stays, func(stay Stay) bool { return stay.Left.After(since) && len(stay.Member.Assigned) > 0 })
@@ -52,8 +57,11 @@ func checkPoisonRecord(f *facts, needs *Needs) *Finding {
 	}
 
 	finding := newFinding(StatusError, false, "A record at or after the commit on %s kills whichever member reads it.", nameAll(frozen))
-	finding.note("%s died in %s, each after about %s, while other partitions carried on.",
+	finding.note("%s died in %s, each after about %s.",
 		words.Count(len(s.stays), "member"), words.Duration(f.At.Sub(s.start)), words.Duration(median(e.held)))
+	if carriesOn {
+		finding.note("The other partitions kept up or carried on.")
+	}
 	commits := make([]string, len(frozen))
 	for i, p := range frozen {
 		commits[i] = fmt.Sprintf("%s at %d", p.name(), p.Position())
@@ -61,7 +69,7 @@ func checkPoisonRecord(f *facts, needs *Needs) *Finding {
 	finding.note("Frozen for at least %s: %s.", words.Duration(f.stillFor(frozen)), words.Series(commits, listedCommits))
 	finding.number("deaths", float64(len(s.stays)))
 	finding.number("frozen_partitions", float64(len(frozen)))
-	odd := f.describeRecords(finding, frozen, needs)
+	f.describeRecords(finding, frozen, needs)
 	passedOn := slices.ContainsFunc(holders, func(stay Stay) bool { return processOf(stay.Member, Classic) != processOf(holders[0].Member, Classic) })
 	if e.cause != unknownExit && s.sure && (odd || passedOn) {
 		finding.Confidence = sure

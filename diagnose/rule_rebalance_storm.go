@@ -33,7 +33,7 @@ func checkRebalanceStorm(f *facts, needs *Needs) *Finding {
 	span, rebalances := f.At.Sub(s.start), f.History.RebalancesSince(s.start)
 	atLeast := ""
 	if f.History.Source == FromWatching {
-		atLeast = "At least "
+		atLeast, rebalances = "At least ", max(rebalances, len(s.rounds)) // each departure causes one, seen or not
 	}
 	finding.note("%s%s in %s, in a round every %s; the last %s ago.",
 		atLeast, words.Count(rebalances, "rebalance"), words.Duration(span), words.Duration(s.cycle), words.Duration(f.At.Sub(s.last)))
@@ -83,6 +83,7 @@ func (f *facts) stormStatus(s *storm) Status {
 // explainExits completes the finding with what the members' lifetimes point to.
 func (f *facts) explainExits(finding *Finding, e exits) {
 	member := e.stays[len(e.stays)-1].Member
+	frozen := len(f.lagging()) > 0 && advance(f.read, f.At.Add(-f.storm.calm())) == 0
 	lasted := func(than string, timeout time.Duration) {
 		late := ""
 		if e.cause.timedOut() && median(e.held) > timeout+exactSlack {
@@ -123,13 +124,16 @@ func (f *facts) explainExits(finding *Finding, e exits) {
 		finding.Remedies = []Remedy{{Action: "Find what restarts them: a crash loop, a failing liveness probe, an autoscaler that " +
 			"flaps, or code that makes a new consumer for each task. The service's exit codes and last log lines tell."}}
 		finding.Avoid = append(finding.Avoid, "Do not change timeouts or the batch size: neither ends these members.")
-		if len(f.lagging()) > 0 && advance(f.read, e.stays[0].Joined) == 0 {
+		if frozen {
 			finding.Alternative = &Alternative{"A record that crashes whoever reads it, since no commit moves.", crashLogCheck}
 		}
 	default:
 		finding.Message += "."
 		finding.note("Members lasted %s. If that is the service's max.poll.interval.ms, its batches take too long.", spread(e.held))
 		finding.Alternative = &Alternative{"The processes crash or are restarted.", pollLogCheck + " With no such line, look at its restart count."}
+		if frozen {
+			finding.Alternative.Cause = "The processes crash, perhaps on one record, or are restarted."
+		}
 		f.adviseSmallerBatches(finding, e)
 	}
 }

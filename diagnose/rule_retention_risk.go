@@ -11,14 +11,14 @@ import (
 
 var retentionRisk = rule{
 	code:   "retention-risk",
-	signal: "At today's rates, deletion overtakes the consumer within a day.",
+	signal: "At today's rates, deletion overtakes the consumer within an hour, or within a day with a quarter of the retention used up.",
 	unlike: "A replay from the start of the log that is gaining.",
 	check:  checkRetentionRisk,
 }
 
 const (
-	// retentionHorizon is how soon a loss must be due to rank above its cause: before the next working day.
-	retentionHorizon = 24 * time.Hour
+	// A loss ranks above its cause if it is due before the next working day, and a real share of the retention is used up.
+	retentionHorizon, retentionShare = 24 * time.Hour, 0.25
 	// retentionAlarm is too soon for anything but raising the retention.
 	retentionAlarm = time.Hour
 )
@@ -67,11 +67,8 @@ func (f *facts) outputOf(l load) (float64, bool) {
 
 // keptFor is how long the partition keeps a record, or zero. Once a size limit has begun to delete, that is the age of the oldest.
 func (f *facts) keptFor(p *Partition) time.Duration {
-	i := slices.IndexFunc(f.Topics, func(t Topic) bool { return t.Name == p.Topic })
-	if i < 0 {
-		return 0
-	}
-	kept := f.Topics[i].Retention
+	topic, _ := f.topic(p.Topic)
+	kept := topic.Retention
 	if bySize := f.At.Sub(p.Oldest); !p.Oldest.IsZero() && (kept == 0 || bySize < kept) {
 		return max(0, bySize)
 	}
@@ -79,7 +76,9 @@ func (f *facts) keptFor(p *Partition) time.Duration {
 }
 
 func checkRetentionRisk(f *facts, _ *Needs) *Finding {
-	races := only(f.retentionRaces(), func(r race) bool { return r.left < retentionHorizon })
+	races := only(f.retentionRaces(), func(r race) bool {
+		return r.left < retentionAlarm || r.left < retentionHorizon && float64(r.age) >= retentionShare*float64(r.kept)
+	})
 	if len(races) == 0 {
 		return nil
 	}

@@ -94,9 +94,36 @@ func (f *facts) takesTurns(l load) bool {
 	})
 }
 
-// whole reports whether the member shows no sign of life on any of its partitions.
+// whole reports whether the fault lies with the member rather than with one partition: nothing of its moves, and
+// either several partitions are frozen, or its only one is and no odd record there accounts for that.
 func (f *facts) whole(s stall) bool {
-	return f.At.Sub(lastMove(s.parts)) >= min(s.still, frozenAfter(s.cadence))
+	if f.At.Sub(lastMove(s.parts)) < min(s.still, frozenAfter(s.cadence)) {
+		return false
+	}
+	return len(s.frozen) > 1 || len(s.parts) == 1 && !f.hasOddRecord(s.frozen)
+}
+
+// doubtSilence lowers the confidence in a stall whose owners have stopped committing altogether, for no longer than
+// one batch may take. They may be inside that batch, or dead with their sessions still open.
+func (f *facts) doubtSilence(finding *Finding, stalls []stall, needs *Needs) {
+	for _, s := range stalls {
+		silent := f.At.Sub(later(f.History.From, lastCommit(s.parts)))
+		if s.owner == nil || silent < s.still/2 {
+			continue
+		}
+		if rest := s.owner.SessionTimeout - silent + lateSlack; s.owner.SessionTimeout > silent {
+			if rest+f.Watched <= LongWatch {
+				needs.watch(f, rest+f.Watched)
+			}
+			finding.Confidence = likely
+			finding.Alternative = &Alternative{"The process is gone, and its session has not run out yet.", "See whether it runs."}
+			return
+		}
+		if finding.Alternative == nil && (s.owner.RebalanceTimeout == 0 || s.owner.RebalanceTimeout > silent) {
+			finding.Confidence = likely
+			finding.Alternative = &Alternative{"It is inside one very long batch.", "A thread dump tells, or a second call in five minutes."}
+		}
+	}
 }
 
 // stallFinding begins a finding on frozen commits with what all of them share.
@@ -114,6 +141,7 @@ func (f *facts) stallFinding(status Status, stalls []stall, needs *Needs, format
 	} else {
 		finding.Alternative = &Alternative{"It commits rarely, or is inside one very long batch.", "Call again in five minutes: the commit will have moved."}
 	}
+	f.doubtSilence(finding, stalls, needs)
 	f.describeRecords(finding, frozen, needs)
 	f.blameDeploy(finding, frozen)
 	finding.Avoid = []string{"Do not add consumers or partitions: nothing is short of capacity.", neverReset}

@@ -3,6 +3,7 @@ package diagnose
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"kafkalag/internal/quote"
 	"kafkalag/internal/words"
@@ -37,6 +38,8 @@ func (f *facts) withoutFault(needs *Needs) (Status, string) {
 	switch {
 	case f.Lacks(PartMembers) || f.Group.ReadsTopics() && f.lagIsPartial() && len(stuck) == 0:
 		return StatusUnknown, "Too little of it could be seen to judge; skipped says what is missing."
+	case f.Group.State == Empty && f.Group.ProtocolType == "" && !f.manual:
+		return StatusUnknown, "It has never had members, and committed lately. A job that assigns partitions itself may be between two commits: call again in a minute."
 	case f.Group.State != Stable && !f.manual && (f.Group.ReadsTopics() || f.Group.State != Empty):
 		needs.watchLonger(f)
 		return StatusUnknown, fmt.Sprintf("It is %s, which a deploy causes too: call again in a minute.", quote.Text(f.Group.State))
@@ -65,8 +68,9 @@ func (f *facts) unexplainedLag(stuck []load, needs *Needs) (Status, string) {
 	for _, l := range stuck {
 		parts = append(parts, l.behind...)
 	}
-	return StatusUnknown, fmt.Sprintf("The backlog on %s is not seen to drain, and too few commits were seen to say why: call again in %s.",
-		nameAll(parts), words.Duration(frozenAfter(stuck[0].cadence)))
+	rest := frozenAfter(stuck[0].cadence) - min(f.quiet, f.stillFor(stuck[0].behind))
+	return StatusUnknown, fmt.Sprintf("The backlog on %s is not seen to drain. Too few commits were seen to tell rare commits and long batches from a stall: call again in %s.",
+		nameAll(parts), words.Duration(max(minOverdue, rest).Round(time.Second)))
 }
 
 func (f *facts) stormIsOver() string {

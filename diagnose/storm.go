@@ -14,6 +14,8 @@ const (
 	// Two rounds are enough where they end at a timeout, or fall into one short watch.
 	sureRounds  = 3
 	leastRounds = 2
+	// workingStay is longer than a process that fails at start-up lasts, and deployRounds more than deploys follow each other so closely.
+	workingStay, deployRounds = 2 * time.Minute, 5
 	// cycleJump is how much longer than the cycles before it a cycle must be to begin a new
 	// episode. A back-off doubles, so it stays within one.
 	cycleJump = 3
@@ -201,6 +203,10 @@ func (f *facts) stormOf(rounds, brief []Stay) *storm {
 			timedOut++
 		}
 		rough = rough || round.Rough
+	}
+	// Members that work for minutes and leave nothing behind may be a busy day's deploys.
+	if last := rounds[len(rounds)-1]; timedOut == 0 && last.Left.Sub(last.Joined) > workingStay && len(rounds) < deployRounds && len(f.lagging()) == 0 {
+		return nil
 	}
 	s.sure = !rough && (len(rounds) >= sureRounds || timedOut >= leastRounds)
 	likely := len(rounds) >= sureRounds

@@ -88,10 +88,11 @@ func (f *facts) checkStable(v *Verdict) Check {
 func (f *facts) checkDraining(v *Verdict, stable bool) Check {
 	check := Check{Name: "draining"}
 	stuck := slices.DeleteFunc(f.lagging(), f.draining)
-	misleading := f.firstOf(coordinatorUnavailable, partitionOffline, dataExpired, commitPastEnd, offsetsSkipped, openTransaction)
+	fault := f.firstOf(coordinatorUnavailable, partitionOffline, dataExpired, commitPastEnd, offsetsSkipped,
+		openTransaction, groupStalled, memberStalled, partitionStalled)
 	switch {
-	case misleading != nil:
-		check.Detail = misleading.Message // lag that is small for such a reason is no cure
+	case fault != nil:
+		check.Detail = fault.Message // neither a small lag nor more waiting is a cure for these
 	case f.lagIsPartial():
 		check.Detail = "Some or all of the lag could not be seen."
 	case len(stuck) > 0:
@@ -106,13 +107,28 @@ func (f *facts) checkDraining(v *Verdict, stable bool) Check {
 		if stable && f.stillFor(stuck[0].behind) <= frozenAfter(stuck[0].cadence) {
 			v.Needs.watchLonger(f)
 		}
+	case slices.ContainsFunc(f.loads, f.restsOnTrust):
+		check.Detail = "Records have waited for a while, and no second commit or transaction shows that this is the usual time."
+		v.Wait = max(v.Wait, rareCommit)
 	case len(f.lagging()) > 0:
+		v.Needs.secondLook(f)
 		total := sumFlows(f.lagging())
 		check.Passed, check.Detail = true, fmt.Sprintf("Lag is falling: %s are committed and %s come in.", words.Rate(*total.out), words.Rate(*total.in))
 	default:
 		check.Passed, check.Detail = true, "Lag is near zero."
 	}
 	return check
+}
+
+// restsOnTrust reports whether a load counts as keeping up only because too little of its rhythm is known to say otherwise.
+func (f *facts) restsOnTrust(l load) bool {
+	return len(l.behind) == 0 && slices.ContainsFunc(l.parts, func(p *Partition) bool {
+		waited := f.waitedAtLeast(p)
+		if p.restsAtTransaction() {
+			return waited > max(minFrozen, freshCycles*f.earlierTransaction(p))
+		}
+		return l.cadence == 0 && p.Unread() > lagThatNeverClears && waited > minOverdue
+	})
 }
 
 func (f *facts) checkEven() Check {
@@ -132,7 +148,7 @@ func (f *facts) checkEven() Check {
 	for _, c := range f.crews {
 		peers := c.members
 		fewest, most := countRange(peers, Member.PartitionCount)
-		if most-fewest > 1 && (fewest == 0 || !evenByTopic(peers)) {
+		if most-fewest > 1 && (fewest == 0 && len(f.lagging()) > 0 || !evenByTopic(peers)) {
 			check.Detail = fmt.Sprintf("Members with the same subscription own from %d to %d partitions.", fewest, most)
 			return check
 		}

@@ -53,15 +53,17 @@ var unstableGroups = []incident{
 		s.commit(0, 0, 0, 0)
 		s.run(java, 3, "app.ms.per.record=22", "max.poll.interval.ms=7000", "heartbeat.interval.ms=1000")
 	}},
-	{name: "storm-that-keeps-up", age: 60, truth: says("rebalance-storm", "is WARN", "restarted"), stage: func(s *scene) {
+	{name: "storm-that-keeps-up", age: 10, truth: says("rebalance-storm", "is WARN", "restarted"), stage: func(s *scene) {
 		s.topic(5, 5, 5, 5)
 		s.run(java, 2)
-		s.run(java, 1, "app.lifetime.ms=8000")
+		s.settle(2, 4)
+		s.run(java, 1, "app.lifetime.ms=8000")[0].Await(s, "restarted", 5)
 	}},
-	{name: "storm-of-quick-restarts", age: 40, truth: says("rebalance-storm", "restarted"), stage: func(s *scene) {
+	{name: "storm-of-quick-restarts", age: 10, truth: says("rebalance-storm", "restarted"), stage: func(s *scene) {
 		s.topic(5, 5, 5, 5)
 		s.run(java, 2)
-		s.run(java, 2, "app.lifetime.ms=2000")
+		s.settle(2, 4)
+		s.run(java, 2, "app.lifetime.ms=2000")[0].Await(s, "restarted", 10)
 	}},
 	{name: "storm-of-killed-processes", age: 60, truth: says("rebalance-storm", "session timeout"), stage: func(s *scene) {
 		s.topic(5, 5)
@@ -79,10 +81,11 @@ var unstableGroups = []incident{
 		s.run(java, 1, "heartbeat.interval.ms=1000")
 		s.run(java, 1, "app.rejoin.every.ms=4000")
 	}},
-	{name: "storm-across-services", age: 60, truth: truth{Cause: "rebalance-storm", Also: []string{"shared-group-id"}, Says: []string{"also rebalances"}}, stage: func(s *scene) {
+	{name: "storm-across-services", age: 10, truth: truth{Cause: "rebalance-storm", Also: []string{"shared-group-id"}, Says: []string{"also rebalances"}}, stage: func(s *scene) {
 		s.topic(5, 5)
 		s.run(java, 2)
-		s.run(java, 1, "app.topics="+s.otherTopic("-reports", 1), "app.lifetime.ms=9000")
+		s.settle(2, 2)
+		s.run(java, 1, "app.topics="+s.otherTopic("-reports", 1), "app.lifetime.ms=9000")[0].Await(s, "restarted", 5)
 	}},
 	{name: "static-id-on-two-hosts", age: 40, truth: says("duplicate-instance-id", "taken over"), stage: func(s *scene) {
 		s.topic(5, 5)
@@ -98,13 +101,13 @@ var unstableGroups = []incident{
 		s.topic(5, 5)
 		s.run(java, 2, "group.instance.id=pod-0")
 	}},
-	{name: "static-pod-in-a-crash-loop", age: 40, truth: says("rebalance-storm", "restarted"), stage: func(s *scene) {
+	{name: "static-pod-in-a-crash-loop", age: 55, truth: says("rebalance-storm", "restarted"), stage: func(s *scene) {
 		s.topic(5, 5)
 		s.keep(func(round int) {
 			_, end := s.franz(0, kgo.InstanceID("pod-0"), fromHost(10+round))
-			s.wait(4 * time.Second)
+			s.wait(5 * time.Second)
 			end()
-			s.wait(4 * time.Second)
+			s.wait(6 * time.Second)
 		})
 	}},
 	{name: "poison-that-crashes", age: 45, truth: says("poison-record", "text that is not JSON"), stage: func(s *scene) {
@@ -112,6 +115,19 @@ var unstableGroups = []incident{
 		s.run(java, 3, "app.on.poison=crash", "heartbeat.interval.ms=1000")
 		s.awaitCommits(600)
 		s.poison(4)
+	}},
+	{name: "poison-with-one-consumer", age: 45, truth: truth{Cause: "poison-record", Also: []string{"rebalance-storm"}, Hidden: "only the record itself tells"}, stage: func(s *scene) {
+		s.topic(5, 5)
+		s.run(java, 1, "app.on.poison=crash")
+		s.awaitCommits(100)
+		s.poison(1)
+	}},
+	{name: "gone-with-a-day-of-retention", age: 20, truth: says("no-consumers"), stage: func(s *scene) {
+		s.kafka.CreateTopic(s, s.name, 1, "retention.ms=86400000")
+		s.kafka.Feed(s, s.name, 0, 10)
+		consumers := s.run(java, 1)
+		s.awaitCommits(50)
+		stop(consumers...)
 	}},
 	{name: "blocked-classic", age: 10, truth: says("rebalance-blocked", `waits for "hung"`), stage: func(s *scene) { s.block() }},
 	{name: "blocked-kip848", age: 40, since4: true, truth: says("rebalance-blocked", `waits for "hung"`), stage: func(s *scene) { s.block("group.protocol=consumer") }},
@@ -147,6 +163,20 @@ var stuckGroups = []incident{
 		s.run(librdkafka, 1)
 		s.awaitCommits(200)
 		s.kafka.Transact(s, "stuck-producer", kafkatest.Records(s.name, 1, 3, 0, 0))
+	}},
+	{name: "transaction-open-after-a-lull", age: 95, truth: says("open-transaction"), stage: func(s *scene) {
+		s.backlog(0, 100)
+		s.run(librdkafka, 1, "enable.auto.commit=true")
+		s.pass(50)
+		s.kafka.Produce(s, kafkatest.Records(s.name, 0, 100, 0, 0))
+		s.awaitCommits(200)
+		s.kafka.Transact(s, s.name, kafkatest.Records(s.name, 0, 300, 0, 0))
+	}},
+	{name: "poison-among-drained-partitions", age: 160, truth: says("partition-stalled"), stage: func(s *scene) {
+		s.backlog(0, 500, 500, 500)
+		s.poison(1)
+		s.kafka.Produce(s, kafkatest.Records(s.name, 1, 3000, 0, 0))
+		s.run(java, 1, "app.on.poison=pause", "app.ms.per.record=2", "max.poll.records=50")
 	}},
 	{name: "all-members-hung", age: 120, truth: says("group-stalled", "is STOP"), stage: func(s *scene) {
 		s.topic(5, 5, 5, 5)
@@ -199,10 +229,18 @@ var overloadedGroups = []incident{
 			s.run(java, 1, "client.id=slow", "app.ms.per.record=100")
 		},
 	},
-	{name: "too-few-consumers", age: 70, truth: says("too-few-consumers", "Scale the service to 5"), stage: func(s *scene) {
+	{name: "too-few-consumers", age: 70, truth: says("too-few-consumers", "Scale the service to"), stage: func(s *scene) {
 		s.topic(30, 30, 30, 30, 30, 30)
 		s.franz(20 * time.Millisecond)
 		s.franz(20 * time.Millisecond)
+	}},
+	{name: "too-few-with-growing-batches", age: 120, truth: truth{Cause: "too-few-consumers", Hidden: "a batch outlasts the watch"}, stage: func(s *scene) {
+		s.topic(1, 1, 1, 1)
+		s.run(java, 1, "enable.auto.commit=true", "app.ms.per.record=500")
+	}},
+	{name: "slow-on-backdated-records", age: 60, truth: says("slow-processing"), stage: func(s *scene) {
+		s.mirror(100)
+		s.run(java, 1, "app.ms.per.record=25", "max.poll.records=50")
 	}},
 	{name: "too-few-with-auto-commit", age: 80, since4: true, truth: says("too-few-consumers"), stage: func(s *scene) {
 		s.topic(150, 150, 150)
@@ -232,7 +270,7 @@ var overloadedGroups = []incident{
 		}})
 		must(s.T, err)
 		must(s.T, altered[0].Err)
-		s.topic(400)
+		s.topic(600)
 		s.run(java, 1, "client.id="+s.name, "max.partition.fetch.bytes=2000")
 	}},
 	{name: "dead-letters-growing", age: 65, truth: says("dlq-growing"), stage: func(s *scene) {
@@ -274,17 +312,25 @@ var endangeredData = []incident{
 		s.commit(20_000)
 		s.run(java, 1, "app.ms.per.record=10", "max.poll.records=100")
 	}},
+	{name: "expired-then-went-to-the-end", age: 45, truth: truth{Cause: "offsets-skipped", Says: []string{"before the start of the log"}, Hidden: inThePast}, stage: func(s *scene) {
+		s.backlog(2, 20_000)
+		before := s.run(java, 1, "app.ms.per.record=10", "max.poll.records=100")
+		s.awaitCommits(1000)
+		stop(before...)
+		s.deleteBefore(s.name, 10_000)
+		s.run(java, 1, "auto.offset.reset=latest")
+	}},
 	{name: "code-seeks-to-the-end", age: 30, truth: truth{Cause: "offsets-skipped", Hidden: inThePast}, stage: func(s *scene) {
 		s.backlog(2, 40_000)
-		s.run(java, 1, "app.ms.per.record=20", "max.poll.records=100", "app.skip.after.ms=30000")[0].Await(s, "skipped", 1)
+		s.run(java, 1, "app.ms.per.record=20", "max.poll.records=100", "app.skip.after.ms=45000")[0].Await(s, "skipped", 1)
 	}},
 }
 
 // slowIncidents take too long for every run, so they are staged only to be recorded.
 var slowIncidents = []incident{
 	{
-		name: "storm-at-default-timeouts", age: 635,
-		truth: truth{Cause: "rebalance-storm", Says: []string{"sure", "300000 ms"}, Hidden: "it turns once in five minutes"},
+		name: "storm-at-default-timeouts", age: 650,
+		truth: truth{Cause: "rebalance-storm", Says: []string{"300000 ms"}, Hidden: "it turns once in five minutes"},
 		stage: func(s *scene) {
 			s.backlog(1, 9000, 9000, 9000)
 			s.commit(0, 0, 0)

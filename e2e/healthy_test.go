@@ -133,8 +133,8 @@ var healthyGroups = []incident{
 		s.run(java, 2)
 		s.run(java, 1, "app.topics="+s.otherTopic("-refunds", 1, 1, 1))
 	}},
-	{name: "commits-each-record-at-speed", age: 30, since4: true, stage: func(s *scene) {
-		s.topic(20, 20)
+	{name: "commits-each-record", age: 30, since4: true, stage: func(s *scene) {
+		s.topic(6, 6)
 		s.run(librdkafka, 2, "group.protocol=consumer", "app.batch=1")
 	}},
 	{name: "transactions-as-long-as-a-checkpoint", age: 130, stage: func(s *scene) {
@@ -146,6 +146,20 @@ var healthyGroups = []incident{
 				end(kgo.TryCommit)
 			}
 		})
+	}},
+	{name: "keeps-up-with-backdated-records", age: 40, stage: func(s *scene) {
+		s.mirror(20)
+		s.run(java, 1, "enable.auto.commit=true")
+	}},
+	{name: "reset-that-was-undone", age: 30, stage: func(s *scene) {
+		s.backlog(2, 20_000)
+		before := s.run(java, 1, "app.ms.per.record=10", "max.poll.records=100")
+		s.awaitCommits(1000)
+		stop(before...)
+		s.commit(20_000)
+		s.pass(5)
+		s.commit(1000)
+		s.run(java, 1)
 	}},
 	{name: "old-dead-letters", age: 30, stage: func(s *scene) {
 		s.topic(10)

@@ -44,7 +44,7 @@ func TestIncidents(t *testing.T) {
 		incidents = append(incidents, slowIncidents...)
 	}
 	// Staging a few at a time keeps two cores from distorting the first seconds of each.
-	staging := make(chan struct{}, 12)
+	staging := make(chan struct{}, 6)
 	for _, in := range incidents {
 		if in.since4 && strings.HasPrefix(kafka.Version, "3.") {
 			continue

@@ -52,6 +52,17 @@ func (s *scene) backlog(rate float64, counts ...int) {
 	}
 }
 
+// mirror makes the main topic, and feeds it with records that keep the timestamps of two hours ago.
+func (s *scene) mirror(perSecond int) {
+	s.topic(0)
+	s.keep(func(int) {
+		for _, record := range kafkatest.Records(s.name, 0, perSecond/2, 2*time.Hour, 2*time.Hour) {
+			s.kafka.Client.Produce(context.Background(), record, nil)
+		}
+		s.wait(time.Second / 2)
+	})
+}
+
 func (s *scene) commit(offsets ...int64) { s.kafka.Commit(s, s.name, s.name, offsets...) }
 
 func (s *scene) deleteBefore(topic string, offset int64) {

@@ -63,12 +63,7 @@ func (t tool[A, R]) bind(box *toolbox) server.ServerTool {
 }
 
 func (t tool[A, R]) answer(ctx context.Context, box *toolbox, input *jsonschema.Schema, req mcp.CallToolRequest) (answer json.RawMessage, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			slog.Error("tool failed", "tool", t.name, "panic", cause, "stack", string(debug.Stack()))
-			answer, err = nil, fmt.Errorf("%s failed on a fault of its own; the server's log on stderr has the details", t.name)
-		}
-	}()
+	defer survive(t.name, &err)
 	var args A
 	if err := decodeArguments(input, req.GetRawArguments(), &args); err != nil {
 		return nil, err
@@ -87,6 +82,14 @@ func (t tool[A, R]) answer(ctx context.Context, box *toolbox, input *jsonschema.
 		limit = largestSize
 	}
 	return fit(result, limit)
+}
+
+// survive, deferred, turns a panic into an error: one fault must not end the server.
+func survive(tool string, err *error) {
+	if cause := recover(); cause != nil {
+		slog.Error("tool failed", "tool", tool, "panic", cause, "stack", string(debug.Stack()))
+		*err = fmt.Errorf("%s failed on a fault of its own; the server's log on stderr has the details", tool)
+	}
 }
 
 func fit(result any, limit int) (json.RawMessage, error) {

@@ -112,12 +112,13 @@ func (box *toolbox) diagnoseFirst(c call, rows []groupRow) {
 	var calls errgroup.Group
 	calls.SetLimit(diagnosesAtOnce)
 	for i := range rows[:min(len(rows), diagnosedGroups)] {
-		calls.Go(func() error {
+		calls.Go(func() (err error) {
+			defer survive("list_groups", &err)
 			o, err := box.cluster.Observe(ctx, rows[i].id, scope, cluster.Inquiry{Passing: true})
 			if err == nil && o.History.Source == diagnose.FromOffsetsLog {
 				rows[i] = newGroupRow(o)
 			}
-			return nil
+			return err
 		})
 	}
 	_ = calls.Wait() // a group that fails keeps its first look

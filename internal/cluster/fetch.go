@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"sync"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -35,22 +34,28 @@ func (c *client) fetch(ctx context.Context, offsets map[partitionID]int64, each,
 		p.Partition, p.FetchOffset, p.PartitionMaxBytes = id.Index, offset, each
 		byLeader[leader][id.Topic] = append(byLeader[leader][id.Topic], p)
 	}
-	var brokers sync.WaitGroup
-	var oneAtATime sync.Mutex
+	type exchange struct {
+		req  *kmsg.FetchRequest
+		resp *kmsg.FetchResponse
+		err  error
+	}
+	done := make(chan exchange, len(byLeader))
 	for leader, topics := range byLeader {
 		req := kmsg.NewPtrFetchRequest()
 		req.MaxBytes = max(each, total/int32(len(byLeader)))
 		for topic, partitions := range topics {
 			req.Topics = append(req.Topics, kmsg.FetchRequestTopic{Topic: topic, Partitions: partitions})
 		}
-		brokers.Go(func() {
+		go func() {
 			resp, err := req.RequestWith(ctx, c.kafka.Broker(int(leader)))
-			oneAtATime.Lock()
-			defer oneAtATime.Unlock()
-			deliver(req, resp, err, offsets, use)
-		})
+			done <- exchange{req, resp, err}
+		}()
 	}
-	brokers.Wait()
+	// Records are decoded on the caller's goroutine, where a fault ends one call and not the server.
+	for range byLeader {
+		e := <-done
+		deliver(e.req, e.resp, e.err, offsets, use)
+	}
 }
 
 var decompressor = kgo.DefaultDecompressor()

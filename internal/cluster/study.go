@@ -2,6 +2,8 @@ package cluster
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"time"
 
 	"kafkalag/diagnose"
@@ -14,6 +16,8 @@ const (
 	lookInterval = 250 * time.Millisecond
 	// commitInterval is how often a watch reads the commits, which for a large group are a large answer.
 	commitInterval = time.Second
+	// sampledPartitions is the largest group whose log ends are read that often too.
+	sampledPartitions = 1000
 	// closingTime is what a watch leaves of a deadline for the observation that follows it.
 	closingTime = 8 * time.Second
 )
@@ -27,6 +31,8 @@ type study struct {
 	// log is nil where the offsets log was not read; logErr then says why, if it was tried.
 	log    *offsetslog.Log
 	logErr error
+	// partitions are those that the last observation could read.
+	partitions []partitionID
 	// watchBegan is zero until a watch has.
 	watchBegan time.Time
 }
@@ -60,6 +66,12 @@ func (s *study) observe(ctx context.Context) (*diagnose.Observation, error) {
 			return nil, err
 		}
 		s.recorder.Offsets(o.At, o.Partitions)
+		s.partitions = nil
+		for _, p := range o.Partitions {
+			if p.Log != nil {
+				s.partitions = append(s.partitions, p.PartitionID)
+			}
+		}
 	}
 	s.addMarks(o, s.addHistory(o))
 	s.addTimeouts(ctx, o)
@@ -110,7 +122,7 @@ func (s *study) watch(ctx context.Context, total time.Duration, progress func(do
 		case <-looks.C:
 			s.look(ctx)
 		case <-commits.C:
-			s.sampleCommits(ctx)
+			s.sample(ctx)
 			if progress != nil && time.Until(end) > lookInterval { // a last report could arrive after the answer
 				progress(time.Since(s.watchBegan), total)
 			}
@@ -118,19 +130,28 @@ func (s *study) watch(ctx context.Context, total time.Duration, progress func(do
 	}
 }
 
-func (s *study) sampleCommits(ctx context.Context) {
+// sample records the commits, and the ends of the logs: those that are seen do not depend on producers' timestamps.
+func (s *study) sample(ctx context.Context) {
+	at, parts := now(), map[partitionID]diagnose.Partition{}
 	if s.log != nil {
-		s.catchUpLog(ctx) // it has them all, until it is next compacted
-		return
-	}
-	commits := s.client.readPositions(ctx, []diagnose.Group{s.latest.group})[s.latest.group.ID]
-	var parts []diagnose.Partition
-	for partition, commit := range commits.offsets {
-		if commit.err == nil {
-			parts = append(parts, diagnose.Partition{PartitionID: partition, Committed: &commit.offset})
+		s.catchUpLog(ctx) // it has every commit, until it is next compacted
+	} else {
+		commits := s.client.readPositions(ctx, []diagnose.Group{s.latest.group})[s.latest.group.ID]
+		if at = now(); commits.err != nil {
+			return
+		}
+		for id, commit := range commits.offsets {
+			if commit.err == nil {
+				parts[id] = diagnose.Partition{PartitionID: id, Committed: &commit.offset}
+			}
 		}
 	}
-	if commits.err == nil {
-		s.recorder.Offsets(now(), parts)
+	if len(s.partitions) <= sampledPartitions {
+		for id, end := range s.client.listOffsets(ctx, readUncommitted, askAll(s.partitions, logEnd)) {
+			if end.err == nil {
+				parts[id] = diagnose.Partition{PartitionID: id, Committed: parts[id].Committed, Log: &diagnose.Log{End: end.offset}}
+			}
+		}
 	}
+	s.recorder.Offsets(at, slices.Collect(maps.Values(parts)))
 }

@@ -157,10 +157,11 @@ class App {
         return value.equals(config.getProperty(key));
     }
 
-    /** Whether the milliseconds that a key gives have passed since it was last due. */
+    /** Whether the milliseconds that a key gives have passed since it was last due, or since the first assignment. */
     private boolean due(String key) {
         long now = System.currentTimeMillis();
-        if (!config.containsKey(key) || now - timers.computeIfAbsent(key, k -> now) < Long.parseLong(config.getProperty(key))) {
+        boolean started = timers.containsKey(key) || !consumer.assignment().isEmpty() || key.equals("app.lifetime.ms");
+        if (!config.containsKey(key) || !started || now - timers.computeIfAbsent(key, k -> now) < Long.parseLong(config.getProperty(key))) {
             return false;
         }
         timers.put(key, now);
