@@ -22,6 +22,8 @@ type Pace struct {
 type StormPace struct {
 	// OtherCause is true where the members' lifetimes rule out the poll interval.
 	OtherCause bool
+	// SessionExpired is true where they last as long as the session timeout.
+	SessionExpired bool
 	// Lasted is how long members stayed after they began their last batch.
 	Lasted time.Duration
 	// BatchAtMost is zero until an evicted member has been seen to return.
@@ -37,7 +39,7 @@ func (o *Observation) Pace() Pace {
 	})
 	if s := f.ragingStorm(); s != nil {
 		e := f.exitsOf(s)
-		pace.Storm = &StormPace{OtherCause: e.cause == restarted || e.cause == sessionExpired, Lasted: median(e.held)}
+		pace.Storm = &StormPace{OtherCause: e.cause == restarted || e.cause == sessionExpired, SessionExpired: e.cause == sessionExpired, Lasted: median(e.held)}
 		pace.Storm.BatchAtMost, _ = f.batchBound(e)
 		return pace
 	}

@@ -3,15 +3,32 @@ package tuning
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
+	"slices"
+	"time"
 
+	"kafkalag/internal/quote"
 	"kafkalag/internal/words"
 )
 
-// loadPercent is how busy consumers are planned to be. The rest drains the backlog that a deploy or a burst leaves.
-const loadPercent = 80
+const (
+	// loadPercent is how busy consumers are planned to be. The rest drains the backlog that a deploy or a burst leaves.
+	loadPercent = 80
+	// mostConsumers is far beyond any real group. A need above it comes from a wrong unit.
+	mostConsumers = 100_000
+	// longestDrain is the longest time to drain that is worth stating: a year.
+	longestDrain = 365 * 24 * time.Hour
+)
 
-func (t *tuner) sizeGroup() {
+// AddPartitions is a change to the cluster, for a person to review.
+type AddPartitions struct {
+	Command     string   `json:"command"`
+	Costs       []string `json:"costs"`
+	Alternative string   `json:"alternative"`
+}
+
+func (t *tuner) sizeGroup() error {
 	rate, source := t.TargetRate, "The target of"
 	if rate == 0 {
 		rate, source = t.pace.InputRate, "Today's input of"
@@ -19,19 +36,93 @@ func (t *tuner) sizeGroup() {
 	if t.speed.upperBound {
 		t.warn("Consumers and partitions are not sized, since a storm gives only an upper bound on the time for a record. " +
 			"Call again once the group is stable, or pass processing_ms_per_record.")
-		return
+		return nil
 	}
 	if rate == 0 || t.speed.ms == 0 {
-		return
+		return nil
 	}
 	const rounding = 1e-9 // a quotient that is whole must not be pushed up by floating point
 	needed := max(1, int(math.Ceil(rate*t.speed.ms/1000*100/loadPercent-rounding)))
+	if needed > mostConsumers {
+		return fmt.Errorf("%s at %s ms each would take %s, which no group can have; check the units of both numbers",
+			words.Rate(rate), words.Number(t.speed.ms), words.Count(needed, "consumer"))
+	}
 	partitions := cmp.Or(t.Partitions, t.pace.Partitions)
 	t.plan.ConsumersNeeded, t.plan.PartitionsNeeded = needed, max(needed, partitions)
 	t.plan.Capacity = fmt.Sprintf("One consumer does 1000 ÷ %s ms = %s. %s %s at %d%% of capacity takes %s.",
 		words.Number(t.speed.ms), words.Rate(1000/t.speed.ms), source, words.Rate(rate), loadPercent, words.Count(needed, "consumer"))
+	t.timeDrain(max(rate, t.pace.InputRate))
 	if partitions > 0 && needed > partitions {
-		t.warn("%s cannot keep %s busy. Adding partitions cannot be undone, and it moves keys, which breaks their order. "+
-			"If the consumers wait for a sink rather than compute, batch the writes or scale the sink first.", words.Count(partitions, "partition"), words.Count(needed, "consumer"))
+		t.addPartitions(partitions)
 	}
+	return nil
+}
+
+// timeDrain allows for a backlog that stays where it is: one consumer reads the worst partition, however many there are.
+func (t *tuner) timeDrain(rate float64) {
+	if t.Live == nil {
+		return
+	}
+	lag, worst := t.Live.Lag(), int64(0)
+	if lag.Total == nil || *lag.Total == 0 {
+		return
+	}
+	for _, row := range lag.Partitions {
+		if row.Lag != nil {
+			worst = max(worst, *row.Lag)
+		}
+	}
+	each := 1000 / t.speed.ms
+	spare := each*float64(t.plan.ConsumersNeeded) - rate
+	seconds := max(float64(*lag.Total)/spare, float64(worst)/(each-rate/float64(t.plan.PartitionsNeeded)))
+	if spare <= 0 || seconds > longestDrain.Seconds() {
+		t.plan.Capacity += fmt.Sprintf(" They would not drain the backlog while %s come in.", words.Rate(rate))
+		return
+	}
+	t.plan.DrainSeconds = int64(math.Ceil(seconds))
+	t.plan.Capacity += fmt.Sprintf(" With %s to spare they drain the backlog of %s in %s, if input is even.",
+		words.Rate(spare), words.Count(*lag.Total, "record"), words.Duration(time.Duration(t.plan.DrainSeconds)*time.Second))
+}
+
+func (t *tuner) addPartitions(present int) {
+	needed, topic := t.plan.PartitionsNeeded, "TOPIC"
+	count := needed
+	if name, has := t.busiestTopic(); has > 0 {
+		if topic = quote.Shell(name); has < t.pace.Partitions {
+			count = has + needed - present // the group's other topics keep theirs
+		}
+	}
+	t.warn("%s cannot keep %s busy. Adding partitions cannot be undone, and it moves keys, which breaks their order. "+
+		"If the consumers wait for a sink rather than compute, batch the writes or scale the sink first.", words.Count(present, "partition"), words.Count(needed, "consumer"))
+	t.plan.AddPartitions = &AddPartitions{
+		Command: fmt.Sprintf(`kafka-topics.sh --bootstrap-server "$KAFKA_BOOTSTRAP_SERVERS" --alter --topic %s --partitions %d`, topic, count),
+		Costs: []string{
+			"It is irreversible: a topic's partition count can never be lowered.",
+			"It moves keys: a key's new records may be read before its old ones, and joins and state that rely on the partitioning break. The backlog stays where it is.",
+			fmt.Sprintf("It adds %s, times the replication factor, to the partitions per broker: check your cluster's limit.", words.Count(needed-present, "partition")),
+			"A group whose reset policy is latest can skip the first records of a new partition.",
+		},
+		Alternative: fmt.Sprintf("Create a new topic with %s, move the producers to it, and let the consumers finish the old one first. That keeps each key's order, and can be undone.",
+			words.Count(count, "partition")),
+	}
+}
+
+// busiestTopic is the one with the most lag, and its partition count. That is zero without a live group.
+func (t *tuner) busiestTopic() (string, int) {
+	if t.Live == nil {
+		return "", 0
+	}
+	lags, counts := map[string]int64{}, map[string]int{}
+	for _, row := range t.Live.Lag().Partitions {
+		if counts[row.Topic]++; row.Lag != nil {
+			lags[row.Topic] += *row.Lag
+		}
+	}
+	busiest := ""
+	for _, topic := range slices.Sorted(maps.Keys(counts)) {
+		if busiest == "" || lags[topic] > lags[busiest] {
+			busiest = topic
+		}
+	}
+	return busiest, counts[busiest]
 }

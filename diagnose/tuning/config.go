@@ -1,147 +1,103 @@
 package tuning
 
 import (
-	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"kafkalag/diagnose"
+	"kafkalag/internal/clients"
 )
 
-// The Java client's keys.
-const (
-	maxPollRecords    = "max.poll.records"
-	maxPollInterval   = "max.poll.interval.ms"
-	sessionTimeout    = "session.timeout.ms"
-	heartbeatInterval = "heartbeat.interval.ms"
-	fetchBytes        = "fetch.max.bytes"
-	partitionBytes    = "max.partition.fetch.bytes"
-	strategy          = "partition.assignment.strategy"
-	groupProtocol     = "group.protocol"
-	autoCommit        = "enable.auto.commit"
-	offsetReset       = "auto.offset.reset"
-)
-
-// numbers holds the value in force for each numeric key.
+// numbers holds a value for each numeric key.
 type numbers map[string]int
 
-// defaults are those of the Java client since 3.0.
-var defaults = numbers{
-	maxPollRecords: 500, maxPollInterval: 300_000, sessionTimeout: 45_000, heartbeatInterval: 3000,
-	fetchBytes: 50 << 20, partitionBytes: 1 << 20,
-}
+// shortSession was the default session timeout of most clients before they raised it.
+const shortSession = 10_000
 
-var placeholderPattern = regexp.MustCompile(`\$\{(?:env:)?([\w.-]+)(?::-?([^}]*))?\}`)
-
-// placeholder splits ${NAME:fallback}.
-func placeholder(value string) (variable, fallback string, found bool) {
-	match := placeholderPattern.FindStringSubmatch(value)
-	if match == nil {
-		return "", "", false
+func (t *tuner) defaults() numbers {
+	defaults := numbers{}
+	for key, s := range t.client.Settings {
+		if s.Default != 0 {
+			defaults[key] = s.Default
+		}
 	}
-	return match[1], match[2], true
-}
-
-// value is what the file sets, or what it falls back on where it names a variable.
-func (t *tuner) value(key string) string {
-	if _, fallback, found := placeholder(t.Config[key]); found {
-		return fallback
+	if clients.Before(t.Version, t.client.ShortSessionBefore) {
+		defaults[clients.SessionTimeout] = shortSession
 	}
-	return t.Config[key]
+	return defaults
 }
 
 // readNumbers takes each number from the file, else from the live members, else from the defaults.
-func (t *tuner) readNumbers() error {
-	t.current = maps.Clone(defaults)
+func (t *tuner) readNumbers() {
+	t.current = t.defaults()
 	maps.Copy(t.current, t.liveNumbers())
-	for _, key := range slices.Sorted(maps.Keys(defaults)) {
-		text, set := t.Config[key]
-		variable, _, indirect := placeholder(text)
-		n, err := strconv.ParseInt(t.value(key), 10, 32)
-		switch {
-		case !set:
-		case err == nil && (n > 0 || n == 0 && (key == fetchBytes || key == partitionBytes)):
-			t.current[key] = int(n)
-		case indirect:
-			t.warn("The file takes %s from the variable %s, whose value is unknown: %d is assumed.", key, variable, t.current[key])
-		default:
-			return fmt.Errorf("%s must be a whole number from 1 to 2147483647, with no unit, separator, quotes or comment after it; the Java client would not start", key)
+	for key := range t.current {
+		if n, err := strconv.Atoi(t.Config[key]); err == nil {
+			t.current[key] = n
 		}
 	}
-	return nil
+	t.planned = maps.Clone(t.current)
+}
+
+// reported lists the timeouts of the live members, under the keys that set them.
+func (t *tuner) reported() map[string][]int {
+	reported := map[string][]int{}
+	if t.Live == nil {
+		return reported
+	}
+	for _, m := range t.Live.LatestMembers() {
+		if key := t.client.Reports; key != "" && m.RebalanceTimeout > 0 {
+			reported[key] = append(reported[key], int(m.RebalanceTimeout.Milliseconds())/t.client.ReportFactor)
+		}
+		if t.Live.Group.Type == diagnose.Classic && m.SessionTimeout > 0 {
+			reported[clients.SessionTimeout] = append(reported[clients.SessionTimeout], int(m.SessionTimeout.Milliseconds()))
+		}
+	}
+	for key, values := range reported {
+		reported[key] = slices.Compact(slices.Sorted(slices.Values(values)))
+	}
+	return reported
 }
 
 // liveNumbers holds the timeouts on which all members agree.
 func (t *tuner) liveNumbers() numbers {
 	live := numbers{}
-	if t.Live == nil {
-		return live
-	}
-	var polls, sessions []int
-	for _, m := range t.Live.LatestMembers() {
-		polls, sessions = append(polls, int(m.RebalanceTimeout.Milliseconds())), append(sessions, int(m.SessionTimeout.Milliseconds()))
-	}
-	if polls = slices.Compact(polls); len(polls) == 1 && polls[0] > 0 {
-		live[maxPollInterval] = polls[0]
-	}
-	if sessions = slices.Compact(sessions); len(sessions) == 1 && sessions[0] > 0 && t.Live.Group.Type == diagnose.Classic {
-		live[sessionTimeout] = sessions[0]
+	for key, values := range t.reported() {
+		if len(values) == 1 {
+			live[key] = values[0]
+		}
 	}
 	return live
 }
 
 func (t *tuner) compareWithLive() {
-	live := t.liveNumbers()
-	for _, key := range slices.Sorted(maps.Keys(live)) {
-		if live[key] != t.current[key] {
-			t.warn("This file is not what is deployed: it has %s=%d, and the live members report %d.", key, t.current[key], live[key])
+	reported, defaults := t.reported(), t.defaults()
+	for _, key := range slices.Sorted(maps.Keys(t.current)) {
+		name, values := t.client.Name(key), reported[key]
+		switch inFile, set := t.Config[key]; {
+		case len(values) > 1:
+			t.warn("The live members differ in %s, from %d to %d: a deploy is under way, or several services share the group.", name, values[0], values[len(values)-1])
+		case inFile == clients.Unknown && len(values) == 0:
+			t.warn("The file does not hold the value of %s, so the default is assumed.", name)
+		case len(values) == 0 || t.Config == nil:
+		case values[0] != t.current[key]:
+			t.warn("This file is not what is deployed: it has %s=%d, and the live members report %d.", name, t.current[key], values[0])
+		case !set && values[0] != defaults[key] && (t.Version != "" || values[0] != shortSession):
+			t.warn("This file is not what is deployed, or not all of it: it leaves %s at the default of %d, and the live members report %d. That is the value used here.", name, defaults[key], values[0])
 		}
 	}
-	if id := t.value("group.id"); t.Live != nil && id != "" && id != t.Live.Group.ID {
-		t.warn("This file sets group.id to another group than the one asked about.")
+	if id := t.Config[clients.GroupID]; t.Live != nil && id != "" && id != t.Live.Group.ID {
+		t.warn("This file sets the group id to another group than the one asked about.")
 	}
 }
 
-const java = "java"
-
-// fileSigns are keys that only one client, or one framework around the Java client, reads.
-var fileSigns = []struct {
-	key    *regexp.Regexp
-	client string
-}{
-	{regexp.MustCompile(`^spring\.`), "spring"},
-	{regexp.MustCompile(`^(%[\w-]+\.)?(mp\.messaging|quarkus)\.`), "smallrye"},
-	{regexp.MustCompile(`^(connector\.class|key\.converter)$`), "connect"},
-	{regexp.MustCompile(`^application\.id$`), "streams"},
-	{regexp.MustCompile(`^(metadata\.broker\.list|queued\.|enable\.auto\.offset\.store|enable\.partition\.eof|fetch\.wait\.max\.ms|sasl\.(username|mechanisms)|ssl\.ca\.)`), "librdkafka"},
-}
-
-func (t *tuner) detectClient() (client, evidence string) {
-	if t.Client != "" {
-		return t.Client, "The client argument."
-	}
-	keys := slices.Collect(maps.Keys(t.Config))
-	for _, sign := range fileSigns {
-		if slices.ContainsFunc(keys, sign.key.MatchString) {
-			return sign.client, "Keys in the file that only it reads."
+// timeoutsAreDeployed is false where the members report other timeouts than the file sets.
+func (t *tuner) timeoutsAreDeployed() bool {
+	for key, values := range t.reported() {
+		if !slices.Equal(values, []int{t.current[key]}) {
+			return false
 		}
 	}
-	if assignors := t.value(strategy); assignors != "" && !strings.Contains(assignors, ".") {
-		return "librdkafka", "The file names its assignor as librdkafka does."
-	}
-	if slices.ContainsFunc(keys, func(key string) bool { return strings.HasSuffix(key, ".deserializer") || key == "sasl.jaas.config" }) {
-		return java, "Keys in the file that only it reads."
-	}
-	if t.Live != nil {
-		if client := t.Live.LikelyClient(); client != "" {
-			return client, "The live members' client ids and subscriptions."
-		}
-	}
-	if t.Config != nil {
-		return java, "Assumed: with no other evidence, a .properties file means java. Pass client if it is another."
-	}
-	return java, "Assumed, with no evidence. Pass client if it is another."
+	return true
 }

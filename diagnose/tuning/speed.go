@@ -3,73 +3,89 @@ package tuning
 import (
 	"cmp"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"kafkalag/diagnose"
+	"kafkalag/internal/clients"
 	"kafkalag/internal/words"
 )
 
-// speed is the time for one record, and how it is known.
+// speed is the time for one record. Zero is unknown.
 type speed struct {
 	ms float64
-	// measured is true for a figure from commits, which varies a little from call to call.
+	// betweenPolls is what a storm shows of the work between two polls, for a client with no batch setting.
+	betweenPolls float64
+	// measured is true for a figure from the live group, which varies a little from call to call.
 	measured bool
 	// upperBound is true for a figure from a storm. It is good enough to size batches, never consumers.
 	upperBound bool
 }
 
 func (t *tuner) measureSpeed() {
-	storm := t.pace.Storm
-	if storm != nil && storm.OtherCause {
-		t.warn("The group is in a rebalance storm that the poll interval does not cause, so these settings will not cure it. See diagnose_group.")
-	}
-	switch {
+	stormShows := t.overrunsLimit() && t.pace.Storm.BatchAtMost > 0
+	switch batch := t.current[clients.MaxPollRecords]; {
 	case t.MsPerRecord > 0:
 		t.speed, t.plan.Basis = speed{ms: t.MsPerRecord}, "Given."
-		if batch := t.MsPerRecord * float64(t.current[maxPollRecords]); t.overrunsPollInterval() && t.fileIsDeployed() && batch < float64(t.current[maxPollInterval]) {
-			t.warn("At that speed a batch takes %s ms, yet the live members outlast the poll interval. Either these settings are not deployed yet, or records take longer.", words.Number(batch))
+		if takes := t.MsPerRecord * float64(batch); batch > 0 && t.overrunsLimit() && t.assignorIsDeployed() && takes < float64(t.current[t.client.Limits[0]]) {
+			t.warn("At that speed a batch takes %s ms, yet the live members outlast the poll interval. Either these settings are not deployed yet, or records take longer.", words.Number(takes))
 		}
 	case t.pace.RecordTime > 0:
 		t.speed = speed{ms: milliseconds(t.pace.RecordTime), measured: true}
 		t.plan.Basis = "Measured: the commit rate of the slowest member that has a backlog. The broker sees commits, not work queued inside the service."
-	case t.overrunsPollInterval() && storm.BatchAtMost > 0:
-		t.boundFromStorm(storm)
+	case stormShows && batch > 0:
+		t.boundFromStorm(t.pace.Storm)
 	}
-	if t.speed.ms == 0 {
+	if stormShows && t.current[clients.MaxPollRecords] <= 0 {
+		t.speed.betweenPolls, t.speed.upperBound = milliseconds(t.pace.Storm.BatchAtMost), t.speed.ms == 0
+		t.plan.Basis = strings.TrimSpace(t.plan.Basis + fmt.Sprintf(" The storm bounds the work between two polls: an evicted member is back %s after it began.", words.Duration(t.pace.Storm.BatchAtMost)))
+	} else if t.speed.ms == 0 {
 		t.warn("The time that one record takes is unknown, so neither batches nor capacity are sized. " +
 			"Pass processing_ms_per_record, or a group that is working through a backlog.")
 	}
 	t.plan.MsPerRecord = words.Round(t.speed.ms)
 }
 
-// overrunsPollInterval reports whether a storm rages whose members last as long as the poll interval.
-func (t *tuner) overrunsPollInterval() bool {
-	if t.pace.Storm == nil || t.pace.Storm.OtherCause || t.current == nil {
-		return false
-	}
-	return diagnose.MatchesTimeout(t.pace.Storm.Lasted, time.Duration(t.liveInterval())*time.Millisecond)
+// stormHasOtherCause allows for the clients whose sessions expire when their work is slow.
+func (t *tuner) stormHasOtherCause() bool {
+	storm := t.pace.Storm
+	return storm != nil && storm.OtherCause && (!storm.SessionExpired || !slices.Contains(t.client.Limits, clients.SessionTimeout))
 }
 
-// liveInterval is the poll interval that the members report, or else the file's.
-func (t *tuner) liveInterval() int {
-	return cmp.Or(t.liveNumbers()[maxPollInterval], t.current[maxPollInterval])
+// overrunsLimit reports whether a storm rages whose members last as long as their work may take.
+func (t *tuner) overrunsLimit() bool {
+	if t.pace.Storm == nil || t.stormHasOtherCause() {
+		return false
+	}
+	return diagnose.MatchesTimeout(t.pace.Storm.Lasted, time.Duration(t.liveLimit())*time.Millisecond)
+}
+
+// liveLimit is the timeout that evicts a slow member, as the members report it, or else as the file has it.
+func (t *tuner) liveLimit() int {
+	key := t.client.Limits[0]
+	limit := cmp.Or(t.liveNumbers()[key], t.current[key])
+	if key == t.client.Reports {
+		limit *= t.client.ReportFactor
+	}
+	return limit
 }
 
 func (t *tuner) boundFromStorm(storm *diagnose.StormPace) {
-	batch := t.current[maxPollRecords]
+	batch, name := t.current[clients.MaxPollRecords], t.client.Name(clients.MaxPollRecords)
 	switch {
 	case t.StormBatch > batch:
 		batch = t.StormBatch
-		t.warn("The storm is taken to be that of the earlier max.poll.records=%d. If the present value is deployed already, pass processing_ms_per_record.", batch)
-	case !t.fileIsDeployed():
+		t.warn("The storm is taken to be that of the earlier %s=%d. If the present value is deployed already, pass processing_ms_per_record.", name, batch)
+	case !t.assignorIsDeployed():
 		t.warn("The live group does not use this file's assignor, so its storm says nothing of this file's batch size.")
 		return
 	}
 	t.plan.StormBatch = batch
-	t.speed = speed{ms: milliseconds(storm.BatchAtMost) / float64(batch), upperBound: true}
-	t.plan.Basis = fmt.Sprintf("An upper bound from the storm: an evicted member is back %s after it began a batch, taken to be the %s records of max.poll.records. "+
+	t.speed = speed{ms: milliseconds(storm.BatchAtMost) / float64(batch), measured: true, upperBound: true}
+	t.plan.Basis = fmt.Sprintf("An upper bound from the storm: an evicted member is back %s after it began a batch, taken to be the %s records of %s. "+
 		"It outlasted the poll interval, so a record takes at least %s ms.",
-		words.Duration(storm.BatchAtMost), words.Number(batch), words.Number(float64(t.liveInterval())/float64(batch)))
+		words.Duration(storm.BatchAtMost), words.Number(batch), name, words.Number(float64(t.liveLimit())/float64(batch)))
 }
 
 func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }

@@ -2,16 +2,20 @@
 package tuning
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"kafkalag/diagnose"
+	"kafkalag/internal/clients"
 )
 
 // Input is what is known of a service. A zero field is unknown.
 type Input struct {
-	// Client is the library, if the caller names it.
-	Client string
-	// Config is the content of the service's config file, or nil.
+	// Client is the library, java if blank, and Version its version.
+	Client, Version string
+	// Config holds the settings that the service makes, or is nil. It has Java's keys whatever the client, times
+	// in milliseconds, assignors as the broker names them, and "?" for a value that the file does not hold.
 	Config        map[string]string
 	MsPerRecord   float64
 	TargetRate    float64
@@ -25,19 +29,23 @@ type Input struct {
 
 // A Plan is what to change, and how to bring it out.
 type Plan struct {
+	// Cause is the code of a finding that no setting cures. The first warning is then about it.
+	Cause  string `json:"uncured_cause,omitempty"`
 	Client string `json:"client"`
-	// ClientEvidence and Basis say where the client and the time for one record came from.
-	ClientEvidence string  `json:"client_evidence"`
-	MsPerRecord    float64 `json:"processing_ms_per_record,omitempty"`
-	Basis          string  `json:"processing_basis,omitempty"`
+	// Basis says where the time for one record came from.
+	MsPerRecord float64 `json:"processing_ms_per_record,omitempty"`
+	Basis       string  `json:"processing_basis,omitempty"`
 	// Settings are to be set, and Remove deleted. Kept are right as the file has them.
 	Settings []Setting `json:"settings"`
 	Remove   []Setting `json:"remove,omitempty"`
 	Kept     []Setting `json:"kept,omitempty"`
 
-	ConsumersNeeded  int    `json:"consumers_needed,omitempty"`
-	PartitionsNeeded int    `json:"partitions_needed,omitempty"`
-	Capacity         string `json:"capacity,omitempty"`
+	ConsumersNeeded  int `json:"consumers_needed,omitempty"`
+	PartitionsNeeded int `json:"partitions_needed,omitempty"`
+	// DrainSeconds is how long that many consumers take for today's backlog.
+	DrainSeconds  int64          `json:"drain_seconds,omitempty"`
+	Capacity      string         `json:"capacity,omitempty"`
+	AddPartitions *AddPartitions `json:"add_partitions,omitempty"`
 
 	Rollout  []string `json:"rollout"`
 	Warnings []string `json:"warnings"`
@@ -45,51 +53,55 @@ type Plan struct {
 	StormBatch int `json:"-"`
 }
 
-// A Setting is one key, with the arithmetic behind its value.
+// A Setting is one key in the client's spelling, with the arithmetic behind its value.
 type Setting struct {
 	Key    string `json:"key"`
 	Value  string `json:"value"`
 	Was    string `json:"was,omitempty"`
 	Reason string `json:"reason"`
-	// ByHand is true where the file takes the value from a variable, which a diff must leave in place.
+	// ByHand is true for a change to a file that the diff cannot make.
 	ByHand bool `json:"by_hand,omitempty"`
+	// PlainKey and PlainValue are as Input.Config would have them.
+	PlainKey   string `json:"-"`
+	PlainValue string `json:"-"`
 }
 
 // A tuner carries one Input through the steps that fill its Plan.
 type tuner struct {
 	Input
-	plan    Plan
-	current numbers
-	pace    diagnose.Pace
-	speed   speed
+	client *clients.Client
+	plan   Plan
+	// current holds the numbers in force today, and planned those once the plan is deployed.
+	current, planned numbers
+	pace             diagnose.Pace
+	speed            speed
 	// later holds the steps of the rollout that follow the first deploy.
 	later []string
 }
 
-// Tune fails only for a config file with a value that the client itself would refuse.
+// Tune fails only for an unknown client, or numbers that no setting or group can allow for.
 func Tune(in Input) (Plan, error) {
-	t := &tuner{Input: in, plan: Plan{Settings: []Setting{}, Rollout: []string{}, Warnings: []string{}}}
+	t := &tuner{Input: in, client: clients.Named(cmp.Or(in.Client, "java"))}
+	if t.client == nil {
+		return Plan{}, fmt.Errorf("there is no client %q", in.Client)
+	}
+	t.plan = Plan{Client: t.client.ID, Settings: []Setting{}, Rollout: []string{}, Warnings: []string{}}
 	if in.Live != nil {
 		t.pace = in.Live.Pace()
 	}
-	t.plan.Client, t.plan.ClientEvidence = t.detectClient()
-	if t.plan.Client != java {
-		t.warn("Settings are worked out for the plain Java client only. %s names, limits or lacks some of them, so none are proposed. "+
-			"The aim is the same: the work between two polls takes at most half the poll interval.", t.plan.Client)
-		t.measureSpeed()
-		t.sizeGroup()
-		return t.plan, nil
-	}
-	if err := t.readNumbers(); err != nil {
-		return Plan{}, err
-	}
+	t.readNumbers()
+	t.followDiagnosis()
 	t.compareWithLive()
 	t.measureSpeed()
-	t.sizeBatch()
+	if err := t.sizeBatch(); err != nil {
+		return Plan{}, err
+	}
 	t.sizeFetches()
 	t.fitProtocol()
 	t.fitCommits()
-	t.sizeGroup()
+	if err := t.sizeGroup(); err != nil {
+		return Plan{}, err
+	}
 	t.planRollout()
 	return t.plan, nil
 }
@@ -98,32 +110,39 @@ func (t *tuner) warn(format string, args ...any) {
 	t.plan.Warnings = append(t.plan.Warnings, fmt.Sprintf(format, args...))
 }
 
-// set proposes a new value.
-func (t *tuner) set(key string, value, was any, format string, args ...any) {
-	s := Setting{Key: key, Value: fmt.Sprint(value), Was: fmt.Sprint(was), Reason: fmt.Sprintf(format, args...)}
-	if variable, _, found := placeholder(t.Config[key]); found {
-		s.ByHand = true
-		t.warn("The file takes %s from the variable %s, so the diff leaves it alone: set that variable to %s.", key, variable, s.Value)
-	}
-	t.plan.Settings = append(t.plan.Settings, s)
+func (t *tuner) setting(key, plain, format string, args ...any) Setting {
+	value, _ := t.client.Spell(key, plain)
+	return Setting{Key: t.client.Name(key), Value: value, Reason: fmt.Sprintf(format, args...), PlainKey: key, PlainValue: plain}
 }
 
-// keep confirms a value. With no file there is nothing to compare with, so it is listed among the settings.
-func (t *tuner) keep(key string, value int, format string, args ...any) {
-	s := Setting{Key: key, Value: fmt.Sprint(value), Reason: fmt.Sprintf(format, args...)}
-	if t.Config == nil {
+// set proposes a new value, in place of any that an earlier step gave the key.
+func (t *tuner) set(key string, value any, format string, args ...any) {
+	s, was := t.setting(key, fmt.Sprint(value), format, args...), t.Config[key]
+	if n, isNumber := value.(int); isNumber {
+		if t.planned[key] = n; was == "" && t.current[key] != clients.Unlimited {
+			was = fmt.Sprint(t.current[key])
+		}
+	}
+	if was != clients.Unknown {
+		s.Was, _ = t.client.Spell(key, was)
+	}
+	same := func(other Setting) bool { return other.PlainKey == key }
+	t.plan.Kept, t.plan.Settings = slices.DeleteFunc(t.plan.Kept, same), append(slices.DeleteFunc(t.plan.Settings, same), s)
+}
+
+// keep confirms a number. Where no file shows it there is nothing to compare with, so it is listed among the settings.
+func (t *tuner) keep(key, format string, args ...any) {
+	s := t.setting(key, fmt.Sprint(t.current[key]), format, args...)
+	if _, live := t.liveNumbers()[key]; t.Config == nil || t.Config[key] == clients.Unknown && !live {
 		t.plan.Settings = append(t.plan.Settings, s)
 	} else {
 		t.plan.Kept = append(t.plan.Kept, s)
 	}
 }
 
-func (t *tuner) planRollout() {
-	if len(t.plan.Settings)+len(t.plan.Remove) > 0 {
-		t.plan.Rollout = append(t.plan.Rollout,
-			"Review the change, then run the service's own lint and tests.",
-			"Deploy it to every member. A rolling deploy is safe; a storm goes on until the last old member is gone.",
-			"Call verify_fix until it passes. To go back, revert the change and deploy again.")
+// remove deletes a key if the service sets it.
+func (t *tuner) remove(key, reason string) {
+	if _, set := t.Config[key]; set {
+		t.plan.Remove = append(t.plan.Remove, t.setting(key, "", "%s", reason))
 	}
-	t.plan.Rollout = append(t.plan.Rollout, t.later...)
 }

@@ -14,10 +14,11 @@ import (
 // contextLines is what diff and git show.
 const contextLines = 3
 
-// Text is a piece of a file. A line with any private piece in it never appears in a diff.
-type Text struct {
+// A Line is one line of a file, with its line end.
+type Line struct {
 	Content string
-	Private bool
+	// A Private line is never shown as context. A Secret one is never shown at all, so it cannot change.
+	Private, Secret bool
 }
 
 // A change replaces the old lines from start up to end.
@@ -29,17 +30,19 @@ type change struct {
 // Unified gives the diff from before to after, or "" if they are alike. A hunk may have little
 // or no context, so the diff is applied with git apply --unidiff-zero. The library finds the
 // changes; its own printer has one width of context for all hunks.
-func Unified(path string, before, after []Text) (string, error) {
-	old, private := split(before)
-	updated, _ := split(after)
-	changes := changesBetween(old, updated)
+func Unified(path string, before []Line, after string) (string, error) {
+	old, private := make([]string, len(before)), make([]bool, len(before))
+	for i, line := range before {
+		old[i], private[i] = line.Content, line.Private || line.Secret
+	}
+	changes := changesBetween(old, after)
 	if len(changes) == 0 {
 		return "", nil
 	}
 	shown := func(from, to int) bool { return !slices.Contains(private[from:to], true) }
 	for _, c := range changes {
-		if !shown(c.start, c.end) {
-			return "", errors.New("a line that must change also holds text that may be secret; change it by hand")
+		if slices.ContainsFunc(before[c.start:c.end], func(line Line) bool { return line.Secret }) {
+			return "", errors.New("the line that must change also holds text that may be secret")
 		}
 	}
 	var b strings.Builder
@@ -62,35 +65,13 @@ func Unified(path string, before, after []Text) (string, error) {
 	return b.String(), nil
 }
 
-func split(text []Text) (lines []string, private []bool) {
-	var current strings.Builder
-	hidden := false
-	flush := func() {
-		lines, private = append(lines, current.String()), append(private, hidden)
-		current.Reset()
-		hidden = false
-	}
-	for _, t := range text {
-		for piece := range strings.Lines(t.Content) {
-			current.WriteString(piece)
-			if hidden = hidden || t.Private; strings.HasSuffix(piece, "\n") {
-				flush()
-			}
-		}
-	}
-	if current.Len() > 0 {
-		flush()
-	}
-	return lines, private
-}
-
-func changesBetween(old, updated []string) []change {
+func changesBetween(old []string, updated string) []change {
 	starts := []int{0}
 	for i, line := range old {
 		starts = append(starts, starts[i]+len(line))
 	}
 	var changes []change
-	for _, edit := range udiff.Lines(strings.Join(old, ""), strings.Join(updated, "")) {
+	for _, edit := range udiff.Lines(strings.Join(old, ""), updated) {
 		start, _ := slices.BinarySearch(starts, edit.Start)
 		end, _ := slices.BinarySearch(starts, edit.End)
 		changes = append(changes, change{start, end, slices.Collect(strings.Lines(edit.New))})

@@ -1,4 +1,4 @@
-// Package properties reads Java .properties files, and edits them so that only the lines that must change do.
+// Package properties reads Java .properties files, and says where in the text each entry stands.
 package properties
 
 import (
@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/magiconair/properties"
@@ -14,25 +13,18 @@ import (
 	"golang.org/x/text/transform"
 )
 
-const (
-	byteOrderMark = "\ufeff"
-	blanks        = " \t\f"
-)
+const blanks = " \t\f"
 
 // A File is a parsed .properties file.
 type File struct {
-	// lines are the logical lines. Joined, their raw texts are the file again, less the byte-order mark.
-	lines []line
-	mark  string
-	// verbatim is false where the file had to be decoded, so that its bytes are not its text.
-	verbatim bool
+	Entries []Entry
 }
 
-// A line is a comment, a blank, or one entry with its continuations.
-type line struct {
-	raw        string
-	isEntry    bool
-	key, value string
+// An Entry is one key and its value, trimmed as Kafka trims it. Start and End are the
+// offsets of its lines, continuations included, in the text after any byte-order mark.
+type Entry struct {
+	Key, Value string
+	Start, End int
 }
 
 var physicalLine = regexp.MustCompile(`[^\r\n]*(\r\n|\r|\n)|[^\r\n]+`)
@@ -43,21 +35,19 @@ func Parse(data []byte) (*File, error) {
 	if err != nil || bytes.IndexByte(text, 0) >= 0 {
 		return nil, errors.New("it is not a text file; save it as UTF-8")
 	}
-	f := &File{verbatim: bytes.HasSuffix(data, text)}
-	if bytes.HasPrefix(data, []byte(byteOrderMark)) {
-		f.mark = byteOrderMark
-	}
+	f := &File{}
 	physical := physicalLine.FindAllString(string(text), -1)
-	for i := 0; i < len(physical); {
+	for i, start := 0, 0; i < len(physical); {
 		logical, count := join(physical[i:])
-		l := line{raw: strings.Join(physical[i:i+count], "")}
+		end := start + len(strings.Join(physical[i:i+count], ""))
 		if logical != "" {
-			if l.key, l.value, err = parseEntry(logical); err != nil {
+			key, value, err := parseEntry(logical)
+			if err != nil {
 				return nil, fmt.Errorf(`line %d has a \u that four hex digits do not follow; in a path, write \\ or /`, i+1)
 			}
-			l.isEntry = true
+			f.Entries = append(f.Entries, Entry{key, strings.TrimSpace(value), start, end})
 		}
-		f.lines, i = append(f.lines, l), i+count
+		i, start = i+count, end
 	}
 	return f, nil
 }
@@ -93,23 +83,11 @@ func parseEntry(entry string) (key, value string, err error) {
 	return key[1:], parsed.GetString(key, ""), nil
 }
 
-// Values gives each key's last value, trimmed as Kafka trims it.
+// Values gives each key's last value.
 func (f *File) Values() map[string]string {
 	values := map[string]string{}
-	for _, l := range f.lines {
-		if l.isEntry {
-			values[l.key] = strings.TrimSpace(l.value)
-		}
+	for _, e := range f.Entries {
+		values[e.Key] = e.Value
 	}
 	return values
-}
-
-// last is the index of the line that decides a key, or -1.
-func (f *File) last(key string) int {
-	for i, l := range slices.Backward(f.lines) {
-		if l.isEntry && l.key == key {
-			return i
-		}
-	}
-	return -1
 }

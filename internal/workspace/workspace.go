@@ -2,12 +2,14 @@
 package workspace
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"kafkalag/internal/quote"
@@ -73,6 +75,49 @@ func (roots Roots) Read(path string) (File, error) {
 		return File{}, fmt.Errorf("%s is outside the workspace (%s); give a path below it, or start the server with --workspace", quote.Name(path), where)
 	}
 	return File{}, fmt.Errorf("there is no file %s in the workspace (%s); give its path from there", quote.Name(path), where)
+}
+
+// Beside lists the files in a folder of the root from which f was read. A folder that cannot be listed has none.
+func (f File) Beside(dir string) []string {
+	entries, _ := os.ReadDir(filepath.Join(f.Root, filepath.FromSlash(dir)))
+	var paths []string
+	for _, entry := range entries {
+		if !entry.IsDir() {
+			paths = append(paths, filepath.Join(f.Root, filepath.FromSlash(dir), entry.Name()))
+		}
+	}
+	return paths
+}
+
+// generated folders hold copies and other people's code.
+var generated = []string{"node_modules", "vendor", "target", "build", "dist", "venv", "site-packages", "__pycache__"}
+
+// Walk reads each file whose name is wanted. It passes over links, hidden and generated folders, and what cannot be read.
+func (roots Roots) Walk(ctx context.Context, wanted func(name string) bool, visit func(File)) error {
+	folders, err := roots.resolved()
+	if err != nil {
+		return err
+	}
+	seen := map[string]bool{} // one root may lie in another
+	for _, root := range folders {
+		err := fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
+			switch whole := filepath.Join(root, path); {
+			case err != nil:
+			case entry.IsDir() && path != "." && (entry.Name()[0] == '.' || slices.Contains(generated, entry.Name())):
+				return fs.SkipDir
+			case entry.Type().IsRegular() && wanted(entry.Name()) && !seen[whole]:
+				seen[whole] = true
+				if data, err := readBelow(root, filepath.FromSlash(path)); err == nil {
+					visit(File{Root: root, Path: path, Data: data})
+				}
+			}
+			return ctx.Err()
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (roots Roots) resolved() ([]string, error) {

@@ -1,0 +1,99 @@
+package tuning
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"kafkalag/internal/clients"
+)
+
+const (
+	cooperative = clients.Cooperative
+	whyMove     = "An eager rebalance stops every member."
+)
+
+func (t *tuner) listedAssignors() []string {
+	return strings.FieldsFunc(t.Config[clients.Strategy], func(r rune) bool { return r == ',' })
+}
+
+func (t *tuner) liveAssignor() string {
+	if t.Live == nil {
+		return ""
+	}
+	return t.Live.Group.Assignor
+}
+
+// assignorIsDeployed is false where the group would not have chosen its assignor if all members ran this file.
+func (t *tuner) assignorIsDeployed() bool {
+	listed, live := t.listedAssignors(), t.liveAssignor()
+	return len(listed) == 0 || listed[0] != cooperative || live == cooperative || t.client.Assignors.Names[live] == ""
+}
+
+// assignorSetting spells a list of assignors for a sentence.
+func (t *tuner) assignorSetting(names ...string) string {
+	value, _ := t.client.Spell(clients.Strategy, strings.Join(names, ","))
+	return t.client.Name(clients.Strategy) + "=" + value
+}
+
+// fitAssignor takes the next step from eager to cooperative rebalancing. A member that shares no assignor
+// with the group is refused, and one that lists any eager assignor still behaves eagerly.
+func (t *tuner) fitAssignor() {
+	how, listed, live := t.client.Assignors, t.listedAssignors(), t.liveAssignor()
+	eager := slices.DeleteFunc(slices.Clone(listed), func(name string) bool { return name == cooperative })
+	switch {
+	case how.Path == clients.NoPath:
+	case len(listed) > 0 && len(eager) == 0:
+		if !t.assignorIsDeployed() && (how.Path == clients.Restart || !how.OffersCooperative) {
+			t.warn("This file has the cooperative assignor alone, and the live group does not use it. New members would be refused in a rolling deploy: stop all, then start all.")
+		}
+	case len(listed) == 0 && cmp.Or(live, how.Default) == cooperative:
+	case slices.Contains(listed, clients.Unknown):
+		t.warn("The file does not hold the list of assignors, so it is left alone.")
+	case slices.Contains(listed, clients.Custom) || live != "" && how.Names[live] == "":
+		t.warn("The group uses an assignor of its own, which is left alone.")
+	case clients.Before(t.Version, how.Since), how.OffersCooperative && t.Live != nil && len(t.Live.LatestMembers()) > 0 && !t.Live.ListsCooperativeByDefault():
+		t.later = append(t.later, fmt.Sprintf("%s Upgrade to %s or later, which has a sound cooperative assignor. Then call tune_consumer again to move to it.", whyMove, how.Needs))
+	case how.Path == clients.Restart && len(eager) < len(listed):
+		kept := strings.Join(eager, ",")
+		if live == cooperative {
+			kept = cooperative
+		}
+		t.set(clients.Strategy, kept, "This client refuses to start with eager and cooperative assignors in one list.")
+	case how.Path == clients.Restart:
+		t.later = append(t.later, fmt.Sprintf("Optional, and not in the diff because it cannot be rolled. %s To end that, stop all members, set %s, then start all; going back is the same. %s",
+			whyMove, t.assignorSetting(cooperative), how.Cost))
+	default:
+		t.rollAssignor(listed, eager)
+	}
+}
+
+func (t *tuner) rollAssignor(listed, eager []string) {
+	how, live := t.client.Assignors, t.liveAssignor()
+	lastStep := fmt.Sprintf("Once every member runs that, and describe_group shows the assignor %s, deploy %s alone. tune_consumer then gives that diff. %s",
+		cooperative, t.assignorSetting(cooperative), how.Cost)
+	switch {
+	case live == cooperative && len(eager) < len(listed):
+		t.set(clients.Strategy, cooperative, "Every member now offers the cooperative assignor, so the eager one can go. %s", how.Cost)
+	case len(listed) == 0 && how.OffersCooperative && live == how.Default && t.Config != nil && t.Live.ListsCooperativeByDefault() && t.timeoutsAreDeployed():
+		t.set(clients.Strategy, cooperative, "%s These clients offer the cooperative assignor by default, so one rolling deploy is safe, unless the code sets an assignor. %s", whyMove, how.Cost)
+	case len(listed) > 0 && listed[0] == cooperative:
+		t.later = append(t.later, lastStep)
+	default:
+		if present := cmp.Or(live, how.Default); present != cooperative && !slices.Contains(eager, present) && (live != "" || len(eager) == 0) {
+			eager = append(eager, present)
+		}
+		both := append([]string{cooperative}, eager...)
+		if how.Check != "" {
+			t.later = append(t.later, fmt.Sprintf("Optional. %s With %s or later, make sure that %s. Then roll out %s.", whyMove, how.Needs, how.Check, t.assignorSetting(both...)), lastStep)
+			return
+		}
+		floor := ""
+		if how.Needs != "" {
+			floor = ", for " + how.Needs + " or later"
+		}
+		t.set(clients.Strategy, strings.Join(both, ","), "%s This is the first of two deploys%s: the present assignor stays listed, so that old and new members can share the group.", whyMove, floor)
+		t.later = append(t.later, lastStep)
+	}
+}

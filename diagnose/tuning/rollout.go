@@ -1,0 +1,38 @@
+package tuning
+
+import (
+	"fmt"
+	"slices"
+
+	"kafkalag/internal/clients"
+	"kafkalag/internal/words"
+)
+
+// planRollout puts a stable group before a larger one, since each added consumer causes a rebalance.
+func (t *tuner) planRollout() {
+	var steps []string
+	if len(t.plan.Settings)+len(t.plan.Remove) > 0 {
+		steps = append(steps,
+			"Review the change, then run the service's own lint and tests.",
+			"Deploy it to every member. A rolling deploy is safe; a storm goes on until the last old member is gone.",
+			"Watch that each new member starts and joins, that rebalances stop (group_history) and that lag falls (partition_lag). Call verify_fix until it passes.",
+			t.wayBack())
+	}
+	steps = append(steps, t.later...)
+	if t.plan.AddPartitions != nil {
+		steps = append(steps, "Once the group is stable, review add_partitions and run its command, or take its alternative. There is no way back from the command.")
+	}
+	if needed := t.plan.ConsumersNeeded; needed > 0 && (t.Live == nil || needed > len(t.Live.LatestMembers())) {
+		steps = append(steps, fmt.Sprintf("With the group stable, run %s. Watch each member's rate: if it falls as they are added, a shared sink is the limit, so scale back.",
+			words.Count(needed, "consumer")))
+	}
+	t.plan.Rollout = append(t.plan.Rollout, steps...)
+}
+
+func (t *tuner) wayBack() string {
+	const revert = "To go back, revert the change and deploy again."
+	if slices.ContainsFunc(t.plan.Settings, func(s Setting) bool { return s.PlainKey == clients.Strategy }) {
+		return revert + " Undo assignor steps one at a time, in reverse: a member that shares no assignor with the others is refused."
+	}
+	return revert
+}

@@ -1,0 +1,177 @@
+// Package clients holds, as data, all that differs between Kafka client libraries: the names, units and
+// defaults of their settings, what they refuse, and how they move to cooperative rebalancing. It is pure.
+package clients
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/mod/semver"
+)
+
+// Every setting goes by its Java key, or by one in that manner where Java has none. Its plain
+// value is a whole number, true or false, a word of Java's, or assignors as the broker names them.
+const (
+	GroupID          = "group.id"
+	MaxPollRecords   = "max.poll.records"
+	MaxPollInterval  = "max.poll.interval.ms"
+	RebalanceTimeout = "rebalance.timeout.ms"
+	RecordAge        = "throttled.unprocessed-record-max-age.ms"
+	SessionTimeout   = "session.timeout.ms"
+	Heartbeat        = "heartbeat.interval.ms"
+	FetchBytes       = "fetch.max.bytes"
+	PartitionBytes   = "max.partition.fetch.bytes"
+	Strategy         = "partition.assignment.strategy"
+	GroupProtocol    = "group.protocol"
+	ProtocolType     = "group.protocol.type"
+	RemoteAssignor   = "group.remote.assignor"
+	AutoCommit       = "enable.auto.commit"
+	OffsetReset      = "auto.offset.reset"
+)
+
+const (
+	// Unknown is the value of a setting that is made, but not in the file.
+	Unknown = "?"
+	// Unlimited is the batch size of a client that hands over all that it has fetched.
+	Unlimited = -1
+	// Cooperative is the assignor that moves only the partitions that must move. Custom is any that is not the library's own.
+	Cooperative, Custom = "cooperative-sticky", "custom"
+)
+
+// A Client is one library, or a framework around one.
+type Client struct {
+	ID       string
+	Settings map[string]Setting
+	// Refuses gives the reason against each Java key that users copy to this client.
+	Refuses map[string]string
+
+	// Limits are the timeouts within which the work between two polls must end.
+	Limits []string
+	// Reports is the setting that the broker shows as the rebalance timeout, once multiplied by ReportFactor.
+	Reports      string
+	ReportFactor int
+	// PollCoversSession is true where a poll interval below the session timeout stops the client from starting.
+	PollCoversSession bool
+	// ShortSessionBefore is the version that raised the default session timeout from 10 s.
+	ShortSessionBefore string
+	// Pacing says what the settings cannot do for slow work.
+	Pacing string
+
+	Assignors Assignors
+	// CommitsItself is true for a framework that turns auto commit off and commits for the application.
+	CommitsItself bool
+
+	// Layouts are the ways in which a file can hold the settings, besides their bare names.
+	Layouts []*Layout
+	// Snippet is the format of one setting in source code. It is blank for a client that is set up with text.
+	Snippet string
+	// GoDurations is true where times are of Go's type, not milliseconds.
+	GoDurations bool
+
+	Signs Signs
+}
+
+// A Setting is one client's form of a key.
+type Setting struct {
+	Name string
+	// Default is zero for a setting that is not a number. Most is zero for the largest 32-bit number.
+	Default, Most int
+	// Words maps plain values to the client's, where they differ.
+	Words map[string]string
+}
+
+// A Path is how a running group gets to the cooperative assignor.
+type Path int
+
+// A client with NoPath has no cooperative mode, or no other.
+const (
+	NoPath Path = iota
+	// Rolling lists both assignors in one deploy, and drops the eager one in the next.
+	Rolling
+	// Restart stops every member before any starts, since the client refuses a mixed list.
+	Restart
+)
+
+// Assignors says how a client names its assignors, and changes them.
+type Assignors struct {
+	Path Path
+	// Names maps the broker's name to the client's, and List is the format of several, joined by commas.
+	Names map[string]string
+	List  string
+	// Default is the one that a group chooses if none is set.
+	Default string
+	// OffersCooperative is true where recent versions list it by default, behind Default.
+	OffersCooperative bool
+	// Since is the first version with a sound cooperative assignor, and Needs that in words.
+	Since, Needs string
+	// Check is what must be made sure of first. It keeps the first step out of the diff.
+	Check string
+	// Cost is what the change asks of the code.
+	Cost string
+}
+
+// Signs tell a client from the others.
+type Signs struct {
+	// Keys matches a key that only this client reads, in lower case with dots for underscores. Imports matches its source code.
+	Keys, Imports *regexp.Regexp
+	// Dependencies are its names in manifests. The version is that of the first of Versions, if it has such a list.
+	Dependencies, Versions []string
+	Languages              []string
+	// BuiltOn is the library that it wraps. With KeepsClientID, the broker cannot tell the two apart.
+	BuiltOn       string
+	KeepsClientID bool
+}
+
+// Named is nil for an unknown id.
+func Named(id string) *Client {
+	if i := slices.IndexFunc(All, func(c *Client) bool { return c.ID == id }); i >= 0 {
+		return All[i]
+	}
+	return nil
+}
+
+// Has reports whether the client has a setting.
+func (c *Client) Has(key string) bool { return c.Settings[key].Name != "" }
+
+// Name is the client's name for a key.
+func (c *Client) Name(key string) string {
+	if c.Has(key) {
+		return c.Settings[key].Name
+	}
+	return key
+}
+
+// IsTime reports whether a key holds milliseconds.
+func IsTime(key string) bool { return strings.HasSuffix(key, ".ms") }
+
+// Spell gives a plain value as the client takes it. It is true if that is source code and not a literal.
+func (c *Client) Spell(key, plain string) (string, bool) {
+	if ms, err := strconv.Atoi(plain); err == nil && c.GoDurations && IsTime(key) {
+		if ms%1000 == 0 {
+			return fmt.Sprintf("%d * time.Second", ms/1000), true
+		}
+		return plain + " * time.Millisecond", true
+	}
+	if key == Strategy && plain != "" {
+		names := strings.Split(plain, ",")
+		for i, name := range names {
+			names[i] = c.Assignors.Names[name]
+		}
+		if c.Assignors.List == "" {
+			return strings.Join(names, ","), false
+		}
+		return fmt.Sprintf(c.Assignors.List, strings.Join(names, ", ")), true
+	}
+	if word, differs := c.Settings[key].Words[plain]; differs {
+		return word, word != "true" && word != "false"
+	}
+	return plain, false
+}
+
+// Before reports whether a version is known to be older than another.
+func Before(version, other string) bool {
+	return semver.IsValid("v"+version) && other != "" && semver.Compare("v"+version, "v"+other) < 0
+}

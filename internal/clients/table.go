@@ -1,0 +1,244 @@
+package clients
+
+import "maps"
+
+// All is in the order of detection: a framework comes before the library that it wraps.
+var All = []*Client{streams, spring, smallrye, connect, confluentJS, librdkafka, java, franzGo, sarama, kafkaGo, kafkaJS, aiokafka, kafkaPython}
+
+const (
+	javaPackage = "org.apache.kafka.clients.consumer."
+	// oneDay is librdkafka's longest poll interval.
+	oneDay = 86_400_000
+
+	reviewListeners = "Rebalance listeners will be told only of the partitions that change: review them."
+	noWatchdog      = "This client never leaves a group for slow work. A member is evicted only if it holds up a rebalance, so all records taken at once must be done within the rebalance timeout."
+)
+
+var jvm = []string{"java", "kotlin", "scala"}
+
+// like derives a client from another.
+func like(base *Client, id string, change func(*Client)) *Client {
+	c := *base
+	c.ID, c.Settings, c.Signs = id, maps.Clone(base.Settings), Signs{Languages: base.Signs.Languages, BuiltOn: base.ID}
+	change(&c)
+	return &c
+}
+
+// javaNames gives settings that go by their Java keys, with their defaults.
+func javaNames(defaults map[string]int) map[string]Setting {
+	settings := map[string]Setting{}
+	for key, value := range defaults {
+		settings[key] = Setting{Name: key, Default: value}
+	}
+	return settings
+}
+
+var java = &Client{
+	ID: "java",
+	Settings: javaNames(map[string]int{
+		MaxPollRecords: 500, MaxPollInterval: 300_000, SessionTimeout: 45_000, Heartbeat: 3000, FetchBytes: 50 << 20, PartitionBytes: 1 << 20,
+		GroupID: 0, Strategy: 0, GroupProtocol: 0, RemoteAssignor: 0, AutoCommit: 0, OffsetReset: 0,
+	}),
+	Limits: []string{MaxPollInterval}, Reports: MaxPollInterval, ReportFactor: 1, ShortSessionBefore: "3.0",
+	Assignors: Assignors{
+		Path: Rolling, Default: "range", OffersCooperative: true, Since: "3.4.1", Needs: "kafka-clients 3.4.1", Cost: reviewListeners,
+		Names: map[string]string{
+			"range": javaPackage + "RangeAssignor", "roundrobin": javaPackage + "RoundRobinAssignor",
+			"sticky": javaPackage + "StickyAssignor", Cooperative: javaPackage + "CooperativeStickyAssignor",
+		},
+	},
+	Signs: Signs{
+		Keys: re(`(^|\.)(key|value)\.deserializer$|sasl\.jaas\.config$`), Imports: re(`org\.apache\.kafka\.clients`),
+		Dependencies: []string{"kafka-clients"}, Languages: jvm,
+	},
+}
+
+var spring = like(java, "spring", func(c *Client) {
+	c.CommitsItself, c.Layouts = true, []*Layout{springBoot}
+	c.ShortSessionBefore, c.Assignors.Since = "2.6", "3.1" // the Boot versions that bring kafka-clients 3.0 and 3.4.1
+	c.Signs.Keys, c.Signs.Imports = re(`^spring\.`), re(`org\.springframework\.kafka`)
+	c.Signs.Dependencies, c.Signs.KeepsClientID = []string{"spring-kafka", "spring-boot-starter-kafka"}, true
+	c.Signs.Versions = []string{"spring-boot-starter-parent", "spring-boot-dependencies", "org.springframework.boot", "spring-boot-starter-kafka"}
+})
+
+var streams = like(java, "streams", func(c *Client) {
+	c.Settings[MaxPollRecords] = Setting{Name: MaxPollRecords, Default: 1000}
+	for _, fixed := range []string{Strategy, RemoteAssignor, AutoCommit, OffsetReset} {
+		delete(c.Settings, fixed)
+	}
+	c.CommitsItself, c.Assignors, c.Layouts = true, Assignors{}, []*Layout{springStreams, streamsConfig}
+	c.Signs.Keys, c.Signs.Imports = re(`^(kafka\.(streams\.)?)?application\.id$|^spring\.kafka\.streams\.`), re(`org\.apache\.kafka\.streams`)
+	c.Signs.Dependencies = []string{"kafka-streams"}
+})
+
+var connect = like(java, "connect", func(c *Client) {
+	c.CommitsItself, c.Layouts = true, []*Layout{connector, connectWorker}
+	c.Signs.Keys = re(`(^|\.)(connector\.class$|(key|value)\.converter$|consumer\.override\.)|^spec\.tasksmax$`)
+	c.Signs.Dependencies = []string{"connect-api", "connect-runtime"}
+})
+
+var smallrye = like(java, "smallrye", func(c *Client) {
+	c.Settings[RecordAge] = Setting{Name: RecordAge, Default: 60_000}
+	c.CommitsItself, c.Layouts, c.Limits = true, []*Layout{channels}, []string{MaxPollInterval, RecordAge}
+	c.Pacing = "SmallRye keeps polling while it is paused, so slow work shows as a frozen commit and a failed health check once a record is older than " + RecordAge + "."
+	c.ShortSessionBefore, c.Assignors.Since = "", "" // its version does not give that of kafka-clients
+	c.Signs.Keys = re(`^(%[^.]+\.)?(mp\.messaging|quarkus)\.`)
+	c.Signs.Dependencies = []string{"smallrye-reactive-messaging-kafka", "quarkus-messaging-kafka", "quarkus-smallrye-reactive-messaging-kafka"}
+})
+
+var librdkafka = &Client{
+	ID: "librdkafka",
+	Settings: func() map[string]Setting {
+		settings := javaNames(map[string]int{
+			SessionTimeout: 45_000, Heartbeat: 3000, FetchBytes: 50 << 20, PartitionBytes: 1 << 20,
+			GroupID: 0, Strategy: 0, GroupProtocol: 0, ProtocolType: 0, AutoCommit: 0, OffsetReset: 0,
+		})
+		settings[MaxPollInterval] = Setting{Name: MaxPollInterval, Default: 300_000, Most: oneDay}
+		return settings
+	}(),
+	Refuses: map[string]string{MaxPollRecords: "Up to 2.14 librdkafka refuses to start with it, and later versions apply it to share consumers only."},
+	Limits:  []string{MaxPollInterval}, Reports: MaxPollInterval, ReportFactor: 1, PollCoversSession: true, ShortSessionBefore: "1.7",
+	Pacing: "librdkafka has no batch setting: the code decides how many records it takes between two polls, and all of them must be done within half the poll interval. Taking fewer is better than a longer interval.",
+	Assignors: Assignors{
+		Path: Restart, Default: "range", Since: "1.6", Needs: "librdkafka 1.6",
+		Names: map[string]string{"range": "range", "roundrobin": "roundrobin", Cooperative: Cooperative},
+		Cost:  "Rebalance callbacks must assign and unassign incrementally. With librdkafka 2.12 and Kafka 4, group.protocol=consumer gives the same gain and can be rolled.",
+	},
+	Signs: Signs{
+		Keys:         re(`(^|\.)(metadata\.broker\.list|queued\.m|enable\.auto\.offset\.store|enable\.partition\.eof|fetch\.wait\.max\.ms|sasl\.mechanisms|ssl\.ca\.location)|^sasl\.username`),
+		Imports:      re(`confluent_kafka|confluent-kafka-go|Confluent\.Kafka|rdkafka`),
+		Dependencies: []string{"confluent-kafka", "github.com/confluentinc/confluent-kafka-go", "Confluent.Kafka", "node-rdkafka", "rdkafka"},
+		Versions:     []string{"confluent-kafka", "github.com/confluentinc/confluent-kafka-go", "Confluent.Kafka"}, // these follow librdkafka's
+		Languages:    []string{"python", "go", "c#", "rust", "javascript", "typescript"},
+	},
+}
+
+var confluentJS = like(librdkafka, "confluent-js", func(c *Client) {
+	c.Settings = map[string]Setting{
+		GroupID:         {Name: "kafkaJS.groupId"},
+		MaxPollRecords:  {Name: "js.consumer.max.batch.size", Default: 32},
+		MaxPollInterval: {Name: "kafkaJS.rebalanceTimeout", Default: 300_000, Most: oneDay / 2},
+		SessionTimeout:  {Name: "kafkaJS.sessionTimeout", Default: 30_000},
+		Heartbeat:       {Name: "kafkaJS.heartbeatInterval", Default: 3000},
+		FetchBytes:      {Name: "kafkaJS.maxBytes", Default: 10 << 20},
+		PartitionBytes:  {Name: "kafkaJS.maxBytesPerPartition", Default: 1 << 20},
+		Strategy:        {Name: "kafkaJS.partitionAssigners"},
+		AutoCommit:      {Name: "kafkaJS.autoCommit"},
+		OffsetReset:     {Name: "kafkaJS.fromBeginning", Words: map[string]string{"earliest": "true", "latest": "false"}},
+		GroupProtocol:   {Name: GroupProtocol},
+	}
+	c.Refuses, c.Pacing, c.ReportFactor, c.ShortSessionBefore, c.Snippet = nil, "", 2, "", "%s: %s,"
+	c.Assignors.Default, c.Assignors.Since, c.Assignors.List = "roundrobin", "", "[%s]"
+	c.Assignors.Names = map[string]string{
+		"range": "PartitionAssigners.range", "roundrobin": "PartitionAssigners.roundRobin", Cooperative: "PartitionAssigners.cooperativeSticky",
+	}
+	c.Signs.Keys, c.Signs.Languages, c.Signs.KeepsClientID = re(`^kafkajs\.groupid$`), []string{"javascript", "typescript"}, true
+	c.Signs.Imports, c.Signs.Dependencies = re(`KafkaJS.*@confluentinc/kafka-javascript|@confluentinc/kafka-javascript.*KafkaJS`), []string{"@confluentinc/kafka-javascript"}
+})
+
+var franzGo = &Client{
+	ID: "franz-go",
+	Settings: map[string]Setting{
+		GroupID:          {Name: "kgo.ConsumerGroup"},
+		RebalanceTimeout: {Name: "kgo.RebalanceTimeout", Default: 60_000},
+		SessionTimeout:   {Name: "kgo.SessionTimeout", Default: 45_000},
+		Heartbeat:        {Name: "kgo.HeartbeatInterval", Default: 3000},
+		FetchBytes:       {Name: "kgo.FetchMaxBytes", Default: 50 << 20},
+		PartitionBytes:   {Name: "kgo.FetchMaxPartitionBytes", Default: 1 << 20},
+		Strategy:         {Name: "kgo.Balancers"},
+		AutoCommit:       {Name: "kgo.DisableAutoCommit", Words: map[string]string{"false": ""}},
+	},
+	Limits: []string{RebalanceTimeout}, Reports: RebalanceTimeout, ReportFactor: 1, Pacing: noWatchdog, Snippet: "%s(%s),", GoDurations: true,
+	Assignors: Assignors{
+		Path: Rolling, Default: Cooperative, List: "%s", Cost: reviewListeners,
+		Names: map[string]string{
+			"range": "kgo.RangeBalancer()", "roundrobin": "kgo.RoundRobinBalancer()", "sticky": "kgo.StickyBalancer()", Cooperative: "kgo.CooperativeStickyBalancer()",
+		},
+	},
+	Signs: Signs{Imports: re(`twmb/franz-go`), Dependencies: []string{"github.com/twmb/franz-go"}, Languages: []string{"go"}},
+}
+
+var sarama = &Client{
+	ID: "sarama",
+	Settings: map[string]Setting{
+		RebalanceTimeout: {Name: "Consumer.Group.Rebalance.Timeout", Default: 60_000},
+		SessionTimeout:   {Name: "Consumer.Group.Session.Timeout", Default: 10_000},
+		Heartbeat:        {Name: "Consumer.Group.Heartbeat.Interval", Default: 3000},
+		PartitionBytes:   {Name: "Consumer.Fetch.Default", Default: 1 << 20},
+		Strategy:         {Name: "Consumer.Group.Rebalance.GroupStrategies"},
+		AutoCommit:       {Name: "Consumer.Offsets.AutoCommit.Enable"},
+		OffsetReset:      {Name: "Consumer.Offsets.Initial", Words: map[string]string{"earliest": "sarama.OffsetOldest", "latest": "sarama.OffsetNewest"}},
+	},
+	Limits: []string{RebalanceTimeout}, Reports: RebalanceTimeout, ReportFactor: 1, Pacing: noWatchdog,
+	Layouts: []*Layout{saramaConfig}, Snippet: "config.%s = %s", GoDurations: true,
+	Assignors: Assignors{
+		Path: Rolling, Default: "range", List: "[]sarama.BalanceStrategy{%s}", Since: "1.61.1", Needs: "sarama 1.61.1", Cost: reviewListeners,
+		Check: "config.Version is at least 2.4 and the deprecated Consumer.Group.Rebalance.Strategy is not set",
+		Names: map[string]string{
+			"range": "sarama.NewBalanceStrategyRange()", "roundrobin": "sarama.NewBalanceStrategyRoundRobin()",
+			"sticky": "sarama.NewBalanceStrategySticky()", Cooperative: "sarama.NewBalanceStrategyCooperativeSticky()",
+		},
+	},
+	Signs: Signs{Imports: re(`(IBM|Shopify)/sarama`), Dependencies: []string{"github.com/IBM/sarama", "github.com/Shopify/sarama"}, Languages: []string{"go"}},
+}
+
+var kafkaGo = &Client{
+	ID: "kafka-go",
+	Settings: map[string]Setting{
+		GroupID:          {Name: "GroupID"},
+		RebalanceTimeout: {Name: "RebalanceTimeout", Default: 30_000},
+		SessionTimeout:   {Name: "SessionTimeout", Default: 30_000},
+		Heartbeat:        {Name: "HeartbeatInterval", Default: 3000},
+		FetchBytes:       {Name: "MaxBytes", Default: 1_000_000},
+	},
+	Limits: []string{RebalanceTimeout}, Reports: RebalanceTimeout, ReportFactor: 1, Pacing: noWatchdog, Snippet: "%s: %s,", GoDurations: true,
+	Signs: Signs{Imports: re(`segmentio/kafka-go`), Dependencies: []string{"github.com/segmentio/kafka-go"}, Languages: []string{"go"}},
+}
+
+var kafkaJS = &Client{
+	ID: "kafkajs",
+	Settings: map[string]Setting{
+		GroupID:          {Name: "groupId"},
+		RebalanceTimeout: {Name: "rebalanceTimeout", Default: 60_000},
+		SessionTimeout:   {Name: "sessionTimeout", Default: 30_000},
+		Heartbeat:        {Name: "heartbeatInterval", Default: 3000},
+		FetchBytes:       {Name: "maxBytes", Default: 10 << 20},
+		PartitionBytes:   {Name: "maxBytesPerPartition", Default: 1 << 20},
+	},
+	Limits: []string{SessionTimeout, RebalanceTimeout}, Reports: RebalanceTimeout, ReportFactor: 1, Snippet: "%s: %s,",
+	Pacing: "KafkaJS sends heartbeats only between messages. An eachBatch handler, or one that is slow, must call heartbeat() as it goes; that is better than a longer session timeout, which delays failover.",
+	Signs:  Signs{Imports: re(`["']kafkajs["']`), Dependencies: []string{"kafkajs"}, Languages: []string{"javascript", "typescript"}},
+}
+
+var kafkaPython = &Client{
+	ID: "kafka-python",
+	Settings: map[string]Setting{
+		GroupID:         {Name: "group_id"},
+		MaxPollRecords:  {Name: "max_poll_records", Default: 500},
+		MaxPollInterval: {Name: "max_poll_interval_ms", Default: 300_000},
+		SessionTimeout:  {Name: "session_timeout_ms", Default: 45_000},
+		Heartbeat:       {Name: "heartbeat_interval_ms", Default: 3000},
+		FetchBytes:      {Name: "fetch_max_bytes", Default: 50 << 20},
+		PartitionBytes:  {Name: "max_partition_fetch_bytes", Default: 1 << 20},
+		Strategy:        {Name: "partition_assignment_strategy"},
+		AutoCommit:      {Name: "enable_auto_commit"},
+		OffsetReset:     {Name: "auto_offset_reset"},
+	},
+	Limits: []string{MaxPollInterval}, Reports: MaxPollInterval, ReportFactor: 1, ShortSessionBefore: "3.0", Snippet: "%s=%s,",
+	Assignors: Assignors{
+		Path: Restart, Default: "range", List: "[%s]", Since: "3.0", Needs: "kafka-python 3.0", Cost: reviewListeners,
+		Names: map[string]string{
+			"range": "RangePartitionAssignor", "roundrobin": "RoundRobinPartitionAssignor", "sticky": "StickyPartitionAssignor", Cooperative: "CooperativeStickyAssignor",
+		},
+	},
+	Signs: Signs{Imports: re(`(?m)^\s*(from|import) kafka\b`), Dependencies: []string{"kafka-python", "kafka-python-ng"}, Languages: []string{"python"}},
+}
+
+var aiokafka = like(kafkaPython, "aiokafka", func(c *Client) {
+	c.Settings[MaxPollRecords] = Setting{Name: "max_poll_records", Default: Unlimited}
+	c.Settings[SessionTimeout] = Setting{Name: "session_timeout_ms", Default: 10_000}
+	delete(c.Settings, Strategy)
+	c.Assignors, c.Reports, c.ShortSessionBefore = Assignors{}, "", ""
+	c.Pacing = "aiokafka's heartbeats share the event loop: work that blocks it for longer than session_timeout_ms evicts the member, whatever the poll interval. Await such work in an executor."
+	c.Signs.Imports, c.Signs.Dependencies, c.Signs.BuiltOn = re(`(?m)^\s*(from|import) aiokafka\b`), []string{"aiokafka"}, ""
+})

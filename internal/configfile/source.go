@@ -1,0 +1,250 @@
+package configfile
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/alecthomas/chroma/v2"
+	"github.com/alecthomas/chroma/v2/lexers"
+)
+
+// languages maps a file's extension to its lexer.
+var languages = map[string]string{
+	".java": "java", ".kt": "kotlin", ".scala": "scala", ".py": "python", ".go": "go", ".cs": "c#", ".rs": "rust",
+	".js": "javascript", ".mjs": "javascript", ".cjs": "javascript", ".ts": "typescript", ".mts": "typescript",
+}
+
+// A source is code with its comments blanked and each string filled with quotes, so that
+// brackets and commas mean what they seem to. Its offsets are those of the file.
+type source struct {
+	*File
+	code string
+	// opener gives the bracket around each offset, or -1, and closer the end of each bracket.
+	opener []int32
+	closer map[int]int
+	// sections are found by their bracket, and by the variable that holds them.
+	sections map[owner]*Section
+}
+
+type owner struct {
+	bracket  int
+	variable string
+}
+
+func (f *File) readSource(language string) error {
+	f.Language = language
+	s := &source{File: f, closer: map[int]int{}, sections: map[owner]*Section{}}
+	if err := s.blankLiterals(); err != nil {
+		return err
+	}
+	if err := s.matchBrackets(); err != nil {
+		return err
+	}
+	for _, found := range keyPattern.FindAllStringIndex(s.code, -1) {
+		s.readEntry(span{found[0], found[1]})
+	}
+	s.resolveConstants()
+	return nil
+}
+
+func (s *source) blankLiterals() error {
+	code := bytes.ReplaceAll(ascii(s.Text), []byte("\r"), []byte(" "))
+	tokens, err := chroma.Tokenise(lexers.Get(s.Language), &chroma.TokeniseOptions{State: "root"}, string(code)+"\n")
+	if err != nil {
+		return fmt.Errorf("it cannot be read as %s", s.Language)
+	}
+	at := 0
+	for _, token := range tokens {
+		literal := span{at, min(at+len(token.Value), len(code))}
+		at = literal.end
+		isString := token.Type.InSubCategory(chroma.LiteralString)
+		if !isString && !token.Type.InCategory(chroma.Comment) {
+			continue
+		}
+		s.literals = append(s.literals, literal)
+		for i := literal.start; i < literal.end; i++ {
+			if isString {
+				code[i] = '"'
+			} else if code[i] != '\n' {
+				code[i] = ' '
+			}
+		}
+	}
+	s.code = string(code)
+	return nil
+}
+
+func (s *source) matchBrackets() error {
+	s.opener = make([]int32, len(s.code)+1)
+	open := -1
+	for i := range len(s.code) {
+		s.opener[i] = int32(open)
+		if strings.IndexByte("([{", s.code[i]) >= 0 {
+			open = i
+		} else if kind := strings.IndexByte(")]}", s.code[i]); kind >= 0 {
+			if open < 0 || s.code[open] != "([{"[kind] {
+				return fmt.Errorf("line %d closes a bracket that is not open", s.lineAt(i))
+			}
+			s.closer[open], open = i, s.around(open)
+		}
+	}
+	if open >= 0 {
+		return fmt.Errorf("line %d opens a bracket that is never closed", s.lineAt(open))
+	}
+	return nil
+}
+
+func (s *source) around(offset int) int { return int(s.opener[offset]) }
+
+// ahead is the code that leads up to an offset, as far back as any pattern looks.
+func (s *source) ahead(offset int) string {
+	const reach = 120
+	return s.code[max(0, offset-reach):offset]
+}
+
+var (
+	// keyPattern matches a string or a dotted name, bare or given a prefix by Kafka Streams.
+	keyPattern = regexp.MustCompile(`(?:[\w.]*[cC]onsumerPrefix\([\w."]+\))|"+|[A-Za-z_][\w.]*`)
+	// The ways in which code gives a key a value.
+	setterCall = regexp.MustCompile(`([\w.]*?)\.?\b(put|setProperty|[sS]et|SetKey|entry)\(\s*$`)
+	subscript  = regexp.MustCompile(`([\w.]+)\[\s*$`)
+	pairsCall  = regexp.MustCompile(`Map\.(<.*>)?of$`)
+	comma      = regexp.MustCompile(`^\s*,\s*`)
+	assigned   = regexp.MustCompile(`^\s*\]\s*=\s*`)
+	paired     = regexp.MustCompile(`^[ \t]*(:=|:|=| to | -> )\s*`)
+	// holder matches the variable to which a literal is given.
+	holder = regexp.MustCompile(`([\w.]+)\s*(:[\w\[\], <>.]+)?:?=\s*[\w.&<>, ]*$`)
+)
+
+// readEntry takes a key in any of these forms: put(key, value), x[key] = value, Map.of(key, value),
+// key: value, key = value, key to value, and franz-go's kgo.Key(value).
+func (s *source) readEntry(key span) {
+	bracket, ahead, rest := s.around(key.start), s.ahead(key.start), s.code[key.end:]
+	e := &Entry{Key: s.keyName(key), key: key}
+	home := owner{bracket: bracket}
+	switch {
+	case strings.HasPrefix(s.at(key), "kgo.") && strings.HasPrefix(rest, "("):
+		e.value, e.whole, e.inList = s.trimmed(span{key.end + 1, s.closer[key.end]}), span{key.start, s.closer[key.end] + 1}, true
+	case comma.MatchString(rest) && bracket >= 0:
+		e.value = s.valueFrom(key.end+len(comma.FindString(rest)), false)
+		if call := setterCall.FindStringSubmatch(ahead); call != nil {
+			e.whole, e.inList = span{key.start - len(call[0]), s.closer[bracket] + 1}, call[2] == "entry"
+			if home = (owner{s.around(bracket), call[1]}); e.inList {
+				home.variable = ""
+			}
+		} else if pairsCall.MatchString(s.ahead(bracket)) && s.commasBefore(key.start)%2 == 0 {
+			e.whole, e.inList = span{key.start, e.value.end}, true
+		} else {
+			return
+		}
+	case assigned.MatchString(rest) && subscript.MatchString(ahead):
+		target := subscript.FindStringSubmatch(ahead)
+		e.value = s.valueFrom(key.end+len(assigned.FindString(rest)), true)
+		e.whole, home = span{key.start - len(target[0]), e.value.end}, owner{s.around(bracket), target[1]}
+	case paired.MatchString(rest):
+		start := key.end + len(paired.FindString(rest))
+		last := strings.TrimRight(ahead, " \t\n")
+		e.value = s.valueFrom(start, true)
+		listed := strings.HasSuffix(last, ",") || len(ahead)-len(last) == key.start-bracket-1
+		e.whole, e.inList = span{key.start, e.value.end}, bracket >= 0 && listed && s.endsItem(e.value.end)
+		if !e.inList && !strings.Contains(s.code[key.end:start], "=") {
+			return
+		}
+	default:
+		return
+	}
+	if !strings.HasPrefix(s.code[e.value.start:], "=") && !strings.HasPrefix(s.code[e.value.start:], ">") { // == and =>
+		s.readValue(e)
+		s.file(e, home)
+	}
+}
+
+// endsItem reports whether a comma or a closing bracket comes next.
+func (s *source) endsItem(offset int) bool {
+	next := strings.TrimLeft(s.code[offset:], " \t\n")
+	return next != "" && strings.IndexByte(",)]}", next[0]) >= 0
+}
+
+func (s *source) commasBefore(offset int) int {
+	count := 0
+	for i := s.around(offset) + 1; i < offset; i++ {
+		if s.code[i] == ',' && s.opener[i] == s.opener[offset] {
+			count++
+		}
+	}
+	return count
+}
+
+// continued matches a line end that an operator carries the expression over.
+var continued = regexp.MustCompile(`^\s*([-+*/?:.|&]|(if|else|or|and)\b[^:\n]*\n)`)
+
+func (s *source) valueFrom(start int, endsWithLine bool) span {
+	for i := start; i < len(s.code); i++ {
+		switch c := s.code[i]; {
+		case strings.IndexByte("([{", c) >= 0:
+			i = s.closer[i]
+		case strings.IndexByte(",;)]}", c) >= 0:
+			return s.trimmed(span{start, i})
+		case c == '\n' && endsWithLine:
+			sofar := s.trimmed(span{start, i})
+			if strings.IndexByte(`+*?:|&\`, s.code[sofar.end-1]) < 0 && !continued.MatchString(s.code[i:]) {
+				return sofar
+			}
+		}
+	}
+	return s.trimmed(span{start, len(s.code)})
+}
+
+func (s *source) trimmed(v span) span {
+	v.start = v.end - len(strings.TrimLeft(s.code[v.start:v.end], " \t\n"))
+	v.end = v.start + len(strings.TrimRight(s.code[v.start:v.end], " \t\n"))
+	return v
+}
+
+// nestedBlock is the one options object whose keys count as its parent's: that of Confluent's JavaScript client.
+const nestedBlock = "kafkaJS"
+
+var nestedHead = regexp.MustCompile(nestedBlock + `\s*:\s*$`)
+
+// file puts an entry into the section of its bracket, or into that of the variable that it is set on.
+func (s *source) file(e *Entry, home owner) {
+	if home.variable == "" && home.bracket >= 0 && nestedHead.MatchString(s.ahead(home.bracket)) {
+		e.Key, home.bracket = nestedBlock+"."+e.Key, s.around(home.bracket)
+	}
+	section := s.sections[home]
+	for outer := home; section == nil && outer.variable != "" && outer.bracket >= 0; {
+		outer.bracket = s.around(outer.bracket)
+		section = s.sections[outer]
+	}
+	if section == nil {
+		section = &Section{Style: Code}
+		section.add = func(c Change) (edit, error) { return s.add(section, c) }
+		s.sections[home], s.Sections = section, append(s.Sections, section)
+		if e.inList && home.bracket >= 0 {
+			if held := holder.FindStringSubmatch(s.ahead(home.bracket)); held != nil {
+				s.sections[owner{s.around(home.bracket), held[1]}] = section
+			}
+		}
+	}
+	section.Entries = append(section.Entries, e)
+}
+
+var (
+	kafkaConstant = regexp.MustCompile(`^(\w+\.)*([A-Z_]+)_CONFIG$`)
+	streamsPrefix = regexp.MustCompile(`(main)?[cC]onsumerPrefix\((.*)\)$`)
+)
+
+// keyName reads ConsumerConfig.MAX_POLL_RECORDS_CONFIG as the key for which it stands.
+func (s *source) keyName(key span) string {
+	name, prefix := s.at(key), ""
+	if wrapped := streamsPrefix.FindStringSubmatch(name); wrapped != nil {
+		name, prefix = wrapped[2], strings.TrimPrefix(wrapped[1]+".consumer.", ".")
+	}
+	if constant := kafkaConstant.FindStringSubmatch(name); constant != nil {
+		name = strings.ToLower(strings.ReplaceAll(constant[2], "_", "."))
+	}
+	return prefix + cmp.Or(strings.Trim(name, "\"'`"), name)
+}

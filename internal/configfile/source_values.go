@@ -1,0 +1,140 @@
+package configfile
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+var (
+	stringLiteral = regexp.MustCompile("^(\"[^\"\\\\$]*\"|'[^'\\\\]*'|`[^`$]*`)$")
+	numberLiteral = regexp.MustCompile(`^-?\d[\d_]*[lL]?$`)
+	truthLiteral  = regexp.MustCompile(`^([tT]rue|[fF]alse)$`)
+	// libraryValue is made of nothing but a library's own names for assignors and start positions.
+	libraryValue = regexp.MustCompile(`^([\s\[\](){},+"]|(\w+\.)*\w*(Assignor|Balancer|BalanceStrategy\w*)|\.class\.get(Canonical)?Name|::class\.java(\.name)?|\.class|` +
+		`List\.of|Arrays\.asList|Collections\.singletonList|listOf|sarama\.Offset\w+|(AutoOffsetReset|PartitionAssigners|PartitionAssignmentStrategy|GroupProtocol)\.\w+)*$`)
+	goUnits = map[string]int64{"time.Millisecond": 1, "time.Second": 1000, "time.Minute": 60_000, "time.Hour": 3_600_000}
+)
+
+const computed = "the code computes its value"
+
+// readValue gives a Go duration as milliseconds with their unit.
+func (s *source) readValue(e *Entry) {
+	raw, mark := s.at(e.value), ""
+	product, isProduct := multiply(raw)
+	switch {
+	case stringLiteral.MatchString(raw):
+		e.Value, mark = strings.TrimSpace(raw[1:len(raw)-1]), raw[:1]
+	case truthLiteral.MatchString(raw):
+		e.Value = strings.ToLower(raw)
+	case isProduct:
+		e.Value = product
+	case libraryValue.MatchString(s.code[e.value.start:e.value.end]) && !strings.HasPrefix(s.code[e.value.start:], `"`):
+		e.Value, e.Expression = raw, true
+	default:
+		e.Value, e.Expression, e.Unknown, e.Elsewhere = raw, true, true, computed
+	}
+	e.spell = func(c Change) string { return s.literal(c, mark) }
+}
+
+// multiply works out a number, or a product such as 5 * 60 * 1000 or 45 * time.Second.
+func multiply(expression string) (string, bool) {
+	product, unit := 1.0, ""
+	for factor := range strings.SplitSeq(expression, "*") {
+		factor = strings.TrimSpace(factor)
+		if ms, isUnit := goUnits[factor]; isUnit {
+			product, unit = product*float64(ms), "ms"
+		} else if numberLiteral.MatchString(factor) {
+			n, _ := strconv.ParseFloat(strings.ReplaceAll(strings.TrimRight(factor, "lL"), "_", ""), 64)
+			product *= n
+		} else {
+			return "", false
+		}
+	}
+	return strconv.FormatFloat(product, 'f', -1, 64) + unit, true
+}
+
+// resolveConstants reads a value that is given by name, where the file gives that name one literal. It is still not edited: other code may use it.
+func (s *source) resolveConstants() {
+	constants := map[string][]*Entry{}
+	for _, section := range s.Sections {
+		for _, e := range section.Entries {
+			if s.isVariable(e) {
+				constants[e.Key] = append(constants[e.Key], e)
+			}
+		}
+		section.Entries = slices.DeleteFunc(section.Entries, s.isVariable)
+	}
+	for _, section := range s.Sections {
+		for _, e := range section.Entries {
+			if named := constants[e.Value]; e.Unknown && len(named) == 1 && !named[0].Expression {
+				e.Value, e.Expression, e.Unknown = named[0].Value, false, false
+				e.Elsewhere = fmt.Sprintf("it is set by the constant on line %d", s.lineAt(named[0].whole.start))
+			}
+		}
+	}
+}
+
+var variableName = regexp.MustCompile(`^((self|this)\.)?\w+$`)
+
+// isVariable is true for an assignment that only names a value, and sets nothing on a client.
+func (s *source) isVariable(e *Entry) bool {
+	return !e.inList && e.whole.start == e.key.start && variableName.MatchString(s.at(e.key))
+}
+
+// literal writes a value in quotes if the one that it replaces had them, or if it is text.
+func (s *source) literal(c Change, mark string) string {
+	switch {
+	case c.Expression:
+		return c.Value
+	case mark != "" || !bareValue.MatchString(c.Value):
+		mark = cmp.Or(mark, `"`)
+		return mark + c.Value + mark
+	case s.Language == "python" && truthLiteral.MatchString(c.Value):
+		return strings.ToUpper(c.Value[:1]) + c.Value[1:]
+	}
+	return c.Value
+}
+
+// mostPairs is the longest form of Java's Map.of.
+const mostPairs = 10
+
+// add copies a neighbour, so that a new setting is made in the way that the code makes the others.
+func (s *source) add(section *Section, c Change) (edit, error) {
+	name, nested := strings.CutPrefix(c.Key, nestedBlock+".")
+	model := section.model(c)
+	if model == nil || strings.HasPrefix(model.Key, nestedBlock+".") != nested {
+		model = section.last(nestedBlock)
+	}
+	if model == nil || model.Key == nestedBlock && nested {
+		return edit{}, errNoPlace
+	}
+	if bracket := s.around(model.key.start); bracket >= 0 && pairsCall.MatchString(s.ahead(bracket)) && len(section.Entries) >= mostPairs {
+		return edit{}, errors.New("Map.of takes no more than ten pairs")
+	}
+	mark := `"`
+	if s.Language == "python" || strings.HasSuffix(s.Language, "script") {
+		mark = cmp.Or(regexp.MustCompile(`["']`).FindString(s.Text[model.whole.start:]), mark)
+	}
+	key := s.newKey(s.at(model.key), name, mark)
+	// Java's Properties and Rust's ClientConfig take text, whatever the value.
+	if bareValue.MatchString(c.Value) && !slices.Contains([]string{"java", "kotlin", "scala", "rust"}, s.Language) && !strings.Contains(s.at(model.whole), ".Set(") {
+		mark = ""
+	}
+	return s.beside(model, s.copyOf(model, key, s.literal(c, mark)))
+}
+
+func (s *source) newKey(model, name, mark string) string {
+	constant := kafkaConstant.FindStringSubmatch(model)
+	switch {
+	case constant != nil && constant[1] == "ConsumerConfig." && !strings.Contains(name, "consumer."):
+		return strings.TrimSuffix(model, constant[2]+"_CONFIG") + strings.ToUpper(strings.ReplaceAll(name, ".", "_")) + "_CONFIG"
+	case constant != nil, strings.ContainsAny(model, "\"'`("), strings.Contains(name, ".") && !strings.Contains(model, "."):
+		return mark + name + mark
+	}
+	return name
+}

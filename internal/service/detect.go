@@ -1,0 +1,171 @@
+package service
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"kafkalag/internal/clients"
+	"kafkalag/internal/manifest"
+	"kafkalag/internal/quote"
+	"kafkalag/internal/words"
+	"kafkalag/internal/workspace"
+)
+
+// A dependency is a client that a manifest lists.
+type dependency struct {
+	client                  *clients.Client
+	manifest, name, version string
+}
+
+// detect trusts the file over the manifest, since a service can have several clients, and both over the live group, whose client ids can be set.
+func (s *Service) detect(roots workspace.Roots, hints Hints) {
+	listed := s.dependencies(roots)
+	live := clients.Named(hints.LiveClient)
+	if s.Client, s.Evidence = clients.Named(hints.Client), "The client argument."; s.Client == nil {
+		s.Client, s.Evidence = s.fromFile()
+	}
+	if s.Client == nil {
+		s.Client, s.Evidence = fromManifest(listed, live)
+	}
+	if s.Client == nil && live != nil && s.fits(live) {
+		s.Client, s.Evidence = live, "The live members' client ids and subscriptions."
+	}
+	if s.Client == nil {
+		s.assume()
+	}
+	if i := slices.IndexFunc(listed, func(d dependency) bool { return d.client == s.Client }); i >= 0 && listed[i].version != "" {
+		s.Version = listed[i].version
+		s.Evidence += fmt.Sprintf(" The version, %s, is from %s.", s.Version, quote.Name(listed[i].manifest))
+	}
+	if live != nil && library(live) != library(s.Client) {
+		s.warn("The live members look like %s, not %s. If they are, these settings are not theirs: pass client, or another file.", live.ID, s.Client.ID)
+	}
+}
+
+// fits reports whether a client can be used from the language that the source is in.
+func (s *Service) fits(c *clients.Client) bool {
+	return s.source == nil || s.source.parsed.Language == "" || slices.Contains(c.Signs.Languages, s.source.parsed.Language)
+}
+
+// librdkafkaAssignors are the names that Java would take for missing classes.
+var librdkafkaAssignors = regexp.MustCompile(`^((range|roundrobin|cooperative-sticky),? ?)+$`)
+
+func (s *Service) fromFile() (*clients.Client, string) {
+	if s.source == nil {
+		return nil, ""
+	}
+	file := s.source.parsed
+	for _, c := range clients.All {
+		if !s.fits(c) {
+			continue
+		}
+		if c.Signs.Imports != nil && file.Language != "" && c.Signs.Imports.MatchString(file.Text) {
+			return c, "The file imports it."
+		}
+		for _, section := range file.Sections {
+			for _, e := range section.Entries {
+				if c.Signs.Keys != nil && c.Signs.Keys.MatchString(dotted(e.Key)) {
+					return c, fmt.Sprintf("The key on line %d of the file, which only it reads.", e.Line)
+				}
+				if c.ID == "librdkafka" && strings.HasSuffix(dotted(e.Key), clients.Strategy) && librdkafkaAssignors.MatchString(e.Value) {
+					return c, "The file names its assignor as librdkafka does."
+				}
+			}
+		}
+	}
+	return nil, ""
+}
+
+// dependencies are those of the nearest folder, from the file's upwards, whose manifests list a client.
+func (s *Service) dependencies(roots workspace.Roots) []dependency {
+	var file workspace.File
+	if s.source != nil {
+		file = s.source.File
+	} else if len(roots) == 1 {
+		file.Root = roots[0]
+	} else {
+		return nil
+	}
+	for dir := path.Dir(file.Path); ; dir = path.Dir(dir) {
+		var found []dependency
+		for _, name := range slices.DeleteFunc(file.Beside(dir), func(name string) bool { return !manifest.Is(name) }) {
+			if read, err := roots.Read(name); err == nil {
+				found = append(found, s.clientsIn(read)...)
+			}
+		}
+		if len(found) > 0 || dir == "." {
+			return found
+		}
+	}
+}
+
+func (s *Service) clientsIn(file workspace.File) []dependency {
+	listed := manifest.Read(file.Path, file.Data)
+	var found []dependency
+	for _, c := range clients.All {
+		i := slices.IndexFunc(c.Signs.Dependencies, func(name string) bool { _, has := listed[name]; return has })
+		if i < 0 || !s.fits(c) {
+			continue
+		}
+		d := dependency{client: c, manifest: file.Path, name: c.Signs.Dependencies[i]}
+		if c.Signs.Versions == nil {
+			d.version = listed[d.name]
+		} else if j := slices.IndexFunc(c.Signs.Versions, func(name string) bool { return listed[name] != "" }); j >= 0 {
+			d.version = listed[c.Signs.Versions[j]]
+		}
+		found = append(found, d)
+	}
+	return found
+}
+
+// fromManifest lets the live group choose among several. One that contradicts a single client wins only as a warning.
+func fromManifest(listed []dependency, live *clients.Client) (*clients.Client, string) {
+	if len(listed) == 0 {
+		return nil, ""
+	}
+	chosen, among := listed[0], ""
+	var others []string
+	for _, d := range listed[1:] {
+		if d.client != chosen.client && d.client.ID != "java" { // the frameworks all bring it
+			others = append(others, d.name)
+		}
+	}
+	if len(others) > 0 {
+		among = fmt.Sprintf(" It also lists %s: pass client if that is the one.", words.Series(others, len(others)))
+	}
+	if i := slices.IndexFunc(listed, func(d dependency) bool { return looksLike(d.client, live) }); i >= 0 && len(listed) > 1 {
+		chosen, among = listed[i], " Of the clients that it lists, the live members look like this one."
+	}
+	return chosen.client, fmt.Sprintf("%s depends on %s.%s", quote.Name(chosen.manifest), chosen.name, among)
+}
+
+// assume takes the plainest client whose names the file uses.
+func (s *Service) assume() {
+	s.Client, s.Assumed, s.Evidence = clients.Named("java"), true, "Assumed, with no evidence. Pass client if it is another."
+	switch {
+	case s.source == nil:
+	case s.source.parsed.Language != "":
+		for _, c := range slices.Backward(clients.All) {
+			if trial := (&Service{source: s.source, Client: c}); s.fits(c) {
+				if trial.findConsumers(nil); len(trial.consumers) > 0 {
+					s.Client, s.Evidence = c, "Assumed from the file's language and the names of its settings. Pass client if it is another."
+					return
+				}
+			}
+		}
+	case strings.EqualFold(path.Ext(s.source.Path), ".properties"):
+		s.Evidence = "Assumed: with no other evidence, a .properties file means java. Pass client if it is another."
+	}
+}
+
+// library is the client that another is built on, or else itself.
+func library(c *clients.Client) string { return cmp.Or(c.Signs.BuiltOn, c.ID) }
+
+// looksLike reports whether a client's members would be taken for the live ones.
+func looksLike(c, live *clients.Client) bool {
+	return c == live || live != nil && c.Signs.KeepsClientID && c.Signs.BuiltOn == live.ID
+}

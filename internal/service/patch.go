@@ -1,0 +1,233 @@
+package service
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"kafkalag/internal/clients"
+	"kafkalag/internal/configfile"
+	"kafkalag/internal/quote"
+)
+
+// A Patch gathers changes to the service's file.
+type Patch struct {
+	*Service
+	edited *configfile.File
+	// snippet holds the settings that are not in the diff.
+	snippet []string
+}
+
+// NewPatch also works without a file: every setting then goes into the snippet.
+func (s *Service) NewPatch() *Patch {
+	p := &Patch{Service: s}
+	if s.consumer != nil {
+		p.edited = s.source.parsed
+	}
+	return p
+}
+
+// Name is a setting's name for this service: the one that the file uses if a framework has several, else the one that it would get.
+func (s *Service) Name(key string) string {
+	layout := clients.Bare
+	if s.consumer != nil {
+		layout = s.consumer.layout
+		if made := s.consumer.all(key); len(made) > 0 && layout != clients.Bare {
+			return made[0].name.text
+		}
+	} else if len(s.Client.Layouts) > 0 && s.Client.Layouts[0].Stems.MatchString("") && (s.source == nil || s.source.parsed.Language == "") {
+		layout = s.Client.Layouts[0]
+	}
+	if own, has := layout.Own[key]; has && own.Since == "" {
+		return own.Name
+	}
+	return layout.New + s.Client.Name(key)
+}
+
+// Set gives a key a plain value. It is false if that is left to a person; a warning then says why.
+func (p *Patch) Set(key, plain string) bool {
+	if p.consumer != nil {
+		err := p.set(key, plain)
+		if err == nil {
+			return true
+		}
+		p.warn("There is no diff for %s: %s. The snippet has the setting.", p.Name(key), err)
+	}
+	p.snippet = append(p.snippet, p.snippetLine(key, plain))
+	return false
+}
+
+func (p *Patch) set(key, plain string) error {
+	change, made := configfile.Change{}, p.consumer.all(key)
+	var old value
+	if len(made) > 0 && p.mayEdit(made[0].in) {
+		change.Section, change.Key = made[0].in.section, made[0].Key
+		if old = parseValue(made[0].Value); !old.known && !made[0].Unknown {
+			return errors.New(takenFrom(old.variable))
+		}
+	} else {
+		change = p.addition(key)
+	}
+	var err error
+	if change.Value, change.Expression, err = p.spell(key, plain, old.text); err != nil {
+		return err
+	}
+	change.Value = old.head + change.Value + old.tail
+	if err := p.apply(change); err != nil {
+		return err
+	}
+	if old.variable != "" {
+		p.warn("The diff changes the default of the variable %s. Where that variable is set, it overrides the file: set it to %s there.",
+			quote.Text(old.variable), strings.TrimSuffix(change.Value[len(old.head):], old.tail))
+	}
+	if section := p.consumer.entries(); len(made) == 0 && section.Style != configfile.Code && p.spellsFreely(p.consumer.layout, section.Style, p.consumer.stem) {
+		p.warn("%s is new. It works only if the service hands every such key to its client: check that it does.", quote.Name(change.Key))
+	}
+	if caveat := p.consumer.layout.Caveat; caveat != "" {
+		p.warn("%s", caveat)
+	}
+	return nil
+}
+
+func takenFrom(variable string) string {
+	if variable == "" {
+		return "a template fills in its value"
+	}
+	return "the file takes its value from the variable " + quote.Text(variable)
+}
+
+// mayEdit is false for inherited settings that another consumer also runs on. Those are overridden instead.
+func (p *Patch) mayEdit(layer *consumer) bool {
+	return layer == p.consumer || layer.source == p.source && !slices.ContainsFunc(p.consumers, func(other *consumer) bool {
+		return slices.Contains(other.layers, layer) && (other.core != p.consumer.core || p.groupOf(other) != p.groupOf(p.consumer))
+	})
+}
+
+// addition names a key that the consumer does not set itself, in the manner of those that it does.
+func (p *Patch) addition(key string) configfile.Change {
+	home := p.consumer
+	if i := slices.IndexFunc(home.layers, (*consumer).hasSettings); home.layout == clients.Bare && i > 0 && p.mayEdit(home.layers[i]) {
+		home = home.layers[i]
+	}
+	change, text, style := configfile.Change{Section: home.section}, p.Name(key), home.entries().Style
+	sample := ""
+	if home.near != nil {
+		change.Near, sample = home.near.Key, home.near.Key[len(home.stem):]
+	}
+	usesJavaKeys := slices.ContainsFunc(home.settings, func(s setting) bool { return s.name.text != p.Client.Name(s.name.key) && s.name.key != clients.GroupID })
+	if home.layout == clients.Bare && style != configfile.Code && (usesJavaKeys || p.Client.GoDurations) {
+		text = key
+	}
+	switch {
+	case style == configfile.Environment:
+		text = inMannerOf("A_B", text)
+	case p.spellsFreely(home.layout, style, home.stem) && sample != "":
+		text = inMannerOf(sample, text)
+	}
+	if change.Key, change.Leaf = home.stem+text, text[strings.LastIndex(text, ".")+1:]; strings.HasSuffix(text, key) {
+		change.Leaf = key
+	}
+	return change
+}
+
+var (
+	importsTime = regexp.MustCompile(`"time"`)
+	hasUnit     = regexp.MustCompile(`[a-zA-Z]$`)
+	// dotNetEnums are the types of the settings that .NET does not take as text.
+	dotNetEnums = map[string]string{clients.OffsetReset: "AutoOffsetReset."}
+)
+
+// spell keeps a unit on a time that had one. Outside source code, only literals can be written.
+func (p *Patch) spell(key, plain, old string) (text string, expression bool, err error) {
+	text, expression = p.Client.Spell(key, plain)
+	language := p.source.parsed.Language
+	switch {
+	case language == "c#" && dotNetEnums[key] != "":
+		return dotNetEnums[key] + inMannerOf("Aa", plain), true, nil
+	case language != "" && strings.Contains(text, "time.") && !importsTime.MatchString(p.source.parsed.Text):
+		return "", false, errors.New("the file would also have to import time")
+	case language != "":
+		return text, expression, nil
+	case clients.IsTime(key) && hasUnit.MatchString(old):
+		if seconds, whole := strings.CutSuffix(plain, "000"); whole {
+			return seconds + "s", false, nil
+		}
+		return plain + "ms", false, nil
+	case clients.IsTime(key):
+		return plain, false, nil
+	case expression:
+		return "", false, errors.New("this client takes it only in code")
+	}
+	return text, false, nil
+}
+
+func (p *Patch) apply(change configfile.Change) error {
+	edited, err := p.edited.With(change)
+	if err == nil {
+		p.edited = edited
+	}
+	return err
+}
+
+// Remove deletes every entry for a key. It is false if that is left to a person.
+func (p *Patch) Remove(key string) bool {
+	for _, made := range p.consumer.all(key) {
+		err := errors.New("it is inherited, and other consumers may need it")
+		if p.mayEdit(made.in) {
+			err = p.apply(configfile.Change{Section: made.in.section, Key: made.Key, Remove: true})
+		}
+		if err != nil {
+			p.warn("There is no diff for %s: %s. Remove it from line %d of %s by hand.", p.Name(key), err, made.Line, quote.Name(made.in.source.Path))
+			return false
+		}
+	}
+	return true
+}
+
+// Diff is empty if nothing was changed.
+func (p *Patch) Diff() (string, error) {
+	if p.edited == nil {
+		return "", nil
+	}
+	return p.source.parsed.Diff(p.edited)
+}
+
+// Snippet gives the settings that are not in the diff, as the client spells them.
+func (p *Patch) Snippet() string { return strings.Join(p.snippet, "\n") }
+
+// snippetFormats are for the clients that take text keys, in each language.
+var snippetFormats = map[string]string{
+	"": "%s=%s", "java": `props.put("%s", "%s");`, "kotlin": `props.put("%s", "%s")`, "scala": `props.put("%s", "%s")`,
+	"c#": `config.Set("%s", "%s");`, "rust": `.set("%s", "%s")`,
+}
+
+var literalWord = regexp.MustCompile(`^[a-z]+$`)
+
+func (p *Patch) snippetLine(key, plain string) string {
+	name, language := p.Name(key), ""
+	text, expression := p.Client.Spell(key, plain)
+	if p.source != nil {
+		language = p.source.parsed.Language
+	}
+	if p.Client.Snippet == "" {
+		if p.consumer != nil && p.consumer.entries().Style != configfile.Environment {
+			name = p.consumer.stem[len(p.consumer.stem)-len(p.consumer.core):] + name
+		}
+		return fmt.Sprintf(cmp.Or(snippetFormats[language], `"%s": "%s",`), name, text)
+	}
+	switch isTruth := text == "true" || text == "false"; {
+	case isTruth && slices.Equal(p.Client.Signs.Languages, []string{"python"}):
+		text = inMannerOf("Aa", text)
+	case !isTruth && !expression && literalWord.MatchString(text):
+		text = `"` + text + `"`
+	}
+	if inner, nested := strings.CutPrefix(name, "kafkaJS."); nested {
+		return fmt.Sprintf("kafkaJS: { %s: %s },", inner, text)
+	} else if strings.HasPrefix(name, "js.") {
+		name = `"` + name + `"`
+	}
+	return fmt.Sprintf(p.Client.Snippet, name, text)
+}
