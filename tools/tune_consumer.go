@@ -74,7 +74,7 @@ func (box *toolbox) tuneConsumer(c call, args tuneArgs) (*tuneResult, error) {
 	if err != nil {
 		return nil, err
 	}
-	in.Client, in.Version, in.Config = svc.Client.ID, svc.Version, svc.Values
+	in.Client, in.Version, in.Doubtful, in.Config = svc.Client.ID, svc.Version, svc.Doubtful, svc.Values
 	in.StormBatch, _ = box.stormBatches.Get(args.Group)
 	if r.Plan, err = tuning.Tune(in); err != nil {
 		return nil, err

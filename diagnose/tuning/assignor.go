@@ -76,7 +76,7 @@ func (t *tuner) rollAssignor(listed, eager []string) {
 	switch {
 	case live == cooperative && len(eager) < len(listed):
 		t.set(clients.Strategy, cooperative, "Every member now offers the cooperative assignor, so the eager one can go. %s", how.Cost)
-	case len(listed) == 0 && how.OffersCooperative && live == how.Default && t.Config != nil && t.Live.ListsCooperativeByDefault() && t.timeoutsAreDeployed():
+	case len(listed) == 0 && how.OffersCooperative && live == how.Default && t.Config != nil && !t.Doubtful && t.Live.ListsCooperativeByDefault() && t.timeoutsAreDeployed():
 		t.set(clients.Strategy, cooperative, "%s These clients offer the cooperative assignor by default, so one rolling deploy is safe, unless the code sets an assignor. %s", whyMove, how.Cost)
 	case len(listed) > 0 && listed[0] == cooperative:
 		t.later = append(t.later, lastStep)
@@ -85,6 +85,9 @@ func (t *tuner) rollAssignor(listed, eager []string) {
 			eager = append(eager, present)
 		}
 		both := append([]string{cooperative}, eager...)
+		if t.Doubtful {
+			how.Check = "the client is " + t.client.ID
+		}
 		if how.Check != "" {
 			t.later = append(t.later, fmt.Sprintf("Optional. %s With %s or later, make sure that %s. Then roll out %s.", whyMove, how.Needs, how.Check, t.assignorSetting(both...)), lastStep)
 			return

@@ -14,6 +14,8 @@ import (
 type Input struct {
 	// Client is the library, java if blank, and Version its version.
 	Client, Version string
+	// Doubtful is true where Client is a guess. Assignors, which each client spells its own way, are then only advised.
+	Doubtful bool
 	// Config holds the settings that the service makes, or is nil. It has Java's keys whatever the client, times
 	// in milliseconds, assignors as the broker names them, and "?" for a value that the file does not hold.
 	Config        map[string]string

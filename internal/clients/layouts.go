@@ -12,6 +12,8 @@ type Layout struct {
 	// Prefixes has the strongest first. New is the one for a key that the file lacks, and Stem is for a file with no consumer yet.
 	Prefixes  []string
 	New, Stem string
+	// AnyStem stands in a snippet for one that the user must fill in.
+	AnyStem string
 	// Own are the framework's own names for some settings. They rank just below the first prefix, and their times take units.
 	Own map[string]OwnName
 	// Strays matches the keys that look like settings and that the framework ignores, unless Bound matches them too, folded.
@@ -96,6 +98,7 @@ var channels = &Layout{
 	Shared:    re(`^(kafka|mp\.messaging\.connector\.smallrye.kafka)\.$`),
 	Prefixes:  []string{""},
 	Stem:      "mp.messaging.connector.smallrye-kafka.",
+	AnyStem:   "mp.messaging.incoming.<channel>.",
 	GroupFrom: re(`^quarkus\.application\.name$`),
 }
 

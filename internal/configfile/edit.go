@@ -3,6 +3,7 @@ package configfile
 import (
 	"cmp"
 	"errors"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -117,9 +118,13 @@ func (f *File) removal(e *Entry) (edit, error) {
 	terminator, alone := f.alone(e)
 	ahead := strings.TrimRight(f.Text[:e.whole.start], " \t\r\n")
 	comma := commaAfter.FindString(f.Text[e.whole.end:])
+	// JSON and Java allow no comma after a list's last item.
+	leavesComma := e.inList && comma == "" && (!alone || f.Language == "java" || strings.EqualFold(path.Ext(f.path), ".json"))
 	switch {
-	case e.inList && comma == "" && strings.HasSuffix(ahead, ","):
+	case leavesComma && strings.HasSuffix(ahead, ",") && !strings.ContainsAny(f.before(len(ahead)), "#"):
 		return edit{span: span{len(ahead) - 1, e.whole.end}}, nil
+	case leavesComma && f.Language == "java":
+		return edit{}, errNoPlace
 	case alone && (terminator != "" || comma == ""):
 		gone := f.lines(span{cmp.Or(e.withParents, e.whole.start), e.whole.end})
 		if !strings.ContainsAny(f.Text[gone.end-1:], "\r\n") && f.endsPlainly(gone.start) {

@@ -12,7 +12,7 @@ import (
 
 var (
 	stringLiteral = regexp.MustCompile("^(\"[^\"\\\\$]*\"|'[^'\\\\]*'|`[^`$]*`)$")
-	numberLiteral = regexp.MustCompile(`^-?\d[\d_]*[lL]?$`)
+	numberLiteral = regexp.MustCompile(`^-?\d[\d_]*([lL]|[eE]\d)?$`)
 	truthLiteral  = regexp.MustCompile(`^([tT]rue|[fF]alse)$`)
 	// libraryValue is made of nothing but a library's own names for assignors and start positions.
 	libraryValue = regexp.MustCompile(`^([\s\[\](){},+"]|(\w+\.)*\w*(Assignor|Balancer|BalanceStrategy\w*)|\.class\.get(Canonical)?Name|::class\.java(\.name)?|\.class|` +

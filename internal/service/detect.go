@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"kafkalag/internal/clients"
+	"kafkalag/internal/configfile"
 	"kafkalag/internal/manifest"
 	"kafkalag/internal/quote"
 	"kafkalag/internal/words"
@@ -159,6 +160,8 @@ func (s *Service) assume() {
 		}
 	case strings.EqualFold(path.Ext(s.source.Path), ".properties"):
 		s.Evidence = "Assumed: with no other evidence, a .properties file means java. Pass client if it is another."
+	default:
+		s.Doubtful = !slices.ContainsFunc(s.source.parsed.Sections, func(section *configfile.Section) bool { return section.Style == configfile.Properties })
 	}
 }
 

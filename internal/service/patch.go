@@ -19,6 +19,8 @@ type Patch struct {
 	edited *configfile.File
 	// snippet holds the settings that are not in the diff.
 	snippet []string
+	// added is the latest new key, after which the next one goes.
+	added configfile.Change
 }
 
 // NewPatch also works without a file: every setting then goes into the snippet.
@@ -79,6 +81,9 @@ func (p *Patch) set(key, plain string) error {
 	if err := p.apply(change); err != nil {
 		return err
 	}
+	if change.Leaf != "" {
+		p.added = change
+	}
 	if old.variable != "" {
 		p.warn("The diff changes the default of the variable %s. Where that variable is set, it overrides the file: set it to %s there.",
 			quote.Text(old.variable), strings.TrimSuffix(change.Value[len(old.head):], old.tail))
@@ -116,6 +121,9 @@ func (p *Patch) addition(key string) configfile.Change {
 	sample := ""
 	if home.near != nil {
 		change.Near, sample = home.near.Key, home.near.Key[len(home.stem):]
+	}
+	if p.added.Key != "" && p.added.Section == home.section && style != configfile.Code {
+		change.Near = p.added.Key
 	}
 	usesJavaKeys := slices.ContainsFunc(home.settings, func(s setting) bool { return s.name.text != p.Client.Name(s.name.key) && s.name.key != clients.GroupID })
 	if home.layout == clients.Bare && style != configfile.Code && (usesJavaKeys || p.Client.GoDurations) {
@@ -213,8 +221,10 @@ func (p *Patch) snippetLine(key, plain string) string {
 		language = p.source.parsed.Language
 	}
 	if p.Client.Snippet == "" {
-		if p.consumer != nil && p.consumer.entries().Style != configfile.Environment {
-			name = p.consumer.stem[len(p.consumer.stem)-len(p.consumer.core):] + name
+		if p.consumer != nil && p.consumer.layout.Shared != nil {
+			name = p.consumer.core + name
+		} else if len(p.Client.Layouts) > 0 {
+			name = p.Client.Layouts[0].AnyStem + name
 		}
 		return fmt.Sprintf(cmp.Or(snippetFormats[language], `"%s": "%s",`), name, text)
 	}

@@ -50,6 +50,8 @@ type Service struct {
 	// Evidence says what decided the client. Assumed is true where nothing did.
 	Version, Evidence string
 	Assumed           bool
+	// Doubtful is true where the client was assumed for a file that any client could have.
+	Doubtful bool
 	// Values holds the plain value of each setting that is made, by its Java key. It is nil without a file or a consumer in it.
 	Values map[string]string
 	// Candidates lists the consumers in a file that has several, none of which was chosen.

@@ -1,0 +1,224 @@
+package tools
+
+import (
+	"bytes"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/bluekeyes/go-gitdiff/gitdiff"
+	"github.com/google/go-cmp/cmp"
+	"golang.org/x/tools/txtar"
+
+	"kafkalag/internal/clients"
+	"kafkalag/internal/mcptest"
+	"kafkalag/internal/workspace"
+)
+
+var rewriteTuning = flag.Bool("update-tuning", false, "rewrite the answers in testdata/tune")
+
+// A project is a workspace, with an agent that has no broker.
+type project struct {
+	dir   string
+	agent *mcptest.Agent
+}
+
+func newProject(t *testing.T) project {
+	dir := t.TempDir()
+	return project{dir, agentFor(t, Config{Workspace: workspace.Roots{dir}})}
+}
+
+func (p project) write(t *testing.T, name, content string) {
+	path := filepath.Join(p.dir, name)
+	ok(t, os.MkdirAll(filepath.Dir(path), 0o700))
+	ok(t, os.WriteFile(path, []byte(content), 0o600))
+}
+
+func (p project) tune(t *testing.T, args arguments) (r tuneResult) {
+	t.Helper()
+	ok(t, json.Unmarshal([]byte(p.agent.Call(t, "tune_consumer", args).Text), &r))
+	return r
+}
+
+func applied(content, diff string) (string, error) {
+	files, _, err := gitdiff.Parse(strings.NewReader(diff))
+	if err != nil || len(files) == 0 {
+		return content, err
+	}
+	var patched bytes.Buffer
+	err = gitdiff.Apply(&patched, strings.NewReader(content), files[0])
+	return patched.String(), err
+}
+
+// patch tunes a file, and holds the patched one to needing nothing more. It leaves the file as it was.
+func (p project) patch(t *testing.T, args arguments) (r tuneResult, patched string) {
+	t.Helper()
+	if r = p.tune(t, args); r.Diff == "" {
+		return r, ""
+	}
+	before, err := os.ReadFile(filepath.Join(p.dir, r.ConfigPath))
+	ok(t, err)
+	patched, err = applied(string(before), r.Diff)
+	ok(t, err)
+	p.write(t, r.ConfigPath, patched)
+	if again := p.tune(t, args); again.Diff != "" {
+		t.Errorf("%v: a second run proposes more:\n%s", args, again.Diff)
+	}
+	p.write(t, r.ConfigPath, string(before))
+	return r, patched
+}
+
+// savedAs are ways to save a file. Each must give the same patched file, saved in the same way.
+var savedAs = map[string]func(string) string{
+	"CRLF":             func(text string) string { return strings.ReplaceAll(text, "\n", "\r\n") },
+	"byte-order mark":  func(text string) string { return "\ufeff" + text },
+	"no final newline": func(text string) string { return strings.TrimSuffix(text, "\n") },
+}
+
+func TestTuningGoldens(t *testing.T) {
+	paths, _ := filepath.Glob("testdata/tune/*.txtar")
+	if len(paths) == 0 {
+		t.Fatal("no cases")
+	}
+	for _, path := range paths {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			t.Parallel()
+			archive, err := txtar.ParseFile(path)
+			ok(t, err)
+			p, files := newProject(t), map[string]string{}
+			for _, file := range archive.Files {
+				if files[file.Name] = string(file.Data); file.Name != "calls" && file.Name != "answers" {
+					p.write(t, file.Name, string(file.Data))
+				}
+			}
+			var answers strings.Builder
+			for line := range strings.Lines(files["calls"]) {
+				var args arguments
+				ok(t, json.Unmarshal([]byte(line), &args))
+				r, patched := p.patch(t, args)
+				fmt.Fprintf(&answers, "> %s%s\n", line, r.digest())
+				for way, save := range savedAs {
+					if r.Diff != "" {
+						p.write(t, r.ConfigPath, save(files[r.ConfigPath]))
+						if _, got := p.patch(t, args); got != save(patched) {
+							t.Errorf("%s with %s:\n%s", r.ConfigPath, way, cmp.Diff(save(patched), got))
+						}
+						p.write(t, r.ConfigPath, files[r.ConfigPath])
+					}
+				}
+			}
+			if *rewriteTuning {
+				archive.Files = slices.DeleteFunc(archive.Files, func(f txtar.File) bool { return f.Name == "answers" })
+				archive.Files = append(archive.Files, txtar.File{Name: "answers", Data: []byte(answers.String())})
+				ok(t, os.WriteFile(path, txtar.Format(archive), 0o600))
+			} else if diff := cmp.Diff(files["answers"], answers.String()); diff != "" {
+				t.Errorf("run with -update-tuning if this is meant:\n%s", diff)
+			}
+		})
+	}
+}
+
+// digest gives each warning by its first sentence.
+func (r tuneResult) digest() string {
+	lines := []string{r.Summary, "client: " + r.Client + ". " + r.ClientEvidence}
+	for _, warning := range r.Warnings {
+		first, _, _ := strings.Cut(warning, ". ")
+		lines = append(lines, "warning: "+first)
+	}
+	for _, candidate := range r.Candidates {
+		lines = append(lines, "candidate: "+candidate)
+	}
+	for line := range strings.Lines(r.Snippet) {
+		lines = append(lines, "snippet: "+strings.TrimSpace(line))
+	}
+	if r.AddPartitions != nil {
+		lines = append(lines, "command: "+r.AddPartitions.Command)
+	}
+	return strings.Join(lines, "\n") + "\n" + r.Diff
+}
+
+func TestEveryClientIsOfferedAndTuned(t *testing.T) {
+	p := newProject(t)
+	offered, _ := schemaOf[tuneArgs]().Properties.Get("client")
+	if len(offered.Enum) != len(clients.All) {
+		t.Errorf("%d clients are offered, and %d known", len(offered.Enum), len(clients.All))
+	}
+	for _, client := range offered.Enum {
+		r := p.tune(t, arguments{"client": client, "processing_ms_per_record": 200_000})
+		if r.Client != client || !strings.Contains(r.Snippet, "400") || len(r.Rollout) == 0 {
+			t.Errorf("%s should get a timeout of 400 s in its snippet: %+v", client, r)
+		}
+	}
+}
+
+func TestBadConfigGetsAQuickErrorThatNamesTheCause(t *testing.T) {
+	p := newProject(t)
+	const java = "import org.apache.kafka.clients.consumer.*;\n"
+	for _, c := range []struct{ name, content, want string }{
+		{"a.yaml", "a: 1\nb: canary-x\n\tc: 2\n", "line 2"},
+		{"a.yaml", "a: 1\nb: 2\nc: *canary-x\n", "line 3"},
+		{"a.yaml", "a: 1\n{{- if .Values.x }}\nb: 1\n", "Helm"},
+		{"a.yaml", "kind: ConfigMap\ndata:\n  a.properties: |\n    a=1\n    b=\\ucanary-x\n", "line 5"},
+		{"a.json", "{\n\"a\": 1,\n\"b\": canary-x\n}", "line 3"},
+		{"a.json", "", "line 1"},
+		{".env", "A=1\nB=\"canary-x\n", "line 2"},
+		{"A.java", "class A {\n void f( {\n}", "line 2"},
+		{"a.properties", strings.Repeat("#\n", workspace.MaxFileSize), "1 MB"},
+		{"a.properties", "a=\x00", "not a text file"},
+		{"a.xml", "<a/>", "formats"},
+		{"a.yml", "spring.kafka.consumer.properties.max.poll.interval.ms: 5m", "line 1 must be a whole number"},
+		{"a.yml", "spring.kafka.consumer.max-poll-interval: -5m", "line 1 must be a whole number"},
+		{"a.conf", "queued.min.messages=1\nmax.poll.interval.ms=86400001", "to 86400000"},
+		{"A.java", java + `class A {{ p.put("max.poll.records", -1); }}`, "line 2 must be a whole number"},
+		{"a.go", "import \"github.com/twmb/franz-go/pkg/kgo\"\nvar o = f(kgo.SessionTimeout(45000))", "nanoseconds"},
+	} {
+		p.write(t, c.name, c.content)
+		if got := p.agent.Refusal(t, "tune_consumer", arguments{"config_path": c.name}); !strings.Contains(got, c.want) {
+			t.Errorf("%.60q: got %q, want it to mention %q", c.content, got, c.want)
+		}
+	}
+	for _, value := range []string{"", "0", "-5", "-1", "many", "500 # tuned", `"500"`, "1,000", "5m", "2147483648", "${BATCH:0}"} {
+		p.write(t, "a.properties", "\nmax.poll.records="+value)
+		if got := p.agent.Refusal(t, "tune_consumer", arguments{"config_path": "a.properties"}); !strings.Contains(got, "max.poll.records on line 2") {
+			t.Errorf("%q: got %q", value, got)
+		}
+	}
+	for want, args := range map[string]arguments{
+		"check the units":          {"processing_ms_per_record": 100_000, "target_records_per_second": 1e9},
+		"the most that can be set": {"processing_ms_per_record": 1_000_000, "client": "kafkajs"},
+	} {
+		if got := p.agent.Refusal(t, "tune_consumer", args); !strings.Contains(got, want) {
+			t.Errorf("%v: got %q", args, got)
+		}
+	}
+}
+
+func TestManyCandidatesAreCut(t *testing.T) {
+	p := newProject(t)
+	const count = 400
+	for i := range count {
+		p.write(t, fmt.Sprintf("overlays/region-%d/consumer.properties", i), "group.id=orders\n")
+	}
+	r := p.tune(t, arguments{"group": "orders", "processing_ms_per_record": 800})
+	if r.Diff != "" || r.LeftOut == nil || r.LeftOut.Rows+len(r.Candidates) != count {
+		t.Errorf("got %d candidates, and %+v left out", len(r.Candidates), r.LeftOut)
+	}
+}
+
+func TestAliasesCannotBlowUp(t *testing.T) {
+	p, text := newProject(t), "a0: &a0 {x: 1}\nloop: &loop {again: *loop}\n"
+	for i := range 40 {
+		text += fmt.Sprintf("a%d: &a%[1]d {x: *a%d, y: *a%[2]d}\n", i+1, i)
+	}
+	p.write(t, "a.yml", text+"spring.kafka.consumer.max-poll-records: 500\n")
+	began := time.Now()
+	if r := p.tune(t, arguments{"config_path": "a.yml", "processing_ms_per_record": 800}); r.Diff == "" || time.Since(began) > deadline/2 {
+		t.Errorf("after %s: %+v", time.Since(began), r)
+	}
+}
