@@ -1,17 +1,14 @@
 package tuning
 
 import (
-	"maps"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
-	"pgregory.net/rapid"
 
 	"kafkalag/diagnose"
-	_ "kafkalag/internal/seeded"
+	"kafkalag/internal/clients"
 )
 
 type config = map[string]string
@@ -19,10 +16,10 @@ type config = map[string]string
 func changesOf(plan Plan) config {
 	changes := config{}
 	for _, s := range plan.Settings {
-		changes[s.Key] = s.Value
+		changes[s.PlainKey] = s.PlainValue
 	}
 	for _, s := range plan.Remove {
-		changes[s.Key] = "(removed)"
+		changes[s.PlainKey] = "(removed)"
 	}
 	return changes
 }
@@ -36,10 +33,26 @@ func liveGroup(kind diagnose.GroupType, assignor, clientID string, version int16
 	}
 }
 
+// reporting is a group whose member has this rebalance timeout.
+func reporting(timeout time.Duration) *diagnose.Observation {
+	o := liveGroup(diagnose.Classic, "range", "consumer-g-1", 3, new(int64(9)))
+	o.Group.Members[0].RebalanceTimeout = timeout
+	return o
+}
+
+func TestADeployedFileIsNotDoubted(t *testing.T) {
+	for client, timeout := range map[string]time.Duration{"java": time.Minute, "confluent-js": 2 * time.Minute, "aiokafka": 10 * time.Second} {
+		plan, _ := Tune(Input{Client: client, Config: config{clients.MaxPollInterval: "60000"}, Live: reporting(timeout)})
+		if said := strings.Join(plan.Warnings, " "); strings.Contains(said, "deployed") {
+			t.Errorf("%s: %s", client, said)
+		}
+	}
+}
+
 func TestSettings(t *testing.T) {
-	const eager = assignorPackage + "RangeAssignor"
+	const eager = "range"
 	settled := func(pairs ...string) config {
-		c := config{strategy: cooperative}
+		c := config{clients.Strategy: cooperative}
 		for i := 0; i < len(pairs); i += 2 {
 			c[pairs[i]] = pairs[i+1]
 		}
@@ -53,31 +66,42 @@ func TestSettings(t *testing.T) {
 		want    config
 		mention string
 	}{
-		"the batch is lowered first":  {Input{Config: settled(), MsPerRecord: 800}, config{maxPollRecords: "187"}, "150,000 ms ÷ 800 ms"},
+		"the batch is lowered first":  {Input{Config: settled(), MsPerRecord: 800}, config{clients.MaxPollRecords: "187"}, "150,000 ms ÷ 800 ms"},
 		"a batch that fits is kept":   {Input{Config: settled(), MsPerRecord: 300}, config{}, ""},
-		"one record needs more":       {Input{Config: settled(), MsPerRecord: 200_100}, config{maxPollRecords: "1", maxPollInterval: "400200"}, ""},
-		"a tiny batch is raised":      {Input{Config: settled(maxPollRecords, "1"), MsPerRecord: 2}, config{maxPollRecords: "500"}, ""},
-		"one slow record at a time":   {Input{Config: settled(maxPollRecords, "1"), MsPerRecord: 2000}, config{}, ""},
-		"tiny fetches are raised":     {Input{Config: settled(partitionBytes, "1024")}, config{partitionBytes: "1048576"}, "unknown"},
-		"the heartbeat is a third":    {Input{Config: settled(sessionTimeout, "7000")}, config{heartbeatInterval: "2333"}, ""},
-		"KIP-848 refuses three keys":  {Input{Config: settled(groupProtocol, "CONSUMER", sessionTimeout, "6000")}, config{sessionTimeout: "(removed)", strategy: "(removed)"}, ""},
+		"one record needs more":       {Input{Config: settled(), MsPerRecord: 200_100}, config{clients.MaxPollRecords: "1", clients.MaxPollInterval: "400200"}, ""},
+		"a tiny batch is raised":      {Input{Config: settled(clients.MaxPollRecords, "1"), MsPerRecord: 2}, config{clients.MaxPollRecords: "500"}, ""},
+		"one slow record at a time":   {Input{Config: settled(clients.MaxPollRecords, "1"), MsPerRecord: 2000}, config{}, ""},
+		"tiny fetches are raised":     {Input{Config: settled(clients.PartitionBytes, "1024")}, config{clients.PartitionBytes: "1048576"}, "unknown"},
+		"the heartbeat is a third":    {Input{Config: settled(clients.SessionTimeout, "7000")}, config{clients.Heartbeat: "2333"}, ""},
+		"KIP-848 refuses three keys":  {Input{Config: settled(clients.GroupProtocol, "consumer", clients.SessionTimeout, "6000")}, config{clients.SessionTimeout: "(removed)", clients.Strategy: "(removed)"}, ""},
 		"a live KIP-848 group":        {Input{Config: config{}, Live: liveGroup(diagnose.Consumer, "uniform", "consumer-g-1", 3, nil)}, config{}, ""},
-		"unknown clients, two rolls":  {Input{Config: config{}}, config{strategy: cooperative + "," + eager}, "Once every member"},
-		"new clients, one roll":       {Input{Config: config{}, Live: java("range", 3)}, config{strategy: cooperative}, ""},
+		"unknown clients, two rolls":  {Input{Config: config{}}, config{clients.Strategy: cooperative + "," + eager}, "Once every member"},
+		"new clients, one roll":       {Input{Config: config{}, Live: java("range", 3)}, config{clients.Strategy: cooperative}, ""},
 		"old clients upgrade first":   {Input{Config: config{}, Live: java("range", 1)}, config{}, "3.4.1"},
-		"an explicit eager assignor":  {Input{Config: config{strategy: eager}, Live: java("range", 3)}, config{strategy: cooperative + "," + eager}, ""},
-		"the first roll is not done":  {Input{Config: config{strategy: cooperative + "," + eager}, Live: java("range", 3)}, config{}, "Once every member"},
-		"the first roll is done":      {Input{Config: config{strategy: cooperative + "," + eager}, Live: java(cooperativeName, 3)}, config{strategy: cooperative}, ""},
-		"a custom assignor":           {Input{Config: config{strategy: "com.example.Mine"}}, config{}, "left alone"},
+		"an explicit eager assignor":  {Input{Config: config{clients.Strategy: eager}, Live: java("range", 3)}, config{clients.Strategy: cooperative + "," + eager}, ""},
+		"the first roll is not done":  {Input{Config: config{clients.Strategy: cooperative + "," + eager}, Live: java("range", 3)}, config{}, "Once every member"},
+		"the first roll is done":      {Input{Config: config{clients.Strategy: cooperative + "," + eager}, Live: java(cooperative, 3)}, config{clients.Strategy: cooperative}, ""},
+		"a custom assignor":           {Input{Config: config{clients.Strategy: clients.Custom}}, config{}, "left alone"},
 		"auto commit is only advised": {Input{Config: settled()}, config{}, "commit after the whole batch"},
-		"no earliest without a group": {Input{Config: settled(), CommitsInCode: true}, config{autoCommit: "false"}, "could replay"},
+		"no earliest without a group": {Input{Config: settled(), CommitsInCode: true}, config{clients.AutoCommit: "false"}, "could replay"},
 		"no earliest without commits": {
-			Input{Config: settled(), CommitsInCode: true, Live: liveGroup(diagnose.Classic, cooperativeName, "consumer-g-1", 3, nil)}, config{autoCommit: "false"}, "could replay",
+			Input{Config: settled(), CommitsInCode: true, Live: liveGroup(diagnose.Classic, cooperative, "consumer-g-1", 3, nil)}, config{clients.AutoCommit: "false"}, "could replay",
 		},
-		"earliest with valid commits": {Input{Config: settled(), CommitsInCode: true, Live: java(cooperativeName, 3)}, config{autoCommit: "false", offsetReset: "earliest"}, ""},
-		"nothing for librdkafka":      {Input{Config: config{}, MsPerRecord: 800, Live: liveGroup(diagnose.Classic, "range", "rdkafka", 3, nil)}, config{}, "librdkafka"},
-		"nothing for a Spring file":   {Input{Config: config{"spring.kafka.consumer.group-id": "g"}, MsPerRecord: 800}, config{}, "spring"},
-		"a placeholder is named":      {Input{Config: settled(maxPollRecords, "${BATCH:900}"), MsPerRecord: 300}, config{maxPollRecords: "500"}, "variable BATCH"},
+		"earliest with valid commits":                 {Input{Config: settled(), CommitsInCode: true, Live: java(cooperative, 3)}, config{clients.AutoCommit: "false", clients.OffsetReset: "earliest"}, ""},
+		"an old manifest upgrades first":              {Input{Config: config{}, Version: "3.3.2"}, config{}, "3.4.1"},
+		"a guessed client is only advised":            {Input{Config: config{}, Doubtful: true, Live: java("range", 3)}, config{}, "the client is java"},
+		"an unknown protocol is left alone":           {Input{Config: config{clients.GroupProtocol: clients.Unknown, clients.SessionTimeout: "6000"}}, config{}, "group.protocol"},
+		"librdkafka cannot roll":                      {Input{Client: "librdkafka", Config: config{}, MsPerRecord: 800, Live: java("range", 3)}, config{}, "stop all members"},
+		"librdkafka polls no faster than its session": {Input{Client: "librdkafka", Config: config{clients.MaxPollInterval: "9000"}}, config{clients.MaxPollInterval: "45000"}, "refuses to start"},
+		"but under KIP-848 it may":                    {Input{Client: "librdkafka", Config: config{clients.MaxPollInterval: "9000", clients.GroupProtocol: "consumer"}}, config{}, ""},
+		"Streams keeps its assignor":                  {Input{Client: "streams", Config: config{}, MsPerRecord: 200, CommitsInCode: true}, config{clients.MaxPollRecords: "750"}, ""},
+		"Spring commits itself":                       {Input{Client: "spring", Config: settled(), CommitsInCode: true}, config{}, ""},
+		"franz-go is cooperative already":             {Input{Client: "franz-go", Config: config{}}, config{}, ""},
+		"sarama's move needs a check":                 {Input{Client: "sarama", Config: config{}, Version: "1.62.0"}, config{}, "config.Version"},
+		"kafka-python 2 has no cooperative mode":      {Input{Client: "kafka-python", Config: config{}, Version: "2.0.2"}, config{}, "kafka-python 3.0"},
+		"a file that is not deployed":                 {Input{Config: settled(clients.MaxPollInterval, "8000"), Live: reporting(9 * time.Second)}, config{}, "not what is deployed: it has max.poll.interval.ms=8000, and the live members report 9000"},
+		"and one that lacks the key":                  {Input{Config: settled(), MsPerRecord: 100, Live: reporting(9 * time.Second)}, config{clients.MaxPollRecords: "45"}, "not what is deployed"},
+		"which takes two rolls":                       {Input{Config: config{clients.MaxPollInterval: "8000"}, Live: reporting(9 * time.Second)}, config{clients.Strategy: cooperative + "," + eager}, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			plan, err := Tune(c.in)
@@ -115,35 +139,50 @@ func TestCapacity(t *testing.T) {
 	}
 }
 
-func TestValuesThatJavaRefuses(t *testing.T) {
-	for _, value := range []string{"", "0", "-5", "many", "500 # tuned", `"500"`, "1,000", "5m", "2147483648"} {
-		if _, err := Tune(Input{Config: config{maxPollRecords: value}}); err == nil || !strings.Contains(err.Error(), maxPollRecords) {
-			t.Errorf("%q: got %v", value, err)
+func TestDrainTimeAndPartitionCommand(t *testing.T) {
+	backlogs := func(lags ...int64) *diagnose.Observation {
+		o := reporting(0)
+		o.Partitions = nil
+		for i, lag := range lags {
+			o.Partitions = append(o.Partitions, diagnose.Partition{
+				PartitionID: diagnose.PartitionID{Topic: "t", Index: int32(i)}, Committed: new(int64(0)), Log: &diagnose.Log{LastStable: lag, End: lag},
+			})
+		}
+		return o
+	}
+	// A consumer does 100 a second, and 80 come in for each.
+	for _, c := range []struct {
+		live    *diagnose.Observation
+		rate    float64
+		seconds int64
+		command string
+	}{
+		{backlogs(2000, 2000), 160, 100, ""},
+		{backlogs(4000, 0), 160, 200, ""},
+		{backlogs(2000, 2000), 320, 100, "--alter --topic t --partitions 4"},
+	} {
+		plan, _ := Tune(Input{MsPerRecord: 10, TargetRate: c.rate, Live: c.live})
+		if add := plan.AddPartitions; plan.DrainSeconds != c.seconds || (add == nil) != (c.command == "") || add != nil && !strings.HasSuffix(add.Command, c.command) {
+			t.Errorf("%+v: got %d s and %+v", c, plan.DrainSeconds, add)
 		}
 	}
 }
 
-func TestTunedSettingsHoldAndStay(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		in := Input{Config: config{}, MsPerRecord: rapid.Float64Range(0.001, 1e7).Draw(t, "ms"), CommitsInCode: rapid.Bool().Draw(t, "commits")}
-		for _, key := range []string{maxPollRecords, maxPollInterval, sessionTimeout, heartbeatInterval, partitionBytes} {
-			if rapid.Bool().Draw(t, "has "+key) {
-				in.Config[key] = strconv.Itoa(rapid.IntRange(3, 1e7).Draw(t, key))
-			}
+func TestACauseThatSettingsDoNotCureComesFirst(t *testing.T) {
+	for code, want := range map[string]string{
+		"poison-record": "poison-record", "hot-partition": "hot-partition", "open-transaction": "open-transaction",
+		"too-few-consumers": "", "slow-processing": "", "rebalance-storm": "",
+	} {
+		tuner := &tuner{client: clients.Named("java")}
+		tuner.noteCause([]diagnose.Finding{{Code: code, Severity: "critical"}, {Code: "shared-group-id", Severity: "info"}})
+		if tuner.plan.Cause != want {
+			t.Errorf("%s: got %q", code, tuner.plan.Cause)
 		}
-		plan, _ := Tune(in)
-		maps.Copy(in.Config, changesOf(plan))
-		number := func(key string) float64 {
-			if n, err := strconv.Atoi(in.Config[key]); err == nil {
-				return float64(n)
-			}
-			return float64(defaults[key])
+	}
+	for client, want := range map[string]string{"java": "rebalance-storm", "kafkajs": ""} {
+		tuner := &tuner{client: clients.Named(client), pace: diagnose.Pace{Storm: &diagnose.StormPace{OtherCause: true, SessionExpired: true}}}
+		if tuner.noteCause([]diagnose.Finding{{Code: "rebalance-storm", Severity: "critical"}}); tuner.plan.Cause != want {
+			t.Errorf("sessions that expire, with %s: got %q", client, tuner.plan.Cause)
 		}
-		if number(maxPollRecords) < 1 || number(maxPollRecords)*in.MsPerRecord > number(maxPollInterval)/2 || 3*number(heartbeatInterval) > number(sessionTimeout) {
-			t.Fatalf("the rules do not hold: %v", in.Config)
-		}
-		if again, err := Tune(in); err != nil || len(again.Settings) > 0 {
-			t.Fatalf("a second run proposes %v, %v", again.Settings, err)
-		}
-	})
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/alecthomas/chroma/v2"
@@ -47,6 +48,7 @@ func (f *File) readSource(language string) error {
 		s.readEntry(span{found[0], found[1]})
 	}
 	s.resolveConstants()
+	f.Sections = slices.DeleteFunc(f.Sections, func(section *Section) bool { return len(section.Entries) == 0 })
 	return nil
 }
 
