@@ -41,7 +41,7 @@ func TestRealLibrariesAcceptTheDiffs(t *testing.T) {
 	before, after := t.TempDir(), t.TempDir()
 	must(t, os.CopyFS(before, services))
 	must(t, os.CopyFS(after, services))
-	agent, libraries := serve(t, "--offline", "--workspace", after), kafkatest.NewLibraries(t)
+	agent, libraries := serve(t, "--workspace", after), kafkatest.NewLibraries(t)
 
 	const assignors = "[org.apache.kafka.clients.consumer.CooperativeStickyAssignor, org.apache.kafka.clients.consumer."
 	slow := func(pairs ...string) map[string]string {

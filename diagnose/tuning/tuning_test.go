@@ -24,8 +24,8 @@ func changesOf(plan Plan) config {
 	return changes
 }
 
-func liveGroup(kind diagnose.GroupType, assignor, clientID string, version int16, committed *int64) *diagnose.Observation {
-	member := diagnose.Member{ID: "m", ClientID: clientID, Topics: []string{"t"}, Subscription: &diagnose.Subscription{Version: version}}
+func liveGroup(kind diagnose.GroupType, assignor string, version int16, committed *int64) *diagnose.Observation {
+	member := diagnose.Member{ID: "m", ClientID: "consumer-g-1", Topics: []string{"t"}, Subscription: &diagnose.Subscription{Version: version}}
 	return &diagnose.Observation{
 		At:         time.Unix(0, 0),
 		Group:      diagnose.Group{ID: "g", Type: kind, State: diagnose.Stable, Assignor: assignor, Members: []diagnose.Member{member}},
@@ -35,7 +35,7 @@ func liveGroup(kind diagnose.GroupType, assignor, clientID string, version int16
 
 // reporting is a group whose member has this rebalance timeout.
 func reporting(timeout time.Duration) *diagnose.Observation {
-	o := liveGroup(diagnose.Classic, "range", "consumer-g-1", 3, new(int64(9)))
+	o := liveGroup(diagnose.Classic, "range", 3, new(int64(9)))
 	o.Group.Members[0].RebalanceTimeout = timeout
 	return o
 }
@@ -59,7 +59,7 @@ func TestSettings(t *testing.T) {
 		return c
 	}
 	java := func(assignor string, version int16) *diagnose.Observation {
-		return liveGroup(diagnose.Classic, assignor, "consumer-g-1", version, new(int64(9)))
+		return liveGroup(diagnose.Classic, assignor, version, new(int64(9)))
 	}
 	for name, c := range map[string]struct {
 		in      Input
@@ -74,7 +74,7 @@ func TestSettings(t *testing.T) {
 		"tiny fetches are raised":     {Input{Config: settled(clients.PartitionBytes, "1024")}, config{clients.PartitionBytes: "1048576"}, "unknown"},
 		"the heartbeat is a third":    {Input{Config: settled(clients.SessionTimeout, "7000")}, config{clients.Heartbeat: "2333"}, ""},
 		"KIP-848 refuses three keys":  {Input{Config: settled(clients.GroupProtocol, "consumer", clients.SessionTimeout, "6000")}, config{clients.SessionTimeout: "(removed)", clients.Strategy: "(removed)"}, ""},
-		"a live KIP-848 group":        {Input{Config: config{}, Live: liveGroup(diagnose.Consumer, "uniform", "consumer-g-1", 3, nil)}, config{}, ""},
+		"a live KIP-848 group":        {Input{Config: config{}, Live: liveGroup(diagnose.Consumer, "uniform", 3, nil)}, config{}, ""},
 		"unknown clients, two rolls":  {Input{Config: config{}}, config{clients.Strategy: cooperative + "," + eager}, "Once every member"},
 		"new clients, one roll":       {Input{Config: config{}, Live: java("range", 3)}, config{clients.Strategy: cooperative}, ""},
 		"old clients upgrade first":   {Input{Config: config{}, Live: java("range", 1)}, config{}, "3.4.1"},
@@ -85,7 +85,7 @@ func TestSettings(t *testing.T) {
 		"auto commit is only advised": {Input{Config: settled()}, config{}, "commit after the whole batch"},
 		"no earliest without a group": {Input{Config: settled(), CommitsInCode: true}, config{clients.AutoCommit: "false"}, "could replay"},
 		"no earliest without commits": {
-			Input{Config: settled(), CommitsInCode: true, Live: liveGroup(diagnose.Classic, cooperative, "consumer-g-1", 3, nil)}, config{clients.AutoCommit: "false"}, "could replay",
+			Input{Config: settled(), CommitsInCode: true, Live: liveGroup(diagnose.Classic, cooperative, 3, nil)}, config{clients.AutoCommit: "false"}, "could replay",
 		},
 		"earliest with valid commits":                 {Input{Config: settled(), CommitsInCode: true, Live: java(cooperative, 3)}, config{clients.AutoCommit: "false", clients.OffsetReset: "earliest"}, ""},
 		"an old manifest upgrades first":              {Input{Config: config{}, Version: "3.3.2"}, config{}, "3.4.1"},

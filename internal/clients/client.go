@@ -37,8 +37,10 @@ const (
 	Unknown = "?"
 	// Unlimited is the batch size of a client that hands over all that it has fetched.
 	Unlimited = -1
-	// Cooperative is the assignor that moves only the partitions that must move. Custom is any that is not the library's own.
-	Cooperative, Custom = "cooperative-sticky", "custom"
+	// Cooperative is the assignor that moves only the partitions that must move.
+	Cooperative = "cooperative-sticky"
+	// Custom is any assignor that is not the library's own.
+	Custom = "custom"
 )
 
 // A Client is one library, or a framework around one.
@@ -117,6 +119,8 @@ type Assignors struct {
 type Signs struct {
 	// Keys matches a key that only this client reads, in lower case with dots for underscores. Imports matches its source code.
 	Keys, Imports *regexp.Regexp
+	// Assignors matches a list of them that no other client takes.
+	Assignors *regexp.Regexp
 	// Dependencies are its names in manifests. The version is that of the first of Versions, if it has such a list.
 	Dependencies, Versions []string
 	Languages              []string

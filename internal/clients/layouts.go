@@ -12,7 +12,7 @@ type Layout struct {
 	// Prefixes has the strongest first. New is the one for a key that the file lacks, and Stem is for a file with no consumer yet.
 	Prefixes  []string
 	New, Stem string
-	// AnyStem stands in a snippet for one that the user must fill in.
+	// AnyStem is set where the stem is part of a setting's name. It stands for one that is not known.
 	AnyStem string
 	// Own are the framework's own names for some settings. They rank just below the first prefix, and their times take units.
 	Own map[string]OwnName
@@ -63,6 +63,7 @@ var springStreams = &Layout{
 	Stems:    re(`^spring\.kafka\.streams\.$`),
 	Prefixes: []string{"properties.main.consumer.", "properties.consumer.", "properties."},
 	New:      "properties.",
+	AnyStem:  "spring.kafka.streams.",
 	Own:      map[string]OwnName{GroupID: {Name: "application-id"}},
 }
 

@@ -106,6 +106,7 @@ var librdkafka = &Client{
 	},
 	Signs: Signs{
 		Keys:         re(`(^|\.)(metadata\.broker\.list|queued\.m|enable\.auto\.offset\.store|enable\.partition\.eof|fetch\.wait\.max\.ms|sasl\.mechanisms|ssl\.ca\.location)|^sasl\.username`),
+		Assignors:    re(`^((range|roundrobin|cooperative-sticky),? ?)+$`),
 		Imports:      re(`confluent_kafka|confluent-kafka-go|Confluent\.Kafka|rdkafka`),
 		Dependencies: []string{"confluent-kafka", "github.com/confluentinc/confluent-kafka-go", "Confluent.Kafka", "node-rdkafka", "rdkafka"},
 		Versions:     []string{"confluent-kafka", "github.com/confluentinc/confluent-kafka-go", "Confluent.Kafka"}, // these follow librdkafka's

@@ -13,7 +13,7 @@ import (
 var (
 	stringLiteral = regexp.MustCompile("^(\"[^\"\\\\$]*\"|'[^'\\\\]*'|`[^`$]*`)$")
 	numberLiteral = regexp.MustCompile(`^-?\d[\d_]*([lL]|[eE]\d)?$`)
-	truthLiteral  = regexp.MustCompile(`^([tT]rue|[fF]alse)$`)
+	truthLiteral  = regexp.MustCompile(`^(true|True|false|False)$`)
 	// libraryValue is made of nothing but a library's own names for assignors and start positions.
 	libraryValue = regexp.MustCompile(`^([\s\[\](){},+"]|(\w+\.)*\w*(Assignor|Balancer|BalanceStrategy\w*)|\.class\.get(Canonical)?Name|::class\.java(\.name)?|\.class|` +
 		`List\.of|Arrays\.asList|Collections\.singletonList|listOf|sarama\.Offset\w+|(AutoOffsetReset|PartitionAssigners|PartitionAssignmentStrategy|GroupProtocol)\.\w+)*$`)
@@ -114,7 +114,7 @@ func (s *source) add(section *Section, c Change) (edit, error) {
 		return edit{}, errNoPlace
 	}
 	if bracket := s.around(model.key.start); bracket >= 0 && pairsCall.MatchString(s.ahead(bracket)) && len(section.Entries) >= mostPairs {
-		return edit{}, errors.New("Map.of takes no more than ten pairs")
+		return edit{}, errors.New("the call to Map.of takes no more than ten pairs")
 	}
 	mark := `"`
 	if s.Language == "python" || strings.HasSuffix(s.Language, "script") {

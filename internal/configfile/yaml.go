@@ -110,7 +110,7 @@ func (d document) block(key *yaml.Node) span {
 	return span{start, end}
 }
 
-// pair makes the entry for a key and its value. With asText, a bare number or truth value gets quotes.
+// pair makes the entry for a key and its value. With asText, a number or truth value gets quotes, unless it replaces one that had none.
 func (d document) pair(name string, key, value *yaml.Node, asText bool) *Entry {
 	e := &Entry{Key: name, Value: strings.TrimSpace(value.Value)}
 	e.key, _ = d.scalar(key)
@@ -126,7 +126,7 @@ func (d document) pair(name string, key, value *yaml.Node, asText bool) *Entry {
 		if raw := strings.Trim(d.at(located), mark); len(raw) == len(value.Value) {
 			e.Value = strings.TrimSpace(raw)
 		}
-		e.spell = func(c Change) string { return d.quoted(c.Value, mark, asText) }
+		e.spell = func(c Change) string { return d.quoted(c.Value, mark, asText && !bareValue.MatchString(value.Value)) }
 	case value.Kind == yaml.AliasNode:
 		e.whole, e.Value, e.Elsewhere = span{e.key.start, located.start + 1 + len(value.Value)}, value.Alias.Value, "it is set by a YAML anchor elsewhere"
 	case value.Kind == yaml.ScalarNode && value.Anchor != "":

@@ -2,15 +2,12 @@ package service
 
 import (
 	"cmp"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
 	"kafkalag/internal/clients"
 	"kafkalag/internal/configfile"
-	"kafkalag/internal/quote"
-	"kafkalag/internal/words"
 	"kafkalag/internal/workspace"
 )
 
@@ -139,13 +136,13 @@ func (c *consumer) certainty() int {
 	return 0
 }
 
-// findConsumers uses the first layout that the file shows. With roots, a profile's file inherits from the one beside it.
+// findConsumers uses, for each process, the first layout that the file shows. With roots, a profile's file inherits from the one beside it.
 func (s *Service) findConsumers(roots workspace.Roots) {
 	var all []*consumer
 	for _, layout := range append(slices.Clone(s.Client.Layouts), clients.Bare) {
-		if all = slices.DeleteFunc(s.scan(s.source, layout), func(c *consumer) bool { return c.certainty() == 0 }); len(all) > 0 {
-			break
-		}
+		all = append(all, slices.DeleteFunc(s.scan(s.source, layout), func(c *consumer) bool {
+			return c.certainty() == 0 || slices.ContainsFunc(all, c.sharesProcess)
+		})...)
 	}
 	var defaults []*consumer
 	for _, source := range s.siblings(roots, false) {
@@ -180,6 +177,11 @@ func (s *Service) findConsumers(roots workspace.Roots) {
 	}
 }
 
+// sharesProcess is false only for two containers.
+func (c *consumer) sharesProcess(other *consumer) bool {
+	return c.section == other.section || c.entries().Style != configfile.Environment || other.entries().Style != configfile.Environment
+}
+
 func (c *consumer) inherits(base *consumer) bool {
 	own, other := c.entries(), base.entries()
 	reaches := c.section == base.section || slices.Contains(own.Extends, other.Name) && other.Style == configfile.Environment ||
@@ -206,88 +208,4 @@ func (s *Service) blankConsumer(defaults []*consumer) []*consumer {
 		return nil
 	}
 	return []*consumer{c}
-}
-
-// groupOf is blank where the file does not say.
-func (s *Service) groupOf(c *consumer) string {
-	if made := c.all(clients.GroupID); len(made) > 0 {
-		if v := parseValue(made[0].Value); !made[0].Unknown && v.known {
-			return v.text
-		}
-		return ""
-	}
-	if name := valueIn(c.entries(), c.layout.GroupFrom); name != "" {
-		return c.layout.GroupPrefix + name
-	}
-	return ""
-}
-
-// choose settles on one consumer only where the group or the profiles single it out.
-func (s *Service) choose(group string) {
-	left := s.consumers
-	narrow := func(keep func(*consumer) bool) bool {
-		kept := slices.DeleteFunc(slices.Clone(left), func(c *consumer) bool { return !keep(c) })
-		if len(kept) > 0 {
-			left = kept
-		}
-		return len(kept) > 0
-	}
-	if group != "" && !narrow(func(c *consumer) bool { return s.groupOf(c) == group }) {
-		narrow(func(c *consumer) bool { return s.groupOf(c) == "" })
-	}
-	rivals := left
-	for _, profile := range s.likelyProfiles() {
-		sameConsumer := !slices.ContainsFunc(left, func(c *consumer) bool { return c.core != left[0].core })
-		if sameConsumer && narrow(func(c *consumer) bool { return c.profile == profile }) {
-			break
-		}
-	}
-	switch len(left) {
-	case 0:
-		s.warn("There is no diff: %s holds no settings of a %s consumer. They are made somewhere else, or the client is another.", quote.Name(s.source.Path), s.Client.ID)
-	case 1:
-		s.consumer = left[0]
-		s.noteProfiles(rivals)
-	default:
-		for _, c := range left {
-			s.Candidates = append(s.Candidates, s.describe(c))
-		}
-		s.warn("There is no diff: the file configures several consumers, listed in candidates. Pass the group of one; where they share it, add the snippet to the one that is slow.")
-	}
-}
-
-// likelyProfiles are those that the file turns on, the last of which wins, then the usual names for production, then none.
-func (s *Service) likelyProfiles() []string {
-	var profiles []string
-	for _, section := range s.source.parsed.Sections {
-		profiles = append(profiles, strings.FieldsFunc(valueIn(section, activeProfile), func(r rune) bool { return r == ',' || r == ' ' })...)
-	}
-	slices.Reverse(profiles)
-	return append(profiles, "prod", "production", "")
-}
-
-func (s *Service) noteProfiles(rivals []*consumer) {
-	var others []string
-	for _, c := range rivals {
-		if c != s.consumer && c.profile != "" && c.hasSettings() {
-			others = append(others, quote.Name(c.profile))
-		}
-	}
-	if profile := s.consumer.profile; profile != "" {
-		s.warn("The settings are read as the profile %s has them, which is taken to be the one deployed.", quote.Name(profile))
-	}
-	if len(others) > 0 {
-		const few = 3
-		s.warn("What is overridden for %s is left alone. If such a profile is deployed, its values need the same change.", words.Series(others, few))
-	}
-}
-
-func (s *Service) describe(c *consumer) string {
-	text := fmt.Sprintf("%s:%d", quote.Text(s.source.Path), c.near.Line)
-	for _, detail := range [][2]string{{"in", c.entries().Name}, {"profile", c.profile}, {"group", s.groupOf(c)}} {
-		if detail[1] != "" {
-			text += fmt.Sprintf(", %s %s", detail[0], quote.Name(detail[1]))
-		}
-	}
-	return text
 }

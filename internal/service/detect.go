@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path"
-	"regexp"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -27,7 +27,7 @@ func (s *Service) detect(roots workspace.Roots, hints Hints) {
 	listed := s.dependencies(roots)
 	live := clients.Named(hints.LiveClient)
 	if s.Client, s.Evidence = clients.Named(hints.Client), "The client argument."; s.Client == nil {
-		s.Client, s.Evidence = s.fromFile()
+		s.Client, s.Evidence = s.fromFile(hints.Group)
 	}
 	if s.Client == nil {
 		s.Client, s.Evidence = fromManifest(listed, live)
@@ -52,43 +52,84 @@ func (s *Service) fits(c *clients.Client) bool {
 	return s.source == nil || s.source.parsed.Language == "" || slices.Contains(c.Signs.Languages, s.source.parsed.Language)
 }
 
-// librdkafkaAssignors are the names that Java would take for missing classes.
-var librdkafkaAssignors = regexp.MustCompile(`^((range|roundrobin|cooperative-sticky),? ?)+$`)
+// A sign is something in a file that points to one client.
+type sign struct {
+	client   *clients.Client
+	evidence string
+	// container is the environment in which it stands. It is nil for a sign that speaks for the whole file.
+	container *configfile.Section
+}
 
-func (s *Service) fromFile() (*clients.Client, string) {
-	if s.source == nil {
+// fromFile allows for a file with several services in it: a sign counts only if it belongs to the group's consumer, where there is one.
+func (s *Service) fromFile(group string) (*clients.Client, string) {
+	signs := s.signs()
+	if len(signs) == 0 {
 		return nil, ""
 	}
-	file := s.source.parsed
-	for _, c := range clients.All {
-		if !s.fits(c) {
-			continue
+	if group == "" {
+		return signs[0].client, signs[0].evidence
+	}
+	serving := map[*clients.Client][]*consumer{}
+	for _, sign := range signs {
+		if _, tried := serving[sign.client]; !tried {
+			serving[sign.client] = s.as(sign.client).serving(group)
 		}
-		if c.Signs.Imports != nil && file.Language != "" && c.Signs.Imports.MatchString(file.Text) {
-			return c, "The file imports it."
-		}
-		for _, section := range file.Sections {
-			for _, e := range section.Entries {
-				if c.Signs.Keys != nil && c.Signs.Keys.MatchString(dotted(e.Key)) {
-					return c, fmt.Sprintf("The key on line %d of the file, which only it reads.", e.Line)
-				}
-				if c.ID == "librdkafka" && strings.HasSuffix(dotted(e.Key), clients.Strategy) && librdkafkaAssignors.MatchString(e.Value) {
-					return c, "The file names its assignor as librdkafka does."
-				}
+		for _, c := range serving[sign.client] {
+			if sign.container == nil || slices.ContainsFunc(c.layers, func(layer *consumer) bool { return layer.entries() == sign.container }) {
+				return sign.client, sign.evidence
 			}
 		}
 	}
-	return nil, ""
+	if signs[0].container != nil && len(s.as(clients.Named("java")).serving(group)) > 0 {
+		return nil, ""
+	}
+	return signs[0].client, signs[0].evidence
+}
+
+// as reads the source as if it were another client's.
+func (s *Service) as(client *clients.Client) *Service {
+	trial := &Service{source: s.source, Client: client}
+	trial.findConsumers(nil)
+	return trial
+}
+
+// signs lists the first that each section shows of each client.
+func (s *Service) signs() []sign {
+	if s.source == nil {
+		return nil
+	}
+	var signs []sign
+	file := s.source.parsed
+	for _, c := range slices.DeleteFunc(slices.Clone(clients.All), func(c *clients.Client) bool { return !s.fits(c) }) {
+		if file.Language != "" && matches(c.Signs.Imports, file.Text) {
+			signs = append(signs, sign{client: c, evidence: "The file imports it."})
+		}
+		for _, section := range file.Sections {
+			i := slices.IndexFunc(section.Entries, func(e *configfile.Entry) bool {
+				return matches(c.Signs.Keys, dotted(e.Key)) || strings.HasSuffix(dotted(e.Key), clients.Strategy) && matches(c.Signs.Assignors, e.Value)
+			})
+			if i < 0 {
+				continue
+			}
+			found := sign{client: c, evidence: fmt.Sprintf("Line %d of the file, which only this client reads.", section.Entries[i].Line)}
+			if section.Style == configfile.Environment {
+				found.container = section
+			}
+			signs = append(signs, found)
+		}
+	}
+	return signs
 }
 
 // dependencies are those of the nearest folder, from the file's upwards, whose manifests list a client.
 func (s *Service) dependencies(roots workspace.Roots) []dependency {
 	var file workspace.File
-	if s.source != nil {
+	switch {
+	case s.source != nil:
 		file = s.source.File
-	} else if len(roots) == 1 {
-		file.Root = roots[0]
-	} else {
+	case len(roots) == 1:
+		file.Root, _ = filepath.Abs(roots[0])
+	default:
 		return nil
 	}
 	for dir := path.Dir(file.Path); ; dir = path.Dir(dir) {
@@ -151,11 +192,9 @@ func (s *Service) assume() {
 	case s.source == nil:
 	case s.source.parsed.Language != "":
 		for _, c := range slices.Backward(clients.All) {
-			if trial := (&Service{source: s.source, Client: c}); s.fits(c) {
-				if trial.findConsumers(nil); len(trial.consumers) > 0 {
-					s.Client, s.Evidence = c, "Assumed from the file's language and the names of its settings. Pass client if it is another."
-					return
-				}
+			if s.fits(c) && len(s.as(c).consumers) > 0 {
+				s.Client, s.Evidence = c, "Assumed from the file's language and the names of its settings. Pass client if it is another."
+				return
 			}
 		}
 	case strings.EqualFold(path.Ext(s.source.Path), ".properties"):

@@ -32,8 +32,22 @@ func (s *Service) NewPatch() *Patch {
 	return p
 }
 
-// Name is a setting's name for this service: the one that the file uses if a framework has several, else the one that it would get.
+// Name is a setting's whole name for this service, as a properties file would have it.
 func (s *Service) Name(key string) string {
+	switch c := s.consumer; {
+	case c == nil && len(s.Client.Layouts) > 0 && s.Client.Layouts[0].Shared != nil:
+		return s.Client.Layouts[0].AnyStem + s.shortName(key)
+	case c == nil || c.layout.AnyStem == "":
+		return s.shortName(key)
+	case c.entries().Style == configfile.Environment:
+		return c.core + s.shortName(key)
+	default:
+		return c.stem[len(c.stem)-len(c.core):] + s.shortName(key)
+	}
+}
+
+// shortName follows the stem. It is the one that the file uses if a framework has several, else the one that it would get.
+func (s *Service) shortName(key string) string {
 	layout := clients.Bare
 	if s.consumer != nil {
 		layout = s.consumer.layout
@@ -52,7 +66,10 @@ func (s *Service) Name(key string) string {
 // Set gives a key a plain value. It is false if that is left to a person; a warning then says why.
 func (p *Patch) Set(key, plain string) bool {
 	if p.consumer != nil {
-		err := p.set(key, plain)
+		var err error
+		for _, c := range p.chosen() {
+			err = cmp.Or(err, p.set(c, key, plain))
+		}
 		if err == nil {
 			return true
 		}
@@ -62,16 +79,18 @@ func (p *Patch) Set(key, plain string) bool {
 	return false
 }
 
-func (p *Patch) set(key, plain string) error {
-	change, made := configfile.Change{}, p.consumer.all(key)
+func (p *Patch) chosen() []*consumer { return append([]*consumer{p.consumer}, p.twins...) }
+
+func (p *Patch) set(c *consumer, key, plain string) error {
+	change, made := configfile.Change{}, c.all(key)
 	var old value
-	if len(made) > 0 && p.mayEdit(made[0].in) {
+	if len(made) > 0 && p.mayEdit(c, made[0].in) {
 		change.Section, change.Key = made[0].in.section, made[0].Key
 		if old = parseValue(made[0].Value); !old.known && !made[0].Unknown {
 			return errors.New(takenFrom(old.variable))
 		}
 	} else {
-		change = p.addition(key)
+		change = p.addition(c, key)
 	}
 	var err error
 	if change.Value, change.Expression, err = p.spell(key, plain, old.text); err != nil {
@@ -88,10 +107,10 @@ func (p *Patch) set(key, plain string) error {
 		p.warn("The diff changes the default of the variable %s. Where that variable is set, it overrides the file: set it to %s there.",
 			quote.Text(old.variable), strings.TrimSuffix(change.Value[len(old.head):], old.tail))
 	}
-	if section := p.consumer.entries(); len(made) == 0 && section.Style != configfile.Code && p.spellsFreely(p.consumer.layout, section.Style, p.consumer.stem) {
+	if section := c.entries(); len(made) == 0 && section.Style != configfile.Code && p.spellsFreely(c.layout, section.Style, c.stem) {
 		p.warn("%s is new. It works only if the service hands every such key to its client: check that it does.", quote.Name(change.Key))
 	}
-	if caveat := p.consumer.layout.Caveat; caveat != "" {
+	if caveat := c.layout.Caveat; caveat != "" {
 		p.warn("%s", caveat)
 	}
 	return nil
@@ -105,24 +124,24 @@ func takenFrom(variable string) string {
 }
 
 // mayEdit is false for inherited settings that another consumer also runs on. Those are overridden instead.
-func (p *Patch) mayEdit(layer *consumer) bool {
-	return layer == p.consumer || layer.source == p.source && !slices.ContainsFunc(p.consumers, func(other *consumer) bool {
-		return slices.Contains(other.layers, layer) && (other.core != p.consumer.core || p.groupOf(other) != p.groupOf(p.consumer))
+func (p *Patch) mayEdit(c, layer *consumer) bool {
+	return layer == c || layer.source == p.source && !slices.ContainsFunc(p.consumers, func(other *consumer) bool {
+		return slices.Contains(other.layers, layer) && !slices.Contains(p.chosen(), other) && (other.core != c.core || p.groupOf(other) != p.groupOf(c))
 	})
 }
 
 // addition names a key that the consumer does not set itself, in the manner of those that it does.
-func (p *Patch) addition(key string) configfile.Change {
-	home := p.consumer
-	if i := slices.IndexFunc(home.layers, (*consumer).hasSettings); home.layout == clients.Bare && i > 0 && p.mayEdit(home.layers[i]) {
+func (p *Patch) addition(c *consumer, key string) configfile.Change {
+	home := c
+	if i := slices.IndexFunc(home.layers, (*consumer).hasSettings); home.layout == clients.Bare && i > 0 && p.mayEdit(c, home.layers[i]) {
 		home = home.layers[i]
 	}
-	change, text, style := configfile.Change{Section: home.section}, p.Name(key), home.entries().Style
+	change, text, style := configfile.Change{Section: home.section}, p.shortName(key), home.entries().Style
 	sample := ""
 	if home.near != nil {
 		change.Near, sample = home.near.Key, home.near.Key[len(home.stem):]
 	}
-	if p.added.Key != "" && p.added.Section == home.section && style != configfile.Code {
+	if strings.HasPrefix(p.added.Key, home.stem) && p.added.Key != "" && p.added.Section == home.section && style != configfile.Code {
 		change.Near = p.added.Key
 	}
 	usesJavaKeys := slices.ContainsFunc(home.settings, func(s setting) bool { return s.name.text != p.Client.Name(s.name.key) && s.name.key != clients.GroupID })
@@ -182,14 +201,16 @@ func (p *Patch) apply(change configfile.Change) error {
 
 // Remove deletes every entry for a key. It is false if that is left to a person.
 func (p *Patch) Remove(key string) bool {
-	for _, made := range p.consumer.all(key) {
-		err := errors.New("it is inherited, and other consumers may need it")
-		if p.mayEdit(made.in) {
-			err = p.apply(configfile.Change{Section: made.in.section, Key: made.Key, Remove: true})
-		}
-		if err != nil {
-			p.warn("There is no diff for %s: %s. Remove it from line %d of %s by hand.", p.Name(key), err, made.Line, quote.Name(made.in.source.Path))
-			return false
+	for _, c := range p.chosen() {
+		for _, made := range c.all(key) {
+			err := errors.New("it is inherited, and other consumers may need it")
+			if p.mayEdit(c, made.in) {
+				err = p.apply(configfile.Change{Section: made.in.section, Key: made.Key, Remove: true})
+			}
+			if err != nil {
+				p.warn("There is no diff for %s: %s. Remove it from line %d of %s by hand.", p.Name(key), err, made.Line, quote.Name(made.in.source.Path))
+				return false
+			}
 		}
 	}
 	return true
@@ -221,11 +242,6 @@ func (p *Patch) snippetLine(key, plain string) string {
 		language = p.source.parsed.Language
 	}
 	if p.Client.Snippet == "" {
-		if p.consumer != nil && p.consumer.layout.Shared != nil {
-			name = p.consumer.core + name
-		} else if len(p.Client.Layouts) > 0 {
-			name = p.Client.Layouts[0].AnyStem + name
-		}
 		return fmt.Sprintf(cmp.Or(snippetFormats[language], `"%s": "%s",`), name, text)
 	}
 	switch isTruth := text == "true" || text == "false"; {

@@ -59,9 +59,9 @@ type Service struct {
 	Warnings   []string
 
 	source *Source
-	// consumer is the chosen one of consumers, or nil.
-	consumer  *consumer
-	consumers []*consumer
+	// consumer is the chosen one of consumers, or nil. Its twins have the same group and settings, and get the same changes.
+	consumer         *consumer
+	consumers, twins []*consumer
 }
 
 // Load works out the client, and reads the settings if there is a source. It fails for a value that the client would refuse.
@@ -104,19 +104,19 @@ func Find(ctx context.Context, roots workspace.Roots, hints Hints) ([]*Source, e
 		s := &Service{source: &Source{file, parsed}}
 		s.detect(roots, hints)
 		s.findConsumers(nil)
-		if slices.ContainsFunc(s.consumers, func(c *consumer) bool { return s.serves(c, hints.Group) }) {
+		if len(s.serving(hints.Group)) > 0 {
 			found = append(found, s.source)
 		}
 	})
 	return found, err
 }
 
-// serves goes by any mention of the group for a client that is given it apart from its settings.
-func (s *Service) serves(c *consumer, group string) bool {
-	if s.source.parsed.Language != "" && !s.Client.Has(clients.GroupID) {
-		return strings.Contains(s.source.parsed.Text, `"`+group+`"`)
+// serving lists a group's consumers. It goes by any mention of the group for a client that is given it apart from its settings.
+func (s *Service) serving(group string) []*consumer {
+	if file := s.source.parsed; file.Language != "" && !s.Client.Has(clients.GroupID) && strings.Contains(file.Text, `"`+group+`"`) {
+		return s.consumers
 	}
-	return s.groupOf(c) == group
+	return slices.DeleteFunc(slices.Clone(s.consumers), func(c *consumer) bool { return s.groupOf(c) != group })
 }
 
 // profileFile matches the files of Spring Boot and Quarkus. Its group is the profile.

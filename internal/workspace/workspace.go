@@ -53,8 +53,8 @@ func (roots Roots) Read(path string) (File, error) {
 		if !filepath.IsAbs(path) {
 			target = filepath.Join(base, path)
 		}
-		if real, err := resolve(target); err == nil {
-			target = real
+		if resolved, err := resolve(target); err == nil {
+			target = resolved
 		}
 		root, name := containing(folders, target)
 		if root == "" {
