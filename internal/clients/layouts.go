@@ -14,6 +14,8 @@ type Layout struct {
 	New, Stem string
 	// AnyStem is set where the stem is part of a setting's name. It stands for one that is not known.
 	AnyStem string
+	// Flat is true where a prefix and a name stay one key, even in YAML.
+	Flat bool
 	// Own are the framework's own names for some settings. They rank just below the first prefix, and their times take units.
 	Own map[string]OwnName
 	// Strays matches the keys that look like settings and that the framework ignores, unless Bound matches them too, folded.
@@ -72,6 +74,7 @@ var streamsConfig = &Layout{
 	Stems:    re(``),
 	Prefixes: []string{"main.consumer.", "consumer.", ""},
 	GroupKey: "application.id",
+	Flat:     true,
 }
 
 var connector = &Layout{
@@ -81,6 +84,7 @@ var connector = &Layout{
 	New:         "consumer.override.",
 	GroupFrom:   re(`^(config\.|metadata\.)?name$`),
 	GroupPrefix: "connect-",
+	Flat:        true,
 	Caveat:      "The workers' connector.client.config.override.policy must allow these keys; the default, All, does.",
 }
 
@@ -90,6 +94,7 @@ var connectWorker = &Layout{
 	Stems:    re(`^(connect\.)?$`),
 	Prefixes: []string{"consumer."},
 	New:      "consumer.",
+	Flat:     true,
 	Caveat:   "This is a worker's file, so the change reaches every sink connector. To change one alone, give that connector's config.",
 }
 

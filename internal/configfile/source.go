@@ -28,6 +28,8 @@ type source struct {
 	closer map[int]int
 	// sections are found by their bracket, and by the variable that holds them.
 	sections map[owner]*Section
+	// open sections also take settings from somewhere else, so a key that they lack may still be set.
+	open map[*Section]bool
 }
 
 type owner struct {
@@ -37,7 +39,7 @@ type owner struct {
 
 func (f *File) readSource(language string) error {
 	f.Language = language
-	s := &source{File: f, closer: map[int]int{}, sections: map[owner]*Section{}}
+	s := &source{File: f, closer: map[int]int{}, sections: map[owner]*Section{}, open: map[*Section]bool{}}
 	if err := s.blankLiterals(); err != nil {
 		return err
 	}
@@ -48,6 +50,8 @@ func (f *File) readSource(language string) error {
 		s.readEntry(span{found[0], found[1]})
 	}
 	s.resolveConstants()
+	s.findOpenSections()
+	s.findBranches()
 	f.Sections = slices.DeleteFunc(f.Sections, func(section *Section) bool { return len(section.Entries) == 0 })
 	return nil
 }
@@ -122,7 +126,7 @@ var (
 )
 
 // readEntry takes a key in any of these forms: put(key, value), x[key] = value, Map.of(key, value),
-// key: value, key = value, key to value, and franz-go's kgo.Key(value).
+// key: value, key = value, key to value, JavaScript's { key }, and franz-go's kgo.Key(value).
 func (s *source) readEntry(key span) {
 	bracket, ahead, rest := s.around(key.start), s.ahead(key.start), s.code[key.end:]
 	e := &Entry{Key: s.keyName(key), key: key}
@@ -130,6 +134,8 @@ func (s *source) readEntry(key span) {
 	switch {
 	case strings.HasPrefix(s.at(key), "kgo.") && strings.HasPrefix(rest, "("):
 		e.value, e.whole, e.inList = s.trimmed(span{key.end + 1, s.closer[key.end]}), span{key.start, s.closer[key.end] + 1}, true
+	case s.isShorthand(key):
+		e.value, e.whole, e.inList = key, key, true
 	case comma.MatchString(rest) && bracket >= 0:
 		e.value = s.valueFrom(key.end+len(comma.FindString(rest)), false)
 		if call := setterCall.FindStringSubmatch(ahead); call != nil {
@@ -158,10 +164,30 @@ func (s *source) readEntry(key span) {
 	default:
 		return
 	}
+	if s.declares(bracket) {
+		return
+	}
 	if !strings.HasPrefix(s.code[e.value.start:], "=") && !strings.HasPrefix(s.code[e.value.start:], ">") { // == and =>
 		s.readValue(e)
 		s.file(e, home)
 	}
+}
+
+func (s *source) isShorthand(key span) bool {
+	bracket, last := s.around(key.start), strings.TrimRight(s.ahead(key.start), " \t\n")
+	return strings.HasSuffix(s.Language, "script") && bracket >= 0 && s.code[bracket] == '{' && s.code[key.start] != '"' &&
+		(strings.HasSuffix(last, ",") || strings.HasSuffix(last, "{")) && s.endsItem(key.end)
+}
+
+var (
+	typeHead     = regexp.MustCompile(`\b(type\s+\w+\s*=|interface\s+\w+|import|export|const|let|var)\s*$`)
+	parameterEnd = regexp.MustCompile(`^\s*(:[^()]*)?\)\s*(=>|\{)`)
+)
+
+// declares is true for JavaScript's braces that name types, imports or variables, and hold no values.
+func (s *source) declares(bracket int) bool {
+	return strings.HasSuffix(s.Language, "script") && bracket >= 0 && s.code[bracket] == '{' &&
+		(typeHead.MatchString(s.ahead(bracket)) || parameterEnd.MatchString(s.code[s.closer[bracket]+1:]))
 }
 
 // endsItem reports whether a comma or a closing bracket comes next.
@@ -204,34 +230,6 @@ func (s *source) trimmed(v span) span {
 	v.start = v.end - len(strings.TrimLeft(s.code[v.start:v.end], " \t\n"))
 	v.end = v.start + len(strings.TrimRight(s.code[v.start:v.end], " \t\n"))
 	return v
-}
-
-// nestedBlock is the one options object whose keys count as its parent's: that of Confluent's JavaScript client.
-const nestedBlock = "kafkaJS"
-
-var nestedHead = regexp.MustCompile(nestedBlock + `\s*:\s*$`)
-
-// file puts an entry into the section of its bracket, or into that of the variable that it is set on.
-func (s *source) file(e *Entry, home owner) {
-	if home.variable == "" && home.bracket >= 0 && nestedHead.MatchString(s.ahead(home.bracket)) {
-		e.Key, home.bracket = nestedBlock+"."+e.Key, s.around(home.bracket)
-	}
-	section := s.sections[home]
-	for outer := home; section == nil && outer.variable != "" && outer.bracket >= 0; {
-		outer.bracket = s.around(outer.bracket)
-		section = s.sections[outer]
-	}
-	if section == nil {
-		section = &Section{Style: Code}
-		section.add = func(c Change) (edit, error) { return s.add(section, c) }
-		s.sections[home], s.Sections = section, append(s.Sections, section)
-		if e.inList && home.bracket >= 0 {
-			if held := holder.FindStringSubmatch(s.ahead(home.bracket)); held != nil {
-				s.sections[owner{s.around(home.bracket), held[1]}] = section
-			}
-		}
-	}
-	section.Entries = append(section.Entries, e)
 }
 
 var (

@@ -106,7 +106,16 @@ const mostPairs = 10
 // add copies a neighbour, so that a new setting is made in the way that the code makes the others.
 func (s *source) add(section *Section, c Change) (edit, error) {
 	name, nested := strings.CutPrefix(c.Key, nestedBlock+".")
+	if s.open[section] {
+		return edit{}, errors.New("the code also takes settings from somewhere else, where this one may be made")
+	}
 	model := section.model(c)
+	if surest := s.surest(section); model != nil && s.conditional(model, surest) {
+		model = surest
+	}
+	if near := section.last(c.Near); near != nil && near.key == near.value && strings.HasPrefix(near.Key, nestedBlock+".") == nested {
+		return s.beside(near, s.newKey(s.at(near.key), name, `"`)+": "+s.literal(c, "")) // a shorthand has no colon to copy
+	}
 	if model == nil || strings.HasPrefix(model.Key, nestedBlock+".") != nested {
 		model = section.last(nestedBlock)
 	}

@@ -94,7 +94,7 @@ var (
 func spelledAs(text string, n name, style configfile.Style) bool {
 	switch {
 	case style == configfile.Environment:
-		return dotted(text) == dotted(strings.ReplaceAll(n.text, "-", ".")) || dotted(text) == dotted(strings.ReplaceAll(n.text, "-", ""))
+		return text == n.text || dotted(text) == dotted(strings.ReplaceAll(n.text, "-", ".")) || dotted(text) == dotted(strings.ReplaceAll(n.text, "-", ""))
 	case n.own:
 		return strings.EqualFold(relaxed.Replace(text), relaxed.Replace(n.text))
 	}

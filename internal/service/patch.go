@@ -154,8 +154,13 @@ func (p *Patch) addition(c *consumer, key string) configfile.Change {
 	case p.spellsFreely(home.layout, style, home.stem) && sample != "":
 		text = inMannerOf(sample, text)
 	}
-	if change.Key, change.Leaf = home.stem+text, text[strings.LastIndex(text, ".")+1:]; strings.HasSuffix(text, key) {
+	switch change.Key = home.stem + text; {
+	case home.layout.Flat:
+		change.Leaf = text
+	case strings.HasSuffix(text, key):
 		change.Leaf = key
+	default:
+		change.Leaf = text[strings.LastIndex(text, ".")+1:]
 	}
 	return change
 }
