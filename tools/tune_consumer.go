@@ -52,6 +52,8 @@ type tuneResult struct {
 	// Snippet holds the settings that are not in the diff.
 	Snippet string         `json:"snippet,omitempty"`
 	Skipped []diagnose.Gap `json:"skipped"`
+
+	terse bool
 }
 
 func (box *toolbox) tuneConsumer(c call, args tuneArgs) (*tuneResult, error) {
@@ -206,7 +208,7 @@ func (r *tuneResult) summarise(svc *service.Service) {
 	r.Summary = strings.Join(sentences, " ")
 }
 
-// shrink drops candidates, then the settings that need no change. It never touches the diff.
+// shrink drops candidates, then the settings that need no change, then the ends of explanations. It never touches the diff.
 func (r *tuneResult) shrink() bool {
 	dropped := 0
 	if r.LeftOut != nil {
@@ -218,8 +220,24 @@ func (r *tuneResult) shrink() bool {
 		r.LeftOut = leaveOut(dropped+count-len(r.Candidates), "Search the workspace for the group's id.")
 	case len(r.Kept) > 0:
 		r.Kept, r.LeftOut = nil, leaveOut(dropped+len(r.Kept), "Those that need no change are listed once the diff is applied.")
+	case !r.terse:
+		r.terse = true
+		for i := range r.Settings {
+			r.Settings[i].Reason = firstSentence(r.Settings[i].Reason)
+		}
+		for i := 1; i < len(r.Warnings); i++ {
+			r.Warnings[i] = firstSentence(r.Warnings[i])
+		}
+		r.Summary += " Reasons and warnings are cut to their first sentence: once the diff is applied, call again for the rest."
 	default:
 		return false
 	}
 	return true
+}
+
+func firstSentence(text string) string {
+	if first, _, cut := strings.Cut(text, ". "); cut {
+		return first + "."
+	}
+	return text
 }

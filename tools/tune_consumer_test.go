@@ -14,6 +14,8 @@ import (
 
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
 	"github.com/google/go-cmp/cmp"
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
 	"golang.org/x/tools/txtar"
 
 	"kafkalag/internal/clients"
@@ -128,8 +130,7 @@ func TestTuningGoldens(t *testing.T) {
 func (r tuneResult) digest() string {
 	lines := []string{r.Summary, "client: " + r.Client + ". " + r.ClientEvidence}
 	for _, warning := range r.Warnings {
-		first, _, _ := strings.Cut(warning, ". ")
-		lines = append(lines, "warning: "+first)
+		lines = append(lines, "warning: "+firstSentence(warning))
 	}
 	for _, candidate := range r.Candidates {
 		lines = append(lines, "candidate: "+candidate)
@@ -220,5 +221,31 @@ func TestAliasesCannotBlowUp(t *testing.T) {
 	began := time.Now()
 	if r := p.tune(t, arguments{"config_path": "a.yml", "processing_ms_per_record": 800}); r.Diff == "" || time.Since(began) > deadline/2 {
 		t.Errorf("after %s: %+v", time.Since(began), r)
+	}
+}
+
+func TestALongAnswerLosesWordsButNoDiffOrWarning(t *testing.T) {
+	p := newProject(t)
+	p.write(t, "application.properties", "spring.kafka.consumer.max-poll-records=${BATCH:500}\nspring.kafka.consumer.session-timeout=1\n")
+	whole := p.tune(t, arguments{"config_path": "application.properties", "processing_ms_per_record": 800, "target_records_per_second": 100, "partitions": 3})
+	diff, warnings, limit := whole.Diff, len(whole.Warnings), len(mustJSON(whole))*9/10
+	answer, err := fit(&whole, limit)
+	ok(t, err)
+	if len(answer) > limit || whole.Diff != diff || len(whole.Warnings) != warnings || !bytes.Contains(answer, []byte("variable BATCH")) {
+		t.Errorf("within %d bytes: %s", limit, answer)
+	}
+}
+
+func TestTheSummaryOpensWithAnUncuredCause(t *testing.T) {
+	fake, agent := fakeCluster(t, 1)
+	producer, err := kgo.NewClient(kgo.SeedBrokers(fake.ListenAddrs()...))
+	ok(t, err)
+	defer producer.Close()
+	var beyond kadm.Offsets
+	beyond.AddOffset("orders", 0, 1000, -1)
+	ok(t, kadm.NewClient(producer).CommitAllOffsets(t.Context(), "billing", beyond))
+	answer := agent.Call(t, "tune_consumer", arguments{"group": "billing", "processing_ms_per_record": 800})
+	if !strings.HasPrefix(answer.Summary, "Settings will not cure this: the diagnosis is commit-past-end") || !strings.Contains(answer.Warnings[0], "commit-past-end") {
+		t.Error(answer.Text)
 	}
 }

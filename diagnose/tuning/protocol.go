@@ -21,7 +21,8 @@ func (t *tuner) fitProtocol() {
 		t.remove(key, t.client.Refuses[key])
 	}
 	protocol := t.Config[clients.GroupProtocol]
-	liveIsNew := t.Live != nil && (t.Live.Group.Type == diagnose.Consumer || t.Live.Group.Type == diagnose.Streams)
+	// In every newer type of group, the broker decides the session and the assignor.
+	liveIsNew := t.Live != nil && t.Live.Group.Type != diagnose.Classic && t.Live.Group.Type != ""
 	switch {
 	case protocol == string(diagnose.Consumer):
 		for _, key := range []string{clients.SessionTimeout, clients.Heartbeat, clients.Strategy, clients.ProtocolType} {

@@ -3,6 +3,7 @@ package tuning
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -81,13 +82,16 @@ type tuner struct {
 	later []string
 }
 
-// Tune fails only for an unknown client, or numbers that no setting or group can allow for.
+// Tune fails only for an unknown client, a group that is not one of consumers, or numbers that no setting or group can allow for.
 func Tune(in Input) (Plan, error) {
 	t := &tuner{Input: in, client: clients.Named(cmp.Or(in.Client, "java"))}
 	if t.client == nil {
 		return Plan{}, fmt.Errorf("there is no client %q", in.Client)
 	}
 	t.plan = Plan{Client: t.client.ID, Settings: []Setting{}, Rollout: []string{}, Warnings: []string{}}
+	if in.Live != nil && in.Live.Group.ProtocolType == "connect" {
+		return Plan{}, errors.New("that is the group of Connect's workers, which reads no records; a sink connector's group is connect- and its name")
+	}
 	if in.Live != nil {
 		t.pace = in.Live.Pace()
 	}

@@ -9,6 +9,7 @@ import (
 
 	"kafkalag/diagnose"
 	"kafkalag/internal/clients"
+	"kafkalag/internal/recording"
 )
 
 type config = map[string]string
@@ -88,6 +89,7 @@ func TestSettings(t *testing.T) {
 			Input{Config: settled(), CommitsInCode: true, Live: liveGroup(diagnose.Classic, cooperative, 3, nil)}, config{clients.AutoCommit: "false"}, "could replay",
 		},
 		"earliest with valid commits":                 {Input{Config: settled(), CommitsInCode: true, Live: java(cooperative, 3)}, config{clients.AutoCommit: "false", clients.OffsetReset: "earliest"}, ""},
+		"a live share group":                          {Input{Config: config{}, Live: liveGroup(diagnose.Share, "simple", 3, nil)}, config{}, ""},
 		"an old manifest upgrades first":              {Input{Config: config{}, Version: "3.3.2"}, config{}, "3.4.1"},
 		"a guessed client is only advised":            {Input{Config: config{}, Doubtful: true, Live: java("range", 3)}, config{}, "the client is java"},
 		"an unknown protocol is left alone":           {Input{Config: config{clients.GroupProtocol: clients.Unknown, clients.SessionTimeout: "6000"}}, config{}, "group.protocol"},
@@ -168,17 +170,30 @@ func TestDrainTimeAndPartitionCommand(t *testing.T) {
 	}
 }
 
-func TestACauseThatSettingsDoNotCureComesFirst(t *testing.T) {
-	for code, want := range map[string]string{
-		"poison-record": "poison-record", "hot-partition": "hot-partition", "open-transaction": "open-transaction",
-		"too-few-consumers": "", "slow-processing": "", "rebalance-storm": "",
+// TestTuningFollowsTheDiagnosis tunes the incidents that were recorded on real Kafka.
+func TestTuningFollowsTheDiagnosis(t *testing.T) {
+	tune := func(incident string) (Plan, error) {
+		r, err := recording.Load("../testdata/" + incident + ".full.json.gz")
+		if err != nil {
+			t.Fatal(err)
+		}
+		return Tune(Input{Client: r.Observation.LikelyClient(), Config: config{}, Live: r.Observation})
+	}
+	for incident, want := range map[string]string{
+		"poison-that-crashes": "poison-record", "hot-key": "hot-partition", "transaction-left-open": "open-transaction", "storm-of-quick-restarts": "rebalance-storm",
+		"too-few-consumers": "", "storm-on-one-partition": "", "storm-of-librdkafka": "", "listeners-of-one-service": "",
 	} {
-		tuner := &tuner{client: clients.Named("java")}
-		tuner.noteCause([]diagnose.Finding{{Code: code, Severity: "critical"}, {Code: "shared-group-id", Severity: "info"}})
-		if tuner.plan.Cause != want {
-			t.Errorf("%s: got %q", code, tuner.plan.Cause)
+		plan, err := tune(incident)
+		if err != nil || plan.Cause != want || want != "" && !strings.HasPrefix(plan.Warnings[0], "Settings will not cure this: the diagnosis is "+want) {
+			t.Errorf("%s: got %q, %v, %q", incident, plan.Cause, err, plan.Warnings)
 		}
 	}
+	if _, err := tune("connect-workers"); err == nil {
+		t.Error("Connect's workers are not consumers")
+	}
+}
+
+func TestExpiredSessionsAreSlowWorkOnlyInKafkaJS(t *testing.T) {
 	for client, want := range map[string]string{"java": "rebalance-storm", "kafkajs": ""} {
 		tuner := &tuner{client: clients.Named(client), pace: diagnose.Pace{Storm: &diagnose.StormPace{OtherCause: true, SessionExpired: true}}}
 		if tuner.noteCause([]diagnose.Finding{{Code: "rebalance-storm", Severity: "critical"}}); tuner.plan.Cause != want {
