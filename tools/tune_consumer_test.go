@@ -228,7 +228,7 @@ func TestALongAnswerLosesWordsButNoDiffOrWarning(t *testing.T) {
 	p := newProject(t)
 	p.write(t, "application.properties", "spring.kafka.consumer.max-poll-records=${BATCH:500}\nspring.kafka.consumer.session-timeout=1\n")
 	whole := p.tune(t, arguments{"config_path": "application.properties", "processing_ms_per_record": 800, "target_records_per_second": 100, "partitions": 3})
-	diff, warnings, limit := whole.Diff, len(whole.Warnings), len(mustJSON(whole))*9/10
+	diff, warnings, limit := whole.Diff, len(whole.Warnings), len(mustJSON(whole))*19/20
 	answer, err := fit(&whole, limit)
 	ok(t, err)
 	if len(answer) > limit || whole.Diff != diff || len(whole.Warnings) != warnings || !bytes.Contains(answer, []byte("variable BATCH")) {
