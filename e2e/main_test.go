@@ -32,7 +32,7 @@ func TestMain(m *testing.M) {
 	// The tests mostly wait, so all of them run side by side on one broker, whatever the number of cores.
 	_ = flag.Set("test.parallel", "500")
 	if err := runSuite(m); err != nil {
-		fmt.Fprintln(os.Stderr, "the real-Kafka suite needs Java 17, Maven and Python with pip, and could not start:", err)
+		fmt.Fprintln(os.Stderr, "the real-Kafka suite needs Java 17, Maven, Python with pip and Node with npm, and could not start:", err)
 		os.Exit(1)
 	}
 }

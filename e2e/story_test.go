@@ -5,7 +5,6 @@ package e2e
 import (
 	"errors"
 	"math"
-	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
@@ -129,11 +128,7 @@ func (s *story) tune(t *testing.T, agent *mcptest.Agent) {
 	if takes := records * storyMsPerRecord; takes > storyIntervalMs/2*105/100 || takes < storyIntervalMs/8 || tuned.ConsumersNeeded != 0 {
 		t.Fatalf("a batch should take up to half the interval, and a storm should size no consumers: %s", tuned.Text)
 	}
-	git := exec.Command("git", "apply", "--unidiff-zero")
-	git.Dir, git.Stdin = s.workspace, strings.NewReader(tuned.Diff)
-	if out, err := git.CombinedOutput(); err != nil {
-		t.Fatalf("git apply: %v\n%s\n%s", err, out, tuned.Diff)
-	}
+	applyDiff(t, s.workspace, tuned.Diff)
 	if again := agent.Call(t, "tune_consumer", request); again.Diff != "" {
 		t.Errorf("the patched file is not deployed yet, and must not be cut again: %s", again.Text)
 	}
