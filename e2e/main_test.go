@@ -18,6 +18,7 @@ import (
 
 	"kafkalag/internal/kafkatest"
 	"kafkalag/internal/mcptest"
+	_ "kafkalag/tools" // so that a change to the binary's code voids a cached pass
 )
 
 type args = mcptest.Args

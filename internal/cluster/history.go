@@ -52,7 +52,7 @@ func (s *study) wantsPast() bool { return s.scope.LookBack > 0 || s.scope.Timeou
 
 // catchUpLog gives up a log that can no longer be read: a history that stops short would look like calm.
 func (s *study) catchUpLog(ctx context.Context) {
-	if s.log == nil || s.scope.LookBack == 0 {
+	if s.log == nil || !s.wantsPast() {
 		return
 	}
 	if s.logErr = s.log.CatchUp(ctx, logBudget); s.logErr != nil {

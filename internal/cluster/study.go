@@ -55,10 +55,10 @@ func (c *Cluster) begin(ctx context.Context, group string, scope Scope, recorder
 
 // observe gives the group as it is now, with all that is known of its past.
 func (s *study) observe(ctx context.Context) (*diagnose.Observation, error) {
-	s.catchUpLog(ctx)
 	if !coordinatorTrouble(s.latest.err) || !s.watchBegan.IsZero() { // a second wait would only double the delay
 		s.look(ctx)
 	}
+	s.catchUpLog(ctx) // after the look, so that it has the record of every member that was seen
 	o := s.latest.observation()
 	s.addHistory(o) // it names the topics of a group that shows none
 	if s.scope.Lag {
