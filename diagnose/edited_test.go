@@ -45,6 +45,7 @@ func TestEditedRecordings(t *testing.T) {
 			}
 			o.At = o.Partitions[0].Commits[0].At.Add(100 * time.Second)
 		}, "UNKNOWN verified=false"},
+		{"a silent partition that lacks a replica is not OK while its minimum is unknown", "partition-under-min-isr-x-x.describe", func(*diagnose.Observation) {}, "UNKNOWN"},
 		{"a cure does not pass with an uneven assignment", "storm-cured.full", func(o *diagnose.Observation) {
 			o.Group.Members[0].Assigned[0].Partitions, o.Group.Members[1].Assigned = []int32{0, 1}, nil
 		}, "verified=false"},

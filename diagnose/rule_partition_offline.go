@@ -26,6 +26,10 @@ func (r *Replication) fault() string {
 	return ""
 }
 
+func (f *facts) mayBeOffline(p *Partition) bool {
+	return p.Replication != nil && p.Replication.MinInSync == 0 && valueOf(inputRate([]*Partition{p}, f.At.Add(-ShortWatch), f.At, nil)) == 0
+}
+
 func checkPartitionOffline(f *facts, _ *Needs) *Finding {
 	offline := only(f.read, func(p *Partition) bool { return p.Replication.fault() != "" })
 	if len(offline) == 0 {

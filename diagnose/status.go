@@ -49,6 +49,8 @@ func (f *facts) withoutFault(needs *Needs) (Status, string) {
 		return StatusUnknown, "Members of a share group own no partitions and acknowledge single records, so no cause of its backlog is sought."
 	case len(stuck) > 0:
 		return f.unexplainedLag(stuck, needs)
+	case slices.ContainsFunc(f.read, f.mayBeOffline):
+		return StatusUnknown, "A partition has lost a replica and takes no records. Without its min.insync.replicas, idle cannot be told from offline."
 	case len(f.lagging()) > 0:
 		return StatusOK, "It has a backlog, and is draining it." + f.stormIsOver()
 	case slices.ContainsFunc(f.read, (*Partition).restsAtTransaction):

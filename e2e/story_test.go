@@ -88,7 +88,10 @@ func (s *story) deploy(t *testing.T) {
 func (s *story) diagnose(t *testing.T, agent *mcptest.Agent) {
 	d := agent.Call(t, "diagnose_group", args{"group": s.group})
 	t.Log(d.Text)
-	must(t, d.Expect("STOP", "rebalance-storm"))
+	// An empty KIP-848 group accepts the commit of a member that it has just evicted, so a little may get through.
+	if s.protocol != "consumer" || d.Expect("ERROR", "rebalance-storm") != nil {
+		must(t, d.Expect("STOP", "rebalance-storm"))
+	}
 	storm := d.Findings[0]
 	lateBy := map[string]float64{"classic": 1.5, "consumer": 5}[s.protocol] // a KIP-848 member leaves with its next heartbeat
 	if late := storm.Numbers["member_lasted_seconds"] - storyIntervalMs/1000; late < -0.5 || late > lateBy || *d.TotalLag <= 50_000 {
