@@ -95,3 +95,18 @@ func (f *facts) endBy(p *Partition, t time.Time) (Mark, bool) {
 	}
 	return Mark{}, false
 }
+
+// endAround estimates the end of the log at a time from the known ends on either side. It is zero before the first.
+func (f *facts) endAround(p *Partition, t time.Time) int64 {
+	ends := p.ends(f.At)
+	i, _ := slices.BinarySearchFunc(ends, t, func(m Mark, t time.Time) int { return m.At.Compare(t) })
+	if i == 0 || i == len(ends) {
+		return 0
+	}
+	return int64(between(ends[i-1], ends[i], t))
+}
+
+// between is the offset at t on the straight line from a to b.
+func between(a, b Mark, t time.Time) float64 {
+	return float64(a.Offset) + float64(b.Offset-a.Offset)*float64(t.Sub(a.At))/float64(b.At.Sub(a.At))
+}

@@ -46,6 +46,15 @@ func TestEditedRecordings(t *testing.T) {
 			o.At = o.Partitions[0].Commits[0].At.Add(100 * time.Second)
 		}, "UNKNOWN verified=false"},
 		{"a silent partition that lacks a replica is not OK while its minimum is unknown", "partition-under-min-isr-x-x.describe", func(*diagnose.Observation) {}, "UNKNOWN"},
+		{"a watch may miss a few rejoins", "storm-of-rejoins.describe", func(o *diagnose.Observation) {
+			o.History.Rebalances = o.History.Rebalances[:len(o.History.Rebalances)-2]
+		}, "rebalance-storm"},
+		{"a long batch may follow a short one", "too-few-with-growing-batches.full", func(o *diagnose.Observation) {
+			o.At = o.At.Add(55 * time.Second)
+			for _, p := range o.Partitions {
+				p.Log.End, p.Log.LastStable = p.Log.End+55, p.Log.End+55
+			}
+		}, "too-few-consumers"},
 		{"a cure does not pass with an uneven assignment", "storm-cured.full", func(o *diagnose.Observation) {
 			o.Group.Members[0].Assigned[0].Partitions, o.Group.Members[1].Assigned = []int32{0, 1}, nil
 		}, "verified=false"},

@@ -63,23 +63,38 @@ func (f *facts) measureFlow(parts []*Partition, since time.Time) flow {
 	return fl
 }
 
-// lastBatchTime is the time between the last two commits if a backlog waited through most of it, else zero. Batches
-// grow with a backlog, so a slow member's next commit comes as late as its last, not as its usual one.
+// lastBatchTime is how long the last batch took if a backlog waited through most of it, else zero. Batches grow
+// with a backlog, so a slow member's next commit comes as late as its last, not as its usual one. A client that
+// fetches ahead takes long and short batches by turns, so the one before counts too if the backlog is as old.
 func (f *facts) lastBatchTime(parts []*Partition, since time.Time) time.Duration {
 	last := lastMove(parts)
-	began := later(since, f.History.From)
-	for _, t := range moveTimes(parts, since) {
-		if last.Sub(t) >= shortestRateSpan/rateCycles { // one batch may be committed partition by partition
-			began = t
+	moves := moveTimes(parts, since)
+	batchBefore := func(end time.Time) time.Duration {
+		began := later(since, f.History.From)
+		for _, t := range moves {
+			if end.Sub(t) >= time.Second { // one batch may be committed partition by partition
+				began = t
+			}
+		}
+		return end.Sub(began)
+	}
+	batch := batchBefore(last)
+	var waited time.Duration
+	for _, p := range parts {
+		if p.Unread() > lagThatNeverClears && lastMove([]*Partition{p}).Equal(last) {
+			waited = max(waited, f.waitedAtLeast(p)-f.At.Sub(last))
 		}
 	}
-	gap := last.Sub(began)
-	if gap < minOverdue/rateCycles || !slices.ContainsFunc(parts, func(p *Partition) bool {
-		return p.Unread() > lagThatNeverClears && lastMove([]*Partition{p}).Equal(last) && f.waitedAtLeast(p) >= f.At.Sub(last)+gap/2
-	}) {
+	if len(moves) == 0 || waited < batch/2 {
 		return 0
 	}
-	return gap
+	if waited >= batch {
+		batch = max(batch, batchBefore(last.Add(-batch)))
+	}
+	if batch < shortestRateSpan {
+		return 0
+	}
+	return batch
 }
 
 // overdue reports whether several commits in a row have failed to come.

@@ -127,8 +127,7 @@ func checkOffsetsSkipped(f *facts, _ *Needs) *Finding {
 	leaps := only(f.leaps(), func(l leap) bool {
 		// Members that had nothing to read say nothing of their speed: the backlog must have been there before, and be gone after.
 		end, dated := f.endBy(l.part, l.runUp)
-		then, _ := f.endBy(l.part, l.to.At.Add(-minOverdue))
-		return l.memberless || l.to.Offset >= then.Offset && (l.expired || dated && end.Offset-l.from.Offset >= l.records()/2)
+		return l.memberless || l.to.Offset >= f.endAround(l.part, l.to.At.Add(-minOverdue)) && (l.expired || dated && end.Offset-l.from.Offset >= l.records()/2)
 	})
 	if len(leaps) == 0 {
 		return nil

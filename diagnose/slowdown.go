@@ -56,6 +56,5 @@ func (p *Partition) progressAt(t time.Time) float64 {
 		}
 		return float64(p.Commits[max(0, i-1)].Offset)
 	}
-	a, b := p.Commits[i-1], p.Commits[i]
-	return float64(a.Offset) + float64(b.Offset-a.Offset)*float64(t.Sub(a.At))/float64(b.At.Sub(a.At))
+	return between(p.Commits[i-1].Mark, p.Commits[i].Mark, t)
 }

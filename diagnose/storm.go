@@ -46,11 +46,13 @@ type storm struct {
 	sure  bool
 	// rejoins is true where the same members rebalance again and again.
 	rejoins bool
+	// blind is how long it may go on unseen: a watch misses a rejoin that ends between two looks.
+	blind time.Duration
 }
 
 // calm is how long a group must stay unchanged for the storm to be over.
 func (s *storm) calm() time.Duration {
-	return max(minCalm, calmCycles*s.cycle)
+	return max(minCalm, calmCycles*s.cycle, s.blind)
 }
 
 // ragingStorm is the storm if it has not stopped, else nil.
@@ -102,6 +104,9 @@ func (f *facts) rejoinStorm() *storm {
 		last = r.At
 	}
 	s := &storm{start: last, last: last, cycle: median(lastOf(gaps, recentCycles)), sure: true, rejoins: true}
+	if f.History.Source == FromWatching {
+		s.blind = calmCycles * ShortWatch
+	}
 	for _, gap := range gaps {
 		s.start = s.start.Add(-gap)
 	}

@@ -78,8 +78,8 @@ var unstableGroups = []incident{
 	}},
 	{name: "storm-of-rejoins", age: 50, truth: says("rebalance-storm", "same members"), stage: func(s *scene) {
 		s.topic(5, 5)
-		s.run(java, 1, "heartbeat.interval.ms=1000")
-		s.run(java, 1, "app.rejoin.every.ms=4000")
+		s.run(java, 1, "heartbeat.interval.ms=2000")
+		s.run(java, 1, "app.rejoin.every.ms=3500") // out of step with the heartbeat, so that a watch sees most
 	}},
 	{name: "storm-across-services", age: 10, truth: truth{Cause: "rebalance-storm", Also: []string{"shared-group-id"}, Says: []string{"also rebalances"}}, stage: func(s *scene) {
 		s.topic(5, 5)
@@ -236,6 +236,7 @@ var overloadedGroups = []incident{
 	}},
 	{name: "too-few-with-growing-batches", age: 120, truth: truth{Cause: "too-few-consumers", Hidden: "a batch outlasts the watch"}, stage: func(s *scene) {
 		s.topic(1, 1, 1, 1)
+		s.commit(0, 0, 0, 0)
 		s.run(java, 1, "enable.auto.commit=true", "app.ms.per.record=500")
 	}},
 	{name: "slow-on-backdated-records", age: 60, truth: says("slow-processing"), stage: func(s *scene) {
