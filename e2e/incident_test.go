@@ -15,6 +15,7 @@ import (
 
 	"kafkalag/diagnose"
 	"kafkalag/internal/cluster"
+	"kafkalag/internal/connection"
 	"kafkalag/internal/kafkatest"
 	"kafkalag/internal/recording"
 )
@@ -64,7 +65,7 @@ func TestIncidents(t *testing.T) {
 // judge asks a fresh server with full rights and one with Describe alone, at the same time.
 func (s *scene) judge(want truth) {
 	var both sync.WaitGroup
-	for access, settings := range map[string]cluster.Settings{
+	for access, settings := range map[string]connection.Settings{
 		"full":     {BootstrapServers: s.kafka.Plain},
 		"describe": {BootstrapServers: s.kafka.SASL, CommandConfig: describerConfig(s.T)},
 	} {
@@ -94,7 +95,7 @@ func (s *scene) judge(want truth) {
 	both.Wait()
 }
 
-func (s *scene) save(access string, settings cluster.Settings, want truth) {
+func (s *scene) save(access string, settings connection.Settings, want truth) {
 	needs := func(o *diagnose.Observation) diagnose.Needs { return diagnose.Diagnose(o).Needs }
 	o, err := cluster.New(settings).Observe(s.Context(), s.name, cluster.Everything(time.Hour), cluster.Inquiry{Needs: needs})
 	if err == nil {

@@ -6,6 +6,7 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"kafkalag/internal/cluster"
+	"kafkalag/internal/connection"
 	"kafkalag/internal/workspace"
 	"kafkalag/skill"
 )
@@ -13,7 +14,7 @@ import (
 // Config is what the operator chose.
 type Config struct {
 	Version   string
-	Cluster   cluster.Settings
+	Cluster   connection.Settings
 	Workspace workspace.Roots
 	// Note is added to the server's instructions.
 	Note string

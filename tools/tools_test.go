@@ -26,12 +26,12 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kafkalag"
-	"kafkalag/internal/cluster"
+	"kafkalag/internal/connection"
 	"kafkalag/internal/mcptest"
 	"kafkalag/internal/workspace"
 )
 
-var rewriteDefinitions = flag.Bool("update-definitions", false, "rewrite testdata/definitions.json")
+var update = flag.Bool("update", false, "rewrite the golden files in testdata")
 
 type arguments = mcptest.Args
 
@@ -68,7 +68,7 @@ func fakeCluster(t *testing.T, partitions int32, groups ...string) (*kfake.Clust
 	for _, group := range groups {
 		ok(t, kadm.NewClient(producer).CommitAllOffsets(t.Context(), group, commits))
 	}
-	return fake, agentFor(t, Config{Cluster: cluster.Settings{BootstrapServers: fake.ListenAddrs()[0]}})
+	return fake, agentFor(t, Config{Cluster: connection.Settings{BootstrapServers: fake.ListenAddrs()[0]}})
 }
 
 // The golden file is what a model reads, so that a change to it shows in review.
@@ -98,13 +98,13 @@ func TestDefinitions(t *testing.T) {
 	got, err := json.MarshalIndent(shown, "", "  ")
 	ok(t, err)
 	golden := filepath.Join("testdata", "definitions.json")
-	if *rewriteDefinitions {
+	if *update {
 		ok(t, os.WriteFile(golden, got, 0o600))
 	}
 	want, err := os.ReadFile(golden)
 	ok(t, err)
 	if diff := cmp.Diff(string(want), string(got)); diff != "" {
-		t.Errorf("if this is meant, run go test ./tools -update-definitions\n%s", diff)
+		t.Errorf("if this is meant, run go test ./tools -update\n%s", diff)
 	}
 }
 
@@ -156,14 +156,14 @@ func TestTroubleWithSettingsIsAToolError(t *testing.T) {
 	ok(t, err)
 	ok(t, closed.Close())
 	dir := t.TempDir()
-	file := func(lines ...string) cluster.Settings {
+	file := func(lines ...string) connection.Settings {
 		config, err := os.CreateTemp(dir, "*.properties")
 		ok(t, err)
 		fmt.Fprintln(config, strings.Join(lines, "\n"))
 		ok(t, config.Close())
-		return cluster.Settings{BootstrapServers: closed.Addr().String(), CommandConfig: config.Name()}
+		return connection.Settings{BootstrapServers: closed.Addr().String(), CommandConfig: config.Name()}
 	}
-	for want, settings := range map[string]cluster.Settings{
+	for want, settings := range map[string]connection.Settings{
 		"--bootstrap-server HOST:PORT": {},
 		"did not expand":               {BootstrapServers: "${KAFKA_BROKERS}"},
 		"nothing listens there":        {BootstrapServers: "PLAINTEXT://" + closed.Addr().String()},

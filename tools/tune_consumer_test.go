@@ -3,7 +3,6 @@ package tools
 import (
 	"bytes"
 	"encoding/json"
-	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -22,8 +21,6 @@ import (
 	"kafkalag/internal/mcptest"
 	"kafkalag/internal/workspace"
 )
-
-var rewriteTuning = flag.Bool("update-tuning", false, "rewrite the answers in testdata/tune")
 
 // A project is a workspace, with an agent that has no broker.
 type project struct {
@@ -115,12 +112,12 @@ func TestTuningGoldens(t *testing.T) {
 					}
 				}
 			}
-			if *rewriteTuning {
+			if *update {
 				archive.Files = slices.DeleteFunc(archive.Files, func(f txtar.File) bool { return f.Name == "answers" })
 				archive.Files = append(archive.Files, txtar.File{Name: "answers", Data: []byte(answers.String())})
 				ok(t, os.WriteFile(path, txtar.Format(archive), 0o600))
 			} else if diff := cmp.Diff(files["answers"], answers.String()); diff != "" {
-				t.Errorf("run with -update-tuning if this is meant:\n%s", diff)
+				t.Errorf("run with -update if this is meant:\n%s", diff)
 			}
 		})
 	}

@@ -24,7 +24,11 @@ func main() {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(serveCommand(), demoCommand())
+	settings := addSettings(root)
+	root.AddCommand(
+		serveCommand(settings),
+		demoCommand(),
+	)
 	err := root.ExecuteContext(ctx)
 	stop()
 	if err != nil {

@@ -4,22 +4,18 @@ import (
 	"context"
 	"errors"
 	"os"
-	"path/filepath"
 
 	"github.com/mark3labs/mcp-go/server"
 	"github.com/spf13/cobra"
 
 	"kafkalag/internal/demo"
-	"kafkalag/internal/workspace"
 	"kafkalag/tools"
 )
 
 // workers is well above the library's five, since a call holds one for as long as it watches.
 const workers = 32
 
-func serveCommand() *cobra.Command {
-	config := tools.Config{Version: version()}
-	var roots []string
+func serveCommand(settings *settings) *cobra.Command {
 	var onDemo bool
 	cmd := &cobra.Command{
 		Use:   "serve",
@@ -29,9 +25,7 @@ func serveCommand() *cobra.Command {
 			"  kafka-lag serve --demo",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if config.Workspace = roots; len(roots) == 0 {
-				config.Workspace = workspace.Default()
-			}
+			config := settings.config()
 			if onDemo {
 				incident, err := demo.Start(cmd.Context())
 				if err != nil {
@@ -48,13 +42,6 @@ func serveCommand() *cobra.Command {
 			return nil
 		},
 	}
-	flags := cmd.Flags()
-	flags.StringVar(&config.Cluster.BootstrapServers, "bootstrap-server", os.Getenv("KAFKA_BOOTSTRAP_SERVERS"),
-		"brokers as `HOST:PORT`, comma-separated (env KAFKA_BOOTSTRAP_SERVERS)")
-	flags.StringVar(&config.Cluster.CommandConfig, "command-config", os.Getenv("KAFKA_COMMAND_CONFIG"),
-		"client properties `FILE` with TLS and SASL settings (env KAFKA_COMMAND_CONFIG)")
-	flags.StringArrayVar(&roots, "workspace", filepath.SplitList(os.Getenv("KAFKA_LAG_WORKSPACE")),
-		"`FOLDER` that tools may read; can be repeated (env KAFKA_LAG_WORKSPACE)")
-	flags.BoolVar(&onDemo, "demo", false, "serve an embedded cluster with a misbehaving service")
+	cmd.Flags().BoolVar(&onDemo, "demo", false, "serve an embedded cluster with a misbehaving service")
 	return cmd
 }

@@ -9,6 +9,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"github.com/twmb/franz-go/pkg/kversion"
+
+	"kafkalag/internal/connection"
 )
 
 const (
@@ -35,16 +37,16 @@ var allowedRequests = []kmsg.Key{
 // A client is a connection to the cluster for the length of one call, so that each
 // call starts from the settings as they are now and leaves nothing open.
 type client struct {
-	kafka   *kgo.Client
-	brokers []string
+	kafka *kgo.Client
+	route connection.Route
 	// topics holds the metadata that was last read.
 	topics map[string]topicInfo
 }
 
 // connect is the one place that sees the user's settings. The library refuses to
 // send a request that has no maximum version, its own included.
-func connect(settings Settings) (*client, error) {
-	brokers, security, err := settings.options()
+func connect(settings connection.Settings) (*client, error) {
+	route, err := settings.Route()
 	if err != nil {
 		return nil, err
 	}
@@ -58,22 +60,22 @@ func connect(settings Settings) (*client, error) {
 	newest.SetMaxKeyVersion(kmsg.OffsetFetch.Int16(), lastNamedOffsetFetch)
 	oldest.SetMaxKeyVersion(kmsg.Metadata.Int16(), firstHarmlessMetadata)
 
-	kafka, err := kgo.NewClient(append(security,
-		kgo.SeedBrokers(brokers...), kgo.ClientID("kafka-lag"),
+	kafka, err := kgo.NewClient(append(route.Options,
+		kgo.SeedBrokers(route.Brokers...), kgo.ClientID("kafka-lag"),
 		kgo.MaxVersions(newest), kgo.MinVersions(oldest), kgo.DisableClientMetrics(),
 		kgo.DialTimeout(dialTimeout), kgo.RequestTimeoutOverhead(requestTimeout), kgo.RetryTimeout(retryTimeout), kgo.RequestRetries(3),
 	)...)
 	if err != nil {
 		return nil, fmt.Errorf("the brokers must be given as HOST:PORT, separated by commas: %w", err)
 	}
-	return &client{kafka: kafka, brokers: brokers, topics: map[string]topicInfo{}}, nil
+	return &client{kafka: kafka, route: route, topics: map[string]topicInfo{}}, nil
 }
 
 func (c *client) close() { c.kafka.Close() }
 
 // isEventHubs is true for Azure's service, which hides the offsets topic and lists only running groups.
 func (c *client) isEventHubs() bool {
-	return strings.Contains(c.brokers[0], ".servicebus.")
+	return strings.Contains(c.route.Brokers[0], ".servicebus.")
 }
 
 // A reply is one broker's answer to its share of a request.

@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"kafkalag/diagnose"
+	"kafkalag/internal/connection"
 	"kafkalag/internal/offsetslog"
 	"kafkalag/internal/timeline"
 )
@@ -21,12 +22,12 @@ const rememberedGroups = 16
 
 // A Cluster is safe for concurrent use. It connects only when asked for something.
 type Cluster struct {
-	settings  Settings
+	settings  connection.Settings
 	recorders *lru.Cache[string, *timeline.Recorder]
 }
 
 // New accepts any settings. Trouble with them is reported by each call.
-func New(settings Settings) *Cluster {
+func New(settings connection.Settings) *Cluster {
 	recorders, _ := lru.New[string, *timeline.Recorder](rememberedGroups) // it fails only for a size below 1
 	return &Cluster{settings: settings, recorders: recorders}
 }
@@ -57,12 +58,12 @@ func (c *Cluster) Survey(ctx context.Context, filter string) (Survey, error) {
 	}
 	defer client.close()
 	if err := client.readTopics(ctx, []string{offsetslog.Topic}); err != nil {
-		return Survey{}, client.unreachable(err)
+		return Survey{}, client.route.Explain(err)
 	}
 	var survey Survey
 	listed, listErr := client.listGroups(ctx)
 	if listErr != nil && len(listed) == 0 {
-		return Survey{}, client.unreachable(listErr)
+		return Survey{}, client.route.Explain(listErr)
 	}
 	listed = slices.DeleteFunc(listed, func(g listedGroup) bool { return !strings.Contains(strings.ToLower(g.ID), strings.ToLower(filter)) })
 	survey.Groups = client.describeAll(ctx, listed)

@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"kafkalag/diagnose"
+	"kafkalag/internal/connection"
 	"kafkalag/internal/offsetslog"
 	"kafkalag/internal/quote"
 )
@@ -18,7 +19,7 @@ import (
 // topic on a cluster that has none, so that waits until the topic or a group is seen.
 func (c *client) find(ctx context.Context, id string) (look, error) {
 	if err := c.readTopics(ctx, []string{offsetslog.Topic}); err != nil {
-		return look{}, c.unreachable(err)
+		return look{}, c.route.Explain(err)
 	}
 	var l look
 	askDirectly := func() bool {
@@ -42,7 +43,7 @@ func (c *client) find(ctx context.Context, id string) (look, error) {
 		return look{}, fmt.Errorf("this user may not see group %s, if it exists; grant Describe on the group and on its topics", quote.Name(id))
 	case listErr != nil:
 		return look{}, fmt.Errorf("group %s was not found, but not every broker could be asked (%s); check that all are up and that their advertised addresses can be reached from here",
-			quote.Name(id), reason(listErr))
+			quote.Name(id), connection.Reason(listErr))
 	}
 	return look{}, unknownGroup(id, listed)
 }
@@ -70,7 +71,7 @@ func (c *client) lookAgain(ctx context.Context, known diagnose.Group) look {
 
 // coordinatorTrouble is true for an error that says nothing of the group, only of the broker that should know it.
 func coordinatorTrouble(err error) bool {
-	return errors.Is(err, kerr.CoordinatorNotAvailable) || errors.Is(err, kerr.NotCoordinator) || errors.Is(err, kerr.CoordinatorLoadInProgress) || is[*net.OpError](err)
+	return errors.Is(err, kerr.CoordinatorNotAvailable) || errors.Is(err, kerr.NotCoordinator) || errors.Is(err, kerr.CoordinatorLoadInProgress) || errors.As(err, new(*net.OpError))
 }
 
 // observation begins an Observation with this look.
@@ -80,7 +81,7 @@ func (l look) observation() *diagnose.Observation {
 	case errors.Is(l.err, errors.ErrUnsupported):
 		addGap(o, diagnose.Gap{Part: diagnose.PartMembers, Reason: fmt.Sprintf("The members of %s groups are not read.", quote.Text(string(l.group.Type)))})
 	case coordinatorTrouble(l.err):
-		o.Group.CoordinatorError = reason(l.err)
+		o.Group.CoordinatorError = connection.Reason(l.err)
 		fallthrough
 	case l.err != nil:
 		addGap(o, gap(diagnose.PartMembers, "The group could not be described", l.err, "Describe on the group and on every topic that it reads"))

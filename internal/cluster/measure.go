@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"kafkalag/diagnose"
+	"kafkalag/internal/connection"
 	"kafkalag/internal/offsetslog"
 	"kafkalag/internal/quote"
 )
@@ -30,7 +31,7 @@ func (c *client) measure(ctx context.Context, observations []*diagnose.Observati
 		}
 	}
 	if err := c.readTopics(ctx, append(slices.Sorted(maps.Keys(all)), offsetslog.Topic)); err != nil {
-		return c.unreachable(err)
+		return c.route.Explain(err)
 	}
 	at := now()
 	logs := c.readLogs(ctx, c.partitionsOf(slices.Sorted(maps.Keys(all))))
@@ -85,7 +86,7 @@ func (c *client) fillPartitions(o *diagnose.Observation, topics []string, commit
 			}
 			reading := logs[p.PartitionID]
 			if err := cmp.Or(commits.err, commit.err, reading.err); err != nil {
-				p.Problem = reason(err)
+				p.Problem = connection.Reason(err)
 				addGap(o, gap(diagnose.PartLag, "Some partitions of "+quote.Name(name)+" could not be read", err, "Describe on the topic"))
 			} else {
 				p.Log = &reading.log

@@ -16,7 +16,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"kafkalag/internal/cluster"
+	"kafkalag/internal/connection"
 	"kafkalag/tools"
 )
 
@@ -117,7 +117,7 @@ func (in *Incident) configPath() string { return filepath.Join(in.folder, config
 
 // Configure points a server at the incident, and lets it read the service's config file.
 func (in *Incident) Configure(config tools.Config) tools.Config {
-	config.Cluster = cluster.Settings{BootstrapServers: strings.Join(in.kafka.ListenAddrs(), ",")}
+	config.Cluster = connection.Settings{BootstrapServers: strings.Join(in.kafka.ListenAddrs(), ",")}
 	config.Workspace = append(config.Workspace, in.folder)
 	config.Note = fmt.Sprintf(" This is a demo cluster: %s is lagging. Its service is configured by %s, and is redeployed whenever that file changes.", group, in.configPath())
 	return config

@@ -1,4 +1,4 @@
-package cluster
+package connection
 
 import (
 	"crypto/tls"

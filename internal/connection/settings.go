@@ -1,4 +1,5 @@
-package cluster
+// Package connection turns the operator's settings into a way to reach the brokers, and a failure to reach them into its fix.
+package connection
 
 import (
 	"cmp"
@@ -21,7 +22,18 @@ type Settings struct {
 	BootstrapServers string
 	// CommandConfig is the path of a client properties file, in the spelling of Kafka's tools or of kcat.
 	CommandConfig string
+	// Offline forbids every connection.
+	Offline bool
 }
+
+// A Route is the brokers to begin with, and how to sign in to them.
+type Route struct {
+	Brokers []string
+	Options []kgo.Opt
+}
+
+// ErrOffline is the answer to whatever needs a connection while Offline is set.
+var ErrOffline = errors.New("--offline is set, so no connection is opened; give diagnose_offline pasted output, logs or a capture")
 
 // clientConfig is the content of a CommandConfig. Its values are secrets: no error may quote one.
 type clientConfig struct {
@@ -44,31 +56,34 @@ var (
 	scheme     = regexp.MustCompile(`^\w+://`)
 )
 
-// options gives the brokers and how to sign in to them.
-func (s Settings) options() ([]string, []kgo.Opt, error) {
+// Route reads the settings and the files that they name. It opens no connection.
+func (s Settings) Route() (Route, error) {
+	if s.Offline {
+		return Route{}, ErrOffline
+	}
 	if variable := unexpanded.FindString(s.BootstrapServers + " " + s.CommandConfig); variable != "" {
-		return nil, nil, fmt.Errorf("the settings hold %s, which the MCP client did not expand; set that variable, or write its value into the server's configuration", variable)
+		return Route{}, fmt.Errorf("the settings hold %s, which the MCP client did not expand; set that variable, or write its value into the server's configuration", variable)
 	}
 	config, err := readClientConfig(s.CommandConfig)
 	if err != nil {
-		return nil, nil, fmt.Errorf("--command-config %s: %w", quote.Name(s.CommandConfig), err)
+		return Route{}, fmt.Errorf("--command-config %s: %w", quote.Name(s.CommandConfig), err)
 	}
 	list := cmp.Or(s.BootstrapServers, config.first("bootstrap.servers", "metadata.broker.list"))
 	brokers := strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })
 	if len(brokers) == 0 {
-		return nil, nil, errors.New("no broker is set; start the server with --bootstrap-server HOST:PORT, or set KAFKA_BOOTSTRAP_SERVERS")
+		return Route{}, errors.New("no broker is set; start the server with --bootstrap-server HOST:PORT, or set KAFKA_BOOTSTRAP_SERVERS")
 	}
 	for i, broker := range brokers {
 		if strings.Contains(broker, "@") {
-			return nil, nil, errors.New("a broker address holds an @; give HOST:PORT alone, and credentials in --command-config")
+			return Route{}, errors.New("a broker address holds an @; give HOST:PORT alone, and credentials in --command-config")
 		}
 		brokers[i] = scheme.ReplaceAllString(broker, "") // Java takes PLAINTEXT://host:9092 too
 	}
 	security, err := config.security()
 	if err != nil {
-		return nil, nil, fmt.Errorf("--command-config %s: %w", quote.Name(s.CommandConfig), err)
+		return Route{}, fmt.Errorf("--command-config %s: %w", quote.Name(s.CommandConfig), err)
 	}
-	return brokers, security, nil
+	return Route{brokers, security}, nil
 }
 
 func readClientConfig(path string) (clientConfig, error) {

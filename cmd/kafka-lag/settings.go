@@ -1,0 +1,46 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"kafkalag/internal/connection"
+	"kafkalag/internal/workspace"
+	"kafkalag/tools"
+)
+
+// settings are the flags that every command shares. Each has a variable as its default.
+type settings struct {
+	cluster connection.Settings
+	roots   []string
+}
+
+func addSettings(root *cobra.Command) *settings {
+	s := new(settings)
+	flags := root.PersistentFlags()
+	flags.StringVar(&s.cluster.BootstrapServers, "bootstrap-server", os.Getenv("KAFKA_BOOTSTRAP_SERVERS"),
+		"brokers as `HOST:PORT`, comma-separated (env KAFKA_BOOTSTRAP_SERVERS)")
+	flags.StringVar(&s.cluster.CommandConfig, "command-config", os.Getenv("KAFKA_COMMAND_CONFIG"),
+		"client properties `FILE` with TLS and SASL settings (env KAFKA_COMMAND_CONFIG)")
+	flags.StringArrayVar(&s.roots, "workspace", filepath.SplitList(os.Getenv("KAFKA_LAG_WORKSPACE")),
+		"`FOLDER` that tools may read; can be repeated (env KAFKA_LAG_WORKSPACE)")
+	flags.BoolVar(&s.cluster.Offline, "offline", isOn(os.Getenv("KAFKA_LAG_OFFLINE")), "open no connection at all (env KAFKA_LAG_OFFLINE)")
+	return s
+}
+
+// isOn takes whatever is not a plain no for a yes, since a misspelt yes must not open a connection.
+func isOn(value string) bool {
+	return !slices.Contains([]string{"", "0", "false", "no", "off"}, strings.ToLower(value))
+}
+
+func (s *settings) config() tools.Config {
+	config := tools.Config{Version: version(), Cluster: s.cluster, Workspace: s.roots}
+	if len(s.roots) == 0 {
+		config.Workspace = workspace.Default()
+	}
+	return config
+}
