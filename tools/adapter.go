@@ -44,8 +44,23 @@ type shrinker interface {
 // A pager is arguments with which the caller can ask for more than the usual size.
 type pager interface{ wantsMore() bool }
 
-// bind adapts the tool to MCP. Schemas, annotations, validation, the deadline and the size cap are here, so that no tool can forget them.
-func (t tool[A, R]) bind(box *toolbox) server.ServerTool {
+// A boundTool is a tool with its toolbox, and the two ways to reach it. Neither costs anything until it is used.
+type boundTool struct {
+	name     string
+	overMCP  func() server.ServerTool
+	directly func(call, map[string]any) (any, error)
+}
+
+func (t tool[A, R]) bind(box *toolbox) boundTool {
+	return boundTool{
+		name:     t.name,
+		overMCP:  func() server.ServerTool { return t.overMCP(box) },
+		directly: func(c call, args map[string]any) (any, error) { return t.directly(box, c, args) },
+	}
+}
+
+// overMCP adapts the tool to MCP. Schemas, annotations, validation, the deadline and the size cap are here, so that no tool can forget them.
+func (t tool[A, R]) overMCP(box *toolbox) server.ServerTool {
 	input := schemaOf[A]()
 	definition := mcp.Tool{
 		Name: t.name, Description: t.description, RawInputSchema: mustJSON(input), RawOutputSchema: mustJSON(schemaOf[R]()),
@@ -68,12 +83,7 @@ func (t tool[A, R]) answer(ctx context.Context, box *toolbox, input *jsonschema.
 	if err := decodeArguments(input, req.GetRawArguments(), &args); err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, deadline)
-	defer cancel()
-	result, err := t.run(box, call{ctx, progressReporter(ctx, req)}, args)
-	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		return nil, fmt.Errorf("the cluster did not answer within %s; check the brokers and the link to them, or lower window_seconds", deadline)
-	}
+	result, err := t.runWithin(deadline, box, call{ctx, progressReporter(ctx, req)}, args)
 	if err != nil {
 		return nil, err
 	}
@@ -84,11 +94,22 @@ func (t tool[A, R]) answer(ctx context.Context, box *toolbox, input *jsonschema.
 	return fit(result, limit)
 }
 
+func (t tool[A, R]) runWithin(limit time.Duration, box *toolbox, c call, args A) (*R, error) {
+	ctx, cancel := context.WithTimeout(c.Context, limit)
+	defer cancel()
+	c.Context = ctx
+	result, err := t.run(box, c, args)
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return nil, fmt.Errorf("the cluster did not answer within %s; check the brokers and the link to them, or lower window_seconds", limit)
+	}
+	return result, err
+}
+
 // survive, deferred, turns a panic into an error: one fault must not end the server.
 func survive(tool string, err *error) {
 	if cause := recover(); cause != nil {
 		slog.Error("tool failed", "tool", tool, "panic", cause, "stack", string(debug.Stack()))
-		*err = fmt.Errorf("%s failed on a fault of its own; the server's log on stderr has the details", tool)
+		*err = fmt.Errorf("%s failed on a fault of its own; the log on stderr has the details", tool)
 	}
 }
 

@@ -1,4 +1,4 @@
-// Package tools offers the product over MCP. Each tool is one file: its arguments, its result and a plain function.
+// Package tools offers the product over MCP, and to the command line. Each tool is one file: its arguments, its result and a plain function.
 package tools
 
 import (
@@ -31,19 +31,19 @@ const rememberedStorms = 64
 
 // A toolbox is what the tools share.
 type toolbox struct {
-	cluster   *cluster.Cluster
+	cluster   *witness
 	workspace workspace.Roots
 	// stormBatches holds, for each group in a storm, the batch size with which it was first tuned.
 	stormBatches *lru.Cache[string, int]
 }
 
-// NewServer accepts any Config. Trouble with it comes back as tool errors.
-func NewServer(config Config) *server.MCPServer {
+func newToolbox(config Config) *toolbox {
 	stormBatches, _ := lru.New[string, int](rememberedStorms) // it fails only for a size below 1
-	box := &toolbox{cluster: cluster.New(config.Cluster), workspace: config.Workspace, stormBatches: stormBatches}
-	s := server.NewMCPServer("kafka-lag", config.Version,
-		server.WithInstructions(instructions+config.Note), server.WithToolCapabilities(false), server.WithResourceCapabilities(false, false))
-	s.AddTools(
+	return &toolbox{cluster: &witness{Cluster: cluster.New(config.Cluster)}, workspace: config.Workspace, stormBatches: stormBatches}
+}
+
+func (box *toolbox) tools() []boundTool {
+	return []boundTool{
 		listGroups.bind(box),
 		describeGroup.bind(box),
 		partitionLag.bind(box),
@@ -51,7 +51,16 @@ func NewServer(config Config) *server.MCPServer {
 		diagnoseGroup.bind(box),
 		tuneConsumer.bind(box),
 		verifyFix.bind(box),
-	)
+	}
+}
+
+// NewServer accepts any Config. Trouble with it comes back as tool errors.
+func NewServer(config Config) *server.MCPServer {
+	s := server.NewMCPServer("kafka-lag", config.Version,
+		server.WithInstructions(instructions+config.Note), server.WithToolCapabilities(false), server.WithResourceCapabilities(false, false))
+	for _, t := range newToolbox(config).tools() {
+		s.AddTools(t.overMCP())
+	}
 	skill.Serve(s)
 	return s
 }

@@ -1,0 +1,86 @@
+package tools
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"kafkalag/diagnose"
+	"kafkalag/internal/cluster"
+)
+
+// longestWatch is for a person, whom no client's timeout binds. It is the look-back: what a longer watch saw first would not be judged.
+const longestWatch = defaultLookBack
+
+// A Session calls the tools without MCP, one at a time. What only an agent needs is lifted:
+// a result has no size cap, and a watch may last for an hour.
+type Session struct{ box *toolbox }
+
+// An Answer is what a tool gave.
+type Answer struct {
+	// Result is the JSON object that an agent would get.
+	Result json.RawMessage
+	// Observation is what the tool judged. It is nil unless that was one group.
+	Observation *diagnose.Observation
+}
+
+// NewSession accepts any Config. Trouble with it comes back from Call.
+func NewSession(config Config) *Session {
+	box := newToolbox(config)
+	box.cluster.latest = new(atomic.Pointer[diagnose.Observation])
+	return &Session{box}
+}
+
+// Call runs the tool of that name. It tells progress, which may be nil, how much of a watch has passed.
+func (s *Session) Call(ctx context.Context, name string, args map[string]any, progress func(done, total time.Duration)) (Answer, error) {
+	if progress == nil {
+		progress = func(_, _ time.Duration) {}
+	}
+	for _, t := range s.box.tools() {
+		if t.name != name {
+			continue
+		}
+		result, err := t.directly(call{ctx, progress}, args)
+		seen := s.box.cluster.latest.Swap(nil)
+		if err != nil {
+			return Answer{}, err
+		}
+		return Answer{mustJSON(result), seen}, nil
+	}
+	return Answer{}, fmt.Errorf("there is no tool %q", name)
+}
+
+func (t tool[A, R]) directly(box *toolbox, c call, given map[string]any) (result *R, err error) {
+	defer survive(t.name, &err)
+	input := schemaOf[A]()
+	if window, watches := input.Properties.Get("window_seconds"); watches {
+		window.Maximum = json.Number(strconv.FormatInt(wholeSeconds(longestWatch), 10))
+	}
+	var args A
+	if err := decodeArguments(input, given, &args); err != nil {
+		return nil, err
+	}
+	limit := deadline
+	if window, watches := any(args).(interface{ duration() *time.Duration }); watches && window.duration() != nil {
+		limit += *window.duration()
+	}
+	return t.runWithin(limit, box, c, args)
+}
+
+// A witness is a cluster that keeps its latest observation for a Session, so that a plot shows the very data that was judged.
+type witness struct {
+	*cluster.Cluster
+	// latest is nil in a server, which keeps none.
+	latest *atomic.Pointer[diagnose.Observation]
+}
+
+func (w *witness) Observe(ctx context.Context, group string, scope cluster.Scope, inquiry cluster.Inquiry) (*diagnose.Observation, error) {
+	o, err := w.Cluster.Observe(ctx, group, scope, inquiry)
+	if w.latest != nil && !inquiry.Passing {
+		w.latest.Store(o)
+	}
+	return o, err
+}
