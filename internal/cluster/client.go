@@ -3,6 +3,8 @@ package cluster
 import (
 	"context"
 	"fmt"
+	"net"
+	"strconv"
 	"strings"
 	"time"
 
@@ -11,11 +13,12 @@ import (
 	"github.com/twmb/franz-go/pkg/kversion"
 
 	"kafkalag/internal/connection"
+	"kafkalag/internal/offsetslog"
 )
 
 const (
 	// These three keep the failure of a dead or silent broker within ten seconds.
-	dialTimeout    = 3 * time.Second
+	dialTimeout    = connection.DialTimeout
 	requestTimeout = 4 * time.Second
 	retryTimeout   = 3 * time.Second
 
@@ -63,12 +66,28 @@ func connect(settings connection.Settings) (*client, error) {
 	kafka, err := kgo.NewClient(append(route.Options,
 		kgo.SeedBrokers(route.Brokers...), kgo.ClientID("kafka-lag"),
 		kgo.MaxVersions(newest), kgo.MinVersions(oldest), kgo.DisableClientMetrics(),
-		kgo.DialTimeout(dialTimeout), kgo.RequestTimeoutOverhead(requestTimeout), kgo.RetryTimeout(retryTimeout), kgo.RequestRetries(3),
+		kgo.RequestTimeoutOverhead(requestTimeout), kgo.RetryTimeout(retryTimeout), kgo.RequestRetries(3),
 	)...)
 	if err != nil {
 		return nil, fmt.Errorf("the brokers must be given as HOST:PORT, separated by commas: %w", err)
 	}
 	return &client{kafka: kafka, route: route, topics: map[string]topicInfo{}}, nil
+}
+
+// greet makes the first request. Its error says why the cluster cannot be reached, at the first address or at those that it advertises.
+func (c *client) greet(ctx context.Context) error {
+	if err := c.readTopics(ctx, []string{offsetslog.Topic}); err != nil {
+		return c.route.Explain(err)
+	}
+	known, err := c.kafka.RequestCachedMetadata(ctx, &kmsg.MetadataRequest{Topics: []kmsg.MetadataRequestTopic{}}, time.Minute)
+	if err != nil {
+		return c.route.Explain(err)
+	}
+	var advertised []string
+	for _, broker := range known.Brokers {
+		advertised = append(advertised, net.JoinHostPort(broker.Host, strconv.Itoa(int(broker.Port))))
+	}
+	return c.route.Reach(ctx, advertised)
 }
 
 func (c *client) close() { c.kafka.Close() }

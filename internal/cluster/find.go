@@ -18,8 +18,8 @@ import (
 // find takes the first look at a group. Looking up a coordinator creates the offsets
 // topic on a cluster that has none, so that waits until the topic or a group is seen.
 func (c *client) find(ctx context.Context, id string) (look, error) {
-	if err := c.readTopics(ctx, []string{offsetslog.Topic}); err != nil {
-		return look{}, c.route.Explain(err)
+	if err := c.greet(ctx); err != nil {
+		return look{}, err
 	}
 	var l look
 	askDirectly := func() bool {

@@ -16,6 +16,11 @@ import (
 
 // Explain turns the failure of a first request into its likely cause and fix.
 func (r Route) Explain(err error) error {
+	if dial, found := errors.AsType[*dialError](err); found && !dial.handshake && !r.beganWith(dial.address) {
+		return fmt.Errorf("the cluster answers at %s, but advertises a broker at %s, which cannot be reached from here; "+
+			"use a listener that is meant for this network, or correct the broker's advertised.listeners (%s)",
+			quote.Text(strings.Join(r.Brokers, ",")), quote.Text(dial.address), Reason(err))
+	}
 	fix := "check the address, and that security.protocol and the SASL settings in --command-config are the listener's"
 	switch {
 	case errors.Is(err, syscall.ECONNREFUSED):

@@ -3,8 +3,10 @@ package connection
 
 import (
 	"cmp"
+	"crypto/tls"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"regexp"
 	"strings"
@@ -30,6 +32,8 @@ type Settings struct {
 type Route struct {
 	Brokers []string
 	Options []kgo.Opt
+	// tls is nil for a connection in the clear.
+	tls *tls.Config
 }
 
 // ErrOffline is the answer to whatever needs a connection while Offline is set.
@@ -78,12 +82,16 @@ func (s Settings) Route() (Route, error) {
 			return Route{}, errors.New("a broker address holds an @; give HOST:PORT alone, and credentials in --command-config")
 		}
 		brokers[i] = scheme.ReplaceAllString(broker, "") // Java takes PLAINTEXT://host:9092 too
+		if _, _, err := net.SplitHostPort(brokers[i]); err != nil {
+			brokers[i] = net.JoinHostPort(strings.Trim(brokers[i], "[]"), "9092")
+		}
 	}
-	security, err := config.security()
-	if err != nil {
+	route := Route{Brokers: brokers}
+	if err := config.secure(&route); err != nil {
 		return Route{}, fmt.Errorf("--command-config %s: %w", quote.Name(s.CommandConfig), err)
 	}
-	return Route{brokers, security}, nil
+	route.Options = append(route.Options, kgo.Dialer(route.dial))
+	return route, nil
 }
 
 func readClientConfig(path string) (clientConfig, error) {
@@ -114,27 +122,26 @@ func readSmallFile(path string) ([]byte, error) {
 	return data, errors.Unwrap(err)
 }
 
-func (c clientConfig) security() ([]kgo.Opt, error) {
-	var opts []kgo.Opt
+func (c clientConfig) secure(r *Route) error {
 	protocol := strings.ToUpper(cmp.Or(c.first("security.protocol"), "PLAINTEXT"))
 	switch protocol {
 	case "PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL":
 	default:
-		return nil, errors.New("security.protocol must be PLAINTEXT, SSL, SASL_PLAINTEXT or SASL_SSL, with no quotes or comment after it")
+		return errors.New("security.protocol must be PLAINTEXT, SSL, SASL_PLAINTEXT or SASL_SSL, with no quotes or comment after it")
 	}
 	if strings.HasSuffix(protocol, "SSL") {
 		config, err := c.tls()
 		if err != nil {
-			return nil, err
+			return err
 		}
-		opts = append(opts, kgo.DialTLSConfig(config))
+		r.tls = config
 	}
 	if strings.HasPrefix(protocol, "SASL") {
 		mechanism, err := c.sasl()
 		if err != nil {
-			return nil, err
+			return err
 		}
-		opts = append(opts, kgo.SASL(mechanism))
+		r.Options = append(r.Options, kgo.SASL(mechanism))
 	}
-	return opts, nil
+	return nil
 }

@@ -1,0 +1,75 @@
+package connection
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"net"
+	"slices"
+	"time"
+)
+
+// DialTimeout covers the TLS handshake too. It leaves time for a request within the ten seconds that a failure may take.
+const DialTimeout = 3 * time.Second
+
+// A dialError says which address failed and how far it got, which the library's errors do not.
+type dialError struct {
+	address   string
+	handshake bool
+	error
+}
+
+func (e *dialError) Unwrap() error { return e.error }
+
+func dialTCP(ctx context.Context, address string) (net.Conn, error) {
+	conn, err := (&net.Dialer{Timeout: DialTimeout}).DialContext(ctx, "tcp", address)
+	if err != nil {
+		return nil, &dialError{address: address, error: err}
+	}
+	return conn, nil
+}
+
+func (r Route) dial(ctx context.Context, _, address string) (net.Conn, error) {
+	deadline := time.Now().Add(DialTimeout)
+	conn, err := dialTCP(ctx, address)
+	if err != nil || r.tls == nil {
+		return conn, err
+	}
+	config := r.tls.Clone()
+	config.ServerName, _, _ = net.SplitHostPort(address)
+	secure := tls.Client(conn, config)
+	if err := cmp.Or(conn.SetDeadline(deadline), secure.HandshakeContext(ctx), conn.SetDeadline(time.Time{})); err != nil {
+		_ = conn.Close()
+		return nil, &dialError{address: address, handshake: true, error: err}
+	}
+	return secure, nil
+}
+
+// Reach is an error, with its fix, if none of the addresses that a cluster advertises takes a connection.
+// It opens none where a broker that it began with is among them.
+func (r Route) Reach(ctx context.Context, advertised []string) error {
+	if len(advertised) == 0 || slices.ContainsFunc(advertised, r.beganWith) {
+		return nil
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	outcomes := make(chan error, len(advertised))
+	for _, address := range advertised {
+		go func() {
+			conn, err := dialTCP(ctx, address)
+			if err == nil {
+				_ = conn.Close()
+			}
+			outcomes <- err
+		}()
+	}
+	var err error
+	for range advertised {
+		if err = <-outcomes; err == nil {
+			return nil
+		}
+	}
+	return r.Explain(err)
+}
+
+func (r Route) beganWith(address string) bool { return slices.Contains(r.Brokers, address) }
