@@ -51,6 +51,7 @@ func (box *toolbox) tools() []boundTool {
 		diagnoseGroup.bind(box),
 		tuneConsumer.bind(box),
 		verifyFix.bind(box),
+		planMonitoring.bind(box),
 	}
 }
 

@@ -169,6 +169,9 @@ type Answer struct {
 	Passed      bool
 	WaitSeconds int `json:"wait_seconds"`
 	Checks      []diagnose.Check
+
+	Files                []struct{ Name, Content string }
+	Unsupported, Assumed []string
 }
 
 // A Row is one partition's lag.

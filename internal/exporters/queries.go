@@ -1,0 +1,183 @@
+package exporters
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Queries writes PromQL about one group. Each result keeps the cluster label, and drops those that tell apart
+// the replicas of an exporter or the owners of a partition: neither may count twice, or start a new series.
+type Queries struct {
+	Exporter
+	// ID is the group's id as the inside of a string literal: see Escape.
+	ID string
+	// Stale lists the topics on which the group has commits that it no longer moves.
+	Stale []string
+
+	offset string
+}
+
+// Escape makes text the inside of a PromQL string literal. It also spells out the
+// characters that begin a Grafana variable, so that a query means the same there.
+func Escape(text string) string {
+	quoted := strconv.Quote(text)
+	return strings.NewReplacer("$", `\x24`, "[", `\x5b`).Replace(quoted[1 : len(quoted)-1])
+}
+
+// AnyOf is the inside of a string literal whose regular expression matches just these names.
+func AnyOf(names ...string) string {
+	var patterns []string
+	for _, name := range names {
+		patterns = append(patterns, regexp.QuoteMeta(name))
+	}
+	return Escape(strings.Join(patterns, "|"))
+}
+
+// Duration writes d as Prometheus reads it.
+func Duration(d time.Duration) string {
+	if d%time.Minute == 0 {
+		return fmt.Sprint(int64(d/time.Minute), "m")
+	}
+	return fmt.Sprint(int64(d.Round(time.Second)/time.Second), "s")
+}
+
+// Ago gives the same queries about an earlier time.
+func (q Queries) Ago(d time.Duration) Queries {
+	q.offset = " offset " + Duration(d)
+	return q
+}
+
+// Matchers selects the group's series. Those with no topic pass the matcher on stale topics.
+func (q Queries) Matchers() string {
+	matchers := fmt.Sprintf(`%s="%s"`, q.Group, q.ID)
+	if len(q.Stale) > 0 {
+		matchers += fmt.Sprintf(`,%s!~"%s"`, q.Topic, AnyOf(q.Stale...))
+	}
+	return matchers
+}
+
+func (q Queries) of(metric string, matchers ...string) string {
+	return q.selector(metric, append([]string{q.Matchers()}, matchers...)...)
+}
+
+func (q Queries) selector(metric string, matchers ...string) string {
+	if len(matchers) > 0 {
+		metric += "{" + strings.Join(matchers, ",") + "}"
+	}
+	return metric + q.offset
+}
+
+// By aggregates to the cluster label and the given ones.
+func (q Queries) By(operator, query string, labels ...string) string {
+	return fmt.Sprintf("%s by(%s)(%s)", operator, strings.Join(append([]string{q.Cluster}, labels...), ","), query)
+}
+
+func (q Queries) byPartition(query string) string { return q.By("max", query, q.Topic, q.Partition) }
+
+// LagSeries is the lag as the exporter publishes it.
+func (q Queries) LagSeries() string { return q.of(q.Lag) }
+
+// PartitionLag leaves out a partition with no commit, which exporters give as -1 or NaN.
+func (q Queries) PartitionLag() string { return q.byPartition(q.LagSeries() + " >= 0") }
+
+// TotalLag is the group's lag.
+func (q Queries) TotalLag() string { return q.By("sum", q.PartitionLag()) }
+
+// Commits is the committed offset of each partition that has one.
+func (q Queries) Commits() string {
+	if q.Committed == "" {
+		return "(" + q.Ends() + " - " + q.PartitionLag() + ")"
+	}
+	return q.byPartition(q.of(q.Committed) + " >= 0")
+}
+
+// Ends is the end of the log of every partition in the cluster, or of those that match.
+func (q Queries) Ends(matchers ...string) string {
+	return q.byPartition(q.selector(q.End, matchers...))
+}
+
+// Starts is the start of every log. The exporter must have Start.
+func (q Queries) Starts() string { return q.byPartition(q.selector(q.Start)) }
+
+// Over gives a query's values during a window, sampled at least as often as Prometheus usually scrapes.
+func Over(query string, window time.Duration) string {
+	const shortestStep, mostSteps = 15 * time.Second, 20
+	return fmt.Sprintf("%s[%s:%s]", query, Duration(window), Duration(max(shortestStep, window/mostSteps)))
+}
+
+// Output is the records committed each second. It is not a rate(), which takes a rewind for a restart from zero.
+func (q Queries) Output(window time.Duration) string {
+	return q.By("sum", "deriv("+Over(q.Commits(), window)+")")
+}
+
+// Input is the records written each second to the partitions on which the group has a commit.
+func (q Queries) Input(window time.Duration) string {
+	return q.By("sum", "deriv("+Over(q.Ends(), window)+") and "+q.PartitionLag())
+}
+
+// TopicAge is each topic's time lag in seconds. The exporter must have Age.
+func (q Queries) TopicAge() string {
+	age := q.By("max", q.of(q.Age)+" >= 0", q.Topic)
+	if q.AgePerSecond != 1 {
+		age += fmt.Sprint(" / ", q.AgePerSecond)
+	}
+	return age
+}
+
+// MemberCount is for an exporter that CountsMembers. From Owner it counts only
+// the members that have a partition, and has no value while there are none.
+func (q Queries) MemberCount() string {
+	if q.Members != "" {
+		return q.By("max", q.of(q.Members))
+	}
+	return q.By("count", q.owners(q.owned()))
+}
+
+// NoMembers is zero while the group is empty, and otherwise has no value.
+func (q Queries) NoMembers() string {
+	if q.Members != "" {
+		return q.MemberCount() + " == 0"
+	}
+	return fmt.Sprintf("0 * %s unless on(%s) %s", q.By("count", q.of(q.Empty.Metric, q.Empty.Matcher)), q.Cluster, q.owned())
+}
+
+// MemberCountOrZero is MemberCount, also while the group is empty.
+func (q Queries) MemberCountOrZero() string {
+	if q.Members != "" {
+		return q.MemberCount()
+	}
+	return q.MemberCount() + " or " + q.NoMembers()
+}
+
+// Departures has a value if a member was seen to leave during the window.
+func (q Queries) Departures(window time.Duration) string {
+	if q.Members != "" {
+		return q.By("max", fmt.Sprintf("resets(%s[%s])", q.of(q.Members), Duration(window))) + " > 0"
+	}
+	return q.By("count", q.owners(fmt.Sprintf("count_over_time(%s[%s])", q.owned(), Duration(window)))+" unless "+q.owners(q.owned()))
+}
+
+func (q Queries) owned() string              { return q.of(q.Lag, q.Owner+`!~"|unknown"`) }
+func (q Queries) owners(query string) string { return q.By("count", query, q.Owner) }
+
+// deadLetterSuffix covers Spring Kafka's names, old and new, and the common ones of other frameworks.
+const deadLetterSuffix = `[.-](?i:dlt|dlq)`
+
+// DeadLetters is the records written each second to the dead-letter topics that are named after a topic of
+// the group, whichever those are by then, or after one of the other stems.
+func (q Queries) DeadLetters(window time.Duration, stems ...string) string {
+	written := func(stem string) string {
+		return "deriv(" + Over(q.Ends(fmt.Sprintf(`%s=~"%s%s"`, q.Topic, stem, deadLetterSuffix)), window) + ")"
+	}
+	source := func(query, pattern string) string {
+		return fmt.Sprintf(`label_replace(%s,"source","$1","%s","%s")`, query, q.Topic, pattern)
+	}
+	query := fmt.Sprintf("%s and on(%s,source) %s", source(written(".+"), "(.+)...."), q.Cluster, source(q.LagSeries(), "(.+)"))
+	if len(stems) > 0 {
+		query += " or ignoring(source) " + written("("+AnyOf(stems...)+")")
+	}
+	return q.By("sum", query, q.Topic)
+}

@@ -1,0 +1,207 @@
+package monitoring
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"kafkalag/diagnose"
+	"kafkalag/internal/exporters"
+	"kafkalag/internal/words"
+)
+
+const (
+	// trendIntervals is for how long lag must grow. A single burst raises it for one.
+	trendIntervals = 3
+	// drainHorizon is how soon a backlog must be gone, at its present slope, to be left alone.
+	drainHorizon = time.Hour
+	// restartTime is longer than one process takes to be replaced.
+	restartTime = 90 * time.Second
+	// retentionShare of a log unread leaves a quarter of the retention to act. Under shortRetention that is too little, and half is used.
+	retentionShare, shortRetention = 0.75, 8 * time.Hour
+	// deadLetterShare of the input, and fewDeadLetters a minute, are what the finding dlq-growing asks for.
+	deadLetterShare, fewDeadLetters = 0.01, 5
+	// missingTime outlasts a restart of the exporter.
+	missingTime = 5 * time.Minute
+	// largestRuleFile leaves room for escapes and notes in an answer of 8 KB.
+	largestRuleFile = 6400
+)
+
+// An alerter writes the alerts on one exporter's metrics.
+type alerter struct {
+	*planner
+	timing
+	q exporters.Queries
+}
+
+func (p *planner) alerts() {
+	a := &alerter{planner: p, timing: p.timing(), q: p.queries()}
+	alerts := slices.Concat([]alert{a.lagGrowing(), a.timeLag(), a.partitionStuck()}, a.membership(), a.nearRetention(),
+		[]alert{a.deadLetters(), metricsMissing("KafkaLagMetricsMissing", a.q.LagSeries())})
+	heading := fmt.Sprintf("For %s. Commits show every %s, so an interval is %s.", p.exporter.ID, words.Duration(a.timing.cadence), exporters.Duration(a.interval))
+	file := p.rules("kafka-lag", heading, nil, alerts)
+	if len(file) > largestRuleFile {
+		file = p.rules("kafka-lag", heading, a.recordSelectors(alerts), alerts)
+	}
+	p.add("alerts.yml", file)
+	p.Summary = fmt.Sprintf("%s on the metrics of %s. Check the file with promtool check rules, then list it under rule_files.",
+		words.Count(len(alerts), "Prometheus alert"), p.exporter.ID)
+}
+
+// recordSelectors moves what the alerts repeat, such as a long group id, into recording rules.
+func (a *alerter) recordSelectors(alerts []alert) []record {
+	var records []record
+	replace := func(old, name string) (found bool) {
+		for i := range alerts {
+			found = found || strings.Contains(alerts[i].expr, old)
+			alerts[i].expr = strings.ReplaceAll(alerts[i].expr, old, name)
+		}
+		return found
+	}
+	prefix, lag := "group_"+a.hash()+":", a.q.PartitionLag()
+	replace(lag, prefix+"partition_lag")
+	for _, metric := range []string{a.q.Lag, a.q.Committed, a.q.Age, a.q.Members, a.q.Empty.Metric} {
+		name, open := prefix+metric[strings.LastIndex(metric, "_")+1:], metric+"{"+a.q.Matchers()
+		if metric == "" {
+			continue
+		}
+		if whole, narrowed := replace(open+"}", name), replace(open+",", name+"{"); whole || narrowed {
+			records = append(records, record{name, open + "}"})
+		}
+	}
+	return append(records, record{prefix + "partition_lag", strings.Replace(lag, records[0].expr, records[0].name, 1)})
+}
+
+// rising is by how much the low point of a sawtooth has risen since the interval before.
+func rising(query string, interval time.Duration) string {
+	span := exporters.Over(query, interval)
+	return fmt.Sprintf("min_over_time(%s) - min_over_time(%s offset %s)", span, span, exporters.Duration(interval))
+}
+
+func (a *alerter) lagGrowing() alert {
+	growth, why := a.growth(a.interval)
+	return alert{
+		name: "KafkaLagGrowing", severity: critical, command: "diagnose", hold: trendIntervals * a.interval,
+		reason: fmt.Sprintf("Lag's low point rises by %.0f an interval (%s) for three intervals, and two commits would not clear it.", growth, why),
+		expr: fmt.Sprintf("%s > %.0f unless %s < %.0f * %s",
+			rising(a.q.TotalLag(), a.interval), growth, a.q.TotalLag(), 2*a.timing.cadence.Seconds(), a.q.Output(a.window)),
+		summary: "Lag keeps growing",
+	}
+}
+
+// unlessDraining spares a backlog that is on its way out.
+func (a *alerter) unlessDraining(query string) string {
+	return fmt.Sprintf("%s unless on(%s) predict_linear(%s,%.0f) < 0", query, a.q.Cluster, exporters.Over(a.q.TotalLag(), a.window), drainHorizon.Seconds())
+}
+
+// timeLag needs no metric of time: a commit that is short of where the log ended a while ago has waited that long.
+// In either form, a lag of one is no wait, since a transaction marker leaves that for ever.
+func (a *alerter) timeLag() alert {
+	late := a.q.By("count", a.q.Ago(a.window).Ends()+" - "+a.q.Commits()+" > 1", a.q.Topic)
+	if a.q.Age != "" {
+		late = fmt.Sprintf("%s > %.0f and %s", a.q.TopicAge(), a.window.Seconds(), a.q.By("max", a.q.LagSeries()+" > 1", a.q.Topic))
+	}
+	return alert{
+		name: "KafkaTimeLagHigh", severity: warning, command: "lag", hold: a.interval,
+		reason:  "A record has waited two intervals, and at least 5m, and the backlog will not be gone in an hour.",
+		expr:    a.unlessDraining(late),
+		summary: fmt.Sprintf("Records of %s wait over %s", a.topic(), exporters.Duration(a.window)),
+	}
+}
+
+func (a *alerter) topic() string { return "{{ $labels." + a.q.Topic + " }}" }
+
+func (a *alerter) partitionStuck() alert {
+	then := a.q.Ago(a.window)
+	return alert{
+		name: "KafkaPartitionStuck", severity: critical, command: "diagnose", hold: a.interval,
+		reason:  "A commit has not moved for as long, though records waited. A lag of 1 may be a transaction marker.",
+		expr:    a.q.By("count", fmt.Sprintf("%s == %s and %s > 1", a.q.Commits(), then.Commits(), then.PartitionLag()), a.q.Topic),
+		summary: "Stuck partitions of " + a.topic() + ": {{ $value }}",
+	}
+}
+
+func (a *alerter) membership() []alert {
+	if why := a.blindToMembers(); why != "" {
+		a.Unsupported = append(a.Unsupported, "No members, fewer members and member churn: "+why+".")
+		return nil
+	}
+	if a.live.Group.Type == "" {
+		a.assume("It is a classic group with members. Under KIP-848 or manual assignment, delete the three alerts on members.")
+	}
+	poll, _, _ := a.timeouts()
+	turn, members := stormTurn(poll), a.q.MemberCount()
+	return []alert{{
+		name: "KafkaNoMembers", severity: critical, command: "diagnose", hold: restartTime + 2*a.q.Refresh,
+		reason:  "Longer than a restart, even at lag 0.",
+		expr:    a.q.NoMembers(),
+		summary: "The group has no members",
+	}, {
+		name: "KafkaFewerMembers", severity: warning, command: "describe", hold: deploySpan,
+		reason:  "Below the last day's usual count, for longer than a deploy.",
+		expr:    fmt.Sprintf("0 < %s < floor(quantile_over_time(0.9,%s[1d:10m]))", members, members),
+		summary: "Members are down to {{ $value }}",
+	}, {
+		name: "KafkaMemberChurn", severity: warning, command: "history", hold: turn + deploySpan + time.Minute,
+		reason:  "A member leaves in every poll interval, for longer than a deploy.",
+		expr:    a.q.Departures(turn),
+		summary: "Members keep leaving",
+	}}
+}
+
+// nearRetention goes by offsets, which show a limit of size as well as one of age.
+func (a *alerter) nearRetention() []alert {
+	if a.q.Start == "" {
+		a.Unsupported = append(a.Unsupported, a.blindToRetention())
+		return nil
+	}
+	share, left := retentionShare, ""
+	if kept := a.habits.Retention; kept > 0 {
+		if kept < shortRetention {
+			share = 0.5
+		}
+		left = fmt.Sprintf(", which leaves %s of a retention of %s", words.Duration(time.Duration((1-share)*float64(kept))), words.Duration(kept))
+	}
+	return []alert{{
+		name: "KafkaLagNearRetention", severity: critical, command: "diagnose", hold: a.window + a.interval,
+		reason:  fmt.Sprintf("%.0f%% of a log is unread%s, and it is not draining.", 100*share, left),
+		expr:    a.unlessDraining(a.q.By("count", fmt.Sprintf("%s > 1 + %v * (%s - %s)", a.q.PartitionLag(), share, a.q.Ends(), a.q.Starts()), a.q.Topic)),
+		summary: "Unread records of " + a.topic() + " may soon be deleted",
+	}}
+}
+
+func (a *alerter) deadLetters() alert {
+	limit, why := words.Round(fewDeadLetters/time.Minute.Seconds()), "5 a minute, so that the odd failure is no alert"
+	if share := words.Round(deadLetterShare * a.habits.InputRate); share > limit {
+		limit, why = share, "1% of the input"
+	}
+	if a.q.OnlyReadTopics {
+		a.Unsupported = append(a.Unsupported, "Dead letters that no group reads: "+a.exporter.ID+" publishes only topics that have commits.")
+	}
+	return alert{
+		name: "KafkaDeadLettersGrowing", severity: warning, command: "diagnose", hold: a.interval,
+		reason:  "Over " + why + ".",
+		expr:    fmt.Sprintf("%s > %v", a.q.DeadLetters(a.window, a.deadLetterStems()...), limit),
+		summary: "Records are failing into " + a.topic(),
+	}
+}
+
+// deadLetterStems holds the group's id where a dead-letter topic is named after it, and not after a topic.
+func (p *planner) deadLetterStems() []string {
+	if p.habits.Topics[p.group] == 0 && slices.ContainsFunc(p.live.DeadLetters, func(d diagnose.Partition) bool {
+		return d.Topic[:max(0, strings.LastIndexAny(d.Topic, ".-"))] == p.group
+	}) {
+		return []string{p.group}
+	}
+	return nil
+}
+
+func metricsMissing(name, series string) alert {
+	return alert{
+		name: name, severity: warning, command: "diagnose", hold: missingTime,
+		reason:  "Longer than a restart. Without these series no other alert can fire.",
+		expr:    "absent(" + series + ")",
+		summary: "The metrics of the group are missing",
+	}
+}

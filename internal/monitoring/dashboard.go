@@ -1,0 +1,104 @@
+package monitoring
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"kafkalag/internal/exporters"
+	"kafkalag/internal/quote"
+	"kafkalag/internal/words"
+)
+
+const (
+	// worstPartitions is as many lines as a chart can show.
+	worstPartitions = 10
+	// Grafana's grid is 24 wide: two panels to a row.
+	panelWidth, panelHeight = 12, 8
+)
+
+// A panel is one chart of time series. unit is Grafana's name for it.
+type panel struct {
+	title, unit string
+	lines       []line
+}
+
+type line struct{ legend, query string }
+
+type object = map[string]any
+
+func (p *planner) dashboard() {
+	q := p.queries()
+	id := q.ID
+	q.ID = "${group:raw}" // the id is escaped already, and so written once
+	panels := p.panels(q, p.timing())
+	var written []string
+	for i, chart := range panels {
+		written = append(written, compact(chart.at(i)))
+	}
+	head := compact(object{
+		"title": "Kafka lag: " + quote.Text(p.group), "uid": p.uid(), "schemaVersion": 39,
+		"time": object{"from": "now-6h", "to": "now"}, "refresh": "1m", "graphTooltip": 1,
+		"templating": object{"list": []object{
+			{"name": "datasource", "type": "datasource", "query": "prometheus"},
+			{"name": "group", "type": "constant", "query": id, "hide": 2},
+		}},
+	})
+	// A line for each panel is small, and can still be reviewed.
+	p.add("dashboard.json", strings.TrimSuffix(head, "}")+",\"panels\":[\n"+strings.Join(written, ",\n")+"\n]}\n")
+	p.Summary = fmt.Sprintf("A Grafana dashboard of %s on the metrics of %s, with the queries that the alerts use. Import it, and choose the data source at its top.",
+		words.Count(len(panels), "panel"), p.exporter.ID)
+}
+
+func (p *planner) panels(q exporters.Queries, t timing) []panel {
+	topic := "{{" + q.Topic + "}}"
+	age := panel{"Time lag, as seconds of input", "s", []line{{"backlog", q.TotalLag() + " / (" + q.Input(t.window) + " > 0)"}}}
+	if q.Age != "" {
+		age = panel{"Time lag", "s", []line{{topic, q.TopicAge()}}}
+	}
+	panels := []panel{
+		{"Lag", "short", []line{{topic, q.By("sum", q.PartitionLag(), q.Topic)}}},
+		age,
+		{"Records a second", "short", []line{{"written", q.Input(t.window)}, {"committed", q.Output(t.window)}}},
+		{"Worst partitions", "short", []line{{topic + "-{{" + q.Partition + "}}", fmt.Sprintf("topk(%d,%s)", worstPartitions, q.PartitionLag())}}},
+	}
+	if why := p.blindToMembers(); why != "" {
+		p.Unsupported = append(p.Unsupported, "Members: "+why+".")
+	} else {
+		panels = append(panels, panel{"Members", "short", []line{{"members", q.MemberCountOrZero()}, {"left lately", q.Departures(t.window) + " or 0 * " + q.TotalLag()}}})
+	}
+	if q.Start == "" {
+		p.Unsupported = append(p.Unsupported, p.blindToRetention())
+	} else {
+		unread := fmt.Sprintf("%s / clamp_min(%s - %s,1)", q.PartitionLag(), q.Ends(), q.Starts())
+		panels = append(panels, panel{"Share of the log that is unread", "percentunit", []line{{topic, q.By("max", unread, q.Topic)}}})
+	}
+	// With no dead-letter topic there are no dead letters, as long as the group itself is seen.
+	dead := q.By("sum", q.DeadLetters(t.window, p.deadLetterStems()...))
+	if !q.OnlyReadTopics {
+		dead += " or 0 * " + q.TotalLag()
+	}
+	return append(panels, panel{"Dead letters a second", "short", []line{{"dead letters", dead}}})
+}
+
+// at gives the panel as Grafana reads it, in the i-th place.
+func (c panel) at(i int) object {
+	var targets []object
+	for j, l := range c.lines {
+		targets = append(targets, object{"refId": string(rune('A' + j)), "expr": l.query, "legendFormat": l.legend})
+	}
+	return object{
+		"id": i + 1, "title": c.title, "type": "timeseries", "targets": targets,
+		"datasource":  object{"type": "prometheus", "uid": "${datasource}"},
+		"gridPos":     object{"x": i % 2 * panelWidth, "y": i / 2 * panelHeight, "w": panelWidth, "h": panelHeight},
+		"fieldConfig": object{"defaults": object{"unit": c.unit}},
+	}
+}
+
+func compact(value object) string {
+	var b strings.Builder
+	encoder := json.NewEncoder(&b)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // strings and numbers always encode
+	return strings.TrimSpace(b.String())
+}

@@ -1,0 +1,158 @@
+package monitoring
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"kafkalag/diagnose"
+	"kafkalag/internal/words"
+)
+
+const (
+	// defaultCapacity is 10 ms for each record, as with one call to a database.
+	defaultCapacity = 100
+	// defaultReplicas stands in for the partition count. KEDA itself asks for no more than there are.
+	defaultReplicas = 6
+	// shortestBacklog is how much work each replica may have waiting: less is gone before a new pod has joined.
+	shortestBacklog = time.Minute
+	// plannedLoad is how busy consumers are planned to be, as in tuning.
+	plannedLoad = 0.8
+	// longestPeriod is the most that Kubernetes allows a scaling policy.
+	longestPeriod = 30 * time.Minute
+)
+
+const scaledObjectFile = `apiVersion: keda.sh/v1alpha1
+kind: ScaledObject
+metadata:
+  name: %[1]s
+spec:
+  scaleTargetRef:
+    name: %[1]s # REPLACE with the Deployment. The numbers are for one consumer in each pod.
+  minReplicaCount: %[2]s
+  maxReplicaCount: %[3]s
+  advanced:
+    horizontalPodAutoscalerConfig:
+      # Each step is a rebalance, which raises the lag and so would call for the next step.
+      behavior:
+        scaleUp: # at most double, once the lag has stayed high for an interval, then let it settle
+          stabilizationWindowSeconds: %[4]d
+          policies:
+          - {type: Percent, value: 100, periodSeconds: %[5]d}
+        scaleDown: # slowly, and far enough apart not to look like a storm
+          stabilizationWindowSeconds: %[6]d
+          policies:
+          - {type: Percent, value: 25, periodSeconds: %[6]d}
+  triggers:
+  - type: kafka # with TLS or SASL, add an authenticationRef
+    metadata:
+      bootstrapServers: %[7]s # REPLACE with the brokers as the pods reach them
+      consumerGroup: %[8]s%[9]s
+      # Total lag for each replica: %[10]s.
+      lagThreshold: '%.0[11]f'
+      allowIdleConsumers: 'false' # never more replicas than partitions
+`
+
+func (p *planner) keda() {
+	p.warnOfOtherCause()
+	t := timingOf(p.cadence())
+	capacity, basis := p.capacity()
+	// KEDA sees commits, so a replica that keeps up still shows up to one commit's worth of lag.
+	backlog := max(shortestBacklog, 2*t.cadence)
+	threshold := math.Ceil(capacity * backlog.Seconds())
+	most, whyMost := p.mostReplicas()
+	least, whyLeast := p.leastReplicas(most)
+	broker := "kafka:9092"
+	if c := p.live.Group.Coordinator; c != nil {
+		broker = c.Address
+	}
+	up := min(t.window, longestPeriod)
+	p.add("scaledobject.yaml", fmt.Sprintf(scaledObjectFile,
+		scalar(p.slug()), fmt.Sprint(least, " # ", whyLeast), fmt.Sprint(most, " # ", whyMost),
+		int(t.interval.Seconds()), int(up.Seconds()), int(min(2*up, longestPeriod).Seconds()),
+		scalar(broker), scalar(p.group), p.onlyTopic(),
+		fmt.Sprintf("%s of work at %s, %s", words.Duration(backlog), words.Rate(capacity), basis), threshold))
+	p.Summary += fmt.Sprintf("A KEDA ScaledObject for %d to %s, one for each %s of lag. Set the lines marked REPLACE.",
+		least, words.Count(most, "replica"), words.Count(int64(threshold), "record"))
+	p.warn("Under an autoscaler, delete the alert KafkaFewerMembers.")
+}
+
+// capacity is the records a second that one consumer gets through, and how that is known.
+func (p *planner) capacity() (float64, string) {
+	switch h := p.habits; {
+	case h.RecordTime > 0:
+		return words.Round(1 / h.RecordTime.Seconds()), "measured on a member with a backlog"
+	case h.MemberRate > 0 && h.Storm == nil:
+		p.assume("One consumer can do no more than the %s that it was seen to. Only a backlog shows its limit: call again during one.", words.Rate(h.MemberRate))
+		return words.Round(h.MemberRate), "the most that a member was seen to do"
+	}
+	p.assume("One consumer does %s. Scale lagThreshold by the real rate, or call again while the group works on a backlog.", words.Rate(defaultCapacity))
+	return defaultCapacity, "assumed"
+}
+
+// mostReplicas goes by the largest topic, since the range assignor spreads each topic over the same first members.
+func (p *planner) mostReplicas() (int, string) {
+	most := 0
+	for _, partitions := range p.habits.Topics {
+		most = max(most, partitions)
+	}
+	switch {
+	case most == 0:
+		p.assume("The topic has %d partitions. Set maxReplicaCount to the real number.", defaultReplicas)
+		return defaultReplicas, "REPLACE with the partition count"
+	case len(p.habits.Topics) > 1:
+		return most, "the partitions of the largest topic"
+	}
+	return most, "one for each partition"
+}
+
+// leastReplicas keeps enough for the input. Once the lag is gone, KEDA would otherwise scale down until it is back.
+func (p *planner) leastReplicas(most int) (int, string) {
+	h := p.habits
+	needed := int(math.Ceil(h.InputRate * h.RecordTime.Seconds() / plannedLoad))
+	if needed > most {
+		p.warn("The input of %s takes %s, and the partitions keep only %d busy. tune_consumer gives the options.", words.Rate(h.InputRate), words.Count(needed, "consumer"), most)
+	}
+	if needed <= 1 {
+		return 1, "an empty group would page, and its commits would expire"
+	}
+	return min(needed, most), fmt.Sprintf("for the input of %s at 80%% load; lower it if that was a peak", words.Rate(h.InputRate))
+}
+
+// onlyTopic names the topic where there is just one. Without it, KEDA sums every topic on which the group has commits.
+func (p *planner) onlyTopic() string {
+	if len(p.habits.Topics) == 1 {
+		for topic := range p.habits.Topics {
+			return "\n      topic: " + scalar(topic)
+		}
+	}
+	if len(p.habits.Stale) > 0 {
+		p.warn("KEDA will count the old commits on %s that the group no longer reads as lag, and never scale down. diagnose_group says how to delete them.",
+			words.Count(len(p.habits.Stale), "topic"))
+	}
+	return ""
+}
+
+// curedByScaling holds the faults that more consumers cure, and those that only follow from the lag.
+var curedByScaling = []string{"too-few-consumers", "retention-risk", "data-expired"}
+
+func (p *planner) warnOfOtherCause() {
+	if p.live.At.IsZero() {
+		return
+	}
+	if p.habits.Manual {
+		p.warn("This group assigns partitions itself, so added replicas do not share its work.")
+	}
+	d := diagnose.Diagnose(p.live)
+	for _, f := range d.Findings {
+		if f.Severity != "info" && !slices.Contains(curedByScaling, f.Code) {
+			p.Summary = fmt.Sprintf("Scaling will not cure this group's present fault, %s. ", f.Code)
+			p.warn("Scaling will not cure %s (%s): %s Deal with that first: see diagnose_group.", f.Code, f.Confidence, f.Message)
+			return
+		}
+	}
+	if d.Status == diagnose.StatusUnknown {
+		p.warn("The diagnosis is UNKNOWN, so scaling may not be the cure: see diagnose_group.")
+	}
+}

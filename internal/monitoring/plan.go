@@ -1,0 +1,142 @@
+// Package monitoring writes the files that watch or scale one group, for a person to review. It reads no clock and no network.
+package monitoring
+
+import (
+	"fmt"
+	"hash/crc32"
+	"strings"
+
+	"kafkalag/diagnose"
+	"kafkalag/internal/exporters"
+	"kafkalag/internal/quote"
+)
+
+// A Request says what is wanted.
+type Request struct {
+	// Kind and Exporter are spelled as the tool's arguments are. Blank means the default.
+	Kind, Exporter string
+	Group          string
+	// Live is nil where the group could not be measured.
+	Live *diagnose.Observation
+}
+
+// A Plan is files, and what to know before using them.
+type Plan struct {
+	Summary string `json:"summary"`
+	Files   []File `json:"files"`
+	// Unsupported lists what is left out because the exporter cannot give it.
+	Unsupported []string `json:"unsupported,omitempty"`
+	// Assumed lists the defaults that stand in for what was not measured.
+	Assumed  []string `json:"assumed,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// A File is complete as it is. Its name has no folder.
+type File struct {
+	Name    string `json:"name"`
+	Content string `json:"content"`
+}
+
+// A planner collects the notes of a Plan while its files are written.
+type planner struct {
+	Plan
+	group    string
+	exporter exporters.Exporter
+	// live is blank but for its id where the group was not measured, so that every habit is unknown.
+	live   *diagnose.Observation
+	habits diagnose.Habits
+}
+
+// Write makes the plan.
+func Write(r Request) Plan {
+	p := &planner{exporter: exporters.Named(r.Exporter), live: r.Live}
+	if p.live == nil {
+		p.live = &diagnose.Observation{Group: diagnose.Group{ID: r.Group}}
+	}
+	p.group, p.habits = p.live.Group.ID, p.live.Habits()
+	switch r.Kind {
+	case "dashboard":
+		p.dashboard()
+	case "keda":
+		p.keda()
+	case "jmx":
+		p.jmx()
+	case "alertmanager":
+		p.alertmanager()
+	default:
+		p.alerts()
+	}
+	p.Summary += " Nothing was applied."
+	return p.Plan
+}
+
+func (p *planner) add(name, content string) {
+	p.Files = append(p.Files, File{p.slug() + "-" + name, content})
+}
+
+func (p *planner) assume(format string, args ...any) {
+	p.Assumed = append(p.Assumed, fmt.Sprintf(format, args...))
+}
+
+func (p *planner) warn(format string, args ...any) {
+	p.Warnings = append(p.Warnings, fmt.Sprintf(format, args...))
+}
+
+// longestSlug leaves room for a hash in the 40 characters of a Grafana uid.
+const longestSlug = 30
+
+// slug names the group in a file system, in Kubernetes and in Grafana. Two groups may share one.
+func (p *planner) slug() string {
+	words := strings.FieldsFunc(strings.ToLower(p.group), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
+	slug := strings.Join(words, "-")
+	if slug == "" {
+		return "group-" + p.hash()
+	}
+	if len(slug) > longestSlug {
+		return strings.TrimRight(slug[:longestSlug-len(p.hash())-1], "-") + "-" + p.hash()
+	}
+	return slug
+}
+
+// uid is a short name that no other group has.
+func (p *planner) uid() string { return strings.TrimSuffix(p.slug(), "-"+p.hash()) + "-" + p.hash() }
+
+func (p *planner) hash() string { return fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(p.group))) }
+
+// command is a kafka-lag command on the group. The commands take an odd id as results show it.
+func (p *planner) command(name string) string {
+	if strings.HasPrefix(p.group, "-") {
+		name += " --"
+	}
+	return "kafka-lag " + name + " " + quote.Shell(quote.Text(p.group))
+}
+
+// staleBytes is as much of the stale topics' names as each selector can afford.
+const staleBytes = 120
+
+func (p *planner) queries() exporters.Queries {
+	q := exporters.Queries{Exporter: p.exporter, ID: exporters.Escape(p.group)}
+	if len(exporters.AnyOf(p.habits.Stale...)) <= staleBytes {
+		q.Stale = p.habits.Stale
+	} else {
+		p.warn("The group has old commits on %d topics that it no longer reads, and these queries count them as lag. diagnose_group says how to delete them.", len(p.habits.Stale))
+	}
+	return q
+}
+
+// blindToMembers says why the exporter cannot see this group's members. It is blank if it can.
+func (p *planner) blindToMembers() string {
+	switch kind := p.live.Group.Type; {
+	case !p.exporter.CountsMembers():
+		return p.exporter.ID + " does not count members"
+	case p.habits.Manual:
+		return "this group assigns partitions itself, and never has members"
+	case kind != "" && kind != diagnose.Classic:
+		return fmt.Sprintf("%s sees the members of classic groups only, and this is a %s group", p.exporter.ID, quote.Text(string(kind)))
+	}
+	return ""
+}
+
+func (p *planner) blindToRetention() string {
+	return "Nearness to retention: " + p.exporter.ID + " does not publish the start of a log."
+}

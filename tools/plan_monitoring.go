@@ -1,0 +1,66 @@
+package tools
+
+import (
+	"errors"
+
+	"kafkalag/diagnose"
+	"kafkalag/internal/monitoring"
+)
+
+var planMonitoring = tool[monitoringArgs, monitoringResult]{
+	name:  "plan_monitoring",
+	title: "Plan monitoring for a Kafka consumer group",
+	description: "Write Prometheus alerts, a Grafana dashboard, an Alertmanager route, JMX exporter rules or a KEDA autoscaler for a Kafka consumer group, fitted to its measured rates. " +
+		"It returns files for a person to review, and applies nothing. With no broker, or for a new group, it uses stated defaults.",
+	run: (*toolbox).planMonitoring,
+}
+
+// longestGroupID is the most that Kafka's protocol can carry.
+const longestGroupID = 32767
+
+type monitoringArgs struct {
+	groupArg
+	Kind     string `json:"kind,omitempty" jsonschema:"enum=alerts,enum=dashboard,enum=keda,enum=jmx,enum=alertmanager" jsonschema_description:"What to write. Default alerts."`
+	Exporter string `json:"exporter,omitempty" jsonschema:"enum=kafka-exporter,enum=kminion,enum=burrow,enum=kafka-lag-exporter,enum=klag" jsonschema_description:"Lag exporter that Prometheus scrapes. Default kafka-exporter."`
+}
+
+type monitoringResult struct {
+	monitoring.Plan
+	Skipped []diagnose.Gap `json:"skipped"`
+}
+
+func (box *toolbox) planMonitoring(c call, args monitoringArgs) (*monitoringResult, error) {
+	if len(args.Group) > longestGroupID {
+		return nil, errors.New("group is longer than any id that Kafka accepts")
+	}
+	r := &monitoringResult{Skipped: skipped(nil)}
+	live, err := box.observe(c, args.Group, everything, windowArg{}, monitoringNeeds(args.Kind))
+	switch {
+	case err == nil && !live.Group.ReadsTopics():
+		return nil, errors.New("this group shares out other work and reads no topics, so it has no lag; a Kafka Connect sink reads as the group connect-NAME")
+	case err == nil:
+		r.Skipped = skipped(live.Gaps)
+	case c.Err() != nil:
+		return nil, err
+	default:
+		r.Skipped = []diagnose.Gap{{Part: diagnose.PartMembers, Reason: "The live group was not read: " + err.Error() + "."}}
+	}
+	r.Plan = monitoring.Write(monitoring.Request{Kind: args.Kind, Exporter: args.Exporter, Group: args.Group, Live: live})
+	if live == nil {
+		r.Summary += " The group was not measured, so defaults are used."
+	}
+	return r, nil
+}
+
+// monitoringNeeds watches only for what the files depend on: the diagnosis for an autoscaler, and the commit cadence for alerts.
+func monitoringNeeds(kind string) func(*diagnose.Observation) diagnose.Needs {
+	return func(o *diagnose.Observation) diagnose.Needs {
+		switch {
+		case kind == "dashboard" || kind == "alertmanager" || len(o.Group.Members) == 0 && len(o.History.Stays) == 0:
+			return diagnose.Needs{}
+		case kind == "keda":
+			return diagnose.Needs{Watch: diagnosisNeeds(o).Watch}
+		}
+		return diagnose.Needs{Watch: min(diagnose.ShortWatch, o.HistoryNeeds().Watch)}
+	}
+}

@@ -1,0 +1,26 @@
+package tools
+
+import (
+	"strings"
+	"testing"
+
+	"kafkalag/internal/exporters"
+)
+
+var monitoringKinds = []string{"alerts", "dashboard", "keda", "jmx", "alertmanager"}
+
+// The agent holds each answer to the usual size.
+func TestMonitoringFitsAnyLengthOfIDWithNoBroker(t *testing.T) {
+	agent := agentFor(t, Config{})
+	for _, length := range []int{1, 22, 30, 45, 63, 120, 255} {
+		group := strings.Repeat("long.", 51)[:length]
+		for _, kind := range monitoringKinds {
+			for _, e := range exporters.All {
+				answer := agent.Call(t, "plan_monitoring", arguments{"group": group, "kind": kind, "exporter": e.ID})
+				if len(answer.Files) == 0 || !answer.Skips("members") || kind != "alertmanager" && len(answer.Assumed) == 0 {
+					t.Errorf("%s for %s should give files and state its defaults: %s", kind, e.ID, answer.Text)
+				}
+			}
+		}
+	}
+}
