@@ -3,20 +3,31 @@ package main
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"os"
 	"os/signal"
 	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
-)
 
-// exitFailure is the code that Nagios checks give when they could not tell.
-const exitFailure = 3
+	"kafkalag/internal/terminal"
+)
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := rootCommand().ExecuteContext(ctx)
+	stop()
+	if code, isVerdict := errors.AsType[exitCode](err); isVerdict {
+		os.Exit(int(code))
+	}
+	if err != nil {
+		terminal.New(os.Stderr).Error(err)
+		os.Exit(int(exitFailure))
+	}
+}
+
+func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "kafka-lag",
 		Short:         "Find the cause of Kafka consumer lag, get a diff, and verify the cure",
@@ -29,12 +40,10 @@ func main() {
 		serveCommand(settings),
 		demoCommand(),
 	)
-	err := root.ExecuteContext(ctx)
-	stop()
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "kafka-lag:", err)
-		os.Exit(exitFailure)
-	}
+	root.AddGroup(toolsGroup)
+	root.AddCommand(toolCommands(settings)...)
+	addHelp(root)
+	return root
 }
 
 func version() string {

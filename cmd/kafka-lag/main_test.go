@@ -29,7 +29,7 @@ func program(t *testing.T, args ...string) *exec.Cmd {
 func TestDemoTellsTheWholeStory(t *testing.T) {
 	t.Parallel()
 	out, err := program(t, "demo").CombinedOutput()
-	story := regexp.MustCompile(`(?s)rebalance-storm.*passed: false.*\n-max.poll.records=1000\n\+max.poll.records=\d{3}\n.*passed: true`)
+	story := regexp.MustCompile(`(?s)rebalance-storm.*Rebalances.*●.*NOT PASSED.*\n-max.poll.records=1000\n\+max.poll.records=\d{3}\n.*\nPASSED`)
 	if err != nil || !story.Match(out) {
 		t.Errorf("%v\n%s", err, out)
 	}

@@ -4,15 +4,14 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"strings"
 
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
 
-	"kafkalag/diagnose"
-	"kafkalag/diagnose/tuning"
+	"kafkalag/internal/terminal"
+	"kafkalag/internal/view"
 	"kafkalag/internal/words"
 	"kafkalag/tools"
 )
@@ -20,108 +19,72 @@ import (
 // verifyTries leaves room for a slow machine, on which the first look after the deploy may come too early.
 const verifyTries = 4
 
-// Tell runs the whole story through the tools: diagnose, tune, deploy, verify. All that it prints of them is their answer.
-func Tell(ctx context.Context, out io.Writer) error {
+// Tell runs the whole story through the tools: diagnose, tune, deploy, verify. It shows their answers as the commands do.
+func Tell(ctx context.Context, stdout, stderr io.Writer) error {
 	incident, err := Start(ctx)
 	if err != nil {
 		return err
 	}
 	defer incident.Close()
-	a, err := newAgent(ctx, incident.Configure(tools.Config{}), out)
+	n := narrator{tools.NewSession(incident.Configure(tools.Config{})), terminal.New(stdout), terminal.New(stderr)}
+
+	n.Say("An embedded cluster is up, with a simulated service that has fallen behind. It has no offsets log to read the past from, so the tools watch it live.")
+	n.Step("1. What is wrong?", "kafka-lag diagnose "+group)
+	if _, err := n.show(ctx, "diagnose_group", map[string]any{"group": group}); err != nil {
+		return err
+	}
+	n.Say("")
+	n.Say("Meanwhile the service has thrown CommitFailedException %s.", words.Count(incident.service.failedCommits.Load(), "time"))
+
+	n.Step("2. Does it pass as it is?", "kafka-lag verify "+group+" --window-seconds 0")
+	if _, err := n.show(ctx, "verify_fix", map[string]any{"group": group, "window_seconds": 0}); err != nil {
+		return err
+	}
+
+	n.Step("3. Which settings cure it?", "kafka-lag tune "+group+" --config-path "+configName)
+	tuned, err := n.show(ctx, "tune_consumer", map[string]any{"group": group, "config_path": configName})
 	if err != nil {
 		return err
 	}
-	defer a.mcp.Close()
-
-	fmt.Fprintln(out, "An embedded cluster is up, with a simulated service that has fallen behind.")
-	fmt.Fprintln(out, "It has no offsets log to read the past from, so the tools watch it live.")
-	a.heading("1. What is wrong?")
-	if err := a.diagnose(ctx); err != nil {
-		return err
-	}
-	a.say("", "Meanwhile the service has thrown CommitFailedException %s.", words.Count(incident.service.failedCommits.Load(), "time"))
-
-	a.heading("2. Does it pass as it is?")
-	if _, err := a.verify(ctx, map[string]any{"group": group, "window_seconds": 0}); err != nil {
+	if err := incident.deploy(ctx, tuned.(*view.Tuning).Diff); err != nil {
 		return err
 	}
 
-	a.heading("3. Which settings cure it?")
-	diff, err := a.tune(ctx)
-	if err != nil {
-		return err
-	}
-
-	a.heading("4. A person applies the diff and redeploys. Did it work?")
-	if err := incident.deploy(ctx, diff); err != nil {
-		return err
-	}
+	title := "4. A person applies the diff and redeploys. Did it work?"
 	for range verifyTries {
-		if passed, err := a.verify(ctx, map[string]any{"group": group}); err != nil {
+		n.Step(title, "kafka-lag verify "+group)
+		verified, err := n.show(ctx, "verify_fix", map[string]any{"group": group})
+		if err != nil {
 			return err
-		} else if passed {
-			a.heading("To let your own agent try this cluster, register: kafka-lag serve --demo")
+		}
+		if verified.(*view.Verification).Passed {
+			n.Say("")
+			n.Say("To let your own agent try this cluster, register: kafka-lag serve --demo")
 			return nil
 		}
+		title = "And now?"
 	}
 	return errors.New("the fix did not pass verify_fix")
 }
 
-func (a *agent) diagnose(ctx context.Context) error {
-	var result struct {
-		Summary  string
-		Findings []diagnose.Finding
-	}
-	if err := a.call(ctx, "diagnose_group", map[string]any{"group": group}, &result); err != nil {
-		return err
-	}
-	a.say("", "%s", result.Summary)
-	for _, finding := range result.Findings {
-		fmt.Fprintf(a.out, "\n   %s (%s, %s)\n", finding.Code, finding.Severity, finding.Confidence)
-		for _, evidence := range finding.Evidence {
-			a.say("- ", "%s", evidence)
-		}
-	}
-	fmt.Fprintln(a.out)
-	return nil
+// A narrator shows what the tools answer, and their progress on a screen of its own.
+type narrator struct {
+	session *tools.Session
+	*terminal.Screen
+	progress *terminal.Screen
 }
 
-func (a *agent) verify(ctx context.Context, args map[string]any) (bool, error) {
-	var result struct {
-		Passed bool
-		Checks []diagnose.Check
+func (n narrator) show(ctx context.Context, tool string, args map[string]any) (view.Result, error) {
+	progress, wipe := n.progress.Progress()
+	answer, err := n.session.Call(ctx, tool, args, progress)
+	if wipe(); err != nil {
+		return nil, err
 	}
-	if err := a.call(ctx, "verify_fix", args, &result); err != nil {
-		return false, err
+	result, err := view.Read(tool, answer.Result, answer.Observation)
+	if err != nil {
+		return nil, err
 	}
-	a.say("", "passed: %t", result.Passed)
-	for _, check := range result.Checks {
-		mark := "[no]  "
-		if check.Passed {
-			mark = "[yes] "
-		}
-		a.say(mark, "%s: %s", check.Name, check.Detail)
-	}
-	return result.Passed, nil
-}
-
-func (a *agent) tune(ctx context.Context) (string, error) {
-	var result struct {
-		tuning.Plan
-		Summary, Diff string
-	}
-	if err := a.call(ctx, "tune_consumer", map[string]any{"group": group, "config_path": configName}, &result); err != nil {
-		return "", err
-	}
-	if result.Diff == "" {
-		return "", fmt.Errorf("tune_consumer gave no diff: %s", result.Summary)
-	}
-	a.say("", "%s ms a record. %s", words.Number(result.MsPerRecord), result.Basis)
-	for _, s := range result.Settings {
-		a.say("- ", "%s: %s", s.Key, s.Reason)
-	}
-	fmt.Fprintf(a.out, "\n%s", result.Diff)
-	return result.Diff, nil
+	return result, n.Show(result)
 }
 
 // deploy applies the diff to the service's config file, and waits until the service runs on it.
@@ -129,6 +92,9 @@ func (in *Incident) deploy(ctx context.Context, diff string) error {
 	files, _, err := gitdiff.Parse(strings.NewReader(diff))
 	if err != nil {
 		return err
+	}
+	if len(files) == 0 {
+		return errors.New("tune_consumer gave no diff")
 	}
 	var patched bytes.Buffer
 	if err := gitdiff.Apply(&patched, bytes.NewReader(brokenConfig), files[0]); err != nil {

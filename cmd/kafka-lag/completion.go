@@ -1,0 +1,59 @@
+package main
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"kafkalag/internal/clients"
+	"kafkalag/internal/cluster"
+	"kafkalag/internal/quote"
+)
+
+// completionTime is as long as anyone waits for the tab key.
+const completionTime = 2 * time.Second
+
+// complete has the shell offer group ids from the cluster, the values of a flag that has few, and files only where one is meant.
+func (c toolCommand) complete(cmd *cobra.Command, s *settings) {
+	groups := func(cmd *cobra.Command, operands []string, prefix string) ([]string, cobra.ShellCompDirective) {
+		if c.operand() == "group" && len(operands) > 0 {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
+		return groupsFrom(cmd.Context(), s, prefix), cobra.ShellCompDirectiveNoFileComp
+	}
+	var libraries []string
+	for _, client := range clients.All {
+		libraries = append(libraries, client.ID)
+	}
+	for _, o := range c.options {
+		var offer cobra.CompletionFunc = cobra.NoFileCompletions
+		switch {
+		case o.kind == inputFile:
+			continue
+		case o.name == "group":
+			offer = groups
+		case o.name == "client":
+			offer = cobra.FixedCompletions(libraries, cobra.ShellCompDirectiveNoFileComp)
+		}
+		_ = cmd.RegisterFlagCompletionFunc(o.name, offer) // it fails only for a flag that does not exist
+		if o.name == c.operand() {
+			cmd.ValidArgsFunction = offer
+		}
+	}
+}
+
+// groupsFrom offers nothing if the cluster is out of reach. It offers no id that needs quoting, since some shells would run it.
+func groupsFrom(ctx context.Context, s *settings, prefix string) []string {
+	ctx, cancel := context.WithTimeout(ctx, completionTime)
+	defer cancel()
+	survey, _ := cluster.New(s.config().Cluster).Survey(ctx, prefix)
+	var ids []string
+	for _, o := range survey.Groups {
+		if id := o.Group.ID; strings.HasPrefix(id, prefix) && quote.Shell(id) == id {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}

@@ -1,0 +1,59 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+
+	"kafkalag/diagnose"
+	"kafkalag/internal/view"
+)
+
+// An exitCode is a verdict that was printed already. The codes are those of a Nagios check.
+type exitCode int
+
+const (
+	exitWarning  exitCode = 1
+	exitCritical exitCode = 2
+	// exitFailure is for whatever kept a command from a verdict, a usage error too.
+	exitFailure exitCode = 3
+)
+
+func (c exitCode) Error() string { return fmt.Sprint("exit code ", int(c)) }
+
+// exitFor is nil for a good verdict, and for a result that is no verdict.
+func exitFor(result view.Result) error {
+	switch r := result.(type) {
+	case *view.Diagnosis:
+		return exitForStatus(r.Status)
+	case *view.Verification:
+		return exitForVerification(r)
+	}
+	return nil
+}
+
+func exitForStatus(status diagnose.Status) error {
+	switch status {
+	case diagnose.StatusOK:
+		return nil
+	case diagnose.StatusWarn:
+		return exitWarning
+	case diagnose.StatusError, diagnose.StatusStop:
+		return exitCritical
+	}
+	return exitFailure
+}
+
+func exitForVerification(v *view.Verification) error {
+	blind := slices.ContainsFunc(v.Skipped, func(gap diagnose.Gap) bool {
+		return gap.Part == diagnose.PartMembers || gap.Part == diagnose.PartCommits || gap.Part == diagnose.PartLag
+	})
+	switch {
+	case v.Passed:
+		return nil
+	case v.WaitSeconds > 0:
+		return exitWarning
+	case blind:
+		return exitFailure
+	}
+	return exitCritical
+}

@@ -1,0 +1,126 @@
+package view
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"kafkalag/diagnose"
+)
+
+// reach is how many times the span of the known lag a diagnosis goes back for rebalances. Further, and the curve would be a sliver.
+const reach = 3
+
+// A Course is lag and rebalances on one axis of time. Its lists are oldest first.
+type Course struct {
+	From, To time.Time
+	// Lag has only what was measured. It is empty unless that makes a line.
+	Lag []diagnose.LagPoint
+	// WithDeleted is true where Lag includes records that are gone, since nothing shows when they went.
+	WithDeleted bool
+	// Rebalances has those since From, also those that left the group empty.
+	Rebalances []diagnose.Rebalance
+	// Known is when the record of rebalances begins, and Count is how many it holds. Known is zero where there is none.
+	Known time.Time
+	Count int
+}
+
+// Course is drawn from the observation that the verdict was. It is nil where that holds no past.
+func (d *Diagnosis) Course() *Course {
+	o := d.Observation
+	if o == nil {
+		return nil
+	}
+	c := newCourse(o, d.pastLag(), func(c *Course) time.Time {
+		if len(c.Lag) == 0 {
+			return c.Known
+		}
+		first := c.Lag[0].At
+		earliest := o.At.Add(-reach * o.At.Sub(first))
+		if earliest.Before(c.Known) {
+			earliest = c.Known
+		}
+		if slices.ContainsFunc(o.History.Rebalances, func(r diagnose.Rebalance) bool { return r.At.Before(first) && !r.At.Before(earliest) }) {
+			return earliest
+		}
+		return first
+	})
+	if c != nil {
+		c.WithDeleted = d.deleted() > 0
+	}
+	return c
+}
+
+// pastLag sums the same partitions as the verdict does, and ends on its total, which also allows for transaction markers.
+func (d *Diagnosis) pastLag() []diagnose.LagPoint {
+	o := *d.Observation
+	o.Partitions = slices.DeleteFunc(slices.Clone(o.Partitions), func(p diagnose.Partition) bool {
+		return p.Log == nil || p.Committed == nil || *p.Committed > p.Log.End
+	})
+	points := o.PastLag(pastEnds(&o))
+	if d.TotalLag != nil {
+		points = append(points, diagnose.LagPoint{At: o.At, Lag: *d.TotalLag + d.deleted()})
+	}
+	return points
+}
+
+// Course spans the whole history. It is nil where there is none.
+func (h *History) Course() *Course {
+	o := h.Observation
+	if o == nil {
+		return nil
+	}
+	var points []diagnose.LagPoint
+	for _, p := range h.Lag {
+		points = append(points, diagnose.LagPoint{At: o.At.Add(-time.Duration(p.SecondsAgo) * time.Second), Lag: p.Lag})
+	}
+	return newCourse(o, points, func(c *Course) time.Time {
+		if len(c.Lag) > 0 && (c.Known.IsZero() || c.Lag[0].At.Before(c.Known)) {
+			return c.Lag[0].At
+		}
+		return c.Known
+	})
+}
+
+func newCourse(o *diagnose.Observation, points []diagnose.LagPoint, begin func(*Course) time.Time) *Course {
+	c := &Course{To: o.At}
+	if len(points) > 1 {
+		c.Lag = points
+	}
+	if h := o.History; h.Source == diagnose.FromOffsetsLog || len(h.Rebalances) > 0 || o.Watched > 0 {
+		c.Known, c.Count = h.From, h.RebalancesSince(h.From)
+	}
+	if c.From = begin(c); c.From.IsZero() || c.To.Sub(c.From) < time.Second || len(c.Lag) == 0 && c.Known.IsZero() {
+		return nil
+	}
+	c.Rebalances = slices.DeleteFunc(slices.Clone(o.History.Rebalances), func(r diagnose.Rebalance) bool {
+		return r.At.Before(c.From) || r.At.Before(c.Known)
+	})
+	return c
+}
+
+// pastEnds lists the past times at which the end of a log is known, and so the lag may be.
+func pastEnds(o *diagnose.Observation) []time.Time {
+	seen := map[int64]bool{o.At.UnixNano(): true}
+	var times []time.Time
+	for _, p := range o.Partitions {
+		for _, mark := range slices.Concat(p.SeenEnds, p.DatedEnds) {
+			if !seen[mark.At.UnixNano()] {
+				seen[mark.At.UnixNano()], times = true, append(times, mark.At)
+			}
+		}
+	}
+	slices.SortFunc(times, time.Time.Compare)
+	return times
+}
+
+// Position is where a time lies on the axis, from 0 to 1.
+func (c *Course) Position(t time.Time) float64 {
+	return min(1, max(0, float64(t.Sub(c.From))/float64(c.To.Sub(c.From))))
+}
+
+// Range is the least and the greatest lag, which must not be empty.
+func (c *Course) Range() (low, high int64) {
+	byLag := func(a, b diagnose.LagPoint) int { return cmp.Compare(a.Lag, b.Lag) }
+	return slices.MinFunc(c.Lag, byLag).Lag, slices.MaxFunc(c.Lag, byLag).Lag
+}
