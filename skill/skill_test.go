@@ -22,7 +22,7 @@ func TestSkillFollowsTheSpecification(t *testing.T) {
 	if err := yaml.UnmarshalWithOptions([]byte(parts[1]), &front, yaml.Strict()); err != nil {
 		t.Fatal(err)
 	}
-	if front.Name != name || len(name) > 64 || !regexp.MustCompile(`^[a-z0-9]+(-[a-z0-9]+)*$`).MatchString(name) {
+	if front.Name != Name || len(Name) > 64 || !regexp.MustCompile(`^[a-z0-9]+(-[a-z0-9]+)*$`).MatchString(Name) {
 		t.Errorf("bad name %q", front.Name)
 	}
 	if len(front.Description) > 1024 || len(front.Compatibility) > 500 || strings.ContainsAny(front.Description, "<>") || strings.Count(parts[2], "\n") > 500 {

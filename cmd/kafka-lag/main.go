@@ -39,6 +39,8 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(
 		serveCommand(settings),
 		demoCommand(),
+		installCommand(),
+		uninstallCommand(),
 	)
 	root.AddGroup(toolsGroup)
 	root.AddCommand(toolCommands(settings)...)

@@ -1,0 +1,102 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"kafkalag/internal/install"
+)
+
+func installCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "install CLIENT",
+		Short: "Register the server and its skill with a coding agent",
+		Example: "  kafka-lag install claude-code --bootstrap-server localhost:9092\n" +
+			"  kafka-lag install codex --name kafka-prod --command-config prod.properties\n" +
+			"  kafka-lag install cursor --project --offline --dry-run",
+	}
+	return planning(cmd, func(target install.Target) (*install.Plan, error) {
+		return install.Install(target, carriedOver(cmd.Root().PersistentFlags()))
+	})
+}
+
+func uninstallCommand() *cobra.Command {
+	return planning(&cobra.Command{
+		Use:     "uninstall CLIENT",
+		Short:   "Undo install",
+		Example: "  kafka-lag uninstall claude-code\n  kafka-lag uninstall codex --name kafka-prod --dry-run",
+	}, install.Uninstall)
+}
+
+// planning completes a command that makes a plan, and then shows or applies it.
+func planning(cmd *cobra.Command, makePlan func(install.Target) (*install.Plan, error)) *cobra.Command {
+	var target install.Target
+	var dryRun bool
+	cmd.Flags().StringVar(&target.Name, "name", install.DefaultName, "the entry's `NAME`; use one for each cluster")
+	cmd.Flags().BoolVar(&target.Project, "project", false, "for the project in the current folder, not for the user")
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "show the diff, and change nothing")
+	cmd.ValidArgs = install.Agents()
+	clients := strings.Join(cmd.ValidArgs, ", ")
+	cmd.Long = cmd.Short + ".\nCLIENT is one of " + clients + "."
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if len(args) != 1 {
+			return fmt.Errorf("%s takes one client: %s", cmd.Name(), clients)
+		}
+		target.Agent = args[0]
+		if target.Program, err = ownPath(); err != nil {
+			return err
+		}
+		plan, err := makePlan(target)
+		if err != nil {
+			return err
+		}
+		if dryRun {
+			plan.Show(cmd.OutOrStdout())
+			return nil
+		}
+		return plan.Apply(cmd.OutOrStdout())
+	}
+	return cmd
+}
+
+// carriedOver reads the shared flags by their help, which names each one's variable, and calls a path a FILE or a FOLDER.
+// Values from the environment count as set, since an agent that is started from the desktop does not have the shell's.
+func carriedOver(flags *pflag.FlagSet) []install.Setting {
+	var settings []install.Setting
+	flags.VisitAll(func(flag *pflag.Flag) {
+		kind, usage := pflag.UnquoteUsage(flag)
+		_, variable, _ := strings.Cut(usage, "(env ")
+		variable, _, _ = strings.Cut(variable, ")")
+		setting := install.Setting{
+			Flag: "--" + flag.Name, Variable: variable, Typed: flag.Changed,
+			IsSwitch: flag.Value.Type() == "bool", IsPath: kind == "FILE" || kind == "FOLDER",
+		}
+		if list, isList := flag.Value.(pflag.SliceValue); isList {
+			setting.Values = list.GetSlice()
+		} else if value := strings.TrimSpace(flag.Value.String()); value != "" && (!setting.IsSwitch || value == "true") {
+			setting.Values = []string{value}
+		}
+		settings = append(settings, setting)
+	})
+	return settings
+}
+
+// ownPath prefers the path by which the binary was called. Where that is a package manager's link, it outlasts an upgrade.
+func ownPath() (string, error) {
+	executable, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	called, _ := exec.LookPath(os.Args[0])
+	calledFile, _ := os.Stat(called)
+	if runningFile, _ := os.Stat(executable); os.SameFile(calledFile, runningFile) {
+		return filepath.Abs(called)
+	}
+	return executable, nil
+}

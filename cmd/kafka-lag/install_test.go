@@ -1,0 +1,50 @@
+package main
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+func TestInstallCarriesOverTheSharedFlags(t *testing.T) {
+	t.Parallel()
+	home, err := filepath.EvalSymlinks(t.TempDir())
+	self, _ := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	run := func(line string) {
+		cmd := exec.CommandContext(t.Context(), self, strings.Fields(line)...)
+		cmd.Dir, cmd.Env = home, []string{"BE_KAFKA_LAG=1", "HOME=" + home, "USERPROFILE=" + home, "KAFKA_BOOTSTRAP_SERVERS=b:9092"}
+		if out, err := cmd.CombinedOutput(); err != nil {
+			t.Fatalf("%s: %v\n%s", line, err, out)
+		}
+	}
+	run("install claude-code --name prod --command-config client.properties --workspace=~/src --workspace . --offline")
+	run("uninstall claude-code --name prod --dry-run")
+	type server struct {
+		Command string
+		Args    []string
+	}
+	var config struct{ MCPServers map[string]server }
+	data, _ := os.ReadFile(filepath.Join(home, ".claude.json"))
+	if err := json.Unmarshal(data, &config); err != nil {
+		t.Fatal(err)
+	}
+	want := server{self, []string{
+		"serve", "--bootstrap-server", "b:9092", "--command-config", filepath.Join(home, "client.properties"),
+		"--offline", "--workspace", filepath.Join(home, "src"), "--workspace", home,
+	}}
+	if diff := cmp.Diff(want, config.MCPServers["prod"]); diff != "" {
+		t.Error(diff)
+	}
+	run("uninstall claude-code --name prod")
+	if left, _ := os.ReadDir(home); len(left) > 0 {
+		t.Errorf("uninstall left %v", left)
+	}
+}

@@ -1,0 +1,101 @@
+package install
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"kafkalag/internal/quote"
+)
+
+// A Setting is one of the flags that serve takes.
+type Setting struct {
+	// Flag has its dashes. Variable gives the flag's default.
+	Flag, Variable string
+	// Values is empty if the flag is not set. That of a switch is never written.
+	Values           []string
+	IsSwitch, IsPath bool
+	// Typed is false if the values came from Variable.
+	Typed bool
+}
+
+// mayHoldSecret is true of an address with a user or a query, and of a property such as password=x.
+func mayHoldSecret(value string) bool { return strings.ContainsAny(value, "@?=") }
+
+// arguments gives serve's command line, and the variables from which it takes the other settings.
+func (p *Plan) arguments(settings []Setting) (args, variables []string, err error) {
+	args = []string{"serve"}
+	for _, setting := range settings {
+		words, err := p.words(setting)
+		if err != nil {
+			return nil, nil, fmt.Errorf("nothing was changed, because %s %w", setting.Flag, err)
+		}
+		args = append(args, words...)
+		if len(words) == 0 && setting.Variable != "" {
+			variables = append(variables, setting.Variable)
+		}
+	}
+	if !slices.ContainsFunc(args, func(arg string) bool {
+		return slices.Contains([]string{"--bootstrap-server", "--command-config", "--offline"}, arg)
+	}) {
+		p.note("No broker is stored. For a live cluster, install again with --bootstrap-server or --command-config.")
+	}
+	// Agents do not promise to start a server in the project's folder.
+	switch {
+	case slices.Contains(args, "--workspace") || p.agent.tellsProject:
+	case p.agent.workspace != "":
+		args = append(args, "--workspace", p.agent.workspace)
+	case p.target.Project:
+		args = append(args, "--workspace", p.base)
+	}
+	return args, variables, nil
+}
+
+// words is one setting's part of the command line. No error or note quotes a value that may be secret.
+func (p *Plan) words(setting Setting) ([]string, error) {
+	var words []string
+	for _, value := range setting.Values {
+		if setting.IsSwitch {
+			return []string{setting.Flag}, nil
+		}
+		if !utf8.ValidString(value) || strings.ContainsFunc(value, unicode.IsControl) {
+			return nil, errors.New("holds a control character, such as a line end, or is not UTF-8")
+		}
+		isFile := false
+		if setting.IsPath && !strings.HasPrefix(value, "${") { // which the agent expands
+			value = absolute(value)
+			_, err := os.Stat(value)
+			isFile = err == nil
+			if !isFile && !mayHoldSecret(value) {
+				p.note("%s names %s, which does not exist yet.", setting.Flag, quote.Name(value))
+			}
+		}
+		switch {
+		case isFile || !mayHoldSecret(value):
+			words = append(words, setting.Flag, value)
+		case setting.Typed:
+			return nil, fmt.Errorf("may hold a password, and none is ever stored; put Kafka's in the file that --command-config names, "+
+				"or leave the flag out and set %s where the agent starts", setting.Variable)
+		default:
+			p.note("%s may hold a password, so it is not stored. The server gets it only if the agent is started with that variable set.", setting.Variable)
+			return nil, nil
+		}
+	}
+	return words, nil
+}
+
+// absolute also expands the tilde that shells leave alone in --flag=~/path.
+func absolute(path string) string {
+	if home, err := os.UserHomeDir(); err == nil && (path == "~" || strings.HasPrefix(filepath.ToSlash(path), "~/")) {
+		path = home + path[1:]
+	}
+	if whole, err := filepath.Abs(path); err == nil {
+		return whole
+	}
+	return path
+}
