@@ -9,6 +9,7 @@ import (
 // A Glance is how much attention a group needs, from whatever an Observation holds.
 type Glance struct {
 	TotalLag *int64
+	Partial  bool
 	Unknown  int
 	// Status and Code are those of a diagnosis, where the Observation has a history.
 	Status Status
@@ -48,7 +49,7 @@ func (t Topic) ExpiryTime(now time.Time) time.Time {
 // Glance diagnoses the group if it can. One look shows only what is worth a diagnosis.
 func (o *Observation) Glance() Glance {
 	f := newFacts(o)
-	g := Glance{TotalLag: f.lag.Total, Unknown: f.lag.Unknown, backlog: backlog(f.read)}
+	g := Glance{TotalLag: f.lag.Total, Partial: f.lag.Partial, Unknown: f.lag.Unknown, backlog: backlog(f.read)}
 	if o.History.Source == FromOffsetsLog {
 		if g.judge(Diagnose(o)); g.Status != StatusUnknown {
 			return g

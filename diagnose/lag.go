@@ -19,6 +19,8 @@ type Lag struct {
 	// Total sums the partitions whose lag is known. Unknown counts the others.
 	Total   *int64
 	Unknown int
+	// Partial is true where Total leaves out partitions or topics that are hidden or out of reach.
+	Partial bool
 	// Uncommitted counts the records retained on partitions with no commit.
 	Uncommitted int64
 	// MaxSeconds is the greatest age found. Undated counts the lagging partitions whose age is not known.
@@ -57,7 +59,7 @@ func (o *Observation) Lag() Lag {
 	for _, t := range o.Topics {
 		compacted[t.Name] = t.Compacted
 	}
-	reads := o.subscription()
+	reads := o.Group.Reads()
 	var lag Lag
 	for i := range o.Partitions {
 		row := o.Partitions[i].lag(o.At)
@@ -68,7 +70,8 @@ func (o *Observation) Lag() Lag {
 			lag.Unsubscribed = append(lag.Unsubscribed, row)
 		}
 	}
-	if lag.Undated > 0 && valueOf(lag.MaxSeconds) == 0 {
+	lag.Partial = lag.Total != nil && o.Lacks(PartLag)
+	if (lag.Undated > 0 || lag.Partial) && valueOf(lag.MaxSeconds) == 0 {
 		lag.MaxSeconds = nil // the drained partitions say nothing of the others
 	}
 	slices.SortFunc(lag.Partitions, worstFirst)
@@ -76,13 +79,13 @@ func (o *Observation) Lag() Lag {
 	return lag
 }
 
-// subscription tells which topics the group reads. Only live members can rule one out.
-func (o *Observation) subscription() func(topic string) bool {
-	if !o.Group.showsSubscriptions() {
+// Reads tells which topics the group reads. Only live members can rule one out.
+func (g Group) Reads() func(topic string) bool {
+	if !g.showsSubscriptions() {
 		return func(string) bool { return true }
 	}
 	topics := map[string]bool{}
-	for _, m := range o.Group.Members {
+	for _, m := range g.Members {
 		for _, topic := range m.Topics {
 			topics[topic] = true
 		}
@@ -178,7 +181,10 @@ func (l Lag) Describe() string {
 		b.WriteString("Lag is unknown")
 	} else {
 		bound := ""
-		if l.UpperBound {
+		switch {
+		case l.Partial:
+			bound = "at least "
+		case l.UpperBound:
 			bound = "at most " // compaction
 		}
 		fmt.Fprintf(&b, "Lag is %s%s on %s", bound, words.Count(*l.Total, "record"), words.Count(len(l.Partitions)-l.Unknown, "partition"))
@@ -190,6 +196,8 @@ func (l Lag) Describe() string {
 		}
 		if l.Unknown > 0 {
 			fmt.Fprintf(&b, ". It is unknown on %s more", words.Number(l.Unknown))
+		} else if l.Partial {
+			b.WriteString(". A topic is left out")
 		}
 	}
 	if l.Uncommitted > 0 {

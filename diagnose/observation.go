@@ -41,6 +41,7 @@ const (
 	PartMembers       Part = "members"
 	PartCommits       Part = "commits"
 	PartLag           Part = "lag"
+	PartTopics        Part = "topics"
 	PartAge           Part = "lag-seconds"
 	PartHistory       Part = "history"
 	PartTimeouts      Part = "timeouts"

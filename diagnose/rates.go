@@ -90,7 +90,7 @@ type LagPoint struct {
 
 // PastLag gives the lag at those of the times for which every commit and every end of a log is known.
 func (o *Observation) PastLag(times []time.Time) []LagPoint {
-	reads := o.subscription()
+	reads := o.Group.Reads()
 	lags, known, parts := make([]int64, len(times)), make([]int, len(times)), 0
 	for i := range o.Partitions {
 		p := &o.Partitions[i]

@@ -2,12 +2,8 @@ package tools
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
-	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"kafkalag/diagnose"
 	"kafkalag/internal/cluster"
@@ -24,14 +20,8 @@ var listGroups = tool[listArgs, listResult]{
 	run: (*toolbox).listGroups,
 }
 
-const (
-	// defaultRows fills about the usual size.
-	defaultRows = 50
-	// A listing diagnoses a fixed number of groups, so that its cost does not grow with the cluster.
-	diagnosedGroups, diagnosesAtOnce = 64, 4
-	// diagnosisTime is for all of them, and diagnosisBytes of the offsets log for each.
-	diagnosisTime, diagnosisBytes = 3 * time.Second, 4 << 20
-)
+// defaultRows fills about the usual size.
+const defaultRows = 50
 
 type listArgs struct {
 	Filter string `json:"filter,omitempty" jsonschema_description:"Only groups whose id contains this text, in any case."`
@@ -54,31 +44,24 @@ type groupRow struct {
 	State             string `json:"state,omitempty"`
 	MemberCount       *int   `json:"member_count,omitempty"`
 	TotalLag          *int64 `json:"total_lag,omitempty"`
+	LagIsPartial      bool   `json:"total_lag_is_partial,omitempty"`
 	UnknownPartitions int    `json:"unknown_partitions,omitempty"`
 	Status            string `json:"status,omitempty"`
 	Finding           string `json:"finding,omitempty"`
 	Attention         string `json:"attention,omitempty"`
-
-	id     string
-	glance diagnose.Glance
 }
 
 func (box *toolbox) listGroups(c call, args listArgs) (*listResult, error) {
-	survey, err := box.cluster.Survey(c, args.Filter)
+	survey, err := box.cluster.Survey(c, args.Filter, everything)
 	if err != nil {
 		return nil, err
 	}
 	r := &listResult{GroupCount: len(survey.Groups), Groups: []groupRow{}, Skipped: skipped(survey.Gaps)}
-	for _, o := range survey.Groups {
-		r.Groups = append(r.Groups, newGroupRow(o))
-		if o.Lacks(diagnose.PartTopicSettings) && !slices.Contains(r.Skipped, retentionUnknown) {
+	for _, g := range survey.Groups {
+		r.Groups = append(r.Groups, newGroupRow(g))
+		if g.Lacks(diagnose.PartTopicSettings) && !slices.Contains(r.Skipped, retentionUnknown) {
 			r.Skipped = append(r.Skipped, retentionUnknown)
 		}
-	}
-	r.rank()
-	if survey.LogReadable {
-		box.diagnoseFirst(c, r.Groups)
-		r.rank()
 	}
 	r.summarise(args.Filter)
 	r.keep(cmp.Or(args.Limit, defaultRows))
@@ -90,38 +73,12 @@ var retentionUnknown = diagnose.Gap{
 	Remedy: "Grant this user DescribeConfigs on the topics.",
 }
 
-func newGroupRow(o *diagnose.Observation) groupRow {
-	glance := o.Glance()
+func newGroupRow(g cluster.Surveyed) groupRow {
 	return groupRow{
-		Group: quote.Text(o.Group.ID), Type: quote.Text(string(o.Group.Type)), State: quote.Text(o.Group.State), MemberCount: memberCount(o),
-		TotalLag: glance.TotalLag, UnknownPartitions: glance.Unknown,
-		Status: string(glance.Status), Finding: glance.Code, Attention: glance.Concern, id: o.Group.ID, glance: glance,
+		Group: quote.Text(g.Group.ID), Type: quote.Text(string(g.Group.Type)), State: quote.Text(g.Group.State), MemberCount: memberCount(g.Observation),
+		TotalLag: g.TotalLag, LagIsPartial: g.Partial, UnknownPartitions: g.Unknown,
+		Status: string(g.Status), Finding: g.Code, Attention: g.Concern,
 	}
-}
-
-func (r *listResult) rank() {
-	slices.SortStableFunc(r.Groups, func(a, b groupRow) int { return a.glance.Compare(b.glance) })
-}
-
-// diagnoseFirst puts a diagnosis from the offsets log in place of the one look at the first rows, for as long as the time lasts.
-func (box *toolbox) diagnoseFirst(c call, rows []groupRow) {
-	ctx, cancel := context.WithTimeout(c, diagnosisTime)
-	defer cancel()
-	scope := everything
-	scope.LogBudget = offsetslog.Budget{Bytes: diagnosisBytes, Time: diagnosisTime}
-	var calls errgroup.Group
-	calls.SetLimit(diagnosesAtOnce)
-	for i := range rows[:min(len(rows), diagnosedGroups)] {
-		calls.Go(func() (err error) {
-			defer survive("list_groups", &err)
-			o, err := box.cluster.Observe(ctx, rows[i].id, scope, cluster.Inquiry{Passing: true})
-			if err == nil && o.History.Source == diagnose.FromOffsetsLog {
-				rows[i] = newGroupRow(o)
-			}
-			return err
-		})
-	}
-	_ = calls.Wait() // a group that fails keeps its first look
 }
 
 func (r *listResult) summarise(filter string) {
@@ -152,7 +109,7 @@ func (r *listResult) summarise(filter string) {
 		r.Skipped = append(r.Skipped, diagnose.Gap{
 			Part:   diagnose.PartHistory,
 			Reason: fmt.Sprintf("%s could not be judged without watching: one look cannot tell a draining lag from a stuck one.", words.Count(undiagnosed, "group")),
-			Remedy: fmt.Sprintf("Call diagnose_group on them. A listing diagnoses its first %d, given Read on the topic %s.", diagnosedGroups, offsetslog.Topic),
+			Remedy: fmt.Sprintf("Call diagnose_group on them. A listing diagnoses its first %d, given Read on the topic %s.", cluster.StudiedGroups, offsetslog.Topic),
 		})
 	}
 }

@@ -33,6 +33,7 @@ type lagResult struct {
 	Group             string         `json:"group"`
 	State             string         `json:"state,omitempty"`
 	TotalLag          *int64         `json:"total_lag,omitempty"`
+	LagIsPartial      bool           `json:"total_lag_is_partial,omitempty"`
 	MaxLagSeconds     *int64         `json:"max_lag_seconds,omitempty"`
 	PartitionCount    int            `json:"partition_count"`
 	UnknownPartitions int            `json:"unknown_partitions,omitempty"`
@@ -72,7 +73,7 @@ func (box *toolbox) partitionLag(c call, args lagArgs) (*lagResult, error) {
 	stale := staleTopics(lag.Unsubscribed)
 	r := &lagResult{
 		Summary: fmt.Sprintf("Group %s. %s", quote.Name(o.Group.ID), lag.Describe()), Group: quote.Text(o.Group.ID), State: quote.Text(o.Group.State),
-		TotalLag: lag.Total, MaxLagSeconds: lag.MaxSeconds, PartitionCount: len(lag.Partitions), UnknownPartitions: lag.Unknown,
+		TotalLag: lag.Total, LagIsPartial: lag.Partial, MaxLagSeconds: lag.MaxSeconds, PartitionCount: len(lag.Partitions), UnknownPartitions: lag.Unknown,
 		Partitions: []lagRow{}, Unsubscribed: stale[:min(len(stale), fewTopics)], Skipped: skipped(o.Gaps), offset: min(args.Offset, len(lag.Partitions)),
 	}
 	if !o.Group.ReadsTopics() {

@@ -79,7 +79,7 @@ type witness struct {
 
 func (w *witness) Observe(ctx context.Context, group string, scope cluster.Scope, inquiry cluster.Inquiry) (*diagnose.Observation, error) {
 	o, err := w.Cluster.Observe(ctx, group, scope, inquiry)
-	if w.latest != nil && !inquiry.Passing {
+	if w.latest != nil {
 		w.latest.Store(o)
 	}
 	return o, err

@@ -2,9 +2,9 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
-	"strconv"
 	"strings"
 	"time"
 
@@ -17,10 +17,12 @@ import (
 )
 
 const (
-	// These three keep the failure of a dead or silent broker within ten seconds.
+	// These keep the failure of a dead or silent broker within ten seconds, and allow
+	// one more try, on another broker, after a request has timed out.
 	dialTimeout    = connection.DialTimeout
 	requestTimeout = 4 * time.Second
-	retryTimeout   = 3 * time.Second
+	retryTimeout   = requestTimeout + time.Second
+	retries        = 3
 
 	// Before version 4, asking for a topic's metadata creates the topic.
 	firstHarmlessMetadata = 4
@@ -63,10 +65,12 @@ func connect(settings connection.Settings) (*client, error) {
 	newest.SetMaxKeyVersion(kmsg.OffsetFetch.Int16(), lastNamedOffsetFetch)
 	oldest.SetMaxKeyVersion(kmsg.Metadata.Int16(), firstHarmlessMetadata)
 
+	silent := &silence{dialer: route.Dial}
 	kafka, err := kgo.NewClient(append(route.Options,
+		kgo.Dialer(silent.dial), kgo.WithHooks(silent),
 		kgo.SeedBrokers(route.Brokers...), kgo.ClientID("kafka-lag"),
-		kgo.MaxVersions(newest), kgo.MinVersions(oldest), kgo.DisableClientMetrics(),
-		kgo.RequestTimeoutOverhead(requestTimeout), kgo.RetryTimeout(retryTimeout), kgo.RequestRetries(3),
+		kgo.MaxVersions(newest), kgo.MinVersions(oldest), kgo.DisableClientMetrics(), kgo.MaxDecompressBatchBytes(largestInflated),
+		kgo.RequestTimeoutOverhead(requestTimeout), kgo.RetryTimeout(retryTimeout), kgo.RequestRetries(retries),
 	)...)
 	if err != nil {
 		return nil, fmt.Errorf("the brokers must be given as HOST:PORT, separated by commas: %w", err)
@@ -85,7 +89,7 @@ func (c *client) greet(ctx context.Context) error {
 	}
 	var advertised []string
 	for _, broker := range known.Brokers {
-		advertised = append(advertised, net.JoinHostPort(broker.Host, strconv.Itoa(int(broker.Port))))
+		advertised = append(advertised, addressOf(broker.Host, broker.Port))
 	}
 	return c.route.Reach(ctx, advertised)
 }
@@ -108,7 +112,14 @@ type reply[Req kmsg.Request, Resp kmsg.Response] struct {
 // scatter sends each broker its share of req, so that one that fails costs only that share.
 func scatter[Resp kmsg.Response, Req kmsg.Request](ctx context.Context, c *client, req Req) []reply[Req, Resp] {
 	var replies []reply[Req, Resp]
-	for _, shard := range c.kafka.RequestSharded(ctx, req) {
+	shards := c.kafka.RequestSharded(ctx, req)
+	for i, tries := 0, 0; i < len(shards); i++ {
+		shard := shards[i]
+		// The library asks one broker who the coordinator is, and gives up if that one is down.
+		if shard.Meta.NodeID < 0 && errors.As(shard.Err, new(*net.OpError)) && tries < retries {
+			shards, tries = append(shards, c.kafka.RequestSharded(ctx, shard.Req)...), tries+1
+			continue
+		}
 		r := reply[Req, Resp]{broker: shard.Meta, err: shard.Err}
 		r.req, _ = shard.Req.(Req)
 		r.resp, _ = shard.Resp.(Resp)

@@ -2,8 +2,8 @@ package cluster
 
 import (
 	"context"
-	"regexp"
 	"slices"
+	"strings"
 
 	"kafkalag/diagnose"
 )
@@ -14,10 +14,27 @@ var deadLetterSuffixes = []string{".DLT", "-dlt", ".dlt", "-DLT", ".dlq", "-dlq"
 // deadLetterStems bounds the topics whose dead-letter names are tried. Listing every topic would cost more on a large cluster.
 const deadLetterStems = 25
 
-var topicName = regexp.MustCompile(`^[\w.-]{1,249}$`)
+// findDeadLetters tries the usual names after each group's topics and its id. A name that is missing or hidden is no gap: most are.
+func (c *client) findDeadLetters(ctx context.Context, observations []*diagnose.Observation) {
+	var names []string
+	for _, o := range observations {
+		names = append(names, deadLetterNames(o)...)
+	}
+	names = slices.Compact(slices.Sorted(slices.Values(names)))
+	if c.readTopics(ctx, names) != nil {
+		return
+	}
+	logs := c.readLogs(ctx, c.partitionsOf(names))
+	for _, o := range observations {
+		for _, id := range c.partitionsOf(deadLetterNames(o)) {
+			if reading := logs[id]; reading.err == nil {
+				o.DeadLetters = append(o.DeadLetters, diagnose.Partition{PartitionID: id, Log: &reading.log})
+			}
+		}
+	}
+}
 
-// findDeadLetters tries the usual names after the group's topics and its id. A name that is missing or hidden is no gap: most are.
-func (c *client) findDeadLetters(ctx context.Context, o *diagnose.Observation) {
+func deadLetterNames(o *diagnose.Observation) []string {
 	stems := []string{o.Group.ID}
 	for _, p := range o.Partitions {
 		if len(stems) < deadLetterStems && !slices.Contains(stems, p.Topic) {
@@ -27,19 +44,15 @@ func (c *client) findDeadLetters(ctx context.Context, o *diagnose.Observation) {
 	var names []string
 	for _, stem := range stems {
 		for _, suffix := range deadLetterSuffixes {
-			if topicName.MatchString(stem + suffix) {
+			if isTopicName(stem + suffix) {
 				names = append(names, stem+suffix)
 			}
 		}
 	}
-	if c.readTopics(ctx, names) != nil {
-		return
-	}
-	ids := c.partitionsOf(names)
-	logs := c.readLogs(ctx, ids)
-	for _, id := range ids {
-		if reading := logs[id]; reading.err == nil {
-			o.DeadLetters = append(o.DeadLetters, diagnose.Partition{PartitionID: id, Log: &reading.log})
-		}
-	}
+	return names
+}
+
+func isTopicName(name string) bool {
+	const longest, legal = 249, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
+	return len(name) <= longest && strings.Trim(name, legal) == ""
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// A fetched holds the whole batches that one partition returned, transaction markers included.
+// A fetched holds the whole batches that one partition returned, transaction markers included. The first may begin before the offset asked for.
 // Its records must not outlive the package's own use of them: they hold other people's data.
 type fetched struct {
 	records []*kgo.Record
@@ -54,13 +54,22 @@ func (c *client) fetch(ctx context.Context, offsets map[partitionID]int64, each,
 	// Records are decoded on the caller's goroutine, where a fault ends one call and not the server.
 	for range byLeader {
 		e := <-done
-		deliver(e.req, e.resp, e.err, offsets, use)
+		c.deliver(e.req, e.resp, e.err, offsets, use)
 	}
 }
 
-var decompressor = kgo.DefaultDecompressor()
+// fetchOne follows a partition whose leader has changed since the metadata was read.
+func (c *client) fetchOne(ctx context.Context, id partitionID, offset int64, maxBytes int32) fetched {
+	for {
+		result, leader := fetched{err: errNoAnswer}, c.topics[id.Topic].leaders[id.Index]
+		c.fetch(ctx, map[partitionID]int64{id: offset}, maxBytes, maxBytes, func(_ partitionID, f fetched) { result = f })
+		if result.err == nil || denied(result.err) || c.readTopics(ctx, []string{id.Topic}) != nil || c.topics[id.Topic].leaders[id.Index] == leader {
+			return result
+		}
+	}
+}
 
-func deliver(req *kmsg.FetchRequest, resp *kmsg.FetchResponse, err error, offsets map[partitionID]int64, use func(partitionID, fetched)) {
+func (c *client) deliver(req *kmsg.FetchRequest, resp *kmsg.FetchResponse, err error, offsets map[partitionID]int64, use func(partitionID, fetched)) {
 	if err == nil {
 		err = kerr.ErrorForCode(resp.ErrorCode)
 	}
@@ -76,11 +85,34 @@ func deliver(req *kmsg.FetchRequest, resp *kmsg.FetchResponse, err error, offset
 		for _, p := range t.Partitions {
 			id := partitionID{Topic: t.Topic, Index: p.Partition}
 			if offset, asked := offsets[id]; asked {
-				batches, next := kgo.ProcessFetchPartition(kgo.ProcessFetchPartitionOpts{KeepControlRecords: true, Offset: offset}, &p, decompressor, nil)
-				use(id, fetched{batches.Records, next, len(p.RecordBatches), batches.Err})
+				use(id, c.decode(&p, offset))
 			}
 		}
 	}
+}
+
+// A batch that is compressed well is hundreds of times as large once read. Decoding stops at one that is
+// larger than largestInflated, and after enoughInflated of one partition.
+const largestInflated, enoughInflated = 16 << 20, 4 << 20
+
+func (c *client) decode(p *kmsg.FetchResponseTopicPartition, asked int64) fetched {
+	bounded := &inflater{Decompressor: c.kafka.OptValue(kgo.WithDecompressor).(kgo.Decompressor)}
+	batches, next := kgo.ProcessFetchPartition(kgo.ProcessFetchPartitionOpts{KeepControlRecords: true}, p, bounded, nil)
+	return fetched{batches.Records, max(next, asked), len(p.RecordBatches), batches.Err}
+}
+
+type inflater struct {
+	kgo.Decompressor
+	bytes int
+}
+
+func (i *inflater) Decompress(batch []byte, codec kgo.CompressionCodecType) ([]byte, error) {
+	if i.bytes > enoughInflated {
+		return nil, kgo.ErrMaxDecompress // which keeps the batches before this one
+	}
+	records, err := i.Decompressor.Decompress(batch, codec)
+	i.bytes += len(records)
+	return records, err
 }
 
 // logSource reads one partition of the offsets log.
@@ -95,7 +127,6 @@ func (s logSource) Bounds(ctx context.Context) (start, end int64, err error) {
 }
 
 func (s logSource) Fetch(ctx context.Context, offset int64, maxBytes int32) ([]*kgo.Record, int64, int, error) {
-	result := fetched{err: errNoAnswer}
-	s.client.fetch(ctx, map[partitionID]int64{s.id: offset}, maxBytes, maxBytes, func(_ partitionID, f fetched) { result = f })
-	return result.records, result.next, result.size, result.err
+	f := s.client.fetchOne(ctx, s.id, offset, maxBytes)
+	return f.records, f.next, f.size, f.err
 }

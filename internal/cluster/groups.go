@@ -6,7 +6,6 @@ import (
 	"errors"
 	"net"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -169,7 +168,7 @@ func fail(looks map[string]look, ids []string, err error) {
 }
 
 func brokerOf(b kgo.BrokerMetadata) *diagnose.Broker {
-	return &diagnose.Broker{ID: b.NodeID, Address: net.JoinHostPort(b.Host, strconv.Itoa(int(b.Port)))}
+	return &diagnose.Broker{ID: b.NodeID, Address: addressOf(b.Host, b.Port)}
 }
 
 // hostOf drops the port that some brokers add, which changes with each connection of the same process.

@@ -30,10 +30,10 @@ func (s *study) readLog(ctx context.Context) {
 		s.logErr = cmp.Or[error](s.client.topics[offsetslog.Topic].err, kerr.UnknownTopicOrPartition)
 		return
 	}
-	if s.logErr = s.logApplies(); s.logErr != nil {
+	if s.logErr = logApplies(group); s.logErr != nil {
 		return
 	}
-	budget := cmp.Or(s.scope.LogBudget, logBudget)
+	budget := logBudget
 	if !s.wantsPast() && group.State == diagnose.Stable {
 		budget = glanceBudget
 	}
@@ -41,8 +41,8 @@ func (s *study) readLog(ctx context.Context) {
 }
 
 // logApplies is an error for a group whose membership records are not decoded.
-func (s *study) logApplies() error {
-	if kind := s.latest.group.Type; kind == diagnose.Share || kind == diagnose.Streams {
+func logApplies(g diagnose.Group) error {
+	if kind := g.Type; kind == diagnose.Share || kind == diagnose.Streams {
 		return fmt.Errorf("the records of %s groups are not read", kind)
 	}
 	return nil
@@ -68,15 +68,14 @@ func (s *study) clockAhead() time.Duration {
 }
 
 // addHistory fills in the membership's past from the offsets log, or else from this process's own looks.
-// It returns the commits that the log holds.
-func (s *study) addHistory(o *diagnose.Observation) map[partitionID][]diagnose.Commit {
+func (s *study) addHistory(o *diagnose.Observation) {
 	watched, assignor := s.recorder.History(o.At.Add(-s.scope.LookBack))
 	if s.log == nil {
 		o.History, o.Group.Assignor = watched, cmp.Or(o.Group.Assignor, assignor)
 		if s.scope.LookBack > 0 {
 			addGap(o, s.logGap(diagnose.PartHistory, "Timeouts, and earlier storms, rewinds and skips of offsets, are unknown"))
 		}
-		return nil
+		return
 	}
 	past := s.log.Past(o.At, s.client.topicNames())
 	o.History, o.Group.Assignor = past.History, cmp.Or(o.Group.Assignor, past.Assignor)
@@ -87,11 +86,10 @@ func (s *study) addHistory(o *diagnose.Observation) map[partitionID][]diagnose.C
 	if past.Unreadable > 0 {
 		addGap(o, diagnose.Gap{Part: diagnose.PartHistory, Reason: words.Count(past.Unreadable, "record") + " of the group could not be decoded."})
 	}
-	return past.Commits
 }
 
 // addMarks gives each partition its past commits and log ends.
-func (s *study) addMarks(o *diagnose.Observation, logged map[partitionID][]diagnose.Commit) {
+func (s *study) addMarks(o *diagnose.Observation) {
 	h := o.History
 	for i := range o.Partitions {
 		p := &o.Partitions[i]
@@ -99,7 +97,7 @@ func (s *study) addMarks(o *diagnose.Observation, logged map[partitionID][]diagn
 		if s.log == nil {
 			continue
 		}
-		p.Commits = logged[p.PartitionID]
+		p.Commits = s.log.Commits(p.PartitionID, h.From)
 		if n := len(p.Commits); p.Committed != nil && (n == 0 || p.Commits[n-1].Offset != *p.Committed) {
 			at := o.At // it was made after the log was read
 			if n == 0 && !h.Whole {
@@ -129,11 +127,14 @@ func (s *study) logGap(part diagnose.Part, what string) diagnose.Gap {
 }
 
 // addTimeouts takes each member's timeouts from its record in the log. Under KIP-848 the session timeout is the group's setting.
-func (s *study) addTimeouts(ctx context.Context, o *diagnose.Observation) {
+func (s *study) addTimeouts(o *diagnose.Observation, config settings) {
 	if !s.scope.Timeouts {
 		return
 	}
-	session := s.groupSessionTimeout(ctx, o)
+	if config.err != nil {
+		addGap(o, gap(diagnose.PartTimeouts, "The session timeout is unknown", config.err, "DescribeConfigs on the group"))
+	}
+	session := time.Duration(config.number(sessionTimeout)) * time.Millisecond
 	recorded := map[string]diagnose.Member{}
 	for i := range o.History.Stays {
 		m := &o.History.Stays[i].Member
@@ -156,14 +157,15 @@ func (s *study) addTimeouts(ctx context.Context, o *diagnose.Observation) {
 	}
 }
 
-func (s *study) groupSessionTimeout(ctx context.Context, o *diagnose.Observation) time.Duration {
-	if o.Group.Type != diagnose.Consumer {
-		return 0
+const sessionTimeout = "consumer.session.timeout.ms"
+
+// readSessionTimeouts gives the settings of the KIP-848 groups.
+func (c *client) readSessionTimeouts(ctx context.Context, scope Scope, observations []*diagnose.Observation) map[string]settings {
+	var ids []string
+	for _, o := range observations {
+		if scope.Timeouts && o.Group.Type == diagnose.Consumer {
+			ids = append(ids, o.Group.ID)
+		}
 	}
-	const key = "consumer.session.timeout.ms"
-	config := s.client.readSettings(ctx, kmsg.ConfigResourceTypeGroupConfig, []string{o.Group.ID}, key)[o.Group.ID]
-	if config.err != nil {
-		addGap(o, gap(diagnose.PartTimeouts, "The session timeout is unknown", config.err, "DescribeConfigs on the group"))
-	}
-	return time.Duration(config.number(key)) * time.Millisecond
+	return c.readSettings(ctx, kmsg.ConfigResourceTypeGroupConfig, ids, sessionTimeout)
 }

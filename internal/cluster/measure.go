@@ -72,11 +72,13 @@ func (c *client) fillPartitions(o *diagnose.Observation, topics []string, commit
 	}
 	for _, name := range topics {
 		info := c.topics[name]
-		if errors.Is(info.err, kerr.UnknownTopicOrPartition) {
-			continue // a member may subscribe to a topic that does not exist yet
-		}
-		if info.err != nil {
-			addGap(o, gap(diagnose.PartLag, "Topic "+quote.Name(name)+" is left out", info.err, "Describe on the topic"))
+		switch {
+		case errors.Is(info.err, kerr.UnknownTopicOrPartition):
+			addGap(o, diagnose.Gap{Part: diagnose.PartTopics, Reason: "The group asks for a topic " + quote.Name(name) + ", which does not exist."})
+		case info.err != nil:
+			addGap(o, hiddenTopic(name, info.err))
+			o.Partitions = append(o.Partitions, assignedOf(o.Group, name, connection.Reason(info.err))...)
+			continue
 		}
 		for _, index := range slices.Sorted(maps.Keys(info.leaders)) {
 			p := diagnose.Partition{PartitionID: partitionID{Topic: name, Index: index}, Replication: info.replication(index)}
@@ -99,21 +101,49 @@ func (c *client) fillPartitions(o *diagnose.Observation, topics []string, commit
 	}
 }
 
-// rereadPassedEnds gives a commit beyond the end a second chance: a new leader's high watermark trails for a moment.
-func (c *client) rereadPassedEnds(ctx context.Context, observations []*diagnose.Observation) {
-	var passed []*diagnose.Partition
-	var ids []partitionID
-	for _, o := range observations {
-		for i := range o.Partitions {
-			if p := &o.Partitions[i]; p.Log != nil && p.Committed != nil && *p.Committed > p.Log.End {
-				passed, ids = append(passed, p), append(ids, p.PartitionID)
+// assignedOf gives the partitions of a hidden topic as far as the members' assignments show them.
+func assignedOf(g diagnose.Group, topic, problem string) []diagnose.Partition {
+	var indexes []int32
+	for _, m := range g.Members {
+		for _, a := range m.Assigned {
+			if a.Topic == topic {
+				indexes = append(indexes, a.Partitions...)
 			}
 		}
 	}
-	logs := c.readLogs(ctx, ids)
-	for _, p := range passed {
-		if reading := logs[p.PartitionID]; reading.err == nil {
-			p.Log = &reading.log
+	var parts []diagnose.Partition
+	for _, index := range slices.Compact(slices.Sorted(slices.Values(indexes))) {
+		parts = append(parts, diagnose.Partition{PartitionID: partitionID{Topic: topic, Index: index}, Problem: problem})
+	}
+	return parts
+}
+
+// rereadPassedEnds gives a commit beyond the end a second chance: a new leader's high watermark
+// trails for a moment, and a topic that was made anew after the commit was read has lost that commit.
+func (c *client) rereadPassedEnds(ctx context.Context, observations []*diagnose.Observation) {
+	passed := map[string][]*diagnose.Partition{}
+	var groups []diagnose.Group
+	ids := map[partitionID]bool{}
+	for _, o := range observations {
+		for i := range o.Partitions {
+			if p := &o.Partitions[i]; p.Log != nil && p.Committed != nil && *p.Committed > p.Log.End {
+				passed[o.Group.ID], ids[p.PartitionID] = append(passed[o.Group.ID], p), true
+			}
+		}
+		if passed[o.Group.ID] != nil {
+			groups = append(groups, o.Group)
+		}
+	}
+	commits := c.readPositions(ctx, groups)
+	logs := c.readLogs(ctx, slices.Collect(maps.Keys(ids)))
+	for group, parts := range passed {
+		for _, p := range parts {
+			if reading := logs[p.PartitionID]; reading.err == nil {
+				p.Log = &reading.log
+			}
+			if _, stands := commits[group].offsets[p.PartitionID]; !stands && commits[group].err == nil {
+				p.Committed = nil
+			}
 		}
 	}
 }

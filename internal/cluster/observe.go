@@ -5,8 +5,6 @@ import (
 	"time"
 
 	"kafkalag/diagnose"
-	"kafkalag/internal/offsetslog"
-	"kafkalag/internal/timeline"
 )
 
 // watches is how often a need to watch is met: the short watch, then the long one.
@@ -25,8 +23,6 @@ type Scope struct {
 	Skip      int
 	// DeadLetters asks for the topics that are named as dead-letter topics of the group's.
 	DeadLetters bool
-	// LogBudget, if set, replaces the usual one.
-	LogBudget offsetslog.Budget
 	// InputTimes, if set, gives the past times at which the ends of the logs are wanted.
 	InputTimes func(*diagnose.Observation) []time.Time
 }
@@ -41,19 +37,13 @@ type Inquiry struct {
 	Needs func(*diagnose.Observation) diagnose.Needs
 	// Window, if set, is watched in full and takes the place of any other watch.
 	Window *time.Duration
-	// Passing keeps the looks from being remembered, so that a listing does not push out the groups under study.
-	Passing bool
 	// Progress, if set, is told about once a second how much of a watch has passed.
 	Progress func(done, total time.Duration)
 }
 
 // Observe reads a group. It watches and reads again while the inquiry needs that, and last fetches the details that it still needs.
 func (c *Cluster) Observe(ctx context.Context, group string, scope Scope, inquiry Inquiry) (*diagnose.Observation, error) {
-	recorder := c.recorder
-	if inquiry.Passing {
-		recorder = func(string) *timeline.Recorder { return new(timeline.Recorder) }
-	}
-	s, err := c.begin(ctx, group, scope, recorder)
+	s, err := c.begin(ctx, group, scope)
 	if err != nil {
 		return nil, err
 	}

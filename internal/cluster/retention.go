@@ -2,24 +2,30 @@ package cluster
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"kafkalag/diagnose"
 )
 
 // readOldest dates the first record of lagging partitions that a size limit has begun to trim.
-func (c *client) readOldest(ctx context.Context, o *diagnose.Observation, ahead time.Duration) {
+func (c *client) readOldest(ctx context.Context, observations []*diagnose.Observation, ahead time.Duration) {
 	asks := map[partitionID]int64{}
-	for _, p := range o.Partitions {
-		if p.Unread() > 0 && p.Log.Start > 0 && slices.ContainsFunc(o.Topics, func(t diagnose.Topic) bool { return t.Name == p.Topic && t.SizeLimited }) {
-			asks[p.PartitionID] = 0
+	var trimmed []*diagnose.Partition
+	for _, o := range observations {
+		limited := map[string]bool{}
+		for _, t := range o.Topics {
+			limited[t.Name] = t.SizeLimited
+		}
+		for i := range o.Partitions {
+			if p := &o.Partitions[i]; limited[p.Topic] && p.Unread() > 0 && p.Log.Start > 0 {
+				asks[p.PartitionID], trimmed = 0, append(trimmed, p)
+			}
 		}
 	}
 	answers := c.listOffsets(ctx, readUncommitted, asks)
-	for i := range o.Partitions {
-		if first, asked := answers[o.Partitions[i].PartitionID]; asked && first.err == nil && first.offset >= 0 {
-			o.Partitions[i].Oldest = time.UnixMilli(first.timestamp).UTC().Add(-ahead)
+	for _, p := range trimmed {
+		if first := answers[p.PartitionID]; first.err == nil && first.offset >= 0 {
+			p.Oldest = time.UnixMilli(first.timestamp).UTC().Add(-ahead)
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -27,16 +28,10 @@ const (
 )
 
 // sample gives the records in [from, to) that one fetch returns.
-func (c *client) sample(ctx context.Context, p *diagnose.Partition, from, to int64) (records []*kgo.Record, err error) {
-	c.fetch(ctx, map[partitionID]int64{p.PartitionID: max(from, p.Log.Start)}, sampleBytes, sampleBytes, func(_ partitionID, f fetched) {
-		for _, r := range f.records {
-			if r.Offset < to && !r.Attrs.IsControl() {
-				records = append(records, r)
-			}
-		}
-		err = f.err
-	})
-	return records, err
+func (c *client) sample(ctx context.Context, p *diagnose.Partition, from, to int64) ([]*kgo.Record, error) {
+	from = max(from, p.Log.Start)
+	f := c.fetchOne(ctx, p.PartitionID, from, sampleBytes)
+	return slices.DeleteFunc(f.records, func(r *kgo.Record) bool { return r.Offset < from || r.Offset >= to || r.Attrs.IsControl() }), f.err
 }
 
 func (c *client) sampleKeys(ctx context.Context, o *diagnose.Observation, p *diagnose.Partition) {

@@ -38,7 +38,7 @@ type study struct {
 }
 
 // begin finds a group and reads its offsets log. The caller must close the study's client.
-func (c *Cluster) begin(ctx context.Context, group string, scope Scope, recorder func(group string) *timeline.Recorder) (*study, error) {
+func (c *Cluster) begin(ctx context.Context, group string, scope Scope) (*study, error) {
 	client, err := connect(c.settings)
 	if err != nil {
 		return nil, err
@@ -48,7 +48,7 @@ func (c *Cluster) begin(ctx context.Context, group string, scope Scope, recorder
 		client.close()
 		return nil, err
 	}
-	s := &study{client: client, scope: scope, recorder: recorder(first.group.ID), latest: first}
+	s := &study{client: client, scope: scope, recorder: c.recorder(first.group.ID), latest: first}
 	s.readLog(ctx)
 	return s, nil
 }
@@ -59,12 +59,54 @@ func (s *study) observe(ctx context.Context) (*diagnose.Observation, error) {
 		s.look(ctx)
 	}
 	s.catchUpLog(ctx) // after the look, so that it has the record of every member that was seen
-	o := s.latest.observation()
-	s.addHistory(o) // it names the topics of a group that shows none
-	if s.scope.Lag {
-		if err := s.client.measure(ctx, []*diagnose.Observation{o}); err != nil {
+	observations, err := s.client.observeAll(ctx, s.scope, []*study{s})
+	if err != nil {
+		return nil, err
+	}
+	return observations[0], nil
+}
+
+// observeAll completes the latest look of each study. The groups share every request.
+func (c *client) observeAll(ctx context.Context, scope Scope, studies []*study) ([]*diagnose.Observation, error) {
+	all := make([]*diagnose.Observation, len(studies))
+	var ahead time.Duration
+	for i, s := range studies {
+		all[i] = s.latest.observation()
+		s.addHistory(all[i]) // it names the topics of a group that shows none
+		if own := s.clockAhead(); i == 0 || own > ahead {
+			ahead = own
+		}
+	}
+	if scope.Lag {
+		if err := c.measure(ctx, all); err != nil {
 			return nil, err
 		}
+		c.findVanished(ctx, studies, all)
+	}
+	sessions := c.readSessionTimeouts(ctx, scope, all)
+	for i, s := range studies {
+		s.addPast(all[i])
+		s.addTimeouts(all[i], sessions[all[i].Group.ID])
+	}
+	if scope.Ages {
+		c.readTopicSettings(ctx, all)
+		c.readOldest(ctx, all, ahead)
+		dating := c.newDating(ahead)
+		dating.findMarkers(ctx, all)
+		dating.dateWorst(ctx, all, scope.Topic, scope.Skip)
+	}
+	if scope.DeadLetters {
+		c.findDeadLetters(ctx, all)
+	}
+	if scope.InputTimes != nil {
+		c.readPastEnds(ctx, all, scope.InputTimes, ahead)
+	}
+	return all, ctx.Err()
+}
+
+// addPast remembers what was just measured, and adds what came before it.
+func (s *study) addPast(o *diagnose.Observation) {
+	if s.scope.Lag {
 		s.recorder.Offsets(o.At, o.Partitions)
 		s.partitions = nil
 		for _, p := range o.Partitions {
@@ -73,25 +115,11 @@ func (s *study) observe(ctx context.Context) (*diagnose.Observation, error) {
 			}
 		}
 	}
-	s.addMarks(o, s.addHistory(o))
-	s.addTimeouts(ctx, o)
+	s.addHistory(o) // again, now that the ids of the topics are known
+	s.addMarks(o)
 	if !s.watchBegan.IsZero() {
 		o.Watched = o.At.Sub(s.watchBegan)
 	}
-	if s.scope.Ages {
-		s.client.readTopicSettings(ctx, []*diagnose.Observation{o})
-		s.client.readOldest(ctx, o, s.clockAhead())
-		dating := s.client.newDating(s.clockAhead())
-		dating.findMarkers(ctx, []*diagnose.Observation{o})
-		dating.dateWorst(ctx, o, s.scope.Topic, s.scope.Skip)
-	}
-	if s.scope.DeadLetters {
-		s.client.findDeadLetters(ctx, o)
-	}
-	if s.scope.InputTimes != nil {
-		s.client.readPastEnds(ctx, o, s.scope.InputTimes(o), s.clockAhead())
-	}
-	return o, ctx.Err()
 }
 
 func (s *study) look(ctx context.Context) {

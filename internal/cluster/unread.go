@@ -8,11 +8,12 @@ import (
 
 	"kafkalag/diagnose"
 	"kafkalag/internal/quote"
+	"kafkalag/internal/words"
 )
 
 const (
-	// datedPartitions is how many of the worst partitions get an age.
-	datedPartitions = 50
+	// datedPartitions is how many of the worst partitions get an age. Groups that are observed together share them, down to fewestDated each.
+	datedPartitions, fewestDated = 50, 3
 	// fewMarkers is the most lag that is checked for being only transaction markers: one for
 	// each producer that ended a transaction after the last record. markerBytes holds as many.
 	fewMarkers, markerBytes = 8, 1 << 10
@@ -50,36 +51,50 @@ func (d *dating) findMarkers(ctx context.Context, observations []*diagnose.Obser
 	d.read(ctx, small, markerBytes)
 }
 
-// dateWorst dates the worst partitions, of one topic if it is named, and those of the page that begins at skip.
-func (d *dating) dateWorst(ctx context.Context, o *diagnose.Observation, topic string, skip int) {
-	byID := make(map[partitionID]*diagnose.Partition, len(o.Partitions))
-	for i := range o.Partitions {
-		byID[o.Partitions[i].PartitionID] = &o.Partitions[i]
+// dateWorst dates the worst partitions of each group, of one topic if it is named, and those of the page that begins at skip.
+func (d *dating) dateWorst(ctx context.Context, observations []*diagnose.Observation, topic string, skip int) {
+	chosen := make([][]*diagnose.Partition, len(observations))
+	for i, o := range observations {
+		chosen[i] = worstOf(o, max(fewestDated, datedPartitions/len(observations)), topic, skip)
 	}
+	ctx, cancel := context.WithTimeout(ctx, recordTime)
+	defer cancel()
+	all := slices.Concat(chosen...)
+	d.read(ctx, undated(all), usualBatch)
+	d.read(ctx, undated(all), largestBatch)
+	d.bisect(ctx, undated(all))
+	for i, o := range observations {
+		for _, p := range chosen[i] {
+			if err := d.unreadable[p.Topic]; err != nil && (p.FirstUnread == nil || p.FirstUnread.Precision != diagnose.Exact || p.Unread() <= fewMarkers) {
+				what := "Records of " + quote.Name(p.Topic) + " were not read, so ages come from timestamp look-ups and a transaction marker counts as lag"
+				addGap(o, gap(diagnose.PartAge, what, err, "Read on the topic"))
+			}
+		}
+		if ctx.Err() != nil && len(undated(chosen[i])) > 0 {
+			addGap(o, diagnose.Gap{Part: diagnose.PartAge, Reason: "Some ages are unknown: the " + words.Duration(recordTime) + " allowed for reading records ran out."})
+		}
+	}
+}
+
+func worstOf(o *diagnose.Observation, count int, topic string, skip int) []*diagnose.Partition {
 	var chosen []*diagnose.Partition
 	rank, lagging := 0, 0
 	for _, row := range o.Lag().Partitions {
 		if topic != "" && row.Topic != topic {
 			continue
 		}
-		if p := byID[row.PartitionID]; p.Unread() > 0 {
-			if lagging++; lagging <= datedPartitions || rank >= skip && rank < skip+datedPartitions {
+		if lagging >= count && rank >= skip+count {
+			break
+		}
+		i, _ := slices.BinarySearchFunc(o.Partitions, row.PartitionID, func(p diagnose.Partition, id partitionID) int { return p.Compare(id) })
+		if p := &o.Partitions[i]; p.Unread() > 0 {
+			if lagging++; lagging <= count || rank >= skip && rank < skip+count {
 				chosen = append(chosen, p)
 			}
 		}
 		rank++
 	}
-	ctx, cancel := context.WithTimeout(ctx, recordTime)
-	defer cancel()
-	d.read(ctx, undated(chosen), usualBatch)
-	d.read(ctx, undated(chosen), largestBatch)
-	d.bisect(ctx, undated(chosen))
-	for _, p := range chosen {
-		if err := d.unreadable[p.Topic]; err != nil && (p.FirstUnread == nil || p.FirstUnread.Precision != diagnose.Exact || p.Unread() <= fewMarkers) {
-			what := "Records of " + quote.Name(p.Topic) + " were not read, so ages come from timestamp look-ups and a transaction marker counts as lag"
-			addGap(o, gap(diagnose.PartAge, what, err, "Read on the topic"))
-		}
-	}
+	return chosen
 }
 
 func undated(parts []*diagnose.Partition) []*diagnose.Partition {
@@ -115,7 +130,7 @@ func (d *dating) read(ctx context.Context, parts []*diagnose.Partition, bytesEac
 
 func (d *dating) settle(p *diagnose.Partition, f fetched) {
 	for _, r := range f.records {
-		if r.Offset < p.Log.End && !r.Attrs.IsControl() {
+		if r.Offset >= p.Position() && r.Offset < p.Log.End && !r.Attrs.IsControl() {
 			if r.Timestamp.UnixMilli() >= 0 { // a record may have none
 				p.FirstUnread = &diagnose.Dating{At: r.Timestamp.UTC().Add(-d.ahead), Precision: diagnose.Exact}
 			}

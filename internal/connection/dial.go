@@ -29,7 +29,8 @@ func dialTCP(ctx context.Context, address string) (net.Conn, error) {
 	return conn, nil
 }
 
-func (r Route) dial(ctx context.Context, _, address string) (net.Conn, error) {
+// Dial connects to one broker, over TLS if the settings ask for it.
+func (r Route) Dial(ctx context.Context, _, address string) (net.Conn, error) {
 	deadline := time.Now().Add(DialTimeout)
 	conn, err := dialTCP(ctx, address)
 	if err != nil || r.tls == nil {

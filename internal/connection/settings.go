@@ -90,7 +90,7 @@ func (s Settings) Route() (Route, error) {
 	if err := config.secure(&route); err != nil {
 		return Route{}, fmt.Errorf("--command-config %s: %w", quote.Name(s.CommandConfig), err)
 	}
-	route.Options = append(route.Options, kgo.Dialer(route.dial))
+	route.Options = append(route.Options, kgo.Dialer(route.Dial))
 	return route, nil
 }
 

@@ -1,11 +1,13 @@
 package offsetslog
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -17,8 +19,8 @@ const (
 	// The first chunk is small, so that a short history costs one round trip. Chunks then grow to
 	// about 2 MB of commits, which bounds the memory.
 	firstChunk, chunkGrowth, largestChunk = 512, 4, 32_768
-	// bytesPerRecord sizes a fetch: a commit takes 60 to 100 bytes.
-	bytesPerRecord              = 100
+	// CommitBytes sizes a first fetch: a commit takes 60 to 100 bytes.
+	CommitBytes                 = 100
 	smallestFetch, largestFetch = 64 << 10, 2 << 20
 	// maxMembershipBytes bounds the group records that are held, which are large in a large group.
 	maxMembershipBytes = 16 << 20
@@ -30,7 +32,7 @@ const (
 type Source interface {
 	// Bounds gives the first offset and the high watermark.
 	Bounds(ctx context.Context) (start, end int64, err error)
-	// Fetch gives records from an offset on, transaction markers included, with the offset to ask for next and the bytes moved.
+	// Fetch gives whole batches from the one that holds an offset on, transaction markers included, with the offset to ask for next and the bytes moved.
 	Fetch(ctx context.Context, offset int64, maxBytes int32) (records []*kgo.Record, next int64, size int, err error)
 }
 
@@ -53,6 +55,8 @@ type Log struct {
 	readAt time.Time
 	// ahead is how far the coordinator's clock is ahead of the local one.
 	ahead time.Duration
+	// recordBytes is the mean size of the records last fetched, so that the next fetch moves few that are not wanted.
+	recordBytes float64
 	// Cut is true where the budget ended the read.
 	Cut bool
 }
@@ -98,12 +102,24 @@ func Read(ctx context.Context, source Source, live diagnose.Group, lookBack time
 	if err != nil {
 		return nil, err
 	}
-	if len(l.membership) == 0 && len(l.commits) == 0 {
+	if l.empty() {
 		return nil, ErrNoTrace
 	}
 	l.setClock(time.Time{}, time.Time{})
 	return l, nil
 }
+
+// FromTail is what the last records before end hold on a group, or nil if they do not mention it. It cannot catch up.
+func FromTail(records []*kgo.Record, end int64, group string, lookBack time.Duration) *Log {
+	l := &Log{group: group, stretch: newStretch(end, lookBack), end: end}
+	if l.addAll(records, group); l.empty() {
+		return nil
+	}
+	l.setClock(time.Time{}, time.Time{})
+	return l
+}
+
+func (s *stretch) empty() bool { return len(s.membership) == 0 && len(s.commits) == 0 }
 
 // CatchUp adds what was written since the last read.
 func (l *Log) CatchUp(ctx context.Context, budget Budget) error {
@@ -166,11 +182,12 @@ func (l *Log) readBack(ctx context.Context, s *stretch, start, end int64, budget
 		case err != nil:
 			return false, err
 		}
-		for _, r := range slices.Backward(records) {
-			s.addOlder(r, l.group)
+		records = slices.DeleteFunc(records, func(r *kgo.Record) bool { return r.Offset < start })
+		s.addAll(records, l.group)
+		if end = from; len(records) > 0 {
+			end = min(end, records[0].Offset) // a batch that began earlier is not fetched twice
 		}
-		s.whole = s.oldest == 0
-		if end = from; end == start || enough() {
+		if end == start || enough() {
 			break
 		}
 		if s.membershipBytes > maxMembershipBytes {
@@ -192,12 +209,14 @@ func (l *Log) fetchRange(ctx context.Context, from, to int64, bytesLeft *int) ([
 		if *bytesLeft <= 0 {
 			return nil, errOverBudget
 		}
-		want := min(max((to-from)*bytesPerRecord, smallestFetch), largestFetch)
+		want := min(float64(to-from)*cmp.Or(l.recordBytes, CommitBytes)+smallestFetch, largestFetch)
 		records, next, size, err := l.source.Fetch(ctx, from, int32(want))
 		if err != nil {
 			return nil, err
 		}
-		*bytesLeft -= size
+		if *bytesLeft -= size; len(records) > 0 {
+			l.recordBytes = float64(size) / float64(len(records))
+		}
 		all = append(all, slices.DeleteFunc(records, func(r *kgo.Record) bool { return r.Offset >= to })...)
 		if next <= from {
 			break
@@ -205,6 +224,14 @@ func (l *Log) fetchRange(ctx context.Context, from, to int64, bytesLeft *int) ([
 		from = next
 	}
 	return all, nil
+}
+
+// addAll takes records, given oldest first, that came before those already taken.
+func (s *stretch) addAll(records []*kgo.Record, group string) {
+	for _, r := range slices.Backward(records) {
+		s.addOlder(r, group)
+	}
+	s.whole = s.oldest == 0
 }
 
 // addOlder takes the record before those already taken.
@@ -235,16 +262,18 @@ func (s *stretch) addOlder(r *kgo.Record, group string) {
 	commits := s.seriesOf(k.partition)
 	offset, err := decodeOffset(r.Value)
 	if err == nil && !commits.closed {
-		commits.addOlder(diagnose.Mark{At: at, Offset: offset})
+		commits.addOlder(commit{at.UnixMilli(), offset}, len(s.commits))
 	}
 	commits.closed = commits.closed || r.Value == nil || s.broken || s.newest.Sub(at) > s.lookBack
 }
 
 func (s *stretch) seriesOf(id diagnose.PartitionID) *series {
-	if s.commits[id] == nil {
-		s.commits[id] = &series{}
+	found := s.commits[id]
+	if found == nil {
+		id.Topic, found = strings.Clone(id.Topic), new(series) // or it would hold a whole fetch in memory
+		s.commits[id] = found
 	}
-	return s.commits[id]
+	return found
 }
 
 // reachesPast reports whether the look-back was read, with the records that say how the group stood when it began.

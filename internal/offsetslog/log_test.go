@@ -66,9 +66,9 @@ func (l *fakeLog) Bounds(context.Context) (int64, int64, error) { return 0, l.en
 
 func (l *fakeLog) Fetch(_ context.Context, offset int64, maxBytes int32) ([]*kgo.Record, int64, int, error) {
 	i, _ := slices.BinarySearchFunc(l.records, offset, func(r *kgo.Record, offset int64) int { return int(r.Offset - offset) })
-	records := slices.Clone(l.records[i:min(len(l.records), i+int(maxBytes)/bytesPerRecord)])
+	records := slices.Clone(l.records[i:min(len(l.records), i+int(maxBytes)/CommitBytes)])
 	l.fetched += len(records)
-	return records, records[len(records)-1].Offset + 1, len(records) * bytesPerRecord, nil
+	return records, records[len(records)-1].Offset + 1, len(records) * CommitBytes, nil
 }
 
 func read(t *testing.T, source *fakeLog, budget Budget) (*Log, Past) {
@@ -106,7 +106,7 @@ func TestHistoryIsCompleteOnlySinceCompaction(t *testing.T) {
 	source.end += 1_000_000
 	source.noise(7*time.Minute, 0)
 	log, past := read(t, &source, plenty)
-	if h := past.History; minutesAgo(h.From) != 7 || h.Whole || log.Cut || len(h.Stays) != 1 || minutesAgo(past.Commits[firstPart][0].At) != 40 {
+	if h := past.History; minutesAgo(h.From) != 7 || h.Whole || log.Cut || len(h.Stays) != 1 || minutesAgo(log.Commits(firstPart, h.From)[0].At) != 40 {
 		t.Errorf("what survives compaction is kept, and is no history: %+v", past)
 	}
 }
@@ -140,7 +140,7 @@ func TestClockIsCorrectedByTheRecords(t *testing.T) {
 		if err := log.CatchUp(t.Context(), plenty); err != nil {
 			t.Fatal(err)
 		}
-		if past := log.Past(time.Now(), nil); minutesAgo(past.History.Rebalances[0].At) != 3 || len(past.Commits[firstPart]) != 2 {
+		if past := log.Past(time.Now(), nil); minutesAgo(past.History.Rebalances[0].At) != 3 || len(log.Commits(firstPart, time.Time{})) != 2 {
 			t.Errorf("ahead by %s: %+v", ahead, past)
 		}
 	}
@@ -159,8 +159,8 @@ func TestThinningKeepsWhatRulesRead(t *testing.T) {
 		}
 		source.commit(ago, "g", offset)
 	}
-	_, past := read(t, &source, plenty)
-	commits := past.Commits[firstPart]
+	log, past := read(t, &source, plenty)
+	commits := log.Commits(firstPart, past.History.From)
 	arrival := commits[slices.IndexFunc(commits, func(c diagnose.Commit) bool { return c.Offset == offset })]
 	rising := slices.IsSortedFunc(commits, func(a, b diagnose.Commit) int { return int(a.Offset - b.Offset) })
 	if len(commits) > 250 || minutesAgo(arrival.At) != 20 || rising {
@@ -177,7 +177,7 @@ func TestNoRecordBreaksTheReplay(t *testing.T) {
 			source.add(0, key, rapid.SliceOfN(rapid.ByteMax(4), 0, 40).Draw(t, "value"))
 		}
 		log, err := Read(context.Background(), &source, classicGroup, time.Hour, plenty)
-		if err != nil || len(log.Past(time.Now(), nil).Commits[firstPart]) != 1 {
+		if err != nil || len(log.Commits(firstPart, log.Past(time.Now(), nil).History.From)) != 1 {
 			t.Fatalf("a broken record must not cost the others: %v", err)
 		}
 	})

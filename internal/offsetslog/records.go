@@ -29,7 +29,7 @@ type key struct {
 	member    string
 }
 
-// decodeKey is false for a record of another group, or of a type that is not needed.
+// decodeKey is false for a record of another group, or of a type that is not needed. The topic's name shares the memory of raw.
 func decodeKey(raw []byte, group string) (key, bool) {
 	r := kbin.Reader{Src: raw}
 	k := key{kind: r.Int16()}
@@ -38,7 +38,7 @@ func decodeKey(raw []byte, group string) (key, bool) {
 	}
 	switch k.kind {
 	case legacyCommitRecord, commitRecord:
-		k.kind, k.partition = commitRecord, diagnose.PartitionID{Topic: r.String(), Index: r.Int32()}
+		k.kind, k.partition = commitRecord, diagnose.PartitionID{Topic: r.UnsafeString(), Index: r.Int32()}
 	case memberRecord, assignmentRecord:
 		k.member = r.String()
 	case classicRecord, epochRecord:

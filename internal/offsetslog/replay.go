@@ -2,6 +2,7 @@ package offsetslog
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -12,7 +13,6 @@ import (
 // Past is a group's story as its log tells it, on the local clock.
 type Past struct {
 	History diagnose.History
-	Commits map[diagnose.PartitionID][]diagnose.Commit
 	// Generation and Assignor are the latest of a classic group, where known.
 	Generation *int32
 	Assignor   string
@@ -36,21 +36,36 @@ func (l *Log) Past(now time.Time, topicNames map[[16]byte]string) Past {
 	}
 	h := r.members.History(from)
 	h.Source, h.Whole, h.LastRecord = diagnose.FromOffsetsLog, whole, l.newest.Add(-ahead)
-	r.past.History, r.past.Commits = h, map[diagnose.PartitionID][]diagnose.Commit{}
-	for id, s := range l.commits {
-		var commits []diagnose.Commit
-		for _, c := range s.commits {
-			c.At = c.At.Add(-ahead)
-			if commits = append(commits, diagnose.Commit{Mark: c}); c.At.Before(from) {
-				break
-			}
-		}
-		if len(commits) > 0 {
-			slices.Reverse(commits)
-			r.past.Commits[id] = commits
+	r.past.History = h
+	return r.past
+}
+
+// Commits gives a partition's commits since a time and the one before, oldest first, on the local clock.
+func (l *Log) Commits(id diagnose.PartitionID, from time.Time) []diagnose.Commit {
+	s := l.commits[id]
+	if s == nil || len(s.commits) == 0 {
+		return nil
+	}
+	commits := make([]diagnose.Commit, 0, len(s.commits))
+	for _, c := range s.commits {
+		at := time.UnixMilli(c.at).UTC().Add(-l.Ahead())
+		if commits = append(commits, diagnose.Commit{Mark: diagnose.Mark{At: at, Offset: c.offset}}); at.Before(from) {
+			break
 		}
 	}
-	return r.past
+	slices.Reverse(commits)
+	return commits
+}
+
+// Topics names the topics on which the part that was read holds a commit that still stands.
+func (l *Log) Topics() []string {
+	names := map[string]bool{}
+	for id, s := range l.commits {
+		if len(s.commits) > 0 {
+			names[id.Topic] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(names))
 }
 
 type replay struct {

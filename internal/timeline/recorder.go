@@ -29,6 +29,7 @@ type Recorder struct {
 
 	marks      map[diagnose.PartitionID]marks
 	lastOffset time.Time
+	topics     map[string]Topic
 }
 
 type marks struct {
