@@ -48,10 +48,10 @@ func (c toolCommand) complete(cmd *cobra.Command, s *settings) {
 func groupsFrom(ctx context.Context, s *settings, prefix string) []string {
 	ctx, cancel := context.WithTimeout(ctx, completionTime)
 	defer cancel()
-	survey, _ := cluster.New(s.config().Cluster).Survey(ctx, prefix)
+	listed, _ := cluster.New(s.config().Cluster).List(ctx)
 	var ids []string
-	for _, o := range survey.Groups {
-		if id := o.Group.ID; strings.HasPrefix(id, prefix) && quote.Shell(id) == id {
+	for _, g := range listed {
+		if id := g.ID; strings.HasPrefix(id, prefix) && quote.Shell(id) == id {
 			ids = append(ids, id)
 		}
 	}

@@ -35,6 +35,16 @@ type Surveyed struct {
 	diagnose.Glance
 }
 
+// List gives the groups that the brokers list, without members.
+func (c *Cluster) List(ctx context.Context) ([]diagnose.Group, error) {
+	client, err := connect(c.settings)
+	if err != nil {
+		return nil, err
+	}
+	defer client.close()
+	return client.listGroups(ctx)
+}
+
 // Survey looks at the groups whose id contains filter, in any case, in a bounded number of requests to each broker.
 func (c *Cluster) Survey(ctx context.Context, filter string, scope Scope) (Survey, error) {
 	client, err := connect(c.settings)
