@@ -47,6 +47,7 @@ type pager interface{ wantsMore() bool }
 // A boundTool is a tool with its toolbox, and the two ways to reach it. Neither costs anything until it is used.
 type boundTool struct {
 	name     string
+	input    func() *jsonschema.Schema
 	overMCP  func() server.ServerTool
 	directly func(call, map[string]any) (any, error)
 }
@@ -54,6 +55,7 @@ type boundTool struct {
 func (t tool[A, R]) bind(box *toolbox) boundTool {
 	return boundTool{
 		name:     t.name,
+		input:    schemaOf[A],
 		overMCP:  func() server.ServerTool { return t.overMCP(box) },
 		directly: func(c call, args map[string]any) (any, error) { return t.directly(box, c, args) },
 	}

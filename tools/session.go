@@ -39,18 +39,37 @@ func (s *Session) Call(ctx context.Context, name string, args map[string]any, pr
 	if progress == nil {
 		progress = func(_, _ time.Duration) {}
 	}
-	for _, t := range s.box.tools() {
-		if t.name != name {
-			continue
-		}
-		result, err := t.directly(call{ctx, progress}, args)
-		seen := s.box.cluster.latest.Swap(nil)
-		if err != nil {
-			return Answer{}, err
-		}
-		return Answer{mustJSON(result), seen}, nil
+	t, found := s.box.named(name)
+	if !found {
+		return Answer{}, fmt.Errorf("there is no tool %q", name)
 	}
-	return Answer{}, fmt.Errorf("there is no tool %q", name)
+	result, err := t.directly(call{ctx, progress}, args)
+	seen := s.box.cluster.latest.Swap(nil)
+	if err != nil {
+		return Answer{}, err
+	}
+	return Answer{mustJSON(result), seen}, nil
+}
+
+// Choices lists the values of a tool's argument, if it has a fixed set of them.
+func (s *Session) Choices(name, argument string) (values []string) {
+	if t, found := s.box.named(name); found {
+		if property, found := t.input().Properties.Get(argument); found {
+			for _, value := range property.Enum {
+				values = append(values, fmt.Sprint(value))
+			}
+		}
+	}
+	return values
+}
+
+func (box *toolbox) named(name string) (boundTool, bool) {
+	for _, t := range box.tools() {
+		if t.name == name {
+			return t, true
+		}
+	}
+	return boundTool{}, false
 }
 
 func (t tool[A, R]) directly(box *toolbox, c call, given map[string]any) (result *R, err error) {

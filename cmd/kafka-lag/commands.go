@@ -78,6 +78,16 @@ func toolCommands(s *settings) []*cobra.Command {
 			"Exit codes: 0 passed, 1 not passed yet (it says how long to wait), 2 not passed\nand waiting will not help, 3 too little could be seen, or a failure.",
 		examples: []string{"verify orders --bootstrap-server localhost:9092", "verify orders --window-seconds 600 && echo cured"},
 		options:  []option{window},
+	}, {
+		tool: "plan_monitoring", use: "monitoring GROUP", short: "Write alerts, a dashboard or an autoscaler for a group",
+		long: "Write Prometheus alerts, a Grafana dashboard, an Alertmanager route, JMX\nexporter rules or a KEDA autoscaler, fitted to the group's measured rates.\n" +
+			"With no broker it uses stated defaults. The files go to standard output and\nthe notes to standard error. It applies nothing.",
+		examples: []string{"monitoring orders > alerts.yml", "monitoring orders --kind dashboard --exporter kminion", "monitoring orders --kind jmx --output-dir monitoring"},
+		options: []option{
+			{name: "kind", usage: "the `KIND` of files: alerts (the default), dashboard, keda, jmx or alertmanager"},
+			{name: "exporter", usage: "the lag `EXPORTER` that Prometheus scrapes: kafka-exporter (the default), kminion, burrow, kafka-lag-exporter or klag"},
+		},
+		saves: planFolder,
 	}} {
 		commands = append(commands, c.command(s))
 	}

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kafkalag/internal/clients"
 	"kafkalag/internal/cluster"
 	"kafkalag/internal/quote"
+	"kafkalag/tools"
 )
 
 // completionTime is as long as anyone waits for the tab key.
@@ -23,19 +23,15 @@ func (c toolCommand) complete(cmd *cobra.Command, s *settings) {
 		}
 		return groupsFrom(cmd.Context(), s, prefix), cobra.ShellCompDirectiveNoFileComp
 	}
-	var libraries []string
-	for _, client := range clients.All {
-		libraries = append(libraries, client.ID)
-	}
 	for _, o := range c.options {
-		var offer cobra.CompletionFunc = cobra.NoFileCompletions
+		offer := func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+			return tools.NewSession(tools.Config{}).Choices(c.tool, o.argument()), cobra.ShellCompDirectiveNoFileComp
+		}
 		switch {
 		case o.kind == inputFile:
 			continue
 		case o.name == "group":
 			offer = groups
-		case o.name == "client":
-			offer = cobra.FixedCompletions(libraries, cobra.ShellCompDirectiveNoFileComp)
 		}
 		_ = cmd.RegisterFlagCompletionFunc(o.name, offer) // it fails only for a flag that does not exist
 		if o.name == c.operand() {

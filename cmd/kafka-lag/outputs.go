@@ -21,7 +21,8 @@ type output struct {
 	flag, usage string
 	// replaces lists the endings of the files that may be overwritten. Any other was named by a slip, such as a forgotten value.
 	replaces []string
-	write    func(target string, result view.Result, stderr *terminal.Screen) error
+	isFolder bool
+	write    func(cmd *cobra.Command, target string, result view.Result) error
 }
 
 // shared is the mode of files that hold no secret, and are made to be handed on.
@@ -29,21 +30,53 @@ const shared = 0o644
 
 var reportFile = &output{
 	flag: "report", usage: "also write the diagnosis to this `FILE`, as one HTML page", replaces: []string{".html", ".htm"},
-	write: func(target string, result view.Result, stderr *terminal.Screen) error {
+	write: func(cmd *cobra.Command, target string, result view.Result) error {
 		var page bytes.Buffer
 		if err := report.Write(&page, result.(*view.Diagnosis), version()); err != nil {
 			return err
 		}
-		return save(target, page.Bytes(), stderr)
+		return save(cmd, target, page.Bytes())
 	},
 }
 
 // diffFile is written even where there is no diff, so that an earlier one is not applied in its place.
 var diffFile = &output{
 	flag: "save-diff", usage: "also write the diff to this `FILE`", replaces: []string{".diff", ".patch"},
-	write: func(target string, result view.Result, stderr *terminal.Screen) error {
-		return save(target, []byte(result.(*view.Tuning).Diff), stderr)
+	write: func(cmd *cobra.Command, target string, result view.Result) error {
+		return save(cmd, target, []byte(result.(*view.Tuning).Diff))
 	},
+}
+
+// planFolder writes all the files or none. One that differs may have been edited since, so replacing it takes --force.
+var planFolder = &output{
+	flag: "output-dir", usage: "write the files into this `FOLDER`, and do not print them", isFolder: true,
+	write: func(cmd *cobra.Command, folder string, result view.Result) error {
+		files := result.(*view.Monitoring).Files
+		force, _ := cmd.Flags().GetBool("force")
+		for _, file := range files {
+			path := filepath.Join(folder, file.Name)
+			if old, err := os.ReadFile(path); err == nil && string(old) != file.Content && !force {
+				return fmt.Errorf("%s exists and differs, so nothing was written; add --force to replace it", quote.Name(path))
+			}
+		}
+		if err := os.MkdirAll(folder, 0o755); err != nil {
+			return err
+		}
+		for _, file := range files {
+			if err := save(cmd, filepath.Join(folder, file.Name), []byte(file.Content)); err != nil {
+				return err
+			}
+		}
+		return nil
+	},
+}
+
+func (o *output) addFlags(cmd *cobra.Command) {
+	cmd.Flags().String(o.flag, "", o.usage)
+	if o.isFolder {
+		cmd.Flags().Bool("force", false, "replace files in that folder")
+		_ = cmd.MarkFlagDirname(o.flag) // it fails only for a flag that does not exist
+	}
 }
 
 // target is blank unless the flag is set. It finds what it can of a wrong path now, not after a long watch.
@@ -52,7 +85,7 @@ func (o *output) target(cmd *cobra.Command) (string, error) {
 		return "", nil
 	}
 	path, _ := cmd.Flags().GetString(o.flag)
-	if path == "" || o.replaces == nil {
+	if path == "" || o.isFolder {
 		return path, nil
 	}
 	if folder, err := os.Stat(filepath.Dir(path)); err != nil || !folder.IsDir() {
@@ -68,10 +101,10 @@ func (o *output) target(cmd *cobra.Command) (string, error) {
 	return path, nil
 }
 
-func save(path string, content []byte, stderr *terminal.Screen) error {
+func save(cmd *cobra.Command, path string, content []byte) error {
 	if err := os.WriteFile(path, content, shared); err != nil {
 		return err
 	}
-	stderr.Wrote(path, len(content))
+	terminal.New(cmd.ErrOrStderr()).Wrote(path, len(content))
 	return nil
 }

@@ -44,7 +44,7 @@ func (c toolCommand) command(s *settings) *cobra.Command {
 		}
 	}
 	if c.saves != nil {
-		cmd.Flags().String(c.saves.flag, "", c.saves.usage)
+		c.saves.addFlags(cmd)
 	}
 	cmd.Flags().Bool("json", false, "print the tool's result as JSON")
 	cmd.RunE = func(cmd *cobra.Command, operands []string) error { return c.run(cmd, operands, s.config()) }
@@ -80,13 +80,17 @@ func (c toolCommand) run(cmd *cobra.Command, operands []string, config tools.Con
 	if err != nil {
 		return err
 	}
-	if asJSON, _ := cmd.Flags().GetBool("json"); asJSON {
+	asJSON, _ := cmd.Flags().GetBool("json")
+	switch plan, hasFiles := result.(*view.Monitoring); {
+	case asJSON:
 		err = stdout.JSON(answer.Result)
-	} else {
+	case hasFiles && target == "":
+		err = errors.Join(stderr.Show(plan), stdout.Files(plan))
+	default:
 		err = stdout.Show(result)
 	}
 	if err == nil && target != "" {
-		err = c.saves.write(target, result, stderr)
+		err = c.saves.write(cmd, target, result)
 	}
 	return cmp.Or(err, exitFor(result))
 }

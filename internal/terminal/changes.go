@@ -12,7 +12,7 @@ import (
 func (p *page) tuning(t *view.Tuning) {
 	p.paragraph(span{}, prose(t.Summary, bold))
 	if t.Cause != "" { // the first warning is then the cure
-		p.warnings(t.Warnings)
+		p.list("Warnings", alert, t.Warnings)
 	}
 	p.gap()
 	p.figure("Client", t.Client+".", t.ClientEvidence)
@@ -49,7 +49,7 @@ func (p *page) tuning(t *view.Tuning) {
 		p.paragraph(span{fmt.Sprintf("  %d. ", i+1), faint}, prose(step, plain))
 	}
 	if t.Cause == "" {
-		p.warnings(t.Warnings)
+		p.list("Warnings", alert, t.Warnings)
 	}
 	p.closing(t.Common)
 }
@@ -100,21 +100,21 @@ func (p *page) morePartitions(add *tuning.AddPartitions) {
 	p.paragraph(advice, span{"Or:", green}, prose(add.Alternative, plain))
 }
 
-func (p *page) warnings(warnings []string) {
-	if len(warnings) > 0 {
-		p.heading("Warnings")
+// list prints nothing for no sentences.
+func (p *page) list(title string, lead span, sentences []string) {
+	if len(sentences) > 0 {
+		p.heading(title)
 	}
-	for _, warning := range warnings {
-		p.paragraph(alert, prose(warning, plain))
+	for _, sentence := range sentences {
+		p.paragraph(lead, prose(sentence, plain))
 	}
 }
 
+// monitoring leaves the files to Screen.Files.
 func (p *page) monitoring(m *view.Monitoring) {
 	p.paragraph(span{}, prose(m.Summary, bold))
+	p.list("Warnings", alert, m.Warnings)
+	p.list("Assumed", doubt, m.Assumed)
+	p.list("Left out", bullet, m.Unsupported)
 	p.closing(m.Common)
-	for _, file := range m.Files {
-		p.gap()
-		p.paragraph(span{"==> ", cyan}, span{file.Name, bold + cyan})
-		p.verbatim(file.Content, func(string) style { return plain })
-	}
 }

@@ -58,7 +58,9 @@ func sparkline(c *view.Course, size int) (unknown int, curve string) {
 	if low == high && low > top {
 		floor -= height / 2 // a steady lag must not look like none
 	}
-	level := func(lag float64) int { return int(min(float64(top), max(0, math.Round((lag-floor)/height*float64(top))))) }
+	level := func(lag float64) int {
+		return int(min(float64(top), max(0, math.Round((lag-floor)/height*float64(top)))))
+	}
 	unknown = cellOf(c.Position(c.Lag[0].At), size)
 	heights := make([]int, size)
 	end := unknown

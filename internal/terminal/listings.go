@@ -23,13 +23,15 @@ func value(text string, st style) span {
 func (p *page) groups(g *view.Groups) {
 	p.paragraph(span{}, prose(g.Summary, bold))
 	var rows []row
-	for _, group := range g.Groups {
-		status := span{string(group.Status), bold + colourOf(group.Status)}
+	for i, group := range g.Groups {
 		r := row{cells: []span{
-			{group.Group, plain}, value(status.text, status.style), value(view.Number(group.TotalLag), plain),
+			{group.Group, plain}, value(string(group.Status), bold+colourOf(group.Status)), value(view.Number(group.TotalLag), plain),
 			value(view.Number(group.MemberCount), plain), value(group.State, plain),
 		}}
-		if concern := strings.TrimPrefix(group.Finding+": "+group.Attention, ": "); concern != "" {
+		if i == 0 && group.Finding != "" && strings.Contains(g.Summary, group.Attention) {
+			group.Attention = ""
+		}
+		if concern := strings.Trim(group.Finding+": "+group.Attention, ": "); concern != "" {
 			r.notes = append(r.notes, prose(concern, faint))
 		}
 		if group.TotalLag != nil && group.UnknownPartitions > 0 {

@@ -122,14 +122,17 @@ func (p *page) hang(lead []span, spans ...span) {
 }
 
 // wordsOf cuts text at spaces alone, since a hyphen is part of an id or a flag. It keeps
-// a command in backticks together, and breaks a word only if it is wider than room.
+// a command in backticks together, and breaks a word only if it is wider than room: at a separator, if it has one.
 func wordsOf(text string, room int) []string {
 	var all []string
 	for word := range strings.FieldsSeq(view.Printable(text)) {
 		if n := len(all); n > 0 && strings.HasSuffix(all[n-1], "`kafka-lag") {
 			all, word = all[:n-1], all[n-1]+" "+word
 		}
-		all = append(all, strings.Split(ansi.Hardwrap(word, room, false), "\n")...)
+		if cells(word) > room {
+			word = ansi.Hardwrap(ansi.Wordwrap(word, room, ",=/"), room, false)
+		}
+		all = append(all, strings.Split(word, "\n")...)
 	}
 	return all
 }

@@ -69,6 +69,20 @@ func (s *Screen) Show(result view.Result) error {
 	})
 }
 
+// Files prints the files of a plan. A single one that is redirected has no heading, and so is ready for use.
+func (s *Screen) Files(plan *view.Monitoring) error {
+	return s.print(func(p *page) {
+		p.apart = s.isTerminal // from the notes above
+		for _, file := range plan.Files {
+			if s.isTerminal || len(plan.Files) > 1 {
+				p.line(span{"==> " + file.Name + " <==", bold + cyan})
+			}
+			p.verbatim(file.Content, func(string) style { return plain })
+			p.gap()
+		}
+	})
+}
+
 // JSON prints a result on one line, or indented on a terminal. It escapes the control characters that JSON lets pass.
 func (s *Screen) JSON(result json.RawMessage) error {
 	if s.isTerminal {

@@ -149,4 +149,7 @@ type Monitoring struct {
 		Name    string `json:"name"`
 		Content string `json:"content"`
 	} `json:"files"`
+	Unsupported []string `json:"unsupported"`
+	Assumed     []string `json:"assumed"`
+	Warnings    []string `json:"warnings"`
 }

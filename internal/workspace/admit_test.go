@@ -1,0 +1,31 @@
+package workspace
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestAdmitFindsTheProject(t *testing.T) {
+	top, _ := resolve(t.TempDir())
+	for _, name := range []string{"here/a.yml", "repo/.git/HEAD", "repo/conf/b.yml", "repo/svc/pom.xml", "repo/svc/src/c.yml"} {
+		path := filepath.Join(top, name)
+		if os.MkdirAll(filepath.Dir(path), 0o700) != nil || os.WriteFile(path, nil, 0o600) != nil {
+			t.Fatal("cannot write", path)
+		}
+	}
+	t.Chdir(filepath.Join(top, "here"))
+	for name, want := range map[string]string{"a.yml": "a.yml", "../repo/conf/b.yml": "conf/b.yml", "../repo/svc/src/c.yml": "src/c.yml"} {
+		roots, path, err := Roots{"."}.Admit(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if file, err := roots.Read(path); err != nil || file.Path != want {
+			t.Errorf("%s: got %s, %v", name, file.Path, err)
+		}
+	}
+	if _, _, err := (Roots{}).Admit("gone.yml"); err == nil || !strings.HasPrefix(err.Error(), `cannot read "gone.yml": `) {
+		t.Errorf("got %v", err)
+	}
+}
