@@ -67,6 +67,9 @@ func newPlot(c *view.Course) *plot {
 	if !c.Known.IsZero() {
 		p.Rebalances = words.Count(c.Count, "rebalance") + " in " + words.Duration(c.To.Sub(c.Known).Round(time.Second))
 	}
+	if c.AtLeast {
+		p.Rebalances = "At least " + p.Rebalances
+	}
 	for _, r := range c.Rebalances {
 		m := mark{percent(c.Position(r.At)), r.Members == 0, clock(r.At) + ": rebalanced to " + words.Count(r.Members, "member")}
 		if n := len(p.Marks); n == 0 || m.X-p.Marks[n-1].X >= 100.0/mostMarks {

@@ -1,7 +1,6 @@
 package terminal
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -39,8 +38,11 @@ func (p *page) course(c *view.Course, colour style) {
 		p.line(label("Lag over time"), span{strings.Repeat("·", unknown), faint}, span{curve, colour}, span{" " + scale, plain})
 	}
 	if !c.Known.IsZero() {
-		total := fmt.Sprintf(" %s in %s", view.Short(int64(c.Count)), words.Duration(c.To.Sub(c.Known).Round(time.Second)))
-		p.line(slices.Concat([]span{label("Rebalances")}, timeline(c, size), []span{{shorten(total, totalCells), plain}})...)
+		total := view.Short(int64(c.Count)) + " in " + words.Duration(c.To.Sub(c.Known).Round(time.Second))
+		if c.AtLeast {
+			total = "≥" + total
+		}
+		p.line(slices.Concat([]span{label("Rebalances")}, timeline(c, size), []span{{shorten(" "+total, totalCells), plain}})...)
 	}
 	from, to := words.Duration(c.To.Sub(c.From).Round(time.Second))+" ago", c.To.UTC().Format("15:04:05 UTC")
 	p.line(label(""), span{from + spaces(size-cells(from)-cells(to)) + to, faint})

@@ -58,6 +58,9 @@ func (p *page) finding(f diagnose.Finding, said bool) {
 	if a := f.Alternative; a != nil {
 		p.paragraph(doubt, span{"Or else:", magenta}, prose(a.Cause+" "+a.Check, plain))
 	}
+	if len(f.Evidence) > 1 && len(f.Remedies) > 0 { // a short finding reads better as one block
+		p.gap()
+	}
 	for _, remedy := range f.Remedies {
 		p.paragraph(advice, prose(remedy.Action, plain))
 		if remedy.Command != "" {

@@ -2,14 +2,20 @@ package view
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
 	"kafkalag/diagnose"
 )
 
-// reach is how many times the span of the known lag a diagnosis goes back for rebalances. Further, and the curve would be a sliver.
-const reach = 3
+const (
+	// reach is how many times the span of the known lag a diagnosis goes back for rebalances. Further, and the curve would be a sliver.
+	reach = 3
+	// pointSpacing is below the second between a watch's samples. An end that was seen and one that was dated
+	// differ by the records in flight, which closer together would draw a spike.
+	pointSpacing = 500 * time.Millisecond
+)
 
 // A Course is lag and rebalances on one axis of time. Its lists are oldest first.
 type Course struct {
@@ -23,6 +29,8 @@ type Course struct {
 	// Known is when the record of rebalances begins, and Count is how many it holds. Known is zero where there is none.
 	Known time.Time
 	Count int
+	// AtLeast is true where Count comes from watching, which can miss a rebalance between two looks.
+	AtLeast bool
 }
 
 // Course is drawn from the observation that the verdict was. It is nil where that holds no past.
@@ -61,7 +69,14 @@ func (d *Diagnosis) pastLag() []diagnose.LagPoint {
 	if d.TotalLag != nil {
 		points = append(points, diagnose.LagPoint{At: o.At, Lag: *d.TotalLag + d.deleted()})
 	}
-	return points
+	var spaced []diagnose.LagPoint
+	for _, point := range slices.Backward(points) {
+		if len(spaced) == 0 || spaced[len(spaced)-1].At.Sub(point.At) >= pointSpacing {
+			spaced = append(spaced, point)
+		}
+	}
+	slices.Reverse(spaced)
+	return spaced
 }
 
 // Course spans the whole history. It is nil where there is none.
@@ -89,6 +104,7 @@ func newCourse(o *diagnose.Observation, points []diagnose.LagPoint, begin func(*
 	}
 	if h := o.History; h.Source == diagnose.FromOffsetsLog || len(h.Rebalances) > 0 || o.Watched > 0 {
 		c.Known, c.Count = h.From, h.RebalancesSince(h.From)
+		c.AtLeast = c.Count > 0 && h.Source != diagnose.FromOffsetsLog
 	}
 	if c.From = begin(c); c.From.IsZero() || c.To.Sub(c.From) < time.Second || len(c.Lag) == 0 && c.Known.IsZero() {
 		return nil
@@ -101,17 +117,13 @@ func newCourse(o *diagnose.Observation, points []diagnose.LagPoint, begin func(*
 
 // pastEnds lists the past times at which the end of a log is known, and so the lag may be.
 func pastEnds(o *diagnose.Observation) []time.Time {
-	seen := map[int64]bool{o.At.UnixNano(): true}
-	var times []time.Time
+	known := map[int64]time.Time{}
 	for _, p := range o.Partitions {
 		for _, mark := range slices.Concat(p.SeenEnds, p.DatedEnds) {
-			if !seen[mark.At.UnixNano()] {
-				seen[mark.At.UnixNano()], times = true, append(times, mark.At)
-			}
+			known[mark.At.UnixNano()] = mark.At
 		}
 	}
-	slices.SortFunc(times, time.Time.Compare)
-	return times
+	return slices.SortedFunc(maps.Values(known), time.Time.Compare)
 }
 
 // Position is where a time lies on the axis, from 0 to 1.

@@ -29,13 +29,21 @@ func (p Partition) Records() string {
 func (p Partition) Waited() string {
 	switch {
 	case p.LagSecondsAtLeast != nil:
-		return "≥" + Seconds(*p.LagSecondsAtLeast)
+		return "≥" + age(*p.LagSecondsAtLeast)
 	case p.LagSeconds == nil:
 		return Unknown
 	case p.AgeEstimated:
-		return "~" + Seconds(*p.LagSeconds)
+		return "~" + age(*p.LagSeconds)
 	}
-	return Seconds(*p.LagSeconds)
+	return age(*p.LagSeconds)
+}
+
+// age turns to minutes sooner than a sentence does, since a column is read by comparing.
+func age(seconds int64) string {
+	if seconds >= 120 && seconds < 600 {
+		return words.Number((seconds+30)/60) + " min"
+	}
+	return Seconds(seconds)
 }
 
 // Notes say what the lag alone would hide.
