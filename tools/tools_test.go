@@ -171,7 +171,7 @@ func TestTroubleWithSettingsIsAToolError(t *testing.T) {
 		"security.protocol must be":    file("security.protocol=canary-"),
 		"sasl.mechanism must be":       file("security.protocol=SASL_SSL", "sasl.mechanism=canary-"),
 		"username and a password":      file("security.protocol=SASL_SSL", "sasl.mechanism=PLAIN", "sasl.jaas.config=M required", `password="canary-";`),
-		"not a PEM file":               file("security.protocol=SSL", "ssl.truststore.location="+filepath.ToSlash(file("canary-").CommandConfig)),
+		"not a PEM, PKCS#12 or JKS":    file("security.protocol=SSL", "ssl.truststore.location="+filepath.ToSlash(file("canary-").CommandConfig)),
 	} {
 		agent := agentFor(t, Config{Cluster: settings})
 		if text := agent.Refusal(t, "list_groups", nil); !strings.Contains(text, want) {

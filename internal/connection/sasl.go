@@ -3,7 +3,6 @@ package connection
 import (
 	"cmp"
 	"errors"
-	"regexp"
 	"strings"
 
 	"github.com/twmb/franz-go/pkg/sasl"
@@ -11,31 +10,57 @@ import (
 	"github.com/twmb/franz-go/pkg/sasl/scram"
 )
 
-var (
-	jaasOption = regexp.MustCompile(`(\w+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'|([^\s;"']+))`)
-	jaasEscape = regexp.MustCompile(`\\(.)`)
-)
+// A signIn is a SASL mechanism with its credentials.
+type signIn struct {
+	mechanism sasl.Mechanism
+	// refused is the cause and the fix when a broker turns the credentials down.
+	refused string
+	// forget, if set, drops credentials that were kept from an earlier call.
+	forget func()
+}
 
-func (c clientConfig) sasl() (sasl.Mechanism, error) {
-	jaas := map[string]string{}
-	for _, option := range jaasOption.FindAllStringSubmatch(c.first("sasl.jaas.config"), -1) {
-		jaas[option[1]] = jaasEscape.ReplaceAllString(cmp.Or(option[2:]...), "$1")
+func (c *clientConfig) sasl() (signIn, error) {
+	jaas, err := c.jaas()
+	if err != nil {
+		return signIn{}, err
 	}
-	user, password := cmp.Or(jaas["username"], c.first("sasl.username")), cmp.Or(jaas["password"], c.first("sasl.password"))
-	var mechanism sasl.Mechanism
-	switch strings.ToUpper(c.first("sasl.mechanism", "sasl.mechanisms")) {
-	case "PLAIN":
-		mechanism = plain.Auth{User: user, Pass: password}.AsMechanism()
-	case "SCRAM-SHA-256":
-		mechanism = scram.Auth{User: user, Pass: password, IsToken: jaas["tokenauth"] == "true"}.AsSha256Mechanism()
-	case "SCRAM-SHA-512":
-		mechanism = scram.Auth{User: user, Pass: password, IsToken: jaas["tokenauth"] == "true"}.AsSha512Mechanism()
-	default:
-		return nil, errors.New("sasl.mechanism must be PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512; no other is supported")
+	switch name := strings.ToUpper(c.first("sasl.mechanism", "sasl.mechanisms")); name {
+	case "PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512":
+		return c.password(name, jaas)
+	case "OAUTHBEARER":
+		if strings.Contains(c.first("sasl.login.callback.handler.class")+c.first("sasl.client.callback.handler.class"), "IAMOAuthBearer") {
+			return c.awsToken(jaas), nil
+		}
+		return c.oauth(jaas)
+	case "AWS_MSK_IAM":
+		return c.awsSignature(jaas), nil
+	case "": // the default of both Java and librdkafka is Kerberos
+		if cmp.Or(jaas.first("username", "clientId"), c.first("sasl.username", "sasl.oauthbearer.token.endpoint.url")) != "" {
+			return signIn{}, errors.New("sasl.mechanism is not set, which means Kerberos, but the credentials are of another kind; set it to PLAIN, SCRAM-SHA-256, SCRAM-SHA-512 or OAUTHBEARER")
+		}
+		fallthrough
+	case "GSSAPI":
+		return c.kerberos(jaas)
 	}
+	return signIn{}, errors.New("sasl.mechanism must be PLAIN, SCRAM-SHA-256, SCRAM-SHA-512, OAUTHBEARER, AWS_MSK_IAM or GSSAPI, with no quotes or comment after it")
+}
+
+func (c *clientConfig) password(mechanism string, jaas *clientConfig) (signIn, error) {
+	user, password := cmp.Or(jaas.first("username"), c.first("sasl.username")), cmp.Or(jaas.first("password"), c.first("sasl.password"))
 	if user == "" || password == "" {
-		return nil, errors.New("SASL needs a username and a password, in sasl.jaas.config or in sasl.username and sasl.password; " +
+		return signIn{}, errors.New("SASL needs a username and a password, in sasl.jaas.config or in sasl.username and sasl.password; " +
 			`a value that goes on over several lines needs a \ at the end of each`)
 	}
-	return mechanism, nil
+	const refused = "the broker refused the username or the password; correct them in --command-config"
+	salted := scram.Auth{User: user, Pass: password, IsToken: strings.EqualFold(jaas.first("tokenauth"), "true")}
+	s := signIn{refused: refused + ", and check that the user was created for " + mechanism}
+	switch mechanism {
+	case "SCRAM-SHA-256":
+		s.mechanism = salted.AsSha256Mechanism()
+	case "SCRAM-SHA-512":
+		s.mechanism = salted.AsSha512Mechanism()
+	default:
+		s = signIn{mechanism: plain.Auth{User: user, Pass: password}.AsMechanism(), refused: refused}
+	}
+	return s, nil
 }

@@ -7,15 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"os"
-	"regexp"
 	"strings"
+	"unicode"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"kafkalag/internal/properties"
 	"kafkalag/internal/quote"
-	"kafkalag/internal/workspace"
 )
 
 // Settings say how to reach the cluster. They come from the operator, never from a tool's arguments.
@@ -28,36 +25,23 @@ type Settings struct {
 	Offline bool
 }
 
-// A Route is the brokers to begin with, and how to sign in to them.
+// A Route is the brokers to begin with, and how to sign in to them. It serves one client.
 type Route struct {
 	Brokers []string
 	Options []kgo.Opt
 	// tls is nil for a connection in the clear.
 	tls *tls.Config
+	// signIn is the zero value without SASL.
+	signIn signIn
 }
 
 // ErrOffline is the answer to whatever needs a connection while Offline is set.
 var ErrOffline = errors.New("--offline is set, so no connection is opened; give diagnose_offline pasted output, logs or a capture")
 
-// clientConfig is the content of a CommandConfig. Its values are secrets: no error may quote one.
-type clientConfig struct {
-	path   string
-	values map[string]string
-}
-
-// first gives the value of the first key that is set. Java and librdkafka spell most settings differently.
-func (c clientConfig) first(keys ...string) string {
-	for _, key := range keys {
-		if value := c.values[key]; value != "" {
-			return value
-		}
-	}
-	return ""
-}
-
 var (
-	unexpanded = regexp.MustCompile(`\$\{[\w:.-]+\}`)
-	scheme     = regexp.MustCompile(`^\w+://`)
+	variable = lazyPattern(`\$\{[\w:.-]+\}?|^\$\w+|^%\w+%`)
+	// brokerAddress has a scheme since Java takes PLAINTEXT://host:9092 too.
+	brokerAddress = lazyPattern(`^(?:\w+://)?(?:([\pL\w.-]+)|\[([\w:.%]+)\])(?::(\d+))?/?$`)
 )
 
 // Route reads the settings and the files that they name. It opens no connection.
@@ -65,83 +49,62 @@ func (s Settings) Route() (Route, error) {
 	if s.Offline {
 		return Route{}, ErrOffline
 	}
-	if variable := unexpanded.FindString(s.BootstrapServers + " " + s.CommandConfig); variable != "" {
-		return Route{}, fmt.Errorf("the settings hold %s, which the MCP client did not expand; set that variable, or write its value into the server's configuration", variable)
+	if name := cmp.Or(variable().FindString(s.BootstrapServers), variable().FindString(s.CommandConfig)); name != "" {
+		return Route{}, fmt.Errorf("the settings hold %s, which the MCP client did not expand; set that variable, or write its value into the server's configuration", name)
 	}
+	inFile := func(err error) error { return fmt.Errorf("--command-config %s: %w", quote.Name(s.CommandConfig), err) }
 	config, err := readClientConfig(s.CommandConfig)
 	if err != nil {
-		return Route{}, fmt.Errorf("--command-config %s: %w", quote.Name(s.CommandConfig), err)
+		return Route{}, inFile(err)
 	}
-	list := cmp.Or(s.BootstrapServers, config.first("bootstrap.servers", "metadata.broker.list"))
-	brokers := strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })
+	list := s.BootstrapServers
+	if list == "" {
+		list = config.first("bootstrap.servers", "metadata.broker.list")
+	}
+	route, err := config.route()
+	if err = cmp.Or(config.unfilled, err); err != nil {
+		return Route{}, inFile(err)
+	}
+	route.Brokers, err = parseBrokers(list)
+	return route, err
+}
+
+// parseBrokers quotes no faulty address, since that may be a URL with a password, or a connection string.
+func parseBrokers(list string) ([]string, error) {
+	const defaultPort = "9092"
+	brokers := strings.FieldsFunc(list, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
 	if len(brokers) == 0 {
-		return Route{}, errors.New("no broker is set; start the server with --bootstrap-server HOST:PORT, or set KAFKA_BOOTSTRAP_SERVERS")
+		return nil, errors.New("no broker is set; start the server with --bootstrap-server HOST:PORT, or set KAFKA_BOOTSTRAP_SERVERS")
 	}
 	for i, broker := range brokers {
-		if strings.Contains(broker, "@") {
-			return Route{}, errors.New("a broker address holds an @; give HOST:PORT alone, and credentials in --command-config")
+		parts := brokerAddress().FindStringSubmatch(broker)
+		if parts == nil {
+			return nil, fmt.Errorf("broker address %d is not HOST:PORT; separate addresses by commas, with no quotes or comment, and give credentials in --command-config", i+1)
 		}
-		brokers[i] = scheme.ReplaceAllString(broker, "") // Java takes PLAINTEXT://host:9092 too
-		if _, _, err := net.SplitHostPort(brokers[i]); err != nil {
-			brokers[i] = net.JoinHostPort(strings.Trim(brokers[i], "[]"), "9092")
-		}
+		brokers[i] = net.JoinHostPort(parts[1]+parts[2], cmp.Or(parts[3], defaultPort))
 	}
-	route := Route{Brokers: brokers}
-	if err := config.secure(&route); err != nil {
-		return Route{}, fmt.Errorf("--command-config %s: %w", quote.Name(s.CommandConfig), err)
-	}
-	route.Options = append(route.Options, kgo.Dialer(route.Dial))
-	return route, nil
+	return brokers, nil
 }
 
-func readClientConfig(path string) (clientConfig, error) {
-	if path == "" {
-		return clientConfig{}, nil
-	}
-	data, err := readSmallFile(path)
-	if err != nil {
-		return clientConfig{}, err
-	}
-	file, err := properties.Parse(data)
-	if err != nil {
-		return clientConfig{}, err
-	}
-	return clientConfig{path, file.Values()}, nil
-}
-
-// readSmallFile leaves the path out of its errors, since a misplaced secret may stand there.
-func readSmallFile(path string) ([]byte, error) {
-	info, err := os.Stat(path)
-	if err != nil {
-		return nil, errors.New("the file does not exist, or may not be read; give its absolute path")
-	}
-	if !info.Mode().IsRegular() || info.Size() > workspace.MaxFileSize {
-		return nil, errors.New("it is not a plain file of at most 1 MB")
-	}
-	data, err := os.ReadFile(path)
-	return data, errors.Unwrap(err)
-}
-
-func (c clientConfig) secure(r *Route) error {
+// route is all of a Route but its brokers.
+func (c *clientConfig) route() (r Route, err error) {
 	protocol := strings.ToUpper(cmp.Or(c.first("security.protocol"), "PLAINTEXT"))
 	switch protocol {
 	case "PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL":
 	default:
-		return errors.New("security.protocol must be PLAINTEXT, SSL, SASL_PLAINTEXT or SASL_SSL, with no quotes or comment after it")
+		return r, errors.New("security.protocol must be PLAINTEXT, SSL, SASL_PLAINTEXT or SASL_SSL, with no quotes or comment after it")
 	}
 	if strings.HasSuffix(protocol, "SSL") {
-		config, err := c.tls()
-		if err != nil {
-			return err
+		if r.tls, err = c.tls(); err != nil {
+			return r, err
 		}
-		r.tls = config
 	}
+	r.Options = []kgo.Opt{kgo.Dialer(r.Dial)}
 	if strings.HasPrefix(protocol, "SASL") {
-		mechanism, err := c.sasl()
-		if err != nil {
-			return err
+		if r.signIn, err = c.sasl(); err != nil {
+			return r, err
 		}
-		r.Options = append(r.Options, kgo.SASL(mechanism))
+		r.Options = append(r.Options, kgo.SASL(r.signIn.mechanism))
 	}
-	return nil
+	return r, nil
 }

@@ -1,37 +1,28 @@
 package connection
 
 import (
+	"cmp"
 	"crypto/tls"
 	"crypto/x509"
-	"encoding/pem"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
-	"slices"
 	"strings"
-
-	"github.com/youmark/pkcs8"
 )
 
-func (c clientConfig) tls() (*tls.Config, error) {
-	config := &tls.Config{MinVersion: tls.VersionTLS12}
-	authorities, err := c.pem([]string{"ssl.truststore.certificates", "ssl.ca.pem"}, "ssl.truststore.location", "ssl.ca.location")
-	if err != nil {
+func (c *clientConfig) tls() (config *tls.Config, err error) {
+	config = &tls.Config{MinVersion: tls.VersionTLS12}
+	if config.RootCAs, err = c.authorities(); err != nil {
 		return nil, err
 	}
-	if authorities != nil {
-		config.RootCAs = x509.NewCertPool()
-		if !config.RootCAs.AppendCertsFromPEM(authorities) {
-			return nil, errors.New("the trust store holds no certificate")
-		}
-	}
-	if config.Certificates, err = c.clientCertificate(); err != nil {
+	if config.Certificates, err = c.clientCertificates(); err != nil {
 		return nil, err
 	}
 	algorithm, set := c.values["ssl.endpoint.identification.algorithm"]
-	if set && (algorithm == "" || strings.EqualFold(algorithm, "none")) {
+	switch {
+	case strings.EqualFold(c.first("enable.ssl.certificate.verification"), "false"):
+		config.InsecureSkipVerify = true
+	case set && (algorithm == "" || strings.EqualFold(algorithm, "none")):
 		// The user's other tools skip the host name and still check the chain. Go can only skip both.
 		config.InsecureSkipVerify = true
 		config.VerifyConnection = func(state tls.ConnectionState) error { return verifyChain(state.PeerCertificates, config.RootCAs) }
@@ -48,66 +39,69 @@ func verifyChain(chain []*x509.Certificate, roots *x509.CertPool) error {
 	return err
 }
 
-func (c clientConfig) clientCertificate() ([]tls.Certificate, error) {
-	chain, err := c.pem([]string{"ssl.keystore.certificate.chain", "ssl.certificate.pem"}, "ssl.keystore.location", "ssl.certificate.location")
+// authorities is nil where the system's are meant.
+func (c *clientConfig) authorities() (*x509.CertPool, error) {
+	key, value := c.find("ssl.truststore.certificates", "ssl.ca.pem", "ssl.truststore.location", "ssl.ca.location")
+	if key == "" || value == "probe" {
+		return nil, nil
+	}
+	trusted, err := c.openStore(key, value, secrets{store: c.first("ssl.truststore.password"), setting: "ssl.truststore.password", trustOnly: true})
 	if err != nil {
 		return nil, err
 	}
-	key, err := c.pem([]string{"ssl.keystore.key", "ssl.key.pem"}, "ssl.keystore.location", "ssl.key.location")
-	if err != nil || chain == nil && key == nil {
-		return nil, err
+	if len(trusted.certificates) == 0 {
+		return nil, fmt.Errorf("%s holds no certificate; put the broker's CA in it", key)
 	}
-	if key, err = decryptKey(key, c.first("ssl.key.password")); err != nil {
-		return nil, errors.New("the client key is encrypted, and ssl.key.password does not open it")
+	pool := x509.NewCertPool()
+	for _, certificate := range trusted.certificates {
+		pool.AddCert(certificate)
 	}
-	pair, err := tls.X509KeyPair(chain, key)
-	if err != nil {
-		return nil, fmt.Errorf("the client certificate and key do not make a pair: %w", err)
-	}
-	return []tls.Certificate{pair}, nil
+	return pool, nil
 }
 
-func decryptKey(text []byte, password string) ([]byte, error) {
-	for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
-		if block.Type != "ENCRYPTED PRIVATE KEY" {
+func (c *clientConfig) clientCertificates() ([]tls.Certificate, error) {
+	var all store
+	var given []string
+	for _, keys := range [][]string{
+		{"ssl.keystore.location"},
+		{"ssl.keystore.certificate.chain", "ssl.certificate.pem", "ssl.certificate.location"},
+		{"ssl.keystore.key", "ssl.key.pem", "ssl.key.location"},
+	} {
+		key, value := c.find(keys...)
+		if key == "" {
 			continue
 		}
-		key, err := pkcs8.ParsePKCS8PrivateKey(block.Bytes, []byte(password))
+		password := c.first("ssl.keystore.password")
+		one, err := c.openStore(key, value, secrets{store: password, key: cmp.Or(c.first("ssl.key.password"), password), setting: "ssl.keystore.password"})
 		if err != nil {
 			return nil, err
 		}
-		der, err := x509.MarshalPKCS8PrivateKey(key)
-		return pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der}), err
+		all.add(one)
+		given = append(given, key)
 	}
-	return text, nil
+	pairs := all.pairs()
+	// Java takes a key store with no key, as when one store is named for both uses, for no client certificate.
+	keyless := len(all.keys) == 0 && len(given) == 1 && given[0] == "ssl.keystore.location"
+	if len(pairs) == 0 && len(given) > 0 && !keyless {
+		return nil, fmt.Errorf("no private key with its own certificate is in %s; give the client's key and the certificate that was issued for it", strings.Join(given, " and "))
+	}
+	return pairs, nil
 }
 
-var pemBoundary = regexp.MustCompile(`\s*(-----(?:BEGIN|END) [A-Z0-9 ]+-----)\s*`)
-
-// pem gives the PEM text that stands in one of the inline keys, or in the file that one of the others names. It is nil if none is set.
-func (c clientConfig) pem(inline []string, locations ...string) ([]byte, error) {
-	text := c.first(inline...)
-	if i := slices.IndexFunc(locations, func(key string) bool { return c.values[key] != "" }); text == "" && i >= 0 {
-		data, err := readSmallFile(c.locate(c.values[locations[i]]))
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", locations[i], err)
+// openStore reads a setting that is PEM text, or the location of a store. OpenSSL also takes a folder of authorities.
+func (c *clientConfig) openStore(key, value string, s secrets) (opened store, err error) {
+	if !strings.HasSuffix(key, ".location") {
+		opened, err = parsePEM([]byte(value), s)
+	} else if files, notFolder := os.ReadDir(c.locate(value)); notFolder == nil && s.trustOnly {
+		for _, file := range files {
+			one, _ := readStore(filepath.Join(c.locate(value), file.Name()), s) // such a folder holds other files too
+			opened.add(one)
 		}
-		if text = string(data); !pemBoundary.MatchString(text) {
-			return nil, fmt.Errorf("%s is not a PEM file; JKS and PKCS#12 stores are not supported, so export it with keytool or openssl", locations[i])
-		}
+	} else {
+		opened, err = readStore(c.locate(value), s)
 	}
-	if text == "" {
-		return nil, nil
+	if err != nil {
+		return store{}, fmt.Errorf("%s: %w", key, err)
 	}
-	// A value continued over several lines has lost its line ends, which Java does without.
-	return []byte(pemBoundary.ReplaceAllString(text, "\n$1\n")), nil
-}
-
-// locate looks for a relative path beside the config file first, since a server does not choose its working folder.
-func (c clientConfig) locate(path string) string {
-	beside := filepath.Join(filepath.Dir(c.path), path)
-	if _, err := os.Stat(beside); err == nil && !filepath.IsAbs(path) {
-		return beside
-	}
-	return path
+	return opened, nil
 }

@@ -30,6 +30,8 @@ const (
 // Listeners are a broker's addresses. Anyone may do anything on Plain and on MutualTLS.
 type Listeners struct {
 	Plain, SASL, MutualTLS, SASLOverTLS string
+	// Misadvertised answers, and sends its clients on to Nowhere, where nothing listens.
+	Misadvertised, Nowhere string
 }
 
 // A Cluster is running brokers. Its Listeners are those of the first, which is also the controller.
@@ -49,7 +51,7 @@ log.dirs=%[2]s
 controller.quorum.voters=0@%[3]s
 controller.listener.names=CONTROLLER
 inter.broker.listener.name=PLAINTEXT
-listener.security.protocol.map=CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT,SASL_PLAINTEXT:SASL_PLAINTEXT,SSL:SSL,SASL_SSL:SASL_SSL
+listener.security.protocol.map=CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT,SASL_PLAINTEXT:SASL_PLAINTEXT,SSL:SSL,SASL_SSL:SASL_SSL,ASTRAY:PLAINTEXT
 offsets.topic.replication.factor=1
 transaction.state.log.replication.factor=1
 transaction.state.log.min.isr=1
@@ -78,7 +80,7 @@ func (r *Release) Start(brokers int, settings ...string) (*Cluster, error) {
 	if c.Certs, err = testcert.Write(dir); err != nil {
 		return nil, err
 	}
-	const each = 4
+	const each = 6
 	ports, err := freeAddresses(1 + each*brokers)
 	if err != nil {
 		return nil, err
@@ -86,7 +88,7 @@ func (r *Release) Start(brokers int, settings ...string) (*Cluster, error) {
 	var starts errgroup.Group
 	for id := range brokers {
 		own := ports[1+each*id:]
-		listeners := Listeners{own[0], own[1], own[2], own[3]}
+		listeners := Listeners{own[0], own[1], own[2], own[3], own[4], own[5]}
 		if id == 0 {
 			c.Listeners = listeners
 		}
@@ -104,13 +106,14 @@ func (r *Release) Start(brokers int, settings ...string) (*Cluster, error) {
 
 func (c *Cluster) startBroker(id int, dir, controller string, l Listeners, settings []string) error {
 	data := filepath.Join(dir, fmt.Sprint("broker", id))
-	advertised := fmt.Sprintf("PLAINTEXT://%s,SASL_PLAINTEXT://%s,SSL://%s,SASL_SSL://%s", l.Plain, l.SASL, l.MutualTLS, l.SASLOverTLS)
+	honest := fmt.Sprintf("PLAINTEXT://%s,SASL_PLAINTEXT://%s,SSL://%s,SASL_SSL://%s", l.Plain, l.SASL, l.MutualTLS, l.SASLOverTLS)
+	bound := honest + ",ASTRAY://" + l.Misadvertised
 	lines := []string{
 		fmt.Sprintf(serverProperties, id, filepath.ToSlash(data), controller, testcert.Name, filepath.ToSlash(c.Certs.Both), filepath.ToSlash(c.Certs.CA)),
-		"advertised.listeners=" + advertised, "listeners=" + advertised, "process.roles=broker",
+		"advertised.listeners=" + honest + ",ASTRAY://" + l.Nowhere, "listeners=" + bound, "process.roles=broker",
 	}
 	if id == 0 {
-		lines = append(lines, "listeners="+advertised+",CONTROLLER://"+controller, "process.roles=broker,controller")
+		lines = append(lines, "listeners="+bound+",CONTROLLER://"+controller, "process.roles=broker,controller")
 	}
 	for _, listener := range []string{"sasl_plaintext", "sasl_ssl"} {
 		const module = "listener.name.%s.%s.sasl.jaas.config=org.apache.kafka.common.security.%sLoginModule required %s;"

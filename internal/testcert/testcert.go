@@ -27,7 +27,7 @@ const (
 
 // Files are the paths of PEM files. Both holds the key and then the certificate, as a Java key store does.
 type Files struct {
-	CA, Certificate, Key, EncryptedKey, Both string
+	CA, CAKey, Certificate, Key, EncryptedKey, Both string
 }
 
 // Write makes an authority, and one certificate that it signed, in dir.
@@ -59,6 +59,7 @@ func Write(dir string) (Files, error) {
 	plainKey := encode("PRIVATE KEY")(x509.MarshalPKCS8PrivateKey(key))
 	files := Files{
 		CA:           write("ca.pem", encode("CERTIFICATE")(x509.CreateCertificate(rand.Reader, ca, ca, caKey.Public(), caKey))),
+		CAKey:        write("ca-key.pem", encode("PRIVATE KEY")(x509.MarshalPKCS8PrivateKey(caKey))),
 		Certificate:  write("certificate.pem", certificate),
 		Key:          write("key.pem", plainKey),
 		EncryptedKey: write("encrypted-key.pem", encode("ENCRYPTED PRIVATE KEY")(pkcs8.MarshalPrivateKey(key, []byte(KeyPassword), nil))),

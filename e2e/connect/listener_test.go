@@ -1,0 +1,51 @@
+//go:build kafka
+
+package connect
+
+import (
+	"net"
+	"strings"
+	"testing"
+
+	"kafkalag/internal/kafkatest"
+)
+
+func TestWrongListener(t *testing.T) {
+	secure := "security.protocol=SSL\n" + trustPEM()
+	try(t, map[string]attempt{
+		"SASL missing":          {broker: kafka.SASL, refusal: "asks for SASL; set security.protocol=SASL_PLAINTEXT "},
+		"SASL missing over TLS": {broker: kafka.SASLOverTLS, config: secure, refusal: "asks for SASL; set security.protocol=SASL_SSL "},
+		"SASL unwanted":         {broker: kafka.Plain, config: reader("SASL_PLAINTEXT", "PLAIN"), refusal: "takes no SASL; set security.protocol=PLAINTEXT "},
+		"SASL unwanted over TLS": {
+			broker: kafka.MutualTLS, config: reader("SASL_SSL", "PLAIN") + trustPEM() + keyPEM(), refusal: "takes no SASL; set security.protocol=SSL ",
+		},
+		"TLS missing":            {broker: kafka.MutualTLS, refusal: "asks for TLS; set security.protocol=SSL "},
+		"TLS missing with SASL":  {broker: kafka.SASLOverTLS, config: reader("SASL_PLAINTEXT", "PLAIN"), refusal: "asks for TLS; set security.protocol=SASL_SSL "},
+		"TLS unwanted":           {broker: kafka.Plain, config: secure, refusal: "does not speak TLS; set security.protocol=PLAINTEXT "},
+		"TLS unwanted with SASL": {broker: kafka.SASL, config: reader("SASL_SSL", "PLAIN"), refusal: "does not speak TLS; set security.protocol=SASL_PLAINTEXT "},
+		"a mechanism that is not offered": {
+			broker: kafka.SASLOverTLS, config: keytabConfig("SASL_SSL", "reader.keytab", kafkatest.Reader) + trustPEM(), refusal: "does not offer GSSAPI; set sasl.mechanism",
+		},
+		"a closed port":          {broker: kafka.Nowhere, refusal: "nothing listens there; check the port"},
+		"one closed port of two": {broker: kafka.Nowhere + "," + kafka.Plain},
+	})
+}
+
+func TestAdvertisedAddressThatCannotBeReached(t *testing.T) {
+	group := lagging(t)
+	agent := attempt{broker: kafka.Misadvertised}.serve(t)
+	for tool, arguments := range map[string]args{"list_groups": nil, "partition_lag": {"group": group}, "diagnose_group": {"group": group}} {
+		text := agent.Refusal(t, tool, arguments)
+		if !strings.Contains(text, "advertises a broker at "+kafka.Nowhere) || !strings.Contains(text, "advertised.listeners") {
+			t.Errorf("%s: %s", tool, text)
+		}
+	}
+}
+
+// silentPort takes connections and never reads them.
+func silentPort(t *testing.T) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	t.Cleanup(func() { _ = listener.Close() })
+	return listener.Addr().String()
+}
