@@ -349,3 +349,12 @@ func TestAFileThatChangesMeanwhileIsNotOverwritten(t *testing.T) {
 		t.Errorf("%v: %s", err, m.text("home/.claude.json"))
 	}
 }
+
+func TestCodexPassesOnWhatSigningInNeeds(t *testing.T) {
+	m := newMachine(t, map[string]string{"project/me@prod.properties": ""})
+	m.apply(Install(user("codex"), []Setting{{Flag: "--command-config", Values: []string{"me@prod.properties"}, IsPath: true, Typed: true}}))
+	server := m.server("home/.codex/config.toml", DefaultName)
+	if !slices.Contains(server.List("args"), m.path("project/me@prod.properties")) || !slices.Contains(server.List("env_vars"), "AWS_PROFILE") {
+		t.Error(server)
+	}
+}

@@ -24,6 +24,12 @@ type Setting struct {
 	Typed bool
 }
 
+// signInVariables are what a client properties file may rely on: JAAS, Kerberos, AWS, and the way to a token endpoint.
+var signInVariables = []string{
+	"KAFKA_OPTS", "KRB5_CONFIG", "KRB5CCNAME", "SSL_CERT_FILE", "HTTPS_PROXY", "NO_PROXY",
+	"AWS_PROFILE", "AWS_REGION", "AWS_DEFAULT_REGION", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN",
+}
+
 // mayHoldSecret is true of an address with a user or a query, and of a property such as password=x.
 func mayHoldSecret(value string) bool { return strings.ContainsAny(value, "@?=") }
 
@@ -40,9 +46,9 @@ func (p *Plan) arguments(settings []Setting) (args, variables []string, err erro
 			variables = append(variables, setting.Variable)
 		}
 	}
-	if !slices.ContainsFunc(args, func(arg string) bool {
-		return slices.Contains([]string{"--bootstrap-server", "--command-config", "--offline"}, arg)
-	}) {
+	if slices.Contains(args, "--command-config") {
+		variables = append(variables, signInVariables...)
+	} else if !slices.Contains(args, "--bootstrap-server") && !slices.Contains(args, "--offline") {
 		p.note("No broker is stored. For a live cluster, install again with --bootstrap-server or --command-config.")
 	}
 	// Agents do not promise to start a server in the project's folder.
