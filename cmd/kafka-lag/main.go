@@ -48,7 +48,13 @@ func rootCommand() *cobra.Command {
 	return root
 }
 
+// release is set by the linker when the release archives are built.
+var release string
+
 func version() string {
+	if release != "" {
+		return release
+	}
 	if info, found := debug.ReadBuildInfo(); found && info.Main.Version != "" {
 		return info.Main.Version
 	}
