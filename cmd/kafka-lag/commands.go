@@ -1,9 +1,5 @@
 package main
 
-import (
-	"github.com/spf13/cobra"
-)
-
 // An option is a flag that is passed to the tool as the argument of the same name, with underscores for its dashes.
 type option struct {
 	name, usage string
@@ -22,10 +18,9 @@ var window = option{name: "window-seconds", usage: "watch for exactly so many `S
 
 const diagnosisExits = "Exit codes, as for a Nagios check: 0 OK, 1 WARN, 2 ERROR or STOP, 3 UNKNOWN or\na failure."
 
-// toolCommands are the tools, for people.
-func toolCommands(s *settings) []*cobra.Command {
-	var commands []*cobra.Command
-	for _, c := range []toolCommand{{
+// everyTool is in the order of the help.
+func everyTool() []toolCommand {
+	return []toolCommand{{
 		tool: "diagnose_group", use: "diagnose GROUP", short: "Find why a group lags or rebalances",
 		long: "Find why a group lags or rebalances: a verdict, its evidence, and what to do.\n" +
 			"It answers at once where Kafka's offsets log settles the question, and\notherwise watches the group for 15 to 40 s.\n\n" + diagnosisExits,
@@ -88,8 +83,5 @@ func toolCommands(s *settings) []*cobra.Command {
 			{name: "exporter", usage: "the lag `EXPORTER` that Prometheus scrapes: kafka-exporter (the default), kminion, burrow, kafka-lag-exporter or klag"},
 		},
 		saves: planFolder,
-	}} {
-		commands = append(commands, c.command(s))
-	}
-	return commands
+	}}
 }

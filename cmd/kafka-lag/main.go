@@ -43,7 +43,9 @@ func rootCommand() *cobra.Command {
 		uninstallCommand(),
 	)
 	root.AddGroup(toolsGroup)
-	root.AddCommand(toolCommands(settings)...)
+	for _, tool := range everyTool() {
+		root.AddCommand(tool.command(settings))
+	}
 	addHelp(root)
 	return root
 }

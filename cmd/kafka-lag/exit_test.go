@@ -1,0 +1,20 @@
+package main
+
+import (
+	"errors"
+	"testing"
+
+	"kafkalag/internal/view"
+)
+
+func TestVerdictsThatAreHardToStage(t *testing.T) {
+	for result, want := range map[string]exitCode{
+		`{"passed": false, "skipped": [{"check": "history"}]}`: exitCritical,
+		`{"passed": false, "skipped": [{"check": "lag"}]}`:     exitFailure,
+	} {
+		verification, err := view.Read("verify_fix", []byte(result), nil)
+		if noError(t, err); !errors.Is(exitFor(verification), want) {
+			t.Errorf("%s: want %v, got %v", result, want, exitFor(verification))
+		}
+	}
+}
