@@ -103,7 +103,9 @@ func refusal(path string, err error) error {
 
 // isOurs also knows an entry that was written by hand, or by a copy of the binary in another folder.
 func (p *Plan) isOurs(server mcpconfig.Server) bool {
-	return server.Command() == p.target.Program || strings.HasPrefix(filepath.Base(server.Command()), DefaultName)
+	program := filepath.Base(server.Command())
+	return server.Command() == p.target.Program || program == DefaultName ||
+		strings.HasPrefix(program, DefaultName) && slices.Contains(server.List("args"), "serve")
 }
 
 func (p *Plan) note(format string, args ...any) {

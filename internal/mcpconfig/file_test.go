@@ -103,12 +103,14 @@ func TestErrorsGiveThePlaceAndQuoteNothing(t *testing.T) {
 		{"a.json", `{"mcpServers": ["canary"]}`, "does not map names to servers"},
 		{"a.json", `{"mcpServers": {"canary": {}, "canary": {}}}`, "two servers of one name"},
 		{"a.json", "\xff\xfe{\x00}\x00", "UTF-8"},
+		{"a.json", strings.Repeat("[", 1e7), "nested"},
+		{"a.toml", "a = " + strings.Repeat("[", 1e7), "TOML at line 1"},
 		{"a.toml", "a = 1\ntoken = canary\n", "TOML at line 2"},
 		{"a.toml", "canary = 1\ncanary = 2\n", "TOML"},
 		{"a.toml", "[[mcp_servers]]\n", "does not map names to servers"},
 	} {
 		if _, err := Parse(c.path, c.text); err == nil || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "canary") {
-			t.Errorf("%q: want %q, got %v", c.text, c.want, err)
+			t.Errorf("%.80q: want %q, got %v", c.text, c.want, err)
 		}
 	}
 }

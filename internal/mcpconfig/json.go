@@ -13,7 +13,12 @@ import (
 	"github.com/tailscale/hujson"
 )
 
-const jsonServers = "mcpServers"
+const (
+	jsonServers = "mcpServers"
+
+	// maxDepth keeps the library's recursion within the stack. It is so high that brackets in strings may count too.
+	maxDepth = 100_000
+)
 
 // restOfLine matches the blanks and comments that follow a token on its line.
 var restOfLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:[ \t]|/\*(?s:.*?)\*/|//[^\r\n]*)*`) })
@@ -27,6 +32,9 @@ type jsonText struct {
 }
 
 func parseJSON(text string) (syntax, error) {
+	if depth(text) > maxDepth {
+		return nil, fmt.Errorf("it is nested more than %d deep", maxDepth)
+	}
 	root, err := hujson.Parse([]byte(text + "\n")) // the library wants a last comment to end its line
 	if err != nil {
 		// A text with nothing but blanks and comments is edited as if an empty object followed.
@@ -54,6 +62,20 @@ func parseJSON(text string) (syntax, error) {
 		return nil, errors.New("its " + jsonServers + " has two servers of one name")
 	}
 	return j, nil
+}
+
+func depth(text string) (deepest int) {
+	open := 0
+	for _, r := range text {
+		switch r {
+		case '[', '{':
+			open++
+			deepest = max(deepest, open)
+		case ']', '}':
+			open = max(0, open-1)
+		}
+	}
+	return deepest
 }
 
 func (j *jsonText) servers() any { return j.decoded }
