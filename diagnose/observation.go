@@ -21,6 +21,10 @@ type Observation struct {
 	// DeadLetters are the partitions of topics named as dead-letter topics of those that the group reads.
 	DeadLetters []Partition `json:"dead_letters,omitempty"`
 	Details     Details     `json:"details,omitzero"`
+	// Pastes, oldest first, stand in for the History where there is no access. At is then the last one's, and may be zero.
+	Pastes []Paste `json:"pastes,omitempty"`
+	// Logs is what the consumers' and the brokers' logs say of the group.
+	Logs *Logs `json:"logs,omitempty"`
 	// Watched is how long the group was watched live, up to At.
 	Watched time.Duration `json:"watched,omitempty"`
 	Gaps    []Gap         `json:"gaps,omitempty"`

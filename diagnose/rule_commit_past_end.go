@@ -16,6 +16,10 @@ func checkCommitPastEnd(f *facts, _ *Needs) *Finding {
 	for _, p := range firstFew(past) {
 		finding.note("On %s the commit is %d and the log ends at %d.", p.name(), *p.Committed, p.Log.End)
 	}
+	if f.pasted() {
+		finding.Confidence = likely
+		finding.Alternative = &Alternative{"A leader had just changed, and gave an end that was out of date.", "Paste again: the lag will no longer be negative."}
+	}
 	finding.number("partitions", float64(len(past)))
 	finding.Remedies = []Remedy{{
 		Action: "Find how it came about: the topic was made anew or lost its tail, offsets were copied from another cluster, or the code commits " +

@@ -18,6 +18,9 @@ var duplicateInstanceID = rule{
 
 func checkDuplicateInstanceID(f *facts, needs *Needs) *Finding {
 	s := f.ragingStorm()
+	if fenced := f.loggedFencing(); fenced != nil {
+		return f.fencedFinding(fenced)
+	}
 	// A KIP-848 coordinator refuses the newcomer, which leaves no trace.
 	if s == nil || f.Group.Type != Classic || f.exitsOf(s).cause.timedOut() {
 		return nil
@@ -63,6 +66,26 @@ func (f *facts) duplicateFinding(id string, stays []Stay, hosts []string, altern
 	} else {
 		finding.Alternative = &Alternative{"One static member is in a crash loop.", `Search the consumers' logs for "fenced". With no such line, look at the restart count.`}
 	}
+	return adviseOwnInstanceIDs(finding)
+}
+
+func (f *facts) fencedFinding(fenced *sign) *Finding {
+	id := ""
+	if last := fenced.events[len(fenced.events)-1]; last.InstanceID != "" {
+		id = " " + quote.Name(last.InstanceID)
+	}
+	finding := newFinding(f.statusWithoutRates(), fenced.sure, "Two consumers share the group.instance.id%s, and fence each other.", id)
+	if f.ragingStorm() != nil {
+		finding.status, finding.Confidence = f.stormStatus(f.storm), sure
+	}
+	fenced.noteIn(finding)
+	if finding.Confidence == likely {
+		finding.Alternative = &Alternative{"A restart or a deploy started the new consumer before the old one was gone.", "See whether two consumers with that id are running now."}
+	}
+	return adviseOwnInstanceIDs(finding)
+}
+
+func adviseOwnInstanceIDs(finding *Finding) *Finding {
 	finding.Remedies = []Remedy{{Action: "Give each consumer a group.instance.id of its own that survives a restart, such as a StatefulSet's pod name, or leave the setting out.", Cost: "A redeploy."}}
 	finding.Avoid = []string{"Do not change timeouts: none is running out.", neverReset}
 	return finding

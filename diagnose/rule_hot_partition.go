@@ -17,18 +17,19 @@ var hotPartition = rule{
 const hotKeyShare = 0.3
 
 func checkHotPartition(f *facts, needs *Needs) *Finding {
+	g := f.gauge()
 	var short []load
 	var hot []*Partition
-	for _, s := range f.shortfalls(hotInput, needs) {
+	for _, s := range g.shortfalls(hotInput, needs) {
 		for _, l := range s.short {
-			short, hot = append(short, l), append(hot, f.capacity.hotPartitionOf(l))
+			short, hot = append(short, l), append(hot, g.flows().capacity.hotPartitionOf(l))
 		}
 	}
 	if len(hot) == 0 {
 		return nil
 	}
 	needs.Keys = idsOf(firstFew(hot))
-	finding := f.shortfallFinding(short, true, "Input is concentrated on %s, and is more than one consumer can do.", nameAll(hot))
+	finding := g.shortfallFinding(short, true, "Input is concentrated on %s, and is more than one consumer can do.", nameAll(hot))
 	spread := Remedy{Action: "Spread the load at the producer: salt the busiest keys, or choose a finer key.", Cost: "Records of one key are no longer in order."}
 	for i, p := range firstFew(hot) {
 		keys := ""
@@ -42,7 +43,7 @@ func checkHotPartition(f *facts, needs *Needs) *Finding {
 				spread = Remedy{Action: "No single key is at fault. Fix the producer's partitioner, or the partition that it names."}
 			}
 		}
-		finding.note("%s takes %s, and its siblings %s each.%s", p.name(), words.Rate(f.capacity.input[p]), words.Rate(f.capacity.siblingInput(p)), keys)
+		finding.note("%s takes %s, and its siblings %s each.%s", p.name(), g.rate(g.flows().capacity.input[p]), g.rate(g.flows().capacity.siblingInput(p)), keys)
 	}
 	finding.Remedies = append(finding.Remedies, spread, Remedy{Action: "Or make each record cheaper, for instance by batching the writes to the sink."})
 	finding.Avoid = append(finding.Avoid, "Do not add consumers or partitions: one key stays on one partition, and one partition with one consumer.")

@@ -10,12 +10,19 @@ var idleMembers = rule{
 }
 
 func checkIdleMembers(f *facts, _ *Needs) *Finding {
-	idle := only(f.Group.Members, func(m Member) bool { return m.PartitionCount() == 0 })
-	if f.Group.State != Stable || !f.Group.consumes() || !f.Group.showsSubscriptions() || len(idle) == 0 || len(f.unowned()) > 0 {
+	idle, shown := len(only(f.Group.Members, func(m Member) bool { return m.PartitionCount() == 0 })), f.Group.showsSubscriptions()
+	if f.pasted() {
+		idle, shown = f.lastPaste().Idle, true
+	}
+	if f.Group.State != Stable || !f.Group.consumes() || !shown || idle == 0 || len(f.unowned()) > 0 {
 		return nil
 	}
 	finding := newFinding(StatusOK, true, "Some members own no partition. They serve as spares, and add no throughput.")
-	finding.note("%d of %s are idle; the group reads %s.", len(idle), words.Count(len(f.Group.Members), "member"), words.Count(len(f.read), "partition"))
-	finding.number("idle_members", float64(len(idle)))
+	reads := ""
+	if len(f.read) > 0 {
+		reads = "; the group reads " + words.Count(len(f.read), "partition")
+	}
+	finding.note("%d of %s are idle%s.", idle, words.Count(len(f.Group.Members), "member"), reads)
+	finding.number("idle_members", float64(idle))
 	return finding
 }

@@ -10,11 +10,12 @@ var memberStalled = rule{
 }
 
 func checkMemberStalled(f *facts, needs *Needs) *Finding {
-	stalls := only(f.stalls(needs), func(s stall) bool { return s.owner != nil && f.whole(s) })
+	g := f.gauge()
+	stalls := only(g.stalls(needs), func(s stall) bool { return s.owner != nil && g.whole(s) })
 	if len(stalls) == 0 {
 		return nil
 	}
-	finding := f.stallFinding(StatusError, stalls, needs, "Member %s holds its partitions and commits no progress, while the others do.",
+	finding := g.stallFinding(StatusError, stalls, needs, "Member %s holds its partitions and commits no progress, while the others do.",
 		series(stalls, func(s stall) string { return s.owner.name() }))
 	if slices.ContainsFunc(stalls, func(s stall) bool { return len(s.frozen) == 1 }) {
 		finding.Confidence = likely

@@ -20,8 +20,11 @@ var noConsumers = rule{
 const longerThanARestart = time.Minute
 
 func checkNoConsumers(f *facts, needs *Needs) *Finding {
-	if f.Group.State != Empty || !f.Group.ReadsTopics() || f.Lacks(PartMembers) || f.ragingStorm() != nil || f.manual {
+	if f.Group.State != Empty || !f.Group.ReadsTopics() || f.Lacks(PartMembers) || f.ragingStorm() != nil || f.manual || f.stormWithoutHistory() != nil {
 		return nil
+	}
+	if f.pasted() {
+		return f.pastedWithoutMembers()
 	}
 	fromLog := f.History.Source == FromOffsetsLog
 	idle := min(f.quiet, f.At.Sub(lastCommit(f.read)))
@@ -44,11 +47,7 @@ func checkNoConsumers(f *facts, needs *Needs) *Finding {
 		return nil
 	}
 
-	finding := newFinding(StatusStop, settled && !byHand && !evicted, "The group has no members, so nothing is being consumed.")
-	if !f.recordsWait() {
-		finding.status = StatusWarn
-		finding.Message = "The group has no members. No backlog is seen yet, but new records will not be consumed."
-	}
+	finding := f.noConsumersFinding(settled && !byHand && !evicted)
 	finding.note("No member and no commit for at least %s.", words.Duration(idle))
 	finding.number("idle_seconds", idle.Seconds())
 	switch {
@@ -60,10 +59,39 @@ func checkNoConsumers(f *facts, needs *Needs) *Finding {
 	case evicted || !fromLog:
 		finding.Alternative = &Alternative{"The consumers were evicted, and are still working through an overlong batch.", pollLogCheck + " Or call again in five minutes."}
 	}
+	return finding
+}
+
+// pastedWithoutMembers is nil where an earlier paste shows members so lately that they may be on their way back.
+func (f *facts) pastedWithoutMembers() *Finding {
+	m, empty := f.movement(), f.unchanged()
+	if m.total(f.read).out > 0 || len(empty) < len(f.Pastes) && (len(empty) == 1 || m.timed() && m.span < ShortWatch) {
+		return nil
+	}
+	finding := f.noConsumersFinding(false)
+	if len(m.steps) > 0 {
+		finding.note("No member and no commit in %s. %s", words.Count(len(empty), "paste"), m.describe(f.read))
+	} else {
+		finding.note("The paste shows no member.")
+	}
+	finding.Alternative = &Alternative{
+		"The paste fell into a rebalance or the empty half of a storm, or a job assigns partitions itself, as Flink and Spark do.",
+		"Paste again in five minutes: a member will show, or the commits will have moved.",
+	}
+	return finding
+}
+
+func (f *facts) noConsumersFinding(isSure bool) *Finding {
+	finding := newFinding(StatusStop, isSure, "The group has no members, so nothing is being consumed.")
+	if !f.recordsWait() {
+		finding.status = StatusWarn
+		finding.Message = "The group has no members. No backlog is seen yet, but new records will not be consumed."
+	}
 	finding.Remedies = []Remedy{{
 		Action: "Start the service, or find why it exits or cannot reach the cluster. If it is scaled to zero on purpose, nothing is wrong.",
 		Cost:   "By default Kafka deletes the offsets of a group that stays empty for seven days.",
 	}}
+	f.noteRefusals(finding)
 	finding.Avoid = []string{neverReset}
 	return finding
 }

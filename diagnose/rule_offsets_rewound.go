@@ -11,9 +11,14 @@ var offsetsRewound = rule{
 	check:  checkOffsetsRewound,
 }
 
+const rewound = "Commits were moved backwards, so the lag is records that are being processed a second time."
+
 func checkOffsetsRewound(f *facts, _ *Needs) *Finding {
 	var finding *Finding
 	var again int64
+	if f.pasted() {
+		finding, again = f.pastedRewind()
+	}
 	for _, l := range f.lagging() {
 		for _, p := range l.behind {
 			peak, fall := p.rewind()
@@ -25,7 +30,7 @@ func checkOffsetsRewound(f *facts, _ *Needs) *Finding {
 				continue
 			}
 			if finding == nil {
-				finding = newFinding(StatusWarn, true, "Commits were moved backwards, so the lag is records that are being processed a second time.")
+				finding = newFinding(StatusWarn, true, rewound)
 			}
 			if again += peak.Offset - p.Position(); len(finding.Evidence) < fewNames {
 				finding.note("On %s the commit fell from %d to %d, %s ago.", p.name(), peak.Offset, fall.Offset, words.Duration(f.At.Sub(fall.At)))
@@ -52,4 +57,26 @@ func (p *Partition) rewind() (peak, fall Commit) {
 		}
 	}
 	return peak, fall
+}
+
+func (f *facts) pastedRewind() (finding *Finding, again int64) {
+	for _, p := range only(f.read, func(p *Partition) bool { return p.Committed != nil && p.Log != nil }) {
+		var peak int64
+		for _, paste := range f.Pastes {
+			peak = max(peak, valueOf(paste.offset(p.PartitionID).Committed))
+		}
+		if peak-*p.Committed <= oneBatch || peak > p.Log.End {
+			continue
+		}
+		if finding == nil {
+			finding = newFinding(StatusWarn, spanOf(f.Pastes) > 0, rewound)
+		}
+		if again += peak - *p.Committed; len(finding.Evidence) < fewNames {
+			finding.note("On %s the commit fell from %d to %d between the pastes.", p.name(), peak, *p.Committed)
+		}
+	}
+	if finding != nil && finding.Confidence == likely {
+		finding.Alternative = &Alternative{"The newest paste was given first.", "Give the pastes oldest first, or with their times."}
+	}
+	return finding, again
 }

@@ -8,7 +8,8 @@ var partitionStalled = rule{
 }
 
 func checkPartitionStalled(f *facts, needs *Needs) *Finding {
-	stalls := only(f.stalls(needs), func(s stall) bool { return s.owner == nil || !f.whole(s) })
+	g := f.gauge()
+	stalls := only(g.stalls(needs), func(s stall) bool { return s.owner == nil || !g.whole(s) })
 	var frozen []*Partition
 	for _, s := range stalls {
 		frozen = append(frozen, s.frozen...)
@@ -16,7 +17,7 @@ func checkPartitionStalled(f *facts, needs *Needs) *Finding {
 	if len(frozen) == 0 {
 		return nil
 	}
-	finding := f.stallFinding(StatusError, stalls, needs,
+	finding := g.stallFinding(StatusError, stalls, needs,
 		"The commit on %s is frozen while the rest keeps up: a record that fails every time, a pause that was never lifted, or a bug in the client.", nameAll(frozen))
 	finding.note("The commit on %s stands at %d.", frozen[0].name(), frozen[0].Position())
 	finding.Remedies = append(finding.Remedies,

@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -23,9 +24,14 @@ const (
 	suddenDeath, instantDeath = 5 * time.Second, 3 * time.Second
 	// listedCommits is how many frozen commits are given. partition_lag has the rest.
 	listedCommits = 12
+	// repeatedFailures is more mentions than one failure leaves: a message, an exception and its cause.
+	repeatedFailures = 4
 )
 
 func checkPoisonRecord(f *facts, needs *Needs) *Finding {
+	if finding := f.loggedPoison(); finding != nil {
+		return finding
+	}
 	s := f.ragingStorm()
 	if s == nil || len(s.stays) < leastRounds {
 		return nil
@@ -78,5 +84,44 @@ func checkPoisonRecord(f *facts, needs *Needs) *Finding {
 	}
 	finding.Remedies = []Remedy{{Action: "Find the exception in the log of a member that died, and make the service handle that record."}, deadLetter}
 	finding.Avoid = []string{"Do not change timeouts or add consumers: each new owner dies too.", neverReset}
+	return finding
+}
+
+// loggedPoison finds the records on which a log shows a consumer to fail, and which no commit has passed.
+func (f *facts) loggedPoison() *Finding {
+	failures := map[PartitionID][]LogEvent{}
+	for _, e := range f.logged(LogBadRecord) {
+		// A consumer that fails at another offset has got past this one.
+		if earlier := failures[e.PartitionID]; len(earlier) > 0 && earlier[0].Offset != e.Offset {
+			delete(failures, e.PartitionID)
+		}
+		failures[e.PartitionID] = append(failures[e.PartitionID], e)
+	}
+	var records, evidence []string
+	proven := false
+	for _, id := range slices.SortedFunc(maps.Keys(failures), PartitionID.Compare) {
+		events := failures[id]
+		last, p := events[len(events)-1], f.byID[id]
+		waits := p != nil && p.Committed != nil && p.Log != nil && *p.Committed <= last.Offset && last.Offset < p.Log.End
+		repeats := len(events) >= repeatedFailures && (last.At.IsZero() || f.Logs.ClientsEnd.Sub(last.At) <= briefStay)
+		switch {
+		case waits && (repeats || last.Offset-*p.Committed <= oneBatch && f.waitedAtLeast(p) >= minFrozen):
+			proven = true
+			evidence = append(evidence, fmt.Sprintf("The commit on %s stands at %d, with %s waiting.", id.name(), *p.Committed, words.Count(p.Unread(), "record")))
+		case !repeats || p != nil && p.Committed != nil && !waits || p == nil && !f.lagIsPartial():
+			continue
+		}
+		records = append(records, fmt.Sprintf("offset %d of %s", last.Offset, id.name()))
+		evidence = append(evidence, fmt.Sprintf("The log shows at least %s at offset %d of %s.", words.Count(len(events), "failure"), last.Offset, id.name()))
+	}
+	if len(records) == 0 {
+		return nil
+	}
+	finding := newFinding(StatusError, proven, "The consumer cannot get past the record at %s: it fails on it each time.", words.Series(records, fewNames))
+	finding.Evidence = evidence[:min(len(evidence), 2*fewNames)]
+	finding.number("frozen_partitions", float64(len(records)))
+	finding.Alternative = &Alternative{"Every record would fail, because a sink or a schema registry is down, or the deserializer is the wrong one.", "Read the exception in the log."}
+	finding.Remedies = []Remedy{{Action: "Read the exception in the log, and make the service handle that record. In Spring, a failure to deserialize takes an ErrorHandlingDeserializer."}, deadLetter}
+	finding.Avoid = []string{"Do not change timeouts or add consumers: each new owner fails too.", neverReset}
 	return finding
 }

@@ -20,13 +20,17 @@ var rebalanceBlocked = rule{
 const blockedAfter = 30 * time.Second
 
 func checkRebalanceBlocked(f *facts, needs *Needs) *Finding {
-	if f.Group.State == Stable || f.Group.State == Empty || len(f.Group.Members) == 0 {
+	if f.Group.State == Stable || f.Group.State == Empty || f.Group.State == "" || len(f.Group.Members) == 0 {
 		return nil
 	}
 	// Only a KIP-848 group's log says when a rebalance began.
 	open := f.quiet
 	if f.Group.Type != Consumer || f.History.Source != FromOffsetsLog {
 		open = min(open, f.Watched)
+	}
+	if f.pasted() {
+		// Only the members' ids tell one long rebalance from many short ones.
+		open = spanOf(only(f.unchanged(), Paste.listsAll))
 	}
 	if open < blockedAfter {
 		needs.watchLonger(f)
@@ -43,7 +47,7 @@ func checkRebalanceBlocked(f *facts, needs *Needs) *Finding {
 	finding.number("open_seconds", open.Seconds())
 	if awaited := only(f.Group.Members, func(m Member) bool { return m.Revoking }); len(awaited) > 0 {
 		finding.note("It waits for %s to give up partitions.", series(awaited, Member.name))
-	} else if silent, found := f.longestSilent(); found {
+	} else if silent, found := f.longestSilent(); found && f.live() {
 		finding.note("It probably waits for %s, whose commits stopped first.", silent.name())
 	}
 	var patience time.Duration

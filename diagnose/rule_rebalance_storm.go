@@ -16,6 +16,11 @@ var rebalanceStorm = rule{
 	check:    checkRebalanceStorm,
 }
 
+const (
+	comingAndGoing = "Members keep leaving the group and joining it again"
+	noMoreMembers  = "Do not add consumers or threads until the group is stable: each one that joins causes another rebalance."
+)
+
 const crashLogCheck = "See whether the last lines that a consumer logged before it died name the same offset each time."
 
 const pollLogCheck = `Search a consumer's log for "poll timeout has expired" (librdkafka: MAXPOLL).`
@@ -26,10 +31,10 @@ func checkRebalanceStorm(f *facts, needs *Needs) *Finding {
 		needs.history(f)
 	}
 	if s == nil {
-		return nil
+		return f.stormWithoutHistory()
 	}
 	status := f.stormStatus(s)
-	finding := newFinding(status, s.sure, "Members keep leaving the group and joining it again")
+	finding := newFinding(status, s.sure, comingAndGoing)
 	span, rebalances := f.At.Sub(s.start), f.History.RebalancesSince(s.start)
 	atLeast := ""
 	if f.History.Source == FromWatching {
@@ -41,11 +46,14 @@ func checkRebalanceStorm(f *facts, needs *Needs) *Finding {
 	finding.number("span_seconds", span.Seconds())
 	finding.number("cycle_seconds", s.cycle.Seconds())
 
-	switch {
+	switch logged := f.loggedCause(s); {
 	case s.rejoins:
-		finding.Message = "The same members keep rebalancing the group."
 		finding.note("Nobody joined or left in that time.")
-		finding.Remedies = []Remedy{{Action: `Find what asks for it: a subscription or a pattern's topics that keep changing, or calls of enforceRebalance. The log line "Request joining group due to" tells.`}}
+		adviseOnRejoins(finding)
+	case logged != nil:
+		finding.Confidence = sure
+		logged.noteIn(finding)
+		f.adviseOnExits(finding, logged.cause, f.exitsOf(s))
 	case len(s.stays) == 0:
 		finding.Message += "."
 		finding.note("%s left and came back with the same id, so they were evicted, not restarted.", words.Count(len(s.rounds), "member"))
@@ -62,8 +70,62 @@ func checkRebalanceStorm(f *facts, needs *Needs) *Finding {
 		finding.Confidence = likely
 		finding.note("Nothing has changed for %s. If a fix was just deployed, verify_fix tells when it has held.", words.Duration(f.quiet))
 	}
-	finding.Avoid = append(finding.Avoid, "Do not add consumers or threads until the group is stable: each one that joins causes another rebalance.", neverReset)
+	finding.Avoid = append(finding.Avoid, noMoreMembers, neverReset)
 	return finding
+}
+
+// stormWithoutHistory finds a storm in logs or pastes. The offsets log misses none, so it is never overruled.
+func (f *facts) stormWithoutHistory() *Finding {
+	if f.live() && !f.glimpsed() || f.Logs == nil && !f.pasted() {
+		return nil
+	}
+	finding := newFinding(f.statusWithoutRates(), false, comingAndGoing)
+	changes, rounds := f.pastedChanges()
+	if f.pasted() && changes > 0 {
+		finding.note("The members or the state changed %s in %s.", words.Count(changes, "time"), words.Count(len(f.Pastes), "paste"))
+	}
+	all := f.movementOver(withOffsets(f.Pastes))
+	if len(all.steps) > 0 {
+		finding.note("%s", all.describe(f.read))
+	}
+	frozen := len(all.pastes) >= 2 && len(all.steps) > 0 && all.total(f.read).out == 0 && all.total(f.read).before > oneBatch
+	if frozen && changes > 0 {
+		finding.status = StatusStop
+	}
+	switch logged := f.loggedStorm(); {
+	case logged != nil:
+		logged.noteIn(finding)
+		if logged.sure && !f.live() && (len(f.unchanged()) < 2 || changes > 0) {
+			finding.Confidence = sure
+		}
+		if logged.kind == LogRejoined {
+			adviseOnRejoins(finding)
+		} else {
+			f.adviseOnExits(finding, logged.cause, exits{})
+		}
+	case rounds >= sureRounds || rounds >= leastRounds && spanOf(f.Pastes) <= briefStay || frozen && changes >= sureRounds:
+		if len(f.unchanged()) > max(2, len(f.Pastes)/2) {
+			return nil // it has settled since
+		}
+		f.adviseOnExits(finding, unknownExit, exits{})
+	default:
+		return nil
+	}
+	finding.Avoid = append(finding.Avoid, noMoreMembers, neverReset)
+	return finding
+}
+
+// statusWithoutRates is for a fault whose effect on the lag is not measured.
+func (f *facts) statusWithoutRates() Status {
+	if !f.lagIsPartial() && !slices.ContainsFunc(f.read, func(p *Partition) bool { return p.Unread() > oneBatch }) {
+		return StatusWarn
+	}
+	return StatusError
+}
+
+func adviseOnRejoins(finding *Finding) {
+	finding.Message = "The same members keep rebalancing the group."
+	finding.Remedies = []Remedy{{Action: `Find what asks for it: a subscription or a pattern's topics that keep changing, or calls of enforceRebalance. The log line "Request joining group due to" tells.`}}
 }
 
 func (f *facts) stormStatus(s *storm) Status {
@@ -97,43 +159,60 @@ func (f *facts) explainExits(finding *Finding, e exits) {
 	}
 	switch {
 	case e.cause == pollExpired && !hasPollWatchdog(f.LikelyClient()):
-		finding.Message += ", because they are too busy to rejoin within the rebalance timeout."
 		lasted("which is their rebalance timeout", member.RebalanceTimeout)
+	case e.cause >= eitherTimeout:
+		lasted("which is their poll interval (max.poll.interval.ms)", member.RebalanceTimeout)
+	case e.cause == sessionExpired:
+		lasted("which is their session timeout", member.SessionTimeout)
+	case e.cause == restarted:
+		lasted("and left within their rebalance timeout", member.RebalanceTimeout)
+	default:
+		finding.note("Members lasted %s. If that is the service's max.poll.interval.ms, its batches take too long.", spread(e.held))
+	}
+	f.adviseOnExits(finding, e.cause, e)
+	switch {
+	case e.cause == restarted && frozen:
+		finding.Alternative = &Alternative{"A record that crashes whoever reads it, since no commit moves.", crashLogCheck}
+	case e.cause == unknownExit && frozen:
+		finding.Alternative.Cause = "The processes crash, perhaps on one record, or are restarted."
+	}
+}
+
+// adviseOnExits completes the message and gives the remedies for a cause, whichever evidence named it.
+func (f *facts) adviseOnExits(finding *Finding, cause exitCause, e exits) {
+	switch {
+	case cause == pollExpired && !hasPollWatchdog(f.LikelyClient()):
+		finding.Message += ", because they are too busy to rejoin within the rebalance timeout."
 		finding.Remedies = []Remedy{{
 			Action: "Take fewer records at a time, so that the work in hand ends within half the rebalance timeout.",
 			Cost:   "A redeploy.",
 		}}
-	case e.cause == pollExpired || e.cause == eitherTimeout:
+	case cause == pollExpired || cause == eitherTimeout:
 		finding.Message += ", because a batch takes longer than max.poll.interval.ms."
-		lasted("which is their poll interval (max.poll.interval.ms)", member.RebalanceTimeout)
 		f.adviseSmallerBatches(finding, e)
-		if e.cause == eitherTimeout {
+		if cause == eitherTimeout {
 			finding.Alternative = &Alternative{"The session timeout, which is about as long: the processes freeze or die.", pollLogCheck}
 		} else {
 			finding.Avoid = append(finding.Avoid, "Do not change session.timeout.ms or the heartbeat: they do not govern the time between polls.")
 		}
-	case e.cause == sessionExpired:
+	case cause == sessionExpired:
 		finding.Message += ", because their heartbeats stop."
-		lasted("which is their session timeout", member.SessionTimeout)
 		finding.Remedies = []Remedy{{Action: "Find what kills or freezes the processes: out-of-memory kills, failed liveness probes, " +
 			"long garbage collections, or, in KafkaJS and aiokafka, a handler that blocks the heartbeat."}}
 		finding.Avoid = append(finding.Avoid, "Do not raise session.timeout.ms for a process that dies: its partitions would only wait longer.")
-	case e.cause == restarted:
+	case cause == restarted:
 		finding.Message += ", and no timeout is at fault: they are being closed or restarted."
-		lasted("and left within their rebalance timeout", member.RebalanceTimeout)
 		finding.Remedies = []Remedy{{Action: "Find what restarts them: a crash loop, a failing liveness probe, an autoscaler that " +
 			"flaps, or code that makes a new consumer for each task. The service's exit codes and last log lines tell."}}
 		finding.Avoid = append(finding.Avoid, "Do not change timeouts or the batch size: neither ends these members.")
-		if frozen {
-			finding.Alternative = &Alternative{"A record that crashes whoever reads it, since no commit moves.", crashLogCheck}
-		}
+	case len(e.stays) == 0:
+		finding.Message += ", and what was given does not say why."
+		finding.Alternative = &Alternative{"Deploys that follow one another.", "See whether the service was deployed then."}
+		finding.Remedies = []Remedy{{Action: "Give the consumers' and the coordinator's logs, at level INFO: they tell a poll timeout from a lost session or a restart. " +
+			"The text of CommitFailedException does not: it blames the poll interval whatever removed the member."}}
 	default:
 		finding.Message += "."
-		finding.note("Members lasted %s. If that is the service's max.poll.interval.ms, its batches take too long.", spread(e.held))
 		finding.Alternative = &Alternative{"The processes crash or are restarted.", pollLogCheck + " With no such line, look at its restart count."}
-		if frozen {
-			finding.Alternative.Cause = "The processes crash, perhaps on one record, or are restarted."
-		}
 		f.adviseSmallerBatches(finding, e)
 	}
 }

@@ -1,7 +1,5 @@
 package diagnose
 
-import "kafkalag/internal/words"
-
 var slowMember = rule{
 	code:   "slow-member",
 	signal: "One member falls behind on an input that its peers get through.",
@@ -10,7 +8,8 @@ var slowMember = rule{
 }
 
 func checkSlowMember(f *facts, needs *Needs) *Finding {
-	all := f.shortfalls(slowOwner, needs)
+	g := f.gauge()
+	all := g.shortfalls(slowOwner, needs)
 	if len(all) == 0 {
 		return nil
 	}
@@ -21,9 +20,9 @@ func checkSlowMember(f *facts, needs *Needs) *Finding {
 		}
 		return l.owner.name()
 	}
-	finding := f.shortfallFinding(s.short, false, "Member %s is slower than its peers.", series(s.short, name))
-	peer := f.slowerThanPeer(s.short[0], s.crew)
-	finding.note("It commits %s, where %s commits %s.", words.Rate(*s.short[0].flow.out), name(*peer), words.Rate(*peer.flow.out))
+	finding := g.shortfallFinding(s.short, false, "Member %s is slower than its peers.", series(s.short, name))
+	peer := g.flows().slowerThanPeer(s.short[0], s.crew)
+	finding.note("It commits %s, where %s commits %s.", g.rate(*s.short[0].flow.out), name(*peer), g.rate(*peer.flow.out))
 	finding.Alternative = &Alternative{"Its partitions' records cost more to process.", "Restart it: if the slowness follows the partitions to their next owner, it is the records."}
 	finding.Remedies = append(finding.Remedies, Remedy{
 		Action: "Compare that instance with its peers: CPU throttling, garbage collection, its host, its zone, its version. Then move or restart it alone.", Cost: "A rebalance.",

@@ -10,15 +10,18 @@ var slowProcessing = rule{
 }
 
 func checkSlowProcessing(f *facts, needs *Needs) *Finding {
-	all := f.shortfalls(slowWork, needs)
+	g := f.gauge()
+	all := g.shortfalls(slowWork, needs)
 	if len(all) == 0 {
 		return nil
 	}
 	s := all[0]
 	each := *sumFlows(s.short).out / float64(len(s.short))
-	finding := f.shortfallFinding(s.short, false, "Each record takes too long for the input, and more consumers would buy nothing.")
-	finding.note("A record takes about %s ms.", words.Number(1000/each))
-	finding.number("ms_per_record", 1000/each)
+	finding := g.shortfallFinding(s.short, false, "Each record takes too long for the input, and more consumers would buy nothing.")
+	if g.timed() {
+		finding.note("A record takes about %s ms.", words.Number(1000/each))
+		finding.number("ms_per_record", 1000/each)
+	}
 	if before := s.before; before != nil {
 		finding.note("Each member's rate has fallen to %s from %s, which %s did %s ago. Unless the code changed, something that they share is saturated.",
 			words.Rate(each), words.Rate(before.perMember), words.Count(before.members, "member"), words.Duration(f.At.Sub(before.at)))

@@ -24,7 +24,7 @@ func checkStaleOffsets(f *facts, _ *Needs) *Finding {
 		topics = append(topics, p.Topic)
 	}
 	topics = slices.Compact(topics)
-	finding := newFinding(StatusOK, true, "The group has old commits on %s, which no member reads. Other tools count that as lag.", series(topics, quote.Text))
+	finding := newFinding(StatusOK, !f.pasted(), "The group has old commits on %s, which no member reads. Other tools count that as lag.", series(topics, quote.Text))
 	finding.note("%s lie beyond those commits.", words.Count(backlog(f.stale), "record"))
 	finding.Alternative = &Alternative{"The service that read it is down, and shares this group id.", "Ask the topic's owners whether it should still be read."}
 	finding.Remedies = []Remedy{{

@@ -14,15 +14,16 @@ var tooFewConsumers = rule{
 }
 
 func checkTooFewConsumers(f *facts, needs *Needs) *Finding {
-	all := f.shortfalls(fewConsumers, needs)
+	g := f.gauge()
+	all := g.shortfalls(fewConsumers, needs)
 	if len(all) == 0 {
 		return nil
 	}
 	s := all[0]
 	needed, partitions := max(s.consumersNeeded(), len(s.members)+1), len(partitionsIn(s.loads))
-	finding := f.shortfallFinding(s.short, false, "%s cannot keep up with the input, which takes %d.", words.Count(len(s.members), "consumer"), needed)
+	finding := g.shortfallFinding(s.short, false, "%s cannot keep up with the input, which takes %d.", words.Count(len(s.members), "consumer"), needed)
 	finding.note("They share %s, and each does about %s. The count leaves a fifth of their capacity spare.",
-		words.Count(partitions, "partition"), words.Rate(*sumFlows(s.short).out/float64(len(s.short))))
+		words.Count(partitions, "partition"), g.rate(*sumFlows(s.short).out/float64(len(s.short))))
 	finding.number("consumers_needed", float64(needed))
 	finding.Alternative = &Alternative{"A sink that they share is saturated.", "Add one consumer, and call again: the total committed must rise with it."}
 	finding.Remedies = append(finding.Remedies, Remedy{Action: fmt.Sprintf("Scale the service to %d consumers.", min(needed, partitions)), Cost: "A rebalance, and more load on the sink."})

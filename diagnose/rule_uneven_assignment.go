@@ -10,16 +10,19 @@ var unevenAssignment = rule{
 }
 
 func checkUnevenAssignment(f *facts, needs *Needs) *Finding {
-	all := f.shortfalls(unevenInput, needs)
+	g := f.gauge()
+	all := g.shortfalls(unevenInput, needs)
 	if len(all) == 0 {
 		return nil
 	}
 	s := all[0]
 	worst, best := s.short[0], s.bestSpread
-	finding := f.shortfallFinding(s.short, true, "Member %s has more than its share of the input, while others have room.", worst.owner.name())
+	finding := g.shortfallFinding(s.short, true, "Member %s has more than its share of the input, while others have room.", worst.owner.name())
 	finding.note("It takes %s on %s. Spread well over the %s, none would take more than %s.",
-		words.Rate(*worst.flow.in), words.Count(len(worst.parts), "partition"), words.Count(len(s.members), "member"), words.Rate(best))
-	finding.number("best_spread_per_second", best)
+		g.rate(*worst.flow.in), words.Count(len(worst.parts), "partition"), words.Count(len(s.members), "member"), g.rate(best))
+	if g.timed() {
+		finding.number("best_spread_per_second", best)
+	}
 	if best > *worst.flow.out {
 		finding.note("That is still more than it commits, so capacity is short as well.")
 	}

@@ -14,7 +14,12 @@ func checkUnownedPartitions(f *facts, needs *Needs) *Finding {
 	if f.Group.State != Stable || !f.Group.consumes() || !f.Group.showsSubscriptions() || len(unowned) == 0 {
 		return nil
 	}
-	if f.quiet < minOverdue {
+	settled, since := f.quiet >= minOverdue, "for at least "+words.Duration(f.quiet)
+	if f.pasted() {
+		m := f.movement()
+		settled, since = m.span >= minOverdue || !m.timed() && m.total(f.read).out > 0, "between the pastes"
+	}
+	if !settled {
 		needs.watch(f, ShortWatch)
 		return nil
 	}
@@ -22,8 +27,8 @@ func checkUnownedPartitions(f *facts, needs *Needs) *Finding {
 	if backlog(unowned) > 0 {
 		status = StatusError
 	}
-	finding := newFinding(status, true, "No member owns %s, so nothing there is read.", nameAll(unowned))
-	finding.note("The group has not rebalanced for at least %s, and %s wait there.", words.Duration(f.quiet), words.Count(backlog(unowned), "record"))
+	finding := newFinding(status, !f.pasted(), "No member owns %s, so nothing there is read.", nameAll(unowned))
+	finding.note("The group has not rebalanced %s, and %s wait there.", since, words.Count(backlog(unowned), "record"))
 	finding.number("partitions", float64(len(unowned)))
 	finding.Remedies = []Remedy{{
 		Action: "If the partitions are new, the members notice them within metadata.max.age.ms, five minutes by default; restarting the group's leader is quicker. " +

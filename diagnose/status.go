@@ -25,7 +25,11 @@ func (f *facts) conclude(findings []Finding, needs *Needs) (Status, string) {
 	if f.Group.ReadsTopics() {
 		reason += " " + f.lag.Describe()
 	}
-	return status, fmt.Sprintf("Group %s is %s. %s", quote.Name(f.Group.ID), status, reason)
+	group := "Group " + quote.Name(f.Group.ID)
+	if f.Group.ID == "" {
+		group = "The group" // a log, or the table of an old tool, need not name it
+	}
+	return status, fmt.Sprintf("%s is %s. %s%s", group, status, reason, f.logDigest())
 }
 
 func worse(a, b Status) Status {
@@ -36,6 +40,10 @@ func worse(a, b Status) Status {
 func (f *facts) withoutFault(needs *Needs) (Status, string) {
 	stuck := slices.DeleteFunc(f.lagging(), f.draining)
 	switch {
+	case f.pasted():
+		return f.pastedWithoutFault()
+	case f.Logs != nil && !f.live():
+		return StatusUnknown, "The logs show no fault that goes on to their end, and say nothing of lag."
 	case f.Lacks(PartMembers) || f.Group.ReadsTopics() && f.lagIsPartial() && len(stuck) == 0:
 		return StatusUnknown, "Too little of it could be seen to judge; skipped says what is missing."
 	case f.Group.State == Empty && f.Group.ProtocolType == "" && !f.manual:
@@ -80,4 +88,66 @@ func (f *facts) stormIsOver() string {
 		return ""
 	}
 	return fmt.Sprintf(" A rebalance storm ended %s ago.", words.Duration(f.At.Sub(f.storm.last)))
+}
+
+// pastedWithoutFault is OK only where two pastes show every member to keep up or to drain.
+func (f *facts) pastedWithoutFault() (Status, string) {
+	m, all := f.movement(), f.movementOver(withOffsets(f.Pastes))
+	switch _, drains := m.timeToDrain(); {
+	case len(all.pastes) == 0:
+		return StatusUnknown, "No table of offsets was pasted."
+	case f.lastPaste().rebalancing():
+		return StatusUnknown, "It was rebalancing, which a deploy causes too."
+	case len(all.pastes) == 1:
+		return StatusUnknown, "One paste shows no trend: the lag may be growing, draining, or no more than the time between two commits." + f.largestLag()
+	case len(m.pastes) < 2:
+		return StatusUnknown, "Its members changed between the pastes, which a deploy causes as well as a storm. " + all.describeIfKnown()
+	case !m.timed() && m.total(f.read).in == 0 && m.total(f.read).out == 0 && len(m.steps) > 0:
+		return StatusUnknown, "Nothing changed between the pastes, and they have no times." + f.largestLag()
+	case f.Group.State == Empty && !m.commitsSteadily():
+		return StatusUnknown, "Its commits moved while it had no members: a job's work, or an operator's reset that skipped records. " + m.describeIfKnown()
+	case len(m.lagging()) > 0 && !drains:
+		return StatusUnknown, m.unexplained()
+	case f.lagIsPartial() || len(f.unowned()) > 0 && len(m.loads) < len(f.loads):
+		return StatusUnknown, "What could be seen of it keeps up or drains, but that is not every partition. " + m.describeIfKnown()
+	case m.timed() && m.span < minOverdue:
+		return StatusUnknown, "The pastes are only " + words.Duration(m.span) + " apart, which shows no trend."
+	case drains:
+		return StatusOK, "It has a backlog, and is draining it. " + m.describe(f.read)
+	}
+	return StatusOK, "It keeps up: all that waited at the first paste has been committed. " + m.describe(f.read)
+}
+
+func (m *movement) describeIfKnown() string {
+	if len(m.steps) == 0 {
+		return "No commit can be followed from one paste to the next."
+	}
+	return m.describe(m.read)
+}
+
+// unexplained says what is known of a backlog that neither drains nor fits a rule.
+func (m *movement) unexplained() string {
+	stuck := slices.DeleteFunc(m.lagging(), m.drains)
+	var behind []*Partition
+	for _, l := range stuck {
+		behind = append(behind, l.behind...)
+	}
+	known := only(behind, func(p *Partition) bool { _, found := m.steps[p]; return found })
+	switch {
+	case len(known) == 0:
+		return "On " + nameAll(behind) + " no commit can be followed from one paste to the next."
+	case m.total(known).out > 0:
+		return "The backlog on " + nameAll(known) + " is not seen to drain, and the pastes show no cause. " + m.describe(known)
+	case m.timed():
+		return "No commit moved on " + nameAll(known) + ", but the pastes are too close together to tell a stall from rare commits or a long batch. " + m.describe(known)
+	}
+	return "No commit moved on " + nameAll(known) + ". That is a stall if the pastes are minutes apart, and can be normal if they are seconds apart; they have no times. " + m.describe(known)
+}
+
+// largestLag points out a partition that holds most of the backlog.
+func (f *facts) largestLag() string {
+	if rows := f.lag.Partitions; len(rows) > 2 && valueOf(rows[0].Lag) > max(oneBatch, valueOf(f.lag.Total)/2) {
+		return fmt.Sprintf(" Most of it, %s, is on %s.", words.Count(*rows[0].Lag, "record"), rows[0].name())
+	}
+	return ""
 }
