@@ -8,8 +8,8 @@ import (
 	"kafkalag/internal/words"
 )
 
-// logLookBack is how old a line may be and still speak of the present. It is the look-back of a diagnosis.
-const logLookBack = time.Hour
+// LogLookBack is how old a line may be and still speak of the present. It is the look-back of a diagnosis.
+const LogLookBack = time.Hour
 
 // Logs is what consumers and coordinators logged about one group. It holds no text of theirs but names.
 type Logs struct {
@@ -76,7 +76,7 @@ func (f *facts) logged(kinds ...LogKind) []LogEvent {
 		return nil
 	}
 	return only(f.Logs.Events, func(e LogEvent) bool {
-		return slices.Contains(kinds, e.Kind) && (!f.live() || e.At.IsZero() || f.At.Sub(e.At) <= logLookBack)
+		return slices.Contains(kinds, e.Kind) && (!f.live() || e.At.IsZero() || f.At.Sub(e.At) <= LogLookBack)
 	})
 }
 

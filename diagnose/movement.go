@@ -110,6 +110,11 @@ func (m *movement) total(parts []*Partition) step {
 	return total
 }
 
+func (m *movement) follows(p *Partition) bool {
+	_, known := m.steps[p]
+	return known
+}
+
 // blur is the share of the input that a commit just before or just after a paste can account for.
 func (m *movement) blur() float64 {
 	if m.timed() {
@@ -140,8 +145,7 @@ func (m *movement) clearlyMore(more, less int64) bool {
 // atWork reports whether a commit on the load's backlog moved in the later half of the pastes, and all its steps are known.
 func (m *movement) atWork(l load) bool {
 	middle := m.pastes[(len(m.pastes)-1)/2]
-	unknown := func(p *Partition) bool { _, known := m.steps[p]; return !known }
-	return !slices.ContainsFunc(l.behind, unknown) && slices.ContainsFunc(l.behind, func(p *Partition) bool {
+	return len(only(l.behind, m.follows)) == len(l.behind) && slices.ContainsFunc(l.behind, func(p *Partition) bool {
 		return valueOf(middle.offset(p.PartitionID).Committed) < valueOf(p.Committed)
 	})
 }
@@ -151,15 +155,16 @@ func (m *movement) drains(l load) bool {
 	return m.atWork(l) && (total.in == 0 || m.clearlyMore(total.out, total.in))
 }
 
-// fallsBehind asks for a backlog that no commit interval explains: it outlasted a commit, or is minutes old.
+// fallsBehind asks for a backlog that no commit interval explains: it outlasted a commit, is older than
+// a minute, or took over half the input. A commit that moved at all hides no more than it has shown.
 func (m *movement) fallsBehind(l load) bool {
 	total := m.total(l.parts)
 	backlogged := slices.ContainsFunc(l.behind, func(p *Partition) bool {
 		s := m.steps[p]
 		outlasted := s.before - s.out
-		return outlasted > oneBatch || outlasted > lagThatNeverClears && m.span >= minFrozen || s.in > 0 && m.waited(s) >= frozenWithoutCadence
+		return outlasted > oneBatch || outlasted > lagThatNeverClears && m.span >= minFrozen || s.in > 0 && m.waited(s) >= rareCommit
 	})
-	return backlogged && m.atWork(l) && m.clearlyMore(total.in, total.out)
+	return (backlogged || total.in > 2*total.out+oneBatch) && m.atWork(l) && m.clearlyMore(total.in, total.out)
 }
 
 // waited estimates the age of the first unread record from the input. It is zero without times.

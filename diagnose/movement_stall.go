@@ -12,7 +12,7 @@ const (
 	// it. A minute is the longest common one, and nobody takes two pastes less than five seconds apart.
 	manyIntervals = 12
 	// overdueCycles is how many of its peers' commit intervals a record must have waited for its commit to be late.
-	overdueCycles = 1.5
+	overdueCycles = 1.2
 )
 
 // stalls tries ever fewer of the latest pastes, since a commit may have frozen after the first.
@@ -53,12 +53,14 @@ func (m *movement) frozenLoads() []stall {
 				return false // one member may be reading them all in turns
 			case m.span >= frozenWithoutCadence, readsElsewhere && s.in > 0 && overdue(rateCycles):
 				return true
-			case s.before <= oneBatch || longBatches && !readsElsewhere:
+			case s.after() <= oneBatch || longBatches && !readsElsewhere:
 				return false
+			case overdue(overdueCycles):
+				return true
 			case m.timed():
-				return overdue(overdueCycles) || m.span >= LongWatch && m.waited(s) >= frozenWithoutCadence
+				return m.span >= LongWatch && m.waited(s) >= frozenWithoutCadence
 			}
-			return overdue(overdueCycles) || total.in > oneBatch && total.out == 0 && total.before >= manyIntervals*total.in
+			return total.in > oneBatch && total.out == 0 && total.before >= manyIntervals*total.in
 		})
 		if len(frozen) > 0 {
 			stalls = append(stalls, stall{load: l, frozen: frozen, still: m.span})
@@ -105,6 +107,12 @@ func (m *movement) stallFinding(status Status, stalls []stall, _ *Needs, format 
 	finding.Alternative = &Alternative{
 		"It commits rarely, is inside one very long batch, or waits behind a producer's open transaction, which a paste does not show.",
 		"Paste again in five minutes: the commit will have moved.",
+	}
+	if m.total(frozen).in == 0 {
+		finding.Alternative = &Alternative{
+			"The records after the commit have expired, or are held by an open transaction, and the consumer waits at the end with nothing to commit.",
+			"A capture shows both, and the consumer's log says \"out of range\" for the first.",
+		}
 	}
 	if m.timed() {
 		finding.number("frozen_seconds", m.span.Seconds())

@@ -67,7 +67,7 @@ func (o *Observation) lastPaste() Paste { return o.Pastes[len(o.Pastes)-1] }
 
 // unchanged gives the pastes since the last sign of a rebalance.
 func (o *Observation) unchanged() []Paste {
-	first := len(o.Pastes) - 1
+	first := max(0, len(o.Pastes)-1)
 	for first > 0 && !o.Pastes[first].changedSince(o.Pastes[first-1]) {
 		first--
 	}

@@ -47,7 +47,7 @@ func (f *facts) loggedExpiry() *Finding {
 	for _, e := range f.logged(LogOutOfRange) {
 		p := f.byID[e.PartitionID]
 		pastEnd := e.ResetTo != nil && *e.ResetTo <= e.Offset+lagThatNeverClears || p != nil && p.Log != nil && e.Offset > p.Log.End
-		if pastEnd || !e.At.IsZero() && f.Logs.ClientsEnd.Sub(e.At) > logLookBack {
+		if e.Topic == "" || pastEnd || !e.At.IsZero() && f.Logs.ClientsEnd.Sub(e.At) > LogLookBack {
 			continue
 		}
 		if finding == nil {

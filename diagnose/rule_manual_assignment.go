@@ -30,7 +30,7 @@ func (f *facts) commitsBetweenEmptyPastes() bool {
 	return f.pasted() && f.Group.State == Empty && len(f.unchanged()) == len(f.Pastes) && f.movement().total(f.read).out > 0
 }
 
-// commitsSteadily tells a job from an operator's reset: it committed twice, or had no backlog to leap over.
+// commitsSteadily tells a job from an operator's reset, or from a member that came and went once.
 func (m *movement) commitsSteadily() bool {
 	moves := 0
 	for i := 1; i < len(m.pastes); i++ {
@@ -38,6 +38,5 @@ func (m *movement) commitsSteadily() bool {
 			moves++
 		}
 	}
-	total := m.total(m.read)
-	return moves >= 2 || moves == 1 && total.before <= total.in
+	return moves >= 2
 }

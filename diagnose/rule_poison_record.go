@@ -90,7 +90,7 @@ func checkPoisonRecord(f *facts, needs *Needs) *Finding {
 // loggedPoison finds the records on which a log shows a consumer to fail, and which no commit has passed.
 func (f *facts) loggedPoison() *Finding {
 	failures := map[PartitionID][]LogEvent{}
-	for _, e := range f.logged(LogBadRecord) {
+	for _, e := range only(f.logged(LogBadRecord), func(e LogEvent) bool { return e.Topic != "" }) {
 		// A consumer that fails at another offset has got past this one.
 		if earlier := failures[e.PartitionID]; len(earlier) > 0 && earlier[0].Offset != e.Offset {
 			delete(failures, e.PartitionID)

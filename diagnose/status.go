@@ -43,7 +43,7 @@ func (f *facts) withoutFault(needs *Needs) (Status, string) {
 	case f.pasted():
 		return f.pastedWithoutFault()
 	case f.Logs != nil && !f.live():
-		return StatusUnknown, "The logs show no fault that goes on to their end, and say nothing of lag."
+		return StatusUnknown, "No fault keeps recurring at the end of the logs, and logs alone cannot show that a group is well."
 	case f.Lacks(PartMembers) || f.Group.ReadsTopics() && f.lagIsPartial() && len(stuck) == 0:
 		return StatusUnknown, "Too little of it could be seen to judge; skipped says what is missing."
 	case f.Group.State == Empty && f.Group.ProtocolType == "" && !f.manual:
@@ -94,18 +94,18 @@ func (f *facts) stormIsOver() string {
 func (f *facts) pastedWithoutFault() (Status, string) {
 	m, all := f.movement(), f.movementOver(withOffsets(f.Pastes))
 	switch _, drains := m.timeToDrain(); {
-	case len(all.pastes) == 0:
-		return StatusUnknown, "No table of offsets was pasted."
 	case f.lastPaste().rebalancing():
 		return StatusUnknown, "It was rebalancing, which a deploy causes too."
-	case len(all.pastes) == 1:
-		return StatusUnknown, "One paste shows no trend: the lag may be growing, draining, or no more than the time between two commits." + f.largestLag()
-	case len(m.pastes) < 2:
+	case len(m.pastes) < 2 && len(f.unchanged()) < len(f.Pastes):
 		return StatusUnknown, "Its members changed between the pastes, which a deploy causes as well as a storm. " + all.describeIfKnown()
+	case len(m.pastes) == 0:
+		return StatusUnknown, "No table of offsets was pasted."
+	case len(m.pastes) == 1:
+		return StatusUnknown, "One paste shows no trend: the lag may be growing, draining, or no more than the time between two commits." + f.largestLag()
 	case !m.timed() && m.total(f.read).in == 0 && m.total(f.read).out == 0 && len(m.steps) > 0:
 		return StatusUnknown, "Nothing changed between the pastes, and they have no times." + f.largestLag()
 	case f.Group.State == Empty && !m.commitsSteadily():
-		return StatusUnknown, "Its commits moved while it had no members: a job's work, or an operator's reset that skipped records. " + m.describeIfKnown()
+		return StatusUnknown, "Its commits moved while it had no members: the work of a job or of members that came and went, or an operator's reset. " + m.describeIfKnown()
 	case len(m.lagging()) > 0 && !drains:
 		return StatusUnknown, m.unexplained()
 	case f.lagIsPartial() || len(f.unowned()) > 0 && len(m.loads) < len(f.loads):
@@ -132,10 +132,10 @@ func (m *movement) unexplained() string {
 	for _, l := range stuck {
 		behind = append(behind, l.behind...)
 	}
-	known := only(behind, func(p *Partition) bool { _, found := m.steps[p]; return found })
+	known := only(behind, m.follows)
 	switch {
-	case len(known) == 0:
-		return "On " + nameAll(behind) + " no commit can be followed from one paste to the next."
+	case len(known) == 0 || len(known) < len(behind) && m.total(known).out > 0:
+		return "On " + nameAll(slices.DeleteFunc(behind, m.follows)) + " there is no commit to follow from one paste to the next."
 	case m.total(known).out > 0:
 		return "The backlog on " + nameAll(known) + " is not seen to drain, and the pastes show no cause. " + m.describe(known)
 	case m.timed():

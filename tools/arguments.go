@@ -16,7 +16,7 @@ import (
 )
 
 // decodeArguments checks raw against the schema and fills args. Unlike the library's validator, it names the
-// valid arguments, and forgives what models often send: a quoted number or truth value, or null for "not given".
+// valid arguments, and forgives what models often send: a quoted number, truth value or list, a lone string for a list, or null for "not given".
 func decodeArguments(schema *jsonschema.Schema, raw any, args any) error {
 	var given map[string]any
 	if err := json.Unmarshal(mustJSON(raw), &given); err != nil {
@@ -55,6 +55,8 @@ func conform(property *jsonschema.Schema, value any) (any, error) {
 			return nil, errors.New("true or false")
 		}
 		return truth, nil
+	case "array":
+		return conformList(value)
 	case "integer", "number":
 		return conformNumber(property, fmt.Sprint(value))
 	}
@@ -65,6 +67,21 @@ func conform(property *jsonschema.Schema, value any) (any, error) {
 		return nil, fmt.Errorf("one of %s", mustJSON(property.Enum))
 	}
 	return value, nil
+}
+
+// conformList relies on every list being one of strings. It leaves out blank ones.
+func conformList(value any) (any, error) {
+	var list []string
+	text, lone := value.(string)
+	if !lone {
+		text = string(mustJSON(value))
+	}
+	if err := json.Unmarshal([]byte(text), &list); err != nil && !lone {
+		return nil, errors.New("a list of strings")
+	} else if err != nil {
+		list = []string{text}
+	}
+	return slices.DeleteFunc(list, func(item string) bool { return item == "" }), nil
 }
 
 // conformNumber relies on every numeric argument having both bounds, which a test checks.

@@ -1,11 +1,14 @@
 package tools
 
 import (
+	"golang.org/x/sync/errgroup"
+
 	"kafkalag/diagnose"
+	"kafkalag/internal/offline"
 	"kafkalag/internal/quote"
 )
 
-var diagnoseGroup = tool[watchArgs, diagnosisResult]{
+var diagnoseGroup = tool[diagnosisArgs, diagnosisResult]{
 	name:  "diagnose_group",
 	title: "Diagnose Kafka consumer lag",
 	description: "Find why a Kafka consumer group lags, rebalances or throws CommitFailedException. Call this first, before changing any code or setting. " +
@@ -19,6 +22,11 @@ type watchArgs struct {
 	windowArg
 }
 
+type diagnosisArgs struct {
+	watchArgs
+	LogPaths []string `json:"log_paths,omitempty" jsonschema_description:"Consumer or broker log files in the workspace. They tell a poll timeout from a crash."`
+}
+
 type diagnosisResult struct {
 	Summary       string             `json:"summary"`
 	Group         string             `json:"group"`
@@ -30,26 +38,55 @@ type diagnosisResult struct {
 	MaxLagSeconds *int64             `json:"max_lag_seconds,omitempty"`
 	diagnose.Rates
 	Source         diagnose.Source `json:"source,omitempty"`
-	CoversSeconds  int64           `json:"covers_seconds"`
+	CoversSeconds  *int64          `json:"covers_seconds,omitempty"`
 	WatchedSeconds int64           `json:"watched_seconds,omitempty"`
 	LeftOut        *leftOut        `json:"left_out,omitempty"`
 	Skipped        []diagnose.Gap  `json:"skipped"`
+	// CapturedAt and Next are given only where there is no access.
+	CapturedAt string            `json:"captured_at,omitempty"`
+	Next       []diagnose.Remedy `json:"next,omitempty"`
 
 	findingCount int
 }
 
-func (box *toolbox) diagnoseGroup(c call, args watchArgs) (*diagnosisResult, error) {
-	o, err := box.observe(c, args.Group, everything, args.windowArg, diagnosisNeeds)
+func (box *toolbox) diagnoseGroup(c call, args diagnosisArgs) (*diagnosisResult, error) {
+	logs, closeAll, err := box.open(args.LogPaths)
 	if err != nil {
 		return nil, err
 	}
-	d := diagnose.Diagnose(o)
-	return &diagnosisResult{
+	defer closeAll()
+	// The logs are read while the group is watched, since the deadline has no room for one after the other.
+	var o *diagnose.Observation
+	var evidence *offline.Evidence
+	both, ctx := errgroup.WithContext(c)
+	both.Go(func() (err error) {
+		defer survive("reading the logs", &err)
+		evidence, err = offline.Read(ctx, args.Group, logs...)
+		return err
+	})
+	both.Go(func() (err error) {
+		defer survive("reading the group", &err)
+		o, err = box.observe(call{ctx, c.progress}, args.Group, everything, args.windowArg, diagnosisNeeds)
+		return err
+	})
+	if err := both.Wait(); err != nil {
+		return nil, err
+	}
+	evidence.AddLogs(o)
+	return resultOf(o, diagnose.Diagnose(o)), nil
+}
+
+func resultOf(o *diagnose.Observation, d diagnose.Diagnosis) *diagnosisResult {
+	r := &diagnosisResult{
 		Summary: d.Summary, Group: quote.Text(o.Group.ID), Status: d.Status, Findings: d.Findings,
 		State: quote.Text(o.Group.State), MemberCount: memberCount(o), TotalLag: d.Lag.Total, MaxLagSeconds: d.Lag.MaxSeconds, Rates: d.Rates,
-		Source: o.History.Source, CoversSeconds: wholeSeconds(o.At.Sub(o.History.Unbroken)), WatchedSeconds: wholeSeconds(o.Watched),
+		Source: o.History.Source, WatchedSeconds: wholeSeconds(o.Watched),
 		Skipped: skipped(o.Gaps), findingCount: len(d.Findings),
-	}, nil
+	}
+	if !o.History.Unbroken.IsZero() {
+		r.CoversSeconds = new(wholeSeconds(o.At.Sub(o.History.Unbroken)))
+	}
+	return r
 }
 
 func diagnosisNeeds(o *diagnose.Observation) diagnose.Needs { return diagnose.Diagnose(o).Needs }

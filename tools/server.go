@@ -54,6 +54,7 @@ func (box *toolbox) tools() []boundTool {
 		diagnoseGroup.bind(box),
 		tuneConsumer.bind(box),
 		verifyFix.bind(box),
+		diagnoseOffline.bind(box),
 		planMonitoring.bind(box),
 	}
 }

@@ -46,6 +46,7 @@ func rootCommand() *cobra.Command {
 	for _, tool := range everyTool() {
 		root.AddCommand(tool.command(settings))
 	}
+	root.AddCommand(captureCommand(settings))
 	addHelp(root)
 	return root
 }

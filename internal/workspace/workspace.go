@@ -43,9 +43,20 @@ type File struct {
 
 // Read reads a file given by an absolute path, or relative to the first root that has it.
 func (roots Roots) Read(path string) (File, error) {
+	var file File
+	err := roots.find(path, func(root, name string) error {
+		data, err := readBelow(root, name)
+		file = File{Root: root, Path: filepath.ToSlash(name), Data: data}
+		return err
+	})
+	return file, err
+}
+
+// find calls use for each root below which the path lies, until the file exists.
+func (roots Roots) find(path string, use func(root, name string) error) error {
 	folders, err := roots.resolved()
 	if err != nil {
-		return File{}, err
+		return err
 	}
 	outside := false
 	for _, base := range folders {
@@ -61,20 +72,20 @@ func (roots Roots) Read(path string) (File, error) {
 			outside = true
 			continue
 		}
-		data, err := readBelow(root, name)
+		err := use(root, name)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
 		if err != nil {
-			return File{}, fmt.Errorf("cannot read %s: %w", quote.Name(path), err)
+			return fmt.Errorf("cannot read %s: %w", quote.Name(path), err)
 		}
-		return File{Root: root, Path: filepath.ToSlash(name), Data: data}, nil
+		return nil
 	}
 	where := quote.Text(strings.Join(folders, ", "))
 	if outside {
-		return File{}, fmt.Errorf("%s is outside the workspace (%s); give a path below it, or start the server with --workspace", quote.Name(path), where)
+		return fmt.Errorf("%s is outside the workspace (%s); give a path below it, or start the server with --workspace", quote.Name(path), where)
 	}
-	return File{}, fmt.Errorf("there is no file %s in the workspace (%s); give its path from there", quote.Name(path), where)
+	return fmt.Errorf("there is no file %s in the workspace (%s); give its path from there", quote.Name(path), where)
 }
 
 // Beside lists the files in a folder of the root from which f was read. A folder that cannot be listed has none.
@@ -151,27 +162,14 @@ func containing(folders []string, target string) (root, name string) {
 	return "", ""
 }
 
-// readBelow goes through os.Root, so that a link made after the check cannot lead outside either.
 func readBelow(folder, name string) ([]byte, error) {
-	root, err := os.OpenRoot(folder)
-	if err != nil {
-		return nil, err
-	}
-	defer root.Close()
-	info, err := root.Stat(name)
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, pathErr.Err
-	}
-	if !info.Mode().IsRegular() {
-		return nil, errors.New("it is a folder or a device; give the path of the file itself")
-	}
-	if info.Size() > MaxFileSize {
-		return nil, errors.New("it is over the limit of 1 MB for a config file")
-	}
-	file, err := root.Open(name)
+	file, err := openBelow(folder, name)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
+	if info, err := file.Stat(); err == nil && info.Size() > MaxFileSize {
+		return nil, errors.New("it is over the limit of 1 MB for a config file")
+	}
 	return io.ReadAll(io.LimitReader(file, MaxFileSize))
 }

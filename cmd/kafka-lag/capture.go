@@ -1,0 +1,113 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"kafkalag/internal/capture"
+	"kafkalag/internal/quote"
+	"kafkalag/internal/terminal"
+	"kafkalag/tools"
+)
+
+func captureCommand(s *settings) *cobra.Command {
+	// It is diagnose, whose observation is kept in place of its verdict.
+	diagnosis := toolCommand{
+		tool: "diagnose_group", use: "capture GROUP", short: "Save what a diagnosis sees, for somebody who has no access",
+		long: "Save all that a diagnosis sees of a group in one JSON file, which\n`kafka-lag offline` and diagnose_offline read anywhere. It holds names, hosts,\n" +
+			"offsets and times, and no secret, key or record. Like diagnose, it may watch\nthe group for up to 40 s.",
+		examples: []string{"capture orders --bootstrap-server localhost:9092", "capture orders --window-seconds 180 --output incident.json", "capture orders --output - | gzip > orders.json.gz"},
+		options:  []option{window, {name: "group", usage: "the consumer `GROUP`, if it is not given as the argument"}},
+	}
+	cmd := &cobra.Command{
+		Use: diagnosis.use, Short: diagnosis.short, Long: diagnosis.long, GroupID: toolsGroup.ID,
+		Example: "  kafka-lag " + strings.Join(diagnosis.examples, "\n  kafka-lag "),
+	}
+	for _, o := range diagnosis.options {
+		cmd.Flags().String(o.name, "", o.usage)
+	}
+	output := cmd.Flags().StringP("output", "o", "", "write to this `FILE`, or with - to standard output (default: GROUP-TIME.capture.json)")
+	force := cmd.Flags().Bool("force", false, "replace the file if it exists")
+	diagnosis.complete(cmd, s)
+	cmd.RunE = func(cmd *cobra.Command, operands []string) error {
+		if err := diagnosis.takeOperands(cmd, operands); err != nil {
+			return usageError(cmd, err)
+		}
+		if err := checkTarget(*output, *force); err != nil {
+			return err
+		}
+		config := s.config()
+		args, err := diagnosis.arguments(cmd, &config)
+		if err != nil {
+			return err
+		}
+		stderr := terminal.New(cmd.ErrOrStderr())
+		progress, wipe := stderr.Progress()
+		answer, err := tools.NewSession(config).Call(cmd.Context(), diagnosis.tool, args, progress)
+		if wipe(); err != nil {
+			return diagnosis.explain(cmd.Context(), err)
+		}
+		data, err := capture.Encode(answer.Observation, version())
+		if err != nil {
+			return err
+		}
+		if *output == "-" {
+			_, err = cmd.OutOrStdout().Write(data)
+			return err
+		}
+		path := cmp.Or(*output, captureName(answer.Observation.Group.ID, answer.Observation.At))
+		if err := capture.Save(path, data, *force); err != nil {
+			return cannotSave(path, err)
+		}
+		stderr.Wrote(path, len(data))
+		return nil
+	}
+	return cmd
+}
+
+// checkTarget finds what it can of a wrong path now, not after a long watch.
+func checkTarget(path string, force bool) error {
+	if path == "" || path == "-" {
+		return nil
+	}
+	if folder, err := os.Stat(filepath.Dir(path)); err != nil || !folder.IsDir() {
+		return fmt.Errorf("--output: there is no folder %s", quote.Name(filepath.Dir(path)))
+	}
+	switch old, _ := os.Stat(path); {
+	case old != nil && !old.Mode().IsRegular():
+		return fmt.Errorf("--output: %s is a folder or a device; name a file, or - for standard output", quote.Name(path))
+	case old != nil && !force:
+		return cannotSave(path, fs.ErrExist)
+	}
+	return nil
+}
+
+func cannotSave(path string, err error) error {
+	if errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("%s exists; name another file with --output, or replace it with --force", quote.Name(path))
+	}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err // its path is that of the partial file
+	}
+	return fmt.Errorf("cannot write %s: %w", quote.Name(path), err)
+}
+
+// captureName keeps of a group id what is harmless in a file name on any system.
+func captureName(group string, at time.Time) string {
+	const longest = 100
+	name := strings.Map(func(r rune) rune {
+		if r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' || r == '-' {
+			return r
+		}
+		return '_'
+	}, group)
+	return strings.TrimLeft(name[:min(len(name), longest)]+at.UTC().Format("-20060102T150405Z"), "-") + ".capture.json"
+}

@@ -1,0 +1,171 @@
+package logs
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"kafkalag/diagnose"
+)
+
+// keptEvents of each kind hold several rounds of a group with some dozen members.
+const keptEvents = 256
+
+type event struct {
+	diagnose.LogEvent
+	clock clock
+	// phrase and client tell one thing said in several ways from several things, where there are no times.
+	phrase int
+	client string
+}
+
+// events keeps the latest of each kind, so that a flood of one kind pushes out no other.
+type events struct {
+	byKind map[bin][]event
+}
+
+type bin struct {
+	kind diagnose.LogKind
+	side int
+}
+
+func byTime(a, b event) int { return a.At.Compare(b.At) }
+
+func (es *events) add(e event) {
+	if es.byKind == nil {
+		es.byKind = map[bin][]event{}
+	}
+	if e.Kind == reset {
+		es.complete(e)
+		return
+	}
+	key := bin{e.Kind, side(e.ByBroker)}
+	kept := es.byKind[key]
+	if repeats(kept, e) {
+		return
+	}
+	if kept = append(kept, e); len(kept) >= 2*keptEvents {
+		slices.SortStableFunc(kept, byTime) // rotated files come in any order
+		kept = slices.Delete(kept, 0, keptEvents)
+	}
+	es.byKind[key] = kept
+}
+
+// repeats reports whether the last few events already say all that e does, within the same second. A
+// client logs some errors once for each partition, or in a tight loop, which would push out the earlier rounds.
+func repeats(kept []event, e event) bool {
+	const enough = 8
+	if len(kept) < enough || e.At.IsZero() || e.Member != "" {
+		return false
+	}
+	return !slices.ContainsFunc(kept[len(kept)-enough:], func(old event) bool {
+		return old.PartitionID != e.PartitionID || old.Offset != e.Offset || e.At.Sub(old.At).Abs() > time.Second
+	})
+}
+
+// complete notes where a consumer went on after its position was out of range.
+func (es *events) complete(e event) {
+	kept := es.byKind[bin{diagnose.LogOutOfRange, side(false)}]
+	for i, old := range slices.Backward(kept) {
+		if old.PartitionID == e.PartitionID {
+			if old.ResetTo == nil && e.At.Sub(old.At).Abs() < time.Minute {
+				kept[i].ResetTo = &e.Offset
+			}
+			return
+		}
+	}
+}
+
+func (es *events) all() []event {
+	if es == nil {
+		return nil
+	}
+	var all []event
+	for _, key := range slices.SortedFunc(maps.Keys(es.byKind), func(a, b bin) int { return cmp.Or(cmp.Compare(a.kind, b.kind), a.side-b.side) }) {
+		all = append(all, es.byKind[key]...)
+	}
+	return all
+}
+
+// Logs gives what was logged of a group, or nil if it was never named. With unnamed, the inputs that name no group
+// are taken for its. now is when the group was seen live, or zero; times without a zone or a date are fitted to it.
+func (r *Reader) Logs(group string, unnamed bool, now time.Time) *diagnose.Logs {
+	all, known := r.groups[group].all(), r.groups[group] != nil
+	if unnamed && group != "" && r.groups[""] != nil {
+		all, known = append(all, r.groups[""].all()...), true
+	}
+	if !known {
+		return nil
+	}
+	var shifts [2][clocks]time.Duration
+	var ends [2]time.Time
+	for s := range ends {
+		for c := zonedTime; c > noClock; c-- {
+			if end := r.ends[s][c]; !end.IsZero() {
+				shifts[s][c] = shiftOf(end, c, cmp.Or(now, ends[s]), !now.IsZero())
+				if end = end.Add(shifts[s][c]); end.After(ends[s]) {
+					ends[s] = end
+				}
+			}
+		}
+	}
+	logs := &diagnose.Logs{ClientsEnd: ends[0], BrokersEnd: ends[1]}
+	for _, e := range onceEach(all) {
+		if e.clock != noClock {
+			e.At = e.At.Add(shifts[side(e.ByBroker)][e.clock])
+		}
+		logs.Events = append(logs.Events, e.LogEvent)
+	}
+	slices.SortStableFunc(logs.Events, func(a, b diagnose.LogEvent) int { return a.At.Compare(b.At) })
+	return logs
+}
+
+// shiftOf fits the end of a log to now. A time without a zone is UTC's or this machine's, whichever makes the log
+// fresher. If both put it in the future, it is from a zone further east.
+func shiftOf(end time.Time, c clock, now time.Time, live bool) time.Duration {
+	const (
+		// drift is how far a log may run past now: it is read while the group is watched, and clocks differ.
+		drift    = 2 * time.Minute
+		zoneStep = 30 * time.Minute
+		day      = 24 * time.Hour
+	)
+	if c == zonedTime || now.IsZero() || c == localTime && !live {
+		return 0
+	}
+	latest := now.Add(drift)
+	_, east := now.Local().Zone()
+	var best *time.Duration
+	for _, shift := range []time.Duration{0, -time.Duration(east) * time.Second} {
+		if c == timeOfDay {
+			shift += latest.Sub(end.Add(shift)).Truncate(day)
+		}
+		if !end.Add(shift).After(latest) && (best == nil || shift > *best) {
+			best = &shift
+		}
+	}
+	if best == nil {
+		return -(end.Sub(latest) + zoneStep).Truncate(zoneStep)
+	}
+	return *best
+}
+
+// onceEach thins out the events without times to those of the commonest phrase and client, so that each is a round of its own.
+func onceEach(all []event) []event {
+	type voice struct {
+		kind   diagnose.LogKind
+		phrase int
+		client string
+	}
+	count, commonest := map[voice]int{}, map[diagnose.LogKind]voice{}
+	for _, e := range all {
+		if v := (voice{e.Kind, e.phrase, e.client}); e.clock == noClock {
+			if count[v]++; count[v] > count[commonest[e.Kind]] {
+				commonest[e.Kind] = v
+			}
+		}
+	}
+	return slices.DeleteFunc(all, func(e event) bool {
+		return e.clock == noClock && e.Topic == "" && commonest[e.Kind] != voice{e.Kind, e.phrase, e.client}
+	})
+}

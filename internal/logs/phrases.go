@@ -1,0 +1,106 @@
+package logs
+
+import (
+	"sync"
+
+	"kafkalag/diagnose"
+)
+
+// Two kinds never become events: one names a group, and one completes the last position that was out of range.
+const (
+	mention diagnose.LogKind = ""
+	reset   diagnose.LogKind = "reset"
+)
+
+// phrases lists what is looked for. The first that fits a line decides, so brokers come first: they quote their clients.
+//
+// In a template %g is a group, %m a member id, %i an instance id, %p a partition as topic-0, %t a topic, %n a
+// partition's number, %o an offset, and %_ anything. Nothing else of a line is kept.
+var phrases = sync.OnceValue(func() []phrase {
+	var all []phrase
+	add := func(byBroker bool, kind diagnose.LogKind, templates ...string) {
+		for _, template := range templates {
+			all = append(all, newPhrase(template, kind, byBroker))
+		}
+	}
+	const broker, client = true, false
+	const rebalance = "preparing to rebalance group %g in state "
+
+	add(broker, diagnose.LogLeft,
+		"[group %g] member %m has left group through",
+		"membermetadata(memberid=%m, groupinstanceid%_ has left group %g through",
+		"member.id %m] in group %g has left, removing it from the group",
+		"member %m in group %g has left, removing it from the group",
+		rebalance+"%_removing member %m on leavegroup",
+		"[groupid %g] member %m left the consumer group")
+	add(broker, diagnose.LogSessionTimeout,
+		"member %m in group %g has failed, removing it from the group",
+		rebalance+"%_removing member %m on heartbeat expiration",
+		"[groupid %g] member %m fenced from the group because the member session expired")
+	add(broker, diagnose.LogMissedRebalance,
+		"group %g remove%_dynamic members who haven't joined",
+		rebalance+"%_on pending sync request expiration",
+		"[groupid %g] member %m fenced%_failed to transition from epoch")
+	add(broker, diagnose.LogJoined,
+		"unknown member id joins group %g in %_created a new member id %m for this member",
+		"unknown member id joins group %g in %_created a new member id %m and ",
+		rebalance+"%_adding new member %m with group instance",
+		"[groupid %g] member %m joins the consumer group")
+	add(broker, diagnose.LogFenced,
+		"request memberid=%m for static member with groupinstanceid=%i is fenced by",
+		"[groupid %g] static member %m with instance id %i cannot join the group because the instance id is owned")
+	add(broker, diagnose.LogRejoined,
+		rebalance+"%_cached metadata has changed", rebalance+"%_subscription has changed", rebalance+"%_rebalance enforced by user")
+	add(broker, mention,
+		"unknown member id joins group %g in %_replacing previously mapped member %m with",
+		rebalance, "stabilized group %g generation", "[groupid %g] bumped group epoch")
+
+	add(client, diagnose.LogLeft, "member %m sending leavegroup request")
+	add(client, diagnose.LogPollTimeout, "poll timeout has expired", "application maximum poll interval", "maximum application poll interval", "heartbeat poll expired")
+	add(client, diagnose.LogSessionTimeout, "session timed out without receiving a heartbeat", "consumer group session timed out", "heartbeat session expired")
+	add(client, diagnose.LogFenced,
+		"has been fenced by another instance", "caught fenced group.instance.id", "fencedinstanceidexception", "fenced_instance_id", "due to unreleased instance id",
+		"static consumer fenced by other consumer", "group instance id %i has been fenced", "due to fenced id error")
+	add(client, diagnose.LogOtherProtocol, "supported protocols are incompatible", "inconsistentgroupprotocol", "inconsistent group protocol", "group protocol type is incompatible")
+	add(client, diagnose.LogBadTimeout, "session timeout is not within", "broker: invalid session timeout")
+	// The text of CommitFailedException always blames the poll interval, so it proves only that the member was gone.
+	add(client, diagnose.LogEvicted,
+		"commit cannot be completed since the group has already", "consumer is not part of an active group", "unknown_member_id", "failed with unknown member id",
+		"coordinator is not aware of this member", "member is not known in the current generation", "member id is not in the current generation", "broker: unknown member",
+		"member_id was not recognized", "group partition assignment lost", "because epoch %_ is fenced", "because member %_ is unknown")
+	add(client, diagnose.LogBadRecord,
+		"error deserializing %_for partition %p at offset %o",
+		"record for partition %p at offset %o is invalid",
+		`error when calling eachmessage","topic":"%t","partition":%n,"offset":"%o`,
+		"cannot process 'serializationexception's directly", "local: value deserialization error", "local: key deserialization error", "valuedeserializationerror")
+	add(client, diagnose.LogOutOfRange,
+		"position fetchposition{offset=%o,%_ is out of range for partition %p,",
+		"fetch offset %o is out of range for partition %p,",
+		": %t [%n]: offset reset (at offset %o %_offset out of range",
+		"broker: offset out of range", "offset out of range, resetting to default", "requested offset is outside the range", "is out of range for topic-partition")
+	add(client, reset, "resetting offset for partition %p to position fetchposition{offset=%o", "resetting offset for partition %p to offset %o")
+	add(client, diagnose.LogRejoined,
+		"request joining group due to: cached metadata has changed", "request joining group due to: %_subscription has changed", "request joining group due to: rebalance enforced by user")
+	add(client, diagnose.LogJoined,
+		"successfully joined group with generation %_memberid='%m'",
+		"successfully joined group %g <generation %_member_id: %m,",
+		"joined group '%g' (generation %_ with member_id %m",
+		`consumer has joined the group","groupid":"%g","memberid":"%m"`,
+		"joined group %g as member %m in generation",
+		"joined, balancing group; group: %g, member_id: %m,", "joined; group: %g, member_id: %m,")
+	add(client, diagnose.LogStarted, "] subscribed to topic(s): ", "] subscribed to pattern: ", `[consumer] starting","groupid":"%g"`)
+	add(client, mention,
+		"successfully joined group %g with generation", "consumergroup/%g loop check partition", "(re-)joining group",
+		"the group is rebalancing", "a rebalance for the group is in progress", "is undergoing a rebalance")
+	return all
+})
+
+// reasons turn a departure into a more telling kind.
+var reasons = []struct {
+	text string
+	kind diagnose.LogKind
+}{
+	{"poll timeout has expired", diagnose.LogPollTimeout},
+	{"the consumer is being closed", diagnose.LogClosed},
+	{"the consumer unsubscribed from all topics", diagnose.LogClosed},
+}

@@ -1,0 +1,100 @@
+package paste
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+)
+
+// A moment is a line that holds a time and nothing else, as date prints it, or the header of watch.
+type moment struct {
+	at time.Time
+	// dated is false where only the time of day can be read without a guess.
+	dated bool
+}
+
+// longestMoment leaves room for a row of dashes on either side.
+const longestMoment = 120
+
+// datedLayouts are tried after commas are dropped and spaces squeezed.
+var datedLayouts = []string{
+	"Mon Jan 2 15:04:05 MST 2006", "Mon Jan 2 15:04:05 2006", "Mon Jan 2 3:04:05 PM MST 2006", "Mon Jan 2 15:04:05 -07 2006",
+	"Mon 2 Jan 2006 15:04:05 MST", "Mon 2 Jan 2006 3:04:05 PM MST", "Mon 2 Jan 15:04:05 MST 2006", "Mon 2 Jan 2006 15:04:05 -0700",
+	"Monday January 2 2006 3:04:05 PM", "Monday 2 January 2006 15:04:05",
+	time.RFC3339, "2006-01-02T15:04:05-0700", "2006-01-02T15:04:05", "2006-01-02 15:04:05Z07:00", "2006-01-02 15:04:05 -0700", "2006-01-02 15:04:05 MST", time.DateTime,
+}
+
+var clocks = sync.OnceValue(func() (c struct{ timeOfDay, epoch, watch *regexp.Regexp }) {
+	c.timeOfDay = regexp.MustCompile(`(?:^|\s)(\d\d?):(\d\d):(\d\d)(?:\.\d+)?(?: ?([AP]M))?(?:\s|$)`)
+	c.epoch = regexp.MustCompile(`^[12]\d{9}$`)
+	c.watch = regexp.MustCompile(`^Every [\d.,]+s: .*(?:: |  )(\S.{15,40})$`)
+	return c
+})
+
+// momentOf leaves prompts alone: the time in one is when it was drawn, not when the command ran.
+func momentOf(line string) (moment, bool) {
+	if line = strings.TrimSpace(line); strings.HasPrefix(line, "Every ") {
+		if match := clocks().watch.FindStringSubmatch(line); match != nil {
+			line = match[1]
+		}
+	}
+	if len(line) > longestMoment || len(line) < len("1:02:03") {
+		return moment{}, false
+	}
+	text := strings.Join(strings.Fields(strings.ReplaceAll(strings.Trim(line, "#=-*>[]()`:/ \t"), ", ", " ")), " ")
+	const mostWords = 7
+	if strings.Count(text, " ") >= mostWords || strings.Count(text, ":") < 2 && len(text) != len("1700000000") {
+		return moment{}, false
+	}
+	if clocks().epoch.MatchString(text) {
+		seconds, _ := strconv.ParseInt(text, 10, 64)
+		return moment{time.Unix(seconds, 0).UTC(), true}, true
+	}
+	clock := clocks().timeOfDay.FindStringSubmatchIndex(text)
+	// What follows the time can only be a zone and a year. In a log, a message would.
+	const longestTail = len("CEST 2026")
+	if clock != nil && len(text)-clock[1] > longestTail || clock == nil && strings.Count(text, " ") > 1 {
+		return moment{}, false
+	}
+	for _, layout := range datedLayouts {
+		if at, err := time.ParseInLocation(layout, text, time.UTC); err == nil {
+			return moment{at, true}, true
+		}
+	}
+	if clock == nil || strings.ContainsFunc(text[clock[1]:], func(r rune) bool { return r >= 'a' && r <= 'z' }) {
+		return moment{}, false
+	}
+	layout := "15:04:05"
+	if clock[8] >= 0 {
+		layout = "3:04:05PM"
+	}
+	at, err := time.Parse(layout, strings.ReplaceAll(text[clock[0]:clock[1]], " ", ""))
+	return moment{at: at.AddDate(2000, 0, 0)}, err == nil
+}
+
+// timesOf gives each look's time, or nil unless each has one of its own. A loop prints it before the table or after it.
+func (r *Reader) timesOf(looks []*look) []time.Time {
+	for _, side := range []int{-1, 0} {
+		var times []time.Time
+		var last moment
+		previous := -1
+		for _, l := range looks {
+			i := l.moments + side
+			if i <= previous || i >= len(r.moments) || previous >= 0 && r.moments[i].dated != last.dated {
+				break
+			}
+			m := r.moments[i]
+			// Times of day that run backwards by hours have passed midnight.
+			for previous >= 0 && !m.dated && last.at.Sub(m.at) > 12*time.Hour {
+				m.at = m.at.AddDate(0, 0, 1)
+			}
+			times, previous, last = append(times, m.at), i, m
+		}
+		if len(times) == len(looks) {
+			return times
+		}
+	}
+	return nil
+}

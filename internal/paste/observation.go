@@ -1,0 +1,175 @@
+package paste
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"kafkalag/diagnose"
+	"kafkalag/internal/quote"
+	"kafkalag/internal/words"
+)
+
+const (
+	// keptLooks is over half an hour of a look every ten seconds. Older ones say little of the present.
+	keptLooks = 200
+	// fewNames is how many partitions a sentence names.
+	fewNames = 4
+)
+
+// Observation gives what was pasted of a group, or nil. With unnamed, the tables that name no group are taken for its.
+func (r *Reader) Observation(group string, unnamed bool) *diagnose.Observation {
+	pieces := r.pieces[group]
+	if unnamed && group != "" {
+		pieces = slices.Concat(pieces, r.pieces[""])
+		slices.SortStableFunc(pieces, func(a, b *piece) int { return cmp.Or(cmp.Compare(a.run, b.run), cmp.Compare(a.table, b.table)) })
+	}
+	if len(pieces) == 0 {
+		return nil
+	}
+	looks := looksOf(pieces)
+	looks = r.inOrder(looks[max(0, len(looks)-keptLooks):])
+	o := &diagnose.Observation{At: looks[len(looks)-1].at}
+	for _, l := range looks {
+		o.Pastes = append(o.Pastes, l.paste())
+	}
+	o.Group = groupOf(group, looks)
+	if looks[len(looks)-1].state == "" {
+		o.Gaps = append(o.Gaps, diagnose.Gap{Part: diagnose.PartMembers, Reason: "The rows end before they name their owners.", Remedy: "Paste whole lines, or add the output of --members."})
+	}
+	addPartitions(o, looks)
+	return o
+}
+
+// inOrder goes by the times, or else by the ends of the logs, since people also paste the newest first.
+func (r *Reader) inOrder(looks []*look) []*look {
+	r.date(looks)
+	slices.SortStableFunc(looks, func(a, b *look) int { return a.at.Compare(b.at) })
+	for i := 1; i < len(looks); i++ {
+		for j := i; j > 0 && looks[j].precedes(looks[j-1]); j-- {
+			looks[j], looks[j-1] = looks[j-1], looks[j]
+		}
+	}
+	if !slices.IsSortedFunc(looks, func(a, b *look) int { return a.at.Compare(b.at) }) {
+		for _, l := range looks {
+			l.at = time.Time{} // the offsets contradict them, so they are from different clocks
+		}
+	}
+	return looks
+}
+
+// date gives every look a time, or none. One without offsets need not have its own: it then takes that of the one before.
+func (r *Reader) date(looks []*look) {
+	measured := slices.DeleteFunc(slices.Clone(looks), func(l *look) bool { return l.rows() == nil })
+	for _, some := range [][]*look{looks, measured} {
+		times := r.timesOf(some)
+		if len(times) == 0 {
+			continue
+		}
+		for i, l := range some {
+			l.at = times[i]
+		}
+		at := times[0]
+		for _, l := range looks {
+			l.at = cmp.Or(l.at, at)
+			at = l.at
+		}
+		return
+	}
+}
+
+func groupOf(id string, looks []*look) diagnose.Group {
+	last := looks[len(looks)-1]
+	g := diagnose.Group{ID: id, State: last.state, ProtocolType: "consumer"}
+	// A paste shows what members own, not what they subscribe to. A topic is read if one of them was ever seen to own a part.
+	read := map[string]bool{}
+	for _, l := range looks {
+		if told := l.tables[state]; told != nil {
+			g.Assignor, g.Coordinator = cmp.Or(told.assignor, g.Assignor), told.coordinator
+		}
+		for id, row := range l.rows() {
+			if before := looks[0].rows()[id].committed; row.owner.ID != "" || before != nil && row.committed != nil && *before != *row.committed {
+				read[id.Topic] = true
+			}
+		}
+	}
+	topics, settled := slices.Sorted(maps.Keys(read)), last.state == diagnose.Stable && last.rows() != nil && last.ownersKnown()
+	for _, m := range last.members() {
+		if g.Type = diagnose.Consumer; shapes().classicID.MatchString(m.ID) {
+			g.Type = diagnose.Classic
+		}
+		if settled {
+			m.Topics = topics
+		}
+		g.Members = append(g.Members, m.Member)
+	}
+	return g
+}
+
+func addPartitions(o *diagnose.Observation, looks []*look) {
+	gap := func(part diagnose.Part, remedy, format string, args ...any) {
+		o.Gaps = append(o.Gaps, diagnose.Gap{Part: part, Reason: fmt.Sprintf(format, args...), Remedy: remedy})
+	}
+	var rows map[diagnose.PartitionID]offsetRow
+	var absent, unknown, doubtful []diagnose.PartitionID
+	for _, l := range looks {
+		if l.rows() == nil {
+			continue
+		}
+		absent = absent[:0]
+		for id := range rows {
+			if _, still := l.rows()[id]; !still {
+				absent = append(absent, id)
+			}
+		}
+		rows = l.rows()
+	}
+	if len(rows) == 0 {
+		gap(diagnose.PartCommits, "Add the output of --describe without --members or --state. It prints no table for a group that has neither commits nor owners.", "No offsets were pasted.")
+		return
+	}
+	for _, id := range slices.SortedFunc(maps.Keys(rows), diagnose.PartitionID.Compare) {
+		row := rows[id]
+		p := diagnose.Partition{PartitionID: id, Committed: row.committed}
+		switch {
+		case row.end == nil:
+			p.Problem = "the paste shows no end offset"
+		case row.committed == nil && *row.end > 0:
+			p.Problem = "there is no commit, and a paste does not show where the log starts"
+		default:
+			p.Log = &diagnose.Log{LastStable: *row.end, End: *row.end}
+		}
+		if p.Log == nil {
+			unknown = append(unknown, id)
+		}
+		if row.doubtful {
+			doubtful = append(doubtful, id)
+		}
+		before := diagnose.PartitionID{Topic: id.Topic, Index: id.Index - 1}
+		if _, listed := rows[before]; !listed && id.Index > 0 {
+			absent = append(absent, before)
+		}
+		o.Partitions = append(o.Partitions, p)
+	}
+	if len(unknown) > 0 {
+		gap(diagnose.PartLag, "", "There is no commit or no end offset for %s.", names(unknown))
+	}
+	if len(doubtful) > 0 {
+		gap(diagnose.PartLag, "Paste the rows as they were printed.", "LAG is not LOG-END-OFFSET less CURRENT-OFFSET on %s; the offsets were used.", names(doubtful))
+	}
+	if len(absent) > 0 {
+		gap(diagnose.PartLag, "Paste the whole table. The tool itself leaves out a partition with no owner and no commit.", "Rows are missing, such as that of %s.", names(absent))
+	}
+}
+
+func names(ids []diagnose.PartitionID) string {
+	slices.SortFunc(ids, diagnose.PartitionID.Compare)
+	ids = slices.Compact(ids)
+	all := make([]string, len(ids))
+	for i, id := range ids {
+		all[i] = fmt.Sprintf("%s-%d", quote.Text(id.Topic), id.Index)
+	}
+	return words.Series(all, fewNames)
+}

@@ -1,0 +1,217 @@
+// Package paste reads what kafka-consumer-groups --describe prints, in every version and mode, as people pass it on.
+package paste
+
+import (
+	"errors"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"kafkalag/diagnose"
+)
+
+const (
+	// maxRows is a hundred looks at ten thousand partitions.
+	maxRows = 1_000_000
+	// maxLine holds a member that lists some thousand partitions.
+	maxLine = 64 << 10
+	// tableGap is how many other lines may stand between two rows of a table: wrapped ends, warnings or a stack trace.
+	tableGap = 50
+)
+
+// ErrTooLarge is for more rows than anybody pastes.
+var ErrTooLarge = errors.New("the tables have over 1,000,000 rows; describe one group, or give fewer runs")
+
+// A Reader is fed lines, and gathers what they show of each group. The zero one is ready.
+type Reader struct {
+	// pieces is by group. The tables of 2.0 to 2.2 name none, and go under "" unless a line before them does.
+	pieces  map[string][]*piece
+	missing map[string]bool
+	rows    int
+
+	table table
+	// sinceRow counts the lines since the table's last.
+	sinceRow int
+	// commanded is the group of the last command line, and noticed that of a warning that no table has followed yet.
+	commanded, noticed string
+	// moments are the lines that give a time. run counts them together with all else that separates two runs of the tool.
+	moments []moment
+	run     int
+}
+
+// A piece is one table or one warning about a group.
+type piece struct {
+	mode       mode
+	table, run int
+	// moments is how many lines with a time came before it.
+	moments int
+	// state is blank unless the text states it.
+	state       string
+	offsets     map[diagnose.PartitionID]offsetRow
+	members     []memberRow
+	count       *int
+	assignor    string
+	coordinator *diagnose.Broker
+}
+
+var patterns = sync.OnceValue(func() (p struct{ notice, notFound, command *regexp.Regexp }) {
+	p.notice = regexp.MustCompile("Consumer group ['‘`](.*)['’`] (has no active members|is rebalancing|does not exist)")
+	p.notFound = regexp.MustCompile(`Executing consumer group command failed.*: Group (.+) not found`)
+	p.command = regexp.MustCompile(`--group[ =]+(?:'([^']+)'|"([^"$]+)"|([^\s'"$\\]+))`)
+	return p
+})
+
+// Line reports whether the line was part of a paste.
+func (r *Reader) Line(line string) (bool, error) {
+	if r.sinceRow++; r.sinceRow > tableGap && r.table.mode != none {
+		r.table = table{id: r.table.id + 1}
+	}
+	if len(line) > maxLine {
+		return false, nil
+	}
+	taken := r.header(line) || r.notice(line) || r.row(line) || r.moment(line) || r.command(line)
+	if r.rows > maxRows {
+		return true, ErrTooLarge
+	}
+	return taken, nil
+}
+
+// EndOfInput keeps one input's table, group and time from reaching into the next.
+func (r *Reader) EndOfInput() {
+	r.table, r.commanded, r.noticed = table{id: r.table.id + 1}, "", ""
+	r.run++
+}
+
+// Groups lists those of which something was read. "" stands for tables that name none.
+func (r *Reader) Groups() []string { return slices.Sorted(maps.Keys(r.pieces)) }
+
+// Missing lists the groups that the tool said do not exist.
+func (r *Reader) Missing() []string { return slices.Sorted(maps.Keys(r.missing)) }
+
+// Rows counts the rows and warnings so far.
+func (r *Reader) Rows() int { return r.rows }
+
+func (r *Reader) header(line string) bool {
+	t, found := headerOf(line)
+	if found {
+		t.id, t.group = r.table.id+1, r.commanded
+		if r.noticed != "" {
+			t.group = r.noticed
+		}
+		r.table, r.sinceRow, r.noticed = t, 0, ""
+	}
+	return found
+}
+
+func (r *Reader) notice(line string) bool {
+	if !strings.Contains(line, "onsumer group ") {
+		return false
+	}
+	match := patterns().notice.FindStringSubmatch(line)
+	if match == nil {
+		if match = patterns().notFound.FindStringSubmatch(line); match == nil {
+			return false
+		}
+	}
+	group := strings.Clone(match[1])
+	r.rows++
+	switch match[len(match)-1] {
+	case "has no active members":
+		r.add(group, warning).state, r.noticed = diagnose.Empty, group
+	case "is rebalancing":
+		r.add(group, warning).state, r.noticed = rebalancing, group
+	default:
+		if r.missing == nil {
+			r.missing = map[string]bool{}
+		}
+		r.missing[group] = true
+	}
+	return true
+}
+
+func (r *Reader) command(line string) bool {
+	if !strings.Contains(line, "--describe") && !strings.Contains(line, "--group") {
+		return false
+	}
+	if match := patterns().command.FindStringSubmatch(line); match != nil {
+		r.commanded, r.noticed = strings.Clone(match[1]+match[2]+match[3]), ""
+	}
+	r.run++
+	return false // a log may quote a command too
+}
+
+func (r *Reader) moment(line string) bool {
+	m, found := momentOf(line)
+	if found && len(r.moments) < maxRows {
+		r.moments = append(r.moments, m)
+		r.command(line) // the header of watch holds both
+		r.run++
+	}
+	return found
+}
+
+func (r *Reader) row(line string) bool {
+	t := r.table
+	if t.mode == none && strings.ContainsAny(line, "[{=") {
+		return false // most lines of a log end here
+	}
+	cells := cellsOf(line)
+	cells = cells[min(t.indent, len(cells)):]
+	switch t.mode {
+	case members:
+		group, row, found := t.memberRow(cells)
+		if !found {
+			return false
+		}
+		p := r.pieceFor(group, members)
+		p.members = append(p.members, row)
+	case state:
+		group, row, found := t.stateRow(cells)
+		if !found {
+			return false
+		}
+		p := r.add(group, state)
+		p.state, p.count, p.assignor, p.coordinator = row.state, row.count, row.assignor, row.coordinator
+	default:
+		group, row, found := t.offsetRow(cells)
+		if !found {
+			return false
+		}
+		p := r.pieceFor(group, offsets)
+		// Where grep has removed the headers, only a partition that comes again shows the next run.
+		if _, again := p.offsets[row.id]; again {
+			p = r.add(group, offsets)
+		}
+		if row.id.Topic == "" {
+			p.members = append(p.members, memberRow{Member: row.owner, partitions: new(0)})
+		} else {
+			p.offsets[row.id] = row
+		}
+	}
+	r.rows, r.sinceRow = r.rows+1, 0
+	return true
+}
+
+// pieceFor gives the piece that the present table has begun for a group, or a new one.
+func (r *Reader) pieceFor(group string, m mode) *piece {
+	if all := r.pieces[group]; len(all) > 0 {
+		if p := all[len(all)-1]; p.mode == m && p.table == r.table.id && p.run == r.run {
+			return p
+		}
+	}
+	return r.add(group, m)
+}
+
+func (r *Reader) add(group string, m mode) *piece {
+	if r.pieces == nil {
+		r.pieces = map[string][]*piece{}
+	}
+	p := &piece{mode: m, table: r.table.id, run: r.run, moments: len(r.moments)}
+	if m == offsets {
+		p.offsets = map[diagnose.PartitionID]offsetRow{}
+	}
+	r.pieces[group] = append(r.pieces[group], p)
+	return p
+}

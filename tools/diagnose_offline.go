@@ -1,0 +1,143 @@
+package tools
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"kafkalag/diagnose"
+	"kafkalag/internal/offline"
+	"kafkalag/internal/quote"
+	"kafkalag/internal/words"
+)
+
+var diagnoseOffline = tool[offlineArgs, diagnosisResult]{
+	name:  "diagnose_offline",
+	title: "Diagnose Kafka consumer lag without access",
+	description: "Diagnose a Kafka consumer group with no route to the cluster, from pasted kafka-consumer-groups --describe output, consumer or broker logs, " +
+		"or a kafka-lag capture file, alone or together. It answers as diagnose_group does, and next says what to ask the operator to run. " +
+		"One paste shows no trend: give every run in one call, with its date line.",
+	run: (*toolbox).diagnoseOffline,
+}
+
+type offlineArgs struct {
+	Text  string   `json:"text,omitempty" jsonschema_description:"Output or log lines as the user pasted them, oldest first."`
+	Paths []string `json:"paths,omitempty" jsonschema_description:"Files in the workspace: saved output, logs (plain, JSON lines, .gz; up to 1 GB) or a capture."`
+	Group string   `json:"group,omitempty" jsonschema_description:"Consumer group id. Default: the worst in the input."`
+}
+
+// The sources of a diagnosis that has no history.
+const (
+	fromPastes diagnose.Source = "pastes"
+	fromLogs   diagnose.Source = "logs"
+)
+
+const (
+	// mostFiles is a day of hourly logs from several pods, and well within the limit on open files.
+	mostFiles = 200
+	// otherGroups is how many of the groups that were not chosen are named.
+	otherGroups = 6
+)
+
+func (box *toolbox) diagnoseOffline(c call, args offlineArgs) (*diagnosisResult, error) {
+	inputs, closeAll, err := box.open(args.Paths)
+	if err != nil {
+		return nil, err
+	}
+	defer closeAll()
+	if strings.TrimSpace(args.Text) != "" {
+		inputs = append(inputs, offline.Input{Name: "the text", Reader: strings.NewReader(args.Text)})
+	}
+	if len(inputs) == 0 {
+		return nil, errors.New("give text or paths: the output of kafka-consumer-groups --describe, logs of consumers or brokers, or a file from kafka-lag capture")
+	}
+	evidence, err := offline.Read(c, args.Group, inputs...)
+	if err != nil {
+		return nil, err
+	}
+	observations, err := evidence.Observations()
+	if err != nil {
+		return nil, err
+	}
+	o, d, others := worstOf(observations)
+	if latest := box.cluster.latest; latest != nil {
+		latest.Store(o)
+	}
+	result := resultOf(o, d)
+	result.Summary, result.Next = result.Summary+others, offline.Next(o, d)
+	switch {
+	case offline.Captured(o):
+		result.CapturedAt = o.At.UTC().Format(time.RFC3339)
+	case len(o.Pastes) > 0:
+		result.Source, result.MemberCount, result.Rates = fromPastes, o.Pastes[len(o.Pastes)-1].MemberCount, o.PastedRates()
+		if !o.At.IsZero() {
+			result.CoversSeconds = new(wholeSeconds(o.At.Sub(o.Pastes[0].At)))
+		}
+	default:
+		result.Source = fromLogs
+	}
+	return result, nil
+}
+
+// open fails before anything is read if a file is missing, or the files are too large. A file that is named twice is read once.
+func (box *toolbox) open(paths []string) (inputs []offline.Input, closeAll func(), err error) {
+	if len(paths) > mostFiles {
+		return nil, nil, fmt.Errorf("at most %d files can be read in one call; give the latest", mostFiles)
+	}
+	var files []*os.File
+	closeAll = func() {
+		for _, file := range files {
+			_ = file.Close()
+		}
+	}
+	var size int64
+	for _, path := range paths {
+		file, err := box.workspace.Open(path)
+		if err != nil {
+			closeAll()
+			return nil, nil, err
+		}
+		again := slices.ContainsFunc(files, func(other *os.File) bool { return other.Name() == file.Name() })
+		if files = append(files, file); again {
+			continue
+		}
+		if info, err := file.Stat(); err == nil {
+			size += info.Size()
+		}
+		inputs = append(inputs, offline.Input{Name: quote.Name(path), Reader: file})
+	}
+	if size > offline.MaxBytes {
+		closeAll()
+		return nil, nil, offline.ErrTooLarge
+	}
+	return inputs, closeAll, nil
+}
+
+// worstOf also gives a sentence on the other groups, with a space before it.
+func worstOf(observations []*diagnose.Observation) (*diagnose.Observation, diagnose.Diagnosis, string) {
+	type judged struct {
+		o *diagnose.Observation
+		diagnose.Diagnosis
+	}
+	all := make([]judged, len(observations))
+	for i, o := range observations {
+		all[i] = judged{o, diagnose.Diagnose(o)}
+	}
+	worstFirst := []diagnose.Status{diagnose.StatusStop, diagnose.StatusError, diagnose.StatusWarn, diagnose.StatusUnknown, diagnose.StatusOK}
+	lag := func(j judged) int64 { return *cmp.Or(j.Lag.Total, new(int64(0))) }
+	slices.SortStableFunc(all, func(a, b judged) int {
+		return cmp.Or(slices.Index(worstFirst, a.Status)-slices.Index(worstFirst, b.Status), cmp.Compare(lag(b), lag(a)))
+	})
+	if len(all) == 1 {
+		return all[0].o, all[0].Diagnosis, ""
+	}
+	var others []string
+	for _, j := range all[1:] {
+		others = append(others, fmt.Sprintf("%s (%s)", quote.Name(j.o.Group.ID), j.Status))
+	}
+	return all[0].o, all[0].Diagnosis, fmt.Sprintf(" It is the worst of %d groups in the input; name another with group: %s.", len(all), words.Series(others, otherGroups))
+}
