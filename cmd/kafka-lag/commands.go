@@ -25,7 +25,7 @@ func everyTool() []toolCommand {
 		long: "Find why a group lags or rebalances: a verdict, its evidence, and what to do.\n" +
 			"It answers at once where Kafka's offsets log settles the question, and\notherwise watches the group for 15 to 40 s.\n\n" + diagnosisExits,
 		examples: []string{"diagnose orders --bootstrap-server localhost:9092", "diagnose orders --report incident.html", "diagnose --group orders --window-seconds 600 --json"},
-		options:  []option{window},
+		options:  []option{window, {"log-paths", "also read this `LOG` of a consumer or a broker", inputFile}},
 		saves:    reportFile,
 	}, {
 		tool: "list_groups", use: "groups [FILTER]", short: "List the groups, those that need attention first",
@@ -73,6 +73,10 @@ func everyTool() []toolCommand {
 			"Exit codes: 0 passed, 1 not passed yet (it says how long to wait), 2 not passed\nand waiting will not help, 3 too little could be seen, or a failure.",
 		examples: []string{"verify orders --bootstrap-server localhost:9092", "verify orders --window-seconds 600 && echo cured"},
 		options:  []option{window},
+	}, {
+		tool: "diagnose_offline", use: "offline [GROUP]", short: "Diagnose from pasted output, logs or a capture",
+		examples: []string{"offline --paths paste.txt"},
+		options:  []option{{"paths", "read this `FILE`", inputFile}, {name: "text", usage: "read this `TEXT`"}},
 	}, {
 		tool: "plan_monitoring", use: "monitoring GROUP", short: "Write alerts, a dashboard or an autoscaler for a group",
 		long: "Write Prometheus alerts, a Grafana dashboard, an Alertmanager route, JMX\nexporter rules or a KEDA autoscaler, fitted to the group's measured rates.\n" +
