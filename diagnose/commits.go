@@ -10,9 +10,9 @@ const cadenceGaps = 7
 
 // cadenceOf is the usual time between commits, or zero. It leaves out the pauses that a rebalance caused.
 func cadenceOf(h History, parts []*Partition) time.Duration {
-	var cadences []time.Duration
+	var cadences, gaps []time.Duration
 	for _, p := range parts {
-		var gaps []time.Duration
+		gaps = gaps[:0]
 		commits := lastOf(p.Commits, cadenceGaps+1)
 		for i := 1; i < len(commits); i++ {
 			a, b := commits[i-1], commits[i]
@@ -35,15 +35,16 @@ func (p *Partition) moved(i int) bool {
 // moveTimes lists, oldest first, when a commit on one of the partitions went forward.
 func moveTimes(parts []*Partition, since time.Time) []time.Time {
 	var times []time.Time
+	seen := map[int64]bool{} // a member commits many partitions at one time
 	for _, p := range parts {
 		for i, c := range p.Commits {
-			if p.moved(i) && !c.At.Before(since) {
-				times = append(times, c.At)
+			if p.moved(i) && !c.At.Before(since) && !seen[c.At.UnixNano()] {
+				times, seen[c.At.UnixNano()] = append(times, c.At), true
 			}
 		}
 	}
 	slices.SortFunc(times, time.Time.Compare)
-	return slices.CompactFunc(times, time.Time.Equal)
+	return times
 }
 
 // lastMove is when a commit last went forward, and lastCommit when one was last made at all. They are zero if unknown.

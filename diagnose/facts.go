@@ -124,9 +124,10 @@ func (f *facts) measureLoads() {
 		}
 		f.crews = append(f.crews, f.measured(c))
 	}
-	var ownerless crew
-	for _, p := range only(f.read, func(p *Partition) bool { return !owned[p] }) {
-		ownerless.loads = append(ownerless.loads, load{parts: []*Partition{p}})
+	unowned := only(f.read, func(p *Partition) bool { return !owned[p] })
+	ownerless := crew{loads: make([]load, len(unowned))}
+	for i := range unowned {
+		ownerless.loads[i].parts = unowned[i : i+1 : i+1]
 	}
 	if ownerless = f.measured(ownerless); f.manual {
 		f.crews = []crew{ownerless}

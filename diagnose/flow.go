@@ -36,11 +36,12 @@ type flow struct {
 // measureFlow takes the output rate from one commit to another, never to the
 // present, so that the sawtooth of periodic commits is not taken for a trend.
 func (f *facts) measureFlow(parts []*Partition, since time.Time) flow {
-	batch := f.lastBatchTime(parts, since)
+	moves := moveTimes(parts, since)
+	batch := f.lastBatchTime(parts, moves, since)
 	fl := flow{cadence: max(cadenceOf(f.History, parts), batch), saturated: batch > 0}
 	span := max(minRateSpan, rateCycles*fl.cadence)
 	fl.from = f.At.Add(-span)
-	if moves := moveTimes(parts, since); len(moves) > 0 {
+	if len(moves) > 0 {
 		fl.lastMove = moves[len(moves)-1]
 		to := fl.lastMove
 		if fl.overdue(f.At) {
@@ -66,9 +67,11 @@ func (f *facts) measureFlow(parts []*Partition, since time.Time) flow {
 // lastBatchTime is how long the last batch took if a backlog waited through most of it, else zero. Batches grow
 // with a backlog, so a slow member's next commit comes as late as its last, not as its usual one. A client that
 // fetches ahead takes long and short batches by turns, so the one before counts too if the backlog is as old.
-func (f *facts) lastBatchTime(parts []*Partition, since time.Time) time.Duration {
-	last := lastMove(parts)
-	moves := moveTimes(parts, since)
+func (f *facts) lastBatchTime(parts []*Partition, moves []time.Time, since time.Time) time.Duration {
+	if len(moves) == 0 {
+		return 0
+	}
+	last := moves[len(moves)-1]
 	batchBefore := func(end time.Time) time.Duration {
 		began := later(since, f.History.From)
 		for _, t := range moves {
@@ -85,7 +88,7 @@ func (f *facts) lastBatchTime(parts []*Partition, since time.Time) time.Duration
 			waited = max(waited, f.waitedAtLeast(p)-f.At.Sub(last))
 		}
 	}
-	if len(moves) == 0 || waited < batch/2 {
+	if waited < batch/2 {
 		return 0
 	}
 	if waited >= batch {
@@ -190,7 +193,7 @@ func (p *Partition) ends(now time.Time) []Mark {
 	if p.Log == nil {
 		return nil
 	}
-	marks := append(slices.Clone(p.SeenEnds), Mark{now, p.Log.End})
+	marks := append(append(make([]Mark, 0, len(p.SeenEnds)+1+len(p.DatedEnds)), p.SeenEnds...), Mark{now, p.Log.End})
 	backdated := slices.ContainsFunc(p.DatedEnds, func(dated Mark) bool {
 		return slices.ContainsFunc(marks, func(seen Mark) bool {
 			return seen.At.Sub(dated.At) >= appendSlack && seen.Offset < dated.Offset

@@ -60,7 +60,7 @@ func (o *Observation) Lag() Lag {
 		compacted[t.Name] = t.Compacted
 	}
 	reads := o.Group.Reads()
-	var lag Lag
+	lag := Lag{Partitions: slices.Grow([]PartitionLag(nil), len(o.Partitions))}
 	for i := range o.Partitions {
 		row := o.Partitions[i].lag(o.At)
 		row.UpperBound = compacted[row.Topic] && valueOf(row.Lag) > 0

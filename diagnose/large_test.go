@@ -2,6 +2,7 @@ package diagnose_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"kafkalag/diagnose"
@@ -55,5 +56,32 @@ func BenchmarkDiagnose(b *testing.B) {
 				diagnose.Diagnose(o)
 			}
 		})
+	}
+}
+
+// A very large group has its logs looked up at fewer times, and one in a listing has fewer partitions dated.
+func TestThinnerEvidenceNamesNoWrongCause(t *testing.T) {
+	for _, name := range names() {
+		o, copied := observation(name), observation(name)
+		fine := o.InputTimes()
+		for i := 0; len(copied.Partitions) > 0 && len(copied.Partitions) < 3000; i++ {
+			copied.Partitions = append(copied.Partitions, diagnose.Partition{PartitionID: diagnose.PartitionID{Topic: "unread", Index: int32(i)}})
+		}
+		coarse := copied.InputTimes()
+		if len(o.Partitions) > 0 && len(coarse) >= len(fine) {
+			t.Fatalf("%s: a large group should ask for fewer times than %d", name, len(fine))
+		}
+		worst := o.Lag().Partitions
+		for i := range o.Partitions {
+			p := &o.Partitions[i]
+			p.DatedEnds = slices.DeleteFunc(p.DatedEnds, func(m diagnose.Mark) bool { return !slices.ContainsFunc(coarse, m.At.Equal) })
+			if slices.IndexFunc(worst, func(row diagnose.PartitionLag) bool { return row.PartitionID == p.PartitionID }) >= 3 {
+				p.FirstUnread = nil
+			}
+		}
+		r, v := recordings()[name], verdict(o)
+		if err := r.Truth.Right(v); r.FullRights && err != nil && v.Status != diagnose.StatusUnknown {
+			t.Errorf("%s: %v: %s", name, err, outline(o))
+		}
 	}
 }

@@ -56,14 +56,24 @@ func rounded(x *float64) *float64 {
 	return new(words.Round(*x))
 }
 
+// manyPartitions is where a group gets coarseSteps: each step has the brokers search every partition, at some 50 µs each.
+const manyPartitions = 2000
+
+// The steps back in time, in twelfths of a rate's span.
+var fineSteps, coarseSteps = []time.Duration{60, 24, 12, 9, 6, 4, 2, 1}, []time.Duration{60, 12, 4}
+
 // InputTimes lists the past times, oldest first, at which the rules want to know the ends of the
 // logs. They are close together within the span of a rate, and reach back far enough to tell a
 // single burst from one that recurs.
 func (o *Observation) InputTimes() []time.Time {
 	f := newFacts(o)
 	span := max(minRateSpan, rateCycles*cadenceOf(o.History, f.read))
+	steps := fineSteps
+	if len(o.Partitions) > manyPartitions {
+		steps = coarseSteps
+	}
 	var times []time.Time
-	for _, twelfths := range []time.Duration{60, 24, 12, 9, 6, 4, 2, 1} {
+	for _, twelfths := range steps {
 		times = append(times, o.At.Add(-span*twelfths/12))
 	}
 	// Three more say whether records waited during the last long pause, before a deploy, and before a commit leapt.

@@ -70,6 +70,11 @@ func (c *client) fillPartitions(o *diagnose.Observation, topics []string, commit
 			Remedy: "If it is rebalancing, diagnose_group watches until they show. Commits are hidden without Describe on their topic.",
 		})
 	}
+	count := 0
+	for _, name := range topics {
+		count += len(c.topics[name].leaders)
+	}
+	o.Partitions = slices.Grow(o.Partitions, count)
 	for _, name := range topics {
 		info := c.topics[name]
 		switch {
@@ -84,14 +89,14 @@ func (c *client) fillPartitions(o *diagnose.Observation, topics []string, commit
 			p := diagnose.Partition{PartitionID: partitionID{Topic: name, Index: index}, Replication: info.replication(index)}
 			commit, committed := commits.offsets[p.PartitionID]
 			if committed && commit.err == nil {
-				p.Committed = &commit.offset
+				p.Committed = new(commit.offset)
 			}
 			reading := logs[p.PartitionID]
 			if err := cmp.Or(commits.err, commit.err, reading.err); err != nil {
 				p.Problem = connection.Reason(err)
 				addGap(o, gap(diagnose.PartLag, "Some partitions of "+quote.Name(name)+" could not be read", err, "Describe on the topic"))
 			} else {
-				p.Log = &reading.log
+				p.Log = new(reading.log)
 				if lag, counted := commits.shareLag[p.PartitionID]; counted {
 					p.Acknowledged = max(0, p.Unread()-lag)
 				}
