@@ -4,12 +4,13 @@ package clients
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"golang.org/x/mod/semver"
+
+	"kafkalag/internal/lazy"
 )
 
 // Every setting goes by its Java key, or by one in that manner where Java has none. Its plain
@@ -118,9 +119,9 @@ type Assignors struct {
 // Signs tell a client from the others.
 type Signs struct {
 	// Keys matches a key that only this client reads, in lower case with dots for underscores. Imports matches its source code.
-	Keys, Imports *regexp.Regexp
+	Keys, Imports lazy.Pattern
 	// Assignors matches a list of them that no other client takes.
-	Assignors *regexp.Regexp
+	Assignors lazy.Pattern
 	// Dependencies are its names in manifests. The version is that of the first of Versions, if it has such a list.
 	Dependencies, Versions []string
 	Languages              []string

@@ -1,14 +1,14 @@
 package clients
 
-import "regexp"
+import "kafkalag/internal/lazy"
 
 // A Layout is how a framework arranges its consumers' settings in a file. A key is a stem, which tells one
 // consumer from another, followed by a prefix and the setting's name. Patterns match keys in lower case, with dots for underscores.
 type Layout struct {
 	// Sign matches a key that shows a consumer. Its first group is the stem.
-	Sign *regexp.Regexp
+	Sign lazy.Pattern
 	// Stems matches those that a consumer can have, and Shared those whose settings reach every consumer.
-	Stems, Shared *regexp.Regexp
+	Stems, Shared lazy.Pattern
 	// Prefixes has the strongest first. New is the one for a key that the file lacks, and Stem is for a file with no consumer yet.
 	Prefixes  []string
 	New, Stem string
@@ -19,10 +19,10 @@ type Layout struct {
 	// Own are the framework's own names for some settings. They rank just below the first prefix, and their times take units.
 	Own map[string]OwnName
 	// Strays matches the keys that look like settings and that the framework ignores, unless Bound matches them too, folded.
-	Strays, Bound *regexp.Regexp
+	Strays, Bound lazy.Pattern
 	// GroupKey is a further name for the group id. Without one, the group is GroupPrefix and the value of a key that GroupFrom matches.
 	GroupKey    string
-	GroupFrom   *regexp.Regexp
+	GroupFrom   lazy.Pattern
 	GroupPrefix string
 	// Caveat is what a user must know about a change.
 	Caveat string
@@ -31,7 +31,7 @@ type Layout struct {
 // An OwnName with a Since is ignored by earlier versions, so it is never added.
 type OwnName struct{ Name, Since string }
 
-var re = regexp.MustCompile
+var re = lazy.Regexp
 
 // Bare is the layout of settings under their own names, behind any stem that the service chose.
 var Bare = &Layout{

@@ -2,19 +2,20 @@ package configfile
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/joho/godotenv"
+
+	"kafkalag/internal/lazy"
 )
 
 var (
 	// assignment locates a variable, since the library gives no positions. Its groups are
 	// the whole, the name, and the value in double quotes, in single quotes or in none.
-	assignment = regexp.MustCompile(`^[ \t]*((?:export[ \t]+)?([\w.-]+)[ \t]*[=:][ \t]*` +
+	assignment = lazy.Regexp(`^[ \t]*((?:export[ \t]+)?([\w.-]+)[ \t]*[=:][ \t]*` +
 		`(?:"((?:[^"\\]|\\(?s:.))*)"|'([^']*)'|((?:[^\s"'#](?:[ \t]*[^\s#]|#)*)?)))[ \t]*(?:#[^\r\n]*)?(?:\r\n|\r|\n|$)`)
 	// noAssignment is a blank line, a comment, or a bare name, which Docker fills from its own environment.
-	noAssignment = regexp.MustCompile(`^[ \t]*(#[^\r\n]*|(export[ \t]+)?\w+[ \t]*)?(\r\n|\r|\n|$)`)
+	noAssignment = lazy.Regexp(`^[ \t]*(#[^\r\n]*|(export[ \t]+)?\w+[ \t]*)?(\r\n|\r|\n|$)`)
 )
 
 func (f *File) readDotenv() error {
@@ -22,11 +23,11 @@ func (f *File) readDotenv() error {
 	section.add = f.addLine(section, span{0, len(f.Text)})
 	f.Sections = []*Section{section}
 	for at := 0; at < len(f.Text); {
-		if skipped := noAssignment.FindString(f.Text[at:]); skipped != "" {
+		if skipped := noAssignment().FindString(f.Text[at:]); skipped != "" {
 			at += len(skipped)
 			continue
 		}
-		found := assignment.FindStringSubmatchIndex(f.Text[at:])
+		found := assignment().FindStringSubmatchIndex(f.Text[at:])
 		if found == nil {
 			return fmt.Errorf("line %d is not NAME=value, or has a quote that is not closed", f.lineAt(at))
 		}

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"kafkalag/internal/lazy"
 	"kafkalag/internal/patch"
 )
 
@@ -101,13 +101,13 @@ func Fold(key string) string {
 
 var (
 	// lineRest matches what may follow an entry that has its line to itself.
-	lineRest   = regexp.MustCompile(`^[ \t\f]*([,;]?)[ \t]*((#|//)[^\r\n]*)?(\r\n|\r|\n|$)`)
-	commaAfter = regexp.MustCompile(`^\s*,[ \t]*`)
+	lineRest   = lazy.Regexp(`^[ \t\f]*([,;]?)[ \t]*((#|//)[^\r\n]*)?(\r\n|\r|\n|$)`)
+	commaAfter = lazy.Regexp(`^\s*,[ \t]*`)
 )
 
 // alone reports whether nothing but a comment shares the entry's lines, and gives the comma or semicolon that ends it.
 func (f *File) alone(e *Entry) (terminator string, alone bool) {
-	rest := lineRest.FindStringSubmatch(f.Text[e.whole.end:])
+	rest := lineRest().FindStringSubmatch(f.Text[e.whole.end:])
 	if rest == nil || strings.TrimSpace(f.before(e.whole.start)) != "" {
 		return "", false
 	}
@@ -117,7 +117,7 @@ func (f *File) alone(e *Entry) (terminator string, alone bool) {
 func (f *File) removal(e *Entry) (edit, error) {
 	terminator, alone := f.alone(e)
 	ahead := strings.TrimRight(f.Text[:e.whole.start], " \t\r\n")
-	comma := commaAfter.FindString(f.Text[e.whole.end:])
+	comma := commaAfter().FindString(f.Text[e.whole.end:])
 	// JSON and Java allow no comma after a list's last item.
 	leavesComma := e.inList && comma == "" && (!alone || f.Language == "java" || strings.EqualFold(path.Ext(f.path), ".json"))
 	switch {

@@ -6,12 +6,13 @@ import (
 	"bytes"
 	"errors"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"kafkalag/internal/lazy"
 )
 
 const byteOrderMark = "\ufeff"
@@ -82,18 +83,18 @@ type span struct{ start, end int }
 var ErrFormat = errors.New("its name shows none of the formats that are read: .properties, .conf, .yaml, .json, .env, " +
 	"or Java, Kotlin, Scala, Python, JavaScript, TypeScript, Go, C# or Rust source")
 
-var envName = regexp.MustCompile(`^\.env($|[.-])|\.env$`)
+var envName = lazy.Regexp(`^\.env($|[.-])|\.env$`)
 
 func readerFor(name string) func(*File) error {
 	name = strings.ToLower(path.Base(name))
 	switch ext := path.Ext(name); {
-	case languages[ext] != "":
+	case languages[ext].name != "":
 		return func(f *File) error { return f.readSource(languages[ext]) }
 	case ext == ".yaml", ext == ".yml":
 		return (*File).readYAML
 	case ext == ".json":
 		return (*File).readJSON
-	case envName.MatchString(name):
+	case envName().MatchString(name):
 		return (*File).readDotenv
 	case slices.Contains([]string{".properties", ".conf", ".config", ".cfg"}, ext):
 		return func(f *File) error { return f.readProperties(span{0, len(f.Text)}, "") }
@@ -118,7 +119,7 @@ func Parse(path string, data []byte) (*File, error) {
 	if bytes.HasPrefix(data, []byte(byteOrderMark)) {
 		f.mark = byteOrderMark
 	}
-	for _, end := range lineEnd.FindAllStringIndex(f.Text, -1) {
+	for _, end := range lineEnd().FindAllStringIndex(f.Text, -1) {
 		f.lineStarts = append(f.lineStarts, end[1])
 	}
 	if err := read(f); err != nil {
@@ -142,7 +143,7 @@ func (s *Section) last(key string) *Entry {
 	return nil
 }
 
-var lineEnd = regexp.MustCompile(`\r\n|\r|\n`)
+var lineEnd = lazy.Regexp(`\r\n|\r|\n`)
 
 func (f *File) at(s span) string { return f.Text[s.start:s.end] }
 
@@ -165,7 +166,7 @@ func (f *File) lines(s span) span {
 func (f *File) before(offset int) string { return f.Text[f.lineStarts[f.lineAt(offset)-1]:offset] }
 
 func (f *File) newline() string {
-	if end := lineEnd.FindString(f.Text); end != "" {
+	if end := lineEnd().FindString(f.Text); end != "" {
 		return end
 	}
 	return "\n"

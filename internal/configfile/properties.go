@@ -1,17 +1,17 @@
 package configfile
 
 import (
-	"regexp"
 	"strings"
 
+	"kafkalag/internal/lazy"
 	"kafkalag/internal/properties"
 )
 
 var (
 	// propertyHead splits off an entry's key and separator, where the key needs no escapes.
-	propertyHead = regexp.MustCompile(`^([^\s=:\\]+)([ \t\f]*[=:][ \t\f]*|[ \t\f]+)`)
+	propertyHead = lazy.Regexp(`^([^\s=:\\]+)([ \t\f]*[=:][ \t\f]*|[ \t\f]+)`)
 	// documentBreak is how Spring Boot parts the profiles in one file.
-	documentBreak = regexp.MustCompile(`(?m)^[ \t]*[#!]---[ \t]*\r?$`)
+	documentBreak = lazy.Regexp(`(?m)^[ \t]*[#!]---[ \t]*\r?$`)
 )
 
 // readProperties reads the whole file, or the part of a ConfigMap that holds one.
@@ -24,7 +24,7 @@ func (f *File) readProperties(within span, name string) error {
 	}
 	ends := []int{}
 	if strings.Contains(f.at(within), "spring.") {
-		for _, found := range documentBreak.FindAllStringIndex(f.at(within), -1) {
+		for _, found := range documentBreak().FindAllStringIndex(f.at(within), -1) {
 			ends = append(ends, within.start+found[0])
 		}
 	}
@@ -44,7 +44,7 @@ func (f *File) property(p properties.Entry, shift int) *Entry {
 	raw := f.Text[p.Start+shift : p.End+shift]
 	start := p.End + shift - len(strings.TrimLeft(raw, " \t\f"))
 	e := &Entry{Key: p.Key, Value: p.Value, whole: span{start, max(start, p.Start+shift+len(strings.TrimRight(raw, "\r\n")))}}
-	if head := propertyHead.FindStringSubmatch(f.at(e.whole)); head != nil {
+	if head := propertyHead().FindStringSubmatch(f.at(e.whole)); head != nil {
 		e.key, e.value = span{start, start + len(head[1])}, span{start + len(head[0]), e.whole.end}
 	} else {
 		e.value, e.spell = e.whole, func(c Change) string { return c.Key + "=" + c.Value }

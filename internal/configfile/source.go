@@ -1,22 +1,13 @@
 package configfile
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/alecthomas/chroma/v2"
-	"github.com/alecthomas/chroma/v2/lexers"
+	"kafkalag/internal/lazy"
 )
-
-// languages maps a file's extension to its lexer.
-var languages = map[string]string{
-	".java": "java", ".kt": "kotlin", ".scala": "scala", ".py": "python", ".go": "go", ".cs": "c#", ".rs": "rust",
-	".js": "javascript", ".mjs": "javascript", ".cjs": "javascript", ".ts": "typescript", ".mts": "typescript",
-}
 
 // A source is code with its comments blanked and each string filled with quotes, so that
 // brackets and commas mean what they seem to. Its offsets are those of the file.
@@ -37,49 +28,22 @@ type owner struct {
 	variable string
 }
 
-func (f *File) readSource(language string) error {
-	f.Language = language
+func (f *File) readSource(language lexis) error {
+	f.Language = language.name
 	s := &source{File: f, closer: map[int]int{}, sections: map[owner]*Section{}, open: map[*Section]bool{}}
-	if err := s.blankLiterals(); err != nil {
+	if err := s.blankLiterals(language); err != nil {
 		return err
 	}
 	if err := s.matchBrackets(); err != nil {
 		return err
 	}
-	for _, found := range keyPattern.FindAllStringIndex(s.code, -1) {
+	for _, found := range keyPattern().FindAllStringIndex(s.code, -1) {
 		s.readEntry(span{found[0], found[1]})
 	}
 	s.resolveConstants()
 	s.findOpenSections()
 	s.findBranches()
 	f.Sections = slices.DeleteFunc(f.Sections, func(section *Section) bool { return len(section.Entries) == 0 })
-	return nil
-}
-
-func (s *source) blankLiterals() error {
-	code := bytes.ReplaceAll(ascii(s.Text), []byte("\r"), []byte(" "))
-	tokens, err := chroma.Tokenise(lexers.Get(s.Language), &chroma.TokeniseOptions{State: "root"}, string(code)+"\n")
-	if err != nil {
-		return fmt.Errorf("it cannot be read as %s", s.Language)
-	}
-	at := 0
-	for _, token := range tokens {
-		literal := span{at, min(at+len(token.Value), len(code))}
-		at = literal.end
-		isString := token.Type.InSubCategory(chroma.LiteralString)
-		if !isString && !token.Type.InCategory(chroma.Comment) {
-			continue
-		}
-		s.literals = append(s.literals, literal)
-		for i := literal.start; i < literal.end; i++ {
-			if isString {
-				code[i] = '"'
-			} else if code[i] != '\n' {
-				code[i] = ' '
-			}
-		}
-	}
-	s.code = string(code)
 	return nil
 }
 
@@ -113,16 +77,16 @@ func (s *source) ahead(offset int) string {
 
 var (
 	// keyPattern matches a string or a dotted name, bare or given a prefix by Kafka Streams.
-	keyPattern = regexp.MustCompile(`(?:[\w.]*[cC]onsumerPrefix\([\w."]+\))|"+|[A-Za-z_][\w.]*`)
+	keyPattern = lazy.Regexp(`(?:[\w.]*[cC]onsumerPrefix\([\w."]+\))|"+|[A-Za-z_][\w.]*`)
 	// The ways in which code gives a key a value.
-	setterCall = regexp.MustCompile(`([\w.]*?)\.?\b(put|setProperty|[sS]et|SetKey|entry)\(\s*$`)
-	subscript  = regexp.MustCompile(`([\w.]+)\[\s*$`)
-	pairsCall  = regexp.MustCompile(`Map\.(<.*>)?of$`)
-	comma      = regexp.MustCompile(`^\s*,\s*`)
-	assigned   = regexp.MustCompile(`^\s*\]\s*=\s*`)
-	paired     = regexp.MustCompile(`^[ \t]*(:=|:|=| to | -> )\s*`)
+	setterCall = lazy.Regexp(`([\w.]*?)\.?\b(put|setProperty|[sS]et|SetKey|entry)\(\s*$`)
+	subscript  = lazy.Regexp(`([\w.]+)\[\s*$`)
+	pairsCall  = lazy.Regexp(`Map\.(<.*>)?of$`)
+	comma      = lazy.Regexp(`^\s*,\s*`)
+	assigned   = lazy.Regexp(`^\s*\]\s*=\s*`)
+	paired     = lazy.Regexp(`^[ \t]*(:=|:|=| to | -> )\s*`)
 	// holder matches the variable to which a literal is given.
-	holder = regexp.MustCompile(`([\w.]+)\s*(:[\w\[\], <>.]+)?:?=\s*[\w.&<>, ]*$`)
+	holder = lazy.Regexp(`([\w.]+)\s*(:[\w\[\], <>.]+)?:?=\s*[\w.&<>, ]*$`)
 )
 
 // readEntry takes a key in any of these forms: put(key, value), x[key] = value, Map.of(key, value),
@@ -136,24 +100,24 @@ func (s *source) readEntry(key span) {
 		e.value, e.whole, e.inList = s.trimmed(span{key.end + 1, s.closer[key.end]}), span{key.start, s.closer[key.end] + 1}, true
 	case s.isShorthand(key):
 		e.value, e.whole, e.inList = key, key, true
-	case comma.MatchString(rest) && bracket >= 0:
-		e.value = s.valueFrom(key.end+len(comma.FindString(rest)), false)
-		if call := setterCall.FindStringSubmatch(ahead); call != nil {
+	case comma().MatchString(rest) && bracket >= 0:
+		e.value = s.valueFrom(key.end+len(comma().FindString(rest)), false)
+		if call := setterCall().FindStringSubmatch(ahead); call != nil {
 			e.whole, e.inList = span{key.start - len(call[0]), s.closer[bracket] + 1}, call[2] == "entry"
 			if home = (owner{s.around(bracket), call[1]}); e.inList {
 				home.variable = ""
 			}
-		} else if pairsCall.MatchString(s.ahead(bracket)) && s.commasBefore(key.start)%2 == 0 {
+		} else if pairsCall().MatchString(s.ahead(bracket)) && s.commasBefore(key.start)%2 == 0 {
 			e.whole, e.inList = span{key.start, e.value.end}, true
 		} else {
 			return
 		}
-	case assigned.MatchString(rest) && subscript.MatchString(ahead):
-		target := subscript.FindStringSubmatch(ahead)
-		e.value = s.valueFrom(key.end+len(assigned.FindString(rest)), true)
+	case assigned().MatchString(rest) && subscript().MatchString(ahead):
+		target := subscript().FindStringSubmatch(ahead)
+		e.value = s.valueFrom(key.end+len(assigned().FindString(rest)), true)
 		e.whole, home = span{key.start - len(target[0]), e.value.end}, owner{s.around(bracket), target[1]}
-	case paired.MatchString(rest):
-		start := key.end + len(paired.FindString(rest))
+	case paired().MatchString(rest):
+		start := key.end + len(paired().FindString(rest))
 		last := strings.TrimRight(ahead, " \t\n")
 		e.value = s.valueFrom(start, true)
 		listed := strings.HasSuffix(last, ",") || len(ahead)-len(last) == key.start-bracket-1
@@ -180,14 +144,14 @@ func (s *source) isShorthand(key span) bool {
 }
 
 var (
-	typeHead     = regexp.MustCompile(`\b(type\s+\w+\s*=|interface\s+\w+|import|export|const|let|var)\s*$`)
-	parameterEnd = regexp.MustCompile(`^\s*(:[^()]*)?\)\s*(=>|\{)`)
+	typeHead     = lazy.Regexp(`\b(type\s+\w+\s*=|interface\s+\w+|import|export|const|let|var)\s*$`)
+	parameterEnd = lazy.Regexp(`^\s*(:[^()]*)?\)\s*(=>|\{)`)
 )
 
 // declares is true for JavaScript's braces that name types, imports or variables, and hold no values.
 func (s *source) declares(bracket int) bool {
 	return strings.HasSuffix(s.Language, "script") && bracket >= 0 && s.code[bracket] == '{' &&
-		(typeHead.MatchString(s.ahead(bracket)) || parameterEnd.MatchString(s.code[s.closer[bracket]+1:]))
+		(typeHead().MatchString(s.ahead(bracket)) || parameterEnd().MatchString(s.code[s.closer[bracket]+1:]))
 }
 
 // endsItem reports whether a comma or a closing bracket comes next.
@@ -207,7 +171,7 @@ func (s *source) commasBefore(offset int) int {
 }
 
 // continued matches a line end that an operator carries the expression over.
-var continued = regexp.MustCompile(`^\s*([-+*/?:.|&]|(if|else|or|and)\b[^:\n]*\n)`)
+var continued = lazy.Regexp(`^\s*([-+*/?:.|&]|(if|else|or|and)\b[^:\n]*\n)`)
 
 func (s *source) valueFrom(start int, endsWithLine bool) span {
 	for i := start; i < len(s.code); i++ {
@@ -218,7 +182,7 @@ func (s *source) valueFrom(start int, endsWithLine bool) span {
 			return s.trimmed(span{start, i})
 		case c == '\n' && endsWithLine:
 			sofar := s.trimmed(span{start, i})
-			if strings.IndexByte(`+*?:|&\`, s.code[sofar.end-1]) < 0 && !continued.MatchString(s.code[i:]) {
+			if strings.IndexByte(`+*?:|&\`, s.code[sofar.end-1]) < 0 && !continued().MatchString(s.code[i:]) {
 				return sofar
 			}
 		}
@@ -233,17 +197,17 @@ func (s *source) trimmed(v span) span {
 }
 
 var (
-	kafkaConstant = regexp.MustCompile(`^(\w+\.)*([A-Z_]+)_CONFIG$`)
-	streamsPrefix = regexp.MustCompile(`(main)?[cC]onsumerPrefix\((.*)\)$`)
+	kafkaConstant = lazy.Regexp(`^(\w+\.)*([A-Z_]+)_CONFIG$`)
+	streamsPrefix = lazy.Regexp(`(main)?[cC]onsumerPrefix\((.*)\)$`)
 )
 
 // keyName reads ConsumerConfig.MAX_POLL_RECORDS_CONFIG as the key for which it stands.
 func (s *source) keyName(key span) string {
 	name, prefix := s.at(key), ""
-	if wrapped := streamsPrefix.FindStringSubmatch(name); wrapped != nil {
+	if wrapped := streamsPrefix().FindStringSubmatch(name); wrapped != nil {
 		name, prefix = wrapped[2], strings.TrimPrefix(wrapped[1]+".consumer.", ".")
 	}
-	if constant := kafkaConstant.FindStringSubmatch(name); constant != nil {
+	if constant := kafkaConstant().FindStringSubmatch(name); constant != nil {
 		name = strings.ToLower(strings.ReplaceAll(constant[2], "_", "."))
 	}
 	return prefix + cmp.Or(strings.Trim(name, "\"'`"), name)

@@ -1,24 +1,24 @@
 package configfile
 
 import (
-	"regexp"
+	"kafkalag/internal/lazy"
 )
 
 // nestedBlock is the one options object whose keys count as its parent's: that of Confluent's JavaScript client.
 const nestedBlock = "kafkaJS"
 
-var nestedHead = regexp.MustCompile(nestedBlock + `\s*:\s*$`)
+var nestedHead = lazy.Regexp(nestedBlock + `\s*:\s*$`)
 
 // file puts an entry into the section of its bracket, or into that of the variable that it is set on.
 func (s *source) file(e *Entry, home owner) {
-	if home.variable == "" && home.bracket >= 0 && nestedHead.MatchString(s.ahead(home.bracket)) {
+	if home.variable == "" && home.bracket >= 0 && nestedHead().MatchString(s.ahead(home.bracket)) {
 		e.Key, home.bracket = nestedBlock+"."+e.Key, s.around(home.bracket)
 	}
 	section := s.sectionOf(home)
 	if section == nil {
 		section = s.newSection(home)
 		if e.inList && home.bracket >= 0 {
-			if held := holder.FindStringSubmatch(s.ahead(home.bracket)); held != nil {
+			if held := holder().FindStringSubmatch(s.ahead(home.bracket)); held != nil {
 				s.sections[owner{s.around(home.bracket), held[1]}] = section
 			}
 		}
@@ -44,10 +44,10 @@ func (s *source) sectionOf(home owner) *Section {
 }
 
 // bulk matches **settings, ...settings, and the calls that copy many settings into a variable.
-var bulk = regexp.MustCompile(`[,({]\s*(?:\*\*|\.\.\.)\w|([\w.]+)\.(?:putAll|load|update)\(`)
+var bulk = lazy.Regexp(`[,({]\s*(?:\*\*|\.\.\.)\w|([\w.]+)\.(?:putAll|load|update)\(`)
 
 func (s *source) findOpenSections() {
-	for _, found := range bulk.FindAllStringSubmatchIndex(s.code, -1) {
+	for _, found := range bulk().FindAllStringSubmatchIndex(s.code, -1) {
 		home := owner{bracket: s.around(found[0] + 1)}
 		if found[2] >= 0 {
 			home.variable = s.code[found[2]:found[3]]

@@ -8,14 +8,16 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"kafkalag/internal/lazy"
 )
 
 var (
-	stringLiteral = regexp.MustCompile("^(\"[^\"\\\\$]*\"|'[^'\\\\]*'|`[^`$]*`)$")
-	numberLiteral = regexp.MustCompile(`^-?\d[\d_]*([lL]|[eE]\d)?$`)
-	truthLiteral  = regexp.MustCompile(`^(true|True|false|False)$`)
+	stringLiteral = lazy.Regexp("^(\"[^\"\\\\$]*\"|'[^'\\\\]*'|`[^`$]*`)$")
+	numberLiteral = lazy.Regexp(`^-?\d[\d_]*([lL]|[eE]\d)?$`)
+	truthLiteral  = lazy.Regexp(`^(true|True|false|False)$`)
 	// libraryValue is made of nothing but a library's own names for assignors and start positions.
-	libraryValue = regexp.MustCompile(`^([\s\[\](){},+"]|(\w+\.)*\w*(Assignor|Balancer|BalanceStrategy\w*)|\.class\.get(Canonical)?Name|::class\.java(\.name)?|\.class|` +
+	libraryValue = lazy.Regexp(`^([\s\[\](){},+"]|(\w+\.)*\w*(Assignor|Balancer|BalanceStrategy\w*)|\.class\.get(Canonical)?Name|::class\.java(\.name)?|\.class|` +
 		`List\.of|Arrays\.asList|Collections\.singletonList|listOf|sarama\.Offset\w+|(AutoOffsetReset|PartitionAssigners|PartitionAssignmentStrategy|GroupProtocol)\.\w+)*$`)
 	goUnits = map[string]int64{"time.Millisecond": 1, "time.Second": 1000, "time.Minute": 60_000, "time.Hour": 3_600_000}
 )
@@ -27,13 +29,13 @@ func (s *source) readValue(e *Entry) {
 	raw, mark := s.at(e.value), ""
 	product, isProduct := multiply(raw)
 	switch {
-	case stringLiteral.MatchString(raw):
+	case stringLiteral().MatchString(raw):
 		e.Value, mark = strings.TrimSpace(raw[1:len(raw)-1]), raw[:1]
-	case truthLiteral.MatchString(raw):
+	case truthLiteral().MatchString(raw):
 		e.Value = strings.ToLower(raw)
 	case isProduct:
 		e.Value = product
-	case libraryValue.MatchString(s.code[e.value.start:e.value.end]) && !strings.HasPrefix(s.code[e.value.start:], `"`):
+	case libraryValue().MatchString(s.code[e.value.start:e.value.end]) && !strings.HasPrefix(s.code[e.value.start:], `"`):
 		e.Value, e.Expression = raw, true
 	default:
 		e.Value, e.Expression, e.Unknown, e.Elsewhere = raw, true, true, computed
@@ -48,7 +50,7 @@ func multiply(expression string) (string, bool) {
 		factor = strings.TrimSpace(factor)
 		if ms, isUnit := goUnits[factor]; isUnit {
 			product, unit = product*float64(ms), "ms"
-		} else if numberLiteral.MatchString(factor) {
+		} else if numberLiteral().MatchString(factor) {
 			n, _ := strconv.ParseFloat(strings.ReplaceAll(strings.TrimRight(factor, "lL"), "_", ""), 64)
 			product *= n
 		} else {
@@ -79,11 +81,11 @@ func (s *source) resolveConstants() {
 	}
 }
 
-var variableName = regexp.MustCompile(`^((self|this)\.)?\w+$`)
+var variableName = lazy.Regexp(`^((self|this)\.)?\w+$`)
 
 // isVariable is true for an assignment that only names a value, and sets nothing on a client.
 func (s *source) isVariable(e *Entry) bool {
-	return !e.inList && e.whole.start == e.key.start && variableName.MatchString(s.at(e.key))
+	return !e.inList && e.whole.start == e.key.start && variableName().MatchString(s.at(e.key))
 }
 
 // literal writes a value in quotes if the one that it replaces had them, or if it is text.
@@ -91,10 +93,10 @@ func (s *source) literal(c Change, mark string) string {
 	switch {
 	case c.Expression:
 		return c.Value
-	case mark != "" || !bareValue.MatchString(c.Value):
+	case mark != "" || !bareValue().MatchString(c.Value):
 		mark = cmp.Or(mark, `"`)
 		return mark + c.Value + mark
-	case s.Language == "python" && truthLiteral.MatchString(c.Value):
+	case s.Language == "python" && truthLiteral().MatchString(c.Value):
 		return strings.ToUpper(c.Value[:1]) + c.Value[1:]
 	}
 	return c.Value
@@ -122,7 +124,7 @@ func (s *source) add(section *Section, c Change) (edit, error) {
 	if model == nil || model.Key == nestedBlock && nested {
 		return edit{}, errNoPlace
 	}
-	if bracket := s.around(model.key.start); bracket >= 0 && pairsCall.MatchString(s.ahead(bracket)) && len(section.Entries) >= mostPairs {
+	if bracket := s.around(model.key.start); bracket >= 0 && pairsCall().MatchString(s.ahead(bracket)) && len(section.Entries) >= mostPairs {
 		return edit{}, errors.New("the call to Map.of takes no more than ten pairs")
 	}
 	mark := `"`
@@ -131,14 +133,14 @@ func (s *source) add(section *Section, c Change) (edit, error) {
 	}
 	key := s.newKey(s.at(model.key), name, mark)
 	// Java's Properties and Rust's ClientConfig take text, whatever the value.
-	if bareValue.MatchString(c.Value) && !slices.Contains([]string{"java", "kotlin", "scala", "rust"}, s.Language) && !strings.Contains(s.at(model.whole), ".Set(") {
+	if bareValue().MatchString(c.Value) && !slices.Contains([]string{"java", "kotlin", "scala", "rust"}, s.Language) && !strings.Contains(s.at(model.whole), ".Set(") {
 		mark = ""
 	}
 	return s.beside(model, s.copyOf(model, key, s.literal(c, mark)))
 }
 
 func (s *source) newKey(model, name, mark string) string {
-	constant := kafkaConstant.FindStringSubmatch(model)
+	constant := kafkaConstant().FindStringSubmatch(model)
 	switch {
 	case constant != nil && constant[1] == "ConsumerConfig." && !strings.Contains(name, "consumer."):
 		return strings.TrimSuffix(model, constant[2]+"_CONFIG") + strings.ToUpper(strings.ReplaceAll(name, ".", "_")) + "_CONFIG"

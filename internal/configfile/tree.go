@@ -116,7 +116,7 @@ func (t *flattener) add(c Change) (edit, error) {
 		return t.addToFlow(home, model, rest, c)
 	}
 	mark := ""
-	if model != nil && bareValue.MatchString(model.Value) && strings.ContainsAny(t.at(model.value), `"'`) {
+	if model != nil && bareValue().MatchString(model.Value) && strings.ContainsAny(t.at(model.value), `"'`) {
 		mark = t.at(model.value)[:1]
 	}
 	first := t.offset(home.node.Content[0])

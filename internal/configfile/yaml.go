@@ -6,11 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"kafkalag/internal/lazy"
 )
 
 // A document is parsed YAML or JSON, and where it stands in the file: a ConfigMap can hold one inside another.
@@ -22,9 +23,9 @@ type document struct {
 
 var (
 	// mavenToken is filled in at build time. Until then it is not YAML.
-	mavenToken    = regexp.MustCompile(`@[\w.-]+@`)
-	errorLine     = regexp.MustCompile(`^yaml: line (\d+):`)
-	unknownAnchor = regexp.MustCompile(`unknown anchor '(.*)'`)
+	mavenToken    = lazy.Regexp(`@[\w.-]+@`)
+	errorLine     = lazy.Regexp(`^yaml: line (\d+):`)
+	unknownAnchor = lazy.Regexp(`unknown anchor '(.*)'`)
 )
 
 func (f *File) readYAML() error { return document{File: f}.read(ascii(f.Text), "") }
@@ -40,7 +41,7 @@ func (f *File) readJSON() error {
 }
 
 func (d document) read(text []byte, name string) error {
-	text = mavenToken.ReplaceAllFunc(text, func(token []byte) []byte { return bytes.ReplaceAll(token, []byte("@"), []byte("_")) })
+	text = mavenToken().ReplaceAllFunc(text, func(token []byte) []byte { return bytes.ReplaceAll(token, []byte("@"), []byte("_")) })
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	for {
 		var root yaml.Node
@@ -63,9 +64,9 @@ func (d document) read(text []byte, name string) error {
 // syntaxError keeps only the line, since the parser's message can quote the file.
 func (d document) syntaxError(err error, text []byte) error {
 	line := 1
-	if found := errorLine.FindStringSubmatch(err.Error()); found != nil {
+	if found := errorLine().FindStringSubmatch(err.Error()); found != nil {
 		line, _ = strconv.Atoi(found[1])
-	} else if found := unknownAnchor.FindStringSubmatch(err.Error()); found != nil {
+	} else if found := unknownAnchor().FindStringSubmatch(err.Error()); found != nil {
 		ahead, _, _ := bytes.Cut(text, []byte("*"+found[1]))
 		line += bytes.Count(ahead, []byte("\n"))
 	}
@@ -80,7 +81,7 @@ func (d document) offset(n *yaml.Node) int {
 	return min(d.lineStarts[line-1]+d.indent+n.Column-1, len(d.Text))
 }
 
-var quotedScalar = regexp.MustCompile(`^("([^"\\]|\\(?s:.))*"|'([^']|'')*')`)
+var quotedScalar = lazy.Regexp(`^("([^"\\]|\\(?s:.))*"|'([^']|'')*')`)
 
 // scalar locates a value with its quotes. It is false for one that is not a simple literal.
 func (d document) scalar(n *yaml.Node) (span, bool) {
@@ -89,7 +90,7 @@ func (d document) scalar(n *yaml.Node) (span, bool) {
 	switch {
 	case n.Kind != yaml.ScalarNode || n.Anchor != "":
 	case n.Style == yaml.DoubleQuotedStyle || n.Style == yaml.SingleQuotedStyle:
-		length := len(quotedScalar.FindString(d.Text[start:]))
+		length := len(quotedScalar().FindString(d.Text[start:]))
 		return span{start, start + length}, length > 0
 	case n.Style == 0 && n.Value != "" && string(ascii(d.Text[start:end])) == n.Value:
 		return span{start, end}, true
@@ -126,7 +127,7 @@ func (d document) pair(name string, key, value *yaml.Node, asText bool) *Entry {
 		if raw := strings.Trim(d.at(located), mark); len(raw) == len(value.Value) {
 			e.Value = strings.TrimSpace(raw)
 		}
-		e.spell = func(c Change) string { return d.quoted(c.Value, mark, asText && !bareValue.MatchString(value.Value)) }
+		e.spell = func(c Change) string { return d.quoted(c.Value, mark, asText && !bareValue().MatchString(value.Value)) }
 	case value.Kind == yaml.AliasNode:
 		e.whole, e.Value, e.Elsewhere = span{e.key.start, located.start + 1 + len(value.Value)}, value.Alias.Value, "it is set by a YAML anchor elsewhere"
 	case value.Kind == yaml.ScalarNode && value.Anchor != "":
@@ -149,10 +150,10 @@ func (d document) extent(key *yaml.Node, literal bool) int {
 	return d.block(key).end
 }
 
-var bareValue = regexp.MustCompile(`^(\d+|true|false)$`)
+var bareValue = lazy.Regexp(`^(\d+|true|false)$`)
 
 func (d document) quoted(value, mark string, asText bool) string {
-	if bare := bareValue.MatchString(value); mark == "" && (bare && asText || !bare && d.isJSON) {
+	if bare := bareValue().MatchString(value); mark == "" && (bare && asText || !bare && d.isJSON) {
 		mark = `"`
 	}
 	return mark + value + mark

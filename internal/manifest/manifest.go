@@ -14,6 +14,8 @@ import (
 	"golang.org/x/mod/module"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"kafkalag/internal/lazy"
 )
 
 // Dependencies maps names to versions. A version is blank where the file leaves it open.
@@ -49,7 +51,7 @@ func Read(path string, data []byte) Dependencies {
 	found := readerFor(path)(text)
 	for name, version := range found {
 		found[name] = ""
-		if number := versionNumber.FindStringSubmatch(version); number != nil {
+		if number := versionNumber().FindStringSubmatch(version); number != nil {
 			found[name] = number[1]
 		}
 	}
@@ -57,7 +59,7 @@ func Read(path string, data []byte) Dependencies {
 }
 
 // versionNumber matches a version that is pinned, at least to its major number.
-var versionNumber = regexp.MustCompile(`^\s*(?:==|~=|~>|[v^~=])?\s*(\d{1,6}(?:\.\d{1,6}){0,2})`)
+var versionNumber = lazy.Regexp(`^\s*(?:==|~=|~>|[v^~=])?\s*(\d{1,6}(?:\.\d{1,6}){0,2})`)
 
 func readPOM(data []byte) Dependencies {
 	type artifact struct {
@@ -76,7 +78,7 @@ func readPOM(data []byte) Dependencies {
 			} `xml:",any"`
 		} `xml:"properties"`
 	}
-	_ = xml.Unmarshal(declaration.ReplaceAll(data, nil), &pom)
+	_ = xml.Unmarshal(declaration().ReplaceAll(data, nil), &pom)
 	found := Dependencies{}
 	for _, a := range slices.Concat(pom.Parent, pom.Managed, pom.Direct) {
 		for _, p := range pom.Properties.All {
@@ -90,7 +92,7 @@ func readPOM(data []byte) Dependencies {
 }
 
 // declaration may name an encoding, which the parser would refuse. Names and versions are ASCII in all of them.
-var declaration = regexp.MustCompile(`<\?xml[^>]*>`)
+var declaration = lazy.Regexp(`<\?xml[^>]*>`)
 
 func readProject(data []byte) Dependencies {
 	var project struct {
@@ -99,7 +101,7 @@ func readProject(data []byte) Dependencies {
 			Version string `xml:",attr"`
 		} `xml:"ItemGroup>PackageReference"`
 	}
-	_ = xml.Unmarshal(declaration.ReplaceAll(data, nil), &project)
+	_ = xml.Unmarshal(declaration().ReplaceAll(data, nil), &project)
 	found := Dependencies{}
 	for _, p := range project.Packages {
 		found[p.Include] = p.Version
@@ -129,17 +131,17 @@ func readPackage(data []byte) Dependencies {
 
 // Build scripts are programs, so only the usual ways to write a dependency are seen.
 var (
-	coordinates = regexp.MustCompile(`["'][\w.-]+(?::|"\s*%+\s*")([\w.-]+)(?:(?::|"\s*%\s*")([^"']*))?["']`)
-	plugin      = regexp.MustCompile(`id\W+([\w.]+)\W+version\W+([\d.]+)`)
-	notShipped  = regexp.MustCompile(`^\s*(//|#|test[A-Z])`)
-	requirement = regexp.MustCompile(`(?:^\s*|["'])([A-Za-z][\w.-]*)(?:\[[^\]]*\])?(?:\s*=\s*(?:\{\s*version\s*=\s*)?["']|["'],\s*["']~)?\s*([=~^>]*\s*\d[\d.]*)?`)
+	coordinates = lazy.Regexp(`["'][\w.-]+(?::|"\s*%+\s*")([\w.-]+)(?:(?::|"\s*%\s*")([^"']*))?["']`)
+	plugin      = lazy.Regexp(`id\W+([\w.]+)\W+version\W+([\d.]+)`)
+	notShipped  = lazy.Regexp(`^\s*(//|#|test[A-Z])`)
+	requirement = lazy.Regexp(`(?:^\s*|["'])([A-Za-z][\w.-]*)(?:\[[^\]]*\])?(?:\s*=\s*(?:\{\s*version\s*=\s*)?["']|["'],\s*["']~)?\s*([=~^>]*\s*\d[\d.]*)?`)
 )
 
-func readGradle(data []byte) Dependencies { return scan(data, coordinates, plugin) }
+func readGradle(data []byte) Dependencies { return scan(data, coordinates(), plugin()) }
 
 func readRequirements(data []byte) Dependencies {
 	found := Dependencies{}
-	for name, version := range scan(data, requirement) {
+	for name, version := range scan(data, requirement()) {
 		found[strings.ReplaceAll(strings.ToLower(name), "_", "-")] = version
 	}
 	return found
@@ -150,7 +152,7 @@ func scan(data []byte, patterns ...*regexp.Regexp) Dependencies {
 	for line := range strings.Lines(string(data)) {
 		for _, pattern := range patterns {
 			for _, match := range pattern.FindAllStringSubmatch(line, -1) {
-				if !notShipped.MatchString(line) && found[match[1]] == "" {
+				if !notShipped().MatchString(line) && found[match[1]] == "" {
 					found[match[1]] = match[2]
 				}
 			}

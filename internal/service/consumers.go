@@ -2,12 +2,12 @@ package service
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"kafkalag/internal/clients"
 	"kafkalag/internal/configfile"
+	"kafkalag/internal/lazy"
 	"kafkalag/internal/workspace"
 )
 
@@ -54,12 +54,12 @@ func (c *consumer) all(key string) []setting {
 }
 
 var (
-	quarkusProfile = regexp.MustCompile(`^(?:%([^.]+)\.)?`)
-	springProfile  = regexp.MustCompile(`^spring\.(config\.activate\.on.?profile|profiles)$`)
-	activeProfile  = regexp.MustCompile(`^(spring\.profiles\.active|quarkus\.profile)$`)
+	quarkusProfile = lazy.Regexp(`^(?:%([^.]+)\.)?`)
+	springProfile  = lazy.Regexp(`^spring\.(config\.activate\.on.?profile|profiles)$`)
+	activeProfile  = lazy.Regexp(`^(spring\.profiles\.active|quarkus\.profile)$`)
 	// otherStem belongs to a producer, a broker or another system. kafkaStem is a consumer's.
-	otherStem = regexp.MustCompile(`producer|admin|zookeeper|outgoing|restore|global\.consumer|group\.(min|max|consumer)\.`)
-	kafkaStem = regexp.MustCompile(`kafka|consumer`)
+	otherStem = lazy.Regexp(`producer|admin|zookeeper|outgoing|restore|global\.consumer|group\.(min|max|consumer)\.`)
+	kafkaStem = lazy.Regexp(`kafka|consumer`)
 	// telling keys are made by no other system and no producer.
 	telling = []string{clients.GroupID, clients.MaxPollRecords, clients.MaxPollInterval, clients.Strategy, clients.OffsetReset}
 )
@@ -79,15 +79,15 @@ func (s *Service) scan(source *Source, layout *clients.Layout) []*consumer {
 		for _, e := range section.Entries {
 			stem, n, recognised := s.recognise(e.Key, layout, section.Style, namesFor[section.Style])
 			if !recognised {
-				sign := layout.Sign.FindStringSubmatch(dotted(e.Key))
+				sign := layout.Sign().FindStringSubmatch(dotted(e.Key))
 				if sign == nil {
 					continue
 				}
 				stem = e.Key[:len(sign[1])]
 			}
-			own := quarkusProfile.FindStringSubmatch(stem)
+			own := quarkusProfile().FindStringSubmatch(stem)
 			core := dotted(stem[len(own[0]):])
-			if otherStem.MatchString(core) || !layout.Stems.MatchString(core) && !matches(layout.Shared, core) || len(found) == mostConsumers {
+			if otherStem().MatchString(core) || !layout.Stems().MatchString(core) && !matches(layout.Shared, core) || len(found) == mostConsumers {
 				continue
 			}
 			c := byStem[stem]
@@ -107,12 +107,12 @@ func (s *Service) scan(source *Source, layout *clients.Layout) []*consumer {
 	return found
 }
 
-func matches(pattern *regexp.Regexp, text string) bool {
-	return pattern != nil && pattern.MatchString(text)
+func matches(pattern lazy.Pattern, text string) bool {
+	return pattern != nil && pattern().MatchString(text)
 }
 
 // valueIn is the value of the last key that a pattern matches, or blank.
-func valueIn(section *configfile.Section, key *regexp.Regexp) string {
+func valueIn(section *configfile.Section, key lazy.Pattern) string {
 	for _, e := range slices.Backward(section.Entries) {
 		if matches(key, dotted(e.Key)) && !e.Unknown {
 			return parseValue(e.Value).text
@@ -124,7 +124,7 @@ func valueIn(section *configfile.Section, key *regexp.Regexp) string {
 // certainty is 2 for what can only be a Kafka consumer, 1 for what may be one, and 0 for a namesake such as a web session's timeout.
 func (c *consumer) certainty() int {
 	style := c.entries().Style
-	named := kafkaStem.MatchString(c.core) || c.core == "" && style != configfile.Environment
+	named := kafkaStem().MatchString(c.core) || c.core == "" && style != configfile.Environment
 	switch {
 	case c.layout != clients.Bare, slices.ContainsFunc(c.settings, func(s setting) bool {
 		return slices.Contains(telling, s.name.key) && (named || c.core == "" || s.name.key != clients.GroupID)
@@ -198,7 +198,7 @@ func (s *Service) blankConsumer(defaults []*consumer) []*consumer {
 		return nil
 	}
 	c := &consumer{source: s.source, layout: clients.Bare}
-	if layouts := s.Client.Layouts; len(layouts) > 0 && (layouts[0].Stems.MatchString("") || layouts[0].Stem != "") {
+	if layouts := s.Client.Layouts; len(layouts) > 0 && (layouts[0].Stems().MatchString("") || layouts[0].Stem != "") {
 		c.layout, c.stem = layouts[0], layouts[0].Stem
 	}
 	if len(defaults) == 1 {

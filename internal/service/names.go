@@ -2,12 +2,12 @@ package service
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"kafkalag/internal/clients"
 	"kafkalag/internal/configfile"
+	"kafkalag/internal/lazy"
 )
 
 // A name is one way to spell a setting in a layout.
@@ -101,11 +101,11 @@ func spelledAs(text string, n name, style configfile.Style) bool {
 	return brackets.Replace(text) == n.text
 }
 
-var word = regexp.MustCompile(`[A-Z]?[a-z0-9]+|[A-Z]+`)
+var word = lazy.Regexp(`[A-Z]?[a-z0-9]+|[A-Z]+`)
 
 // inMannerOf spells a name with the case and the separator of a sample.
 func inMannerOf(sample, text string) string {
-	parts := word.FindAllString(text, -1)
+	parts := word().FindAllString(text, -1)
 	for i := range parts {
 		parts[i] = strings.ToLower(parts[i])
 	}

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"kafkalag/internal/clients"
 	"kafkalag/internal/configfile"
+	"kafkalag/internal/lazy"
 	"kafkalag/internal/quote"
 )
 
@@ -54,7 +54,7 @@ func (s *Service) shortName(key string) string {
 		if made := s.consumer.all(key); len(made) > 0 && layout != clients.Bare {
 			return made[0].name.text
 		}
-	} else if len(s.Client.Layouts) > 0 && s.Client.Layouts[0].Stems.MatchString("") && (s.source == nil || s.source.parsed.Language == "") {
+	} else if len(s.Client.Layouts) > 0 && s.Client.Layouts[0].Stems().MatchString("") && (s.source == nil || s.source.parsed.Language == "") {
 		layout = s.Client.Layouts[0]
 	}
 	if own, has := layout.Own[key]; has && own.Since == "" {
@@ -166,8 +166,8 @@ func (p *Patch) addition(c *consumer, key string) configfile.Change {
 }
 
 var (
-	importsTime = regexp.MustCompile(`"time"`)
-	hasUnit     = regexp.MustCompile(`[a-zA-Z]$`)
+	importsTime = lazy.Regexp(`"time"`)
+	hasUnit     = lazy.Regexp(`[a-zA-Z]$`)
 	// dotNetEnums are the types of the settings that .NET does not take as text.
 	dotNetEnums = map[string]string{clients.OffsetReset: "AutoOffsetReset."}
 )
@@ -179,11 +179,11 @@ func (p *Patch) spell(key, plain, old string) (text string, expression bool, err
 	switch {
 	case language == "c#" && dotNetEnums[key] != "":
 		return dotNetEnums[key] + inMannerOf("Aa", plain), true, nil
-	case language != "" && strings.Contains(text, "time.") && !importsTime.MatchString(p.source.parsed.Text):
+	case language != "" && strings.Contains(text, "time.") && !importsTime().MatchString(p.source.parsed.Text):
 		return "", false, errors.New("the file would also have to import time")
 	case language != "":
 		return text, expression, nil
-	case clients.IsTime(key) && hasUnit.MatchString(old):
+	case clients.IsTime(key) && hasUnit().MatchString(old):
 		if seconds, whole := strings.CutSuffix(plain, "000"); whole {
 			return seconds + "s", false, nil
 		}
@@ -238,7 +238,7 @@ var snippetFormats = map[string]string{
 	"c#": `config.Set("%s", "%s");`, "rust": `.set("%s", "%s")`,
 }
 
-var literalWord = regexp.MustCompile(`^[a-z]+$`)
+var literalWord = lazy.Regexp(`^[a-z]+$`)
 
 func (p *Patch) snippetLine(key, plain string) string {
 	name, language := p.Name(key), ""
@@ -252,7 +252,7 @@ func (p *Patch) snippetLine(key, plain string) string {
 	switch isTruth := text == "true" || text == "false"; {
 	case isTruth && slices.Equal(p.Client.Signs.Languages, []string{"python"}):
 		text = inMannerOf("Aa", text)
-	case !isTruth && !expression && literalWord.MatchString(text):
+	case !isTruth && !expression && literalWord().MatchString(text):
 		text = `"` + text + `"`
 	}
 	if inner, nested := strings.CutPrefix(name, "kafkaJS."); nested {

@@ -8,12 +8,12 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"kafkalag/internal/clients"
 	"kafkalag/internal/configfile"
+	"kafkalag/internal/lazy"
 	"kafkalag/internal/quote"
 	"kafkalag/internal/workspace"
 )
@@ -120,17 +120,17 @@ func (s *Service) serving(group string) []*consumer {
 }
 
 // profileFile matches the files of Spring Boot and Quarkus. Its group is the profile.
-var profileFile = regexp.MustCompile(`^application(?:-(.+))?\.(?:properties|ya?ml)$`)
+var profileFile = lazy.Regexp(`^application(?:-(.+))?\.(?:properties|ya?ml)$`)
 
 // siblings opens the files beside the source that hold either its profiles or its defaults.
 func (s *Service) siblings(roots workspace.Roots, profiles bool) []*Source {
-	own := profileFile.FindStringSubmatch(path.Base(s.source.Path))
+	own := profileFile().FindStringSubmatch(path.Base(s.source.Path))
 	if roots == nil || own == nil || (own[1] == "") != profiles {
 		return nil
 	}
 	var found []*Source
 	for _, name := range s.source.Beside(path.Dir(s.source.Path)) {
-		if other := profileFile.FindStringSubmatch(filepath.Base(name)); other != nil && (other[1] != "") == profiles {
+		if other := profileFile().FindStringSubmatch(filepath.Base(name)); other != nil && (other[1] != "") == profiles {
 			if source, err := Open(roots, name); err == nil {
 				found = append(found, source)
 			}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +12,7 @@ import (
 
 	"kafkalag/internal/clients"
 	"kafkalag/internal/configfile"
+	"kafkalag/internal/lazy"
 	"kafkalag/internal/quote"
 )
 
@@ -27,21 +27,21 @@ type value struct {
 
 var (
 	// withDefault is ${NAME:default} of Spring and Quarkus, or ${NAME:-default} of the shell and Compose.
-	withDefault = regexp.MustCompile(`^(\$\{([\w.-]+):-?|\$\{(\w+)-)(.*)\}$`)
+	withDefault = lazy.Regexp(`^(\$\{([\w.-]+):-?|\$\{(\w+)-)(.*)\}$`)
 	// reference is any other way to take a value from elsewhere, Kafka's config providers and templates included.
-	reference = regexp.MustCompile(`\$\{(?:env:)?([\w.-]+)[:}]|\$\(?(\w+)|\{\{|#\{|^@[\w.-]+@$`)
+	reference = lazy.Regexp(`\$\{(?:env:)?([\w.-]+)[:}]|\$\(?(\w+)|\{\{|#\{|^@[\w.-]+@$`)
 	// notDefault follows the colon in ${env:NAME}, ${file:path:key} and ${NAME:?message}.
-	notDefault = regexp.MustCompile(`^\$\{(env:[A-Za-z_]|[\w.-]+:[?+/]|[\w.-]+:[^${}]*:)|^\$\{\w+(-[a-z]\w*)+\}$`)
+	notDefault = lazy.Regexp(`^\$\{(env:[A-Za-z_]|[\w.-]+:[?+/]|[\w.-]+:[^${}]*:)|^\$\{\w+(-[a-z]\w*)+\}$`)
 )
 
 func parseValue(text string) value {
-	if match := withDefault.FindStringSubmatch(text); match != nil && !notDefault.MatchString(text) {
+	if match := withDefault().FindStringSubmatch(text); match != nil && !notDefault().MatchString(text) {
 		v := parseValue(match[4])
 		v.head, v.tail, v.variable = match[1]+v.head, v.tail+"}", cmp.Or(match[2], match[3])
 		v.known = v.known && v.text != "" && !strings.Contains(v.text, "}")
 		return v
 	}
-	if match := reference.FindStringSubmatch(text); match != nil {
+	if match := reference().FindStringSubmatch(text); match != nil {
 		return value{variable: cmp.Or(match[1], match[2])}
 	}
 	return value{text: text, known: true}
@@ -129,18 +129,18 @@ func milliseconds(text string) (int64, error) {
 }
 
 var (
-	assignorWord = regexp.MustCompile(`[\w.$-]+`)
+	assignorWord = lazy.Regexp(`[\w.$-]+`)
 	// ownAssignor matches, folded, the ways in which the libraries and their imports name their own.
-	ownAssignor = regexp.MustCompile(`^(?:orgapachekafkaclientsconsumer|kgo|sarama(?:new)?balancestrategy|partitionassign(?:ers|mentstrategy))?` +
+	ownAssignor = lazy.Regexp(`^(?:orgapachekafkaclientsconsumer|kgo|sarama(?:new)?balancestrategy|partitionassign(?:ers|mentstrategy))?` +
 		`(range|roundrobin|sticky|cooperativesticky)(?:(?:partition)?assignor|balancer)?(?:class\w*)?$`)
 	// listSyntax is what holds them together in code.
-	listSyntax = regexp.MustCompile(`^(listof|arraysaslist|collectionssingletonlist|saramabalancestrategy|class\w*)$`)
+	listSyntax = lazy.Regexp(`^(listof|arraysaslist|collectionssingletonlist|saramabalancestrategy|class\w*)$`)
 )
 
 func (s *Service) assignors(made setting, text string) string {
 	var names []string
-	for _, word := range assignorWord.FindAllString(text, -1) {
-		own := ownAssignor.FindStringSubmatch(configfile.Fold(word))
+	for _, word := range assignorWord().FindAllString(text, -1) {
+		own := ownAssignor().FindStringSubmatch(configfile.Fold(word))
 		switch {
 		case own != nil:
 			name := strings.Replace(own[1], "cooperative", "cooperative-", 1)
@@ -152,7 +152,7 @@ func (s *Service) assignors(made setting, text string) string {
 				s.warn("Line %d names an assignor in a way that the %s client refuses at start-up. It takes %s.", made.Line, s.Client.ID,
 					strings.Join(slices.Sorted(maps.Values(s.Client.Assignors.Names)), ", "))
 			}
-		case !listSyntax.MatchString(configfile.Fold(word)):
+		case !listSyntax().MatchString(configfile.Fold(word)):
 			names = append(names, clients.Custom)
 		}
 	}
@@ -166,7 +166,7 @@ func (s *Service) noteStrays() {
 	for _, layer := range s.consumer.layers {
 		for _, e := range layer.entries().Entries {
 			known := slices.ContainsFunc(layer.settings, func(made setting) bool { return made.Entry == e })
-			if count < few && matches(layout.Strays, dotted(e.Key)) && !known && !layout.Bound.MatchString(configfile.Fold(e.Key)) {
+			if count < few && matches(layout.Strays, dotted(e.Key)) && !known && !layout.Bound().MatchString(configfile.Fold(e.Key)) {
 				count++
 				s.warn("Spring Boot silently ignores %s, on line %d. Kafka's own keys belong under %s, with plain milliseconds.",
 					quote.Name(e.Key), e.Line, strings.TrimSuffix(layout.New, "."))

@@ -1,0 +1,209 @@
+package configfile
+
+import (
+	"fmt"
+	"strings"
+)
+
+// A lexis is how a language writes strings and comments, which is all that must be known of it to match its brackets.
+// A highlighting library knows as much, and takes longer to load than a whole call may.
+type lexis struct {
+	name, lineComment string
+	nestedComments    bool
+	// quotings are tried in order.
+	quotings []quoting
+	// slashes is true where a regular expression stands between them.
+	slashes bool
+}
+
+// A quoting is one kind of string. It ends with close, or else with its opening quotes.
+type quoting struct {
+	open, close string
+	// raw strings have no backslash escapes. multiline ones may span lines.
+	raw, multiline bool
+	// splice opens code within the string, which a brace closes.
+	splice string
+	// character is true where the same quote also begins a name, as a Rust lifetime does.
+	character bool
+}
+
+var (
+	double, single = quoting{open: `"`}, quoting{open: `'`}
+	character      = quoting{open: `'`, character: true}
+	textBlock      = quoting{open: `"""`, multiline: true}
+	rawBlock       = quoting{open: `"""`, multiline: true, raw: true}
+	scriptStrings  = []quoting{double, single, {open: "`", multiline: true, splice: "${"}}
+
+	java   = lexis{name: "java", lineComment: "//", quotings: []quoting{textBlock, double, single}}
+	kotlin = lexis{name: "kotlin", lineComment: "//", nestedComments: true, quotings: []quoting{
+		{open: `"""`, multiline: true, raw: true, splice: "${"}, {open: `"`, splice: "${"}, single, {open: "`"},
+	}}
+	scala  = lexis{name: "scala", lineComment: "//", nestedComments: true, quotings: []quoting{rawBlock, {open: `s"""`, multiline: true, raw: true, splice: "${"}, {open: `s"`, splice: "${"}, double, character}}
+	python = lexis{name: "python", lineComment: "#", quotings: []quoting{
+		{open: `f"""`, multiline: true}, {open: `f'''`, multiline: true}, textBlock, {open: `'''`, multiline: true}, {open: `f"`, splice: "{"}, {open: `f'`, splice: "{"}, double, single,
+	}}
+	golang = lexis{name: "go", lineComment: "//", quotings: []quoting{double, single, {open: "`", multiline: true, raw: true}}}
+	csharp = lexis{name: "c#", lineComment: "//", quotings: []quoting{
+		{open: `@"`, multiline: true, raw: true}, {open: `@$"`, multiline: true, raw: true}, {open: `$"""`, multiline: true, raw: true}, rawBlock, {open: `$"`, splice: "{"}, double, single,
+	}}
+	rust = lexis{name: "rust", lineComment: "//", nestedComments: true, quotings: []quoting{
+		{open: `r###"`, close: `"###`, multiline: true, raw: true}, {open: `r##"`, close: `"##`, multiline: true, raw: true}, {open: `r#"`, close: `"#`, multiline: true, raw: true},
+		{open: `r"`, multiline: true, raw: true}, {open: `"`, multiline: true}, character,
+	}}
+	javascript = lexis{name: "javascript", lineComment: "//", quotings: scriptStrings, slashes: true}
+	typescript = lexis{name: "typescript", lineComment: "//", quotings: scriptStrings, slashes: true}
+)
+
+// languages maps a file's extension to its lexis.
+var languages = map[string]lexis{
+	".java": java, ".kt": kotlin, ".scala": scala, ".py": python, ".go": golang, ".cs": csharp, ".rs": rust,
+	".js": javascript, ".mjs": javascript, ".cjs": javascript, ".ts": typescript, ".mts": typescript,
+}
+
+// unclosed is the end of a literal that has none. No literal ends at zero, which stands for there being none.
+const unclosed = -1
+
+// blankLiterals fills each string with quotes and each comment with spaces.
+func (s *source) blankLiterals(l lexis) error {
+	text := strings.ReplaceAll(string(ascii(s.Text)), "\r", " ")
+	code := []byte(text)
+	for at := 0; at < len(text); {
+		end, fill := l.commentEnd(text, at), byte(' ')
+		if end == 0 {
+			end, fill = l.stringEnd(text, at), '"'
+		}
+		switch end {
+		case unclosed:
+			return fmt.Errorf("line %d opens a string or a comment that is never closed", s.lineAt(at))
+		case 0:
+			at++
+			continue
+		}
+		s.literals = append(s.literals, span{at, end})
+		for ; at < end; at++ {
+			if fill == '"' || code[at] != '\n' {
+				code[at] = fill
+			}
+		}
+	}
+	s.code = string(code)
+	return nil
+}
+
+func (l lexis) commentEnd(text string, at int) int {
+	if strings.HasPrefix(text[at:], l.lineComment) {
+		line, _, _ := strings.Cut(text[at:], "\n")
+		return at + len(line)
+	}
+	if l.lineComment != "//" || !strings.HasPrefix(text[at:], "/*") {
+		return 0
+	}
+	for i, depth := at+2, 1; i < len(text); i++ {
+		if strings.HasPrefix(text[i:], "*/") {
+			if i, depth = i+1, depth-1; depth == 0 {
+				return i + 1
+			}
+		} else if l.nestedComments && strings.HasPrefix(text[i:], "/*") {
+			i, depth = i+1, depth+1
+		}
+	}
+	return unclosed
+}
+
+func (l lexis) stringEnd(text string, at int) int {
+	if l.slashes && text[at] == '/' {
+		return patternEnd(text, at)
+	}
+	for _, q := range l.quotings {
+		// The letter that ends a keyword, as in if"a", is no prefix.
+		if strings.HasPrefix(text[at:], q.open) && (q.open[0] != 'f' || !strings.HasSuffix(text[:at], "i")) {
+			return l.quotedEnd(text, at+len(q.open), q)
+		}
+	}
+	return 0
+}
+
+// quotedEnd reads on from just after the opening quote.
+func (l lexis) quotedEnd(text string, from int, q quoting) int {
+	if q.character && !beginsCharacter(text[from:]) {
+		return 0
+	}
+	if q.close == "" {
+		q.close = strings.TrimLeft(q.open, "@$frs")
+	}
+	for i := from; i < len(text); i++ {
+		switch rest := text[i:]; {
+		case q.open[0] == '@' && strings.HasPrefix(rest, `""`), q.splice == "{" && strings.HasPrefix(rest, "{{"):
+			i++
+		case q.raw && q.close == `"""` && strings.HasPrefix(rest, `""""`): // the first is still text
+		case strings.HasPrefix(rest, q.close):
+			return i + len(q.close)
+		case rest[0] == '\\' && !q.raw && (q.splice != "{" || !strings.HasPrefix(rest, `\{`)):
+			i += max(1, len(rest)-len(strings.TrimPrefix(rest, "\\ \n"))-1) // a line may be continued, after a carriage return too
+		case rest[0] == '\n' && !q.multiline:
+			return 0 // an apostrophe in markup
+		case q.splice != "" && strings.HasPrefix(rest, q.splice):
+			if i = l.spliceEnd(text, i+len(q.splice)); i == unclosed {
+				return unclosed
+			}
+		}
+	}
+	if q.multiline {
+		return unclosed
+	}
+	return 0
+}
+
+// beginsCharacter looks at what follows a quote. A character outside ASCII stands there as an x for each of its bytes.
+func beginsCharacter(rest string) bool {
+	return rest != "" && (rest[0] == '\\' || strings.HasPrefix(strings.TrimLeft(rest[1:], "x"), "'"))
+}
+
+// spliceEnd finds the brace that closes the code within a string.
+func (l lexis) spliceEnd(text string, from int) int {
+	for i, depth := from, 1; i < len(text); i++ {
+		end := 0
+		if l.lineComment == "//" { // in Python's, # asks for a format
+			end = l.commentEnd(text, i)
+		}
+		if end == 0 {
+			end = l.stringEnd(text, i)
+		}
+		switch {
+		case end == unclosed:
+			return unclosed
+		case end > 0:
+			i = end - 1
+		case text[i] == '{':
+			depth++
+		case text[i] == '}':
+			if depth--; depth == 0 {
+				return i
+			}
+		}
+	}
+	return unclosed
+}
+
+// patternEnd takes a slash for the start of a regular expression where no value comes before it.
+func patternEnd(text string, at int) int {
+	const longestPattern = 4000
+	before := strings.TrimRight(text[max(0, at-longestPattern):at], " \t\n")
+	if before != "" && !strings.ContainsAny(before[len(before)-1:], "(,=:[!&|?{;>") && !strings.HasSuffix(before, "return") {
+		return 0
+	}
+	inClass := false
+	for i := at + 1; i < min(len(text), at+longestPattern) && text[i] != '\n'; i++ {
+		switch text[i] {
+		case '\\':
+			i++
+		case '[', ']':
+			inClass = text[i] == '['
+		case '/':
+			if !inClass {
+				return i + 1
+			}
+		}
+	}
+	return 0
+}
