@@ -1,19 +1,5 @@
 package main
 
-// An option is a flag that is passed to the tool as the argument of the same name, with underscores for its dashes.
-type option struct {
-	name, usage string
-	kind        optionKind
-}
-
-type optionKind int
-
-const (
-	text      optionKind = iota // numbers too: the tool checks them
-	truth                       // takes no value
-	inputFile                   // is read wherever it is
-)
-
 var window = option{name: "window-seconds", usage: "watch for exactly so many `SECONDS`, 0 to 3600 (default: only as long as it must)"}
 
 const diagnosisExits = "Exit codes, as for a Nagios check: 0 OK, 1 WARN, 2 ERROR or STOP, 3 UNKNOWN or\na failure."
@@ -21,11 +7,11 @@ const diagnosisExits = "Exit codes, as for a Nagios check: 0 OK, 1 WARN, 2 ERROR
 // everyTool is in the order of the help.
 func everyTool() []toolCommand {
 	return []toolCommand{{
-		tool: "diagnose_group", use: "diagnose GROUP", short: "Find why a group lags or rebalances",
+		tool: "diagnose_group", use: "diagnose GROUP [LOG...]", short: "Find why a group lags or rebalances",
 		long: "Find why a group lags or rebalances: a verdict, its evidence, and what to do.\n" +
 			"It answers at once where Kafka's offsets log settles the question, and\notherwise watches the group for 15 to 40 s.\n\n" + diagnosisExits,
-		examples: []string{"diagnose orders --bootstrap-server localhost:9092", "diagnose orders --report incident.html", "diagnose --group orders --window-seconds 600 --json"},
-		options:  []option{window, {"log-paths", "also read this `LOG` of a consumer or a broker", inputFile}},
+		examples: []string{"diagnose orders --bootstrap-server localhost:9092", "diagnose orders --report incident.html", "diagnose orders logs/*.log", "diagnose --group orders --window-seconds 600 --json"},
+		options:  []option{window, {"log-paths", "also read this `LOG` of a consumer or a broker, or - for standard input; can be repeated", inputFiles}},
 		saves:    reportFile,
 	}, {
 		tool: "list_groups", use: "groups [FILTER]", short: "List the groups, those that need attention first",
@@ -74,9 +60,15 @@ func everyTool() []toolCommand {
 		examples: []string{"verify orders --bootstrap-server localhost:9092", "verify orders --window-seconds 600 && echo cured"},
 		options:  []option{window},
 	}, {
-		tool: "diagnose_offline", use: "offline [GROUP]", short: "Diagnose from pasted output, logs or a capture",
-		examples: []string{"offline --paths paste.txt"},
-		options:  []option{{"paths", "read this `FILE`", inputFile}, {name: "text", usage: "read this `TEXT`"}},
+		tool: "diagnose_offline", use: "offline [GROUP] [FILE...]", short: "Diagnose from pasted output, logs or a capture",
+		long: "Diagnose with no access to the cluster: from the output of kafka-consumer-groups\n--describe, logs of consumers or brokers, or a capture, alone or together.\n" +
+			"With no file it reads standard input. With no group it takes the worst.\n\n" + diagnosisExits,
+		examples: []string{"offline < paste.txt", "offline first.txt second.txt consumer.log.gz", "offline orders capture.json --report incident.html"},
+		options: []option{
+			{"paths", "read this `FILE`, or - for standard input; can be repeated", inputFiles},
+			{name: "text", usage: "read this `TEXT`"},
+		},
+		saves: reportFile,
 	}, {
 		tool: "plan_monitoring", use: "monitoring GROUP", short: "Write alerts, a dashboard or an autoscaler for a group",
 		long: "Write Prometheus alerts, a Grafana dashboard, an Alertmanager route, JMX\nexporter rules or a KEDA autoscaler, fitted to the group's measured rates.\n" +

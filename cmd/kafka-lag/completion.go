@@ -17,10 +17,7 @@ const completionTime = 2 * time.Second
 
 // complete has the shell offer group ids from the cluster, the values of a flag that has few, and files only where one is meant.
 func (c toolCommand) complete(cmd *cobra.Command, s *settings) {
-	groups := func(cmd *cobra.Command, operands []string, prefix string) ([]string, cobra.ShellCompDirective) {
-		if c.operand() == "group" && len(operands) > 0 {
-			return nil, cobra.ShellCompDirectiveNoFileComp
-		}
+	groups := func(cmd *cobra.Command, _ []string, prefix string) ([]string, cobra.ShellCompDirective) {
 		return groupsFrom(cmd.Context(), s, prefix), cobra.ShellCompDirectiveNoFileComp
 	}
 	for _, o := range c.options {
@@ -28,15 +25,21 @@ func (c toolCommand) complete(cmd *cobra.Command, s *settings) {
 			return tools.NewSession(tools.Config{}).Choices(c.tool, o.argument()), cobra.ShellCompDirectiveNoFileComp
 		}
 		switch {
-		case o.kind == inputFile:
+		case o.kind == inputFile || o.kind == inputFiles:
 			continue
 		case o.name == "group":
 			offer = groups
 		}
 		_ = cmd.RegisterFlagCompletionFunc(o.name, offer) // it fails only for a flag that does not exist
-		if o.name == c.operand() {
-			cmd.ValidArgsFunction = offer
+	}
+	cmd.ValidArgsFunction = func(cmd *cobra.Command, operands []string, prefix string) ([]string, cobra.ShellCompDirective) {
+		switch wantsGroup := len(operands) == 0 && !cmd.Flags().Changed("group"); {
+		case c.files() != "" && (!wantsGroup || !c.needsGroup()):
+			return nil, cobra.ShellCompDirectiveDefault
+		case wantsGroup:
+			return groups(cmd, operands, prefix)
 		}
+		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
 }
 

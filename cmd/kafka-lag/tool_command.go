@@ -9,15 +9,16 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kafkalag/internal/quote"
+	"kafkalag/internal/offline"
 	"kafkalag/internal/terminal"
 	"kafkalag/internal/view"
+	"kafkalag/internal/workspace"
 	"kafkalag/tools"
 )
 
 // A toolCommand is one tool on the command line.
 type toolCommand struct {
-	// use is the command's name and its operand, which is in brackets if it may be left out.
+	// use is the command's name and its operands, which are in brackets if they may be left out.
 	tool, use, short, long string
 	examples               []string
 	options                []option
@@ -37,11 +38,7 @@ func (c toolCommand) command(s *settings) *cobra.Command {
 		c.options = append(c.options, option{name: "group", usage: "the consumer `GROUP`, if it is not given as the argument"})
 	}
 	for _, o := range c.options {
-		if o.kind == truth {
-			cmd.Flags().Bool(o.name, false, o.usage)
-		} else {
-			cmd.Flags().String(o.name, "", o.usage)
-		}
+		o.addFlag(cmd)
 	}
 	if c.saves != nil {
 		c.saves.addFlags(cmd)
@@ -52,13 +49,8 @@ func (c toolCommand) command(s *settings) *cobra.Command {
 	return cmd
 }
 
-// operand is the name of the argument that may be given without its flag.
-func (c toolCommand) operand() string {
-	_, operand, _ := strings.Cut(c.use, " ")
-	return strings.ToLower(strings.Trim(operand, "[]."))
-}
-
 func (c toolCommand) run(cmd *cobra.Command, operands []string, config tools.Config) error {
+	stdout, stderr := terminal.New(cmd.OutOrStdout()), terminal.New(cmd.ErrOrStderr())
 	if err := c.takeOperands(cmd, operands); err != nil {
 		return usageError(cmd, err)
 	}
@@ -66,15 +58,9 @@ func (c toolCommand) run(cmd *cobra.Command, operands []string, config tools.Con
 	if err != nil {
 		return err
 	}
-	args, err := c.arguments(cmd, &config)
+	answer, err := c.call(cmd, config, stderr)
 	if err != nil {
 		return err
-	}
-	stdout, stderr := terminal.New(cmd.OutOrStdout()), terminal.New(cmd.ErrOrStderr())
-	progress, wipe := stderr.Progress()
-	answer, err := tools.NewSession(config).Call(cmd.Context(), c.tool, args, progress)
-	if wipe(); err != nil {
-		return c.explain(cmd.Context(), err)
 	}
 	result, err := view.Read(c.tool, answer.Result, answer.Observation)
 	if err != nil {
@@ -95,43 +81,21 @@ func (c toolCommand) run(cmd *cobra.Command, operands []string, config tools.Con
 	return cmp.Or(err, exitFor(result))
 }
 
-// takeOperands makes the operand the value of its flag.
-func (c toolCommand) takeOperands(cmd *cobra.Command, operands []string) error {
-	flag := cmd.Flags().Lookup(c.operand())
-	for _, operand := range operands {
-		if was := flag.Value.String(); was != "" && was != operand {
-			return fmt.Errorf("%s takes one %s, and got %s and %s", cmd.Name(), flag.Name, quote.Name(was), quote.Name(operand))
-		}
-		if err := cmd.Flags().Set(flag.Name, operand); err != nil {
-			return err
-		}
+func (c toolCommand) call(cmd *cobra.Command, config tools.Config, stderr *terminal.Screen) (tools.Answer, error) {
+	guests := &workspace.Guests{Roots: config.Workspace, Stdin: cmd.InOrStdin(), MaxBytes: offline.MaxBytes}
+	defer guests.Close()
+	args, err := c.arguments(cmd, guests)
+	if err != nil {
+		return tools.Answer{}, c.explain(cmd.Context(), err)
 	}
-	if required := !strings.HasSuffix(c.use, "]"); required && flag.Value.String() == "" {
-		return fmt.Errorf("name a group, as in `kafka-lag %s orders`; `kafka-lag groups` lists them", cmd.Name())
+	config.Workspace = guests.Roots
+	progress, wipe := stderr.Progress()
+	answer, err := tools.NewSession(config).Call(cmd.Context(), c.tool, args, progress)
+	if wipe(); err != nil {
+		return answer, c.explain(cmd.Context(), guests.Explain(err))
 	}
-	return nil
+	return answer, nil
 }
-
-// arguments gives the flags that were set. It widens the workspace to the files among them.
-func (c toolCommand) arguments(cmd *cobra.Command, config *tools.Config) (args map[string]any, err error) {
-	args = map[string]any{}
-	for _, o := range c.options {
-		flag := cmd.Flags().Lookup(o.name)
-		value := flag.Value.String()
-		if !flag.Changed || value == "" {
-			continue
-		}
-		if o.kind == inputFile {
-			if config.Workspace, value, err = config.Workspace.Admit(value); err != nil {
-				return nil, err
-			}
-		}
-		args[o.argument()] = value
-	}
-	return args, nil
-}
-
-func (o option) argument() string { return strings.ReplaceAll(o.name, "-", "_") }
 
 // explain names the flag in place of the argument whose value the tool refused.
 func (c toolCommand) explain(ctx context.Context, err error) error {

@@ -13,7 +13,7 @@ const worstPartitions = 6
 
 func (p *page) diagnosis(d *view.Diagnosis) {
 	colour := colourOf(d.Status)
-	subject := []span{{d.Group, bold}}
+	subject := []span{{d.Name(), bold}}
 	if d.Cause() != "" {
 		subject = append(subject, span{"·", faint}, span{d.Cause(), bold + colour})
 	}
@@ -29,6 +29,10 @@ func (p *page) diagnosis(d *view.Diagnosis) {
 	}
 	for _, f := range d.Findings {
 		p.finding(f, d.Headlines(f))
+	}
+	if len(d.Next) > 0 {
+		p.heading("Next")
+		p.remedies(d.Next)
 	}
 	p.closing(d.Common)
 }
@@ -61,17 +65,22 @@ func (p *page) finding(f diagnose.Finding, said bool) {
 	if len(f.Evidence) > 1 && len(f.Remedies) > 0 { // a short finding reads better as one block
 		p.gap()
 	}
-	for _, remedy := range f.Remedies {
-		p.paragraph(advice, prose(remedy.Action, plain))
-		if remedy.Command != "" {
-			p.command(cells(advice.text), remedy.Command)
-		}
-		if remedy.Cost != "" {
-			p.paragraph(span{text: spaces(cells(advice.text))}, prose("Cost: "+remedy.Cost, faint))
-		}
-	}
+	p.remedies(f.Remedies)
 	for _, avoid := range f.Avoid {
 		p.paragraph(harm, prose(avoid, plain))
+	}
+}
+
+func (p *page) remedies(remedies []diagnose.Remedy) {
+	margin := cells(advice.text)
+	for _, remedy := range remedies {
+		p.paragraph(advice, prose(remedy.Action, plain))
+		if remedy.Command != "" {
+			p.command(margin, remedy.Command)
+		}
+		if remedy.Cost != "" {
+			p.paragraph(span{text: spaces(margin)}, prose("Cost: "+remedy.Cost, faint))
+		}
 	}
 }
 

@@ -127,6 +127,13 @@ func (s *Screen) Say(format string, args ...any) {
 	_ = s.print(func(p *page) { p.paragraph(span{}, span{fmt.Sprintf(format, args...), plain}) }) // a remark is not worth an error
 }
 
+// Prompt says that the program waits for input, if that is a terminal, at which it would seem to hang.
+func (s *Screen) Prompt(in io.Reader) {
+	if file, isFile := in.(*os.File); isFile && term.IsTerminal(int(file.Fd())) {
+		s.Say("Paste the text, then press Ctrl-D on a new line (Windows: Ctrl-Z and Enter).")
+	}
+}
+
 // Wrote confirms a file, with its path whole.
 func (s *Screen) Wrote(path string, size int) {
 	_ = s.print(func(p *page) {

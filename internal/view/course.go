@@ -39,7 +39,11 @@ func (d *Diagnosis) Course() *Course {
 	if o == nil {
 		return nil
 	}
-	c := newCourse(o, d.pastLag(), func(c *Course) time.Time {
+	points := d.pastLag()
+	if len(o.Pastes) > 0 {
+		points = d.pastedLag()
+	}
+	c := newCourse(o, points, func(c *Course) time.Time {
 		if len(c.Lag) == 0 {
 			return c.Known
 		}
@@ -77,6 +81,29 @@ func (d *Diagnosis) pastLag() []diagnose.LagPoint {
 	}
 	slices.Reverse(spaced)
 	return spaced
+}
+
+// pastedLag has a point for each paste that has a time, and shows every partition that the verdict sums.
+func (d *Diagnosis) pastedLag() (points []diagnose.LagPoint) {
+	summed := map[diagnose.PartitionID]bool{}
+	for _, row := range d.lag().Partitions {
+		if row.Lag != nil {
+			summed[row.PartitionID] = true
+		}
+	}
+	for _, paste := range d.Observation.Pastes {
+		point, shown := diagnose.LagPoint{At: paste.At}, 0
+		for _, row := range paste.Offsets {
+			if summed[row.PartitionID] && row.Committed != nil && row.End != nil {
+				point.Lag += max(0, *row.End-*row.Committed)
+				shown++
+			}
+		}
+		if !paste.At.IsZero() && shown > 0 && shown == len(summed) {
+			points = append(points, point)
+		}
+	}
+	return points
 }
 
 // Course spans the whole history. It is nil where there is none.

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -19,7 +20,12 @@ type Diagnosis struct {
 	TotalLag      *int64             `json:"total_lag"`
 	MaxLagSeconds *int64             `json:"max_lag_seconds"`
 	diagnose.Rates
+	// Next is given only where there is no access.
+	Next []diagnose.Remedy `json:"next"`
 }
+
+// Name is the group's id. Logs, and the tables of old tools, need not have one.
+func (d *Diagnosis) Name() string { return cmp.Or(d.Group, "(unnamed group)") }
 
 // Cause is the code of the root cause. It is blank where nothing is at fault.
 func (d *Diagnosis) Cause() string {
@@ -34,6 +40,7 @@ func (d *Diagnosis) Headline() string {
 	text := d.Summary
 	if o := d.Observation; o != nil {
 		text = strings.TrimPrefix(text, fmt.Sprintf("Group %s is %s. ", quote.Name(o.Group.ID), d.Status))
+		text = strings.TrimPrefix(text, fmt.Sprintf("The group is %s. ", d.Status))
 		text = strings.Replace(text, " "+d.lag().Describe(), "", 1)
 	}
 	return strings.TrimPrefix(text, d.Cause()+": ")

@@ -83,6 +83,7 @@ var phrases = map[string]string{
 	"with filter":               "with --filter",
 	"raise limit":               "raise --limit",
 	"with topic":                "with --topic",
+	"with group":                "with --group",
 	"use the kind":              "use --kind",
 	"offset=":                   "--offset=",
 	"start the server with":     "give",
