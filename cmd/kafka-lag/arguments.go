@@ -11,6 +11,7 @@ import (
 	"kafkalag/internal/quote"
 	"kafkalag/internal/terminal"
 	"kafkalag/internal/workspace"
+	"kafkalag/tools"
 )
 
 // An option is a flag that is passed to the tool as the argument of the same name, with underscores for its dashes.
@@ -89,16 +90,18 @@ func looksLikeFile(operand string) bool {
 	return err == nil && !info.IsDir() || operand == "-" || strings.ContainsAny(operand, `./\`)
 }
 
-// arguments gives the flags that were set, and admits the files among them.
-func (c toolCommand) arguments(cmd *cobra.Command, guests *workspace.Guests) (args map[string]any, err error) {
+// arguments gives the flags that were set. It widens the workspace to the files among them.
+func (c toolCommand) arguments(cmd *cobra.Command, config *tools.Config) (args map[string]any, err error) {
 	args = map[string]any{}
 	for _, o := range c.options {
 		switch flag := cmd.Flags().Lookup(o.name); {
 		case !flag.Changed || flag.Value.String() == "":
 		case o.kind == inputFile:
-			args[o.argument()], err = guests.Admit(cmd.Context(), flag.Value.String())
+			args[o.argument()], err = c.guests.Admit(cmd.Context(), flag.Value.String())
+			config.Workspace = c.guests.Roots
 		case o.kind == inputFiles:
-			args[o.argument()], err = admitAll(cmd, guests, flag.Value.(pflag.SliceValue).GetSlice())
+			args[o.argument()], err = admitAll(cmd, c.guests, flag.Value.(pflag.SliceValue).GetSlice())
+			config.Workspace = c.guests.Roots
 		default:
 			args[o.argument()] = flag.Value.String()
 		}

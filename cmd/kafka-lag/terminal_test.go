@@ -76,3 +76,18 @@ func TestServeSaysNothingToATerminal(t *testing.T) {
 		t.Errorf("got %q", shown)
 	}
 }
+
+func TestOfflineAsksForAPaste(t *testing.T) {
+	t.Parallel()
+	temporary := t.TempDir()
+	cmd := person{T: t}.command("offline", "TMPDIR="+temporary)
+	terminal := onTerminal(t, cmd)
+	if prompt, _ := terminal.ReadString('\n'); !strings.Contains(prompt, "Ctrl-D") {
+		t.Errorf("got %q", prompt)
+	}
+	noError(t, cmd.Process.Signal(os.Interrupt))
+	shown := rest(cmd, terminal)
+	if left, _ := os.ReadDir(temporary); !strings.Contains(shown, "interrupted") || len(left) > 0 {
+		t.Errorf("got %q, and %v was left behind", shown, left)
+	}
+}

@@ -24,6 +24,8 @@ type toolCommand struct {
 	options                []option
 	// saves, if set, is what the command can also write to disk.
 	saves *output
+	// guests are the files that were named for the call under way.
+	guests *workspace.Guests
 }
 
 // toolsGroup lists the tools apart from the other commands in the help.
@@ -82,17 +84,16 @@ func (c toolCommand) run(cmd *cobra.Command, operands []string, config tools.Con
 }
 
 func (c toolCommand) call(cmd *cobra.Command, config tools.Config, stderr *terminal.Screen) (tools.Answer, error) {
-	guests := &workspace.Guests{Roots: config.Workspace, Stdin: cmd.InOrStdin(), MaxBytes: offline.MaxBytes}
-	defer guests.Close()
-	args, err := c.arguments(cmd, guests)
+	c.guests = &workspace.Guests{Roots: config.Workspace, Stdin: cmd.InOrStdin(), MaxBytes: offline.MaxBytes}
+	defer c.guests.Close()
+	args, err := c.arguments(cmd, &config)
 	if err != nil {
 		return tools.Answer{}, c.explain(cmd.Context(), err)
 	}
-	config.Workspace = guests.Roots
 	progress, wipe := stderr.Progress()
 	answer, err := tools.NewSession(config).Call(cmd.Context(), c.tool, args, progress)
 	if wipe(); err != nil {
-		return answer, c.explain(cmd.Context(), guests.Explain(err))
+		return answer, c.explain(cmd.Context(), c.guests.Explain(err))
 	}
 	return answer, nil
 }

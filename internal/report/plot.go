@@ -29,6 +29,7 @@ type plot struct {
 	Marks      []mark
 	Times      []tick
 	Lags       []tick
+	Zone       string
 	// Raised is true where the floor is above 0.
 	Raised, WithDeleted bool
 	// Rebalances says how many there were, or is blank where that is unknown. Emptied is true if a mark is such.
@@ -54,13 +55,11 @@ type tick struct {
 
 func percent(share float64) float64 { return math.Round(share*10_000) / 100 }
 
-func clock(t time.Time) string { return t.UTC().Format(time.TimeOnly) }
-
 func newPlot(c *view.Course) *plot {
 	if c == nil {
 		return nil
 	}
-	p := &plot{Times: timeTicks(c), Unmeasured: 100}
+	p := &plot{Times: timeTicks(c), Zone: c.Zone, Unmeasured: 100}
 	if len(c.Lag) > 0 {
 		p.drawLag(c)
 	}
@@ -71,7 +70,7 @@ func newPlot(c *view.Course) *plot {
 		p.Rebalances = "At least " + p.Rebalances
 	}
 	for _, r := range c.Rebalances {
-		m := mark{percent(c.Position(r.At)), r.Members == 0, clock(r.At) + ": rebalanced to " + words.Count(r.Members, "member")}
+		m := mark{percent(c.Position(r.At)), r.Members == 0, c.Format(r.At, time.TimeOnly) + ": rebalanced to " + words.Count(r.Members, "member")}
 		if n := len(p.Marks); n == 0 || m.X-p.Marks[n-1].X >= 100.0/mostMarks {
 			p.Marks = append(p.Marks, m)
 		} else if !m.Emptied {
@@ -94,7 +93,7 @@ func (p *plot) drawLag(c *view.Course) {
 	for _, point := range c.Lag {
 		d := dot{
 			percent(c.Position(point.At)), percent(1 - (float64(point.Lag)-floor)/(step*float64(steps))),
-			clock(point.At) + ": " + words.Count(point.Lag, "record"),
+			c.Format(point.At, time.TimeOnly) + ": " + words.Count(point.Lag, "record"),
 		}
 		p.Dots, points = append(p.Dots, d), append(points, fmt.Sprintf("%g,%g", d.X, d.Y))
 	}
@@ -143,7 +142,7 @@ func timeTicks(c *view.Course) []tick {
 	var ticks []tick
 	for t := c.From.Truncate(step); !t.After(c.To); t = t.Add(step) {
 		if !t.Before(c.From) {
-			ticks = append(ticks, tick{percent(c.Position(t)), t.UTC().Format(layout)})
+			ticks = append(ticks, tick{percent(c.Position(t)), c.Format(t, layout)})
 		}
 	}
 	return ticks

@@ -6,7 +6,6 @@ import (
 	"html/template"
 	"io"
 	"strings"
-	"time"
 
 	"kafkalag/internal/view"
 	"kafkalag/internal/words"
@@ -41,7 +40,6 @@ type bar struct {
 func Write(w io.Writer, d *view.Diagnosis, version string) error {
 	t, err := template.New("").Funcs(template.FuncMap{
 		"text": view.Printable, "prose": prose, "count": words.Count[int],
-		"utc": func(t time.Time, layout string) string { return t.UTC().Format(layout) },
 	}).Parse(layout)
 	if err != nil {
 		return err

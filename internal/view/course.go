@@ -17,9 +17,31 @@ const (
 	pointSpacing = 500 * time.Millisecond
 )
 
+// A Clock writes times in UTC, except those of pastes. They are in their author's zone, which the text need not name.
+type Clock struct {
+	// Zone is "UTC" or blank.
+	Zone string
+}
+
+func clockOf(o *diagnose.Observation) Clock {
+	if len(o.Pastes) > 0 {
+		return Clock{}
+	}
+	return Clock{"UTC"}
+}
+
+// Format is time.Time.Format in that zone.
+func (c Clock) Format(t time.Time, layout string) string {
+	if c.Zone != "" {
+		t = t.UTC()
+	}
+	return t.Format(layout)
+}
+
 // A Course is lag and rebalances on one axis of time. Its lists are oldest first.
 type Course struct {
 	From, To time.Time
+	Clock
 	// Lag has only what was measured. It is empty unless that makes a line.
 	Lag []diagnose.LagPoint
 	// WithDeleted is true where Lag includes records that are gone, since nothing shows when they went.
@@ -125,7 +147,7 @@ func (h *History) Course() *Course {
 }
 
 func newCourse(o *diagnose.Observation, points []diagnose.LagPoint, begin func(*Course) time.Time) *Course {
-	c := &Course{To: o.At}
+	c := &Course{To: o.At, Clock: clockOf(o)}
 	if len(points) > 1 {
 		c.Lag = points
 	}

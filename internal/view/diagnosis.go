@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"time"
 
 	"kafkalag/diagnose"
 	"kafkalag/internal/quote"
@@ -26,6 +27,16 @@ type Diagnosis struct {
 
 // Name is the group's id. Logs, and the tables of old tools, need not have one.
 func (d *Diagnosis) Name() string { return cmp.Or(d.Group, "(unnamed group)") }
+
+// When is the time of what was judged. It is blank for logs, and for pastes without a date.
+func (d *Diagnosis) When() string {
+	o := d.Observation
+	if o == nil || o.At.Before(time.Unix(0, 0)) {
+		return ""
+	}
+	clock := clockOf(o)
+	return strings.TrimSpace(clock.Format(o.At, "2 January 2006, 15:04:05 ") + clock.Zone)
+}
 
 // Cause is the code of the root cause. It is blank where nothing is at fault.
 func (d *Diagnosis) Cause() string {

@@ -84,11 +84,14 @@ var phrases = map[string]string{
 	"raise limit":               "raise --limit",
 	"with topic":                "with --topic",
 	"with group":                "with --group",
+	"give text or paths":        "give files, or on standard input",
 	"use the kind":              "use --kind",
 	"offset=":                   "--offset=",
 	"start the server with":     "give",
 
 	"call again":    "run this again",
+	"in one call":   "in one run",
+	"in a call of":  "in a run of",
 	"a second call": "a second run",
 
 	"skipped says":          `"Not checked" says`,
