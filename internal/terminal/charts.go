@@ -44,7 +44,7 @@ func (p *page) course(c *view.Course, colour style) {
 		}
 		p.line(slices.Concat([]span{label("Rebalances")}, timeline(c, size), []span{{shorten(" "+total, totalCells), plain}})...)
 	}
-	from, to := words.Duration(c.To.Sub(c.From).Round(time.Second))+" ago", strings.TrimSpace(c.Format(c.To, "15:04:05 ")+c.Zone)
+	from, to := words.Duration(c.To.Sub(c.From).Round(time.Second))+" earlier", strings.TrimSpace(c.Format(c.To, "15:04:05 ")+c.Zone)
 	p.line(label(""), span{from + spaces(size-cells(from)-cells(to)) + to, faint})
 }
 

@@ -33,7 +33,7 @@ func ok(t *testing.T, err error) {
 	}
 }
 
-// A sample is a file in testdata: a tool's result from real Kafka, the observation if a chart needs it, and last the output.
+// A sample is a file in testdata: a result that a tool gave, the observation if a chart needs it, and last the output.
 type sample struct {
 	path string
 	*txtar.Archive
