@@ -77,13 +77,21 @@ func carriedOver(flags *pflag.FlagSet) []install.Setting {
 			Flag: "--" + flag.Name, Variable: variable, Typed: flag.Changed,
 			IsSwitch: flag.Value.Type() == "bool", IsPath: kind == "FILE" || kind == "FOLDER",
 		}
+		value := strings.TrimSpace(flag.Value.String())
+		if value == "" && !flag.Changed {
+			value = strings.TrimSpace(os.Getenv(variable)) // a variable that may hold a password is not the flag's default
+		}
 		if list, isList := flag.Value.(pflag.SliceValue); isList {
 			setting.Values = list.GetSlice()
-		} else if value := strings.TrimSpace(flag.Value.String()); value != "" && (!setting.IsSwitch || value == "true") {
+		} else if value != "" && (!setting.IsSwitch || value == "true") {
 			setting.Values = []string{value}
 		}
 		settings = append(settings, setting)
 	})
+	// These have no flag, and are never stored.
+	for _, secret := range []string{"TOKEN", "USERNAME", "PASSWORD"} {
+		settings = append(settings, install.Setting{Variable: "KAFKA_LAG_PROMETHEUS_" + secret})
+	}
 	return settings
 }
 
