@@ -37,6 +37,13 @@ const samples: Record<string, Arguments> = {
   diagnose_group: briefly,
   tune_consumer: { config_path: "consumer.properties", processing_ms_per_record: 25 },
   verify_fix: briefly,
+  diagnose_offline: {
+    text: [
+      `Consumer group '${group}' has no active members.`,
+      "GROUP TOPIC PARTITION CURRENT-OFFSET LOG-END-OFFSET LAG CONSUMER-ID HOST CLIENT-ID",
+      `${group} orders 0 100 5100 5000 - - -`,
+    ].join("\n"),
+  },
   plan_monitoring: { group, kind: "dashboard" },
 };
 

@@ -1,0 +1,50 @@
+package tools
+
+import (
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	"kafkalag"
+)
+
+func matches(pattern, text string) []string {
+	var found []string
+	for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(text, -1) {
+		found = append(found, match[1])
+	}
+	return found
+}
+
+// Other tests see that SKILL.md names every tool and finding. This one sees that it, the prompts and the
+// instructions name nothing else: an argument, a field or a value must belong to a tool of the same section.
+func TestTextsForAgentsUseRealNames(t *testing.T) {
+	findings, err := os.ReadFile("../docs/findings.md") // a test of the rules keeps it current
+	ok(t, err)
+	definitions := map[string]string{}
+	for _, tool := range agentFor(t, Config{}).Tools {
+		definitions[tool.Name] = string(mustJSON(tool))
+	}
+	check := func(text, namePattern string) {
+		known := definitions["diagnose_group"]
+		for name, definition := range definitions {
+			if strings.Contains(text, name) {
+				known += definition
+			}
+		}
+		for _, name := range matches(namePattern, text) {
+			if !strings.Contains(known, `"`+name+`"`) && !strings.Contains(string(findings), "\n| `"+name+"` |") {
+				t.Errorf("there is no %s, in: %.60s", name, text)
+			}
+		}
+	}
+	for section := range strings.SplitSeq(kafkalag.Skill, "\n#") {
+		check(section, "`([A-Za-z][\\w-]*)`")
+	}
+	const snakeCase = `\b([a-z]+_[a-z_]+)\b`
+	check(instructions, snakeCase)
+	for _, p := range prompts() {
+		check(promptText(t, p.Prompt.Name, nil), snakeCase)
+	}
+}
