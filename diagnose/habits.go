@@ -10,7 +10,7 @@ type Habits struct {
 	Pace
 	// Cadence is the usual time between commits of its slowest member.
 	Cadence time.Duration
-	// MemberRate is the most records a second that one member was seen to get through. It may be able to do more.
+	// MemberRate is the most records a second that one member was seen to keep up with. It may be able to do more.
 	MemberRate float64
 	// Topics counts the partitions of each topic that it reads. Stale lists those that it has left behind.
 	Topics map[string]int
@@ -30,8 +30,8 @@ func (o *Observation) Habits() Habits {
 	}
 	for _, l := range f.working() {
 		h.Cadence = max(h.Cadence, l.flow.cadence)
-		if l.owner != nil {
-			h.MemberRate = max(h.MemberRate, valueOf(l.flow.out))
+		if l.owner != nil { // beyond its input, a commit may have leapt over records
+			h.MemberRate = max(h.MemberRate, min(valueOf(l.flow.in), valueOf(l.flow.out)))
 		}
 	}
 	for _, p := range f.read {
@@ -51,4 +51,12 @@ func (f *facts) staleTopics() []string {
 		topics = append(topics, p.Topic)
 	}
 	return slices.Compact(topics)
+}
+
+// FirstCommits counts the partitions whose first known commit was made during the History.
+// Progress cannot count the records up to it, since nothing shows where the reading began.
+func (o *Observation) FirstCommits() int {
+	return len(only(newFacts(o).read, func(p *Partition) bool {
+		return len(p.Commits) > 0 && p.moved(0) && !p.Commits[0].At.Before(o.History.From)
+	}))
 }

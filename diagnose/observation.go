@@ -25,6 +25,8 @@ type Observation struct {
 	Pastes []Paste `json:"pastes,omitempty"`
 	// Logs is what the consumers' and the brokers' logs say of the group.
 	Logs *Logs `json:"logs,omitempty"`
+	// Archive is nil unless Prometheus gave one.
+	Archive *Archive `json:"archive,omitempty"`
 	// Watched is how long the group was watched live, up to At.
 	Watched time.Duration `json:"watched,omitempty"`
 	Gaps    []Gap         `json:"gaps,omitempty"`

@@ -79,5 +79,6 @@ func Diagnose(o *Observation) Diagnosis {
 	}
 	slices.SortStableFunc(d.Findings, func(a, b Finding) int { return cmp.Compare(a.rank(), b.rank()) })
 	d.Status, d.Summary = f.conclude(d.Findings, &d.Needs)
+	d.Summary += o.DescribeOnset()
 	return d
 }

@@ -66,7 +66,7 @@ func (box *toolbox) diagnoseGroup(c call, args diagnosisArgs) (*diagnosisResult,
 	})
 	both.Go(func() (err error) {
 		defer survive("reading the group", &err)
-		o, err = box.observe(call{ctx, c.progress}, args.Group, everything, args.windowArg, diagnosisNeeds)
+		o, err = box.observeForDiagnosis(call{ctx, c.progress}, args.Group, args.windowArg)
 		return err
 	})
 	if err := both.Wait(); err != nil {

@@ -23,7 +23,7 @@ var groupHistory = tool[historyArgs, historyResult]{
 
 type historyArgs struct {
 	groupArg
-	SinceMinutes int `json:"since_minutes,omitempty" jsonschema:"minimum=1,maximum=43200" jsonschema_description:"How far back to look. Default 60."`
+	SinceMinutes int `json:"since_minutes,omitempty" jsonschema:"minimum=1,maximum=43200" jsonschema_description:"How far back to look. Default 60. With Prometheus, lag reaches back days."`
 	windowArg
 }
 
@@ -35,6 +35,7 @@ type historyResult struct {
 	Rebalances    int             `json:"rebalances"`
 	Commits       *commitSummary  `json:"commits,omitempty"`
 	Lag           []lagPoint      `json:"lag_over_time,omitempty"`
+	Prometheus    *archiveSummary `json:"prometheus,omitempty"`
 	Events        []event         `json:"events"`
 	LeftOut       *leftOut        `json:"left_out,omitempty"`
 	Skipped       []diagnose.Gap  `json:"skipped"`
@@ -43,7 +44,9 @@ type historyResult struct {
 }
 
 type commitSummary struct {
-	Records         int64   `json:"records"`
+	// Records leaves out what was read up to each of the FirstCommits, and is unknown where there are no others.
+	Records         *int64  `json:"records,omitempty"`
+	FirstCommits    int     `json:"first_commits,omitempty"`
 	LastSecondsAgo  *int64  `json:"last_moved_seconds_ago,omitempty"`
 	IntervalSeconds float64 `json:"interval_seconds,omitempty"`
 }
@@ -51,6 +54,14 @@ type commitSummary struct {
 type lagPoint struct {
 	SecondsAgo int64 `json:"seconds_ago"`
 	Lag        int64 `json:"lag"`
+	Members    *int  `json:"members,omitempty"`
+}
+
+// archiveSummary says what Prometheus added to lag_over_time.
+type archiveSummary struct {
+	Exporter      string `json:"exporter"`
+	CoversSeconds int64  `json:"covers_seconds"`
+	LagBeganAt    string `json:"lag_began_at,omitempty"`
 }
 
 // An event is all that happened at one instant. Joined and Left hold client ids.
@@ -69,6 +80,8 @@ type event struct {
 const (
 	// lagPoints is enough for the shape of a curve.
 	lagPoints = 12
+	// archivePoints shows each hour of a day, or the days and nights of a week.
+	archivePoints = 24
 	// fewMembers is how many members an event names before it counts the rest.
 	fewMembers = 5
 	// mostEvents is more than fit into an answer, and spares encoding a week of them.
@@ -81,25 +94,38 @@ func (box *toolbox) groupHistory(c call, args historyArgs) (*historyResult, erro
 	if err != nil {
 		return nil, err
 	}
+	box.prometheus.AddArchive(c, o, scope.LookBack)
 	h := o.History
 	r := &historyResult{
 		Group: quote.Text(o.Group.ID), Source: h.Source, CoversSeconds: wholeSeconds(o.At.Sub(h.Unbroken)),
-		Rebalances: h.RebalancesSince(h.From), Events: eventsOf(h), Skipped: skipped(o.Gaps),
+		Rebalances: h.RebalancesSince(h.From), Commits: commitsOf(o), Events: eventsOf(h), Skipped: skipped(o.Gaps),
 	}
-	for _, point := range o.PastLag(append(lagTimes(o), o.At)) {
-		r.Lag = append(r.Lag, lagPoint{wholeSeconds(o.At.Sub(point.At)), point.Lag})
-	}
-	progress := o.Progress()
-	if !o.Lacks(diagnose.PartCommits) {
-		r.Commits = &commitSummary{Records: progress.Records, IntervalSeconds: words.Round(progress.Cadence.Seconds())}
-		if !progress.LastMove.IsZero() {
-			r.Commits.LastSecondsAgo = new(wholeSeconds(o.At.Sub(progress.LastMove)))
-		}
-	}
+	r.addLag(o)
 	r.summarise(o)
 	r.eventCount = len(r.Events)
 	r.keep(mostEvents)
 	return r, nil
+}
+
+// addLag takes the curve from the cluster as far back as that knows it, and before that from Prometheus.
+func (r *historyResult) addLag(o *diagnose.Observation) {
+	own := o.PastLag(append(lagTimes(o), o.At))
+	if a := o.Archive; a != nil {
+		r.Prometheus = &archiveSummary{Exporter: a.Exporter, CoversSeconds: wholeSeconds(o.At.Sub(a.Samples[0].At))}
+		if onset := o.LagOnset(); onset != nil && onset.Sharp {
+			r.Prometheus.LagBeganAt = onset.Calm.At.UTC().Format(time.RFC3339)
+		}
+		until := o.At
+		if len(own) > 0 {
+			until = own[0].At
+		}
+		for _, s := range a.Peaks(until, archivePoints) {
+			r.Lag = append(r.Lag, lagPoint{wholeSeconds(o.At.Sub(s.At)), s.Lag, s.Members})
+		}
+	}
+	for _, point := range own {
+		r.Lag = append(r.Lag, lagPoint{SecondsAgo: wholeSeconds(o.At.Sub(point.At)), Lag: point.Lag})
+	}
 }
 
 // lagTimes spreads the points of the lag curve evenly over the history.
@@ -131,9 +157,40 @@ func (r *historyResult) summarise(o *diagnose.Observation) {
 	if len(h.Rebalances) > 0 {
 		r.Summary += fmt.Sprintf(" Its members last changed %s ago.", words.Duration(o.At.Sub(h.Rebalances[len(h.Rebalances)-1].At)))
 	}
-	if r.Commits != nil {
-		r.Summary += fmt.Sprintf(" Its commits moved by %s.", words.Count(r.Commits.Records, "record"))
+	r.Summary += r.Commits.describe()
+	if a := o.Archive; a != nil {
+		peak := slices.MaxFunc(a.Samples, func(a, b diagnose.Sample) int { return cmp.Compare(a.Lag, b.Lag) })
+		r.Summary += fmt.Sprintf(" The highest lag in %s of samples from %s is %s, %s ago.%s",
+			words.Duration(o.At.Sub(a.Samples[0].At)), a.Exporter, words.Count(peak.Lag, "record"), words.Duration(o.At.Sub(peak.At)), o.DescribeOnset())
 	}
+}
+
+// commitsOf is nil where the commits could not be read.
+func commitsOf(o *diagnose.Observation) *commitSummary {
+	if o.Lacks(diagnose.PartCommits) {
+		return nil
+	}
+	progress := o.Progress()
+	c := &commitSummary{FirstCommits: o.FirstCommits(), IntervalSeconds: words.Round(progress.Cadence.Seconds())}
+	if progress.Records > 0 || c.FirstCommits == 0 {
+		c.Records = &progress.Records
+	}
+	if !progress.LastMove.IsZero() {
+		c.LastSecondsAgo = new(wholeSeconds(o.At.Sub(progress.LastMove)))
+	}
+	return c
+}
+
+func (c *commitSummary) describe() string {
+	switch {
+	case c == nil:
+		return ""
+	case c.Records == nil:
+		return fmt.Sprintf(" It committed on %s, from a position that is unknown.", words.Count(c.FirstCommits, "partition"))
+	case c.FirstCommits > 0:
+		return fmt.Sprintf(" Its commits moved by at least %s: where it began on %s is unknown.", words.Count(*c.Records, "record"), words.Count(c.FirstCommits, "partition"))
+	}
+	return fmt.Sprintf(" Its commits moved by %s.", words.Count(*c.Records, "record"))
 }
 
 // eventsOf lists the history oldest first.

@@ -10,6 +10,9 @@ import (
 // defaultLookBack holds a dozen cycles of a storm at the default poll interval.
 const defaultLookBack = time.Hour
 
+// longLookBack is how far a diagnosis looks in Prometheus for the start of a backlog: Kafka's default retention.
+const longLookBack = 7 * 24 * time.Hour
+
 // groupArg and windowArg are the arguments that several tools share.
 type groupArg struct {
 	Group string `json:"group" jsonschema_description:"Consumer group id, as list_groups shows it."`
@@ -25,6 +28,15 @@ var everything = cluster.Everything(defaultLookBack)
 // observe reads a group, and fetches what needs asks for. needs may be nil.
 func (box *toolbox) observe(c call, group string, scope cluster.Scope, window windowArg, needs func(*diagnose.Observation) diagnose.Needs) (*diagnose.Observation, error) {
 	return box.cluster.Observe(c, group, scope, cluster.Inquiry{Needs: needs, Window: window.duration(), Progress: c.progress})
+}
+
+// observeForDiagnosis adds the long history. Prometheus is asked only once the cluster has answered, and so never under --offline.
+func (box *toolbox) observeForDiagnosis(c call, group string, window windowArg) (*diagnose.Observation, error) {
+	o, err := box.observe(c, group, everything, window, diagnosisNeeds)
+	if err == nil {
+		box.prometheus.AddArchive(c, o, longLookBack)
+	}
+	return o, err
 }
 
 func (w windowArg) duration() *time.Duration {

@@ -24,3 +24,13 @@ func TestMonitoringFitsAnyLengthOfIDWithNoBroker(t *testing.T) {
 		}
 	}
 }
+
+func TestMonitoringAGroupThatDoesNotExistYetOffersTheNearestName(t *testing.T) {
+	_, agent := fakeCluster(t, 4, "billing")
+	if answer := agent.Call(t, "plan_monitoring", arguments{"group": "biling"}); !strings.Contains(answer.Skipped[0].Reason, `the nearest: "billing"`) || !strings.Contains(answer.Summary, "defaults") {
+		t.Error(answer.Text)
+	}
+	if file := agent.Call(t, "plan_monitoring", arguments{"group": "billing", "kind": "keda"}).Files[0]; !strings.Contains(file.Content, "maxReplicaCount: 4 ") {
+		t.Error(file.Content)
+	}
+}

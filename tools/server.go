@@ -7,15 +7,17 @@ import (
 
 	"kafkalag/internal/cluster"
 	"kafkalag/internal/connection"
+	"kafkalag/internal/prometheus"
 	"kafkalag/internal/workspace"
 	"kafkalag/skill"
 )
 
 // Config is what the operator chose.
 type Config struct {
-	Version   string
-	Cluster   connection.Settings
-	Workspace workspace.Roots
+	Version    string
+	Cluster    connection.Settings
+	Workspace  workspace.Roots
+	Prometheus prometheus.Settings
 	// Note is added to the server's instructions.
 	Note string
 }
@@ -34,15 +36,16 @@ const rememberedStorms = 64
 
 // A toolbox is what the tools share.
 type toolbox struct {
-	cluster   *witness
-	workspace workspace.Roots
+	cluster    *witness
+	workspace  workspace.Roots
+	prometheus prometheus.Settings
 	// stormBatches holds, for each group in a storm, the batch size with which it was first tuned.
 	stormBatches *lru.Cache[string, int]
 }
 
 func newToolbox(config Config) *toolbox {
 	stormBatches, _ := lru.New[string, int](rememberedStorms) // it fails only for a size below 1
-	return &toolbox{cluster: &witness{Cluster: cluster.New(config.Cluster)}, workspace: config.Workspace, stormBatches: stormBatches}
+	return &toolbox{cluster: &witness{Cluster: cluster.New(config.Cluster)}, workspace: config.Workspace, prometheus: config.Prometheus, stormBatches: stormBatches}
 }
 
 func (box *toolbox) tools() []boundTool {

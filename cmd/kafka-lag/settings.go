@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -9,14 +10,16 @@ import (
 	"github.com/spf13/cobra"
 
 	"kafkalag/internal/connection"
+	"kafkalag/internal/prometheus"
 	"kafkalag/internal/workspace"
 	"kafkalag/tools"
 )
 
 // settings are the flags that every command shares. Each has a variable as its default.
 type settings struct {
-	cluster connection.Settings
-	roots   []string
+	cluster       connection.Settings
+	roots         []string
+	prometheusURL string
 }
 
 func addSettings(root *cobra.Command) *settings {
@@ -28,6 +31,8 @@ func addSettings(root *cobra.Command) *settings {
 		"client properties `FILE` with TLS and SASL settings (env KAFKA_COMMAND_CONFIG)")
 	flags.StringArrayVar(&s.roots, "workspace", filepath.SplitList(os.Getenv("KAFKA_LAG_WORKSPACE")),
 		"`FOLDER` that tools may read; can be repeated (env KAFKA_LAG_WORKSPACE)")
+	flags.StringVar(&s.prometheusURL, "prometheus-url", "", // help shows a default, and this one may hold a password
+		"Prometheus `URL`, for days of history (env KAFKA_LAG_PROMETHEUS_URL)")
 	flags.BoolVar(&s.cluster.Offline, "offline", isOn(os.Getenv("KAFKA_LAG_OFFLINE")), "open no connection at all (env KAFKA_LAG_OFFLINE)")
 	return s
 }
@@ -39,6 +44,10 @@ func isOn(value string) bool {
 
 func (s *settings) config() tools.Config {
 	config := tools.Config{Version: version(), Cluster: s.cluster, Workspace: s.roots}
+	config.Prometheus = prometheus.Settings{
+		URL: cmp.Or(s.prometheusURL, os.Getenv("KAFKA_LAG_PROMETHEUS_URL")), Token: os.Getenv("KAFKA_LAG_PROMETHEUS_TOKEN"),
+		Username: os.Getenv("KAFKA_LAG_PROMETHEUS_USERNAME"), Password: os.Getenv("KAFKA_LAG_PROMETHEUS_PASSWORD"),
+	}
 	if len(s.roots) == 0 {
 		config.Workspace = workspace.Default()
 	}

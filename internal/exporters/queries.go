@@ -12,8 +12,8 @@ import (
 // the replicas of an exporter or the owners of a partition: neither may count twice, or start a new series.
 type Queries struct {
 	Exporter
-	// ID is the group's id as the inside of a string literal: see Escape.
-	ID string
+	// GroupID is the group's id as the inside of a string literal: see Escape.
+	GroupID string
 	// Stale lists the topics on which the group has commits that it no longer moves.
 	Stale []string
 
@@ -52,7 +52,7 @@ func (q Queries) Ago(d time.Duration) Queries {
 
 // Matchers selects the group's series. Those with no topic pass the matcher on stale topics.
 func (q Queries) Matchers() string {
-	matchers := fmt.Sprintf(`%s="%s"`, q.Group, q.ID)
+	matchers := fmt.Sprintf(`%s="%s"`, q.Group, q.GroupID)
 	if len(q.Stale) > 0 {
 		matchers += fmt.Sprintf(`,%s!~"%s"`, q.Topic, AnyOf(q.Stale...))
 	}

@@ -23,9 +23,9 @@ type Host struct {
 	events  map[string]int
 }
 
-// JavaHost starts a JVM with this release's client.
-func (c *Cluster) JavaHost() (*Host, error) {
-	return c.startHost("java", c.javaArgs("Consumers")...)
+// JavaHost starts a JVM with this release's client, and with any further options.
+func (c *Cluster) JavaHost(options ...string) (*Host, error) {
+	return c.startHost("java", append(options, c.javaArgs("Consumers")...)...)
 }
 
 // LibrdkafkaHost starts Python with confluent-kafka, which pip puts into the cache the first time.

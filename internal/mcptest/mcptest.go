@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/mark3labs/mcp-go/client"
@@ -153,7 +154,16 @@ type Answer struct {
 		Kind         string
 		Joined, Left []string
 	}
-	Commits struct{ Records int64 }
+	Commits     struct{ Records int64 }
+	LagOverTime []struct {
+		SecondsAgo int `json:"seconds_ago"`
+		Lag        int64
+		Members    *int
+	} `json:"lag_over_time"`
+	Prometheus struct {
+		Exporter   string
+		LagBeganAt time.Time `json:"lag_began_at"`
+	}
 
 	Status   string
 	Findings []Finding

@@ -14,6 +14,8 @@ import (
 const (
 	// trendIntervals is for how long lag must grow. A single burst raises it for one.
 	trendIntervals = 3
+	// jitter is how much work the batches in hand and a pause for garbage collection may leave waiting.
+	jitter = 20 * time.Second
 	// drainHorizon is how soon a backlog must be gone, at its present slope, to be left alone.
 	drainHorizon = time.Hour
 	// restartTime is longer than one process takes to be replaced.
@@ -81,11 +83,13 @@ func rising(query string, interval time.Duration) string {
 
 func (a *alerter) lagGrowing() alert {
 	growth, why := a.growth(a.interval)
+	// Scrapes that drift against the commits turn a sawtooth into slow ramps, which only their height tells from growth.
+	sawtooth := max(jitter, 2*a.timing.cadence)
 	return alert{
 		name: "KafkaLagGrowing", severity: critical, command: "diagnose", hold: trendIntervals * a.interval,
-		reason: fmt.Sprintf("Lag's low point rises by %.0f an interval (%s) for three intervals, and two commits would not clear it.", growth, why),
+		reason: fmt.Sprintf("Lag's low point rises by %.0f an interval (%s) for three intervals, and is over %s of work.", growth, why, words.Duration(sawtooth)),
 		expr: fmt.Sprintf("%s > %.0f unless %s < %.0f * %s",
-			rising(a.q.TotalLag(), a.interval), growth, a.q.TotalLag(), 2*a.timing.cadence.Seconds(), a.q.Output(a.window)),
+			rising(a.q.TotalLag(), a.interval), growth, a.q.TotalLag(), sawtooth.Seconds(), a.q.Output(a.window)),
 		summary: "Lag keeps growing",
 	}
 }

@@ -29,8 +29,8 @@ type object = map[string]any
 
 func (p *planner) dashboard() {
 	q := p.queries()
-	id := q.ID
-	q.ID = "${group:raw}" // the id is escaped already, and so written once
+	id := q.GroupID
+	q.GroupID = "${group:raw}" // the id is escaped already, and so written once
 	panels := p.panels(q, p.timing())
 	var written []string
 	for i, chart := range panels {

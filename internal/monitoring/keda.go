@@ -17,6 +17,8 @@ const (
 	defaultReplicas = 6
 	// shortestBacklog is how much work each replica may have waiting: less is gone before a new pod has joined.
 	shortestBacklog = time.Minute
+	// oneBatch is the default max.poll.records. A threshold below it scales on work in hand.
+	oneBatch = 500
 	// plannedLoad is how busy consumers are planned to be, as in tuning.
 	plannedLoad = 0.8
 	// longestPeriod is the most that Kubernetes allows a scaling policy.
@@ -55,14 +57,17 @@ spec:
 `
 
 func (p *planner) keda() {
-	p.warnOfOtherCause()
+	cures := p.checkDiagnosis()
 	t := timingOf(p.cadence())
 	capacity, basis := p.capacity()
 	// KEDA sees commits, so a replica that keeps up still shows up to one commit's worth of lag.
 	backlog := max(shortestBacklog, 2*t.cadence)
-	threshold := math.Ceil(capacity * backlog.Seconds())
+	threshold, why := math.Ceil(capacity*backlog.Seconds()), fmt.Sprintf("%s of work at %s, %s", words.Duration(backlog), words.Rate(capacity), basis)
+	if p.habits.RecordTime == 0 && threshold < oneBatch {
+		threshold, why = oneBatch, "one batch, since the group is too quiet to show its speed"
+	}
 	most, whyMost := p.mostReplicas()
-	least, whyLeast := p.leastReplicas(most)
+	least, whyLeast := p.leastReplicas(most, cures)
 	broker := "kafka:9092"
 	if c := p.live.Group.Coordinator; c != nil {
 		broker = c.Address
@@ -71,8 +76,7 @@ func (p *planner) keda() {
 	p.add("scaledobject.yaml", fmt.Sprintf(scaledObjectFile,
 		scalar(p.slug()), fmt.Sprint(least, " # ", whyLeast), fmt.Sprint(most, " # ", whyMost),
 		int(t.interval.Seconds()), int(up.Seconds()), int(min(2*up, longestPeriod).Seconds()),
-		scalar(broker), scalar(p.group), p.onlyTopic(),
-		fmt.Sprintf("%s of work at %s, %s", words.Duration(backlog), words.Rate(capacity), basis), threshold))
+		scalar(broker), scalar(p.group), p.onlyTopic(), why, threshold))
 	p.Summary += fmt.Sprintf("A KEDA ScaledObject for %d to %s, one for each %s of lag. Set the lines marked REPLACE.",
 		least, words.Count(most, "replica"), words.Count(int64(threshold), "record"))
 	p.warn("Under an autoscaler, delete the alert KafkaFewerMembers.")
@@ -91,30 +95,32 @@ func (p *planner) capacity() (float64, string) {
 	return defaultCapacity, "assumed"
 }
 
-// mostReplicas goes by the largest topic, since the range assignor spreads each topic over the same first members.
+// byTopic holds the assignors that deal out each topic to the same first members, and the blank of an unknown one.
+var byTopic = []string{"range", "stream", ""}
+
 func (p *planner) mostReplicas() (int, string) {
-	most := 0
+	all, largest := 0, 0
 	for _, partitions := range p.habits.Topics {
-		most = max(most, partitions)
+		all, largest = all+partitions, max(largest, partitions)
 	}
 	switch {
-	case most == 0:
+	case all == 0:
 		p.assume("The topic has %d partitions. Set maxReplicaCount to the real number.", defaultReplicas)
 		return defaultReplicas, "REPLACE with the partition count"
-	case len(p.habits.Topics) > 1:
-		return most, "the partitions of the largest topic"
+	case all > largest && slices.Contains(byTopic, p.live.Group.Assignor):
+		return largest, "the partitions of the largest topic, which is all that the range assignor keeps busy"
 	}
-	return most, "one for each partition"
+	return all, "one for each partition"
 }
 
 // leastReplicas keeps enough for the input. Once the lag is gone, KEDA would otherwise scale down until it is back.
-func (p *planner) leastReplicas(most int) (int, string) {
+func (p *planner) leastReplicas(most int, cures bool) (int, string) {
 	h := p.habits
 	needed := int(math.Ceil(h.InputRate * h.RecordTime.Seconds() / plannedLoad))
 	if needed > most {
 		p.warn("The input of %s takes %s, and the partitions keep only %d busy. tune_consumer gives the options.", words.Rate(h.InputRate), words.Count(needed, "consumer"), most)
 	}
-	if needed <= 1 {
+	if needed <= 1 || !cures {
 		return 1, "an empty group would page, and its commits would expire"
 	}
 	return min(needed, most), fmt.Sprintf("for the input of %s at 80%% load; lower it if that was a peak", words.Rate(h.InputRate))
@@ -137,9 +143,10 @@ func (p *planner) onlyTopic() string {
 // curedByScaling holds the faults that more consumers cure, and those that only follow from the lag.
 var curedByScaling = []string{"too-few-consumers", "retention-risk", "data-expired"}
 
-func (p *planner) warnOfOtherCause() {
+// checkDiagnosis warns of a fault that scaling does not cure, and is then false.
+func (p *planner) checkDiagnosis() bool {
 	if p.live.At.IsZero() {
-		return
+		return true
 	}
 	if p.habits.Manual {
 		p.warn("This group assigns partitions itself, so added replicas do not share its work.")
@@ -149,10 +156,11 @@ func (p *planner) warnOfOtherCause() {
 		if f.Severity != "info" && !slices.Contains(curedByScaling, f.Code) {
 			p.Summary = fmt.Sprintf("Scaling will not cure this group's present fault, %s. ", f.Code)
 			p.warn("Scaling will not cure %s (%s): %s Deal with that first: see diagnose_group.", f.Code, f.Confidence, f.Message)
-			return
+			return false
 		}
 	}
 	if d.Status == diagnose.StatusUnknown {
 		p.warn("The diagnosis is UNKNOWN, so scaling may not be the cure: see diagnose_group.")
 	}
+	return true
 }

@@ -115,7 +115,7 @@ func (p *planner) command(name string) string {
 const staleBytes = 120
 
 func (p *planner) queries() exporters.Queries {
-	q := exporters.Queries{Exporter: p.exporter, ID: exporters.Escape(p.group)}
+	q := exporters.Queries{Exporter: p.exporter, GroupID: exporters.Escape(p.group)}
 	if len(exporters.AnyOf(p.habits.Stale...)) <= staleBytes {
 		q.Stale = p.habits.Stale
 	} else {

@@ -1,0 +1,61 @@
+package diagnose_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"kafkalag/diagnose"
+)
+
+// hourly gives o an archive whose last sample is an hour old. A negative lag is an hour with no sample.
+func hourly(o *diagnose.Observation, lags ...int64) *diagnose.Observation {
+	o.Archive = &diagnose.Archive{Exporter: "klag"}
+	for i, lag := range lags {
+		if lag >= 0 {
+			o.Archive.Samples = append(o.Archive.Samples, diagnose.Sample{At: o.At.Add(time.Duration(i-len(lags)) * time.Hour), Lag: lag})
+		}
+	}
+	return o
+}
+
+func TestAnArchiveChangesNoVerdict(t *testing.T) {
+	for _, name := range names() {
+		plain, with := diagnose.Diagnose(observation(name)), diagnose.Diagnose(hourly(observation(name), 0, 5e6, 0, -1, 9e6, 1))
+		if diff := cmp.Diff(plain.Findings, with.Findings, cmpopts.IgnoreUnexported(diagnose.Finding{})); diff != "" ||
+			plain.Status != with.Status || !cmp.Equal(plain.Rates, with.Rates) || !strings.HasPrefix(with.Summary, plain.Summary) {
+			t.Errorf("%s: %s\n%s", name, with.Summary, diff)
+		}
+	}
+}
+
+func TestOnsetIsThatOfThePresentBacklog(t *testing.T) {
+	lag := *observation("too-few-consumers.full").Lag().Total
+	for want, lags := range map[string][]int64{
+		"began between 3 h and 2 h ago":     {0, 50 * lag, 50 * lag, 0, lag / 2, lag},
+		"began between 4 h and 60 min ago":  {0, 0, -1, -1, lag},
+		"a backlog throughout the 3 h that": {lag, lag / 2, lag},
+		"began 12 h ago, at ":               {0, lag, lag, lag, lag, lag, lag, lag, lag, lag, lag, lag},
+	} {
+		if summary := diagnose.Diagnose(hourly(observation("too-few-consumers.full"), lags...)).Summary; !strings.Contains(summary, want) {
+			t.Errorf("want %q in %s", want, summary)
+		}
+	}
+	if text := hourly(observation("commits-once-a-minute.full"), 0, 9000, 9000).DescribeOnset(); text != "" {
+		t.Errorf("a sawtooth is no backlog:%s", text)
+	}
+}
+
+func TestPeaksKeepASpikeBetweenTwoPoints(t *testing.T) {
+	o := hourly(observation("drained-and-idle.full"), 1, 70, 2, 3, 4, 90, 5, 6, 999)
+	var lags []int64
+	for _, s := range o.Archive.Peaks(o.At.Add(-time.Hour), 2) {
+		lags = append(lags, s.Lag)
+	}
+	if !cmp.Equal(lags, []int64{70, 90}) {
+		t.Errorf("got %v", lags)
+	}
+}

@@ -1,0 +1,139 @@
+package monitoring
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"go.yaml.in/yaml/v3"
+	"golang.org/x/tools/txtar"
+
+	"kafkalag/diagnose"
+	"kafkalag/internal/exporters"
+	"kafkalag/internal/recording"
+)
+
+var update = flag.Bool("update", false, "rewrite the golden file in testdata")
+
+var kinds = []string{"alerts", "dashboard", "alertmanager", "jmx", "keda"}
+
+const recordings = "../../diagnose/testdata"
+
+func load(t *testing.T, name string) recording.Recording {
+	t.Helper()
+	r, err := recording.Load(filepath.Join(recordings, name+".json.gz"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+// The golden file is what a person reviews, so that a change to it shows. The real programs read these files in e2e/monitoring.
+func TestFilesForANewGroup(t *testing.T) {
+	var archive txtar.Archive
+	for _, kind := range kinds {
+		plan := Write(Request{Kind: kind, Group: "order_processing_group"})
+		archive.Comment = fmt.Appendf(archive.Comment, "%s\n\n", strings.Join(slices.Concat([]string{plan.Summary}, plan.Assumed, plan.Warnings), "\n"))
+		for _, file := range plan.Files {
+			archive.Files = append(archive.Files, txtar.File{Name: file.Name, Data: []byte(file.Content)})
+		}
+	}
+	got, golden := txtar.Format(&archive), filepath.Join("testdata", "new-group.txtar")
+	if *update {
+		if err := os.WriteFile(golden, got, 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	want, err := os.ReadFile(golden)
+	if diff := cmp.Diff(string(want), string(got)); err != nil || diff != "" {
+		t.Errorf("if this is meant, run go test ./internal/monitoring -update: %v\n%s", err, diff)
+	}
+}
+
+func TestFilesFitTheGroup(t *testing.T) {
+	for _, c := range []struct {
+		recording, kind, exporter string
+		has, lacks                []string
+	}{
+		// Each record takes 20 ms, and six partitions take 180 a second.
+		{"too-few-consumers", "keda", "", []string{"minReplicaCount: 5 ", "maxReplicaCount: 6 ", "lagThreshold: '2", "measured on a member with a backlog"}, []string{"will not cure"}},
+		{"slow-after-a-deploy", "keda", "", []string{"maxReplicaCount: 2 ", "the partitions keep only 2 busy"}, nil},
+		{"shared-sink-saturated", "keda", "", []string{"minReplicaCount: 1 "}, nil},
+		{"a-record-every-few-minutes", "keda", "", []string{"lagThreshold: '500'"}, nil},
+		{"flink-style", "keda", "", []string{"do not share its work"}, nil},
+		{"too-few-consumers", "alerts", "", []string{"an interval is 1m", "1% of the input of 1", "of a retention of 7 days", "for: 3m"}, nil},
+		{"too-few-consumers", "alerts", "klag", []string{"an interval is 3m", "Dead letters that no group reads"}, nil},
+		{"commits-once-a-minute", "alerts", "", []string{"an interval is 3m", "for: 9m"}, nil},
+		{"too-few-consumers", "alerts", "burrow", []string{"does not count members", "does not publish the start"}, []string{"KafkaNoMembers", "NearRetention"}},
+		{"storm-under-kip848", "alerts", "", []string{"classic groups only"}, []string{"KafkaNoMembers"}},
+		{"flink-style", "alerts", "kminion", []string{"never has members"}, []string{"KafkaNoMembers"}},
+		{"storm-of-librdkafka", "jmx", "", []string{"librdkafka, which has no JMX"}, []string{"max.poll.interval.ms is 300000"}},
+	} {
+		text := fmt.Sprint(Write(Request{Kind: c.kind, Exporter: c.exporter, Live: load(t, c.recording+".full").Observation}))
+		for _, phrase := range slices.Concat(c.has, c.lacks) {
+			if wanted := slices.Contains(c.has, phrase); strings.Contains(text, phrase) != wanted {
+				t.Errorf("%s of %s: having %q should be %v:\n%s", c.kind, c.recording, phrase, wanted, text)
+			}
+		}
+	}
+}
+
+func TestScalingIsWarnedAgainstWhereItIsNoCure(t *testing.T) {
+	paths, _ := filepath.Glob(recordings + "/*.full.json.gz")
+	if len(paths) == 0 {
+		t.Fatal("there are no recordings")
+	}
+	for _, path := range paths {
+		r := load(t, strings.TrimSuffix(filepath.Base(path), ".json.gz"))
+		plan, cause := Write(Request{Kind: "keda", Live: r.Observation}), r.Truth.Cause
+		if cause == "retention-risk" || cause == "data-expired" { // these have a cause of their own
+			continue
+		}
+		if warned := strings.Contains(plan.Summary, "will not cure"); warned != (cause != "" && cause != "too-few-consumers") || warned && !strings.Contains(plan.Warnings[0], cause) {
+			t.Errorf("%s: %s %s", path, plan.Summary, plan.Warnings)
+		}
+	}
+}
+
+func TestAGroupWithALongIDAndManyTopicsGetsSmallFiles(t *testing.T) {
+	for _, stale := range []int{0, 1, 3, 200} {
+		o := load(t, "old-commits-on-another-topic.full").Observation
+		o.Group.ID = strings.Repeat("g", 255)
+		for i := range 500 {
+			p := o.Partitions[0]
+			if p.Topic = fmt.Sprint("company.department.events.v", i); i >= stale {
+				o.Group.Members[0].Topics = append(o.Group.Members[0].Topics, p.Topic)
+			}
+			o.Partitions = append(o.Partitions, p)
+		}
+		for _, kind := range kinds {
+			for _, e := range exporters.All {
+				plan := Write(Request{Kind: kind, Exporter: e.ID, Live: o})
+				var text strings.Builder
+				encoder := json.NewEncoder(&text)
+				if encoder.SetEscapeHTML(false); encoder.Encode(plan) != nil || text.Len() > 7900 {
+					t.Errorf("%s for %s with %d stale topics takes %d bytes", kind, e.ID, stale, text.Len())
+				}
+				for _, file := range plan.Files {
+					if err := yaml.Unmarshal([]byte(file.Content), new(any)); err != nil {
+						t.Errorf("%s: %v", file.Name, err)
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestADeadLetterTopicNamedAfterTheGroupIsWatched(t *testing.T) {
+	o := load(t, "too-few-consumers.full").Observation
+	o.Group.ID, o.DeadLetters = "a.b", []diagnose.Partition{{PartitionID: diagnose.PartitionID{Topic: "a.b-dlq"}}}
+	if rules := Write(Request{Live: o}).Files[0].Content; !strings.Contains(rules, `topic=~"(a\\.b)[.-]`) {
+		t.Error(rules)
+	}
+}

@@ -1,0 +1,226 @@
+package prometheus
+
+import (
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"kafkalag/diagnose"
+)
+
+const week = 7 * 24 * time.Hour
+
+// behind is a group that is gone, with a lag of 5,000 on each partition.
+func behind(partitions int) *diagnose.Observation {
+	o := &diagnose.Observation{At: time.Date(2026, 3, 9, 12, 0, 0, 0, time.UTC), Group: diagnose.Group{ID: "g", Type: diagnose.Classic, State: diagnose.Empty}}
+	for i := range partitions {
+		o.Partitions = append(o.Partitions, diagnose.Partition{
+			PartitionID: diagnose.PartitionID{Topic: "t", Index: int32(i)}, Committed: new(int64(1e6)), Log: &diagnose.Log{End: 1e6 + 5000, LastStable: 1e6 + 5000},
+		})
+	}
+	return o
+}
+
+// A fake answers range queries. For a query that holds a key, it gives that cluster's value at each time, or none if that is negative.
+type fake struct {
+	series           map[[2]string]func(age time.Duration) float64
+	requests, points atomic.Int64
+}
+
+func (f *fake) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	f.requests.Add(1)
+	number := func(name string) float64 {
+		n, _ := strconv.ParseFloat(r.FormValue(name), 64)
+		return n
+	}
+	result := []any{}
+	for key, value := range f.series {
+		var values [][]any
+		for at := number("start"); at <= number("end") && strings.Contains(r.FormValue("query"), key[0]+"{"); at += number("step") {
+			if v := value(behind(0).At.Sub(time.Unix(int64(at), 0))); v >= 0 {
+				values = append(values, []any{at, fmt.Sprint(v)})
+			}
+		}
+		if f.points.Add(int64(len(values))); values != nil {
+			result = append(result, map[string]any{"metric": map[string]string{"cluster": key[1]}, "values": values})
+		}
+	}
+	_ = json.NewEncoder(w).Encode(map[string]any{"status": "success", "data": map[string]any{"resultType": "matrix", "result": result}})
+}
+
+func serve(t *testing.T, handler http.Handler) string {
+	s := httptest.NewServer(handler)
+	t.Cleanup(s.Close)
+	return s.URL
+}
+
+func always(value float64) func(time.Duration) float64 {
+	return func(time.Duration) float64 { return value }
+}
+
+// lagSince is 1e9 from that age on, and 0 before.
+func lagSince(began time.Duration) func(time.Duration) float64 {
+	return func(age time.Duration) float64 {
+		if age < began {
+			return 1e9
+		}
+		return 0
+	}
+}
+
+type seriesSet = map[[2]string]func(time.Duration) float64
+
+func read(t *testing.T, o *diagnose.Observation, series seriesSet) *fake {
+	f := &fake{series: series}
+	Settings{URL: serve(t, f)}.AddArchive(t.Context(), o, week)
+	return f
+}
+
+func TestALargeGroupTakesFewPointsAndIsDatedClosely(t *testing.T) {
+	const began = 101*time.Hour + 7*time.Minute
+	o := behind(10_000)
+	f := read(t, o, seriesSet{{"kminion_kafka_consumer_group_topic_partition_lag", ""}: lagSince(began)})
+	if len(o.Gaps) > 0 || o.Archive.Exporter != "kminion" || (o.At.Sub(o.LagOnset().Calm.At)-began).Abs() > 15*time.Second {
+		t.Errorf("%v%s", o.Gaps, o.DescribeOnset())
+	}
+	if f.requests.Load() > 10 || f.points.Load() > 1000 {
+		t.Errorf("%d requests fetched %d points", f.requests.Load(), f.points.Load())
+	}
+}
+
+func TestACalmBetweenTwoCoarseSamplesIsFound(t *testing.T) {
+	o := behind(1)
+	read(t, o, seriesSet{{"klag_consumer_lag", ""}: func(age time.Duration) float64 {
+		if age > 10*time.Minute && age < 15*time.Minute {
+			return 0
+		}
+		return lagSince(3 * time.Hour)(age)
+	}})
+	if age := o.At.Sub(o.LagOnset().Calm.At); (age - 10*time.Minute).Abs() > 5*time.Second {
+		t.Errorf("the present backlog is not the earlier one:%s", o.DescribeOnset())
+	}
+}
+
+func TestTheSeriesOfThisClusterAreChosen(t *testing.T) {
+	const lag, end = "burrow_kafka_consumer_partition_lag", "burrow_kafka_topic_partition_offset"
+	retired := func(age time.Duration) float64 { return min(1, age.Hours()-30) }
+	for name, c := range map[string]struct {
+		series     seriesSet
+		says, gaps string
+	}{
+		"by the end of a log": {seriesSet{
+			{lag, "a"}: lagSince(time.Hour), {end, "a"}: always(1.5e6), {lag, "b"}: lagSince(5 * time.Hour), {end, "b"}: always(1e6 + 4000),
+			{lag, "c"}: lagSince(9 * time.Hour), {end, "c"}: always(70),
+		}, "Prometheus shows that the lag began 5 h ago", ""},
+		"a current exporter before a retired one": {seriesSet{
+			{"kafka_consumergroup_lag", ""}: retired, {lag, "a"}: func(age time.Duration) float64 { return min(lagSince(5*time.Hour)(age), (20-age.Hours())*1e9) },
+		}, "began 5 h ago", ""},
+		"only another cluster":   {seriesSet{{lag, "a"}: lagSince(time.Hour), {end, "a"}: always(70)}, "may be of another cluster", "another cluster's"},
+		"nothing to tell two by": {seriesSet{{lag, "a"}: lagSince(time.Hour), {lag, "b"}: always(0)}, "may be of another cluster", "another cluster's"},
+		"only a retired one":     {seriesSet{{lag, "a"}: retired}, "began after its last sample, 30 h ago", "ended about"},
+	} {
+		o := behind(1)
+		read(t, o, c.series)
+		if !strings.Contains(o.DescribeOnset(), c.says) || !strings.Contains(fmt.Sprint(o.Gaps), c.gaps) || (c.gaps == "") != (len(o.Gaps) == 0) {
+			t.Errorf("%s:%s %v", name, o.DescribeOnset(), o.Gaps)
+		}
+	}
+}
+
+func TestCredentialsAreSent(t *testing.T) {
+	basic := "Basic " + base64.StdEncoding.EncodeToString([]byte("me:p@ss/1"))
+	for _, c := range []struct {
+		settings Settings
+		header   string
+	}{
+		{Settings{URL: "http://me:p%40ss%2F1@HOST/prom/"}, basic},
+		{Settings{URL: "http://me@HOST/prom/api/v1", Password: "p@ss/1"}, basic},
+		{Settings{URL: " HOST/prom", Username: "me", Password: "p@ss/1"}, basic},
+		{Settings{URL: "http://HOST/prom", Token: "abc\n"}, "Bearer abc"},
+		{Settings{URL: "http://HOST/prom"}, ""},
+	} {
+		f := &fake{series: seriesSet{{"klag_consumer_lag", ""}: always(1)}}
+		url := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			switch {
+			case r.Method == http.MethodPost: // as some proxies answer
+				w.WriteHeader(http.StatusForbidden)
+			case r.Header.Get("Authorization") == c.header && r.URL.Path == "/prom/api/v1/query_range":
+				f.ServeHTTP(w, r)
+			}
+		}))
+		o := behind(1)
+		c.settings.URL = strings.Replace(c.settings.URL, "HOST", strings.TrimPrefix(url, "http://"), 1)
+		if c.settings.AddArchive(t.Context(), o, week); o.Archive == nil || len(o.Gaps) > 0 {
+			t.Errorf("%+v: %v", c.settings, o.Gaps)
+		}
+	}
+}
+
+func TestTroubleIsAGapThatHoldsNoSecret(t *testing.T) {
+	answering := func(status int, body string) string {
+		return serve(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			w.WriteHeader(status)
+			_, _ = io.WriteString(w, body)
+		}))
+	}
+	elsewhere := &fake{}
+	closed, private := httptest.NewServer(nil), httptest.NewUnstartedServer(nil)
+	closed.Close()
+	private.Config.ErrorLog = log.New(io.Discard, "", 0)
+	private.StartTLS()
+	defer private.Close()
+	for url, want := range map[string]string{
+		closed.URL:                            "nothing listens",
+		private.URL:                           "certificate is not trusted",
+		serve(t, &fake{}):                     "no known exporter has series of this group in the last 7 days",
+		answering(401, "canary-"):             "401 Unauthorized",
+		answering(403, "canary-"):             "403 Forbidden",
+		answering(404, "canary-"):             "404 Not Found",
+		answering(200, "<html>canary-"):       "not that of Prometheus's API",
+		answering(422, `{"error":"canary-"}`): "422",
+		answering(200, `{"status":"error","error":"canary-"}`):                "not that of Prometheus's API",
+		answering(200, strings.Repeat(" ", largestAnswer+1)):                  "too large",
+		serve(t, http.RedirectHandler(serve(t, elsewhere), http.StatusFound)): "redirect is not followed",
+		strings.Replace(answering(200, ""), "http:", "https:", 1):             "http or https",
+		strings.Replace(closed.URL, "http:", "ftp:", 1):                       "not an http or https URL",
+		closed.URL + "/canary-@" + closed.Listener.Addr().String():            "percent-encoded",
+		"${PROMETHEUS}": "did not expand",
+	} {
+		o := behind(1)
+		Settings{URL: strings.Replace(url, "://", "://canary-user:canary-word@", 1), Token: "canary-token"}.AddArchive(t.Context(), o, week)
+		if text := fmt.Sprint(o.Gaps); o.Archive != nil || !o.Lacks(diagnose.PartArchive) || !strings.Contains(text, want) || strings.Contains(text, "canary-") {
+			t.Errorf("want %q in %s", want, text)
+		}
+	}
+	if elsewhere.requests.Load() > 0 {
+		t.Error("a redirect was followed")
+	}
+}
+
+func TestWhatASlowServerGaveInTimeIsKept(t *testing.T) {
+	f := &fake{series: seriesSet{{"klag_consumer_lag", ""}: lagSince(50 * time.Hour)}}
+	ctx, giveUp := context.WithCancelCause(t.Context())
+	url := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !strings.Contains(r.FormValue("query"), "consumer_id") {
+			f.ServeHTTP(w, r)
+			return
+		}
+		giveUp(context.DeadlineExceeded)
+		<-r.Context().Done()
+	}))
+	o := behind(1)
+	Settings{URL: url}.AddArchive(ctx, o, week)
+	if !strings.Contains(o.DescribeOnset(), "began 2.1 days ago") || !strings.Contains(fmt.Sprint(o.Gaps), "incomplete: it did not answer within") {
+		t.Errorf("%s %v", o.DescribeOnset(), o.Gaps)
+	}
+}
