@@ -61,7 +61,8 @@ func runSuite(m *testing.M) (err error) {
 		release, err := kafkatest.Fetch(cmp.Or(os.Getenv("KAFKA_VERSION"), "4.4.0"), scratch)
 		if err == nil {
 			kafka, err = release.Start(1, slices.Concat(kerberosListener(), provider.listener(), []string{
-				"listener.name.sasl_plaintext.sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-256,SCRAM-SHA-512,GSSAPI,OAUTHBEARER", "offsets.topic.num.partitions=1",
+				"listener.name.sasl_plaintext.sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-256,SCRAM-SHA-512,GSSAPI,OAUTHBEARER",
+				"offsets.topic.num.partitions=1", "delegation.token.secret.key=canary-key",
 			})...)
 		}
 		return err

@@ -3,9 +3,15 @@
 package connect
 
 import (
+	"encoding/base64"
 	"fmt"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/sasl/plain"
 
 	"kafkalag/internal/kafkatest"
 )
@@ -27,8 +33,19 @@ func reader(protocol, mechanism string) string {
 	return password(protocol, mechanism, kafkatest.Reader, kafkatest.Password)
 }
 
+// delegationToken gives the JAAS options of a token that stands for the reader.
+func delegationToken(t *testing.T) string {
+	owner, err := kgo.NewClient(kgo.SeedBrokers(kafka.SASL), kgo.SASL(plain.Auth{User: kafkatest.Reader, Pass: kafkatest.Password}.AsMechanism()))
+	must(t, err)
+	defer owner.Close()
+	token, err := kadm.NewClient(owner).CreateDelegationToken(t.Context(), kadm.CreateDelegationToken{MaxLifetime: time.Hour})
+	must(t, err)
+	return fmt.Sprintf(`username=%q password=%q tokenauth="true"`, token.TokenID, base64.StdEncoding.EncodeToString(token.HMAC))
+}
+
 func TestPasswords(t *testing.T) {
 	const odd = `canary-\u"#= ;'${\`
+	token := delegationToken(t)
 	addUser(t, "odd", odd)
 	allow(t, "odd")
 	jaasFile := write(t, fmt.Sprintf("KafkaServer { M required password=\"other\"; };\nKafkaClient {\n %s required\n username=%q\n password=%q\n // password=\"old\"\n;};\n",
@@ -37,6 +54,7 @@ func TestPasswords(t *testing.T) {
 		"PLAIN":                  {broker: kafka.SASL, config: reader("SASL_PLAINTEXT", "PLAIN")},
 		"SCRAM-SHA-256":          {broker: kafka.SASL, config: reader("SASL_PLAINTEXT", "SCRAM-SHA-256")},
 		"SCRAM-SHA-512 over TLS": {broker: kafka.SASLOverTLS, config: reader("SASL_SSL", "SCRAM-SHA-512") + trustPEM()},
+		"a delegation token":     {broker: kafka.SASL, config: lines("security.protocol=SASL_PLAINTEXT", "sasl.mechanism=SCRAM-SHA-256", jaas(scramModule, token))},
 		"saved on Windows":       {broker: kafka.SASL, config: "\ufeff" + strings.ReplaceAll(reader("SASL_PLAINTEXT", "PLAIN"), "\n", "\r\n")},
 		"a JAAS file": {
 			broker: kafka.SASL, config: lines("security.protocol=SASL_PLAINTEXT", "sasl.mechanism=PLAIN"),

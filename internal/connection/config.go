@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -21,8 +22,8 @@ import (
 type clientConfig struct {
 	path   string
 	values map[string]string
-	// unfilled names the first setting that was asked for and holds a placeholder. One that is never used does no harm.
-	unfilled error
+	// unusable names the first setting that was asked for and cannot be taken as it stands. One that is never used does no harm.
+	unusable error
 }
 
 // lazyPattern keeps a pattern out of the program's start-up.
@@ -31,8 +32,8 @@ func lazyPattern(pattern string) func() *regexp.Regexp {
 }
 
 var (
-	kcatOnly = lazyPattern(`(?m)^\s*(metadata\.broker\.list|sasl\.(mechanisms|username|password|oauthbearer\.(method|client\.secret)|kerberos\.(keytab|principal))|ssl\.(ca|certificate|key)\.location)\s*=`)
-	javaOnly = lazyPattern(`(?m)^\s*(sasl\.jaas\.config|ssl\.truststore\.)|-----BEGIN.*\\\r?$`)
+	kcatOnly = lazyPattern(`(^|[\r\n])\s*(metadata\.broker\.list|sasl\.(mechanisms|username|password|oauthbearer\.(method|client\.secret)|kerberos\.(keytab|principal))|ssl\.(ca|certificate|key)\.location)\s*=`)
+	javaOnly = lazyPattern(`(^|[\r\n])\s*(sasl\.jaas\.config|ssl\.truststore\.)|-----BEGIN.*\\[\r\n]`)
 
 	providerReference = lazyPattern(`\$\{\w+:[^-}\s][^}\s]*\}`)
 	placeholder       = lazyPattern(`\$\{[A-Za-z_][\w.-]*(:-[^}]*)?\}|\{\{ *[\w.]+ *\}\}`)
@@ -67,20 +68,23 @@ func (c *clientConfig) first(keys ...string) string {
 func (c *clientConfig) find(keys ...string) (key, value string) {
 	for _, key := range keys {
 		if value := c.values[key]; value != "" {
-			c.checkFilled(key, value)
+			c.checkUsable(key, value)
 			return key, value
 		}
 	}
 	return "", ""
 }
 
-func (c *clientConfig) checkFilled(key, value string) {
+func (c *clientConfig) checkUsable(key, value string) {
 	switch {
-	case c.unfilled != nil || !strings.Contains(value, "{"):
+	case c.unusable != nil:
+	case strings.ContainsRune(value, utf8.RuneError):
+		c.unusable = fmt.Errorf("%s holds a character in another encoding; save the file as UTF-8", key)
+	case !strings.Contains(value, "{"):
 	case providerReference().MatchString(value):
-		c.unfilled = fmt.Errorf("%s refers to a config provider, as in ${file:...} or ${env:...}, and providers are not run; write the value itself into a copy of the file", key)
+		c.unusable = fmt.Errorf("%s refers to a config provider, as in ${file:...} or ${env:...}, and providers are not run; write the value itself into a copy of the file", key)
 	case placeholder().MatchString(value):
-		c.unfilled = fmt.Errorf("%s holds a ${VARIABLE} or {{ PLACEHOLDER }} that nothing filled in; write the value itself, for instance with envsubst", key)
+		c.unusable = fmt.Errorf("%s holds a ${VARIABLE} or {{ PLACEHOLDER }} that nothing filled in; write the value itself, for instance with envsubst", key)
 	}
 }
 

@@ -1,14 +1,21 @@
 package connection_test
 
 import (
+	"crypto/ed25519"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/pem"
 	"fmt"
 	"net"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/mark3labs/mcp-go/client"
+	"github.com/twmb/franz-go/pkg/kfake"
 
 	"kafkalag/internal/connection"
 	"kafkalag/internal/mcptest"
@@ -87,6 +94,7 @@ func TestFaultySettings(t *testing.T) {
 		{broker, file(t, sasl, plain, "sasl.username={{ CLUSTER_API_KEY }}", "sasl.password=canary-"), "sasl.username holds a ${VARIABLE} or {{ PLACEHOLDER }}"},
 		{broker, file(t, sasl, plain, "config.providers=file", `sasl.jaas.config=M required username="u" password="${file:/etc/canary-:password}";`), "sasl.jaas.config refers to a config provider"},
 		{broker, file(t, sasl, "ssl.truststore.location=${env:STORE}"), "ssl.truststore.location refers to a config provider"},
+		{broker, file(t, sasl, plain, "sasl.jaas.config=M required username=u password='canary-\xe4';"), "sasl.jaas.config holds a character in another encoding"},
 		{"user:canary-@" + broker, "", "broker address 1 is not HOST:PORT"},
 		{broker + ",Endpoint=sb://x/;SharedAccessKey=canary-", "", "broker address 2 is not HOST:PORT"},
 		{"", file(t, `bootstrap.servers="`+broker+`"`), "with no quotes or comment"},
@@ -121,4 +129,17 @@ func TestHTTPPort(t *testing.T) {
 		}
 	}()
 	expectRefusal(t, "http://"+listener.Addr().String()+"/", "", "this port speaks HTTP")
+}
+
+func TestExpiredCertificate(t *testing.T) {
+	_, key, err := ed25519.GenerateKey(rand.Reader)
+	must(t, err)
+	expired := &x509.Certificate{NotAfter: time.Now().Add(-time.Hour), IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}}
+	der, err := x509.CreateCertificate(rand.Reader, expired, expired, key.Public(), key)
+	must(t, err)
+	fake, err := kfake.NewCluster(kfake.TLS(&tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{der}, PrivateKey: key}}}))
+	must(t, err)
+	defer fake.Close()
+	ca := file(t, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})))
+	expectRefusal(t, fake.ListenAddrs()[0], file(t, "security.protocol=SSL", "ssl.ca.location="+ca), "the broker's certificate has expired")
 }

@@ -32,7 +32,7 @@ func (c *clientConfig) jaas() (*clientConfig, error) {
 		return nil, errors.New("the JAAS file that KAFKA_OPTS names has no KafkaClient section with options; add one, or set sasl.jaas.config")
 	}
 	for _, value := range options {
-		c.checkFilled("the JAAS file that KAFKA_OPTS names", value)
+		c.checkUsable("the JAAS file that KAFKA_OPTS names", value)
 	}
 	return &clientConfig{path: path, values: options}, nil
 }

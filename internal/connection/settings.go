@@ -62,7 +62,7 @@ func (s Settings) Route() (Route, error) {
 		list = config.first("bootstrap.servers", "metadata.broker.list")
 	}
 	route, err := config.route()
-	if err = cmp.Or(config.unfilled, err); err != nil {
+	if err = cmp.Or(config.unusable, err); err != nil {
 		return Route{}, inFile(err)
 	}
 	route.Brokers, err = parseBrokers(list)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/base64"
 	"fmt"
+	"net"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -48,10 +49,11 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		head + `sasl.jaas.config=M required username="u" password="a\\"b\\\\c";`:           `a"b\c`,
 		head + `sasl.jaas.config=M required username="u" password="x username=y";`:         "x username=y",
 		head + "sasl.jaas.config=M required \\\r\n\tusername=\"u\" \\\r\n\tpassword=\"é\"": "é",
-		kcat + `a\users\nb#c`: `a\users\nb#c`,
-		kcat + "a\\\nx=y":     `a\`,
-		kcat + "a$b{c}${}":    "a$b{c}${}",
-		utf16:                 `a\b`,
+		kcat + `a\users\nb#c`:                        `a\users\nb#c`,
+		kcat + "a\\\nx=y":                            `a\`,
+		strings.ReplaceAll(kcat, "\n", "\r") + `a\b`: `a\b`,
+		kcat + "a$b{c}${}":                           "a$b{c}${}",
+		utf16:                                        `a\b`,
 	} {
 		if got := greeting(t, routeOf(t, t.TempDir(), text)); got != "\x00u\x00"+password {
 			t.Errorf("%q gives %q", text, got)
@@ -78,6 +80,20 @@ func TestPathInTheHomeFolder(t *testing.T) {
 	routeOf(t, home, "bootstrap.servers=b:1")
 	if _, err := (Settings{CommandConfig: "~/client.properties"}).Route(); err != nil {
 		t.Error(err)
+	}
+}
+
+// These errors are made up, since a test asks no name server and no other host.
+func TestHostsThatCannotBeFound(t *testing.T) {
+	r := Route{Brokers: []string{"first:9092"}}
+	for want, err := range map[string]*dialError{
+		"the host name is unknown":           {address: "first:9092", error: &net.DNSError{Name: "first", IsNotFound: true}},
+		"the host cannot be reached":         {address: "first:9092", error: os.ErrDeadlineExceeded},
+		"advertises a broker at kafka:29092": {address: "kafka:29092", error: &net.DNSError{Name: "kafka", IsNotFound: true}},
+	} {
+		if got := r.Explain(err).Error(); !strings.Contains(got, want) {
+			t.Errorf("want %q in: %s", want, got)
+		}
 	}
 }
 
