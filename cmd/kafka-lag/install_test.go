@@ -20,7 +20,7 @@ func TestInstallCarriesOverTheSharedFlags(t *testing.T) {
 	}
 	run := func(line string) {
 		cmd := exec.CommandContext(t.Context(), self, strings.Fields(line)...)
-		cmd.Dir, cmd.Env = home, []string{"BE_KAFKA_LAG=1", "HOME=" + home, "USERPROFILE=" + home, "KAFKA_BOOTSTRAP_SERVERS=b:9092"}
+		cmd.Dir, cmd.Env = home, []string{"BE_KAFKA_LAG=1", "HOME=" + home, "USERPROFILE=" + home, "KAFKA_BOOTSTRAP_SERVERS=b:9092", "KAFKA_LAG_PROMETHEUS_URL=http://p:9090"}
 		if out, err := cmd.CombinedOutput(); err != nil {
 			t.Fatalf("%s: %v\n%s", line, err, out)
 		}
@@ -38,7 +38,7 @@ func TestInstallCarriesOverTheSharedFlags(t *testing.T) {
 	}
 	want := server{self, []string{
 		"serve", "--bootstrap-server", "b:9092", "--command-config", filepath.Join(home, "client.properties"),
-		"--offline", "--workspace", filepath.Join(home, "src"), "--workspace", home,
+		"--offline", "--prometheus-url", "http://p:9090", "--workspace", filepath.Join(home, "src"), "--workspace", home,
 	}}
 	if diff := cmp.Diff(want, config.MCPServers["prod"]); diff != "" {
 		t.Error(diff)

@@ -166,7 +166,7 @@ func TestEachAgentGetsItsFiles(t *testing.T) {
 }
 
 func TestUninstallGivesBackTheOriginalBytes(t *testing.T) {
-	large := `{"history": [` + strings.Repeat("\n  {\"display\": \"a prompt\"},", 100_000) + "\n]}"
+	large := `{"history": [` + strings.Repeat("\n  \""+strings.Repeat("a prompt ", 50)+"\",", 5000) + "\n]}"
 	for file, texts := range map[string][]string{
 		"home/.cursor/mcp.json": {
 			"", "\n", "\ufeff", "// nothing yet", "{}", "{ }\r\n", "{\n}\n", `{"a":1}`, `{"mcpServers":{}}`, "{\n  \"mcpServers\": {}\n}\n", "{\n\t\"mcpServers\": null\n}",
