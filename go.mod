@@ -50,6 +50,8 @@ require (
 	software.sslmate.com/src/go-pkcs12 v0.8.0
 )
 
+require github.com/BobuSumisu/aho-corasick v1.0.3
+
 require (
 	github.com/json-iterator/go v1.1.12 // indirect
 	github.com/modern-go/concurrent v0.0.0-20180306012644-bacd9c7ef1dd // indirect

@@ -8,6 +8,13 @@ import (
 	"kafkalag/internal/words"
 )
 
+const (
+	// freshShare of the input between two pastes without times may still wait in a group that keeps up: one commit interval, if there were three.
+	freshShare = 1.0 / rateCycles
+	// handful is so few records that their share of a quiet partition's input is chance.
+	handful = 10
+)
+
 // A gauge tells the rules how commits move: facts from their times, and a movement from what changed between pastes.
 type gauge interface {
 	stalls(*Needs) []stall
@@ -129,11 +136,13 @@ func (m *movement) keptUp(p *Partition) bool {
 	if !known {
 		return p.Log != nil && p.Log.End == 0
 	}
-	fresh := m.blur()
+	fresh := freshShare
 	if m.timed() {
 		fresh = minOverdue.Seconds() / m.span.Seconds()
 	}
-	little := s.after() <= oneBatch || float64(s.after()) <= fresh*float64(s.in) || s.after() <= s.before && m.span <= rareCommit
+	// With rare commits, lag rises and falls: it is enough that it has been higher.
+	higher := max(s.before, m.lagAt(m.middle(), []*Partition{p}))
+	little := s.after() <= handful || float64(s.after()) <= fresh*float64(s.in) || s.after() <= higher && m.waited(s) <= rareCommit
 	return s.after() <= lagThatNeverClears || s.before-s.out <= lagThatNeverClears && s.out > 0 && little
 }
 
@@ -144,27 +153,44 @@ func (m *movement) clearlyMore(more, less int64) bool {
 
 // atWork reports whether a commit on the load's backlog moved in the later half of the pastes, and all its steps are known.
 func (m *movement) atWork(l load) bool {
-	middle := m.pastes[(len(m.pastes)-1)/2]
 	return len(only(l.behind, m.follows)) == len(l.behind) && slices.ContainsFunc(l.behind, func(p *Partition) bool {
-		return valueOf(middle.offset(p.PartitionID).Committed) < valueOf(p.Committed)
+		return valueOf(m.middle().offset(p.PartitionID).Committed) < valueOf(p.Committed)
 	})
 }
 
 func (m *movement) drains(l load) bool {
 	total := m.total(l.parts)
-	return m.atWork(l) && (total.in == 0 || m.clearlyMore(total.out, total.in))
+	// One commit after a long batch must not pass for a trend.
+	gained := total.out - total.in
+	return m.atWork(l) && (total.in == 0 || m.clearlyMore(total.out, total.in) && (gained > min(oneBatch, total.before/2) || m.span >= rareCommit))
 }
 
 // fallsBehind asks for a backlog that no commit interval explains: it outlasted a commit, is older than
 // a minute, or took over half the input. A commit that moved at all hides no more than it has shown.
 func (m *movement) fallsBehind(l load) bool {
 	total := m.total(l.parts)
-	backlogged := slices.ContainsFunc(l.behind, func(p *Partition) bool {
-		s := m.steps[p]
-		outlasted := s.before - s.out
-		return outlasted > oneBatch || outlasted > lagThatNeverClears && m.span >= minFrozen || s.in > 0 && m.waited(s) >= rareCommit
+	outlasted := slices.ContainsFunc(l.behind, func(p *Partition) bool {
+		left := m.steps[p].before - m.steps[p].out
+		return left > oneBatch || left > lagThatNeverClears && m.span >= minFrozen
 	})
-	return (backlogged || total.in > 2*total.out+oneBatch) && m.atWork(l) && m.clearlyMore(total.in, total.out)
+	grew := total.in > 2*total.out+oneBatch || total.in > 0 && m.waited(total) >= rareCommit
+	// One burst explains a backlog that is new, or that has begun to shrink again.
+	lasts := outlasted || total.before > oneBatch
+	if len(m.pastes) > 2 {
+		lasts = m.lagAt(m.middle(), l.parts) < total.after() && (lasts || m.lagAt(m.middle(), l.parts) > total.before+oneBatch)
+	}
+	return (outlasted || grew) && lasts && m.atWork(l) && m.clearlyMore(total.in, total.out)
+}
+
+func (m *movement) middle() Paste { return m.pastes[(len(m.pastes)-1)/2] }
+
+func (m *movement) lagAt(paste Paste, parts []*Partition) int64 {
+	var lag int64
+	for _, p := range only(parts, m.follows) {
+		row := paste.offset(p.PartitionID)
+		lag += valueOf(row.End) - valueOf(row.Committed)
+	}
+	return lag
 }
 
 // waited estimates the age of the first unread record from the input. It is zero without times.

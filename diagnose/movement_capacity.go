@@ -63,8 +63,9 @@ func (m *movement) shortfallFinding(short []load, _ bool, format string, args ..
 	if total := sumFlows(short); m.timed() {
 		finding.number("in_per_second", *total.in)
 		finding.number("out_per_second", *total.out)
-	} else {
-		finding.note("The pastes have no times. If they are only seconds apart, a burst of input looks the same.")
+	}
+	if len(m.pastes) == 2 {
+		finding.note("A burst of input between two pastes looks the same; a third paste tells.")
 	}
 	finding.Avoid = []string{neverReset}
 	return finding

@@ -102,7 +102,7 @@ func (f *facts) pastedWithoutFault() (Status, string) {
 		return StatusUnknown, "No table of offsets was pasted."
 	case len(m.pastes) == 1:
 		return StatusUnknown, "One paste shows no trend: the lag may be growing, draining, or no more than the time between two commits." + f.largestLag()
-	case !m.timed() && m.total(f.read).in == 0 && m.total(f.read).out == 0 && len(m.steps) > 0:
+	case !m.timed() && m.total(f.read).in == 0 && m.total(f.read).out == 0 && !f.lagIsPartial():
 		return StatusUnknown, "Nothing changed between the pastes, and they have no times." + f.largestLag()
 	case f.Group.State == Empty && !m.commitsSteadily():
 		return StatusUnknown, "Its commits moved while it had no members: the work of a job or of members that came and went, or an operator's reset. " + m.describeIfKnown()

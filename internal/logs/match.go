@@ -1,8 +1,11 @@
 package logs
 
 import (
+	"slices"
 	"strconv"
 	"strings"
+
+	ahocorasick "github.com/BobuSumisu/aho-corasick"
 
 	"kafkalag/diagnose"
 )
@@ -31,6 +34,57 @@ func newPhrase(template string, kind diagnose.LogKind, byBroker bool) phrase {
 		}
 	}
 	return p
+}
+
+// A phrasebook finds the keys of all its phrases in one pass over a line.
+type phrasebook struct {
+	phrases []phrase
+	keys    *ahocorasick.Trie
+	// byKey lists, for each key, the phrases that have it.
+	byKey [][]int
+}
+
+func newPhrasebook(phrases []phrase) *phrasebook {
+	book := &phrasebook{phrases: phrases}
+	var keys []string
+	for i, p := range phrases {
+		at := slices.Index(keys, p.literals[p.key])
+		if at < 0 {
+			at, keys, book.byKey = len(keys), append(keys, p.literals[p.key]), append(book.byKey, nil)
+		}
+		book.byKey[at] = append(book.byKey[at], i)
+	}
+	book.keys = ahocorasick.NewTrieBuilder().AddStrings(keys).Build()
+	return book
+}
+
+// match gives what the first phrase that fits takes from the line, and that phrase's index, or -1. lower is the line in lower case.
+func (book *phrasebook) match(line string, lower []byte) (match, int) {
+	var candidates []int
+	book.keys.Walk(lower, func(_, _, key int64) bool {
+		if !slices.Contains(candidates, book.byKey[key][0]) {
+			candidates = append(candidates, book.byKey[key]...)
+		}
+		return true
+	})
+	if len(candidates) == 0 {
+		return match{}, -1
+	}
+	slices.Sort(candidates)
+	text := string(lower)
+	for _, i := range candidates {
+		m, found := book.phrases[i].match(line, text)
+		if !found {
+			continue
+		}
+		for _, reason := range reasons {
+			if m.Kind == diagnose.LogLeft && strings.Contains(text, reason.text) {
+				m.Kind = reason.kind
+			}
+		}
+		return m, i
+	}
+	return match{}, -1
 }
 
 // A match is what a phrase took from a line.

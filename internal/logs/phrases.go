@@ -16,7 +16,7 @@ const (
 //
 // In a template %g is a group, %m a member id, %i an instance id, %p a partition as topic-0, %t a topic, %n a
 // partition's number, %o an offset, and %_ anything. Nothing else of a line is kept.
-var phrases = sync.OnceValue(func() []phrase {
+var phrases = sync.OnceValue(func() *phrasebook {
 	var all []phrase
 	add := func(byBroker bool, kind diagnose.LogKind, templates ...string) {
 		for _, template := range templates {
@@ -92,7 +92,7 @@ var phrases = sync.OnceValue(func() []phrase {
 	add(client, mention,
 		"successfully joined group %g with generation", "consumergroup/%g loop check partition", "(re-)joining group",
 		"the group is rebalancing", "a rebalance for the group is in progress", "is undergoing a rebalance")
-	return all
+	return newPhrasebook(all)
 })
 
 // reasons turn a departure into a more telling kind.

@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"kafkalag/diagnose"
 )
 
 const (
@@ -87,9 +85,8 @@ func (r *Reader) Line(line string) {
 	line = unescape(line)
 	in.keepTime(line)
 	r.lower = lowerASCII(r.lower, line)
-	lower := string(r.lower)
 	prefix := javaPrefixOf(line)
-	m, index := matchOf(line, lower)
+	m, index := phrases().match(line, r.lower)
 	if index < 0 && prefix.group == "" {
 		return
 	}
@@ -115,23 +112,6 @@ func (r *Reader) Line(line string) {
 	if into != nil {
 		into.add(event{LogEvent: m.LogEvent, clock: in.clock, phrase: index, client: strings.Clone(prefix.client)})
 	}
-}
-
-func matchOf(line, lower string) (match, int) {
-	all := phrases()
-	for i := range all {
-		m, found := all[i].match(line, lower)
-		if !found {
-			continue
-		}
-		for _, reason := range reasons {
-			if m.Kind == diagnose.LogLeft && strings.Contains(lower, reason.text) {
-				m.Kind = reason.kind
-			}
-		}
-		return m, i
-	}
-	return match{}, -1
 }
 
 func side(byBroker bool) int {

@@ -98,7 +98,7 @@ func (e *Evidence) observation(group string, alone bool) *diagnose.Observation {
 	case o != nil:
 		o.Gaps = append(o.Gaps, diagnose.Gap{
 			Part:   diagnose.PartHistory,
-			Reason: "A paste shows no rebalances between two looks, no age of a record, no start of a log and no open transaction. Expired or skipped records would go unseen.",
+			Reason: "A paste shows no rebalances between two looks, no age of a record, no start of a log and no open transaction. Expired or skipped records would go unseen, as would a partition that was never read.",
 			Remedy: "kafka-lag capture shows them.",
 		})
 	default:

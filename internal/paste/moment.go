@@ -24,10 +24,11 @@ var datedLayouts = []string{
 	"Mon 2 Jan 2006 15:04:05 MST", "Mon 2 Jan 2006 3:04:05 PM MST", "Mon 2 Jan 15:04:05 MST 2006", "Mon 2 Jan 2006 15:04:05 -0700",
 	"Monday January 2 2006 3:04:05 PM", "Monday 2 January 2006 15:04:05",
 	time.RFC3339, "2006-01-02T15:04:05-0700", "2006-01-02T15:04:05", "2006-01-02 15:04:05Z07:00", "2006-01-02 15:04:05 -0700", "2006-01-02 15:04:05 MST", time.DateTime,
+	"2006-01-02 15:04",
 }
 
 var clocks = sync.OnceValue(func() (c struct{ timeOfDay, epoch, watch *regexp.Regexp }) {
-	c.timeOfDay = regexp.MustCompile(`(?:^|\s)(\d\d?):(\d\d):(\d\d)(?:\.\d+)?(?: ?([AP]M))?(?:\s|$)`)
+	c.timeOfDay = regexp.MustCompile(`(?:^|\s)\d\d?:\d\d(:\d\d(?:\.\d+)?)?( ?[AP]M)?(?:\s|$)`)
 	c.epoch = regexp.MustCompile(`^[12]\d{9}$`)
 	c.watch = regexp.MustCompile(`^Every [\d.,]+s: .*(?:: |  )(\S.{15,40})$`)
 	return c
@@ -40,12 +41,12 @@ func momentOf(line string) (moment, bool) {
 			line = match[1]
 		}
 	}
-	if len(line) > longestMoment || len(line) < len("1:02:03") {
+	if len(line) > longestMoment || len(line) < len("1:02") {
 		return moment{}, false
 	}
 	text := strings.Join(strings.Fields(strings.ReplaceAll(strings.Trim(line, "#=-*>[]()`:/ \t"), ", ", " ")), " ")
 	const mostWords = 7
-	if strings.Count(text, " ") >= mostWords || strings.Count(text, ":") < 2 && len(text) != len("1700000000") {
+	if strings.Count(text, " ") >= mostWords || !strings.Contains(text, ":") && len(text) != len("1700000000") {
 		return moment{}, false
 	}
 	if clocks().epoch.MatchString(text) {
@@ -67,8 +68,14 @@ func momentOf(line string) (moment, bool) {
 		return moment{}, false
 	}
 	layout := "15:04:05"
-	if clock[8] >= 0 {
-		layout = "3:04:05PM"
+	if clock[2] < 0 {
+		// Without seconds a person typed it, and it may be part of a sentence.
+		if layout = "15:04"; strings.Contains(text[:clock[0]], " ") {
+			return moment{}, false
+		}
+	}
+	if clock[4] >= 0 {
+		layout = "3" + layout[len("15"):] + "PM"
 	}
 	at, err := time.Parse(layout, strings.ReplaceAll(text[clock[0]:clock[1]], " ", ""))
 	return moment{at: at.AddDate(2000, 0, 0)}, err == nil

@@ -52,9 +52,10 @@ func (r *Reader) inOrder(looks []*look) []*look {
 			looks[j], looks[j-1] = looks[j-1], looks[j]
 		}
 	}
-	if !slices.IsSortedFunc(looks, func(a, b *look) int { return a.at.Compare(b.at) }) {
+	// Times that the offsets contradict are from different clocks, and equal ones are too coarse.
+	if !slices.IsSortedFunc(looks, func(a, b *look) int { return a.at.Compare(b.at) }) || len(looks) > 1 && looks[0].at.Equal(looks[len(looks)-1].at) {
 		for _, l := range looks {
-			l.at = time.Time{} // the offsets contradict them, so they are from different clocks
+			l.at = time.Time{}
 		}
 	}
 	return looks

@@ -56,10 +56,11 @@ type piece struct {
 	coordinator *diagnose.Broker
 }
 
-var patterns = sync.OnceValue(func() (p struct{ notice, notFound, command *regexp.Regexp }) {
+var patterns = sync.OnceValue(func() (p struct{ notice, notFound, command, date *regexp.Regexp }) {
 	p.notice = regexp.MustCompile("Consumer group ['‘`](.*)['’`] (has no active members|is rebalancing|does not exist)")
 	p.notFound = regexp.MustCompile(`Executing consumer group command failed.*: Group (.+) not found`)
 	p.command = regexp.MustCompile(`--group[ =]+(?:'([^']+)'|"([^"$]+)"|([^\s'"$\\]+))`)
+	p.date = regexp.MustCompile(`(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? .{6,12} |\d{4}-\d\d-\d\d[T ])\d\d:\d\d:\d\d.{0,16}$`)
 	return p
 })
 
@@ -70,6 +71,12 @@ func (r *Reader) Line(line string) (bool, error) {
 	}
 	if len(line) > maxLine {
 		return false, nil
+	}
+	// The tool of 3.9 ends its table without a line break, so what date prints next runs into the last row.
+	if r.table.mode == offsets && strings.Contains(line, ":") {
+		if date := patterns().date.FindStringIndex(line); date != nil && date[0] > len(line)/2 && r.row(line[:date[0]]) {
+			line = line[date[0]:]
+		}
 	}
 	taken := r.header(line) || r.notice(line) || r.row(line) || r.moment(line) || r.command(line)
 	if r.rows > maxRows {
@@ -191,6 +198,7 @@ func (r *Reader) row(line string) bool {
 		}
 	}
 	r.rows, r.sinceRow = r.rows+1, 0
+	r.command(line) // the next prompt may have run into it
 	return true
 }
 

@@ -190,7 +190,8 @@ func (t table) offsetsAt(cells []string, epoch bool) (row offsetRow, found bool)
 	row.doubtful = known && !addsUp && len(rest) > 0
 	if t.mode == none {
 		// Only the arithmetic and the owner tell such a row from any other line of numbers.
-		return row, !row.cut && (addsUp || lag == nil && !known && row.owner.Host != "") && (len(rest) == 3 || row.owner.Host != "")
+		owned := isHost(row.owner.Host)
+		return row, owned && (addsUp || lag == nil && !known) || addsUp && slices.Equal(rest, []string{"-", "-", "-"})
 	}
 	return row, true
 }
@@ -206,7 +207,12 @@ func (t table) ownerIn(cells []string) (owner diagnose.Member, cut bool) {
 		return owner, len(cells) == 0
 	}
 	if host := slices.IndexFunc(cells[1:], isHost) + 1; host > 0 {
-		return diagnose.Member{ID: join(cells[:host]), Host: join(cells[host : host+1]), ClientID: join(cells[host+1:])}, false
+		// A prompt may have run into the client id. A classic member's id says where that ends, and no other has spaces.
+		owner = diagnose.Member{ID: join(cells[:host]), Host: join(cells[host : host+1]), ClientID: join(cells[host+1 : min(len(cells), 2*host+1)])}
+		if client := shapes().classicID.ReplaceAllString(owner.ID, ""); client != owner.ID && strings.HasPrefix(owner.ClientID, client) {
+			owner.ClientID = client
+		}
+		return owner, false
 	}
 	if len(cells) == 3 {
 		return diagnose.Member{ID: join(cells[:1]), Host: join(cells[1:2]), ClientID: join(cells[2:])}, false
