@@ -39,8 +39,9 @@ type Onset struct {
 }
 
 const (
-	// calmShare is the most of today's backlog that can pass for none.
-	calmShare = 0.25
+	// Lag is calm where today's input and commits account for it, up to mostCalm of the backlog.
+	// Traffic may have been heavier then, so surelyCalm of the backlog always is.
+	mostCalm, surelyCalm = 0.25, 0.01
 	// sharpOnset is the share of its age, and sharpAnyway the time, within which an onset is given as one moment.
 	sharpOnset, sharpAnyway = 0.1, 2 * time.Minute
 	// beforeOnset is how long before the lag the members are counted: if their going caused it, they went first.
@@ -64,18 +65,23 @@ func (f *facts) lagOnset() *Onset {
 		return nil
 	}
 	samples := f.Archive.Samples
-	// Calm is what commit intervals account for, or near the least that this group ever has.
-	sawtooth := valueOf(sumFlows(f.loads).in) * max(minOverdue, freshCycles*cadenceOf(f.History, f.read)).Seconds()
-	least := slices.MinFunc(samples, func(a, b Sample) int { return cmp.Compare(a.Lag, b.Lag) }).Lag
-	calm := min(max(sawtooth, float64(2*least), float64(len(f.read)*lagThatNeverClears)), calmShare*float64(now))
+	cadence := cmp.Or(cadenceOf(f.History, f.read), rareCommit)
+	sawtooth := valueOf(sumFlows(f.loads).in) * max(minOverdue, freshCycles*cadence).Seconds()
+	usual := int64(min(max(sawtooth, float64(len(f.read)*lagThatNeverClears)), mostCalm*float64(now)))
+	i := len(samples) - 1
+	for i >= 0 && samples[i].Lag > max(usual, int64(surelyCalm*float64(now))) {
+		i--
+	}
+	for i > 0 && samples[i].Lag > usual && samples[i-1].Lag < samples[i].Lag { // down to the foot of the rise
+		i--
+	}
 	onset := &Onset{By: f.At}
-	for i, s := range slices.Backward(samples) {
-		if float64(s.Lag) <= calm {
-			blur := onset.By.Sub(s.At)
-			onset.Calm, onset.Sharp = &samples[i], blur <= sharpAnyway || blur.Seconds() <= sharpOnset*f.At.Sub(s.At).Seconds()
-			break
-		}
-		onset.By = s.At
+	if i+1 < len(samples) {
+		onset.By = samples[i+1].At
+	}
+	if i >= 0 {
+		blur := onset.By.Sub(samples[i].At)
+		onset.Calm, onset.Sharp = &samples[i], blur <= sharpAnyway || blur.Seconds() <= sharpOnset*f.At.Sub(samples[i].At).Seconds()
 	}
 	return onset
 }

@@ -49,6 +49,22 @@ func TestOnsetIsThatOfThePresentBacklog(t *testing.T) {
 	}
 }
 
+func TestOnsetIsTheFootOfTheRise(t *testing.T) {
+	// With no input now, nothing says how high the sawtooth was.
+	withLag := func(lags ...int64) string {
+		o := observation("deleted-unread.full")
+		o.Partitions[0].Log.End += 10_000_000
+		o.Partitions[0].DatedEnds, o.Partitions[0].SeenEnds = nil, nil
+		return hourly(o, lags...).DescribeOnset()
+	}
+	if text := withLag(0, 400, 300, 500, 200, 40_000, 80_000, 1e6, 5e6); !strings.Contains(text, "between 5 h and 4 h ago") {
+		t.Error(text)
+	}
+	if text := withLag(1e6, 2e6, 4e6, 6e6, 8e6); !strings.Contains(text, "throughout the 5 h") {
+		t.Errorf("the rise began before the first sample:%s", text)
+	}
+}
+
 func TestPeaksKeepASpikeBetweenTwoPoints(t *testing.T) {
 	o := hourly(observation("drained-and-idle.full"), 1, 70, 2, 3, 4, 90, 5, 6, 999)
 	var lags []int64

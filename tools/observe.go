@@ -10,8 +10,8 @@ import (
 // defaultLookBack holds a dozen cycles of a storm at the default poll interval.
 const defaultLookBack = time.Hour
 
-// longLookBack is how far a diagnosis looks in Prometheus for the start of a backlog: Kafka's default retention.
-const longLookBack = 7 * 24 * time.Hour
+// A diagnosis looks in Prometheus for the start of a backlog: within a shift, and then as far as Kafka's default retention.
+const shiftLookBack, longLookBack = 8 * time.Hour, 7 * 24 * time.Hour
 
 // groupArg and windowArg are the arguments that several tools share.
 type groupArg struct {
@@ -34,7 +34,7 @@ func (box *toolbox) observe(c call, group string, scope cluster.Scope, window wi
 func (box *toolbox) observeForDiagnosis(c call, group string, window windowArg) (*diagnose.Observation, error) {
 	o, err := box.observe(c, group, everything, window, diagnosisNeeds)
 	if err == nil {
-		box.prometheus.AddArchive(c, o, longLookBack)
+		box.prometheus.AddArchive(c, o, shiftLookBack, longLookBack)
 	}
 	return o, err
 }

@@ -2,6 +2,7 @@ package tools
 
 import (
 	"errors"
+	"strings"
 
 	"kafkalag/diagnose"
 	"kafkalag/internal/monitoring"
@@ -15,9 +16,6 @@ var planMonitoring = tool[monitoringArgs, monitoringResult]{
 	run: (*toolbox).planMonitoring,
 }
 
-// longestGroupID is the most that Kafka's protocol can carry.
-const longestGroupID = 32767
-
 type monitoringArgs struct {
 	groupArg
 	Kind     string `json:"kind,omitempty" jsonschema:"enum=alerts,enum=dashboard,enum=keda,enum=jmx,enum=alertmanager" jsonschema_description:"What to write. Default alerts."`
@@ -30,9 +28,6 @@ type monitoringResult struct {
 }
 
 func (box *toolbox) planMonitoring(c call, args monitoringArgs) (*monitoringResult, error) {
-	if len(args.Group) > longestGroupID {
-		return nil, errors.New("group is longer than any id that Kafka accepts")
-	}
 	r := &monitoringResult{Skipped: skipped(nil)}
 	live, err := box.observe(c, args.Group, everything, windowArg{}, monitoringNeeds(args.Kind))
 	switch {
@@ -50,6 +45,16 @@ func (box *toolbox) planMonitoring(c call, args monitoringArgs) (*monitoringResu
 		r.Summary += " The group was not measured, so defaults are used."
 	}
 	return r, nil
+}
+
+// shrink never touches a file. Only a long group id leaves so little room.
+func (r *monitoringResult) shrink() (shorter bool) {
+	for i, gap := range r.Skipped {
+		brief, _, _ := strings.Cut(gap.Reason, ": ")
+		r.Skipped[i] = diagnose.Gap{Part: gap.Part, Reason: strings.TrimSuffix(brief, ".") + "."}
+		shorter = shorter || r.Skipped[i] != gap
+	}
+	return shorter
 }
 
 // monitoringNeeds watches only for what the files depend on: the diagnosis for an autoscaler, and the commit cadence for alerts.

@@ -26,7 +26,9 @@ func TestMonitoringFitsAnyLengthOfIDWithNoBroker(t *testing.T) {
 }
 
 func TestMonitoringAGroupThatDoesNotExistYetOffersTheNearestName(t *testing.T) {
-	_, agent := fakeCluster(t, 4, "billing")
+	long := strings.Repeat("x", 254)
+	_, agent := fakeCluster(t, 4, "billing", long+"1", long+"2", long+"3", long+"4")
+	agent.Call(t, "plan_monitoring", arguments{"group": long + "5", "exporter": "klag"}) // there, the names must give way
 	if answer := agent.Call(t, "plan_monitoring", arguments{"group": "biling"}); !strings.Contains(answer.Skipped[0].Reason, `the nearest: "billing"`) || !strings.Contains(answer.Summary, "defaults") {
 		t.Error(answer.Text)
 	}

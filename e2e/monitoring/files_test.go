@@ -27,7 +27,7 @@ var oddIDs = []string{
 	strings.Repeat(`"$\`, 85),
 }
 
-// dashboardQueries gives the queries as Grafana sends them: it fills in variables once, and leaves alone those it does not know.
+// dashboardQueries gives the queries as Grafana sends them.
 func dashboardQueries(t *testing.T, dashboard string) []string {
 	t.Helper()
 	var d struct {
@@ -37,14 +37,20 @@ func dashboardQueries(t *testing.T, dashboard string) []string {
 		Panels []struct{ Targets []struct{ Expr string } }
 	}
 	ok(t, json.Unmarshal([]byte(dashboard), &d))
-	group := d.Templating.List[1]
-	if group.Name != "group" || group.Type != "constant" || regexp.MustCompile(`\$|\[\[`).MatchString(group.Query) {
-		t.Fatalf("the id must be a constant that holds no variable: %+v", group)
+	var group string // only a long id is a variable
+	for _, variable := range d.Templating.List {
+		if variable.Name == "group" && variable.Type == "constant" {
+			group = variable.Query
+		}
 	}
 	var queries []string
 	for _, panel := range d.Panels {
 		for _, target := range panel.Targets {
-			queries = append(queries, strings.ReplaceAll(target.Expr, "${group:raw}", group.Query))
+			query := strings.ReplaceAll(target.Expr, "${group:raw}", group)
+			if regexp.MustCompile(`\$[^1]|\[\[`).MatchString(query) {
+				t.Fatalf("Grafana would find a variable in %s", query)
+			}
+			queries = append(queries, query)
 		}
 	}
 	return queries

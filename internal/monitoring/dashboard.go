@@ -29,8 +29,11 @@ type object = map[string]any
 
 func (p *planner) dashboard() {
 	q := p.queries()
-	id := q.GroupID
-	q.GroupID = "${group:raw}" // the id is escaped already, and so written once
+	variables := []object{{"name": "datasource", "type": "datasource", "query": "prometheus"}}
+	if len(q.GroupID) >= longText {
+		variables = append(variables, object{"name": "group", "type": "constant", "query": q.GroupID, "hide": 2})
+		q.GroupID = "${group:raw}" // it is escaped already
+	}
 	panels := p.panels(q, p.timing())
 	var written []string
 	for i, chart := range panels {
@@ -39,10 +42,7 @@ func (p *planner) dashboard() {
 	head := compact(object{
 		"title": "Kafka lag: " + quote.Text(p.group), "uid": p.uid(), "schemaVersion": 39,
 		"time": object{"from": "now-6h", "to": "now"}, "refresh": "1m", "graphTooltip": 1,
-		"templating": object{"list": []object{
-			{"name": "datasource", "type": "datasource", "query": "prometheus"},
-			{"name": "group", "type": "constant", "query": id, "hide": 2},
-		}},
+		"templating": object{"list": variables},
 	})
 	// A line for each panel is small, and can still be reviewed.
 	p.add("dashboard.json", strings.TrimSuffix(head, "}")+",\"panels\":[\n"+strings.Join(written, ",\n")+"\n]}\n")

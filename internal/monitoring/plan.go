@@ -54,6 +54,9 @@ func Write(r Request) Plan {
 		p.live = &diagnose.Observation{Group: diagnose.Group{ID: r.Group}}
 	}
 	p.group, p.habits = p.live.Group.ID, p.live.Habits()
+	if p.live.Group.Type == diagnose.Share {
+		p.warn("This is a share group. Lag exporters and KEDA read the commits of consumer groups, and will find none.")
+	}
 	switch r.Kind {
 	case "dashboard":
 		p.dashboard()

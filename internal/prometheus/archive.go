@@ -56,8 +56,9 @@ type fit int
 
 const misfit, untested, fitting fit = -1, 0, 1
 
-// AddArchive reads so far back, and sets the observation's Archive. What goes wrong becomes a gap. Without a URL it does nothing.
-func (s Settings) AddArchive(ctx context.Context, o *diagnose.Observation, lookBack time.Duration) {
+// AddArchive sets the observation's Archive. It goes on from one look-back to the next only while the backlog's
+// start is not in sight, since a week of a large group is costly. What goes wrong becomes a gap. Without a URL it does nothing.
+func (s Settings) AddArchive(ctx context.Context, o *diagnose.Observation, lookBacks ...time.Duration) {
 	if s.URL == "" || !o.Group.ReadsTopics() {
 		return
 	}
@@ -65,24 +66,41 @@ func (s Settings) AddArchive(ctx context.Context, o *diagnose.Observation, lookB
 	defer cancel()
 	api, err := s.connect()
 	r := &reader{api: api, o: o, habits: o.Habits()}
-	if err == nil {
-		err = r.read(ctx, lookBack)
+	for _, lookBack := range lookBacks {
+		if onset := o.LagOnset(); err == nil && (o.Archive == nil || onset != nil && onset.Calm == nil) {
+			err = r.read(ctx, lookBack)
+		}
 	}
-	what := "Prometheus gave no history"
+	switch {
+	case err != nil && o.Archive != nil:
+		r.gap("The history from Prometheus is incomplete", explain(err))
+	case err != nil:
+		r.gap("Prometheus gave no history", explain(err))
+	case o.Archive == nil:
+		r.gap("Prometheus gave no history", &failure{
+			"no known exporter has series of this group in the last " + words.Duration(slices.Max(lookBacks)),
+			"Have it scrape kafka-exporter, KMinion, Burrow, Kafka Lag Exporter or klag, with lag by partition and no filter on this group.",
+		})
+	case r.partial.Load():
+		r.gap("The history from Prometheus is incomplete", &failure{"it warned that its answer may be partial", ""})
+	}
 	if o.Archive != nil {
-		what = "The history from Prometheus is incomplete"
-	}
-	if err == nil && r.partial.Load() {
-		err = &failure{"it warned that its answer may be partial", ""}
-	}
-	if err != nil {
-		f := explain(err)
-		r.gap(what+": "+f.reason+".", f.remedy)
+		r.noteDoubts()
 	}
 }
 
-func (r *reader) gap(reason, remedy string) {
-	r.o.Gaps = append(r.o.Gaps, diagnose.Gap{Part: diagnose.PartArchive, Reason: reason, Remedy: remedy})
+func (r *reader) noteDoubts() {
+	a := r.o.Archive
+	if a.Doubtful {
+		r.gap("The series in Prometheus may be another cluster's", &failure{"their offsets were not seen to fit this one's", "Point --prometheus-url at the server that watches this cluster."})
+	}
+	if age := r.o.At.Sub(a.Samples[len(a.Samples)-1].At); age > recent {
+		r.gap("The history from Prometheus is out of date", &failure{"its last sample of " + a.Exporter + " is " + words.Duration(age) + " old", "See whether the exporter is up."})
+	}
+}
+
+func (r *reader) gap(what string, why *failure) {
+	r.o.Gaps = append(r.o.Gaps, diagnose.Gap{Part: diagnose.PartArchive, Reason: what + ": " + why.reason + ".", Remedy: why.remedy})
 }
 
 // read fills the Archive step by step, so that what a slow server gave in time is kept.
@@ -90,10 +108,7 @@ func (r *reader) read(ctx context.Context, lookBack time.Duration) error {
 	whole := span(r.o.At.Add(-lookBack), r.o.At)
 	sources, err := r.findSources(ctx, whole)
 	if len(sources) == 0 {
-		return cmp.Or(err, error(&failure{
-			"no known exporter has series of this group in the last " + words.Duration(lookBack),
-			"Have it scrape kafka-exporter, KMinion, Burrow, Kafka Lag Exporter or klag, with lag by partition and no filter on this group.",
-		}))
+		return err
 	}
 	src, err := r.choose(ctx, sources)
 	if err != nil {
@@ -101,12 +116,6 @@ func (r *reader) read(ctx context.Context, lookBack time.Duration) error {
 	}
 	r.o.Archive = &diagnose.Archive{Exporter: src.ID, Doubtful: src.fit == misfit}
 	r.add(src.lag)
-	if src.fit == misfit {
-		r.gap("The series in Prometheus may be another cluster's: their offsets were not seen to fit this one's.", "Point --prometheus-url at the server that watches this cluster.")
-	}
-	if age := r.o.At.Sub(src.last()); age > whole.Step+recent {
-		r.gap(fmt.Sprintf("The series of %s in Prometheus ended about %s ago.", src.ID, words.Duration(age)), "See whether the exporter is up.")
-	}
 	if first := src.lag[0].Timestamp.Time(); first.Sub(whole.Start) > lookBack/2 { // a young series deserves all the points
 		whole = span(first.Add(-whole.Step), r.o.At)
 		if err := r.zoom(ctx, src, whole); err != nil {

@@ -82,7 +82,7 @@ type seriesSet = map[[2]string]func(time.Duration) float64
 
 func read(t *testing.T, o *diagnose.Observation, series seriesSet) *fake {
 	f := &fake{series: series}
-	Settings{URL: serve(t, f)}.AddArchive(t.Context(), o, week)
+	Settings{URL: serve(t, f)}.AddArchive(t.Context(), o, 6*time.Hour, week)
 	return f
 }
 
@@ -93,8 +93,16 @@ func TestALargeGroupTakesFewPointsAndIsDatedClosely(t *testing.T) {
 	if len(o.Gaps) > 0 || o.Archive.Exporter != "kminion" || (o.At.Sub(o.LagOnset().Calm.At)-began).Abs() > 15*time.Second {
 		t.Errorf("%v%s", o.Gaps, o.DescribeOnset())
 	}
-	if f.requests.Load() > 10 || f.points.Load() > 1000 {
+	if f.requests.Load() > 20 || f.points.Load() > 1500 {
 		t.Errorf("%d requests fetched %d points", f.requests.Load(), f.points.Load())
+	}
+}
+
+func TestAYoungBacklogCostsNoWeekOfSamples(t *testing.T) {
+	o := behind(1)
+	read(t, o, seriesSet{{"klag_consumer_lag", ""}: lagSince(time.Hour)})
+	if oldest := o.At.Sub(o.Archive.Samples[0].At); oldest != 6*time.Hour || !strings.Contains(o.DescribeOnset(), "began 60 min ago") {
+		t.Errorf("%s were read:%s", oldest, o.DescribeOnset())
 	}
 }
 
@@ -127,7 +135,7 @@ func TestTheSeriesOfThisClusterAreChosen(t *testing.T) {
 		}, "began 5 h ago", ""},
 		"only another cluster":   {seriesSet{{lag, "a"}: lagSince(time.Hour), {end, "a"}: always(70)}, "may be of another cluster", "another cluster's"},
 		"nothing to tell two by": {seriesSet{{lag, "a"}: lagSince(time.Hour), {lag, "b"}: always(0)}, "may be of another cluster", "another cluster's"},
-		"only a retired one":     {seriesSet{{lag, "a"}: retired}, "began after its last sample, 30 h ago", "ended about"},
+		"only a retired one":     {seriesSet{{lag, "a"}: retired}, "began after its last sample, 30 h ago", "out of date"},
 	} {
 		o := behind(1)
 		read(t, o, c.series)
