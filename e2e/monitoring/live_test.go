@@ -98,7 +98,7 @@ func TestOnRealKafkaAndPrometheus(t *testing.T) {
 	stopped := time.Now()
 
 	t.Run("the JMX rules give every series", func(t *testing.T) {
-		for _, name := range strings.Fields(`records_lag records_lag_max records_lead_min rebalance_total failed_rebalance_total rebalance_latency_max
+		for name := range strings.FieldsSeq(`records_lag records_lag_max records_lead_min rebalance_total failed_rebalance_total rebalance_latency_max
 			last_rebalance_seconds_ago heartbeat_total heartbeat_response_time_max last_heartbeat_seconds_ago assigned_partitions time_between_poll_max last_poll_seconds_ago`) {
 			prometheus.awaitData(t, `count(count by (client_id) (kafka_consumer_`+name+`{kafka_group="healthy",client_id=~"consumer-healthy-[0-9]"})) == 2`)
 		}

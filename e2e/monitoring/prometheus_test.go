@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -67,16 +68,15 @@ func startPrometheus(t *testing.T, past string, ruleFiles []string, targets ...s
 	return s
 }
 
-func (s server) awaitData(t *testing.T, query string) (data model.Vector) {
+func (s server) awaitData(t *testing.T, query string) {
 	t.Helper()
 	kafkatest.Eventually(t, func() error {
 		value, _, _, err := s.Query(t.Context(), query, time.Now())
-		if data, _ = value.(model.Vector); len(data) == 0 {
+		if data, _ := value.(model.Vector); len(data) == 0 {
 			return errors.Join(fmt.Errorf("no data for %s", query), err)
 		}
 		return nil
 	})
-	return data
 }
 
 // alerts gives the state of each alert in a rule file that is not inactive.
@@ -128,9 +128,7 @@ func (e *exporter) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 		for _, name := range names {
-			for series, value := range shot.published(name) {
-				lines[series] = value
-			}
+			maps.Copy(lines, shot.published(name))
 		}
 	}
 	for series, value := range lines {
