@@ -4,14 +4,12 @@ package e2e
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
-	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kafkalag/internal/kafkatest"
 	"kafkalag/internal/offsetslog"
@@ -114,7 +112,7 @@ func (o *offsetsTopic) place(name string, brokers []int32) string {
 	}
 	partition := offsetslog.PartitionFor(name, 12)
 	o.taken = append(o.taken, partition)
-	move(o.T, o.kafka, offsetslog.Topic, partition, brokers)
+	o.kafka.Place(o.T, offsetslog.Topic, partition, brokers...)
 	return name
 }
 
@@ -122,8 +120,8 @@ func (o *offsetsTopic) place(name string, brokers []int32) string {
 // each, since one that cannot write would hold up the other.
 func (s *scene) placedTopic(minInSync string, brokers []int32) {
 	s.kafka.CreateTopic(s, s.name, 2, "min.insync.replicas="+minInSync)
-	move(s.T, s.kafka, s.name, 0, []int32{0})
-	move(s.T, s.kafka, s.name, 1, brokers)
+	s.kafka.Place(s.T, s.name, 0, 0)
+	s.kafka.Place(s.T, s.name, 1, brokers...)
 	for partition := range int32(2) {
 		own := *s.kafka
 		var err error
@@ -132,25 +130,4 @@ func (s *scene) placedTopic(minInSync string, brokers []int32) {
 		s.Cleanup(own.Client.Close)
 		own.Feed(s, s.name, partition, 5)
 	}
-}
-
-func move(t *testing.T, c *kafkatest.Cluster, topic string, partition int32, brokers []int32) {
-	req := kmsg.NewPtrAlterPartitionAssignmentsRequest()
-	req.Topics = []kmsg.AlterPartitionAssignmentsRequestTopic{{
-		Topic: topic, Partitions: []kmsg.AlterPartitionAssignmentsRequestTopicPartition{{Partition: partition, Replicas: brokers}},
-	}}
-	_, err := req.RequestWith(t.Context(), c.Client)
-	must(t, err)
-	kafkatest.Eventually(t, func() error {
-		metadata, err := (&kmsg.MetadataRequest{Topics: []kmsg.MetadataRequestTopic{{Topic: &topic}}}).RequestWith(t.Context(), c.Client)
-		if err != nil {
-			return err
-		}
-		for _, p := range metadata.Topics[0].Partitions {
-			if p.Partition == partition && slices.Equal(p.Replicas, brokers) && len(p.ISR) == len(brokers) {
-				return nil
-			}
-		}
-		return fmt.Errorf("%s-%d has not moved to %v", topic, partition, brokers)
-	})
 }

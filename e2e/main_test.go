@@ -4,17 +4,12 @@
 package e2e
 
 import (
-	"cmp"
 	"flag"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
-
-	"github.com/mark3labs/mcp-go/client"
-	"github.com/mark3labs/mcp-go/client/transport"
 
 	"kafkalag/internal/kafkatest"
 	"kafkalag/internal/mcptest"
@@ -24,7 +19,7 @@ import (
 type args = mcptest.Args
 
 var (
-	binary           string
+	binary           mcptest.Binary
 	kafka            *kafkatest.Cluster
 	java, librdkafka *kafkatest.Host
 )
@@ -44,11 +39,10 @@ func runSuite(m *testing.M) error {
 		return err
 	}
 	defer os.RemoveAll(scratch)
-	binary = filepath.Join(scratch, "kafka-lag")
-	if out, err := exec.Command("go", "build", "-o", binary, "kafkalag/cmd/kafka-lag").CombinedOutput(); err != nil {
-		return fmt.Errorf("%w: %s", err, out)
+	if binary, err = mcptest.Build(scratch); err != nil {
+		return err
 	}
-	release, err := kafkatest.Fetch(cmp.Or(os.Getenv("KAFKA_VERSION"), "4.4.0"), scratch)
+	release, err := kafkatest.Fetch(kafkatest.Version(), scratch)
 	if err != nil {
 		return err
 	}
@@ -72,7 +66,7 @@ func runSuite(m *testing.M) error {
 // serve starts the binary, which has seen nothing of the cluster yet.
 func serve(t *testing.T, flags ...string) *mcptest.Agent {
 	t.Helper()
-	return mcptest.Connect(t, client.NewClient(transport.NewStdio(binary, nil, append([]string{"serve"}, flags...)...)))
+	return binary.Serve(t, flags...)
 }
 
 func serveAsAdmin(t *testing.T, flags ...string) *mcptest.Agent {

@@ -35,6 +35,7 @@ type diagnosisResult struct {
 	State         string             `json:"state,omitempty"`
 	MemberCount   *int               `json:"member_count,omitempty"`
 	TotalLag      *int64             `json:"total_lag,omitempty"`
+	LagIsPartial  bool               `json:"total_lag_is_partial,omitempty"`
 	MaxLagSeconds *int64             `json:"max_lag_seconds,omitempty"`
 	diagnose.Rates
 	Source         diagnose.Source `json:"source,omitempty"`
@@ -79,7 +80,7 @@ func (box *toolbox) diagnoseGroup(c call, args diagnosisArgs) (*diagnosisResult,
 func resultOf(o *diagnose.Observation, d diagnose.Diagnosis) *diagnosisResult {
 	r := &diagnosisResult{
 		Summary: d.Summary, Group: quote.Text(o.Group.ID), Status: d.Status, Findings: d.Findings,
-		State: quote.Text(o.Group.State), MemberCount: memberCount(o), TotalLag: d.Lag.Total, MaxLagSeconds: d.Lag.MaxSeconds, Rates: d.Rates,
+		State: quote.Text(o.Group.State), MemberCount: memberCount(o), TotalLag: d.Lag.Total, LagIsPartial: d.Lag.Partial, MaxLagSeconds: d.Lag.MaxSeconds, Rates: d.Rates,
 		Source: o.History.Source, WatchedSeconds: wholeSeconds(o.Watched),
 		Skipped: skipped(o.Gaps), findingCount: len(d.Findings),
 	}

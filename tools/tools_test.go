@@ -277,13 +277,7 @@ func TestEveryToolSendsOnlyReads(t *testing.T) {
 		return nil, nil, false
 	})
 	for _, tool := range agent.Tools {
-		args := arguments{}
-		for name, value := range (arguments{"group": "g", "window_seconds": 1, "processing_ms_per_record": 5, "text": "Consumer group 'g' has no active members."}) {
-			if _, takes := tool.InputSchema.Properties[name]; takes {
-				args[name] = value
-			}
-		}
-		agent.Call(t, tool.Name, args)
+		agent.Call(t, tool.Name, mcptest.Fitting(tool, arguments{"group": "g", "window_seconds": 1, "processing_ms_per_record": 5, "text": "Consumer group 'g' has no active members."}))
 	}
 	mu.Lock()
 	defer mu.Unlock()

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -84,6 +85,31 @@ func askAll(ids []partitionID, timestamp int64) map[partitionID]int64 {
 	return asks
 }
 
+// electionPause is how long a follower may wait before it fetches again.
+const electionPause = 500 * time.Millisecond
+
+// listEnds waits for a new leader, which gives no end until its followers have fetched from it.
+func (c *client) listEnds(ctx context.Context, isolation int8, ids []partitionID) map[partitionID]answer {
+	ends := c.listOffsets(ctx, isolation, askAll(ids, logEnd))
+	for range retries {
+		var electing []partitionID
+		for id, end := range ends {
+			if errors.Is(end.err, kerr.OffsetNotAvailable) {
+				electing = append(electing, id)
+			}
+		}
+		if len(electing) == 0 {
+			break
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(electionPause):
+		}
+		maps.Copy(ends, c.listOffsets(ctx, isolation, askAll(electing, logEnd)))
+	}
+	return ends
+}
+
 // A logReading is the offsets of one partition, or why they could not be read.
 type logReading struct {
 	log diagnose.Log
@@ -93,14 +119,14 @@ type logReading struct {
 // readLogs reads the high watermark before the last stable offset. The other way
 // round, records that arrive in between would seem to be held back by a transaction.
 func (c *client) readLogs(ctx context.Context, ids []partitionID) map[partitionID]logReading {
-	ends := c.listOffsets(ctx, readUncommitted, askAll(ids, logEnd))
+	ends := c.listEnds(ctx, readUncommitted, ids)
 	var alive []partitionID
 	for _, id := range ids {
 		if ends[id].err == nil {
 			alive = append(alive, id)
 		}
 	}
-	stables := c.listOffsets(ctx, readCommitted, askAll(alive, logEnd))
+	stables := c.listEnds(ctx, readCommitted, alive)
 	starts := c.listOffsets(ctx, readUncommitted, askAll(alive, logStart))
 	logs := make(map[partitionID]logReading, len(ids))
 	for _, id := range ids {

@@ -162,7 +162,7 @@ func (s *study) watch(ctx context.Context, total time.Duration, progress func(do
 func (s *study) sample(ctx context.Context) {
 	at, parts := now(), map[partitionID]diagnose.Partition{}
 	if s.log != nil {
-		s.catchUpLog(ctx) // it has every commit, until it is next compacted
+		_ = s.log.CatchUp(ctx, logBudget) // it has every commit until it is next compacted, so the next read makes up for one that fails
 	} else {
 		commits := s.client.readPositions(ctx, []diagnose.Group{s.latest.group})[s.latest.group.ID]
 		if at = now(); commits.err != nil {

@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 )
 
 //go:embed apps
@@ -23,6 +24,7 @@ type Release struct {
 	// scratch holds all that a run writes.
 	scratch   string
 	classPath string
+	jvm       []string
 }
 
 // Fetch takes a version's jars from the cache, where Maven puts them the first time, and compiles the launchers into scratch.
@@ -40,7 +42,7 @@ func Fetch(version, scratch string) (*Release, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Release{version, scratch, filepath.Join(jars, "*") + string(os.PathListSeparator) + apps}
+	r := &Release{version, scratch, filepath.Join(jars, "*") + string(os.PathListSeparator) + apps, quickJVM}
 	launchers, _ := filepath.Glob(filepath.Join(apps, "*.java"))
 	_, err = run("javac", append([]string{"-proc:none", "-cp", r.classPath}, launchers...)...)
 	return r, err
@@ -64,11 +66,24 @@ func Cached(name string, fill func(dir string) error) (string, error) {
 	return dir, os.Rename(partial, dir)
 }
 
-// javaArgs makes a JVM that starts quickly and stays small.
+// quickJVM starts quickly and stays small. shippedJVM is what Kafka's own scripts ask for.
+var (
+	quickJVM   = []string{"-Xmx1g", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"}
+	shippedJVM = []string{"-Xmx4g", "-server", "-XX:+UseG1GC", "-XX:MaxGCPauseMillis=20", "-XX:InitiatingHeapOccupancyPercent=35", "-XX:MaxInlineLevel=15"}
+)
+
+// TuneAsShipped runs brokers and tools as Kafka's scripts do, for a fair benchmark.
+func (r *Release) TuneAsShipped() { r.jvm = shippedJVM }
+
 func (r *Release) javaArgs(class string, args ...string) []string {
-	return append([]string{
-		"-cp", r.classPath, "-Xmx1g", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", class,
-	}, args...)
+	return slices.Concat(r.jvm, []string{"-cp", r.classPath, "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", class}, args)
+}
+
+// Command is one of Kafka's own tools, with the heap that its script gives it.
+func (r *Release) Command(class string, args ...string) *exec.Cmd {
+	sized := *r
+	sized.jvm = append(slices.Clip(r.jvm), "-Xmx256m")
+	return exec.Command("java", sized.javaArgs(class, args...)...)
 }
 
 // Tool runs one of Kafka's own tools, and gives its standard output.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"strings"
 	"testing"
 	"time"
@@ -82,6 +83,13 @@ func (a *Agent) Try(t testing.TB, tool string, args Args) (Answer, error) {
 	return answer, nil
 }
 
+// Fitting gives those of the arguments that a tool takes.
+func Fitting(tool mcp.Tool, all Args) Args {
+	args := maps.Clone(all)
+	maps.DeleteFunc(args, func(name string, _ any) bool { return tool.InputSchema.Properties[name] == nil })
+	return args
+}
+
 // Refusal gives the text of a tool error, and fails the test if there is none.
 func (a *Agent) Refusal(t testing.TB, tool string, args Args) string {
 	t.Helper()
@@ -129,6 +137,7 @@ type Answer struct {
 	Groups []struct {
 		Group, State, Status, Finding string
 		TotalLag                      *int64 `json:"total_lag"`
+		Partial                       bool   `json:"total_lag_is_partial"`
 	}
 
 	Type, State, Assignor string
@@ -142,6 +151,8 @@ type Answer struct {
 	}
 
 	TotalLag      *int64 `json:"total_lag"`
+	Partial       bool   `json:"total_lag_is_partial"`
+	Unknown       int    `json:"unknown_partitions"`
 	MaxLagSeconds *int64 `json:"max_lag_seconds"`
 	Partitions    []Row
 	Unsubscribed  []struct{ Topic string }

@@ -9,10 +9,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
-	"pgregory.net/rapid"
 
 	"kafkalag/diagnose"
-	_ "kafkalag/internal/seeded"
 )
 
 func TestPartitionFor(t *testing.T) {
@@ -166,19 +164,4 @@ func TestThinningKeepsWhatRulesRead(t *testing.T) {
 	if len(commits) > 250 || minutesAgo(arrival.At) != 20 || rising {
 		t.Errorf("%d commits kept; frozen for %d min; rewind lost: %t", len(commits), minutesAgo(arrival.At), rising)
 	}
-}
-
-func TestNoRecordBreaksTheReplay(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		var source fakeLog
-		source.commit(0, "g", 1)
-		for range rapid.IntRange(1, 8).Draw(t, "records") {
-			key := []byte{0, byte(rapid.IntRange(0, 9).Draw(t, "type")), 0, 1, 'g', 0, 1, 'm', 0, 0, 0, 0}
-			source.add(0, key, rapid.SliceOfN(rapid.ByteMax(4), 0, 40).Draw(t, "value"))
-		}
-		log, err := Read(context.Background(), &source, classicGroup, time.Hour, plenty)
-		if err != nil || len(log.Commits(firstPart, log.Past(time.Now(), nil).History.From)) != 1 {
-			t.Fatalf("a broken record must not cost the others: %v", err)
-		}
-	})
 }

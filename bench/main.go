@@ -1,0 +1,114 @@
+//go:build kafka
+
+// Command bench times the binary beside kafka-consumer-groups on one real broker, and prints the tables of docs/performance.md.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/signal"
+	"runtime"
+
+	"kafkalag/internal/kafkatest"
+	"kafkalag/internal/mcptest"
+)
+
+var (
+	runs = flag.Int("runs", 5, "timed runs of Kafka's tool, whose median is given; the binary gets three times as many")
+	hold = flag.Bool("hold", false, "keep the broker and the large group until interrupted, for profiling")
+)
+
+func main() {
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	err := run(ctx)
+	stop()
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+// A bench is the broker, and the binary under test.
+type bench struct {
+	kafka  *kafkatest.Cluster
+	tap    *kafkatest.Tap
+	binary mcptest.Binary
+}
+
+func run(ctx context.Context) error {
+	scratch, err := os.MkdirTemp("", "kafka-lag-bench-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	b := new(bench)
+	if b.binary, err = mcptest.Build(scratch); err != nil {
+		return err
+	}
+	release, err := kafkatest.Fetch(kafkatest.Version(), scratch)
+	if err != nil {
+		return err
+	}
+	release.TuneAsShipped()
+	// A segment that does not roll is not compacted, so every run reads the whole history.
+	if b.kafka, err = release.Start(1, "offsets.topic.segment.bytes=1073741824", "log.index.size.max.bytes=1048576"); err != nil {
+		return err
+	}
+	defer b.kafka.Stop()
+	if b.tap, err = b.kafka.Tap(ctx); err != nil {
+		return err
+	}
+	defer b.tap.Close()
+	fmt.Printf("Kafka %s on %s/%s with %d cores.\n\n%s", release.Version, runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), heading)
+	return b.runAll(ctx)
+}
+
+// runAll grows the cluster step by step. The rows for a tenth of a size show how the cost grows.
+func (b *bench) runAll(ctx context.Context) error {
+	var soaked string
+	err := b.withGroup(ctx, smallGroup, func() (err error) {
+		soaked, err = b.soak(ctx, call{"partition_lag", smallGroup.name}, call{"diagnose_group", smallGroup.name}, call{"list_groups", ""}, call{"describe_group", smallGroup.name})
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	staged := 0
+	for _, total := range []int{500, 5000} {
+		if err := b.stageIdleGroups(ctx, staged, total); err != nil {
+			return err
+		}
+		if err := b.compare(ctx, fmt.Sprint(total, " groups"), []string{"--all-groups"}, call{"list_groups", ""}); err != nil {
+			return err
+		}
+		staged = total
+	}
+	if err := b.withGroup(ctx, mediumGroup, func() error { return nil }); err != nil {
+		return err
+	}
+	return b.withGroup(ctx, largeGroup, func() error {
+		crowded, err := b.crowd(ctx, call{"partition_lag", largeGroup.name}, call{"diagnose_group", largeGroup.name}, call{"list_groups", ""}, call{"describe_group", largeGroup.name})
+		if fmt.Printf("\n%s\n%s\n", soaked, crowded); *hold {
+			log.Print("staged on ", b.kafka.Plain)
+			<-ctx.Done()
+		}
+		return err
+	})
+}
+
+// withGroup compares the programs on a live group, and calls also before the group stops.
+func (b *bench) withGroup(ctx context.Context, s shape, also func() error) error {
+	stop, err := b.stageGroup(ctx, s)
+	if err != nil {
+		return err
+	}
+	defer stop()
+	size := fmt.Sprint(s.topics*s.partitions, " partitions")
+	if err := b.compare(ctx, size, []string{"--group", s.name}, call{"partition_lag", s.name}, call{"diagnose_group", s.name}); err != nil {
+		return err
+	}
+	return also()
+}

@@ -1,0 +1,75 @@
+//go:build kafka
+
+package harmless
+
+import (
+	"bytes"
+	"crypto/rand"
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"kafkalag/internal/kafkatest"
+)
+
+func (l *lab) abortedCommit(t *testing.T) {
+	const name = "exactly-once"
+	l.backlog(t, name, name, 100)
+	session, err := kgo.NewGroupTransactSession(kgo.SeedBrokers(l.kafka.Plain), kgo.TransactionalID(name), kgo.ConsumerGroup(name), kgo.ConsumeTopics(name))
+	must(t, err)
+	defer session.Close()
+	must(t, session.Begin())
+	read := session.PollRecords(t.Context(), 10).NumRecords()
+	_, err = session.End(t.Context(), kgo.TryCommit)
+	must(t, err)
+	l.kafka.CommitAndAbort(t, name, name, 90)
+	kafkatest.Eventually(t, func() error {
+		if h := l.agent.Call(t, "group_history", args{"group": name, "window_seconds": 0}); h.Source != "offsets-log" || h.Commits.Records != int64(read) {
+			return errors.New(h.Text)
+		}
+		return nil
+	})
+}
+
+// largeRecords has 40 MB waiting in records of a megabyte, and one partition whose small batch inflates to 40 MB.
+func (l *lab) largeRecords(t *testing.T) {
+	const name, partitions = "large", 41
+	l.kafka.CreateTopic(t, name, partitions)
+	noise := make([]byte, 900_000)
+	_, _ = rand.Read(noise)
+	producer, err := kgo.NewClient(kgo.SeedBrokers(l.kafka.Plain), kgo.RecordPartitioner(kgo.ManualPartitioner()),
+		kgo.ProducerBatchCompression(kgo.ZstdCompression()), kgo.ProducerBatchMaxBytes(50<<20))
+	must(t, err)
+	defer producer.Close()
+	for partition := range int32(partitions) {
+		record := &kgo.Record{Topic: name, Partition: partition, Value: noise, Timestamp: time.Now().Add(-time.Hour)}
+		if partition == 0 {
+			record.Value = bytes.Repeat([]byte{' '}, 40<<20)
+		}
+		must(t, producer.ProduceSync(t.Context(), record).FirstErr())
+	}
+	l.kafka.Commit(t, name, name, make([]int64, partitions)...)
+	l.tap.Take()
+	lag := l.agent.Call(t, "partition_lag", args{"group": name})
+	if _, moved := l.tap.Take(); moved > 10<<20 || *lag.TotalLag != partitions || strings.Contains(lag.Summary, "not dated") {
+		t.Errorf("%d bytes were read; look-ups should date what the budget leaves: %.400s", moved, lag.Text)
+	}
+}
+
+func (l *lab) slowLink(t *testing.T) {
+	const name, partitions, rounds = "chatty", 200, 600
+	l.kafka.CreateTopic(t, name, partitions)
+	for range rounds {
+		l.kafka.Commit(t, name, name, make([]int64, partitions)...)
+	}
+	l.join(t, name, name)
+	l.tap.BytesPerSecond.Store(300_000)
+	defer l.tap.BytesPerSecond.Store(0)
+	h := l.agent.Call(t, "group_history", args{"group": name, "window_seconds": 0})
+	if h.Source != "offsets-log" || h.Rebalances != 1 || !strings.Contains(h.Text, "the budget for reading the offsets log ran out") {
+		t.Errorf("the rebalance is the newest record of 6 MB, and the cut must be named: %s", h.Text)
+	}
+}
