@@ -42,6 +42,17 @@ func TestAdvertisedAddressThatCannotBeReached(t *testing.T) {
 	}
 }
 
+func TestFrozenBroker(t *testing.T) {
+	group := lagging(t)
+	agent := attempt{broker: kafka.Plain}.serve(t)
+	thaw := kafka.Freeze(t, 0)
+	if text := agent.Refusal(t, "partition_lag", args{"group": group}); !strings.Contains(text, "accepts the connection and never answers") {
+		t.Error(text)
+	}
+	thaw()
+	agent.Call(t, "partition_lag", args{"group": group})
+}
+
 // silentPort takes connections and never reads them.
 func silentPort(t *testing.T) string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")

@@ -63,6 +63,7 @@ func runSuite(m *testing.M) (err error) {
 			kafka, err = release.Start(1, slices.Concat(kerberosListener(), provider.listener(), []string{
 				"listener.name.sasl_plaintext.sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-256,SCRAM-SHA-512,GSSAPI,OAUTHBEARER",
 				"offsets.topic.num.partitions=1", "delegation.token.secret.key=canary-key",
+				"broker.session.timeout.ms=120000", // so that a frozen broker is not fenced
 			})...)
 		}
 		return err
