@@ -11,8 +11,12 @@ import (
 	"github.com/natefinch/atomic"
 )
 
-// maxFileSize is well above the few megabytes to which Claude Code's file grows with use.
-const maxFileSize = 64 << 20
+const (
+	// maxFileSize is well above the few megabytes to which Claude Code's file grows with use.
+	maxFileSize = 64 << 20
+	// maxLinks is as many as Linux follows.
+	maxLinks = 40
+)
 
 // A content is what a file holds, if it exists.
 type content struct {
@@ -44,25 +48,24 @@ func resolve(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if resolved, err := filepath.EvalSymlinks(path); !errors.Is(err, fs.ErrNotExist) || path == filepath.Dir(path) {
-		return resolved, err
+	missing := ""
+	for links := 0; links <= maxLinks; {
+		resolved, err := filepath.EvalSymlinks(path)
+		if !errors.Is(err, fs.ErrNotExist) || path == filepath.Dir(path) {
+			return filepath.Join(resolved, missing), err
+		}
+		target, _ := os.Readlink(path)
+		if target == "" {
+			path, missing = filepath.Dir(path), filepath.Join(filepath.Base(path), missing)
+			continue
+		}
+		if !filepath.IsAbs(target) {
+			folder, _ := filepath.EvalSymlinks(filepath.Dir(path)) // it exists, as the link is in it
+			target = filepath.Join(folder, target)
+		}
+		path, links = filepath.Clean(target), links+1
 	}
-	folder, err := resolve(filepath.Dir(path))
-	if err != nil {
-		return "", err
-	}
-	path = filepath.Join(folder, filepath.Base(path))
-	target, _ := os.Readlink(path)
-	if target == "" {
-		return path, nil
-	}
-	if !filepath.IsAbs(target) {
-		target = filepath.Join(folder, target)
-	}
-	if target == path {
-		return "", errors.New("it is a link to itself")
-	}
-	return resolve(target)
+	return "", errors.New("its links go round in a circle")
 }
 
 func read(path string) (content, error) {

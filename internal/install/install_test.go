@@ -302,8 +302,10 @@ func TestRefusalsChangeNothing(t *testing.T) {
 		"home/.claude.json":                      `{"mcpServers": {"github": {"command": "npx"}}}`,
 		"home/.codex/config.toml/file":           "",
 	})
+	ok(t, os.Symlink("missing/../.mcp.json", m.path("project/.mcp.json")))
 	original := m.state()
 	for want, target := range map[string]Target{
+		"round in a circle": {"claude-code", DefaultName, true, program},
 		"mcp_config.json: it is not valid JSON at line 2": user("windsurf"),
 		"not a plain file":         user("codex"),
 		"choose one of":            user("vim"),
