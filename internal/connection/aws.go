@@ -21,6 +21,7 @@ import (
 	mskiam "github.com/twmb/franz-go/pkg/sasl/aws"
 	"github.com/twmb/franz-go/pkg/sasl/oauth"
 
+	"kafkalag/internal/lazy"
 	"kafkalag/internal/quote"
 )
 
@@ -56,7 +57,7 @@ func (c *clientConfig) iam(jaas *clientConfig, name string, sign func(context.Co
 
 func (m iam) Name() string { return m.name }
 
-var regionInHost = lazyPattern(`\.([a-z]{2,4}(?:-[a-z]+)+-\d+)\.(?:vpce\.)?(?:amazonaws\.|api\.aws)`)
+var regionInHost = lazy.Regexp(`\.([a-z]{2,4}(?:-[a-z]+)+-\d+)\.(?:vpce\.)?(?:amazonaws\.|api\.aws)`)
 
 func (m iam) Authenticate(ctx context.Context, address string) (sasl.Session, []byte, error) {
 	region := cmp.Or(os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"))

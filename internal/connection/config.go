@@ -6,14 +6,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"kafkalag/internal/lazy"
 	"kafkalag/internal/properties"
 	"kafkalag/internal/workspace"
 )
@@ -26,17 +25,12 @@ type clientConfig struct {
 	unusable error
 }
 
-// lazyPattern keeps a pattern out of the program's start-up.
-func lazyPattern(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
 var (
-	kcatOnly = lazyPattern(`(^|[\r\n])\s*(metadata\.broker\.list|sasl\.(mechanisms|username|password|oauthbearer\.(method|client\.secret)|kerberos\.(keytab|principal))|ssl\.(ca|certificate|key)\.location)\s*=`)
-	javaOnly = lazyPattern(`(^|[\r\n])\s*(sasl\.jaas\.config|ssl\.truststore\.)|-----BEGIN.*\\[\r\n]`)
+	kcatOnly = lazy.Regexp(`(^|[\r\n])\s*(metadata\.broker\.list|sasl\.(mechanisms|username|password|oauthbearer\.(method|client\.secret)|kerberos\.(keytab|principal))|ssl\.(ca|certificate|key)\.location)\s*=`)
+	javaOnly = lazy.Regexp(`(^|[\r\n])\s*(sasl\.jaas\.config|ssl\.truststore\.)|-----BEGIN.*\\[\r\n]`)
 
-	providerReference = lazyPattern(`\$\{\w+:[^-}\s][^}\s]*\}`)
-	placeholder       = lazyPattern(`\$\{[A-Za-z_][\w.-]*(:-[^}]*)?\}|\{\{ *[\w.]+ *\}\}`)
+	providerReference = lazy.Regexp(`\$\{\w+:[^-}\s][^}\s]*\}`)
+	placeholder       = lazy.Regexp(`\$\{[A-Za-z_][\w.-]*(:-[^}]*)?\}|\{\{ *[\w.]+ *\}\}`)
 )
 
 func readClientConfig(path string) (*clientConfig, error) {

@@ -5,13 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"os"
+
+	"kafkalag/internal/lazy"
 )
 
 var (
 	// Quoted text is matched along with comments, so that the // of a URL does not begin one.
-	jaasToken  = lazyPattern(`(?s)//[^\n]*|/\*.*?\*/|([\w.-]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'|([^\s;"']+))|([\w.]+)\s*\{|(\})`)
-	jaasEscape = lazyPattern(`\\(.)`)
-	jvmOption  = lazyPattern(`-D([\w.]+)==?(?:"([^"]*)"|'([^']*)'|([^\s"']+))`)
+	jaasToken  = lazy.Regexp(`(?s)//[^\n]*|/\*.*?\*/|([\w.-]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'|([^\s;"']+))|([\w.]+)\s*\{|(\})`)
+	jaasEscape = lazy.Regexp(`\\(.)`)
+	jvmOption  = lazy.Regexp(`-D([\w.]+)==?(?:"([^"]*)"|'([^']*)'|([^\s"']+))`)
 )
 
 // jaas gives the options of the login module. As in Java, sasl.jaas.config comes before the file that the JVM is given.

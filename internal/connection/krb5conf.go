@@ -12,6 +12,7 @@ import (
 
 	"github.com/jcmturner/gokrb5/v8/config"
 
+	"kafkalag/internal/lazy"
 	"kafkalag/internal/quote"
 )
 
@@ -22,11 +23,11 @@ type krb5Conf struct {
 }
 
 var (
-	krb5Include     = lazyPattern(`(?m)^(include|includedir)[ \t]+(.*\S)`)
-	krb5Included    = lazyPattern(`^[\w-]+$|^[^.].*\.conf$`)
-	krb5TicketCache = lazyPattern(`(?m)^\s*default_ccache_name\s*=\s*(\S+)`)
+	krb5Include     = lazy.Regexp(`(?m)^(include|includedir)[ \t]+(.*\S)`)
+	krb5Included    = lazy.Regexp(`^[\w-]+$|^[^.].*\.conf$`)
+	krb5TicketCache = lazy.Regexp(`(?m)^\s*default_ccache_name\s*=\s*(\S+)`)
 	// krb5Unused are settings that change nothing here, and whose usual values the library refuses.
-	krb5Unused = lazyPattern(`(?m)^\s*(dns_canonicalize_hostname|kdc_timesync|ticket_lifetime|renew_lifetime)\s*=.*`)
+	krb5Unused = lazy.Regexp(`(?m)^\s*(dns_canonicalize_hostname|kdc_timesync|ticket_lifetime|renew_lifetime)\s*=.*`)
 )
 
 func readKrb5Conf() (krb5Conf, error) {

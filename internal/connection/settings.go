@@ -12,6 +12,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"kafkalag/internal/lazy"
 	"kafkalag/internal/quote"
 )
 
@@ -39,9 +40,9 @@ type Route struct {
 var ErrOffline = errors.New("--offline is set, so no connection is opened; give diagnose_offline pasted output, logs or a capture")
 
 var (
-	variable = lazyPattern(`\$\{[\w:.-]+\}?|^\$\w+|^%\w+%`)
+	variable = lazy.Regexp(`\$\{[\w:.-]+\}?|^\$\w+|^%\w+%`)
 	// brokerAddress has a scheme since Java takes PLAINTEXT://host:9092 too.
-	brokerAddress = lazyPattern(`^(?:\w+://)?(?:([\pL\w.-]+)|\[([\w:.%]+)\])(?::(\d+))?/?$`)
+	brokerAddress = lazy.Regexp(`^(?:\w+://)?(?:([\pL\w.-]+)|\[([\w:.%]+)\])(?::(\d+))?/?$`)
 )
 
 // Route reads the settings and the files that they name. It opens no connection.

@@ -15,6 +15,8 @@ import (
 	"github.com/pavlo-v-chernykh/keystore-go/v4"
 	"github.com/youmark/pkcs8"
 	"software.sslmate.com/src/go-pkcs12"
+
+	"kafkalag/internal/lazy"
 )
 
 // A store is the certificates and private keys of a file in any format.
@@ -64,7 +66,7 @@ func readStore(path string, s secrets) (store, error) {
 	return store{}, errors.New("it is not a PEM, PKCS#12 or JKS file; if it came from a Kubernetes secret, decode its base64")
 }
 
-var pemBoundary = lazyPattern(`\s*(-----(?:BEGIN|END) [A-Z0-9 ]+-----)\s*`)
+var pemBoundary = lazy.Regexp(`\s*(-----(?:BEGIN|END) [A-Z0-9 ]+-----)\s*`)
 
 func parsePEM(text []byte, s secrets) (store, error) {
 	// A value continued over several lines has lost its line ends, which Java does without.
