@@ -138,6 +138,7 @@ func TestCommandsAndExitCodes(t *testing.T) {
 		{"diagnose billing --verbose", 3, `unknown flag: --verbose.*kafka-lag diagnose --help`},
 		{"diagnose billing --bootstrap-server=", 3, `no broker is set; give --bootstrap-server`},
 		{"diagnos", 3, `Did you mean this\?\s+diagnose`},
+		{"help diagnos", 3, `unknown command "diagnos"`},
 		{"completion ksh", 3, `unknown command "ksh"`},
 		{"tune", 3, `give --processing-ms-per-record, --config-path or a group`},
 	} {
@@ -191,7 +192,7 @@ func TestHelpFitsAndItsExamplesParse(t *testing.T) {
 			}
 		}
 		for _, example := range c.examples {
-			cmd, args, err := root.Find(strings.Fields(example[strings.Index(example, strings.Fields(c.use)[0]):]))
+			cmd, args, err := root.Find(strings.Fields(example))
 			if err != nil || cmd.Use != c.use || cmd.ParseFlags(args) != nil || !strings.Contains(help.String(), example) {
 				t.Errorf("%s is no example of %s", example, c.use)
 			}
