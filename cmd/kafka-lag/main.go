@@ -4,6 +4,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/signal"
 	"runtime/debug"
@@ -16,7 +17,7 @@ import (
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := rootCommand().ExecuteContext(ctx)
+	err := execute(ctx)
 	stop()
 	if code, isVerdict := errors.AsType[exitCode](err); isVerdict {
 		os.Exit(int(code))
@@ -25,6 +26,16 @@ func main() {
 		terminal.New(os.Stderr).Error(err)
 		os.Exit(int(exitFailure))
 	}
+}
+
+// execute keeps a panic from ending in Go's exit code 2, which here is a verdict on a group.
+func execute(ctx context.Context) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("failed on a fault of its own: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	return rootCommand().ExecuteContext(ctx)
 }
 
 func rootCommand() *cobra.Command {

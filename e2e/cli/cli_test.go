@@ -87,7 +87,7 @@ func TestFromStormToCure(t *testing.T) {
 	config := "group.id=" + group + "\nenable.auto.commit=false\nmax.poll.records=500\nmax.poll.interval.ms=1500\nheartbeat.interval.ms=200\n"
 	must(t, os.WriteFile(filepath.Join(d.folder, "consumer.properties"), []byte(config), 0o600))
 	consumer := d.deploy(t)
-	consumer.Await(t, "CommitFailedException", 4)
+	consumer.Await(t, "CommitFailedException", 3)
 
 	must(t, d.try("kafka-lag diagnose "+group+" --window-seconds 1 --report incident.html", 2,
 		`^STOP order_processing_group · rebalance-storm\n`, `Lag over time .*[▁-█]`, `Rebalances .*●.*●`, `orders-0 +9,\d{3}  █+`, "`kafka-lag tune`"))

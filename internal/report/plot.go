@@ -127,16 +127,19 @@ func timeTicks(c *view.Course) []tick {
 	const minute, hour, day = 60, 3600, 86400
 	span := c.To.Sub(c.From)
 	step := span / mostTicks
-	for _, seconds := range []time.Duration{1, 2, 5, 10, 15, 30, minute, 2 * minute, 5 * minute, 10 * minute, 15 * minute, 30 * minute, hour, 3 * hour, 6 * hour, day} {
+	for _, seconds := range []time.Duration{1, 2, 5, 10, 15, 30, minute, 2 * minute, 5 * minute, 10 * minute, 15 * minute, 30 * minute, hour, 3 * hour, 6 * hour, 12 * hour, day, 2 * day} {
 		if seconds*time.Second >= step {
 			step = seconds * time.Second
 			break
 		}
 	}
 	layout := time.TimeOnly
-	if span > 24*time.Hour {
-		layout = "Jan 2 15:04"
-	} else if step >= time.Minute {
+	switch {
+	case step >= 24*time.Hour:
+		layout = "2 Jan"
+	case span > 24*time.Hour:
+		layout = "Mon 15:04"
+	case step >= time.Minute:
 		layout = "15:04"
 	}
 	var ticks []tick

@@ -23,10 +23,10 @@ var (
 
 type page struct {
 	*view.Diagnosis
-	Version string
-	Styles  template.CSS
-	Plot    *plot
-	Bars    []bar
+	Version        string
+	Styles         template.CSS
+	Plot, LongPlot *plot
+	Bars           []bar
 	// Others counts the partitions that have no bar.
 	Others int
 }
@@ -44,7 +44,7 @@ func Write(w io.Writer, d *view.Diagnosis, version string) error {
 	if err != nil {
 		return err
 	}
-	p := page{Diagnosis: d, Version: version, Styles: template.CSS(styles), Plot: newPlot(d.Course())}
+	p := page{Diagnosis: d, Version: version, Styles: template.CSS(styles), Plot: newPlot(d.Course()), LongPlot: newPlot(d.LongCourse())}
 	worst, others := d.Worst(worstPartitions)
 	for i, share := range view.Shares(worst) {
 		p.Bars = append(p.Bars, bar{worst[i], percent(share)})

@@ -85,6 +85,20 @@ func TestUnknownIsNotPlotted(t *testing.T) {
 	}
 }
 
+func TestPrometheusGetsAPlotOfItsOwn(t *testing.T) {
+	d := incident("orders")
+	d.Observation.Archive = &diagnose.Archive{}
+	for hour := range int64(100) {
+		d.Observation.Archive.Samples = append(d.Observation.Archive.Samples, diagnose.Sample{At: noon.Add(time.Duration(hour-99) * time.Hour), Lag: hour * 70})
+	}
+	if page := written(t, d); strings.Count(page, "<polyline") != 2 || !strings.Contains(page, ">27 Feb<") || !strings.Contains(page, "6,930 records") {
+		t.Error(page)
+	}
+	if d.Observation.Archive.Doubtful = true; strings.Contains(written(t, d), "Prometheus") {
+		t.Error("samples that may be of another cluster must not be plotted")
+	}
+}
+
 func TestLagAxisHoldsEveryPoint(t *testing.T) {
 	for _, lags := range [][2]int64{{0, 0}, {0, 1}, {7, 7}, {3, 1000}, {51_000, 52_900}, {1_000_000, 1_000_001}, {0, 1 << 62}} {
 		floor, step, steps := lagAxis(lags[0], lags[1])

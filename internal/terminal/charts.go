@@ -24,7 +24,7 @@ func bar(share float64) string {
 }
 
 // course draws lag above rebalances, on one axis of time. Where either is not known, its row is dotted.
-func (p *page) course(c *view.Course, colour style) {
+func (p *page) course(title string, c *view.Course, colour style) {
 	if c == nil {
 		return
 	}
@@ -35,7 +35,7 @@ func (p *page) course(c *view.Course, colour style) {
 		unknown, curve := sparkline(c, size)
 		low, high := c.Range()
 		scale := strings.Join(slices.Compact([]string{view.Short(low), view.Short(high)}), "–")
-		p.line(label("Lag over time"), span{strings.Repeat("·", unknown), faint}, span{curve, colour}, span{" " + scale, plain})
+		p.line(label(title), span{strings.Repeat("·", unknown), faint}, span{curve, colour}, span{" " + scale, plain})
 	}
 	if !c.Known.IsZero() {
 		total := view.Short(int64(c.Count)) + " in " + words.Duration(c.To.Sub(c.Known).Round(time.Second))

@@ -21,7 +21,8 @@ func (p *page) diagnosis(d *view.Diagnosis) {
 	p.paragraph(span{}, prose(d.Headline(), plain))
 	p.gap()
 	p.figures(d.Figures())
-	p.course(d.Course(), colour)
+	p.course("Lag over time", d.Course(), colour)
+	p.course("In Prometheus", d.LongCourse(), colour)
 	worst, others := d.Worst(worstPartitions)
 	p.partitions(worst, colour, false)
 	if others > 0 {

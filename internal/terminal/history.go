@@ -13,7 +13,7 @@ const latestEvents = 20
 
 func (p *page) history(h *view.History) {
 	p.paragraph(span{}, prose(h.Summary, bold))
-	p.course(h.Course(), cyan)
+	p.course("Lag over time", h.Course(), cyan)
 	events := h.Events[max(0, len(h.Events)-latestEvents):]
 	shownDay := ""
 	for _, e := range events {

@@ -15,6 +15,8 @@ const (
 	// pointSpacing is below the second between a watch's samples. An end that was seen and one that was dated
 	// differ by the records in flight, which closer together would draw a spike.
 	pointSpacing = 500 * time.Millisecond
+	// archivePoints is one for each hour of a week.
+	archivePoints = 168
 )
 
 // A Clock writes times in UTC, except those of pastes. They are in their author's zone, which the text need not name.
@@ -126,6 +128,23 @@ func (d *Diagnosis) pastedLag() (points []diagnose.LagPoint) {
 		}
 	}
 	return points
+}
+
+// LongCourse is the peaks of the lag that Prometheus holds. It is nil without them, or if they may be of another cluster.
+func (d *Diagnosis) LongCourse() *Course {
+	o := d.Observation
+	if o == nil || o.Archive == nil || o.Archive.Doubtful {
+		return nil
+	}
+	c := &Course{To: o.At, Clock: clockOf(o)}
+	for _, sample := range o.Archive.Peaks(o.At, archivePoints) {
+		c.Lag = append(c.Lag, diagnose.LagPoint{At: sample.At, Lag: sample.Lag})
+	}
+	if len(c.Lag) < 2 {
+		return nil
+	}
+	c.From = c.Lag[0].At
+	return c
 }
 
 // Course spans the whole history. It is nil where there is none.
