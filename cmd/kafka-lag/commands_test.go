@@ -68,6 +68,7 @@ func (p person) command(line string, env ...string) *exec.Cmd {
 	cmd := program(p.T, strings.Fields(line)...)
 	cmd.Dir = p.folder
 	cmd.Env = append(append(cmd.Env, "KAFKA_BOOTSTRAP_SERVERS="+p.broker, "CLAUDE_PROJECT_DIR=", "NO_COLOR=", "CLICOLOR_FORCE=", "TERM=xterm"), env...)
+	cmd.Env = append(cmd.Env, "GORACE=atexit_sleep_ms=0") // a second for each run, otherwise
 	return cmd
 }
 

@@ -57,7 +57,7 @@ type Course struct {
 	AtLeast bool
 }
 
-// Course is drawn from the observation that the verdict was. It is nil where that holds no past.
+// Course is drawn from the observation that was judged. It is nil where that holds no past.
 func (d *Diagnosis) Course() *Course {
 	o := d.Observation
 	if o == nil {

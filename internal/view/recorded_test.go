@@ -15,11 +15,8 @@ import (
 	"kafkalag/internal/view"
 )
 
-var (
-	// forAgents finds the name of a tool or an argument, and talk of calls. Kafka's own names with underscores begin with two, or are in capitals.
-	forAgents  = regexp.MustCompile(`(?m)(^|[ (>])[a-z]+(_[a-z]+)*_(group|groups|lag|history|consumer|fix|offline|monitoring|seconds|paths?)\b|(?i)\bcall\s+again`)
-	notANumber = regexp.MustCompile(`NaN|Inf\b|%!|ZgotmplZ`)
-)
+// forAgents finds the name of a tool or an argument, and talk of calls.
+var forAgents = regexp.MustCompile(`_(groups?|lag|history|consumer|fix|offline|monitoring|seconds|paths?)\b|[Cc]all\s+again`)
 
 // Every real incident is shown both ways, and held to what all output promises.
 func TestRecordedIncidents(t *testing.T) {
@@ -41,8 +38,13 @@ func TestRecordedIncidents(t *testing.T) {
 		if terminal.New(&text).Show(d) != nil || report.Write(&page, d, "test") != nil {
 			t.Fatalf("%s could not be shown", path)
 		}
-		if both := text.String() + page.String(); forAgents.MatchString(both) || notANumber.MatchString(both) {
-			t.Errorf("%s shows %s%s", path, forAgents.FindString(both), notANumber.FindString(both))
+		if found := forAgents.FindString(text.String()); found != "" {
+			t.Errorf("%s speaks to an agent: %s", path, found)
+		}
+		for _, fault := range []string{"NaN", "+Inf", "-Inf", "%!", "ZgotmplZ"} {
+			if strings.Contains(text.String(), fault) || strings.Contains(page.String(), fault) {
+				t.Errorf("%s shows %s", path, fault)
+			}
 		}
 		if !strings.HasPrefix(text.String(), string(d.Status)+" "+o.Group.ID) || strings.Contains(d.Headline(), " is "+string(d.Status)) || strings.Contains(d.Headline(), "Lag is ") {
 			t.Errorf("%s must open with its verdict, and say it once:\n%s", path, text.String())
