@@ -76,3 +76,11 @@ func TestMembersThatShareAClientIDBoundABatchAlike(t *testing.T) {
 		t.Errorf("the bound fell from %s to %s", want, got)
 	}
 }
+
+func TestALagThatCannotBeReadHasNoSlopeOfZero(t *testing.T) {
+	for _, name := range []string{"transaction-left-open.full", "commit-from-another-cluster.full"} {
+		if rates := diagnose.Diagnose(observation(name)).Rates; rates.Slope != nil || rates.Out != nil || rates.In == nil {
+			t.Errorf("%s: only the input is known: %+v", name, rates)
+		}
+	}
+}

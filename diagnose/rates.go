@@ -22,6 +22,9 @@ type Rates struct {
 
 func (f *facts) rates() Rates {
 	total := sumFlows(f.loads)
+	if slices.ContainsFunc(f.read, f.outputUnknown) {
+		total.out = nil
+	}
 	rates := Rates{In: rounded(total.in), Out: rounded(total.out)}
 	if gain, known := total.gain(); known {
 		rates.Slope = rounded(new(-gain))
@@ -33,6 +36,15 @@ func (f *facts) rates() Rates {
 		rates.DrainSeconds = new(math.Ceil(seconds))
 	}
 	return rates
+}
+
+// outputUnknown is true for a partition that shows no backlog to read, and yet does not keep up with its input.
+func (f *facts) outputUnknown(p *Partition) bool {
+	return p.committedPastEnd() || p.restsAtTransaction() && f.waitedAtLeast(p) > minOverdue
+}
+
+func (p *Partition) committedPastEnd() bool {
+	return p.Log != nil && valueOf(p.Committed) > p.Log.End
 }
 
 // drainSeconds is false where there is no backlog, or one that is not draining.
@@ -104,7 +116,7 @@ func (o *Observation) PastLag(times []time.Time) []LagPoint {
 	lags, known, parts := make([]int64, len(times)), make([]int, len(times)), 0
 	for i := range o.Partitions {
 		p := &o.Partitions[i]
-		if !reads(p.Topic) || p.Committed == nil {
+		if !reads(p.Topic) || p.Committed == nil || p.committedPastEnd() {
 			continue
 		}
 		parts++
