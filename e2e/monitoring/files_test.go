@@ -137,7 +137,7 @@ func TestScaledObjectIsValidForKEDA(t *testing.T) {
 	t.Parallel()
 	var module struct{ Dir string }
 	download := run(t, t.TempDir(), "go", "mod", "download", "-json", "github.com/kedacore/keda/v2@v2.20.2") // outside this module
-	_, fields, _ := strings.Cut(download, "{") // after any report of progress
+	_, fields, _ := strings.Cut(download, "{")                                                               // after any report of progress
 	ok(t, json.Unmarshal([]byte("{"+fields), &module))
 	read := func(path string, into any) {
 		text, err := os.ReadFile(filepath.Join(module.Dir, path))
