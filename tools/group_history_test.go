@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -8,7 +9,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kgo"
+
 	"kafkalag/diagnose"
+	"kafkalag/internal/capture"
 	"kafkalag/internal/connection"
 	"kafkalag/internal/prometheus"
 )
@@ -53,5 +57,29 @@ func TestWhatWasReadUpToAFirstCommitIsUnknownNotZero(t *testing.T) {
 		if !strings.Contains(c.describe(), want) || (c.Records == nil) != (len(offsets) == 1) {
 			t.Errorf("%s:%s", mustJSON(c), c.describe())
 		}
+	}
+}
+
+func TestACaptureHoldsWhatPrometheusGave(t *testing.T) {
+	fake, _ := fakeCluster(t, 1, "g")
+	producer, err := kgo.NewClient(kgo.SeedBrokers(fake.ListenAddrs()...), kgo.DefaultProduceTopic("orders"))
+	ok(t, err)
+	defer producer.Close()
+	for range 5000 {
+		producer.Produce(t.Context(), &kgo.Record{}, nil)
+	}
+	ok(t, producer.Flush(t.Context()))
+	const reply = `{"status":"success","data":{"resultType":"matrix","result":[{"metric":{},"values":[[%d,"0"],[%d,"5000"]]}]}}`
+	began := time.Now().Add(-3 * time.Hour).Unix()
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintf(w, reply, began, began+60) }))
+	defer server.Close()
+	session := NewSession(Config{Cluster: connection.Settings{BootstrapServers: fake.ListenAddrs()[0]}, Prometheus: prometheus.Settings{URL: server.URL, Token: "canary-token"}})
+	answer, err := session.Call(t.Context(), "diagnose_group", arguments{"group": "g", "window_seconds": 0}, nil)
+	ok(t, err)
+	file, err := capture.Encode(answer.Observation, "test")
+	ok(t, err)
+	elsewhere := agentFor(t, Config{}).Call(t, "diagnose_offline", arguments{"text": string(file)})
+	if !strings.Contains(elsewhere.Summary, "the lag began 3 h ago") || strings.Contains(string(file), "canary-") {
+		t.Error(elsewhere.Text)
 	}
 }
