@@ -15,18 +15,22 @@ const (
 	overdueCycles = 1.2
 )
 
-// stalls tries ever fewer of the latest pastes, since a commit may have frozen after the first.
+// stalls tries ever fewer of the latest pastes, since a commit may have frozen after the first. They must then
+// span more than a rare commit takes: of many pastes, some always fall between two commits.
 func (m *movement) stalls(*Needs) []stall {
 	if m.Group.State != Stable && m.Group.State != "" {
 		return nil
 	}
-	for count := len(m.pastes); count >= 2; count = count * 2 / 3 {
-		*m = *m.movementOver(lastOf(m.pastes, count))
-		if stalls := m.frozenLoads(); len(stalls) > 0 {
-			return stalls
+	stalls := m.frozenLoads()
+	for len(stalls) == 0 {
+		latest := lastOf(m.pastes, len(m.pastes)*2/3)
+		if spanOf(latest) < rareCommit {
+			return nil
 		}
+		*m = *m.movementOver(latest)
+		stalls = m.frozenLoads()
 	}
-	return nil
+	return stalls
 }
 
 func (m *movement) frozenLoads() []stall {

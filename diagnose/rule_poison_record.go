@@ -117,10 +117,14 @@ func (f *facts) loggedPoison() *Finding {
 	if len(records) == 0 {
 		return nil
 	}
-	finding := newFinding(StatusError, proven, "The consumer cannot get past the record at %s: it fails on it each time.", words.Series(records, fewNames))
+	// Where other partitions are behind too, whatever fails may fail for every record.
+	alone := len(only(f.read, func(p *Partition) bool { return p.Unread() > oneBatch && failures[p.PartitionID] == nil })) == 0 && len(records) == 1
+	finding := newFinding(StatusError, proven && alone, "The consumer cannot get past the record at %s: it fails on it each time.", words.Series(records, fewNames))
 	finding.Evidence = evidence[:min(len(evidence), 2*fewNames)]
 	finding.number("frozen_partitions", float64(len(records)))
-	finding.Alternative = &Alternative{"Every record would fail, because a sink or a schema registry is down, or the deserializer is the wrong one.", "Read the exception in the log."}
+	if finding.Confidence == likely {
+		finding.Alternative = &Alternative{"Every record would fail, because a sink or a schema registry is down, or the deserializer is the wrong one.", "Read the exception in the log."}
+	}
 	finding.Remedies = []Remedy{{Action: "Read the exception in the log, and make the service handle that record. In Spring, a failure to deserialize takes an ErrorHandlingDeserializer."}, deadLetter}
 	finding.Avoid = []string{"Do not change timeouts or add consumers: each new owner fails too.", neverReset}
 	return finding

@@ -1,6 +1,7 @@
 package logs
 
 import (
+	"encoding/json"
 	"slices"
 	"strconv"
 	"strings"
@@ -103,13 +104,17 @@ func (p *phrase) match(line, lower string) (m match, found bool) {
 		return m, false
 	}
 	end := start + len(p.literals[0])
-	for i := range p.fields {
+	for i, field := range p.fields {
+		if field == 'j' {
+			m.setFromJSON(line)
+			break
+		}
 		next := p.literals[i+1]
 		length := strings.Index(lower[end:], next)
 		if next == "" {
 			length = len(lower[end:]) - len(strings.TrimLeftFunc(lower[end:], inName))
 		}
-		if length < 0 || !m.set(p.fields[i], line[end:end+length]) {
+		if length < 0 || !m.set(field, line[end:end+length]) {
 			return m, false
 		}
 		end += length + len(next)
@@ -154,6 +159,21 @@ func (m *match) set(field byte, text string) bool {
 		return err == nil
 	}
 	return true
+}
+
+// setFromJSON goes by the keys, since a service's own logger passes them on in an order of its own.
+func (m *match) setFromJSON(line string) {
+	var fields struct {
+		GroupID, MemberID, Topic string
+		Partition, Offset        json.Number
+	}
+	_ = json.NewDecoder(strings.NewReader(line[max(0, strings.IndexByte(line, '{')):])).Decode(&fields) // what does not decode stays unknown
+	m.set('g', fields.GroupID)
+	m.set('m', fields.MemberID)
+	whole := func(n json.Number) string { return strings.TrimSuffix(n.String(), ".0") }
+	if !m.set('t', fields.Topic) || !m.set('n', whole(fields.Partition)) || !m.set('o', whole(fields.Offset)) {
+		m.PartitionID, m.Offset = diagnose.PartitionID{}, 0
+	}
 }
 
 // lowerASCII keeps every byte in its place, which strings.ToLower does not.

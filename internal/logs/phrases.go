@@ -15,7 +15,8 @@ const (
 // phrases lists what is looked for. The first that fits a line decides, so brokers come first: they quote their clients.
 //
 // In a template %g is a group, %m a member id, %i an instance id, %p a partition as topic-0, %t a topic, %n a
-// partition's number, %o an offset, and %_ anything. Nothing else of a line is kept.
+// partition's number, %o an offset, and %_ anything. %j stands for KafkaJS's JSON fields, wherever in the line.
+// Nothing else of a line is kept.
 var phrases = sync.OnceValue(func() *phrasebook {
 	var all []phrase
 	add := func(byBroker bool, kind diagnose.LogKind, templates ...string) {
@@ -71,7 +72,7 @@ var phrases = sync.OnceValue(func() *phrasebook {
 	add(client, diagnose.LogBadRecord,
 		"error deserializing %_for partition %p at offset %o",
 		"record for partition %p at offset %o is invalid",
-		`error when calling eachmessage","topic":"%t","partition":%n,"offset":"%o`,
+		"error when calling eachmessage%j",
 		"cannot process 'serializationexception's directly", "local: value deserialization error", "local: key deserialization error", "valuedeserializationerror")
 	add(client, diagnose.LogOutOfRange,
 		"position fetchposition{offset=%o,%_ is out of range for partition %p,",
@@ -85,10 +86,10 @@ var phrases = sync.OnceValue(func() *phrasebook {
 		"successfully joined group with generation %_memberid='%m'",
 		"successfully joined group %g <generation %_member_id: %m,",
 		"joined group '%g' (generation %_ with member_id %m",
-		`consumer has joined the group","groupid":"%g","memberid":"%m"`,
+		"consumer has joined the group%j",
 		"joined group %g as member %m in generation",
 		"joined, balancing group; group: %g, member_id: %m,", "joined; group: %g, member_id: %m,")
-	add(client, diagnose.LogStarted, "] subscribed to topic(s): ", "] subscribed to pattern: ", `[consumer] starting","groupid":"%g"`)
+	add(client, diagnose.LogStarted, "] subscribed to topic(s): ", "] subscribed to pattern: ", "[consumer] starting%j")
 	add(client, mention,
 		"successfully joined group %g with generation", "consumergroup/%g loop check partition", "(re-)joining group",
 		"the group is rebalancing", "a rebalance for the group is in progress", "is undergoing a rebalance")

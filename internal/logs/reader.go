@@ -4,6 +4,7 @@ package logs
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -63,10 +64,11 @@ func NewReader(wanted func(group string) bool) *Reader {
 	return &Reader{wanted: wanted, groups: map[string]*events{}, others: map[string]bool{}}
 }
 
-// unescape undoes what some JSON encoders do to plain characters, and the quoting of one JSON line inside another.
+// unescape undoes what some JSON encoders do to plain characters, and Docker's wrapping of a JSON line.
 func unescape(line string) string {
-	if strings.Contains(line, `{\"level\"`) {
-		line = strings.ReplaceAll(line, `\"`, `"`)
+	var docker struct{ Log string }
+	if strings.HasPrefix(line, `{"log":"{`) && json.Unmarshal([]byte(line), &docker) == nil {
+		line = docker.Log
 	}
 	if strings.Contains(line, `\u00`) {
 		for _, c := range "='<>`" {

@@ -33,15 +33,19 @@ const (
 // Observations gives one for the group that was asked for, or else one for each group. Where there
 // are pastes or captures, groups that only a log names are left out: a broker's log names them all.
 func (e *Evidence) Observations() ([]*diagnose.Observation, error) {
+	if len(e.unread) == e.inputs && e.pastes.Failed {
+		return nil, errors.New("kafka-consumer-groups printed an error and no table; check its --bootstrap-server and --command-config, or give it longer with --timeout 60000. " +
+			"If it can describe other groups, this one's coordinator may be down")
+	}
 	if len(e.unread) == e.inputs {
 		return nil, fmt.Errorf("nothing in %s was recognised. %s", words.Series(e.unread, fewNames), readable)
 	}
 	seen := slices.Concat(e.pastes.Groups(), slices.Collect(maps.Keys(e.captures)))
 	all := slices.Concat(seen, e.logs.Groups())
-	names := named(seen)
+	names, nameless := named(seen), slices.Contains(all, "")
 	switch {
 	case e.group != "":
-		if names = slices.DeleteFunc(named(all), func(name string) bool { return !e.asksFor(name) }); len(names) == 0 && slices.Contains(all, "") {
+		if names = slices.DeleteFunc(named(all), func(name string) bool { return !e.asksFor(name) }); len(names) == 0 && nameless {
 			names = []string{e.group}
 		}
 	case len(names) == 0 && e.logs.Crowded:
@@ -56,7 +60,11 @@ func (e *Evidence) Observations() ([]*diagnose.Observation, error) {
 	}
 	observations := make([]*diagnose.Observation, len(names))
 	for i, name := range names {
-		observations[i] = e.observation(name, len(names) == 1)
+		o := e.observation(name, len(names) == 1)
+		if len(names) > 1 && nameless {
+			o.Gaps = append(o.Gaps, diagnose.Gap{Part: partInput, Reason: "A table or a log names no group, and was not used.", Remedy: "Say with group whose it is."})
+		}
+		observations[i] = o
 	}
 	return observations, nil
 }
@@ -107,10 +115,7 @@ func (e *Evidence) observation(group string, alone bool) *diagnose.Observation {
 			{Part: diagnose.PartCommits, Reason: "Logs do not show the lag.", Remedy: "Add the output of kafka-consumer-groups --describe."},
 		}}
 	}
-	if !alone && slices.Contains(slices.Concat(e.pastes.Groups(), e.logs.Groups()), "") {
-		o.Gaps = append(o.Gaps, diagnose.Gap{Part: partInput, Reason: "A table or a log names no group, and was not used.", Remedy: "Say with group whose it is."})
-	}
-	if len(e.logs.Groups())+len(e.logs.Others()) > 0 {
+	if e.logged {
 		e.addLogs(o, alone)
 	}
 	e.noteUnread(o)
@@ -137,7 +142,7 @@ func judged(captures []*diagnose.Observation, pasted *diagnose.Observation) *dia
 
 // AddLogs gives a live observation what the logs say of its group, and names what they could not add.
 func (e *Evidence) AddLogs(o *diagnose.Observation) {
-	if len(e.logs.Groups())+len(e.logs.Others()) > 0 {
+	if e.logged {
 		e.addLogs(o, true)
 	} else if len(e.unread) < e.inputs {
 		o.Gaps = append(o.Gaps, diagnose.Gap{Part: partLogs, Reason: "The files hold pastes or captures, and no log.", Remedy: "diagnose_offline reads those."})

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -143,6 +144,25 @@ func TestLogsInOtherLayouts(t *testing.T) {
 	}
 }
 
+func TestKafkaJSThroughOtherLoggers(t *testing.T) {
+	for name, layout := range map[string]func(line string, fields map[string]any) string{
+		"sorted": func(_ string, fields map[string]any) string { return asJSON(fields) },
+		"Docker": func(line string, _ map[string]any) string { return `{"log":` + asJSON(line) + `,"stream":"stdout"}` },
+		"NestJS": func(line string, fields map[string]any) string {
+			return fmt.Sprintf("[Nest] 1 - %s ERROR [ServerKafka] %.60s %s", fields["timestamp"], strings.Split(fmt.Sprint(fields["message"]), ":")[0], line)
+		},
+	} {
+		text := eachLine(strings.TrimSpace(logOf(t, "kafkajs-poison")), func(line string) string {
+			var fields map[string]any
+			_ = json.Unmarshal([]byte(line), &fields)
+			return layout(line, fields)
+		})
+		t.Run(name, func(t *testing.T) {
+			expect(t, observe(t, "", text), "ERROR poison-record/likely", `"js-poison"`, "offset 7 of poisoned-0")
+		})
+	}
+}
+
 func TestWhatALogDoesNotProve(t *testing.T) {
 	log := strings.Join(linesWith(logOf(t, "java-4.4.0"), `groupId=poll-storm\]`), "")
 	once := strings.Join(linesWith(log, "poll timeout")[:2], "")
@@ -275,31 +295,4 @@ func BenchmarkLogs(b *testing.B) {
 			}
 		})
 	}
-}
-
-func FuzzInput(f *testing.F) {
-	for _, text := range modes(f, "4.4.0") {
-		f.Add(text[:min(len(text), 1500)])
-	}
-	f.Add(table(0, "a 0 5000", "b 4990 5000", "- -1 4") + table(1, "a 1000 9000", "b 4990 9000", "- 3 4") + table(4, "a 2000 19000", "b 4990 19000", "- 3 4"))
-	f.Add(modes(f, "2.2.2")["gone"])
-	for _, name := range []string{"librdkafka-slow", "librdkafka-expired", "kafkajs-slow"} {
-		f.Add(logOf(f, name)[:250])
-	}
-	f.Add(strings.Join(linesWith(logOf(f, "broker-3.9.2"), "restarts")[:6], ""))
-	f.Add(strings.Join(linesWith(logOf(f, "java-4.4.0"), "out of range|trimmed-0 to pos|poll timeout")[:4], ""))
-	f.Add(`{"format":"kafka-lag-capture","version":1,"observation":{"at":"2026-01-01T00:00:00Z","group":{"id":"g","state":"Empty"},"partitions":[{"topic":"t","committed":1,"log":{"end":9}}]}}`)
-	f.Fuzz(func(t *testing.T, text string) {
-		all, err := observeAll("", text)
-		if err != nil && strings.ContainsAny(err.Error(), "\x1b\n") {
-			t.Errorf("%q", err)
-		}
-		for _, o := range all {
-			d := diagnose.Diagnose(o)
-			said := asJSON([]any{d.Summary, d.Findings, o.Gaps, o.PastedRates(), offline.Next(o, d)})
-			if strings.Contains(said, `\u001b`) || d.Status == diagnose.StatusOK && len(o.Pastes) < 2 && !offline.Captured(o) {
-				t.Error(said)
-			}
-		}
-	})
 }

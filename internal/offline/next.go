@@ -7,6 +7,9 @@ import (
 	"kafkalag/internal/quote"
 )
 
+// toldByLogs are the findings whose doubt a log can settle.
+var toldByLogs = []string{"no-consumers", "duplicate-instance-id", "poison-record", "rebalance-storm", "group-stalled", "member-stalled", "partition-stalled"}
+
 // Next says what to run for a better diagnosis than d, or to see that a fix has held.
 func Next(o *diagnose.Observation, d diagnose.Diagnosis) []diagnose.Remedy {
 	group := "GROUP"
@@ -29,7 +32,7 @@ func Next(o *diagnose.Observation, d diagnose.Diagnosis) []diagnose.Remedy {
 			next[0].Action, next[0].Command = "Take a capture that watches for longer.", next[0].Command+" --window-seconds 180"
 		}
 	}
-	inDoubt := slices.ContainsFunc(d.Findings, func(f diagnose.Finding) bool { return f.Alternative != nil && f.Severity != "info" })
+	inDoubt := slices.ContainsFunc(d.Findings, func(f diagnose.Finding) bool { return f.Alternative != nil && slices.Contains(toldByLogs, f.Code) })
 	if o.Logs == nil && (inDoubt || d.Status == diagnose.StatusUnknown) {
 		next = append(next, diagnose.Remedy{Action: "Add the consumers' logs of the last hour: only they tell a poll timeout from a crash, and name a record that fails."})
 	}

@@ -78,6 +78,17 @@ func sumOfLag(text, group string) (sum int64) {
 	return sum
 }
 
+func TestModesOfOneMomentAreOneLook(t *testing.T) {
+	for _, version := range versions {
+		m := modes(t, version)
+		text := m["offsets"] + m["state"] + m["members"]
+		idle, gone := observe(t, "idle", text), observe(t, "gone", text)
+		if expect(t, idle, "UNKNOWN", "One paste", "idle-members", "eager-rebalancing"); len(idle.Pastes) != 1 || len(idle.Group.Members) != 3 || len(gone.Pastes) != 1 {
+			t.Errorf("%s: %s %s", version, asJSON(idle), asJSON(gone))
+		}
+	}
+}
+
 func TestOldTablesNameNoGroup(t *testing.T) {
 	old := modes(t, "2.2.2")
 	all := old["offsets"] + old["members-verbose"] + old["state"]
@@ -259,6 +270,7 @@ func TestTimes(t *testing.T) {
 		"only one has a time":   first.Format(time.UnixDate) + runs[0] + runs[5],
 		"the offsets disagree":  second.Format(time.UnixDate) + runs[0] + first.Format(time.UnixDate) + runs[5],
 		"a log's line has one":  "[2026-03-07 10:00:00,000] WARN slow" + runs[0] + "[2026-03-07 10:05:00,000] WARN slow" + runs[5],
+		"so has a short one":    "2026-03-07 10:00:00 WARN" + runs[0] + "2026-03-07 10:05:00 WARN" + runs[5],
 		"a prompt has one":      "10:00:00 $ lag" + runs[0] + "10:05:00 $ lag" + runs[5],
 		"a sentence has a time": "it began at 10:00" + runs[0] + "we deploy at 10:05" + runs[5],
 	} {
@@ -307,6 +319,7 @@ func TestWhatMovementShows(t *testing.T) {
 		"slow beside a peer":      {table(0, "a 0 5000", "b 4990 5000") + table(1, "a 1000 9000", "b 8990 9000"), "ERROR slow-member/likely", "16.7 records/s"},
 		"a burst":                 {table(0, "a 1000 1010") + table(1, "a 3000 60000"), "UNKNOWN", "from 10 to 57,000"},
 		"a burst that is over":    {table(0, "a 0 9000") + table(1, "a 3000 60000") + table(2, "a 6000 60100"), "UNKNOWN", ""},
+		"between two commits":     {table(untimed, "a 0 50000") + table(untimed, "a 9000 51000") + table(untimed, "a 9000 52000"), "UNKNOWN", ""},
 		"a commit once a minute":  {table(untimed, "a 1000 5000") + table(untimed, "a 1000 7000"), "UNKNOWN", "a stall if the pastes are minutes apart"},
 		"the same, for longer":    {table(0, "a 1000 5000") + table(2, "a 13000 18000") + table(3, "a 19000 23000"), "OK", "keeps up"},
 		"stalled for minutes":     {table(0, "a 1000 5000") + table(3, "a 1000 7000"), "STOP group-stalled/likely", "180 s"},
@@ -360,10 +373,11 @@ func TestWhatIsNotRecognisedIsAnError(t *testing.T) {
 		"our consumer is slow": "What can be read",
 		"\x00\xff\xfe\x01":     "What can be read",
 		table(0):               "What can be read",
-		"GROUP TOPIC PARTITION NEW-OFFSET\ng orders 0 100\n":         "What can be read",
-		"GROUP TOPIC PARTITION START-OFFSET LAG\ng orders 0 100 5\n": "What can be read",
-		"orders 1 2 5 3\n2026 1 2 5 3 a b c\n":                       "What can be read",
-		"\x1f\x8b\x08 and no more":                                   "gzip data is damaged",
+		"GROUP TOPIC PARTITION NEW-OFFSET\ng orders 0 100\n":              "What can be read",
+		"GROUP TOPIC PARTITION START-OFFSET LAG\ng orders 0 100 5\n":      "What can be read",
+		"orders 1 2 5 3\n2026 1 2 5 3 a b c\n":                            "What can be read",
+		"Error: Executing consumer group command failed due to a timeout": "printed an error and no table",
+		"\x1f\x8b\x08 and no more":                                        "gzip data is damaged",
 	} {
 		if _, err := observeAll("", text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: %v", text, err)

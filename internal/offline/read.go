@@ -45,10 +45,13 @@ type Evidence struct {
 	pastes   paste.Reader
 	logs     *logs.Reader
 	captures map[string][]*diagnose.Observation
-	// unread names the inputs in which nothing was understood, and inputs counts all.
-	unread []string
+	// inputs counts them all, and unread names those in which nothing was understood.
 	inputs int
-	left   int64
+	unread []string
+	// logged is true once a line of a log was understood.
+	logged bool
+	// left is what remains of MaxBytes.
+	left int64
 }
 
 // Read streams the inputs. Of logs, it keeps only what concerns the group, unless that is blank.
@@ -105,7 +108,8 @@ func (e *Evidence) read(ctx context.Context, in Input) error {
 		e.captures[o.Group.ID], r, captured = append(e.captures[o.Group.ID], o), rest, true
 	}
 	e.pastes.EndOfInput()
-	if logged := e.logs.EndOfInput(); !logged && !captured && e.pastes.Rows() == rows {
+	logged := e.logs.EndOfInput()
+	if e.logged = e.logged || logged; !logged && !captured && e.pastes.Rows() == rows {
 		e.unread = append(e.unread, in.Name)
 	}
 	return nil
@@ -116,6 +120,9 @@ func captureIn(head []byte) int {
 	mark := bytes.Index(head, []byte(`"`+capture.Format+`"`))
 	if mark < 0 || !bytes.HasSuffix(bytes.TrimRight(head[:mark], ": \t\r\n"), []byte(`"format"`)) {
 		return -1
+	}
+	if line := bytes.LastIndex(head[:mark], []byte("\n{")); line >= 0 || head[0] == '{' {
+		return line + 1 // the mark need not be its first field
 	}
 	return bytes.LastIndexByte(head[:mark], '{')
 }

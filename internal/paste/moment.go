@@ -27,8 +27,9 @@ var datedLayouts = []string{
 	"2006-01-02 15:04",
 }
 
-var clocks = sync.OnceValue(func() (c struct{ timeOfDay, epoch, watch *regexp.Regexp }) {
+var clocks = sync.OnceValue(func() (c struct{ timeOfDay, tail, epoch, watch *regexp.Regexp }) {
 	c.timeOfDay = regexp.MustCompile(`(?:^|\s)\d\d?:\d\d(:\d\d(?:\.\d+)?)?( ?[AP]M)?(?:\s|$)`)
+	c.tail = regexp.MustCompile(`^([A-Z]{2,4}T|UTC|MSK|[+-][\d:]+)? ?(\d{4})?$`)
 	c.epoch = regexp.MustCompile(`^[12]\d{9}$`)
 	c.watch = regexp.MustCompile(`^Every [\d.,]+s: .*(?:: |  )(\S.{15,40})$`)
 	return c
@@ -55,8 +56,7 @@ func momentOf(line string) (moment, bool) {
 	}
 	clock := clocks().timeOfDay.FindStringSubmatchIndex(text)
 	// What follows the time can only be a zone and a year. In a log, a message would.
-	const longestTail = len("CEST 2026")
-	if clock != nil && len(text)-clock[1] > longestTail || clock == nil && strings.Count(text, " ") > 1 {
+	if clock != nil && !clocks().tail.MatchString(text[clock[1]:]) || clock == nil && strings.Count(text, " ") > 1 {
 		return moment{}, false
 	}
 	for _, layout := range datedLayouts {
@@ -64,7 +64,7 @@ func momentOf(line string) (moment, bool) {
 			return moment{at, true}, true
 		}
 	}
-	if clock == nil || strings.ContainsFunc(text[clock[1]:], func(r rune) bool { return r >= 'a' && r <= 'z' }) {
+	if clock == nil {
 		return moment{}, false
 	}
 	layout := "15:04:05"

@@ -29,7 +29,9 @@ type Reader struct {
 	// pieces is by group. The tables of 2.0 to 2.2 name none, and go under "" unless a line before them does.
 	pieces  map[string][]*piece
 	missing map[string]bool
-	rows    int
+	// Failed is true once the tool has said that it could not describe a group.
+	Failed bool
+	rows   int
 
 	table table
 	// sinceRow counts the lines since the table's last.
@@ -85,7 +87,7 @@ func (r *Reader) Line(line string) (bool, error) {
 	return taken, nil
 }
 
-// EndOfInput keeps one input's table, group and time from reaching into the next.
+// EndOfInput keeps one input's table and group from reaching into the next.
 func (r *Reader) EndOfInput() {
 	r.table, r.commanded, r.noticed = table{id: r.table.id + 1}, "", ""
 	r.run++
@@ -119,6 +121,7 @@ func (r *Reader) notice(line string) bool {
 	match := patterns().notice.FindStringSubmatch(line)
 	if match == nil {
 		if match = patterns().notFound.FindStringSubmatch(line); match == nil {
+			r.Failed = r.Failed || strings.Contains(line, "Executing consumer group command failed")
 			return false
 		}
 	}

@@ -1,0 +1,38 @@
+package offline_test
+
+import (
+	"strings"
+	"testing"
+
+	"kafkalag/internal/capture"
+	"kafkalag/internal/offline"
+	"kafkalag/internal/recording"
+)
+
+func captureOf(t *testing.T, name string) string {
+	r, err := recording.Load("../../diagnose/testdata/" + name + ".json.gz")
+	ok(t, err)
+	r.Observation.Group.ID = "g"
+	data, err := capture.Encode(r.Observation, "test")
+	ok(t, err)
+	return string(data)
+}
+
+func TestACaptureAmongOtherEvidence(t *testing.T) {
+	const untimed = -1
+	const open = `{"format": "kafka-lag-capture", "version": 1, "observation": {"at": "2026-03-07T10:00:00Z", "group": {"id": "g", "state": "Stable"}}}`
+	hot := captureOf(t, "hot-key.full")
+	draining := table(untimed, "a 0 50000") + table(untimed, "a 9000 51000")
+	for _, texts := range [][]string{{hot, draining}, {"Here:\r\n```json\r\n" + strings.ReplaceAll(hot, "\n", "\r\n") + "```\r\n" + draining}, {draining + hot}} {
+		o := observe(t, "", texts...)
+		if expect(t, o, "ERROR hot-partition/sure", "shows more than the pastes"); !offline.Captured(o) {
+			t.Error("it came from a capture")
+		}
+	}
+	expect(t, observe(t, "", hot+hot), "ERROR hot-partition/sure", "not the earlier ones")
+	expect(t, observe(t, "", open), "UNKNOWN")
+	expect(t, observe(t, "", open, draining), "OK", "leaves the verdict open")
+	if _, err := observeAll("", hot[:len(hot)/2], draining); err == nil || !strings.Contains(err.Error(), "input 1: the capture is damaged") {
+		t.Error(err)
+	}
+}
