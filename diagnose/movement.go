@@ -64,8 +64,16 @@ type step struct{ in, out, before int64 }
 
 func (s step) after() int64 { return s.before + s.in - s.out }
 
-// movement goes back to the last sign of a rebalance, since commits pause for one.
-func (f *facts) movement() *movement { return f.movementOver(withOffsets(f.unchanged())) }
+// movement goes back to the last sign of a rebalance, since commits pause for one, and no further than the first commits.
+func (f *facts) movement() *movement {
+	pastes := withOffsets(f.unchanged())
+	for len(pastes) > 2 && slices.ContainsFunc(f.read, func(p *Partition) bool {
+		return p.Committed != nil && pastes[0].offset(p.PartitionID).Committed == nil
+	}) {
+		pastes = pastes[1:]
+	}
+	return f.movementOver(pastes)
+}
 
 func (f *facts) movementOver(pastes []Paste) *movement {
 	copied := *f

@@ -10,7 +10,7 @@ import (
 
 var dataExpired = rule{
 	code:     "data-expired",
-	signal:   "A commit is below the start of its log: records were deleted unread.",
+	signal:   "A commit is below the start of its log, or a consumer logged that its position was: records were deleted unread.",
 	unlike:   "A gap of one offset, which is a transaction marker or a commit of the last offset instead of the next.",
 	explains: []string{"retention-risk"},
 	check:    checkDataExpired,

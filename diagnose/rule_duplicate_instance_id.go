@@ -10,7 +10,7 @@ import (
 
 var duplicateInstanceID = rule{
 	code:     "duplicate-instance-id",
-	signal:   "One static id keeps changing member, while its holder is still at work. It is sure only where hosts alternate, which Apache Kafka does not record at a takeover.",
+	signal:   "One static id keeps changing member, while its holder is still at work. It is sure where a log shows the fencing, or where hosts alternate, which Apache Kafka does not record at a takeover.",
 	unlike:   "One static restart; one static pod in a crash loop, whose commits stop before each return.",
 	explains: slices.Concat([]string{"poison-record", "rebalance-storm"}, symptoms),
 	check:    checkDuplicateInstanceID,

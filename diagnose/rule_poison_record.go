@@ -12,7 +12,7 @@ import (
 var poisonRecord = rule{
 	code: "poison-record",
 	signal: "Commits stay frozen while their owners die, one after another and well inside the poll interval, and other partitions carry on or an odd record is seen. " +
-		"The record is at or after one of the frozen commits.",
+		"The record is at or after one of the frozen commits. Or a log shows failure after failure at one offset.",
 	unlike:   "A storm on one backlogged partition, whose owners last the whole poll interval: that data is good.",
 	explains: slices.Concat([]string{"rebalance-storm", "rebalance-blocked", "unowned-partitions", "idle-members", "stale-offsets"}, symptoms),
 	check:    checkPoisonRecord,

@@ -10,7 +10,7 @@ import (
 var rebalanceStorm = rule{
 	code: "rebalance-storm",
 	signal: "Members that joined during the episode leave or rejoin, round after round, and it has not stopped. " +
-		"How long they lasted points to the poll interval, the session timeout or restarts.",
+		"How long they lasted points to the poll interval, the session timeout or restarts, and their logs confirm it.",
 	unlike:   "A deploy or a scaling step, which touches each member once; the second round of a cooperative rebalance.",
 	explains: slices.Concat([]string{"rebalance-blocked", "unowned-partitions", "idle-members", "stale-offsets"}, symptoms),
 	check:    checkRebalanceStorm,
@@ -100,8 +100,10 @@ func (f *facts) stormWithoutHistory() *Finding {
 		}
 		if logged.kind == LogRejoined {
 			adviseOnRejoins(finding)
-		} else {
-			f.adviseOnExits(finding, logged.cause, exits{})
+			break
+		}
+		if f.adviseOnExits(finding, logged.cause, exits{}); logged.cause == sessionExpired {
+			finding.Remedies = append(finding.Remedies, Remedy{Action: "If the processes ran on at those times, look at the network, and at the coordinator's broker."})
 		}
 	case rounds >= sureRounds || rounds >= leastRounds && spanOf(f.Pastes) <= briefStay || frozen && changes >= sureRounds:
 		if len(f.unchanged()) > max(2, len(f.Pastes)/2) {

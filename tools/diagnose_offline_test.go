@@ -5,6 +5,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -136,7 +137,7 @@ func TestOfflineOpensNoConnection(t *testing.T) {
 				args[name] = value
 			}
 		}
-		works := strings.Contains("diagnose_offline tune_consumer plan_monitoring", tool.Name)
+		works := slices.Contains([]string{"diagnose_offline", "tune_consumer", "plan_monitoring"}, tool.Name)
 		if _, err := agent.Try(t, tool.Name, args); works != (err == nil) || err != nil && !strings.Contains(err.Error(), "--offline") {
 			t.Errorf("%s must work, or say that it is offline: %v", tool.Name, err)
 		}

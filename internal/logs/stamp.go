@@ -32,7 +32,7 @@ func stampOf(line string) (time.Time, clock) {
 	if object >= 0 {
 		head = head[:object]
 	}
-	if strings.Contains(head, "Exception") && !strings.ContainsAny(head[:strings.Index(head, "Exception")], "0123456789") {
+	if before, _, thrown := strings.Cut(head, "Exception"); thrown && !strings.ContainsAny(before, "0123456789") {
 		return time.Time{}, noClock
 	}
 	if at, c := clockIn(head); c != noClock {

@@ -178,6 +178,13 @@ func TestWhatALogDoesNotProve(t *testing.T) {
 	}
 	expect(t, observe(t, "", failures), "ERROR rebalance-storm/likely", byUnknown)
 
+	var rejoins string
+	for minute := range 7 {
+		rejoins += fmt.Sprintf("2026-03-07 10:0%d:00 INFO [Consumer clientId=c, groupId=g] Request joining group due to: cached metadata has changed from (a) to (b)\n", minute)
+	}
+	expect(t, observe(t, "", rejoins), "ERROR rebalance-storm/likely", "The same members")
+	expect(t, observe(t, "", rejoins[:len(rejoins)/2]), "UNKNOWN")
+
 	var skipped, replaced string
 	for i := range 9 {
 		skipped += fmt.Sprintf("2026-03-07 10:0%d:00 WARN Error deserializing VALUE for partition orders-0 at offset %d. canary-payload\n", i, 100+i)

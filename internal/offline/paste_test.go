@@ -319,6 +319,7 @@ func TestWhatMovementShows(t *testing.T) {
 		"slow beside a peer":      {table(0, "a 0 5000", "b 4990 5000") + table(1, "a 1000 9000", "b 8990 9000"), "ERROR slow-member/likely", "16.7 records/s"},
 		"a burst":                 {table(0, "a 1000 1010") + table(1, "a 3000 60000"), "UNKNOWN", "from 10 to 57,000"},
 		"a burst that is over":    {table(0, "a 0 9000") + table(1, "a 3000 60000") + table(2, "a 6000 60100"), "UNKNOWN", ""},
+		"just started":            {table(0, "a -1 100") + table(1, "a 890 900") + table(2, "a 1790 1800"), "OK", "keeps up"},
 		"between two commits":     {table(untimed, "a 0 50000") + table(untimed, "a 9000 51000") + table(untimed, "a 9000 52000"), "UNKNOWN", ""},
 		"a commit once a minute":  {table(untimed, "a 1000 5000") + table(untimed, "a 1000 7000"), "UNKNOWN", "a stall if the pastes are minutes apart"},
 		"the same, for longer":    {table(0, "a 1000 5000") + table(2, "a 13000 18000") + table(3, "a 19000 23000"), "OK", "keeps up"},

@@ -117,14 +117,14 @@ func (e *Evidence) read(ctx context.Context, in Input) error {
 
 // captureIn gives the offset at which a capture begins, or -1.
 func captureIn(head []byte) int {
-	mark := bytes.Index(head, []byte(`"`+capture.Format+`"`))
-	if mark < 0 || !bytes.HasSuffix(bytes.TrimRight(head[:mark], ": \t\r\n"), []byte(`"format"`)) {
+	before, _, marked := bytes.Cut(head, []byte(`"`+capture.Format+`"`))
+	if !marked || !bytes.HasSuffix(bytes.TrimRight(before, ": \t\r\n"), []byte(`"format"`)) {
 		return -1
 	}
-	if line := bytes.LastIndex(head[:mark], []byte("\n{")); line >= 0 || head[0] == '{' {
+	if line := bytes.LastIndex(before, []byte("\n{")); line >= 0 || head[0] == '{' {
 		return line + 1 // the mark need not be its first field
 	}
-	return bytes.LastIndexByte(head[:mark], '{')
+	return bytes.LastIndexByte(before, '{')
 }
 
 var colours = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("\x1b\\[[0-9;?]*[a-zA-Z]") })

@@ -80,7 +80,8 @@ func (r *Reader) Line(line string) (bool, error) {
 			line = line[date[0]:]
 		}
 	}
-	taken := r.header(line) || r.notice(line) || r.row(line) || r.moment(line) || r.command(line)
+	taken := r.header(line) || r.notice(line) || r.row(line) || r.moment(line)
+	r.command(line) // a prompt may have run into a row, and the header of watch holds both a command and a time
 	if r.rows > maxRows {
 		return true, ErrTooLarge
 	}
@@ -141,22 +142,21 @@ func (r *Reader) notice(line string) bool {
 	return true
 }
 
-func (r *Reader) command(line string) bool {
+// command notes the group that a command line names. It does not take the line, since a log may quote one too.
+func (r *Reader) command(line string) {
 	if !strings.Contains(line, "--describe") && !strings.Contains(line, "--group") {
-		return false
+		return
 	}
 	if match := patterns().command.FindStringSubmatch(line); match != nil {
 		r.commanded, r.noticed = strings.Clone(match[1]+match[2]+match[3]), ""
 	}
 	r.run++
-	return false // a log may quote a command too
 }
 
 func (r *Reader) moment(line string) bool {
 	m, found := momentOf(line)
 	if found && len(r.moments) < maxRows {
 		r.moments = append(r.moments, m)
-		r.command(line) // the header of watch holds both
 		r.run++
 	}
 	return found
@@ -201,7 +201,6 @@ func (r *Reader) row(line string) bool {
 		}
 	}
 	r.rows, r.sinceRow = r.rows+1, 0
-	r.command(line) // the next prompt may have run into it
 	return true
 }
 
