@@ -106,7 +106,7 @@ func (p *phrase) match(line, lower string) (m match, found bool) {
 	end := start + len(p.literals[0])
 	for i, field := range p.fields {
 		if field == 'j' {
-			m.setFromJSON(line)
+			m.setFromJSON(line, p.kind)
 			break
 		}
 		next := p.literals[i+1]
@@ -162,14 +162,17 @@ func (m *match) set(field byte, text string) bool {
 }
 
 // setFromJSON goes by the keys, since a service's own logger passes them on in an order of its own.
-func (m *match) setFromJSON(line string) {
+func (m *match) setFromJSON(line string, kind diagnose.LogKind) {
 	var fields struct {
 		GroupID, MemberID, Topic string
 		Partition, Offset        json.Number
 	}
 	_ = json.NewDecoder(strings.NewReader(line[max(0, strings.IndexByte(line, '{')):])).Decode(&fields) // what does not decode stays unknown
-	m.set('g', fields.GroupID)
-	m.set('m', fields.MemberID)
+	if kind != diagnose.LogBadRecord { // that line names neither, so they would be a payload's
+		m.set('g', fields.GroupID)
+		m.set('m', fields.MemberID)
+		return
+	}
 	whole := func(n json.Number) string { return strings.TrimSuffix(n.String(), ".0") }
 	if !m.set('t', fields.Topic) || !m.set('n', whole(fields.Partition)) || !m.set('o', whole(fields.Offset)) {
 		m.PartitionID, m.Offset = diagnose.PartitionID{}, 0

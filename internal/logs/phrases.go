@@ -70,7 +70,8 @@ var phrases = sync.OnceValue(func() *phrasebook {
 		"coordinator is not aware of this member", "member is not known in the current generation", "member id is not in the current generation", "broker: unknown member",
 		"member_id was not recognized", "group partition assignment lost", "because epoch %_ is fenced", "because member %_ is unknown")
 	add(client, diagnose.LogBadRecord,
-		"error deserializing %_for partition %p at offset %o",
+		"error deserializing key/value for partition %p at offset %o",
+		"error deserializing key for partition %p at offset %o", "error deserializing value for partition %p at offset %o",
 		"record for partition %p at offset %o is invalid",
 		"error when calling eachmessage%j",
 		"cannot process 'serializationexception's directly", "local: value deserialization error", "local: key deserialization error", "valuedeserializationerror")

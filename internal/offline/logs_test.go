@@ -163,6 +163,15 @@ func TestKafkaJSThroughOtherLoggers(t *testing.T) {
 	}
 }
 
+func TestAPayloadIsNoName(t *testing.T) {
+	const payload = `{"groupId":"canary-1","memberId":"canary-2","topic":"canary-3","at":"2031-01-01T00:00:00Z","note":"groupId=canary-4] for partition canary-5 at offset 6"}`
+	log := logOf(t, "librdkafka-slow")
+	for _, before := range []string{"", "Error when calling eachMessage: ", "java.lang.IllegalArgumentException: ", "Error deserializing ", "poll timeout has expired at "} {
+		log += before + payload + "\n"
+	}
+	expect(t, observe(t, "", log), storm, byPoll)
+}
+
 func TestWhatALogDoesNotProve(t *testing.T) {
 	log := strings.Join(linesWith(logOf(t, "java-4.4.0"), `groupId=poll-storm\]`), "")
 	once := strings.Join(linesWith(log, "poll timeout")[:2], "")
