@@ -17,8 +17,8 @@ const (
 	slowFactor = 1.25
 	// closeCall is how near output must be to input for a short watch to be too coarse to tell them apart.
 	closeCall = 0.2
-	// plannedLoad is how busy consumers are planned to be, as in tuning.
-	plannedLoad = 0.8
+	// PlannedLoad is how busy consumers are planned to be. The rest drains the backlog that a deploy or a burst leaves.
+	PlannedLoad = 0.8
 )
 
 // A shortage is why some members work and yet do not gain on their backlog.
@@ -214,7 +214,7 @@ func (f *facts) shortfallFinding(short []load, isSure bool, format string, args 
 // consumersNeeded is what the crew's input takes at the rate of its members that have a backlog.
 func (s shortfall) consumersNeeded() int {
 	each := *sumFlows(s.short).out / float64(len(s.short))
-	return int(min(math.Ceil(max(valueOf(sumFlows(s.loads).in), *sumFlows(s.short).in)/each/plannedLoad), math.MaxInt32))
+	return int(min(math.Ceil(max(valueOf(sumFlows(s.loads).in), *sumFlows(s.short).in)/each/PlannedLoad), math.MaxInt32))
 }
 
 const partitionCost = "Adding partitions cannot be undone, and it moves keys, which breaks their order."

@@ -1,26 +1,27 @@
 package diagnose
 
 import (
-	"regexp"
 	"slices"
+
+	"kafkalag/internal/lazy"
 )
 
 // defaultClientIDs holds the id that each library gives itself, with its name as the client argument spells it.
 var defaultClientIDs = []struct {
-	pattern *regexp.Regexp
+	pattern lazy.Pattern
 	client  string
 }{
-	{regexp.MustCompile(`-StreamThread-\d+-consumer$`), "streams"},
-	{regexp.MustCompile(`^connector-consumer-`), "connect"},
-	{regexp.MustCompile(`^kafka-consumer-`), "smallrye"},
-	{regexp.MustCompile(`^consumer-`), "java"},
-	{regexp.MustCompile(`^rdkafka`), "librdkafka"},
-	{regexp.MustCompile(`^kgo$`), "franz-go"},
-	{regexp.MustCompile(`^sarama$`), "sarama"},
-	{regexp.MustCompile(`segmentio/kafka-go\)$`), "kafka-go"},
-	{regexp.MustCompile(`^kafkajs$`), "kafkajs"},
-	{regexp.MustCompile(`^kafka-python-`), "kafka-python"},
-	{regexp.MustCompile(`^aiokafka-`), "aiokafka"},
+	{lazy.Regexp(`-StreamThread-\d+-consumer$`), "streams"},
+	{lazy.Regexp(`^connector-consumer-`), "connect"},
+	{lazy.Regexp(`^kafka-consumer-`), "smallrye"},
+	{lazy.Regexp(`^consumer-`), "java"},
+	{lazy.Regexp(`^rdkafka`), "librdkafka"},
+	{lazy.Regexp(`^kgo$`), "franz-go"},
+	{lazy.Regexp(`^sarama$`), "sarama"},
+	{lazy.Regexp(`segmentio/kafka-go\)$`), "kafka-go"},
+	{lazy.Regexp(`^kafkajs$`), "kafkajs"},
+	{lazy.Regexp(`^kafka-python-`), "kafka-python"},
+	{lazy.Regexp(`^aiokafka-`), "aiokafka"},
 }
 
 // rackSubscription is the subscription version that Java sends from 3.4, and librdkafka from 2.2.
@@ -53,7 +54,7 @@ func likelyClient(m Member, assignor string) string {
 		return "librdkafka"
 	}
 	for _, known := range defaultClientIDs {
-		if known.pattern.MatchString(m.ClientID) {
+		if known.pattern().MatchString(m.ClientID) {
 			return known.client
 		}
 	}

@@ -8,13 +8,12 @@ import (
 	"slices"
 	"time"
 
+	"kafkalag/diagnose"
 	"kafkalag/internal/quote"
 	"kafkalag/internal/words"
 )
 
 const (
-	// loadPercent is how busy consumers are planned to be. The rest drains the backlog that a deploy or a burst leaves.
-	loadPercent = 80
 	// mostConsumers is far beyond any real group. A need above it comes from a wrong unit.
 	mostConsumers = 100_000
 	// longestDrain is the longest time to drain that is worth stating: a year.
@@ -42,7 +41,7 @@ func (t *tuner) sizeGroup() error {
 		return nil
 	}
 	const rounding = 1e-9 // a quotient that is whole must not be pushed up by floating point
-	needed := max(1, int(math.Ceil(rate*t.speed.ms/1000*100/loadPercent-rounding)))
+	needed := max(1, int(math.Ceil(rate*t.speed.ms/1000/diagnose.PlannedLoad-rounding)))
 	if needed > mostConsumers {
 		return fmt.Errorf("%s at %s ms each would take %s, which no group can have; check the units of both numbers",
 			words.Rate(rate), words.Number(t.speed.ms), words.Count(needed, "consumer"))
@@ -50,7 +49,7 @@ func (t *tuner) sizeGroup() error {
 	partitions := cmp.Or(t.Partitions, t.pace.Partitions)
 	t.plan.ConsumersNeeded, t.plan.PartitionsNeeded = needed, max(needed, partitions)
 	t.plan.Capacity = fmt.Sprintf("One consumer does 1000 ÷ %s ms = %s. %s %s at %d%% of capacity takes %s.",
-		words.Number(t.speed.ms), words.Rate(1000/t.speed.ms), source, words.Rate(rate), loadPercent, words.Count(needed, "consumer"))
+		words.Number(t.speed.ms), words.Rate(1000/t.speed.ms), source, words.Rate(rate), int(100*diagnose.PlannedLoad), words.Count(needed, "consumer"))
 	t.timeDrain(max(rate, t.pace.InputRate))
 	if partitions > 0 && needed > partitions {
 		t.addPartitions(partitions)

@@ -22,15 +22,15 @@ import (
 type Dependencies map[string]string
 
 var readers = []struct {
-	name *regexp.Regexp
+	name lazy.Pattern
 	read func([]byte) Dependencies
 }{
-	{regexp.MustCompile(`^pom\.xml$`), readPOM},
-	{regexp.MustCompile(`\.csproj$`), readProject},
-	{regexp.MustCompile(`^go\.mod$`), readGoMod},
-	{regexp.MustCompile(`^package\.json$`), readPackage},
-	{regexp.MustCompile(`^build\.(gradle(\.kts)?|sbt)$`), readGradle},
-	{regexp.MustCompile(`^(requirements.*\.(txt|in)|pyproject\.toml|Pipfile|Cargo\.toml|Gemfile)$`), readRequirements},
+	{lazy.Regexp(`^pom\.xml$`), readPOM},
+	{lazy.Regexp(`\.csproj$`), readProject},
+	{lazy.Regexp(`^go\.mod$`), readGoMod},
+	{lazy.Regexp(`^package\.json$`), readPackage},
+	{lazy.Regexp(`^build\.(gradle(\.kts)?|sbt)$`), readGradle},
+	{lazy.Regexp(`^(requirements.*\.(txt|in)|pyproject\.toml|Pipfile|Cargo\.toml|Gemfile)$`), readRequirements},
 }
 
 // Is reports whether a path names a manifest.
@@ -38,7 +38,7 @@ func Is(path string) bool { return readerFor(path) != nil }
 
 func readerFor(path string) func([]byte) Dependencies {
 	for _, r := range readers {
-		if r.name.MatchString(filepath.Base(path)) {
+		if r.name().MatchString(filepath.Base(path)) {
 			return r.read
 		}
 	}

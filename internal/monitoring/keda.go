@@ -19,8 +19,6 @@ const (
 	shortestBacklog = time.Minute
 	// oneBatch is the default max.poll.records. A threshold below it scales on work in hand.
 	oneBatch = 500
-	// plannedLoad is how busy consumers are planned to be, as in tuning.
-	plannedLoad = 0.8
 	// longestPeriod is the most that Kubernetes allows a scaling policy.
 	longestPeriod = 30 * time.Minute
 )
@@ -116,7 +114,7 @@ func (p *planner) mostReplicas() (int, string) {
 // leastReplicas keeps enough for the input. Once the lag is gone, KEDA would otherwise scale down until it is back.
 func (p *planner) leastReplicas(most int, cures bool) (int, string) {
 	h := p.habits
-	needed := int(math.Ceil(h.InputRate * h.RecordTime.Seconds() / plannedLoad))
+	needed := int(math.Ceil(h.InputRate * h.RecordTime.Seconds() / diagnose.PlannedLoad))
 	if needed > most {
 		p.warn("The input of %s takes %s, and the partitions keep only %d busy. tune_consumer gives the options.", words.Rate(h.InputRate), words.Count(needed, "consumer"), most)
 	}

@@ -5,12 +5,13 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/magiconair/properties"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"kafkalag/internal/lazy"
 )
 
 const blanks = " \t\f"
@@ -27,7 +28,7 @@ type Entry struct {
 	Start, End int
 }
 
-var physicalLine = regexp.MustCompile(`[^\r\n]*(\r\n|\r|\n)|[^\r\n]+`)
+var physicalLine = lazy.Regexp(`[^\r\n]*(\r\n|\r|\n)|[^\r\n]+`)
 
 // Parse reads data as java.util.Properties does. Its errors name a line and never quote it.
 func Parse(data []byte) (*File, error) {
@@ -36,7 +37,7 @@ func Parse(data []byte) (*File, error) {
 		return nil, errors.New("it is not a text file; save it as UTF-8")
 	}
 	f := &File{}
-	physical := physicalLine.FindAllString(string(text), -1)
+	physical := physicalLine().FindAllString(string(text), -1)
 	for i, start := 0, 0; i < len(physical); {
 		logical, count := join(physical[i:])
 		end := start + len(strings.Join(physical[i:i+count], ""))
