@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/netip"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -66,6 +68,9 @@ func (s Settings) Route() (Route, error) {
 	if err = cmp.Or(config.unusable, err); err != nil {
 		return Route{}, inFile(err)
 	}
+	if list == "" && s.CommandConfig != "" {
+		return Route{}, inFile(errors.New("no broker is set; add bootstrap.servers to the file, with no prefix such as spring.kafka, or give --bootstrap-server HOST:PORT"))
+	}
 	route.Brokers, err = parseBrokers(list)
 	return route, err
 }
@@ -79,12 +84,22 @@ func parseBrokers(list string) ([]string, error) {
 	}
 	for i, broker := range brokers {
 		parts := brokerAddress().FindStringSubmatch(broker)
-		if parts == nil {
-			return nil, fmt.Errorf("broker address %d is not HOST:PORT; separate addresses by commas, with no quotes or comment, and give credentials in --command-config", i+1)
+		if parts == nil || parts[2] != "" && !isIP(parts[2]) {
+			return nil, fmt.Errorf("broker address %d is not HOST:PORT; separate addresses by commas, with no quotes or comment and no brackets around the list, and give credentials in --command-config", i+1)
 		}
-		brokers[i] = net.JoinHostPort(parts[1]+parts[2], cmp.Or(parts[3], defaultPort))
+		port := cmp.Or(parts[3], defaultPort)
+		if number, err := strconv.ParseUint(port, 10, 16); err != nil || number == 0 {
+			return nil, fmt.Errorf("the port of broker address %d must be from 1 to 65535", i+1)
+		}
+		brokers[i] = net.JoinHostPort(parts[1]+parts[2], port)
 	}
 	return brokers, nil
+}
+
+// isIP tells [::1] from a list that was copied with its brackets, as Java logs it.
+func isIP(host string) bool {
+	_, err := netip.ParseAddr(host)
+	return err == nil
 }
 
 // route is all of a Route but its brokers.
