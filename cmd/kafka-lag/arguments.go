@@ -1,7 +1,9 @@
 package main
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"strings"
 
@@ -67,6 +69,9 @@ func (c toolCommand) takeOperands(cmd *cobra.Command, operands []string) error {
 		name, was := first.Name, first.Value.String()
 		switch taken := was != "" && was != operand; {
 		case c.files() != "" && (taken || !c.needsGroup()) && looksLikeFile(operand):
+			if was == "" && couldBeGroup(operand) {
+				return fmt.Errorf("there is no file %s; if that is the group, give it with --group", quote.Name(operand))
+			}
 			name = c.files()
 		case taken:
 			return fmt.Errorf("%s takes one %s, and got %s and %s", cmd.Name(), name, quote.Name(was), quote.Name(operand))
@@ -88,6 +93,12 @@ func (c toolCommand) takeOperands(cmd *cobra.Command, operands []string) error {
 func looksLikeFile(operand string) bool {
 	info, err := os.Stat(operand)
 	return err == nil && !info.IsDir() || operand == "-" || strings.ContainsAny(operand, `./\`)
+}
+
+// couldBeGroup is true of a name such as com.acme.billing, which looks like a file and is none.
+func couldBeGroup(operand string) bool {
+	_, err := os.Stat(operand)
+	return errors.Is(err, fs.ErrNotExist) && operand != "-" && !strings.ContainsAny(operand, `/\`)
 }
 
 // arguments gives the flags that were set. It widens the workspace to the files among them.

@@ -43,7 +43,7 @@ func TestOffline(t *testing.T) {
 	}
 
 	piping("hello", "offline", 3, `nothing in standard input was recognised`)
-	piping(first, "offline frist.txt", 3, `cannot read "frist.txt"`)
+	piping(first, "offline frist.txt", 3, `no file "frist.txt"`)
 	piping(first, "offline orders", 3, `nothing on group "orders"`)
 	if left, _ := os.ReadDir(temporary); len(left) > 0 {
 		t.Errorf("%s was left behind", left[0].Name())

@@ -85,6 +85,9 @@ func (o *output) target(cmd *cobra.Command) (string, error) {
 		return "", nil
 	}
 	path, _ := cmd.Flags().GetString(o.flag)
+	if strings.HasPrefix(path, "-") { // meant for standard output, or the next flag after a forgotten value
+		return "", fmt.Errorf("--%s takes a path, not %s; write ./ before one that begins with a dash", o.flag, quote.Name(path))
+	}
 	if path == "" || o.isFolder {
 		return path, nil
 	}
