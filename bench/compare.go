@@ -87,7 +87,7 @@ func (b *bench) runOwn(ctx context.Context, broker string, c call) (sample, erro
 	}
 	// A quick answer counts only if it is whole.
 	if c.tool != "list_groups" && !strings.Contains(text, `"skipped":[]`) || c.tool == "diagnose_group" && !strings.Contains(text, "too-few-consumers") {
-		log.Printf("an answer falls short: %s", text)
+		log.Printf("an answer falls short: %.150s … %s", text, text[max(0, len(text)-300):])
 	}
 	peak, err := megabytes(s.cmd, "VmHWM")
 	return sample{took, peak, len(text)}, err

@@ -20,6 +20,7 @@ func (b *bench) soak(ctx context.Context, calls ...call) (string, error) {
 		if err != nil {
 			return "", err
 		}
+		s.hurried = true
 		for i := 0; i < total && err == nil; i++ {
 			_, err = s.call(ctx, calls[i%len(calls)])
 		}

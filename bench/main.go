@@ -44,6 +44,9 @@ func run(ctx context.Context) error {
 		return err
 	}
 	defer os.RemoveAll(scratch)
+	if err := os.Setenv("CGO_ENABLED", "0"); err != nil { // as a release is built
+		return err
+	}
 	b := new(bench)
 	if b.binary, err = mcptest.Build(scratch); err != nil {
 		return err

@@ -26,6 +26,8 @@ type server struct {
 	cmd    *exec.Cmd
 	mcp    *client.Client
 	stderr bytes.Buffer
+	// hurried forbids a watch, which calls in quick succession can prompt by catching the input between two beats.
+	hurried bool
 }
 
 func (b *bench) serve(ctx context.Context, broker string) (*server, error) {
@@ -48,6 +50,9 @@ func (s *server) call(ctx context.Context, c call) (string, error) {
 	args := map[string]any{}
 	if c.group != "" {
 		args["group"] = c.group
+	}
+	if s.hurried && c.tool == "diagnose_group" {
+		args["window_seconds"] = 0
 	}
 	reply, err := s.mcp.CallTool(ctx, mcp.CallToolRequest{Params: mcp.CallToolParams{Name: c.tool, Arguments: args}})
 	if err != nil {

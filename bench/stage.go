@@ -34,14 +34,14 @@ const (
 type shape struct {
 	name                       string
 	topics, partitions, owners int
-	// logBytes is how far its commits fill its partition of the offsets log.
+	// logBytes is how far its commits fill its partition of the offsets log at first. The beats before the timing make that 10 and 100 MB.
 	logBytes int64
 }
 
 var (
 	smallGroup  = shape{name: "small", topics: 1, partitions: 12, owners: 3}
-	mediumGroup = shape{name: "medium", topics: 1, partitions: 1000, owners: 5, logBytes: 10 << 20}
-	largeGroup  = shape{name: "large", topics: 10, partitions: 1000, owners: 20, logBytes: 100 << 20}
+	mediumGroup = shape{name: "medium", topics: 1, partitions: 1000, owners: 5, logBytes: 9.2e6}
+	largeGroup  = shape{name: "large", topics: 10, partitions: 1000, owners: 20, logBytes: 92e6}
 )
 
 func (s shape) topicNames() []string {

@@ -2,6 +2,8 @@
 package tools
 
 import (
+	"sync"
+
 	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/mark3labs/mcp-go/server"
 
@@ -67,9 +69,11 @@ func NewServer(config Config) *server.MCPServer {
 	s := server.NewMCPServer("kafka-lag", config.Version,
 		server.WithInstructions(instructions+config.Note),
 		server.WithToolCapabilities(false), server.WithPromptCapabilities(false), server.WithResourceCapabilities(false, false))
+	var schemas sync.WaitGroup // working them out is a fifth of a small call's time
 	for _, t := range newToolbox(config).tools() {
-		s.AddTools(t.overMCP())
+		schemas.Go(func() { s.AddTools(t.overMCP()) })
 	}
+	schemas.Wait()
 	s.AddPrompts(prompts()...)
 	skill.Serve(s)
 	return s

@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 
 	"kafkalag/internal/kafkatest"
+	"kafkalag/internal/mcptest"
 )
 
 func (l *lab) backlog(t *testing.T, group, topic string, records int) {
@@ -43,7 +44,12 @@ func (l *lab) deletedTopic(t *testing.T) {
 
 	l.kafka.Client.PurgeTopicsFromClient("doomed")
 	// The new log is longer than the old, so that only the topic's id tells them apart.
-	l.backlog(t, group, "doomed", 5000)
+	l.kafka.CreateTopic(t, "doomed", 1)
+	l.kafka.Produce(t, kafkatest.Records("doomed", 0, 5000, time.Hour, 10*time.Minute))
+	if lag := l.agent.Call(t, "partition_lag", args{"group": group}); !lag.Partial || !strings.Contains(lag.Text, "made anew") {
+		t.Errorf("a new topic with no commit reads as less lag: %s", lag.Text)
+	}
+	l.kafka.Commit(t, group, "doomed", 0)
 	d := l.agent.Call(t, "diagnose_group", args{"group": group, "window_seconds": 0})
 	if *d.TotalLag != 5010 || d.Partial || !strings.Contains(d.Text, "made anew") || !strings.Contains(d.Text, `"in_per_second":0,`) {
 		t.Errorf("the old log's end must not make a rate with the new one's: %s", d.Text)
@@ -55,12 +61,18 @@ func (l *lab) hiddenTopic(t *testing.T) {
 	const group = "half-seen"
 	l.backlog(t, group, "plain", 10)
 	l.backlog(t, group, "secret", 500)
-	config := filepath.Join(t.TempDir(), "client.properties")
-	must(t, os.WriteFile(config, []byte("security.protocol=SASL_PLAINTEXT\nsasl.mechanism=PLAIN\nsasl.username="+kafkatest.Reader+"\nsasl.password="+kafkatest.Password), 0o600))
+	lagSeenBy := func(user string) mcptest.Answer {
+		config := filepath.Join(t.TempDir(), "client.properties")
+		must(t, os.WriteFile(config, []byte("security.protocol=SASL_PLAINTEXT\nsasl.mechanism=PLAIN\nsasl.username="+user+"\nsasl.password="+kafkatest.Password), 0o600))
+		return l.binary.Serve(t, "--bootstrap-server", l.kafka.SASL, "--command-config", config).Call(t, "partition_lag", args{"group": group})
+	}
+	if lag := lagSeenBy(kafkatest.Describer); !strings.Contains(lag.Text, "left out unnoticed") {
+		t.Errorf("without the offsets log, the answer must own up to what it cannot notice: %s", lag.Text)
+	}
 	_, err := l.kafka.Admin.CreateACLs(t.Context(), kadm.NewACLs().ResourcePatternType(kadm.ACLPatternLiteral).Deny("User:"+kafkatest.Reader).Topics("secret").Operations(kadm.OpAll))
 	must(t, err)
 	kafkatest.Eventually(t, func() error {
-		lag := l.binary.Serve(t, "--bootstrap-server", l.kafka.SASL, "--command-config", config).Call(t, "partition_lag", args{"group": group})
+		lag := lagSeenBy(kafkatest.Reader)
 		if *lag.TotalLag == 510 {
 			return errors.New("the ACL is not in force yet")
 		}

@@ -69,7 +69,7 @@ func (c *Cluster) Survey(ctx context.Context, filter string, scope Scope) (Surve
 	}
 	var survey Survey
 	if listErr = cmp.Or(listErr, client.lostCoordinator()); listErr != nil {
-		survey.Gaps = append(survey.Gaps, gap(diagnose.PartMembers, "Groups may be missing, since not every broker answered", listErr, "Describe on the groups"))
+		survey.Gaps = append(survey.Gaps, gap(diagnose.PartMembers, "Groups may be missing, since a broker seems to be down", listErr, "Describe on the groups"))
 	}
 	client.newDating(0).findMarkers(ctx, observations)
 	client.readTopicSettings(ctx, observations)

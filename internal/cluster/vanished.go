@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -9,28 +10,37 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"kafkalag/diagnose"
+	"kafkalag/internal/offsetslog"
 	"kafkalag/internal/quote"
+	"kafkalag/internal/timeline"
 	"kafkalag/internal/words"
 )
 
 // findVanished names the topics that a group is known to have read and no longer shows. Kafka drops the commits
 // on a deleted topic, and keeps back those on a hidden one, without a word: either would pass for less lag.
 func (c *client) findVanished(ctx context.Context, studies []*study, observations []*diagnose.Observation) {
-	vanished := make([][]string, len(studies))
+	vanished := make([]map[string]timeline.Topic, len(studies))
+	all := map[string]timeline.Topic{}
 	for i, s := range studies {
 		vanished[i] = s.followTopics(observations[i])
+		maps.Copy(all, vanished[i])
 	}
-	if c.readTopics(ctx, slices.Compact(slices.Sorted(slices.Values(slices.Concat(vanished...))))) != nil {
-		return
-	}
+	failure := c.readTopics(ctx, slices.Sorted(maps.Keys(all)))
 	for i, o := range observations {
-		for _, name := range vanished[i] {
-			switch err := c.topics[name].err; {
+		for _, name := range slices.Sorted(maps.Keys(vanished[i])) {
+			switch err := cmp.Or(failure, c.topics[name].err); {
 			case errors.Is(err, kerr.UnknownTopicOrPartition):
 				addGap(o, diagnose.Gap{Part: diagnose.PartLag, Reason: "Topic " + quote.Name(name) + " has been deleted, with any records that were unread."})
 			case err != nil:
 				addGap(o, hiddenTopic(name, err))
+			case vanished[i][name].Differs(c.topics[name].id):
+				addGap(o, diagnose.Gap{Part: diagnose.PartLag, Reason: "Topic " + quote.Name(name) + " was deleted and made anew, and the group has no commit on it yet."})
+			case !o.Lacks(diagnose.PartCommits):
+				addGap(o, diagnose.Gap{Part: diagnose.PartTopics, Reason: "Topic " + quote.Name(name) + " is no longer counted: the group's commits on it were deleted or have expired."})
 			}
+		}
+		if o.Group.State == diagnose.Empty && denied(studies[i].logErr) {
+			addGap(o, gap(diagnose.PartTopics, "With no members, a topic that this user may not describe would be left out unnoticed, unless the offsets log is read", studies[i].logErr, "Read on the topic "+offsetslog.Topic))
 		}
 	}
 }
@@ -40,7 +50,7 @@ func hiddenTopic(name string, err error) diagnose.Gap {
 }
 
 // followTopics remembers which topics the group shows, and gives those that it showed before and may still want.
-func (s *study) followTopics(o *diagnose.Observation) []string {
+func (s *study) followTopics(o *diagnose.Observation) map[string]timeline.Topic {
 	shown := map[string][16]byte{}
 	for _, p := range o.Partitions {
 		if info := s.client.topics[p.Topic]; info.err == nil {
@@ -48,8 +58,7 @@ func (s *study) followTopics(o *diagnose.Observation) []string {
 		}
 	}
 	known := s.recorder.Topics(o.At, shown)
-	names := slices.Sorted(maps.Keys(known))
-	for _, name := range names {
+	for _, name := range slices.Sorted(maps.Keys(known)) {
 		if anew := known[name].MadeAnew; !anew.IsZero() && o.At.Sub(anew) <= s.scope.LookBack {
 			addGap(o, diagnose.Gap{
 				Part:   diagnose.PartTopics,
@@ -58,11 +67,16 @@ func (s *study) followTopics(o *diagnose.Observation) []string {
 		}
 	}
 	if s.log != nil {
-		names = append(names, s.log.Topics()...)
+		for _, name := range s.log.Topics() {
+			if _, found := known[name]; !found {
+				known[name] = timeline.Topic{}
+			}
+		}
 	}
 	reads := o.Group.Reads()
-	return slices.DeleteFunc(names, func(name string) bool {
+	maps.DeleteFunc(known, func(name string, _ timeline.Topic) bool {
 		_, isShown := shown[name]
 		return isShown || !reads(name)
 	})
+	return known
 }

@@ -19,18 +19,21 @@ type Topic struct {
 	MadeAnew time.Time
 }
 
+// Differs reports whether the topic was known under another id. Brokers before 2.8 give none.
+func (t Topic) Differs(id [16]byte) bool { return t.id != [16]byte{} && t.id != id }
+
 // Topics records the ids of the topics that the group shows, and gives all that it has shown lately.
 // The marks of a topic that was made anew or is forgotten are dropped: they are offsets of another log.
 func (r *Recorder) Topics(at time.Time, shown map[string][16]byte) map[string]Topic {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if at.Before(r.lastOffset) {
+	if at.Before(r.lastOffset) && r.topics != nil {
 		return maps.Clone(r.topics) // a concurrent call knows better
 	}
 	topics, void := make(map[string]Topic, len(shown)), map[string]bool{}
 	for name, id := range shown {
-		t, known := r.topics[name]
-		if void[name] = known && t.id != id; void[name] {
+		t := r.topics[name]
+		if void[name] = t.Differs(id); void[name] {
 			t.MadeAnew = at
 		}
 		topics[name] = Topic{id: id, MadeAnew: t.MadeAnew}
