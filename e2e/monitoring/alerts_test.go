@@ -258,6 +258,52 @@ func TestCommitsOnATopicThatIsNoLongerReadRaiseNothing(t *testing.T) {
 	}
 }
 
+func TestATopicThatDrainsDoesNotHideAnotherThatIsStuck(t *testing.T) {
+	t.Parallel()
+	for _, exporter := range []string{"kafka-exporter", "klag"} { // one for each form of time lag
+		var scrapes []map[string]string
+		for i := range int64(storyEnd/scrapeInterval) + 1 {
+			since := max(0, time.Duration(i)*scrapeInterval-turn)
+			busy := partition{topic: "busy", read: true, owner: "a", end: 10_000_000 + 6000*i}
+			quiet := partition{topic: "quiet", read: true, owner: "a", start: 100, end: 100, committed: 100, age: since}
+			if busy.committed = busy.end; since > 0 {
+				busy.end += 300_000 - 100*int64(since/time.Second) // a burst that takes 50 minutes to drain
+				quiet.end += 50
+			}
+			scrapes = append(scrapes, snapshot{group: "orders", members: 1, parts: []partition{busy, quiet}}.published(exporter))
+		}
+		promtoolTest(t, lastFile(monitoring.Request{Exporter: exporter, Group: "orders"}),
+			everFired(exporter, inputSeries(scrapes), []string{"KafkaLagNearRetention", "KafkaPartitionStuck", "KafkaTimeLagHigh"}))
+	}
+}
+
+// Burrow publishes a partition's commit only once its window of them is full.
+func TestBurrowNeedNotPublishTheCommitOfAStuckPartition(t *testing.T) {
+	t.Parallel()
+	st := storyNamed("poison record")
+	input := slices.DeleteFunc(st.series("burrow", "orders", time.Minute), func(series object) bool {
+		name := series["series"].(string)
+		return strings.HasPrefix(name, "burrow_kafka_consumer_current_offset") && strings.Contains(name, `partition="1"`)
+	})
+	promtoolTest(t, lastFile(monitoring.Request{Exporter: "burrow", Group: "orders"}), everFired(st.name, input, st.fires))
+}
+
+func TestMetricsThatGoMissingRaiseOneAlertWhateverTheOtherClustersDo(t *testing.T) {
+	t.Parallel()
+	const lost, kept = "1x70 stale", "1x90"
+	lag := func(cluster, values string) object {
+		return object{"series": `kafka_consumergroup_lag{consumergroup="orders",topic="t",partition="0",cluster="` + cluster + `"}`, "values": values}
+	}
+	test := func(label string, input ...object) object {
+		return object{"interval": "1m", "input_series": input, "promql_expr_test": []object{{
+			"expr": `count by (cluster) (ALERTS{alertstate="firing",alertname="KafkaLagMetricsMissing"})`, "eval_time": "80m",
+			"exp_samples": []object{{"labels": label, "value": 1}},
+		}}}
+	}
+	promtoolTest(t, lastFile(monitoring.Request{Group: "orders"}),
+		test(`{cluster="west"}`, lag("east", kept), lag("west", lost), lag("", lost)), test("{}", lag("west", lost)))
+}
+
 func storyNamed(name string) story {
 	return stories[slices.IndexFunc(stories, func(st story) bool { return st.name == name })]
 }
@@ -301,5 +347,11 @@ func TestEachJMXAlertFiresOnItsIncident(t *testing.T) {
 		}
 		tests = append(tests, everFired(name, inputSeries(scrapes), c.fires))
 	}
+	// Lag that falls on one cluster must not cancel its growth on another.
+	tests = append(tests, everFired("two clusters", []object{
+		{"series": `kafka_consumer_heartbeat_total{kafka_group="orders"}`, "values": "0+10x110"},
+		{"series": `kafka_consumer_records_lag{kafka_group="orders",cluster="east"}`, "values": "0x40 0+600x70"},
+		{"series": `kafka_consumer_records_lag{kafka_group="orders",cluster="west"}`, "values": "900000-1000x110"},
+	}, []string{"KafkaClientLagGrowing"}))
 	promtoolTest(t, lastFile(monitoring.Request{Kind: "jmx", Group: "orders"}), tests...)
 }

@@ -16,6 +16,8 @@ type Exporter struct {
 
 	// Lag is by partition. So is Committed, which is End less Lag where it is blank.
 	Lag, Committed string
+	// WithholdsCommits is true where a partition has no Committed until many of its commits have been seen, which a stuck one never makes.
+	WithholdsCommits bool
 	// End and Start are the offsets of a partition's log.
 	End, Start string
 	// Age is the time lag, by partition or by topic, in units of which AgePerSecond make a second.
@@ -52,7 +54,7 @@ var All = []Exporter{
 	},
 	{
 		ID: "burrow", Cluster: "cluster", Group: "consumer_group", Topic: "topic", Partition: "partition",
-		Lag: "burrow_kafka_consumer_partition_lag", Committed: "burrow_kafka_consumer_current_offset",
+		Lag: "burrow_kafka_consumer_partition_lag", Committed: "burrow_kafka_consumer_current_offset", WithholdsCommits: true,
 		End:     "burrow_kafka_topic_partition_offset",
 		Refresh: 10 * time.Second,
 	},

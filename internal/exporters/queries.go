@@ -86,12 +86,27 @@ func (q Queries) PartitionLag() string { return q.byPartition(q.LagSeries() + " 
 // TotalLag is the group's lag.
 func (q Queries) TotalLag() string { return q.By("sum", q.PartitionLag()) }
 
+// TopicLag is the group's lag on each topic.
+func (q Queries) TopicLag() string { return q.By("sum", q.PartitionLag(), q.Topic) }
+
+// Missing has a value while the group has no lag series. Where only one of several
+// clusters has lost them, it is known from an earlier sample, and so for a while only.
+func (q Queries) Missing() string {
+	const remembered = time.Hour
+	earlier := q.Ago(remembered).of(q.Lag, q.Cluster+`!=""`) // series that have since been given the label are not lost
+	return fmt.Sprintf("absent(%s) or %s unless on(%s) %[1]s and on() %[1]s", q.LagSeries(), q.By("count", earlier), q.Cluster)
+}
+
 // Commits is the committed offset of each partition that has one.
 func (q Queries) Commits() string {
-	if q.Committed == "" {
-		return "(" + q.Ends() + " - " + q.PartitionLag() + ")"
+	published, derived := q.byPartition(q.of(q.Committed)+" >= 0"), q.Ends()+" - "+q.PartitionLag()
+	switch {
+	case q.Committed == "":
+		return "(" + derived + ")"
+	case q.WithholdsCommits:
+		return "(" + published + " or " + derived + ")"
 	}
-	return q.byPartition(q.of(q.Committed) + " >= 0")
+	return published
 }
 
 // Ends is the end of the log of every partition in the cluster, or of those that match.

@@ -40,7 +40,7 @@ type alerter struct {
 func (p *planner) alerts() {
 	a := &alerter{planner: p, timing: p.timing(), q: p.queries()}
 	alerts := slices.Concat([]alert{a.lagGrowing(), a.timeLag(), a.partitionStuck()}, a.membership(), a.nearRetention(),
-		[]alert{a.deadLetters(), metricsMissing("KafkaLagMetricsMissing", a.q.LagSeries())})
+		[]alert{a.deadLetters(), metricsMissing("KafkaLagMetricsMissing", a.q.Missing())})
 	heading := fmt.Sprintf("For %s. Commits show every %s, so an interval is %s.", p.exporter.ID, words.Duration(a.timing.cadence), exporters.Duration(a.interval))
 	file := p.rules("kafka-lag", heading, nil, alerts)
 	if len(file) > largestRuleFile {
@@ -94,9 +94,9 @@ func (a *alerter) lagGrowing() alert {
 	}
 }
 
-// unlessDraining spares a backlog that is on its way out.
-func (a *alerter) unlessDraining(query string) string {
-	return fmt.Sprintf("%s unless on(%s) predict_linear(%s,%.0f) < 0", query, a.q.Cluster, exporters.Over(a.q.TotalLag(), a.window), drainHorizon.Seconds())
+// unlessDraining spares a topic whose backlog is on its way out. In the group's total, a busy topic would hide a quiet one.
+func (a *alerter) unlessDraining(byTopic string) string {
+	return fmt.Sprintf("%s unless predict_linear(%s,%.0f) < 0", byTopic, exporters.Over(a.q.TopicLag(), a.window), drainHorizon.Seconds())
 }
 
 // timeLag needs no metric of time: a commit that is short of where the log ended a while ago has waited that long.
@@ -108,7 +108,7 @@ func (a *alerter) timeLag() alert {
 	}
 	return alert{
 		name: "KafkaTimeLagHigh", severity: warning, command: "lag", hold: a.interval,
-		reason:  "A record has waited two intervals, and at least 5m, and the backlog will not be gone in an hour.",
+		reason:  "A record has waited two intervals, and at least 5m, and its topic will not drain in an hour.",
 		expr:    a.unlessDraining(late),
 		summary: fmt.Sprintf("Records of %s wait over %s", a.topic(), exporters.Duration(a.window)),
 	}
@@ -120,7 +120,7 @@ func (a *alerter) partitionStuck() alert {
 	then := a.q.Ago(a.window)
 	return alert{
 		name: "KafkaPartitionStuck", severity: critical, command: "diagnose", hold: a.interval,
-		reason:  "A commit has not moved for as long, though records waited. A lag of 1 may be a transaction marker.",
+		reason:  "A commit has not moved for " + exporters.Duration(a.window) + ", though records waited. A lag of 1 may be a transaction marker.",
 		expr:    a.q.By("count", fmt.Sprintf("%s == %s and %s > 1", a.q.Commits(), then.Commits(), then.PartitionLag()), a.q.Topic),
 		summary: "Stuck partitions of " + a.topic() + ": {{ $value }}",
 	}
@@ -201,11 +201,11 @@ func (p *planner) deadLetterStems() []string {
 	return nil
 }
 
-func metricsMissing(name, series string) alert {
+func metricsMissing(name, query string) alert {
 	return alert{
 		name: name, severity: warning, command: "diagnose", hold: missingTime,
 		reason:  "Longer than a restart. Without these series no other alert can fire.",
-		expr:    "absent(" + series + ")",
+		expr:    query,
 		summary: "The metrics of the group are missing",
 	}
 }

@@ -37,7 +37,7 @@ func (p *planner) dashboard() {
 	panels := p.panels(q, p.timing())
 	var written []string
 	for i, chart := range panels {
-		written = append(written, compact(chart.at(i)))
+		written = append(written, compact(chart.at(i, q.Cluster)))
 	}
 	head := compact(object{
 		"title": "Kafka lag: " + quote.Text(p.group), "uid": p.uid(), "schemaVersion": 39,
@@ -57,10 +57,10 @@ func (p *planner) panels(q exporters.Queries, t timing) []panel {
 		age = panel{"Time lag", "s", []line{{topic, q.TopicAge()}}}
 	}
 	panels := []panel{
-		{"Lag", "short", []line{{topic, q.By("sum", q.PartitionLag(), q.Topic)}}},
+		{"Lag", "short", []line{{topic, q.TopicLag()}}},
 		age,
 		{"Records a second", "short", []line{{"written", q.Input(t.window)}, {"committed", q.Output(t.window)}}},
-		{"Worst partitions", "short", []line{{topic + "-{{" + q.Partition + "}}", fmt.Sprintf("topk(%d,%s)", worstPartitions, q.PartitionLag())}}},
+		{"Worst partitions", "short", []line{{topic + "-{{" + q.Partition + "}}", q.By("topk", fmt.Sprint(worstPartitions, ",", q.PartitionLag()))}}},
 	}
 	if why := p.blindToMembers(); why != "" {
 		p.Unsupported = append(p.Unsupported, "Members: "+why+".")
@@ -81,11 +81,11 @@ func (p *planner) panels(q exporters.Queries, t timing) []panel {
 	return append(panels, panel{"Dead letters a second", "short", []line{{"dead letters", dead}}})
 }
 
-// at gives the panel as Grafana reads it, in the i-th place.
-func (c panel) at(i int) object {
+// at gives the panel as Grafana reads it, in the i-th place. A legend begins with the cluster, which is blank where there is no such label.
+func (c panel) at(i int, clusterLabel string) object {
 	var targets []object
 	for j, l := range c.lines {
-		targets = append(targets, object{"refId": string(rune('A' + j)), "expr": l.query, "legendFormat": l.legend})
+		targets = append(targets, object{"refId": string(rune('A' + j)), "expr": l.query, "legendFormat": "{{" + clusterLabel + "}} " + l.legend})
 	}
 	return object{
 		"id": i + 1, "title": c.title, "type": "timeseries", "targets": targets,

@@ -75,7 +75,7 @@ func (p *planner) jmxAlerts() []alert {
 	t, turn := timingOf(p.cadence()), stormTurn(poll)
 	growth, why := p.growth(t.interval)
 	// From Kafka 4.1 a topic with a dot is there twice, also with an underscore. That doubles the growth, and never makes one up.
-	lag := "sum(" + metric("records_lag") + " >= 0)"
+	lag := "sum by(cluster)(" + metric("records_lag") + " >= 0)"
 	return []alert{{
 		name: "KafkaClientLagGrowing", severity: critical, command: "diagnose", hold: trendIntervals * t.interval,
 		reason:  fmt.Sprintf("Lag's low point rises by %.0f an interval (%s) for three intervals.", growth, why),
@@ -90,7 +90,7 @@ func (p *planner) jmxAlerts() []alert {
 	}, {
 		name: "KafkaClientRebalancing", severity: warning, command: "history", hold: turn + deploySpan + time.Minute,
 		reason:  "A rebalance in every poll interval, for longer than a deploy.",
-		expr:    fmt.Sprintf("sum(increase(%s[%s])) > 0", metric("rebalance_total"), exporters.Duration(turn)),
+		expr:    fmt.Sprintf("sum by(cluster)(increase(%s[%s])) > 0", metric("rebalance_total"), exporters.Duration(turn)),
 		summary: "The group keeps rebalancing",
 	}, {
 		name: "KafkaClientHeartbeatsLate", severity: warning, command: "diagnose", hold: jmxHold,
@@ -102,5 +102,5 @@ func (p *planner) jmxAlerts() []alert {
 		reason:  fmt.Sprintf("A batch took 80%% of the poll interval of %s. At 100%% the member is evicted.", words.Duration(poll)),
 		expr:    fmt.Sprintf("%s > %.0f", metric("time_between_poll_max"), pollShare*float64(poll.Milliseconds())),
 		summary: "{{ $labels.client_id }} is close to max.poll.interval.ms",
-	}, metricsMissing("KafkaClientMetricsMissing", metric("heartbeat_total"))}
+	}, metricsMissing("KafkaClientMetricsMissing", "absent("+metric("heartbeat_total")+")")}
 }

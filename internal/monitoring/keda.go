@@ -70,10 +70,12 @@ func (p *planner) keda() {
 	if c := p.live.Group.Coordinator; c != nil {
 		broker = c.Address
 	}
-	up := min(t.window, longestPeriod)
+	// A step down is a departure, and one in every turn of a storm would raise KafkaMemberChurn.
+	poll, _, _ := p.timeouts()
+	up, down := min(t.window, longestPeriod), min(max(2*t.window, stormTurn(poll)+2*time.Minute), longestPeriod)
 	p.add("scaledobject.yaml", fmt.Sprintf(scaledObjectFile,
 		scalar(p.slug()), fmt.Sprint(least, " # ", whyLeast), fmt.Sprint(most, " # ", whyMost),
-		int(t.interval.Seconds()), int(up.Seconds()), int(min(2*up, longestPeriod).Seconds()),
+		int(t.interval.Seconds()), int(up.Seconds()), int(down.Seconds()),
 		scalar(broker), scalar(p.group), p.onlyTopic(), why, threshold))
 	p.Summary += fmt.Sprintf("A KEDA ScaledObject for %d to %s, one for each %s of lag. Set the lines marked REPLACE.",
 		least, words.Count(most, "replica"), words.Count(int64(threshold), "record"))

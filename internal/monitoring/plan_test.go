@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"go.yaml.in/yaml/v3"
@@ -135,5 +136,27 @@ func TestADeadLetterTopicNamedAfterTheGroupIsWatched(t *testing.T) {
 	o.Group.ID, o.DeadLetters = "a.b", []diagnose.Partition{{PartitionID: diagnose.PartitionID{Topic: "a.b-dlq"}}}
 	if rules := Write(Request{Live: o}).Files[0].Content; !strings.Contains(rules, `topic=~"(a\\.b)[.-]`) {
 		t.Error(rules)
+	}
+}
+
+func TestTheDashboardKeepsClustersApart(t *testing.T) {
+	for _, e := range exporters.All {
+		file := Write(Request{Kind: "dashboard", Exporter: e.ID, Group: "orders"}).Files[0].Content
+		if strings.Count(file, `"legendFormat":"{{`+e.Cluster+"}} ") != strings.Count(file, `"expr"`) || !strings.Contains(file, "topk by("+e.Cluster+")") {
+			t.Error(file)
+		}
+	}
+}
+
+func TestStepsDownAreRarerThanTheTurnsOfAStorm(t *testing.T) {
+	o := load(t, "too-few-consumers.full").Observation
+	for i := range o.Group.Members {
+		o.Group.Members[i].RebalanceTimeout = 15 * time.Minute
+	}
+	if rules := Write(Request{Live: o}).Files[0].Content; !strings.Contains(rules, "[16m])) > 0") {
+		t.Error(rules)
+	}
+	if scaled := Write(Request{Kind: "keda", Live: o}).Files[0].Content; !strings.Contains(scaled, "value: 25, periodSeconds: 1080}") {
+		t.Error(scaled)
 	}
 }
