@@ -1,12 +1,16 @@
 package main
 
 import (
+	"errors"
+
 	"github.com/spf13/cobra"
 
 	"kafkalag/internal/demo"
 )
 
-func demoCommand() *cobra.Command {
+var errDemoOffline = errors.New("the demo connects to an embedded cluster on loopback, and --offline forbids every connection; leave out that flag, and unset KAFKA_LAG_OFFLINE")
+
+func demoCommand(s *settings) *cobra.Command {
 	return &cobra.Command{
 		Use:     "demo",
 		Short:   "Diagnose, fix and verify a storm on an embedded cluster",
@@ -14,6 +18,9 @@ func demoCommand() *cobra.Command {
 		Example: "  kafka-lag demo",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if s.cluster.Offline {
+				return errDemoOffline
+			}
 			return demo.Tell(cmd.Context(), cmd.OutOrStdout(), cmd.ErrOrStderr())
 		},
 	}

@@ -49,7 +49,7 @@ func rootCommand() *cobra.Command {
 	settings := addSettings(root)
 	root.AddCommand(
 		serveCommand(settings),
-		demoCommand(),
+		demoCommand(settings),
 		installCommand(),
 		uninstallCommand(),
 	)

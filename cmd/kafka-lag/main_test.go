@@ -22,7 +22,7 @@ func TestMain(m *testing.M) {
 
 func program(t *testing.T, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(t.Context(), os.Args[0], args...)
-	cmd.Env = append(os.Environ(), "BE_KAFKA_LAG=1", "KAFKA_BOOTSTRAP_SERVERS=", "KAFKA_COMMAND_CONFIG=")
+	cmd.Env = append(os.Environ(), "BE_KAFKA_LAG=1", "KAFKA_BOOTSTRAP_SERVERS=", "KAFKA_COMMAND_CONFIG=", "KAFKA_LAG_OFFLINE=")
 	return cmd
 }
 
@@ -32,6 +32,16 @@ func TestDemoTellsTheWholeStory(t *testing.T) {
 	story := regexp.MustCompile(`(?s)rebalance-storm.*Rebalances.*●.*NOT PASSED.*\n-max.poll.records=1000\n\+max.poll.records=\d{3}\n.*\nPASSED`)
 	if err != nil || !story.Match(out) {
 		t.Errorf("%v\n%s", err, out)
+	}
+}
+
+func TestTheDemoIsRefusedOffline(t *testing.T) {
+	t.Parallel()
+	p := person{T: t, folder: t.TempDir()}
+	const refusal = `^stderr:\n.*--offline.*KAFKA_LAG_OFFLINE`
+	for _, line := range []string{"demo", "serve --demo"} {
+		p.expect(line+" --offline", 3, refusal)
+		p.expectOf(p.command(line, "KAFKA_LAG_OFFLINE=1"), 3, refusal)
 	}
 }
 

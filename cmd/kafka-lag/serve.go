@@ -27,6 +27,9 @@ func serveCommand(settings *settings) *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			config := settings.config()
 			if onDemo {
+				if config.Cluster.Offline {
+					return errDemoOffline
+				}
 				incident, err := demo.Start(cmd.Context())
 				if err != nil {
 					return err

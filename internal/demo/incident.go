@@ -17,6 +17,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kafkalag/internal/connection"
+	"kafkalag/internal/prometheus"
 	"kafkalag/tools"
 )
 
@@ -115,9 +116,10 @@ func commitStart(ctx context.Context, client *kgo.Client) error {
 
 func (in *Incident) configPath() string { return filepath.Join(in.folder, configName) }
 
-// Configure points a server at the incident, and lets it read the service's config file.
+// Configure points a server at the incident and at nothing else, and lets it read the service's config file.
 func (in *Incident) Configure(config tools.Config) tools.Config {
 	config.Cluster = connection.Settings{BootstrapServers: strings.Join(in.kafka.ListenAddrs(), ",")}
+	config.Prometheus = prometheus.Settings{}
 	config.Workspace = append(config.Workspace, in.folder)
 	config.Note = fmt.Sprintf(" This is a demo cluster: %s is lagging. Its service is configured by %s, and is redeployed whenever that file changes.", group, in.configPath())
 	return config
