@@ -15,7 +15,6 @@ import (
 	"kafkalag/internal/capture"
 	"kafkalag/internal/quote"
 	"kafkalag/internal/terminal"
-	"kafkalag/tools"
 )
 
 func captureCommand(s *settings) *cobra.Command {
@@ -32,7 +31,7 @@ func captureCommand(s *settings) *cobra.Command {
 		Example: "  kafka-lag " + strings.Join(diagnosis.examples, "\n  kafka-lag "),
 	}
 	for _, o := range diagnosis.options {
-		cmd.Flags().String(o.name, "", o.usage)
+		o.addFlag(cmd)
 	}
 	output := cmd.Flags().StringP("output", "o", "", "write to this `FILE`, or with - to standard output (default: GROUP-TIME.capture.json)")
 	force := cmd.Flags().Bool("force", false, "replace the file if it exists")
@@ -44,16 +43,10 @@ func captureCommand(s *settings) *cobra.Command {
 		if err := checkTarget(*output, *force); err != nil {
 			return err
 		}
-		config := s.config()
-		args, err := diagnosis.arguments(cmd, &config)
+		stderr := terminal.New(cmd.ErrOrStderr())
+		answer, err := diagnosis.call(cmd, s.config(), stderr)
 		if err != nil {
 			return err
-		}
-		stderr := terminal.New(cmd.ErrOrStderr())
-		progress, wipe := stderr.Progress()
-		answer, err := tools.NewSession(config).Call(cmd.Context(), diagnosis.tool, args, progress)
-		if wipe(); err != nil {
-			return diagnosis.explain(cmd.Context(), err)
 		}
 		data, err := capture.Encode(answer.Observation, version())
 		if err != nil {

@@ -4,7 +4,6 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -19,6 +18,7 @@ import (
 	_ "kafkalag/tools"
 
 	"kafkalag/internal/kafkatest"
+	"kafkalag/internal/mcptest"
 )
 
 const group = "order_processing_group"
@@ -38,15 +38,9 @@ func must(t *testing.T, err error) {
 }
 
 func newDesk(t *testing.T) desk {
-	d := desk{binary: filepath.Join(t.TempDir(), "kafka-lag"), folder: t.TempDir()}
-	if out, err := exec.Command("go", "build", "-o", d.binary, "kafkalag/cmd/kafka-lag").CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, out)
-	}
-	release, err := kafkatest.Fetch(cmp.Or(os.Getenv("KAFKA_VERSION"), "4.4.0"), t.TempDir())
+	binary, err := mcptest.Build(t.TempDir())
 	must(t, err)
-	d.kafka, err = release.Start(1, "group.initial.rebalance.delay.ms=0")
-	must(t, err)
-	t.Cleanup(d.kafka.Stop)
+	d := desk{binary: string(binary), folder: t.TempDir(), kafka: kafkatest.Start(t, 1, "group.initial.rebalance.delay.ms=0")}
 	d.java, err = d.kafka.JavaHost()
 	must(t, err)
 	t.Cleanup(d.java.Stop)

@@ -13,8 +13,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mark3labs/mcp-go/client"
-	"github.com/mark3labs/mcp-go/client/transport"
 	"golang.org/x/sync/errgroup"
 
 	"kafkalag/internal/kafkatest"
@@ -25,8 +23,9 @@ import (
 type args = mcptest.Args
 
 var (
-	scratch, binary string
-	kafka           *kafkatest.Cluster
+	scratch string
+	binary  mcptest.Binary
+	kafka   *kafkatest.Cluster
 )
 
 func TestMain(m *testing.M) {
@@ -54,11 +53,13 @@ func runSuite(m *testing.M) (err error) {
 	if err := os.Setenv("JAVA_TOOL_OPTIONS", "-Djava.security.krb5.conf="+inScratch("krb5.conf")+" -Dorg.apache.kafka.sasl.oauthbearer.allowed.urls="+provider.keysURL()); err != nil {
 		return err
 	}
-	binary = inScratch("kafka-lag")
 	var starts errgroup.Group
-	starts.Go(func() error { return run(".", "go", "build", "-o", binary, "kafkalag/cmd/kafka-lag") })
+	starts.Go(func() (err error) {
+		binary, err = mcptest.Build(scratch)
+		return err
+	})
 	starts.Go(func() error {
-		release, err := kafkatest.Fetch(cmp.Or(os.Getenv("KAFKA_VERSION"), "4.4.0"), scratch)
+		release, err := kafkatest.Fetch(kafkatest.Version(), scratch)
 		if err == nil {
 			kafka, err = release.Start(1, slices.Concat(kerberosListener(), provider.listener(), []string{
 				"listener.name.sasl_plaintext.sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-256,SCRAM-SHA-512,GSSAPI,OAUTHBEARER",
@@ -115,14 +116,7 @@ func lagging(t *testing.T) (group string) {
 // serve starts the binary, and fails the test if it logs a secret. The agent checks the answers for the same.
 func (a attempt) serve(t *testing.T) *mcptest.Agent {
 	t.Helper()
-	log := filepath.Join(t.TempDir(), "stderr")
-	t.Cleanup(func() {
-		if text := read(t, log); strings.Contains(text, mcptest.Canary) {
-			t.Errorf("the log holds a secret: %s", text)
-		}
-	})
-	return mcptest.Connect(t, client.NewClient(transport.NewStdio("sh", a.env, "-c", `exec "$@" 2>"$0"`, log,
-		binary, "serve", "--bootstrap-server", a.broker, "--command-config", write(t, a.config))))
+	return binary.ServeWith(t, a.env, "--bootstrap-server", a.broker, "--command-config", write(t, a.config))
 }
 
 func lines(all ...string) string { return strings.Join(all, "\n") + "\n" }

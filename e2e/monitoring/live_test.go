@@ -3,11 +3,8 @@
 package monitoring
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -15,8 +12,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mark3labs/mcp-go/client"
-	"github.com/mark3labs/mcp-go/client/transport"
 	v1 "github.com/prometheus/client_golang/api/prometheus/v1"
 
 	"kafkalag/internal/kafkatest"
@@ -35,18 +30,11 @@ const (
 func TestOnRealKafkaAndPrometheus(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	binary := filepath.Join(dir, "kafka-lag")
-	build := exec.CommandContext(t.Context(), "go", "build", "-o", binary, "kafkalag/cmd/kafka-lag")
-	build.Stderr = os.Stderr
-	ok(t, build.Start())
-	release, err := kafkatest.Fetch(cmp.Or(os.Getenv("KAFKA_VERSION"), "4.4.0"), t.TempDir())
+	binary, err := mcptest.Build(dir)
 	ok(t, err)
-	kafka, err := release.Start(1, "offsets.topic.num.partitions=1", "group.initial.rebalance.delay.ms=0")
-	ok(t, err)
-	t.Cleanup(kafka.Stop)
-	ok(t, build.Wait())
+	kafka := kafkatest.Start(t, 1, "offsets.topic.num.partitions=1", "group.initial.rebalance.delay.ms=0")
 	serve := func(t *testing.T, env ...string) *mcptest.Agent {
-		return mcptest.Connect(t, client.NewClient(transport.NewStdio(binary, env, "serve", "--bootstrap-server", kafka.Plain)))
+		return binary.ServeWith(t, env, "--bootstrap-server", kafka.Plain)
 	}
 	agent := serve(t)
 	plan := func(t *testing.T, group, kind, exporter string) mcptest.Answer {

@@ -4,7 +4,6 @@
 package offline
 
 import (
-	"cmp"
 	"encoding/json"
 	"flag"
 	"fmt"
@@ -16,9 +15,7 @@ import (
 	"testing"
 	"time"
 
-	gocmp "github.com/google/go-cmp/cmp"
-	"github.com/mark3labs/mcp-go/client"
-	"github.com/mark3labs/mcp-go/client/transport"
+	"github.com/google/go-cmp/cmp"
 
 	"kafkalag/internal/capture"
 	"kafkalag/internal/connection"
@@ -38,9 +35,10 @@ var toolClasses = map[string]string{
 
 // A site is a cluster with its incidents, and a folder from which an agent with no access reads.
 type site struct {
-	kafka          *kafkatest.Cluster
-	binary, folder string
-	storming       *kafkatest.Consumer
+	kafka    *kafkatest.Cluster
+	binary   mcptest.Binary
+	folder   string
+	storming *kafkatest.Consumer
 }
 
 func must(t *testing.T, err error) {
@@ -56,15 +54,9 @@ func TestMain(m *testing.M) {
 }
 
 func stage(t *testing.T) site {
-	s := site{binary: filepath.Join(t.TempDir(), "kafka-lag"), folder: t.TempDir()}
-	if out, err := exec.Command("go", "build", "-o", s.binary, "kafkalag/cmd/kafka-lag").CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, out)
-	}
-	release, err := kafkatest.Fetch(cmp.Or(os.Getenv("KAFKA_VERSION"), "4.4.0"), t.TempDir())
+	binary, err := mcptest.Build(t.TempDir())
 	must(t, err)
-	s.kafka, err = release.Start(1, "group.initial.rebalance.delay.ms=0", "offsets.topic.num.partitions=2")
-	must(t, err)
-	t.Cleanup(s.kafka.Stop)
+	s := site{binary: binary, folder: t.TempDir(), kafka: kafkatest.Start(t, 1, "group.initial.rebalance.delay.ms=0", "offsets.topic.num.partitions=2")}
 	const logger = "-Dorg.slf4j.simpleLogger."
 	java, err := s.kafka.JavaHost(logger+"log.org.apache.kafka.clients.consumer=info", logger+"logFile="+filepath.Join(s.folder, "consumers.log"),
 		logger+"showDateTime=true", logger+"dateTimeFormat=yyyy-MM-dd HH:mm:ss,SSS")
@@ -94,7 +86,7 @@ func stage(t *testing.T) site {
 }
 
 func (s site) serve(t *testing.T, flags ...string) *mcptest.Agent {
-	return mcptest.Connect(t, client.NewClient(transport.NewStdio(s.binary, nil, append([]string{"serve", "--workspace", s.folder}, flags...)...)))
+	return s.binary.Serve(t, append([]string{"--workspace", s.folder}, flags...)...)
 }
 
 // signIn gives the flags of a user, whose password must not reach a capture.
@@ -180,13 +172,13 @@ func (s site) captures(t *testing.T, group, code string) {
 	must(t, json.Unmarshal([]byte(agent.Call(t, "diagnose_offline", args{"text": string(data)}).Text), &got))
 	delete(got, "captured_at")
 	delete(got, "next")
-	if diff := gocmp.Diff(want, got); diff != "" {
+	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("a capture must give the live answer:\n%s", diff)
 	}
 
 	// The command fetches what the rules ask for, as that call did.
 	file := filepath.Join(s.folder, group+".json")
-	command := exec.Command(s.binary, slices.Concat([]string{"capture", group, "--window-seconds", "2", "--output", file}, user)...)
+	command := exec.Command(string(s.binary), slices.Concat([]string{"capture", group, "--window-seconds", "2", "--output", file}, user)...)
 	if out, err := command.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}

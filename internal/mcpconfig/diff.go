@@ -1,16 +1,15 @@
 package mcpconfig
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"kafkalag/internal/lazy"
 	"kafkalag/internal/patch"
 )
 
 // token matches a string or a bare word. What lies between tokens is blanks and punctuation.
-var token = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:[^"\\]|\\.)*"|'[^']*'|[^ \t\r\n{}\[\],:=.]+`) })
+var token = lazy.Regexp(`"(?:[^"\\]|\\.)*"|'[^']*'|[^ \t\r\n{}\[\],:=.]+`)
 
 // Diff shows a change to one server. No rule can tell a secret from other text, so it shows only the words that
 // it is given, and the syntax around them: any other line is left out of the context, and masked where it changes.

@@ -5,12 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/tailscale/hujson"
+
+	"kafkalag/internal/lazy"
 )
 
 const (
@@ -21,7 +21,7 @@ const (
 )
 
 // restOfLine matches the blanks and comments that follow a token on its line.
-var restOfLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:[ \t]|/\*(?s:.*?)\*/|//[^\r\n]*)*`) })
+var restOfLine = lazy.Regexp(`^(?:[ \t]|/\*(?s:.*?)\*/|//[^\r\n]*)*`)
 
 type jsonText struct {
 	text string
