@@ -197,7 +197,7 @@ func (l Lag) Describe() string {
 		if l.Unknown > 0 {
 			fmt.Fprintf(&b, ". It is unknown on %s more", words.Number(l.Unknown))
 		} else if l.Partial {
-			b.WriteString(". A topic is left out")
+			b.WriteString(". Some partitions are left out")
 		}
 	}
 	if l.Uncommitted > 0 {

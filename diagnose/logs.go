@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -18,6 +19,10 @@ type Logs struct {
 	// The ends are the times of the last lines. They are apart since the two may be written in different time zones.
 	ClientsEnd time.Time `json:"clients_end,omitzero"`
 	BrokersEnd time.Time `json:"brokers_end,omitzero"`
+	// Zoned is true where the time of every event came with its zone.
+	Zoned bool `json:"zoned,omitempty"`
+	// Quoted has the kinds whose message stood in a sentence or alone. Those are no events.
+	Quoted []LogKind `json:"quoted,omitempty"`
 }
 
 // A LogEvent is one line that was understood. What the line does not say is zero.
@@ -45,6 +50,7 @@ const (
 	LogLeft            LogKind = "left"
 	LogPollTimeout     LogKind = "poll-timeout"
 	LogSessionTimeout  LogKind = "session-timeout"
+	LogNoAnswer        LogKind = "no-answer"
 	LogMissedRebalance LogKind = "missed-rebalance"
 	LogEvicted         LogKind = "evicted"
 	LogFenced          LogKind = "fenced"
@@ -61,6 +67,7 @@ var troubles = []struct {
 }{
 	{LogPollTimeout, "a member that left because a batch outlasted max.poll.interval.ms"},
 	{LogSessionTimeout, "a session that ran out for want of heartbeats"},
+	{LogNoAnswer, "a coordinator that did not answer heartbeats, which points to its broker or the network"},
 	{LogMissedRebalance, "a member that was too busy to rejoin within the rebalance timeout"},
 	{LogEvicted, "a member that was refused, as it was no longer in the group"},
 	{LogFenced, "a member that was fenced by another with its group.instance.id"},
@@ -85,22 +92,47 @@ func (f *facts) logDigest() string {
 	if f.Logs == nil {
 		return ""
 	}
-	var told []string
+	var told, quoted []string
 	for _, trouble := range troubles {
 		events := f.logged(trouble.kind)
 		if len(events) == 0 {
+			if slices.Contains(f.Logs.Quoted, trouble.kind) {
+				quoted = append(quoted, trouble.text)
+			}
 			continue
 		}
 		last, when := events[len(events)-1], ""
-		if since := f.logEnd(last.ByBroker).Sub(last.At); !last.At.IsZero() && since >= time.Minute {
+		if since, exact := f.pastedAfter(last.At); since >= time.Minute {
+			if when = fmt.Sprintf(" (last %s before the latest paste)", words.Duration(since)); !exact {
+				when = fmt.Sprintf(" (last %s before the latest paste, if both are in one time zone)", words.Duration(since))
+			}
+		} else if since := f.logEnd(last.ByBroker).Sub(last.At); !last.At.IsZero() && since >= time.Minute {
 			when = fmt.Sprintf(" (last %s before their end)", words.Duration(since))
 		}
 		told = append(told, trouble.text+when)
 	}
-	if len(told) == 0 {
-		return " The logs show no timeout, eviction or bad record."
+	var digest string
+	if len(told) > 0 {
+		digest = " The logs show " + words.Series(told, fewNames) + "."
 	}
-	return " The logs show " + words.Series(told, fewNames) + "."
+	if len(quoted) > 0 {
+		digest += " A message that is quoted tells of " + words.Series(quoted, fewNames) + "; only whole log lines show when and how often."
+	}
+	return cmp.Or(digest, " The logs show no timeout, eviction or bad record.")
+}
+
+// pastedAfter is how long after a logged time the latest paste was taken, as their clocks read. It
+// is zero where one has no time, and exact only where both have a date and a zone.
+func (f *facts) pastedAfter(logged time.Time) (since time.Duration, exact bool) {
+	if !f.pasted() || f.At.IsZero() || logged.IsZero() {
+		return 0, false
+	}
+	// The year 2000 stands for a time of day without a date, which is taken for the nearest.
+	const undated, day = 2000, 24 * time.Hour
+	if since = f.At.Sub(logged); f.At.Year() == undated || logged.Year() == undated {
+		return since - since.Round(day), false
+	}
+	return since, f.Logs.Zoned && f.lastPaste().Zoned
 }
 
 func (f *facts) logEnd(ofBroker bool) time.Time {

@@ -142,7 +142,7 @@ func (f *facts) loggedStays(byBroker bool) ([]Stay, map[departure]LogKind) {
 
 func (s sign) last() LogEvent { return s.events[len(s.events)-1] }
 
-// goesOn reports whether the next round is not yet long overdue: at the end of the log, or now if the group is seen live.
+// goesOn reports whether the next round is not yet long overdue: at the end of the log and at the latest paste, or now if the group is seen live.
 func (f *facts) goesOn(s sign) bool {
 	if s.last().At.IsZero() {
 		return !f.live()
@@ -155,7 +155,19 @@ func (f *facts) goesOn(s sign) bool {
 	if f.live() {
 		now = f.At
 	}
+	// A time zone can make a paste seem hours later than a log, so it then has to show a group that is well.
+	if since, exact := f.pastedAfter(s.last().At); since >= calm && (exact || f.pastedWell()) {
+		return false
+	}
 	return now.Sub(s.last().At) < calm
+}
+
+func (f *facts) pastedWell() bool {
+	if !f.pasted() {
+		return false
+	}
+	status, _ := f.pastedWithoutFault()
+	return status == StatusOK
 }
 
 // loggedStorm is the storm that the logs show to go on, or nil.

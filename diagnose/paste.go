@@ -10,6 +10,10 @@ import (
 type Paste struct {
 	// At is zero unless every paste of the group came with a time.
 	At time.Time `json:"at,omitzero"`
+	// Zoned is true where the zone of At is known.
+	Zoned bool `json:"zoned,omitempty"`
+	// Apart is set on the first, and says why other pastes cannot be compared with these.
+	Apart string `json:"apart,omitempty"`
 	// State is blank where the text does not show it.
 	State string `json:"state,omitempty"`
 	// Members are the sorted ids of those that it shows. The table of offsets leaves out idle ones.

@@ -28,6 +28,8 @@ const (
 	noticeDelay = 2 * time.Second
 )
 
+const leapt = "Commits leapt over %s that nobody read: the lag went, and so did that work."
+
 // A leap is a commit that went forward as no reading could.
 type leap struct {
 	part     *Partition
@@ -124,6 +126,9 @@ func (f *facts) outrunsItself(l *leap, earlier []Commit) bool {
 }
 
 func checkOffsetsSkipped(f *facts, _ *Needs) *Finding {
+	if f.pasted() {
+		return f.pastedSkip()
+	}
 	leaps := only(f.leaps(), func(l leap) bool {
 		// Members that had nothing to read say nothing of their speed: the backlog must have been there before, and be gone after.
 		end, dated := f.endBy(l.part, l.runUp)
@@ -137,7 +142,7 @@ func checkOffsetsSkipped(f *facts, _ *Needs) *Finding {
 		skipped += l.records()
 	}
 	first := leaps[0]
-	finding := newFinding(StatusError, first.memberless, "Commits leapt over %s that nobody read: the lag went, and so did that work.", words.Count(skipped, "record"))
+	finding := newFinding(StatusError, first.memberless, leapt, words.Count(skipped, "record"))
 	for _, l := range firstFew(leaps) {
 		finding.note("On %s the commit went from %d to %d, %s ago.", l.part.name(), l.from.Offset, l.to.Offset, words.Duration(f.At.Sub(l.to.At)))
 	}
@@ -151,10 +156,14 @@ func checkOffsetsSkipped(f *facts, _ *Needs) *Finding {
 	default:
 		finding.Alternative = &Alternative{"The service suddenly read far faster.", "Look in its sink for a record from that range."}
 	}
+	return f.adviseMovingBack(finding, first.part, first.to.Offset-first.records())
+}
+
+func (f *facts) adviseMovingBack(finding *Finding, p *Partition, offset int64) *Finding {
 	finding.Remedies = []Remedy{{
 		Action: "Unless the data's owners agreed to lose them, stop the consumers and move each commit back while the records are retained. The command only shows what it would do.",
 		Command: fmt.Sprintf("kafka-consumer-groups.sh %s --group %s --topic %s --reset-offsets --to-offset %d --dry-run",
-			broker, quote.Shell(f.Group.ID), quote.Shell(fmt.Sprintf("%s:%d", first.part.Topic, first.part.Index)), first.to.Offset-first.records()),
+			broker, quote.Shell(f.Group.ID), quote.Shell(fmt.Sprintf("%s:%d", p.Topic, p.Index)), offset),
 		Cost: "What was read since the leap is processed again.",
 	}}
 	finding.Avoid = []string{"Do not take the low lag for a cure."}

@@ -98,6 +98,9 @@ func (f *facts) stormWithoutHistory() *Finding {
 		if logged.sure && !f.live() && (len(f.unchanged()) < 2 || changes > 0) {
 			finding.Confidence = sure
 		}
+		if f.pastedWell() {
+			finding.note("The pastes show a group that is well, so the storm is over if they were taken long after the logs. Give both with their times and zones.")
+		}
 		if logged.kind == LogRejoined {
 			adviseOnRejoins(finding)
 			break

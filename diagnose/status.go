@@ -42,6 +42,8 @@ func (f *facts) withoutFault(needs *Needs) (Status, string) {
 	switch {
 	case f.pasted():
 		return f.pastedWithoutFault()
+	case !f.live() && len(f.logged(LogNoAnswer)) > 0 && len(f.logged(LogSessionTimeout, LogEvicted)) == 0:
+		return StatusUnknown, "Look at the coordinator's broker and at the network to it: heartbeats went unanswered, and no member is seen to lose its place for it."
 	case f.Logs != nil && !f.live():
 		return StatusUnknown, "No fault keeps recurring at the end of the logs, and logs alone cannot show that a group is well."
 	case f.Lacks(PartMembers) || f.Group.ReadsTopics() && f.lagIsPartial() && len(stuck) == 0:
@@ -100,6 +102,8 @@ func (f *facts) pastedWithoutFault() (Status, string) {
 		return StatusUnknown, "Its members changed between the pastes, which a deploy causes as well as a storm. " + all.describeIfKnown()
 	case len(m.pastes) == 0:
 		return StatusUnknown, "No table of offsets was pasted."
+	case len(m.pastes) == 1 && f.Pastes[0].Apart != "":
+		return StatusUnknown, f.Pastes[0].Apart + " The one that remains shows no trend." + f.largestLag()
 	case len(m.pastes) == 1:
 		return StatusUnknown, "One paste shows no trend: the lag may be growing, draining, or no more than the time between two commits." + f.largestLag()
 	case !m.timed() && m.total(f.read).in == 0 && m.total(f.read).out == 0 && !f.lagIsPartial():
@@ -112,6 +116,8 @@ func (f *facts) pastedWithoutFault() (Status, string) {
 		return StatusUnknown, "What could be seen of it keeps up or drains, but that is not every partition. " + m.describeIfKnown()
 	case m.timed() && m.span < minOverdue:
 		return StatusUnknown, "The pastes are only " + words.Duration(m.span) + " apart, which shows no trend."
+	case len(f.pastedLeaps()) > 0:
+		return StatusUnknown, "A backlog was gone from one paste to the next. A fast drain and skipped records look the same: look in the sink for one of them. " + all.describeIfKnown()
 	case drains:
 		return StatusOK, "It has a backlog, and is draining it. " + m.describe(f.read)
 	}

@@ -18,6 +18,8 @@ type event struct {
 	// phrase and client tell one thing said in several ways from several things, where there are no times.
 	phrase int
 	client string
+	// quoted is true for a message outside a log line.
+	quoted bool
 }
 
 // events keeps the latest of each kind, so that a flood of one kind pushes out no other.
@@ -26,8 +28,9 @@ type events struct {
 }
 
 type bin struct {
-	kind diagnose.LogKind
-	side int
+	kind   diagnose.LogKind
+	side   int
+	quoted bool
 }
 
 func byTime(a, b event) int { return a.At.Compare(b.At) }
@@ -40,7 +43,7 @@ func (es *events) add(e event) {
 		es.complete(e)
 		return
 	}
-	key := bin{e.Kind, side(e.ByBroker)}
+	key := bin{e.Kind, side(e.ByBroker), e.quoted}
 	kept := es.byKind[key]
 	if repeats(kept, e) {
 		return
@@ -66,7 +69,7 @@ func repeats(kept []event, e event) bool {
 
 // complete notes where a consumer went on after its position was out of range.
 func (es *events) complete(e event) {
-	kept := es.byKind[bin{diagnose.LogOutOfRange, side(false)}]
+	kept := es.byKind[bin{diagnose.LogOutOfRange, side(false), false}]
 	for i, old := range slices.Backward(kept) {
 		if old.PartitionID == e.PartitionID {
 			if old.ResetTo == nil && e.At.Sub(old.At).Abs() < time.Minute {
@@ -110,15 +113,54 @@ func (r *Reader) Logs(group string, unnamed bool, now time.Time) *diagnose.Logs 
 			}
 		}
 	}
-	logs := &diagnose.Logs{ClientsEnd: ends[0], BrokersEnd: ends[1]}
-	for _, e := range onceEach(all) {
+	logs := &diagnose.Logs{ClientsEnd: ends[0], BrokersEnd: ends[1], Zoned: true}
+	var logged []event
+	for _, e := range all {
+		if e.quoted {
+			logs.Quoted = append(logs.Quoted, e.Kind)
+			continue
+		}
 		if e.clock != noClock {
 			e.At = e.At.Add(shifts[side(e.ByBroker)][e.clock])
 		}
+		logged, logs.Zoned = append(logged, e), logs.Zoned && e.clock == zonedTime
+	}
+	logs.Quoted = slices.Compact(logs.Quoted)
+	for _, e := range withLostSessions(onceEach(logged)) {
 		logs.Events = append(logs.Events, e.LogEvent)
 	}
-	slices.SortStableFunc(logs.Events, func(a, b diagnose.LogEvent) int { return a.At.Compare(b.At) })
 	return logs
+}
+
+// withLostSessions sorts the events by time. Heartbeats that went unanswered become a lost session where their
+// client then found itself evicted, or joined again. It is dated by that, so that one outage is one round.
+func withLostSessions(all []event) []event {
+	// soon allows for finding the coordinator again, and for a rebalance.
+	const soon = time.Minute
+	unansweredFirst := func(e event) int {
+		if e.Kind == diagnose.LogNoAnswer {
+			return 0
+		}
+		return 1
+	}
+	slices.SortStableFunc(all, func(a, b event) int { return cmp.Or(byTime(a, b), unansweredFirst(a)-unansweredFirst(b)) })
+	unanswered := map[string][]int{}
+	for i, e := range all {
+		open := unanswered[e.client]
+		switch {
+		case e.Kind == diagnose.LogNoAnswer && e.clock == noClock:
+			unanswered[e.client] = append(open, i) // their order is not known, so each may have its eviction
+		case e.Kind == diagnose.LogNoAnswer:
+			unanswered[e.client] = []int{i}
+		case len(open) > 0 && !e.ByBroker && (e.Kind == diagnose.LogEvicted || e.Kind == diagnose.LogJoined && e.clock != noClock):
+			if lost := &all[open[0]]; e.At.Sub(lost.At) <= soon {
+				lost.Kind, lost.At = diagnose.LogSessionTimeout, e.At
+			}
+			unanswered[e.client] = open[1:]
+		}
+	}
+	slices.SortStableFunc(all, byTime)
+	return all
 }
 
 // shiftOf fits the end of a log to now. A time without a zone is UTC's or this machine's, whichever makes the log

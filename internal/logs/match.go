@@ -168,7 +168,7 @@ func (m *match) setFromJSON(line string, kind diagnose.LogKind) {
 		Partition, Offset        json.Number
 	}
 	_ = json.NewDecoder(strings.NewReader(line[max(0, strings.IndexByte(line, '{')):])).Decode(&fields) // what does not decode stays unknown
-	if kind != diagnose.LogBadRecord { // that line names neither, so they would be a payload's
+	if kind != diagnose.LogBadRecord {                                                                  // that line names neither, so they would be a payload's
 		m.set('g', fields.GroupID)
 		m.set('m', fields.MemberID)
 		return

@@ -58,7 +58,9 @@ var phrases = sync.OnceValue(func() *phrasebook {
 
 	add(client, diagnose.LogLeft, "member %m sending leavegroup request")
 	add(client, diagnose.LogPollTimeout, "poll timeout has expired", "application maximum poll interval", "maximum application poll interval", "heartbeat poll expired")
-	add(client, diagnose.LogSessionTimeout, "session timed out without receiving a heartbeat", "consumer group session timed out", "heartbeat session expired")
+	// librdkafka gives up its place by itself. With no error from the broker, the process was what stood still.
+	add(client, diagnose.LogSessionTimeout, "consumer group session timed out%_last error was success")
+	add(client, diagnose.LogNoAnswer, "session timed out without receiving a heartbeat", "consumer group session timed out", "heartbeat session expired")
 	add(client, diagnose.LogFenced,
 		"has been fenced by another instance", "caught fenced group.instance.id", "fencedinstanceidexception", "fenced_instance_id", "due to unreleased instance id",
 		"static consumer fenced by other consumer", "group instance id %i has been fenced", "due to fenced id error")

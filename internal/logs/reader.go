@@ -85,7 +85,7 @@ func (r *Reader) Line(line string) {
 	}
 	in := &r.input
 	line = unescape(line)
-	in.keepTime(line)
+	timed := in.keepTime(line)
 	r.lower = lowerASCII(r.lower, line)
 	prefix := javaPrefixOf(line)
 	m, index := phrases().match(line, r.lower)
@@ -107,12 +107,13 @@ func (r *Reader) Line(line string) {
 		return
 	}
 	m.At, m.InstanceID = in.at, cmp.Or(m.InstanceID, strings.Clone(prefix.instance))
+	quoted := prefix.client == "" && !written(line, timed)
 	into := &in.loose
 	if group != "" {
 		into = r.groups[group]
 	}
 	if into != nil {
-		into.add(event{LogEvent: m.LogEvent, clock: in.clock, phrase: index, client: strings.Clone(prefix.client)})
+		into.add(event{LogEvent: m.LogEvent, clock: in.clock, quoted: quoted, phrase: index, client: strings.Clone(prefix.client)})
 	}
 }
 
@@ -123,13 +124,14 @@ func side(byBroker bool) int {
 	return 0
 }
 
-func (in *input) keepTime(line string) {
+// keepTime reports whether the line has a time of its own.
+func (in *input) keepTime(line string) bool {
 	at, c := stampOf(line)
 	if thread := listenerThreadOf(line); c != noClock || thread != "" {
 		in.thread = thread
 	}
 	if c == noClock {
-		return
+		return false
 	}
 	if c == timeOfDay {
 		if at = at.AddDate(0, 0, in.days); in.clock == timeOfDay && in.at.Sub(at) > 12*time.Hour {
@@ -139,6 +141,7 @@ func (in *input) keepTime(line string) {
 	if in.at, in.clock = at, c; at.After(in.ends[c]) {
 		in.ends[c] = at
 	}
+	return true
 }
 
 // listenerThreadOf finds the end of a Spring listener's thread name, such as 1-0-C-1. Its errors name no group, but its client's lines do.

@@ -1,6 +1,7 @@
 package offline_test
 
 import (
+	"encoding/json"
 	"strings"
 	"testing"
 
@@ -34,5 +35,25 @@ func TestACaptureAmongOtherEvidence(t *testing.T) {
 	expect(t, observe(t, "", open, draining), "OK", "leaves the verdict open")
 	if _, err := observeAll("", hot[:len(hot)/2], draining); err == nil || !strings.Contains(err.Error(), "input 1: the capture is damaged") {
 		t.Error(err)
+	}
+}
+
+func TestACaptureWithItsKeysInAnotherOrder(t *testing.T) {
+	hot := captureOf(t, "hot-key.full")
+	var fields map[string]any
+	decoder := json.NewDecoder(strings.NewReader(hot))
+	decoder.UseNumber()
+	ok(t, decoder.Decode(&fields))
+	indented, err := json.MarshalIndent(fields, "", "  ")
+	ok(t, err)
+	// A map is written with sorted keys, as jq -S does, so the checksum comes before the format.
+	for _, text := range []string{asJSON(fields), string(indented), "Here:\n```json\n" + string(indented) + "\n```\n"} {
+		expect(t, observe(t, "", text), "ERROR hot-partition/sure")
+	}
+	const last = `{"observation": {"at": "2026-03-07T10:00:00Z", "group": {"id": "g", "state": "Stable"}}, "version": 1, "format": "kafka-lag-capture"}`
+	for _, text := range []string{last, "Here:\n" + last} {
+		if o := observe(t, "", text); !offline.Captured(o) || o.Group.ID != "g" {
+			t.Errorf("the format may come last: %s", asJSON(o))
+		}
 	}
 }

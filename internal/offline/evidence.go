@@ -33,9 +33,11 @@ const (
 // Observations gives one for the group that was asked for, or else one for each group. Where there
 // are pastes or captures, groups that only a log names are left out: a broker's log names them all.
 func (e *Evidence) Observations() ([]*diagnose.Observation, error) {
-	if len(e.unread) == e.inputs && e.pastes.Failed {
-		return nil, errors.New("kafka-consumer-groups printed an error and no table; check its --bootstrap-server and --command-config, or give it longer with --timeout 60000. " +
-			"If it can describe other groups, this one's coordinator may be down")
+	if failure := e.pastes.Failure(); len(e.unread) == e.inputs && failure != "" {
+		return nil, errors.New("kafka-consumer-groups printed an error and no table: " + failure)
+	}
+	if len(e.unread) == e.inputs && e.pastes.Illegible() {
+		return nil, errors.New("no row of the table can be read; give its numbers as they were printed and, to hide a topic's name, another of letters and digits")
 	}
 	if len(e.unread) == e.inputs {
 		return nil, fmt.Errorf("nothing in %s was recognised. %s", words.Series(e.unread, fewNames), readable)
@@ -117,6 +119,9 @@ func (e *Evidence) observation(group string, alone bool) *diagnose.Observation {
 	}
 	if e.logged {
 		e.addLogs(o, alone)
+	}
+	if failure := e.pastes.Failure(); failure != "" {
+		o.Gaps = append(o.Gaps, diagnose.Gap{Part: partInput, Reason: "A run of kafka-consumer-groups printed an error: " + failure + "."})
 	}
 	e.noteUnread(o)
 	return o

@@ -268,7 +268,6 @@ func TestTimes(t *testing.T) {
 	}
 	for name, text := range map[string]string{
 		"only one has a time":   first.Format(time.UnixDate) + runs[0] + runs[5],
-		"the offsets disagree":  second.Format(time.UnixDate) + runs[0] + first.Format(time.UnixDate) + runs[5],
 		"a log's line has one":  "[2026-03-07 10:00:00,000] WARN slow" + runs[0] + "[2026-03-07 10:05:00,000] WARN slow" + runs[5],
 		"so has a short one":    "2026-03-07 10:00:00 WARN" + runs[0] + "2026-03-07 10:05:00 WARN" + runs[5],
 		"a prompt has one":      "10:00:00 $ lag" + runs[0] + "10:05:00 $ lag" + runs[5],

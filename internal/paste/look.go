@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"time"
 
 	"kafkalag/diagnose"
 )
@@ -17,7 +16,9 @@ type look struct {
 	inferred bool
 	// moments is that of the table of offsets, if there is one.
 	moments int
-	at      time.Time
+	moment
+	// servers is the --bootstrap-server of the command, if that was pasted.
+	servers string
 }
 
 // looksOf joins each warning to its table, and tables of different modes that agree.
@@ -41,7 +42,7 @@ func looksOf(pieces []*piece) []*look {
 }
 
 func lookOf(p *piece) *look {
-	l := &look{tables: map[mode]*piece{}, state: p.state, inferred: p.state == "", moments: p.moments}
+	l := &look{tables: map[mode]*piece{}, state: p.state, inferred: p.state == "", moments: p.moments, servers: p.servers}
 	if p.mode != warning {
 		l.tables[p.mode] = p
 	}
@@ -64,6 +65,8 @@ func (l *look) rows() map[diagnose.PartitionID]offsetRow {
 	}
 	return nil
 }
+
+func (l *look) holed(m mode) bool { return l.tables[m] != nil && l.tables[m].holed }
 
 func (l *look) ownersKnown() bool {
 	for _, row := range l.rows() {
@@ -88,6 +91,9 @@ func (l *look) agrees(other *look) bool {
 			return false
 		}
 	}
+	if !sameServers(l.servers, other.servers) {
+		return false
+	}
 	a, b := l, other
 	if a.inferred {
 		a, b = b, a
@@ -100,7 +106,7 @@ func (l *look) agrees(other *look) bool {
 }
 
 func (l *look) listsOwnersOf(other *look) bool {
-	if l.tables[members] == nil {
+	if l.tables[members] == nil || l.holed(members) {
 		return true
 	}
 	listed := map[string]bool{"": true}
@@ -117,6 +123,7 @@ func (l *look) listsOwnersOf(other *look) bool {
 
 func (l *look) take(other *look) {
 	maps.Copy(l.tables, other.tables)
+	l.servers = cmp.Or(l.servers, other.servers)
 	if other.tables[offsets] != nil {
 		l.moments = other.moments
 	}
@@ -156,7 +163,7 @@ func (l *look) members() []memberRow {
 }
 
 func (l *look) paste() diagnose.Paste {
-	p := diagnose.Paste{At: l.at, State: phase(l.state)}
+	p := diagnose.Paste{At: l.at, Zoned: l.zoned && !l.at.IsZero(), State: phase(l.state)}
 	shown, working, shares := l.members(), 0, false
 	for _, m := range shown {
 		p.Members = append(p.Members, m.ID)
@@ -168,6 +175,8 @@ func (l *look) paste() diagnose.Paste {
 		shares = shares || slices.ContainsFunc(m.Assigned, func(a diagnose.Assignment) bool { return len(a.Partitions) > 1 })
 	}
 	switch told := l.tables[state]; {
+	case l.holed(members), l.holed(offsets) && l.tables[members] == nil:
+		// The rows that are missing may name more.
 	case l.tables[members] == nil && told != nil && told.count != nil:
 		if p.MemberCount = told.count; working > 0 {
 			p.Idle = max(0, *told.count-working)

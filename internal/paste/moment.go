@@ -13,6 +13,8 @@ type moment struct {
 	at time.Time
 	// dated is false where only the time of day can be read without a guess.
 	dated bool
+	// zoned is false where the zone is missing or a name such as CST, which several have.
+	zoned bool
 }
 
 // longestMoment leaves room for a row of dashes on either side.
@@ -52,7 +54,7 @@ func momentOf(line string) (moment, bool) {
 	}
 	if clocks().epoch.MatchString(text) {
 		seconds, _ := strconv.ParseInt(text, 10, 64)
-		return moment{time.Unix(seconds, 0).UTC(), true}, true
+		return moment{time.Unix(seconds, 0).UTC(), true, true}, true
 	}
 	clock := clocks().timeOfDay.FindStringSubmatchIndex(text)
 	// What follows the time can only be a zone and a year. In a log, a message would.
@@ -61,7 +63,7 @@ func momentOf(line string) (moment, bool) {
 	}
 	for _, layout := range datedLayouts {
 		if at, err := time.ParseInLocation(layout, text, time.UTC); err == nil {
-			return moment{at, true}, true
+			return moment{at, true, strings.Contains(layout, "07") || strings.Contains(text, "UTC") || strings.Contains(text, "GMT")}, true
 		}
 	}
 	if clock == nil {
@@ -82,9 +84,9 @@ func momentOf(line string) (moment, bool) {
 }
 
 // timesOf gives each look's time, or nil unless each has one of its own. A loop prints it before the table or after it.
-func (r *Reader) timesOf(looks []*look) []time.Time {
+func (r *Reader) timesOf(looks []*look) []moment {
 	for _, side := range []int{-1, 0} {
-		var times []time.Time
+		var times []moment
 		var last moment
 		previous := -1
 		for _, l := range looks {
@@ -97,7 +99,7 @@ func (r *Reader) timesOf(looks []*look) []time.Time {
 			for previous >= 0 && !m.dated && last.at.Sub(m.at) > 12*time.Hour {
 				m.at = m.at.AddDate(0, 0, 1)
 			}
-			times, previous, last = append(times, m.at), i, m
+			times, previous, last = append(times, m), i, m
 		}
 		if len(times) == len(looks) {
 			return times

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	"kafkalag/diagnose"
 	"kafkalag/internal/quote"
@@ -29,11 +28,25 @@ func (r *Reader) Observation(group string, unnamed bool) *diagnose.Observation {
 	if len(pieces) == 0 {
 		return nil
 	}
+	for _, p := range pieces {
+		p.holed = r.holed[place{p.table, p.run}]
+	}
 	looks := looksOf(pieces)
-	looks = r.inOrder(looks[max(0, len(looks)-keptLooks):])
+	s := r.seriesOf(looks[max(0, len(looks)-keptLooks):])
+	looks = s.looks
 	o := &diagnose.Observation{At: looks[len(looks)-1].at}
 	for _, l := range looks {
 		o.Pastes = append(o.Pastes, l.paste())
+	}
+	if o.Pastes[0].Apart = s.apart; s.apart != "" {
+		o.Gaps = append(o.Gaps, diagnose.Gap{Part: diagnose.PartHistory, Reason: s.apart, Remedy: "Give runs against one cluster, each with its time."})
+	}
+	if s.turned {
+		o.Gaps = append(o.Gaps, diagnose.Gap{
+			Part:   diagnose.PartHistory,
+			Reason: "The pastes have no times, and were put in the order of their end offsets. That is wrong if a topic was made anew between them.",
+			Remedy: "Give each with its time.",
+		})
 	}
 	o.Group = groupOf(group, looks)
 	if looks[len(looks)-1].state == "" {
@@ -41,44 +54,6 @@ func (r *Reader) Observation(group string, unnamed bool) *diagnose.Observation {
 	}
 	addPartitions(o, looks)
 	return o
-}
-
-// inOrder goes by the times, or else by the ends of the logs, since people also paste the newest first.
-func (r *Reader) inOrder(looks []*look) []*look {
-	r.date(looks)
-	slices.SortStableFunc(looks, func(a, b *look) int { return a.at.Compare(b.at) })
-	for i := 1; i < len(looks); i++ {
-		for j := i; j > 0 && looks[j].precedes(looks[j-1]); j-- {
-			looks[j], looks[j-1] = looks[j-1], looks[j]
-		}
-	}
-	// Times that the offsets contradict are from different clocks, and equal ones are too coarse.
-	if !slices.IsSortedFunc(looks, func(a, b *look) int { return a.at.Compare(b.at) }) || len(looks) > 1 && looks[0].at.Equal(looks[len(looks)-1].at) {
-		for _, l := range looks {
-			l.at = time.Time{}
-		}
-	}
-	return looks
-}
-
-// date gives every look a time, or none. One without offsets need not have its own: it then takes that of the one before.
-func (r *Reader) date(looks []*look) {
-	measured := slices.DeleteFunc(slices.Clone(looks), func(l *look) bool { return l.rows() == nil })
-	for _, some := range [][]*look{looks, measured} {
-		times := r.timesOf(some)
-		if len(times) == 0 {
-			continue
-		}
-		for i, l := range some {
-			l.at = times[i]
-		}
-		at := times[0]
-		for _, l := range looks {
-			l.at = cmp.Or(l.at, at)
-			at = l.at
-		}
-		return
-	}
 }
 
 func groupOf(id string, looks []*look) diagnose.Group {
@@ -159,6 +134,9 @@ func addPartitions(o *diagnose.Observation, looks []*look) {
 	}
 	if len(doubtful) > 0 {
 		gap(diagnose.PartLag, "Paste the rows as they were printed.", "LAG is not LOG-END-OFFSET less CURRENT-OFFSET on %s; the offsets were used.", names(doubtful))
+	}
+	if latestRows(looks).holed(offsets) {
+		gap(diagnose.PartLag, "Paste the whole table, with its numbers as they were printed. To hide a topic's name, give it another of letters and digits.", "Rows of the table were left out, or edited so that they cannot be read.")
 	}
 	if len(absent) > 0 {
 		gap(diagnose.PartLag, "Paste the whole table. The tool itself leaves out a partition with no owner and no commit.", "Rows are missing, such as that of %s.", names(absent))

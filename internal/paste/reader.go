@@ -29,13 +29,17 @@ type Reader struct {
 	// pieces is by group. The tables of 2.0 to 2.2 name none, and go under "" unless a line before them does.
 	pieces  map[string][]*piece
 	missing map[string]bool
-	// Failed is true once the tool has said that it could not describe a group.
-	Failed bool
-	rows   int
+	failure failure
+	rows    int
+	// holed has the tables of which rows are missing or unreadable.
+	holed map[place]bool
 
 	table table
-	// sinceRow counts the lines since the table's last.
+	// sinceRow counts the lines since the table's last, or its header, and lastRow is where that stood.
 	sinceRow int
+	lastRow  place
+	// servers is the last --bootstrap-server of a command line.
+	servers string
 	// commanded is the group of the last command line, and noticed that of a warning that no table has followed yet.
 	commanded, noticed string
 	// moments are the lines that give a time. run counts them together with all else that separates two runs of the tool.
@@ -56,12 +60,15 @@ type piece struct {
 	count       *int
 	assignor    string
 	coordinator *diagnose.Broker
+	servers     string
+	holed       bool
 }
 
-var patterns = sync.OnceValue(func() (p struct{ notice, notFound, command, date *regexp.Regexp }) {
+var patterns = sync.OnceValue(func() (p struct{ notice, notFound, command, servers, date *regexp.Regexp }) {
 	p.notice = regexp.MustCompile("Consumer group ['‘`](.*)['’`] (has no active members|is rebalancing|does not exist)")
 	p.notFound = regexp.MustCompile(`Executing consumer group command failed.*: Group (.+) not found`)
 	p.command = regexp.MustCompile(`--group[ =]+(?:'([^']+)'|"([^"$]+)"|([^\s'"$\\]+))`)
+	p.servers = regexp.MustCompile(`--bootstrap-server[ =]+['"]?([^\s'"\\]+)`)
 	p.date = regexp.MustCompile(`(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? .{6,12} |\d{4}-\d\d-\d\d[T ])\d\d:\d\d:\d\d.{0,16}$`)
 	return p
 })
@@ -81,6 +88,10 @@ func (r *Reader) Line(line string) (bool, error) {
 		}
 	}
 	taken := r.header(line) || r.notice(line) || r.row(line) || r.moment(line)
+	if !taken {
+		r.failure.read(line)
+		r.noteHole(line)
+	}
 	r.command(line) // a prompt may have run into a row, and the header of watch holds both a command and a time
 	if r.rows > maxRows {
 		return true, ErrTooLarge
@@ -90,7 +101,7 @@ func (r *Reader) Line(line string) (bool, error) {
 
 // EndOfInput keeps one input's table and group from reaching into the next.
 func (r *Reader) EndOfInput() {
-	r.table, r.commanded, r.noticed = table{id: r.table.id + 1}, "", ""
+	r.table, r.commanded, r.noticed, r.servers = table{id: r.table.id + 1}, "", "", ""
 	r.run++
 }
 
@@ -110,7 +121,7 @@ func (r *Reader) header(line string) bool {
 		if r.noticed != "" {
 			t.group = r.noticed
 		}
-		r.table, r.sinceRow, r.noticed = t, 0, ""
+		r.table, r.sinceRow, r.lastRow, r.noticed = t, 0, place{t.id, r.run}, ""
 	}
 	return found
 }
@@ -122,7 +133,6 @@ func (r *Reader) notice(line string) bool {
 	match := patterns().notice.FindStringSubmatch(line)
 	if match == nil {
 		if match = patterns().notFound.FindStringSubmatch(line); match == nil {
-			r.Failed = r.Failed || strings.Contains(line, "Executing consumer group command failed")
 			return false
 		}
 	}
@@ -142,8 +152,13 @@ func (r *Reader) notice(line string) bool {
 	return true
 }
 
-// command notes the group that a command line names. It does not take the line, since a log may quote one too.
+// command notes the cluster and the group that a command line names. It does not take the line, since a log may quote one too.
 func (r *Reader) command(line string) {
+	if strings.Contains(line, "--bootstrap-server") {
+		if match := patterns().servers.FindStringSubmatch(line); match != nil {
+			r.servers = strings.Clone(strings.ToLower(match[1]))
+		}
+	}
 	if !strings.Contains(line, "--describe") && !strings.Contains(line, "--group") {
 		return
 	}
@@ -192,6 +207,9 @@ func (r *Reader) row(line string) bool {
 		p := r.pieceFor(group, offsets)
 		// Where grep has removed the headers, only a partition that comes again shows the next run.
 		if _, again := p.offsets[row.id]; again {
+			if t.mode == offsets && holes().figure.MatchString(row.id.Topic) {
+				return false // several topics are behind one mask
+			}
 			p = r.add(group, offsets)
 		}
 		if row.id.Topic == "" {
@@ -200,7 +218,7 @@ func (r *Reader) row(line string) bool {
 			p.offsets[row.id] = row
 		}
 	}
-	r.rows, r.sinceRow = r.rows+1, 0
+	r.rows, r.sinceRow, r.lastRow = r.rows+1, 0, place{r.table.id, r.run}
 	return true
 }
 
@@ -218,7 +236,7 @@ func (r *Reader) add(group string, m mode) *piece {
 	if r.pieces == nil {
 		r.pieces = map[string][]*piece{}
 	}
-	p := &piece{mode: m, table: r.table.id, run: r.run, moments: len(r.moments)}
+	p := &piece{mode: m, table: r.table.id, run: r.run, moments: len(r.moments), servers: r.servers}
 	if m == offsets {
 		p.offsets = map[diagnose.PartitionID]offsetRow{}
 	}

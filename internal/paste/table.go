@@ -142,6 +142,10 @@ func (t table) offsetRow(cells []string) (string, offsetRow, bool) {
 				return group, row, true
 			}
 		}
+		// The topic was masked. Further on, its partition would be taken for a topic.
+		if !shapes().topic.MatchString(cells[at]) && hasFigures(cells[at+1:at+1+leastFigures]) {
+			break
+		}
 	}
 	return "", offsetRow{}, false
 }
