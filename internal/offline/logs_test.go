@@ -163,6 +163,18 @@ func TestKafkaJSThroughOtherLoggers(t *testing.T) {
 	}
 }
 
+func TestALogExportedAsAJSONArray(t *testing.T) {
+	array := "[" + strings.Join(linesWith(logOf(t, "kafkajs-poison"), `^\{`), ",") + "]"
+	var indented bytes.Buffer
+	ok(t, json.Indent(&indented, []byte(array), "", "  "))
+	for _, text := range []string{strings.ReplaceAll(array, "\n", ""), indented.String()} {
+		expect(t, observe(t, "", text), "ERROR poison-record/likely", `"js-poison"`, "offset 7 of poisoned-0")
+	}
+	if _, err := observeAll("", array[:len(array)/2]); err == nil || !strings.Contains(err.Error(), "cut short") {
+		t.Error(err)
+	}
+}
+
 func TestAPayloadIsNoName(t *testing.T) {
 	const payload = `{"groupId":"canary-1","memberId":"canary-2","topic":"canary-3","at":"2031-01-01T00:00:00Z","note":"groupId=canary-4] for partition canary-5 at offset 6"}`
 	log := logOf(t, "librdkafka-slow")

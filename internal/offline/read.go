@@ -93,7 +93,12 @@ func (e *Evidence) read(ctx context.Context, in Input) error {
 		}
 		start := captureIn(head)
 		if start < 0 {
-			if err := e.readLines(text); err != nil {
+			if r = text; isArray(head) {
+				if r, err = e.readArray(text); err != nil {
+					return err
+				}
+			}
+			if err := e.readLines(r); err != nil {
 				return err
 			}
 			break
