@@ -307,3 +307,13 @@ func TestAWatchReportsProgressAndCanBeCancelled(t *testing.T) {
 		t.Errorf("the first report should have ended the call: %v, %v", reply, err)
 	}
 }
+
+func TestACallThatOutlastsItsDeadlineSaysSo(t *testing.T) {
+	stuck := tool[struct{}, struct{}]{run: func(_ *toolbox, c call, _ struct{}) (*struct{}, error) {
+		<-c.Done()
+		return nil, c.Err()
+	}}
+	if _, err := stuck.runWithin(time.Millisecond, nil, call{Context: t.Context()}, struct{}{}); err == nil || !strings.Contains(err.Error(), "did not answer within") {
+		t.Errorf("got %v", err)
+	}
+}
