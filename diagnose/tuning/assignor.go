@@ -71,7 +71,7 @@ func (t *tuner) fitAssignor() {
 
 func (t *tuner) rollAssignor(listed, eager []string) {
 	how, live := t.client.Assignors, t.liveAssignor()
-	lastStep := fmt.Sprintf("Once every member runs that, and describe_group shows the assignor %s, deploy %s alone. tune_consumer then gives that diff. %s",
+	lastStep := fmt.Sprintf("Once every member runs with both assignors listed, and describe_group shows the assignor %s, deploy %s alone. tune_consumer then gives that diff. %s",
 		cooperative, t.assignorSetting(cooperative), how.Cost)
 	switch {
 	case live == cooperative && len(eager) < len(listed):

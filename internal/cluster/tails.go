@@ -44,7 +44,7 @@ func (c *client) readTails(ctx context.Context, groups []listedGroup, lookBack t
 			case f.next < end:
 				next[id], tails[id] = f.next, append(tails[id], f.records...)
 			default:
-				tail := append(tails[id], f.records...)
+				tail := slices.Concat(tails[id], f.records)
 				for _, group := range residents[id] {
 					logs[group] = offsetslog.FromTail(tail, f.next, group, lookBack)
 				}

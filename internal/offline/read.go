@@ -9,15 +9,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
-	"sync"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"kafkalag/diagnose"
 	"kafkalag/internal/capture"
+	"kafkalag/internal/lazy"
 	"kafkalag/internal/logs"
 	"kafkalag/internal/paste"
 	"kafkalag/internal/quote"
@@ -132,7 +131,7 @@ func captureIn(head []byte) int {
 	return bytes.LastIndexByte(before, '{')
 }
 
-var colours = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("\x1b\\[[0-9;?]*[a-zA-Z]") })
+var colours = lazy.Regexp("\x1b\\[[0-9;?]*[a-zA-Z]")
 
 func (e *Evidence) readLines(r io.Reader) error {
 	lines := bufio.NewScanner(r)

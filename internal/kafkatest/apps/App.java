@@ -58,7 +58,7 @@ class App {
         if (config.containsKey("application.id")) {
             stream();
         }
-        while (true) {
+        while (Consumers.shouldRun(name)) {
             consumer = new KafkaConsumer<>(config, new ByteArrayDeserializer(), new ByteArrayDeserializer());
             processed.clear();
             timers.clear();

@@ -3,9 +3,9 @@ import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
-import java.util.HashMap;
 import java.util.Map;
 import java.util.Properties;
+import java.util.concurrent.ConcurrentHashMap;
 import org.apache.kafka.common.errors.InterruptException;
 
 /**
@@ -13,21 +13,22 @@ import org.apache.kafka.common.errors.InterruptException;
  * split by tabs. FILE is a consumer's properties. What happens to it is printed as "NAME EVENT".
  */
 public class Consumers {
+    private static final Map<String, Thread> RUNNING = new ConcurrentHashMap<>();
+
     public static void main(String[] args) throws IOException {
-        Map<String, Thread> running = new HashMap<>();
         BufferedReader commands = new BufferedReader(new InputStreamReader(System.in));
         for (String line; (line = commands.readLine()) != null; ) {
             String[] words = line.split("\t");
             if (words[0].equals("stop")) {
-                running.remove(words[1]).interrupt();
+                RUNNING.remove(words[1]).interrupt();
                 continue;
             }
             Properties config = new Properties();
             try (InputStream file = new FileInputStream(words[2])) {
                 config.load(file);
             }
-            running.put(words[1], new Thread(() -> run(words[1], config)));
-            running.get(words[1]).start();
+            RUNNING.put(words[1], new Thread(() -> run(words[1], config)));
+            RUNNING.get(words[1]).start();
         }
         Runtime.getRuntime().halt(0);
     }
@@ -42,6 +43,11 @@ public class Consumers {
             report(name, "failed");
         }
         report(name, "stopped");
+    }
+
+    /** An interrupt alone is lost if it comes while a consumer closes. */
+    static boolean shouldRun(String name) {
+        return RUNNING.containsKey(name);
     }
 
     static void report(String name, String event) {
