@@ -18,7 +18,8 @@ import (
 
 var (
 	// logBudget covers a full segment of 100 MB on a fast link, and leaves time for the long watch on a slow one.
-	logBudget = offsetslog.Budget{Bytes: 128 << 20, Time: 5 * time.Second}
+	// A broker cuts the last batch of a fetch short, so a log of large batches takes up to half as much again to read.
+	logBudget = offsetslog.Budget{Bytes: 160 << 20, Time: 5 * time.Second}
 	// glanceBudget is one fetch: the newest records, which show whether the local clock is behind.
 	glanceBudget = offsetslog.Budget{Bytes: 1, Time: 2 * time.Second}
 )
