@@ -18,7 +18,7 @@ const (
 	// ownRuns is how many runs of the binary follow each of Kafka's tool: they are short, and so noisier.
 	ownRuns = 3
 	// warmUp lets the broker's JIT compile the paths that are timed, as it long has in production.
-	warmUp = 30 * time.Second
+	warmUp = 10 * time.Second
 )
 
 // A sample is one run, from the start of the process to its answer.
