@@ -9,6 +9,26 @@ type Details struct {
 	Transactions []OpenTransaction `json:"transactions,omitempty"`
 	// Quotas are the fetch quotas that can apply to the members.
 	Quotas []Quota `json:"quotas,omitempty"`
+	// Fetch is read where a quota applies, and takes Read on the topic.
+	Fetch *FetchSize `json:"fetch,omitempty"`
+	// Pending is nil unless a transaction holds commits of the group.
+	Pending *PendingCommit `json:"pending,omitempty"`
+}
+
+// A FetchSize turns a rate of records into what a fetch quota counts.
+type FetchSize struct {
+	// RecordBytes is the mean size of the next unread records as a broker sends them: in batches, and compressed.
+	RecordBytes float64 `json:"record_bytes"`
+	// Leaders counts the brokers that lead the group's partitions. Each applies a quota by itself.
+	Leaders int `json:"leaders"`
+}
+
+// A PendingCommit is offsets that were sent in a transaction which is still open. A new owner of their partitions cannot start until it ends.
+type PendingCommit struct {
+	Partitions []PartitionID `json:"partitions"`
+	// ProducerID is nil without Read on the offsets log, and TransactionalID blank without Describe on that id.
+	ProducerID      *int64 `json:"producer_id,omitempty"`
+	TransactionalID string `json:"transactional_id,omitempty"`
 }
 
 // A KeySample is the commonest key among a partition's latest records.
@@ -47,6 +67,10 @@ type OpenTransaction struct {
 type Quota struct {
 	Entity         string  `json:"entity"`
 	BytesPerSecond float64 `json:"bytes_per_second"`
+	// ClientID is set where the quota names one. Members with one client id share their quota.
+	ClientID string `json:"client_id,omitempty"`
+	// OfUser is true where it is a user's, which all members may share. Kafka does not show which user a member is.
+	OfUser bool `json:"of_user,omitempty"`
 }
 
 func (id PartitionID) id() PartitionID { return id }

@@ -26,6 +26,8 @@ type History struct {
 	Rebalances []Rebalance   `json:"rebalances,omitempty"`
 	Stays      []Stay        `json:"stays,omitempty"`
 	States     []StateChange `json:"states,omitempty"`
+	// Resolution is the longest time between two samples since Unbroken. It is zero for the offsets log.
+	Resolution time.Duration `json:"resolution,omitempty"`
 	// LastRecord is when the coordinator last wrote for any group: a recent one shows that the clocks agree.
 	LastRecord time.Time `json:"last_record,omitzero"`
 }

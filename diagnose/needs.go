@@ -16,6 +16,23 @@ type Needs struct {
 	// The rest ask for Details.
 	Keys, Records, Producers []PartitionID
 	Quotas                   bool
+	// Pending asks whether a transaction holds commits of the group.
+	Pending bool
+}
+
+// A Lookup asks where logs ended at past times, oldest first. The answers go into DatedEnds.
+type Lookup struct {
+	// Partitions is nil for all of them, the dead-letter topics' too.
+	Partitions []PartitionID
+	Times      []time.Time
+}
+
+// Lookups gives what to look up in a round, from 0 on, given the answers to the rounds before. It is empty once nothing more is wanted.
+func (o *Observation) Lookups(round int) []Lookup {
+	if round > 0 {
+		return nil
+	}
+	return []Lookup{{Times: o.InputTimes()}}
 }
 
 // watch asks for a watch of the given length, unless there has been one.

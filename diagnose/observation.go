@@ -29,7 +29,9 @@ type Observation struct {
 	Archive *Archive `json:"archive,omitempty"`
 	// Watched is how long the group was watched live, up to At.
 	Watched time.Duration `json:"watched,omitempty"`
-	Gaps    []Gap         `json:"gaps,omitempty"`
+	// Past is true where At is an earlier moment that was asked for, so that no watch or detail can be added.
+	Past bool  `json:"past,omitempty"`
+	Gaps []Gap `json:"gaps,omitempty"`
 }
 
 // A Gap is something that could not be seen.
@@ -238,4 +240,7 @@ type Commit struct {
 	Mark
 	// Standing is true where the offset was found in place at At, and committed some time before.
 	Standing bool `json:"standing,omitempty"`
+	// Within is how long before At the previous offset is last known to have stood. It is zero for a commit that was read
+	// from the offsets log with none left out before it, and otherwise the time that thinning or sampling did not cover.
+	Within time.Duration `json:"within,omitempty"`
 }
