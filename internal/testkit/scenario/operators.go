@@ -42,15 +42,17 @@ type Autoscaler struct {
 	Load     float64
 }
 
-// Cron starts the members at an interval. Each closes once it has had nothing to read for Linger.
+// Cron starts the members at an interval. Each closes Linger after it has first caught up.
 type Cron struct {
 	Every, Linger time.Duration
 }
 
-// Kills end one member, or Everyone, each time it has lived for about After (give or take 30%), with no commit or LeaveGroup.
+// Kills end one member, or Everyone, each time it has lived for about After (give or take 30%), with no commit.
 type Kills struct {
 	From, After time.Duration
 	Member      int
+	// Leaves sends a LeaveGroup, as a restart does. Otherwise the session has to expire.
+	Leaves bool `json:",omitzero"`
 }
 
 // Replace closes a random member at an interval, and starts its successor after Down.

@@ -41,6 +41,8 @@ type Poison struct {
 	// Crashes ends the process, which Operators.Restart brings back. Otherwise the member
 	// pauses that partition, retries for ever, and carries on with its others.
 	Crashes bool `json:",omitzero"`
+	// Leaves sends a LeaveGroup on the way down, as an uncaught exception does. It commits nothing.
+	Leaves bool `json:",omitzero"`
 }
 
 // A Hang stops one member, or Everyone, from processing.
