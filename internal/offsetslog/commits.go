@@ -1,59 +1,183 @@
 package offsetslog
 
-import "slices"
+import (
+	"slices"
+	"time"
 
-const (
-	// thinning is the share of its age by which a commit may lie from the next one kept: an hour of commits every
-	// 100 ms comes to under 200 for a partition. A group of over manyPartitions gets coarseThinning, and under 50.
-	thinning, coarseThinning, manyPartitions = 16, 2, 2000
-	// wholeCommits is how many of the latest are never thinned, since they give the cadence.
-	wholeCommits = 9
-	// A step of leapRecords or more, leapRatio times as fast as the one beside it, may be a reset. Its ends are kept.
-	leapRecords, leapRatio = 100, 20
-	// commitsPerShare times the thinning is the length at which a series stops making exceptions, so that erratic commits cannot fill the memory.
-	commitsPerShare = 25
+	"kafkalag/diagnose"
 )
 
-// A commit is an offset at a time in milliseconds. It is half the size of a Mark, and a large group has many.
-type commit struct{ at, offset int64 }
+const (
+	// latestCommits is how many are never thinned, since they give the commit interval.
+	latestCommits = 9
+	// A step that is jumpRatio times as fast as one beside it may be an offset reset. Noise seldom reaches that.
+	jumpRatio = 4
+)
 
-// A series is one partition's commits, newest first, thinned out as they are read.
+// A commit is an offset at a time in milliseconds. It is half the size of the public type, and a large group has many.
+type commit struct {
+	at, offset int64
+	// index counts the partition's later commits, those left out too.
+	index int32
+	// jumps is true where the step to the next commit was found to be a jump, which thinning may since have blurred.
+	jumps bool
+}
+
+// A step is the move from one commit to a later one.
+type step struct{ from, to commit }
+
+func (s step) records() int64 { return s.to.offset - s.from.offset }
+func (s step) millis() int64  { return s.to.at - s.from.at }
+
+// direct is false where commits were left out in between.
+func (s step) direct() bool { return s.from.index == s.to.index+1 }
+
+// outruns counts a step that stood still as one record, or every record of a quiet partition would be a jump.
+func (s step) outruns(other step) bool {
+	return s.direct() && float64(s.records())*float64(max(1, other.millis())) >= jumpRatio*float64(max(1, other.records()))*float64(max(1, s.millis()))
+}
+
+// A series is one partition's commits, taken in newest first and thinned out on the way. Of each bucket of
+// the grid it keeps the last commit, and the ends of a pause, of a run of repeats, of the largest rewind
+// and of the largest jump. So however erratic the commits are, a bucket holds only a few.
 type series struct {
-	commits []commit
+	// kept is newest first.
+	kept []commit
+	// count is how many commits were taken in, and oldest is the step from the last of them.
+	count  int32
+	oldest step
+	// lastRepeat is the newest commit of the run of one offset that is being read.
+	lastRepeat commit
+	// rewind and jump are the largest so far in the bucket that is being read.
+	rewind, jump step
 	// closed is true once older commits no longer matter: they were deleted, or one before the look-back is known.
 	closed bool
 }
 
-// addOlder keeps the ends of every silence, rewind and leap, and the commit that first reached the present offset.
-func (s *series) addOlder(older commit, partitions int) {
-	share := thinning
-	if partitions > manyPartitions {
-		share = coarseThinning
-	}
-	if n := len(s.commits); n > wholeCommits {
-		newest, newer, middle := s.commits[0], s.commits[n-2], s.commits[n-1]
-		dense := newer.at-older.at <= (newest.at-newer.at)/int64(share)
-		forward := older.offset <= middle.offset && middle.offset <= newer.offset
-		arrival := middle.offset == newest.offset && older.offset != middle.offset
-		plain := forward && !leaps(older, middle, middle, newer) && !leaps(middle, newer, older, middle)
-		if dense && !arrival && (plain || n >= commitsPerShare*share) {
-			s.commits = s.commits[:n-1]
-		}
-	}
-	s.commits = append(s.commits, older)
+// addOlder takes the commit before those already taken.
+func (s *series) addOlder(at, offset int64, g grid) {
+	s.take(commit{at: at, offset: offset, index: s.count}, g)
 }
 
-// leaps reports whether the step from a to b is far faster than the one from c to d.
-func leaps(a, b, c, d commit) bool {
-	step, other := float64(b.offset-a.offset), float64(d.offset-c.offset)
-	return step >= leapRecords && step*float64(d.at-c.at) > leapRatio*other*float64(b.at-a.at)
+// skip notes that commits before those already taken may be missing, as after compaction.
+func (s *series) skip() {
+	if s.count > 0 {
+		s.count++
+	}
 }
 
-// addNewer puts commits that were made since, newest first, in front.
-func (s *series) addNewer(newer series) {
-	if newer.closed {
-		*s = newer
+func (s *series) take(c commit, g grid) {
+	next := s.oldest
+	this := step{c, next.from}
+	s.oldest, s.count = this, c.index+1
+	if c.index == 0 {
+		s.kept, s.lastRepeat = append(s.kept, c), c
 		return
 	}
-	s.commits = slices.Concat(newer.commits, s.commits)
+	width := g.width(c.at)
+	if next.direct() && next.outruns(this) {
+		s.noteJump(next)
+	}
+	if c.index < latestCommits || !sameBucket(c.at, this.to.at, width) {
+		s.closeBucket()
+		s.keep(c)
+	}
+	if this.direct() && this.millis() > width {
+		s.keep(this.to)
+	}
+	if this.records() == 0 {
+		return
+	}
+	if arrival := s.lastRepeat.index == 0; arrival || s.lastRepeat.at-this.to.at > width {
+		s.keep(s.lastRepeat)
+		s.keep(this.to)
+	}
+	s.lastRepeat = c
+	if this.records() < s.rewind.records() {
+		s.rewind = this
+	}
+	if c.jumps || this.to.index > 0 && this.outruns(next) {
+		s.noteJump(this)
+	}
+}
+
+func (s *series) noteJump(jump step) {
+	if jump.records() > s.jump.records() {
+		s.jump, s.jump.from.jumps = jump, true
+	}
+}
+
+func (s *series) closeBucket() {
+	for _, largest := range [...]step{s.rewind, s.jump} {
+		if largest.records() != 0 {
+			s.keep(largest.to)
+			s.keep(largest.from)
+		}
+	}
+	s.rewind, s.jump = step{}, step{}
+}
+
+// keep puts a commit in its place, which is at the end or near it.
+func (s *series) keep(c commit) {
+	i := len(s.kept)
+	for i > 0 && s.kept[i-1].index >= c.index {
+		i--
+	}
+	if i < len(s.kept) && s.kept[i].index == c.index {
+		s.kept[i].jumps = s.kept[i].jumps || c.jumps
+		return
+	}
+	s.kept = slices.Insert(s.kept, i, c)
+}
+
+// finish gives the commits, newest first, with the oldest one that was taken. It is for when no older one will come.
+func (s *series) finish() []commit {
+	if s.count > 0 {
+		s.closeBucket()
+		s.keep(s.oldest.from)
+	}
+	return s.kept
+}
+
+// addNewer puts commits that were made since in front, and thins the older ones for their present age.
+func (s *series) addNewer(newer *series, g grid) {
+	older, shift := s.finish(), newer.count
+	closed := s.closed
+	if *s = *newer; newer.closed {
+		return
+	}
+	for _, c := range older {
+		c.index += shift
+		s.take(c, g)
+	}
+	s.closed = closed
+}
+
+// since gives the commits from a time on and the one before, oldest first. Their own clock is ahead by so much.
+func (s *series) since(from time.Time, ahead time.Duration) []diagnose.Commit {
+	kept, first := s.finish(), from.Add(ahead)
+	if i := slices.IndexFunc(kept, func(c commit) bool { return time.UnixMilli(c.at).Before(first) }); i >= 0 {
+		kept = kept[:i+1]
+	}
+	commits := slices.Grow([]diagnose.Commit(nil), len(kept))
+	for i, c := range slices.Backward(kept) {
+		public := diagnose.Commit{Mark: diagnose.Mark{At: time.UnixMilli(c.at).UTC().Add(-ahead), Offset: c.offset}}
+		if i+1 < len(s.kept) {
+			if arriving := (step{s.kept[i+1], c}); !arriving.direct() {
+				public.Within = time.Duration(max(1, arriving.millis())) * time.Millisecond
+			}
+		}
+		commits = append(commits, public)
+	}
+	return commits
+}
+
+// Thin gives what a read of the offsets log at now would keep of one partition's commits, in a group of so many partitions. Both lists are oldest first.
+func Thin(commits []diagnose.Mark, now time.Time, partitions int) []diagnose.Commit {
+	var s series
+	g := newGrid(now.UnixMilli(), partitions)
+	for _, c := range slices.Backward(commits) {
+		s.addOlder(c.At.UnixMilli(), c.Offset, g)
+	}
+	return s.since(time.Time{}, 0)
 }

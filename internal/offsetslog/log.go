@@ -24,6 +24,8 @@ const (
 	smallestFetch, largestFetch = 64 << 10, 2 << 20
 	// maxMembershipBytes bounds the group records that are held, which are large in a large group.
 	maxMembershipBytes = 16 << 20
+	// maxWatchedBytes leaves a watch as much again.
+	maxWatchedBytes = 2 * maxMembershipBytes
 	// clockTolerance is the disagreement between clocks that is not worth correcting.
 	clockTolerance = time.Second
 )
@@ -85,6 +87,11 @@ type entry struct {
 	value []byte
 }
 
+func (e entry) size() int {
+	const overhead = 100 // the entry itself
+	return overhead + len(e.member) + len(e.value)
+}
+
 func newStretch(end int64, lookBack time.Duration) stretch {
 	return stretch{commits: map[diagnose.PartitionID]*series{}, committed: map[int64]bool{}, oldest: end, lookBack: lookBack}
 }
@@ -138,6 +145,7 @@ func (l *Log) CatchUp(ctx context.Context, budget Budget) error {
 			l.stretch, l.Cut = tail, cut // what was read before no longer joins up
 		} else {
 			l.prepend(tail)
+			l.Cut = l.shed() || l.Cut
 		}
 		l.setClock(l.readAt, tail.reached)
 	}
@@ -148,8 +156,24 @@ func (l *Log) CatchUp(ctx context.Context, budget Budget) error {
 func (s *stretch) prepend(newer stretch) {
 	s.membership, s.newest = slices.Concat(newer.membership, s.membership), newer.newest
 	for id, commits := range newer.commits {
-		s.seriesOf(id).addNewer(*commits)
+		s.seriesOf(id).addNewer(commits, s.grid())
 	}
+	s.membershipBytes += newer.membershipBytes
+}
+
+func (s *stretch) grid() grid { return newGrid(s.newest.UnixMilli(), len(s.commits)) }
+
+// shed drops the oldest group records once a long watch has gathered too many, and reports whether it did.
+func (s *stretch) shed() bool {
+	held := len(s.membership)
+	for n := held; s.membershipBytes > maxWatchedBytes && n > 1; n-- {
+		s.membershipBytes -= s.membership[n-1].size()
+		s.membership, s.whole = slices.Delete(s.membership, n-1, n), false
+		if first := s.membership[n-2].at; first.After(s.since) {
+			s.since = first
+		}
+	}
+	return len(s.membership) < held
 }
 
 // setClock corrects for a local clock that the records prove wrong. No record can be from the
@@ -255,14 +279,17 @@ func (s *stretch) addOlder(r *kgo.Record, group string) {
 		return
 	}
 	if k.kind != commitRecord {
-		s.membership = append(s.membership, entry{k, at, slices.Clone(r.Value)})
-		s.membershipBytes += len(r.Key) + len(r.Value)
+		e := entry{k, at, slices.Clone(r.Value)}
+		s.membership, s.membershipBytes = append(s.membership, e), s.membershipBytes+e.size()
 		return
 	}
 	commits := s.seriesOf(k.partition)
 	offset, err := decodeOffset(r.Value)
 	if err == nil && !commits.closed {
-		commits.addOlder(commit{at.UnixMilli(), offset}, len(s.commits))
+		if s.broken {
+			commits.skip()
+		}
+		commits.addOlder(at.UnixMilli(), offset, s.grid())
 	}
 	commits.closed = commits.closed || r.Value == nil || s.broken || s.newest.Sub(at) > s.lookBack
 }

@@ -109,6 +109,34 @@ func TestHistoryIsCompleteOnlySinceCompaction(t *testing.T) {
 	}
 }
 
+func TestCompactionLeavesCommitsOut(t *testing.T) {
+	var source fakeLog
+	source.commit(40*time.Minute, "g", 10)
+	source.end += 1000
+	source.generation(7*time.Minute, 1, "a")
+	source.commit(5*time.Minute, "g", 20)
+	source.commit(4*time.Minute, "g", 30)
+	log, past := read(t, &source, plenty)
+	if c := log.Commits(firstPart, past.History.From); len(c) != 3 || c[1].Within.Round(time.Minute) != 35*time.Minute || c[2].Within != 0 {
+		t.Errorf("got %+v", c)
+	}
+}
+
+func TestALongWatchHoldsBoundedGroupRecords(t *testing.T) {
+	var source fakeLog
+	source.generation(time.Hour, 1, "a")
+	log, _ := read(t, &source, plenty)
+	for ago := 50; ago > 0; ago-- {
+		source.add(time.Duration(ago)*time.Minute, keyOf(classicRecord), make([]byte, 1<<20))
+		if err := log.CatchUp(t.Context(), plenty); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if h := log.Past(time.Now(), nil).History; log.membershipBytes > maxWatchedBytes || !log.Cut || h.Whole || minutesAgo(h.From) > 31 {
+		t.Errorf("%d bytes, from %d min ago", log.membershipBytes, minutesAgo(h.From))
+	}
+}
+
 func TestBudgetKeepsTheNewestPart(t *testing.T) {
 	var source fakeLog
 	source.generation(2*time.Hour, 1, "a")
@@ -161,7 +189,7 @@ func TestThinningKeepsWhatRulesRead(t *testing.T) {
 	commits := log.Commits(firstPart, past.History.From)
 	arrival := commits[slices.IndexFunc(commits, func(c diagnose.Commit) bool { return c.Offset == offset })]
 	rising := slices.IsSortedFunc(commits, func(a, b diagnose.Commit) int { return int(a.Offset - b.Offset) })
-	if len(commits) > 250 || minutesAgo(arrival.At) != 20 || rising {
+	if len(commits) > 700 || minutesAgo(arrival.At) != 20 || rising {
 		t.Errorf("%d commits kept; frozen for %d min; rewind lost: %t", len(commits), minutesAgo(arrival.At), rising)
 	}
 }

@@ -42,26 +42,17 @@ func (l *Log) Past(now time.Time, topicNames map[[16]byte]string) Past {
 
 // Commits gives a partition's commits since a time and the one before, oldest first, on the local clock.
 func (l *Log) Commits(id diagnose.PartitionID, from time.Time) []diagnose.Commit {
-	s := l.commits[id]
-	if s == nil || len(s.commits) == 0 {
-		return nil
+	if s := l.commits[id]; s != nil {
+		return s.since(from, l.Ahead())
 	}
-	commits := make([]diagnose.Commit, 0, len(s.commits))
-	for _, c := range s.commits {
-		at := time.UnixMilli(c.at).UTC().Add(-l.Ahead())
-		if commits = append(commits, diagnose.Commit{Mark: diagnose.Mark{At: at, Offset: c.offset}}); at.Before(from) {
-			break
-		}
-	}
-	slices.Reverse(commits)
-	return commits
+	return nil
 }
 
 // Topics names the topics on which the part that was read holds a commit that still stands.
 func (l *Log) Topics() []string {
 	names := map[string]bool{}
 	for id, s := range l.commits {
-		if len(s.commits) > 0 {
+		if s.count > 0 {
 			names[id.Topic] = true
 		}
 	}
