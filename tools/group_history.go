@@ -89,7 +89,7 @@ const (
 )
 
 func (box *toolbox) groupHistory(c call, args historyArgs) (*historyResult, error) {
-	scope := cluster.Scope{LookBack: cmp.Or(time.Duration(args.SinceMinutes)*time.Minute, defaultLookBack), Lag: true, InputTimes: lagTimes}
+	scope := cluster.Scope{LookBack: cmp.Or(time.Duration(args.SinceMinutes)*time.Minute, defaultLookBack), Lag: true, Lookups: lagLookups}
 	o, err := box.observe(c, args.Group, scope, args.windowArg, (*diagnose.Observation).HistoryNeeds)
 	if err != nil {
 		return nil, err
@@ -126,6 +126,13 @@ func (r *historyResult) addLag(o *diagnose.Observation) {
 	for _, point := range own {
 		r.Lag = append(r.Lag, lagPoint{SecondsAgo: wholeSeconds(o.At.Sub(point.At)), Lag: point.Lag})
 	}
+}
+
+func lagLookups(o *diagnose.Observation, round int) []diagnose.Lookup {
+	if round > 0 {
+		return nil
+	}
+	return []diagnose.Lookup{{Times: lagTimes(o)}}
 }
 
 // lagTimes spreads the points of the lag curve evenly over the history.

@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -15,112 +14,184 @@ const (
 	futureSlack = 5 * time.Second
 	// inputTime bounds the look-ups, which search the brokers' disks.
 	inputTime = 5 * time.Second
-	// inputRounds is above the times that one group asks for. Groups that share a partition may want more between them.
-	inputRounds = 32
+	// inputRounds is well above the rounds that an analysis asks for. It ends one that would never stop.
+	inputRounds = 8
 )
 
-var errNotAsked = errors.New("too many look-ups were needed")
+type lookups = func(o *diagnose.Observation, round int) []diagnose.Lookup
 
-// A probe is the timestamps to look up in one partition, oldest first, and the answers so far.
-type probe struct {
-	timestamps []int64
-	answers    []answer
-}
-
-// take uses a record for every timestamp up to its own.
-func (p *probe) take(found answer) {
-	p.answers = append(p.answers, found)
-	for len(p.answers) < len(p.timestamps) && (found.err != nil || found.offset < 0 || found.timestamp >= p.timestamps[len(p.answers)]) {
-		p.answers = append(p.answers, found)
-	}
-}
-
-func (p *probe) answer(timestamp int64) answer {
-	if p == nil {
-		return answer{offset: -1} // the log is empty
-	}
-	if i, _ := slices.BinarySearch(p.timestamps, timestamp); i < len(p.answers) {
-		return p.answers[i]
-	}
-	return answer{err: errNotAsked}
-}
-
-// readPastEnds finds where each log ended at the past times that timesOf gives, oldest first, by looking up record timestamps.
-func (c *client) readPastEnds(ctx context.Context, observations []*diagnose.Observation, timesOf func(*diagnose.Observation) []time.Time, ahead time.Duration) {
+// readPastEnds finds where logs ended at past times, by looking up record timestamps. The groups share each round's requests.
+func (c *client) readPastEnds(ctx context.Context, observations []*diagnose.Observation, wanted lookups, ahead time.Duration) {
 	ctx, cancel := context.WithTimeout(ctx, inputTime)
 	defer cancel()
-	probes, times := map[partitionID]*probe{}, make([][]time.Time, len(observations))
+	open := make([]*inputSearch, len(observations))
 	for i, o := range observations {
-		times[i] = append(slices.Clip(timesOf(o)), o.At.Add(futureSlack))
-		var timestamps []int64
-		for _, t := range times[i] {
-			timestamps = append(timestamps, t.Add(ahead).UnixMilli())
-		}
-		for _, p := range readable(o) {
-			if shared := probes[p.PartitionID]; shared != nil {
-				shared.timestamps = slices.Compact(slices.Sorted(slices.Values(slices.Concat(shared.timestamps, timestamps))))
-			} else if p.Log.End > p.Log.Start {
-				probes[p.PartitionID] = &probe{timestamps, make([]answer, 0, len(timestamps))}
-			}
-		}
+		open[i] = newInputSearch(o, ahead)
 	}
-	c.runProbes(ctx, probes)
-	for i, o := range observations {
-		for _, p := range readable(o) {
-			markPastEnds(o, p, times[i], func(t time.Time) answer { return probes[p.PartitionID].answer(t.Add(ahead).UnixMilli()) })
+	for round := 0; round < inputRounds && len(open) > 0; round++ {
+		ps := probes{}
+		open = slices.DeleteFunc(open, func(s *inputSearch) bool { return !s.plan(wanted(s.o, round), ps) })
+		c.runProbes(ctx, ps)
+		for _, s := range open {
+			s.take(ps)
+		}
+		if ctx.Err() != nil {
+			return
 		}
 	}
 }
 
-func readable(o *diagnose.Observation) []*diagnose.Partition {
-	var parts []*diagnose.Partition
+// An inputSearch fills in the DatedEnds of one observation.
+type inputSearch struct {
+	o     *diagnose.Observation
+	ahead time.Duration
+	// all and byID hold the partitions whose offsets are known.
+	all  []*inputPartition
+	byID map[partitionID][]*inputPartition
+	// future is a timestamp that no record should have. checked holds the topics in which it was sought.
+	future  int64
+	checked map[string]bool
+}
+
+type inputPartition struct {
+	*diagnose.Partition
+	// times are those wanted in this round, and checks says whether the future is too.
+	times  []time.Time
+	checks bool
+	// givenUp is true once a look-up has failed, or the topic's timestamps have proved wrong.
+	givenUp bool
+}
+
+func newInputSearch(o *diagnose.Observation, ahead time.Duration) *inputSearch {
+	s := &inputSearch{o: o, ahead: ahead, byID: map[partitionID][]*inputPartition{}, checked: map[string]bool{}}
+	s.future = s.timestamp(now().Add(futureSlack))
 	for _, list := range [][]diagnose.Partition{o.Partitions, o.DeadLetters} {
 		for i := range list {
-			if list[i].Log != nil {
-				parts = append(parts, &list[i])
+			if p := (&inputPartition{Partition: &list[i]}); p.Log != nil {
+				s.all, s.byID[p.PartitionID] = append(s.all, p), append(s.byID[p.PartitionID], p) // a group may read its own dead letters
 			}
 		}
+	}
+	return s
+}
+
+// timestamp is never negative: ListOffsets gives those other meanings.
+func (s *inputSearch) timestamp(t time.Time) int64 { return max(0, t.Add(s.ahead).UnixMilli()) }
+
+// plan adds what a round must ask the brokers. It is false once nothing is wanted.
+func (s *inputSearch) plan(wanted []diagnose.Lookup, ps probes) bool {
+	for _, lookup := range wanted {
+		for _, p := range s.named(lookup.Partitions) {
+			if !p.givenUp {
+				p.times = append(p.times, lookup.Times...)
+			}
+		}
+	}
+	s.planChecks()
+	for _, p := range s.all {
+		for _, t := range p.times {
+			if _, known := settledEnd(p.Partition, t); !known {
+				ps.add(p.PartitionID, s.timestamp(t))
+			}
+		}
+		if p.checks {
+			ps.add(p.PartitionID, s.future)
+		}
+	}
+	return len(wanted) > 0
+}
+
+func (s *inputSearch) named(ids []partitionID) []*inputPartition {
+	if ids == nil {
+		return s.all
+	}
+	var parts []*inputPartition
+	for _, id := range ids {
+		parts = append(parts, s.byID[id]...)
 	}
 	return parts
 }
 
-func (c *client) runProbes(ctx context.Context, probes map[partitionID]*probe) {
-	for range inputRounds {
-		asks := map[partitionID]int64{}
-		for id, p := range probes {
-			if len(p.answers) < len(p.timestamps) {
-				asks[id] = p.timestamps[len(p.answers)]
-			}
+// planChecks seeks future timestamps once in each topic: in its partitions that are looked up at several times, or else in one.
+func (s *inputSearch) planChecks() {
+	unchecked := func(p *inputPartition) bool {
+		return len(p.times) > 0 && p.Log.End > p.Log.Start && !s.checked[p.Topic]
+	}
+	for _, p := range s.all {
+		p.checks = len(p.times) > 1 && unchecked(p)
+	}
+	for _, p := range s.all {
+		if p.checks {
+			s.checked[p.Topic] = true
 		}
-		if len(asks) == 0 {
-			return
-		}
-		for id, found := range c.listOffsets(ctx, readUncommitted, asks) {
-			if p := probes[id]; p != nil {
-				p.take(found)
-			}
+	}
+	for _, p := range s.all {
+		if unchecked(p) {
+			p.checks, s.checked[p.Topic] = true, true
 		}
 	}
 }
 
-// markPastEnds takes the last of the times to lie in the future. It keeps no end unless all are known: old ones alone would pass for today's input.
-func markPastEnds(o *diagnose.Observation, p *diagnose.Partition, times []time.Time, lookUp func(time.Time) answer) {
-	ends := make([]diagnose.Mark, len(times))
-	for i, t := range times {
-		found := lookUp(t)
-		if found.err != nil {
-			addGap(o, gap(diagnose.PartInput, "Past offsets of "+quote.Name(p.Topic)+" could not be looked up", found.err, "Describe on the topic"))
-			return
+// settledEnd gives the end at a time where the log is known not to have grown around it.
+func settledEnd(p *diagnose.Partition, t time.Time) (int64, bool) {
+	i, found := slices.BinarySearchFunc(p.DatedEnds, t, func(m diagnose.Mark, t time.Time) int { return m.At.Compare(t) })
+	before, after := p.Log.Start, p.Log.End
+	if i > 0 {
+		before = p.DatedEnds[i-1].Offset
+	}
+	if i < len(p.DatedEnds) {
+		after = p.DatedEnds[i].Offset
+	}
+	return after, found || before == after
+}
+
+// take merges a round's answers.
+func (s *inputSearch) take(ps probes) {
+	misdated := map[string]bool{}
+	for _, p := range s.all {
+		if err := s.merge(p, ps); err != nil {
+			p.givenUp = true
+			addGap(s.o, gap(diagnose.PartInput, "Past offsets of "+quote.Name(p.Topic)+" could not be looked up", err, "Describe on the topic"))
+		} else if p.checks && ps.answer(p.PartitionID, s.future).endOf(p.Partition) < p.Log.End {
+			misdated[p.Topic] = true
+			addGap(s.o, diagnose.Gap{
+				Part:   diagnose.PartInput,
+				Reason: "Records of " + quote.Name(p.Topic) + " have timestamps in the future, so its input rate is known only from watching.",
+				Remedy: "Check the clocks of the producers and of this machine.",
+			})
 		}
-		ends[i] = diagnose.Mark{At: t, Offset: found.endOf(p)}
+		p.times = nil
 	}
-	if past := len(ends) - 1; ends[past].Offset == p.Log.End {
-		p.DatedEnds = ends[:past]
-		return
+	for _, p := range s.all {
+		if misdated[p.Topic] {
+			p.DatedEnds, p.givenUp = nil, true
+		}
 	}
-	addGap(o, diagnose.Gap{
-		Part:   diagnose.PartInput,
-		Reason: "Records of " + quote.Name(p.Topic) + " have timestamps in the future, so its input rate is known only from watching.",
-		Remedy: "Check the clocks of the producers and of this machine.",
-	})
+}
+
+// merge keeps none of a round's ends unless all are known: old ones alone would pass for today's input.
+func (s *inputSearch) merge(p *inputPartition, ps probes) error {
+	if p.checks {
+		if err := ps.answer(p.PartitionID, s.future).err; err != nil {
+			return err
+		}
+	}
+	if len(p.times) == 0 {
+		return nil
+	}
+	ends := append(make([]diagnose.Mark, 0, len(p.DatedEnds)+len(p.times)), p.DatedEnds...)
+	for _, t := range p.times {
+		end, known := settledEnd(p.Partition, t)
+		if !known {
+			found := ps.answer(p.PartitionID, s.timestamp(t))
+			if found.err != nil {
+				return found.err
+			}
+			end = found.endOf(p.Partition)
+		}
+		ends = append(ends, diagnose.Mark{At: t, Offset: end})
+	}
+	slices.SortFunc(ends, func(a, b diagnose.Mark) int { return a.At.Compare(b.At) })
+	p.DatedEnds = slices.CompactFunc(ends, func(a, b diagnose.Mark) bool { return a.At.Equal(b.At) })
+	return nil
 }

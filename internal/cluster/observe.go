@@ -23,13 +23,13 @@ type Scope struct {
 	Skip      int
 	// DeadLetters asks for the topics that are named as dead-letter topics of the group's.
 	DeadLetters bool
-	// InputTimes, if set, gives the past times at which the ends of the logs are wanted.
-	InputTimes func(*diagnose.Observation) []time.Time
+	// Lookups, if set, gives the past ends of logs that are wanted in each round, from 0 on, until it is empty.
+	Lookups func(o *diagnose.Observation, round int) []diagnose.Lookup
 }
 
 // Everything is the scope that the rules read.
 func Everything(lookBack time.Duration) Scope {
-	return Scope{LookBack: lookBack, Timeouts: true, Lag: true, Ages: true, DeadLetters: true, InputTimes: (*diagnose.Observation).InputTimes}
+	return Scope{LookBack: lookBack, Timeouts: true, Lag: true, Ages: true, DeadLetters: true, Lookups: (*diagnose.Observation).Lookups}
 }
 
 // An Inquiry says when costly evidence is worth fetching. The zero one never does.

@@ -98,8 +98,8 @@ func (c *client) observeAll(ctx context.Context, scope Scope, studies []*study) 
 	if scope.DeadLetters {
 		c.findDeadLetters(ctx, all)
 	}
-	if scope.InputTimes != nil {
-		c.readPastEnds(ctx, all, scope.InputTimes, ahead)
+	if scope.Lookups != nil {
+		c.readPastEnds(ctx, all, scope.Lookups, ahead)
 	}
 	return all, ctx.Err()
 }

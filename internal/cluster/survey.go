@@ -124,6 +124,7 @@ func (c *client) describeAll(ctx context.Context, listed []listedGroup) []look {
 func (c *client) studyFirst(ctx context.Context, ranked []Surveyed, scope Scope) {
 	ctx, cancel := context.WithTimeout(ctx, studyTime)
 	defer cancel()
+	scope.Lookups = firstRound(scope.Lookups)
 	var groups []listedGroup
 	rows, partitions := map[string]*Surveyed{}, 0
 	for i := range ranked[:min(len(ranked), StudiedGroups)] {
@@ -144,5 +145,15 @@ func (c *client) studyFirst(ctx context.Context, ranked []Surveyed, scope Scope)
 		for _, o := range observations {
 			*rows[o.Group.ID] = Surveyed{o, o.Glance()}
 		}
+	}
+}
+
+// firstRound leaves out the finer look-ups, which for so many groups would outlast studyTime.
+func firstRound(all lookups) lookups {
+	return func(o *diagnose.Observation, round int) []diagnose.Lookup {
+		if all == nil || round > 0 {
+			return nil
+		}
+		return all(o, round)
 	}
 }
