@@ -1,0 +1,68 @@
+package sim
+
+import (
+	"fmt"
+	"slices"
+)
+
+// mostDrafts is far more than any kind takes to come out true.
+const mostDrafts = 500
+
+// A kind is a family of scenarios. Its weight is how often it is drawn, in per cent or so.
+type kind struct {
+	name   string
+	weight int
+	draw   func(*draft)
+	// holds checks on the run that the truth is so, by a clear margin.
+	holds check
+}
+
+var kinds = slices.Concat(healthyKinds, capacityKinds, stallKinds, stormKinds)
+
+// Kinds names the families that Generate draws from.
+func Kinds() []string {
+	names := make([]string, len(kinds))
+	for i, k := range kinds {
+		names[i] = k.name
+	}
+	return names
+}
+
+// KindOf is the kind that Generate gives for a seed, at no cost.
+func KindOf(seed uint64) string { return kindOf(seed).name }
+
+func kindOf(seed uint64) kind {
+	total := 0
+	for _, k := range kinds {
+		total += k.weight
+	}
+	lot := newRandom(seed, kindStream).IntN(total)
+	for _, k := range kinds {
+		if lot -= k.weight; lot < 0 {
+			return k
+		}
+	}
+	panic("the weights do not add up")
+}
+
+// Generate draws scenarios of one kind until the run of one bears out its truth, and gives that run.
+func Generate(seed uint64) *Run {
+	k, random := kindOf(seed), newRandom(seed, scenarioStream)
+	for range mostDrafts {
+		d := newDraft(random)
+		d.Kind = k.name
+		if k.draw(d); !d.inRange() {
+			continue
+		}
+		if r := Simulate(d.Scenario); k.holds(r) && r.hasNoOtherFault() {
+			r.completeTruth()
+			return r
+		}
+	}
+	panic(fmt.Sprintf("seed %d: no scenario of the kind %s came out true", seed, k.name))
+}
+
+func (d *draft) inRange() bool {
+	rate := d.producer().Rate
+	return d.Age >= youngest && d.Age <= oldest && rate >= lowestRate && max(rate, d.producer().MeanRateAt(d.Age)) <= highestRate
+}

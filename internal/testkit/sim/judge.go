@@ -1,0 +1,131 @@
+package sim
+
+import (
+	"encoding/json"
+	"math"
+	"slices"
+	"time"
+
+	"kafkalag/diagnose"
+	"kafkalag/internal/testkit/scenario"
+)
+
+// An Outcome is how an answer compares with the truth.
+type Outcome string
+
+// The outcomes.
+const (
+	// Right names the cause first and no untrue fault, or calls a healthy group OK.
+	Right Outcome = "right"
+	// Miss is UNKNOWN, or names only a true symptom.
+	Miss Outcome = "miss"
+	// Wrong names an untrue fault, or calls a faulty group OK.
+	Wrong Outcome = "wrong"
+	// Unseen would be a miss or a false OK, but the fault was one event that lies before all that the view shows.
+	Unseen Outcome = "unseen"
+)
+
+// sizingTolerance is how far off the consumers needed may be.
+const sizingTolerance = 0.25
+
+// A Verdict is the score of one answer.
+type Verdict struct {
+	Outcome Outcome
+	// Sure is true where an untrue fault was marked sure, and FalseOK where a faulty group was called OK.
+	Sure, FalseOK bool
+	// Sized is true where the truth and the answer both give the consumers needed.
+	Sized, SizedRight bool
+	// Explained is true where the answer has the information that the truth expects.
+	Explained bool
+	// Said is the status and the findings, in a line.
+	Said string
+}
+
+// A finding is read through JSON, which is what agents see and what stays the same between releases.
+type finding struct {
+	Code, Severity, Confidence string
+	Numbers                    map[string]float64
+	AlternativeCodes           []string `json:"alternative_codes"`
+}
+
+// Judge scores an answer about this run.
+func (r *Run) Judge(a Answer) (Verdict, error) {
+	var findings []finding
+	text, err := json.Marshal(a.Diagnosis.Findings)
+	if err == nil {
+		err = json.Unmarshal(text, &findings)
+	}
+	if err != nil {
+		return Verdict{}, err
+	}
+	v := judge(r.Scenario.Truth, a.Diagnosis.Status, findings, a.View == Pastes)
+	if r.liesBefore(a.From) && (v.Outcome == Miss || v.FalseOK) {
+		v.Outcome, v.FalseOK = Unseen, false
+	}
+	if i := slices.IndexFunc(findings, finding.sizes); i >= 0 && r.Scenario.Truth.ConsumersNeeded > 0 {
+		v.Sized, v.SizedRight = true, slices.ContainsFunc(r.rightSizes(), findings[i].sizeFits)
+	}
+	return v, nil
+}
+
+func judge(truth scenario.Truth, status diagnose.Status, findings []finding, alternativesCount bool) Verdict {
+	isCause := func(code string) bool { return code == truth.Cause || code == truth.Second }
+	v := Verdict{Said: string(status)}
+	var faults []finding
+	wrong, hedged := false, false
+	for _, f := range findings {
+		if f.Severity == "info" {
+			v.Said += " (" + f.Code + ")"
+			v.Explained = v.Explained || f.Code == truth.Info
+			continue
+		}
+		v.Said += " " + f.Code + "/" + f.Confidence
+		switch faults = append(faults, f); {
+		case isCause(f.Code) || slices.Contains(truth.Also, f.Code):
+		case alternativesCount && f.Confidence == "likely" && slices.ContainsFunc(f.AlternativeCodes, isCause):
+			hedged = true
+		default:
+			wrong, v.Sure = true, v.Sure || f.Confidence == "sure"
+		}
+	}
+	healthy := truth.Cause == scenario.Healthy
+	v.FalseOK = !healthy && !wrong && status == diagnose.StatusOK
+	switch {
+	case wrong || v.FalseOK:
+		v.Outcome = Wrong
+	case hedged:
+		v.Outcome = Miss
+	case healthy && (status == diagnose.StatusOK || status == diagnose.StatusWarn && len(faults) > 0),
+		len(faults) > 0 && isCause(faults[0].Code):
+		v.Outcome = Right
+	default:
+		v.Outcome = Miss
+	}
+	return v
+}
+
+// liesBefore reports whether the only fault is a reset or a seek that was over by a time.
+func (r *Run) liesBefore(from time.Duration) bool {
+	jumps := r.tally.jumps
+	return len(jumps) > 0 && r.Scenario.Truth.Second == "" && jumps[len(jumps)-1].at <= from
+}
+
+// rightSizes allows, where members read different topics, for an answer about the one that lags or about the whole group.
+func (r *Run) rightSizes() []int {
+	s := r.Scenario
+	needed := s.Truth.ConsumersNeeded
+	if s.Topics[0].Readers == nil {
+		return []int{needed}
+	}
+	return []int{needed, needed + r.consumersNeeded(1), needed + s.Group.Members - r.readers()}
+}
+
+func (f finding) sizes() bool {
+	return f.Numbers["consumers_needed"] > 0 || f.Numbers["consumers_needed_min"] > 0
+}
+
+func (f finding) sizeFits(needed int) bool {
+	truth := float64(needed)
+	inRange := f.Numbers["consumers_needed_min"] <= truth && truth <= f.Numbers["consumers_needed_max"]
+	return inRange || math.Abs(f.Numbers["consumers_needed"]-truth) <= sizingTolerance*truth
+}

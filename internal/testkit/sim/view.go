@@ -1,0 +1,53 @@
+package sim
+
+import (
+	"fmt"
+	"time"
+
+	"kafkalag/diagnose"
+)
+
+// A View is a way in which a user can come by evidence.
+type View string
+
+// The views, from the one that shows most to the one that shows least.
+const (
+	// OffsetsLog has full ACLs and an hour of the offsets log, unless that was compacted.
+	OffsetsLog View = "log"
+	// Sampled has Describe alone, and has sampled the group since an earlier question.
+	Sampled View = "sampled"
+	// FirstCall has Describe alone, and has not seen the group before.
+	FirstCall View = "first"
+	// Pastes has two to four tables from kafka-consumer-groups, with their times.
+	Pastes View = "pastes"
+)
+
+// Views lists them all.
+var Views = []View{OffsetsLog, Sampled, FirstCall, Pastes}
+
+// Start is time zero of every run. It lies in the past, or the reader of the offsets log would correct the clock.
+var Start = time.Date(2024, time.March, 5, 6, 0, 0, 0, time.UTC)
+
+// clock is to the millisecond, as Kafka's timestamps are.
+func clock(t time.Duration) time.Time { return Start.Add(t.Truncate(time.Millisecond)) }
+
+// An Answer is what the product said of a run, and on what evidence.
+type Answer struct {
+	View        View
+	Observation *diagnose.Observation
+	Diagnosis   diagnose.Diagnosis
+	// From is the time since which the view shows the group's commits.
+	From time.Duration
+}
+
+// Ask diagnoses the group at the scenario's Age.
+func (r *Run) Ask(view View) (Answer, error) {
+	switch view {
+	case OffsetsLog, Sampled, FirstCall:
+		return r.askLive(view), nil
+	case Pastes:
+		return r.askWithPastes()
+	default:
+		return Answer{}, fmt.Errorf("no view is named %q", view)
+	}
+}

@@ -1,0 +1,191 @@
+package sim
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"kafkalag/diagnose"
+	"kafkalag/internal/offsetslog"
+	"kafkalag/internal/timeline"
+)
+
+// These repeat the product's own settings.
+const (
+	lookBack       = time.Hour
+	sampledFor     = 12 * time.Minute
+	sampleInterval = 2 * time.Second
+	// A watch looks at the members often, and reads the offsets at every fourth look.
+	lookInterval, looksPerSample = 250 * time.Millisecond, 4
+	watches                      = 2
+	retention                    = 7 * 24 * time.Hour
+)
+
+// An observer is the product's connection to a run.
+type observer struct {
+	*Run
+	fullACLs bool
+	now      time.Duration
+	recorder timeline.Recorder
+	commits  *playback
+	// described is the group of the latest roster, which seldom changes between looks.
+	described diagnose.Group
+	roster    *roster
+	sample    []diagnose.Partition
+}
+
+// askLive follows the product's outer loop.
+func (r *Run) askLive(view View) Answer {
+	v := &observer{Run: r, fullACLs: view == OffsetsLog, commits: r.playback()}
+	if view == Sampled {
+		v.sampleSince(max(sampleInterval, r.Scenario.Age-sampledFor))
+	}
+	v.now = r.Scenario.Age
+	for round := 0; ; round++ {
+		o := v.observe()
+		d := analyse(o)
+		if watch := min(d.Needs.Watch, longestWatch); watch > o.Watched && round < watches {
+			v.watchUntil(r.Scenario.Age + watch)
+			continue
+		}
+		if v.readDetails(o, d.Needs) {
+			d = analyse(o)
+		}
+		return Answer{view, o, d, o.History.From.Sub(Start)}
+	}
+}
+
+func (v *observer) sampleSince(from time.Duration) {
+	for v.now = from; v.now < v.Scenario.Age; v.now += sampleInterval {
+		if outage := v.Scenario.Operators.Outage; outage == nil || v.now < outage.At || v.now >= outage.At+outage.Length {
+			v.recorder.Look(clock(v.now), v.describe())
+			v.recorder.Offsets(clock(v.now), v.readOffsets())
+		}
+	}
+}
+
+func (v *observer) watchUntil(end time.Duration) {
+	for look := 1; v.now+lookInterval < end; look++ {
+		v.now += lookInterval
+		if v.recorder.Look(clock(v.now), v.describe()); look%looksPerSample == 0 {
+			v.recorder.Offsets(clock(v.now), v.readOffsets())
+		}
+	}
+	v.now = end
+}
+
+// readOffsets gives every partition as it is now. The next call overwrites them.
+func (v *observer) readOffsets() []diagnose.Partition {
+	if v.sample == nil {
+		v.sample = make([]diagnose.Partition, len(v.partitions))
+		for i, p := range v.partitions {
+			v.sample[i] = diagnose.Partition{PartitionID: p.PartitionID, Log: &diagnose.Log{}}
+		}
+	}
+	commits := v.commits.commitsAt(v.now)
+	for i, p := range v.partitions {
+		if commits[i] != noCommit {
+			v.sample[i].Committed = &commits[i]
+		}
+		v.sample[i].Log.End = p.end(v.now)
+	}
+	return v.sample
+}
+
+func (v *observer) observe() *diagnose.Observation {
+	o := &diagnose.Observation{At: clock(v.now), Group: v.describe(), Watched: v.now - v.Scenario.Age}
+	v.recorder.Look(o.At, o.Group)
+	watched, assignor := v.recorder.History(o.At.Add(-lookBack))
+	o.History, o.Group.Assignor = watched, cmp.Or(o.Group.Assignor, assignor)
+	var log *offsetslog.Log
+	if v.fullACLs {
+		log = v.readOffsetsLog(v.now)
+		v.addLoggedHistory(o, log)
+	} else {
+		addGap(o, diagnose.PartHistory, "Read on the topic "+offsetslog.Topic)
+	}
+	v.addPartitions(o)
+	v.recorder.Offsets(o.At, o.Partitions)
+	for i := range o.Partitions {
+		p := &o.Partitions[i]
+		if p.Commits, p.SeenEnds = v.recorder.Marks(p.PartitionID, o.At.Add(-lookBack), o.At); log != nil {
+			addLoggedCommits(o, p, log)
+		}
+	}
+	v.dateFirstUnread(o)
+	v.answerLookups(o)
+	return o
+}
+
+// addPartitions adds the topics that the group has committed on or was seen to subscribe to.
+func (v *observer) addPartitions(o *diagnose.Observation) {
+	commits, known := v.commits.commitsAt(v.now), map[string]bool{}
+	for i, p := range v.partitions {
+		known[p.Topic] = known[p.Topic] || commits[i] != noCommit
+	}
+	for _, stay := range o.History.Stays {
+		for _, topic := range stay.Member.Topics {
+			known[topic] = true
+		}
+	}
+	for i, p := range v.partitions {
+		if !known[p.Topic] {
+			continue
+		}
+		part := diagnose.Partition{PartitionID: p.PartitionID, Log: &diagnose.Log{LastStable: p.lastStable(v.now), End: p.end(v.now)}}
+		if commits[i] != noCommit {
+			part.Committed = new(commits[i])
+		}
+		if o.Partitions = append(o.Partitions, part); p.Index == 0 && v.fullACLs {
+			o.Topics = append(o.Topics, diagnose.Topic{Name: p.Topic, Retention: retention})
+		}
+	}
+	slices.SortFunc(o.Partitions, func(a, b diagnose.Partition) int { return a.Compare(b.PartitionID) })
+	if len(o.Partitions) == 0 {
+		o.Gaps = append(o.Gaps, diagnose.Gap{Part: diagnose.PartLag, Reason: "The group shows no commit and no subscription, so its topics are unknown."})
+	} else if !v.fullACLs {
+		addGap(o, diagnose.PartTopicSettings, "DescribeConfigs on the topic")
+	}
+}
+
+func (v *observer) addLoggedHistory(o *diagnose.Observation, log *offsetslog.Log) {
+	if log == nil {
+		o.Gaps = append(o.Gaps, diagnose.Gap{Part: diagnose.PartHistory, Reason: offsetslog.ErrNoTrace.Error()})
+		return
+	}
+	past, states := log.Past(o.At, v.topicNames()), o.History.States
+	o.History, o.Group.Assignor = past.History, cmp.Or(o.Group.Assignor, past.Assignor)
+	o.History.States = states
+	o.OffsetsPartition = &diagnose.Replication{HasLeader: true, Replicas: 1, InSync: 1, MinInSync: 1}
+	if o.Group.Type == diagnose.Classic {
+		o.Group.Epoch = past.Generation
+	}
+	recorded := map[string]bool{}
+	for i := range o.History.Stays {
+		m := &o.History.Stays[i].Member
+		m.SessionTimeout, recorded[m.ID] = v.Scenario.Group.SessionTimeout, true
+	}
+	o.Group.Members = slices.Clone(o.Group.Members)
+	for i := range o.Group.Members {
+		if m := &o.Group.Members[i]; recorded[m.ID] {
+			m.SessionTimeout, m.RebalanceTimeout = v.Scenario.Group.SessionTimeout, v.Scenario.Group.PollInterval
+		} else if !o.Lacks(diagnose.PartTimeouts) {
+			o.Gaps = append(o.Gaps, diagnose.Gap{Part: diagnose.PartTimeouts, Reason: "A member's timeouts are recorded only once it has completed a rebalance."})
+		}
+	}
+	if !o.History.Whole && o.At.Sub(o.History.From) < lookBack {
+		o.Gaps = append(o.Gaps, diagnose.Gap{Part: diagnose.PartHistory, Reason: "The offsets log is compacted."})
+	}
+}
+
+func addLoggedCommits(o *diagnose.Observation, p *diagnose.Partition, log *offsetslog.Log) {
+	if p.Commits = log.Commits(p.PartitionID, o.History.From); len(p.Commits) == 0 && p.Committed != nil {
+		p.Commits = []diagnose.Commit{{Mark: diagnose.Mark{At: o.History.From, Offset: *p.Committed}, Standing: true}}
+	}
+}
+
+func addGap(o *diagnose.Observation, part diagnose.Part, acl string) {
+	if !o.Lacks(part) {
+		o.Gaps = append(o.Gaps, diagnose.Gap{Part: part, Reason: "AUTHORIZATION_FAILED.", Remedy: "Grant this user " + acl + "."})
+	}
+}
