@@ -16,6 +16,8 @@ type Operators struct {
 	PerRequest *PerRequest `json:",omitzero"`
 	Reset      *Reset      `json:",omitzero"`
 	Outage     *Outage     `json:",omitzero"`
+	// CompactAt is when the offsets log is compacted, which leaves only the last record of each key.
+	CompactAt time.Duration `json:",omitzero"`
 }
 
 // Restart is how long a dead process stays down. With a MaxDelay, the delay doubles at each death up to that.

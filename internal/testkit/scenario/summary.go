@@ -29,6 +29,9 @@ func (s Scenario) Summary() string {
 	if p.ClockError != 0 {
 		parts = append(parts, "clock "+short(p.ClockError))
 	}
+	if at := s.Operators.CompactAt; at > 0 {
+		parts = append(parts, "compacted "+short(s.Age-at)+" ago")
+	}
 	if onset := s.Truth.Onset; onset != nil {
 		parts = append(parts, fmt.Sprintf("onset %s ago (%s)", short(s.Age-onset.At), onset.Change))
 	}

@@ -5,8 +5,12 @@ import (
 	"slices"
 )
 
-// mostDrafts is far more than any kind takes to come out true.
-const mostDrafts = 500
+const (
+	// mostDrafts is far more than any kind takes to come out true.
+	mostDrafts = 500
+	// compactedShare of the groups have their offsets log compacted at a random moment of the look-back.
+	compactedShare = 0.15
+)
 
 // A kind is a family of scenarios. Its weight is how often it is drawn, in per cent or so.
 type kind struct {
@@ -53,6 +57,9 @@ func Generate(seed uint64) *Run {
 		d.Kind = k.name
 		if k.draw(d); !d.inRange() {
 			continue
+		}
+		if d.chance(compactedShare) {
+			d.Operators.CompactAt = max(0, d.Age-times(lookBack, d.Float64()))
 		}
 		if r := Simulate(d.Scenario); k.holds(r) && r.hasNoOtherFault() {
 			r.completeTruth()

@@ -33,6 +33,8 @@ type Verdict struct {
 	Outcome Outcome
 	// Sure is true where an untrue fault was marked sure, and FalseOK where a faulty group was called OK.
 	Sure, FalseOK bool
+	// Blind is true for a Wrong answer that a likelier truth would have fitted, since the view holds nothing to tell them apart.
+	Blind bool
 	// Sized is true where the truth and the answer both give the consumers needed.
 	Sized, SizedRight bool
 	// Explained is true where the answer has the information that the truth expects.
@@ -62,6 +64,7 @@ func (r *Run) Judge(a Answer) (Verdict, error) {
 	if r.liesBefore(a.From) && (v.Outcome == Miss || v.FalseOK) {
 		v.Outcome, v.FalseOK = Unseen, false
 	}
+	v.Blind = v.Outcome == Wrong && r.isBlind(a, v)
 	if i := slices.IndexFunc(findings, finding.sizes); i >= 0 && r.Scenario.Truth.ConsumersNeeded > 0 {
 		v.Sized, v.SizedRight = true, slices.ContainsFunc(r.rightSizes(), findings[i].sizeFits)
 	}
@@ -108,6 +111,22 @@ func judge(truth scenario.Truth, status diagnose.Status, findings []finding, alt
 func (r *Run) liesBefore(from time.Duration) bool {
 	jumps := r.tally.jumps
 	return len(jumps) > 0 && r.Scenario.Truth.Second == "" && jumps[len(jumps)-1].at <= from
+}
+
+// isBlind knows three cases: the poll interval is hidden, the scale-up that shows a sink to be saturated
+// came before the view, or the view falls between two rounds of a storm in a group that keeps up.
+func (r *Run) isBlind(a Answer, v Verdict) bool {
+	switch s := r.Scenario; {
+	case s.Truth.Cause == pollIntervalRisk:
+		return v.FalseOK && a.View != OffsetsLog
+	case s.Work.SinkRate > 0 && len(s.Operators.Scales) > 0:
+		return !v.FalseOK && !v.Sure && s.Operators.Scales[0].At <= a.From
+	case s.Truth.Cause == rebalanceStorm:
+		calm := r.rosterAt(a.From) == r.rosterAt(s.Age+a.Observation.Watched)
+		return v.FalseOK && calm && keepsUp(r)
+	default:
+		return false
+	}
 }
 
 // rightSizes allows, where members read different topics, for an answer about the one that lags or about the whole group.

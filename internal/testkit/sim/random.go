@@ -11,7 +11,6 @@ const (
 	kindStream = iota
 	scenarioStream
 	runStream
-	compactionStream
 	pasteStream
 	poissonStream
 )

@@ -211,7 +211,8 @@ func hasSecondFault(r *Run) bool {
 		return skipped(r)
 	}
 	earlier := r.playback().commitsAt(max(r.detailFrom, r.Scenario.Age-2*time.Minute))
-	return slices.ContainsFunc(r.partitions, func(p *partition) bool { return earlier[p.number] == p.openTransaction })
+	p := r.blockedPartition()
+	return earlier[p.number] == p.openTransaction
 }
 
 // hasNoOtherFault refuses a run in which noise made a member outlast its poll interval, or a healthy one come close.
@@ -235,6 +236,14 @@ func (r *Run) consumersNeeded(topic int) int {
 	return int(math.Ceil(r.topicLoad(topic) / scenario.TargetLoad))
 }
 
+// blockedPartition is the one that an open transaction holds, or nil.
+func (r *Run) blockedPartition() *partition {
+	if txn := r.Scenario.Topics[0].Producer.Transactions; txn != nil && txn.Hang != nil {
+		return r.partitions[txn.Hang.Partition]
+	}
+	return nil
+}
+
 // completeTruth adds what only the run can tell.
 func (r *Run) completeTruth() {
 	truth := &r.Scenario.Truth
@@ -246,6 +255,11 @@ func (r *Run) completeTruth() {
 	stormy := truth.Cause == rebalanceStorm || truth.Cause == poisonRecord
 	also(pollIntervalRisk, r.nearsPollInterval())
 	also("never-committed", stormy && r.tally.uncommitted)
+	if p := r.blockedPartition(); p != nil {
+		owned := slices.DeleteFunc(slices.Clone(r.tally.slots), func(slot int) bool { return slot != r.tally.slots[p.number] })
+		also("member-stalled", len(owned) == 1)
+		also("group-stalled", len(r.partitions) == 1)
+	}
 	if stormy && r.topicLoad(0) > float64(r.readers()) {
 		also(tooFewConsumers, r.readers() < len(r.partitions))
 		also(slowProcessing, true)

@@ -11,21 +11,10 @@ import (
 )
 
 const (
-	// compactedShare of the runs had their offsets log compacted at a random moment of the look-back.
-	compactedShare      = 0.15
 	subscriptionVersion = 3
 	// commitBytes is a commit's version and offset, which is all of it that is read.
 	commitBytes = 10
 )
-
-// compactedAt is zero for a log that was never compacted.
-func (r *Run) compactedAt() time.Duration {
-	random := newRandom(r.Scenario.Seed, compactionStream)
-	if random.Float64() >= compactedShare {
-		return 0
-	}
-	return max(0, r.Scenario.Age-times(lookBack, random.Float64()))
-}
 
 // readOffsetsLog writes the log in Kafka's format and has the product read it, so that its replay and thinning are scored too.
 func (r *Run) readOffsetsLog(now time.Duration) *offsetslog.Log {
@@ -40,7 +29,7 @@ func (r *Run) readOffsetsLog(now time.Duration) *offsetslog.Log {
 	other := func(at time.Duration) kgo.Record {
 		return kgo.Record{Timestamp: clock(at), Key: kbin.AppendString(kbin.AppendInt16(nil, epochRecord), "another-group")}
 	}
-	compactedAt := r.compactedAt()
+	compactedAt := r.Scenario.Operators.CompactAt
 	unbroken := max(compactedAt, r.detailFrom)
 	records, values := make([]kgo.Record, 0, len(all)+2), make([]byte, 0, commitBytes*len(all))
 	keys := make([][]byte, len(r.partitions))

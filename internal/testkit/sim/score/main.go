@@ -54,8 +54,11 @@ func score(views []sim.View) error {
 				return fmt.Errorf("seed %d: %w", seed, err)
 			}
 			if scores.add(kind, view, verdict); listed(run, verdict) {
-				s := run.Scenario
-				fmt.Printf("%d %s %s %s: truth %s | %s | %s\n", seed, view, verdict.Outcome, kind, strings.TrimSpace(s.Truth.Cause+" "+s.Truth.Second), s.Summary(), verdict.Said)
+				s, outcome := run.Scenario, string(verdict.Outcome)
+				if verdict.Blind {
+					outcome = "blind"
+				}
+				fmt.Printf("%d %s %s %s: truth %s | %s | %s\n", seed, view, outcome, kind, strings.TrimSpace(s.Truth.Cause+" "+s.Truth.Second), s.Summary(), verdict.Said)
 			}
 		}
 	}

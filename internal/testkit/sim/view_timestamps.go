@@ -1,0 +1,113 @@
+package sim
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"kafkalag/diagnose"
+)
+
+// These repeat the product's own settings.
+const (
+	datedPartitions, fewMarkers = 50, 8
+	futureSlack                 = 5 * time.Second
+	lookupRounds                = 8
+)
+
+func (r *Run) partitionOf(id diagnose.PartitionID) *partition {
+	first := 0
+	for _, topic := range r.Scenario.Topics {
+		if topic.Name == id.Topic {
+			break
+		}
+		first += topic.Partitions
+	}
+	return r.partitions[first+int(id.Index)]
+}
+
+func position(p *diagnose.Partition) int64 {
+	if p.Committed == nil {
+		return 0
+	}
+	return *p.Committed
+}
+
+func unread(p *diagnose.Partition) int64 { return p.Log.End - position(p) }
+
+// dateFirstUnread dates the worst partitions, and with Read also those whose lag might be only markers.
+func (v *observer) dateFirstUnread(o *diagnose.Observation) {
+	var lagging []*diagnose.Partition
+	for i := range o.Partitions {
+		if unread(&o.Partitions[i]) > 0 {
+			lagging = append(lagging, &o.Partitions[i])
+		}
+	}
+	slices.SortStableFunc(lagging, func(a, b *diagnose.Partition) int { return cmp.Compare(unread(b), unread(a)) })
+	for rank, p := range lagging {
+		small := unread(p) <= fewMarkers
+		if rank >= datedPartitions && (!small || !v.fullACLs) {
+			continue
+		}
+		source := v.partitionOf(p.PartitionID)
+		stamp := source.writtenAt(position(p), v.now) + source.topic.Producer.ClockError
+		p.FirstUnread = &diagnose.Dating{At: clock(stamp), Precision: diagnose.Exact}
+		if !v.fullACLs && stamp > v.now { // timestamp look-ups stop at the present
+			p.FirstUnread = &diagnose.Dating{At: o.At, Precision: diagnose.Estimated}
+		}
+		if !v.fullACLs && (small || p.FirstUnread.Precision != diagnose.Exact) {
+			addGap(o, diagnose.PartAge, "Read on the topic")
+		}
+	}
+}
+
+// datedEnd is the answer to a timestamp look-up.
+func (v *observer) datedEnd(p *partition, t time.Duration) int64 {
+	return p.end(min(v.now, t-p.topic.Producer.ClockError))
+}
+
+func (v *observer) answerLookups(o *diagnose.Observation) {
+	misdated := map[string]bool{}
+	for _, p := range v.partitions {
+		misdated[p.Topic] = misdated[p.Topic] || v.datedEnd(p, v.now+futureSlack) < p.end(v.now)
+	}
+	lookUp := func(p *diagnose.Partition, at []time.Time) {
+		if misdated[p.Topic] {
+			if !o.Lacks(diagnose.PartInput) {
+				o.Gaps = append(o.Gaps, diagnose.Gap{Part: diagnose.PartInput, Reason: "Records have timestamps in the future."})
+			}
+			return
+		}
+		source := v.partitionOf(p.PartitionID)
+		for _, t := range at {
+			p.DatedEnds = append(p.DatedEnds, diagnose.Mark{At: t, Offset: v.datedEnd(source, t.Sub(Start))})
+		}
+	}
+	for round := range lookupRounds {
+		asked := lookups(o, round)
+		if len(asked) == 0 {
+			return
+		}
+		for _, lookup := range asked {
+			if lookup.Partitions == nil {
+				for i := range o.Partitions {
+					lookUp(&o.Partitions[i], lookup.Times)
+				}
+			}
+			for _, id := range lookup.Partitions {
+				if i, found := find(o, id); found {
+					lookUp(&o.Partitions[i], lookup.Times)
+				}
+			}
+		}
+		for i := range o.Partitions {
+			ends := o.Partitions[i].DatedEnds
+			slices.SortFunc(ends, func(a, b diagnose.Mark) int { return a.At.Compare(b.At) })
+			o.Partitions[i].DatedEnds = slices.CompactFunc(ends, func(a, b diagnose.Mark) bool { return a.At.Equal(b.At) })
+		}
+	}
+}
+
+func find(o *diagnose.Observation, id diagnose.PartitionID) (int, bool) {
+	return slices.BinarySearchFunc(o.Partitions, id, func(p diagnose.Partition, id diagnose.PartitionID) int { return p.Compare(id) })
+}
