@@ -126,8 +126,11 @@ func autoscaler(d *draft) {
 	d.atLeast(times(period, 1.2))
 }
 
+// replaceNowAndThen lets members live several times as long as in any storm of restarts.
 func (d *draft) replaceNowAndThen() {
-	d.Operators.Replace = &scenario.Replace{Every: d.span(max(4*time.Minute, 4*d.commitGap()), 20*time.Minute), Down: d.span(2*time.Second, 20*time.Second)}
+	const shortestMeanLifetime = 20 * time.Minute
+	often := max(4*time.Minute, 4*d.commitGap(), shortestMeanLifetime/time.Duration(d.Group.Members))
+	d.Operators.Replace = &scenario.Replace{Every: d.span(often, 25*time.Minute), Down: d.span(2*time.Second, 20*time.Second)}
 }
 
 func memberReplaced(d *draft) {

@@ -82,7 +82,7 @@ func stormOfSlowRecords(d *draft) {
 func stormOfDeaths(d *draft, leaves bool) {
 	d.Client.CommitInterval = min(d.Client.CommitInterval, 15*time.Second)
 	storm(d, rebalanceStorm)
-	d.restart(d.chance(0.25))
+	d.restart(!leaves && d.chance(0.4)) // to leave cleanly and return minutes later is what a scheduled job does
 	shortest := max(15*time.Second, 3*d.commitGap(), 3*d.recordGap())
 	if !leaves {
 		shortest += 2 * d.Group.SessionTimeout
