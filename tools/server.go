@@ -22,6 +22,8 @@ type Config struct {
 	Prometheus prometheus.Settings
 	// Note is added to the server's instructions.
 	Note string
+	// NoSampling keeps a server from reading anything between calls. A Session never does.
+	NoSampling bool
 }
 
 // instructions open with all that matters, since Codex may show a model only their first 512 characters.
@@ -47,7 +49,11 @@ type toolbox struct {
 
 func newToolbox(config Config) *toolbox {
 	stormBatches, _ := lru.New[string, int](rememberedStorms) // it fails only for a size below 1
-	return &toolbox{cluster: &witness{Cluster: cluster.New(config.Cluster)}, workspace: config.Workspace, prometheus: config.Prometheus, stormBatches: stormBatches}
+	newCluster := cluster.NewSampling
+	if config.NoSampling {
+		newCluster = cluster.New
+	}
+	return &toolbox{cluster: &witness{Cluster: newCluster(config.Cluster)}, workspace: config.Workspace, prometheus: config.Prometheus, stormBatches: stormBatches}
 }
 
 func (box *toolbox) tools() []boundTool {
@@ -64,13 +70,16 @@ func (box *toolbox) tools() []boundTool {
 	}
 }
 
-// NewServer accepts any Config. Trouble with it comes back as tool errors.
-func NewServer(config Config) *server.MCPServer {
+// NewServer accepts any Config. Trouble with it comes back as tool errors. Unless NoSampling is set, the server may go on
+// sampling a group for 30 minutes after a call, or until the cluster has not answered for five.
+func NewServer(config Config) *server.MCPServer { return newToolbox(config).server(config) }
+
+func (box *toolbox) server(config Config) *server.MCPServer {
 	s := server.NewMCPServer("kafka-lag", config.Version,
 		server.WithInstructions(instructions+config.Note),
 		server.WithToolCapabilities(false), server.WithPromptCapabilities(false), server.WithResourceCapabilities(false, false))
 	var schemas sync.WaitGroup // working them out is a fifth of a small call's time
-	for _, t := range newToolbox(config).tools() {
+	for _, t := range box.tools() {
 		schemas.Go(func() { s.AddTools(t.overMCP()) })
 	}
 	schemas.Wait()

@@ -29,6 +29,7 @@ type Answer struct {
 
 // NewSession accepts any Config. Trouble with it comes back from Call.
 func NewSession(config Config) *Session {
+	config.NoSampling = true // a longer watch does the same, in sight of the person
 	box := newToolbox(config)
 	box.cluster.latest = new(atomic.Pointer[diagnose.Observation])
 	return &Session{box}

@@ -43,7 +43,9 @@ func ok(t *testing.T, err error) {
 }
 
 func agentFor(t *testing.T, config Config) *mcptest.Agent {
-	c, err := client.NewInProcessClient(NewServer(config))
+	box := newToolbox(config)
+	t.Cleanup(box.cluster.Close)
+	c, err := client.NewInProcessClient(box.server(config))
 	ok(t, err)
 	return mcptest.Connect(t, c)
 }

@@ -21,8 +21,12 @@ func installCommand() *cobra.Command {
 			"  kafka-lag install codex --name kafka-prod --command-config prod.properties\n" +
 			"  kafka-lag install cursor --project --offline --dry-run",
 	}
+	serveFlags := pflag.NewFlagSet("serve", pflag.ContinueOnError)
+	addNoSampling(serveFlags, new(bool))
+	cmd.Flags().AddFlagSet(serveFlags)
 	return planning(cmd, func(target install.Target) (*install.Plan, error) {
-		return install.Install(target, carriedOver(cmd.Root().PersistentFlags()))
+		serveFlags.AddFlagSet(cmd.Root().PersistentFlags())
+		return install.Install(target, carriedOver(serveFlags))
 	})
 }
 
@@ -65,7 +69,7 @@ func planning(cmd *cobra.Command, makePlan func(install.Target) (*install.Plan, 
 	return cmd
 }
 
-// carriedOver reads the shared flags by their help, which names each one's variable, and calls a path a FILE or a FOLDER.
+// carriedOver reads the flags of serve by their help, which names each one's variable, and calls a path a FILE or a FOLDER.
 // Values from the environment count as set, since an agent that is started from the desktop does not have the shell's.
 func carriedOver(flags *pflag.FlagSet) []install.Setting {
 	var settings []install.Setting

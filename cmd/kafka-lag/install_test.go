@@ -25,7 +25,7 @@ func TestInstallCarriesOverTheSharedFlags(t *testing.T) {
 			t.Fatalf("%s: %v\n%s", line, err, out)
 		}
 	}
-	run("install claude-code --name prod --command-config client.properties --workspace=~/src --workspace . --offline")
+	run("install claude-code --name prod --command-config client.properties --workspace=~/src --workspace . --offline --no-sampling")
 	run("uninstall claude-code --name prod --dry-run")
 	type server struct {
 		Command string
@@ -38,7 +38,7 @@ func TestInstallCarriesOverTheSharedFlags(t *testing.T) {
 	}
 	want := server{self, []string{
 		"serve", "--bootstrap-server", "b:9092", "--command-config", filepath.Join(home, "client.properties"),
-		"--offline", "--prometheus-url", "http://p:9090", "--workspace", filepath.Join(home, "src"), "--workspace", home,
+		"--no-sampling", "--offline", "--prometheus-url", "http://p:9090", "--workspace", filepath.Join(home, "src"), "--workspace", home,
 	}}
 	if diff := cmp.Diff(want, config.MCPServers["prod"]); diff != "" {
 		t.Error(diff)

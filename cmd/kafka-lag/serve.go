@@ -16,7 +16,7 @@ import (
 const workers = 32
 
 func serveCommand(settings *settings) *cobra.Command {
-	var onDemo bool
+	var onDemo, noSampling bool
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Serve the tools over MCP on standard input and output",
@@ -26,6 +26,7 @@ func serveCommand(settings *settings) *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			config := settings.config()
+			config.NoSampling = noSampling
 			if onDemo {
 				if config.Cluster.Offline {
 					return errDemoOffline
@@ -46,5 +47,6 @@ func serveCommand(settings *settings) *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&onDemo, "demo", false, "serve an embedded cluster with a misbehaving service")
+	addNoSampling(cmd.Flags(), &noSampling)
 	return cmd
 }

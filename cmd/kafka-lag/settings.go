@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"kafkalag/internal/connection"
 	"kafkalag/internal/prometheus"
@@ -35,6 +36,11 @@ func addSettings(root *cobra.Command) *settings {
 		"Prometheus `URL`, for days of history (env KAFKA_LAG_PROMETHEUS_URL)")
 	flags.BoolVar(&s.cluster.Offline, "offline", isOn(os.Getenv("KAFKA_LAG_OFFLINE")), "open no connection at all (env KAFKA_LAG_OFFLINE)")
 	return s
+}
+
+// addNoSampling is for the commands that start a server, now or later. No other outlives its answer.
+func addNoSampling(flags *pflag.FlagSet, value *bool) {
+	flags.BoolVar(value, "no-sampling", isOn(os.Getenv("KAFKA_LAG_NO_SAMPLING")), "do not sample groups between calls (env KAFKA_LAG_NO_SAMPLING)")
 }
 
 // isOn takes whatever is not a plain no for a yes, since a misspelt yes must not open a connection.

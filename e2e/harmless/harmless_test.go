@@ -41,7 +41,7 @@ func TestOnARealBroker(t *testing.T) {
 	l.tap, err = l.kafka.Tap(t.Context())
 	must(t, err)
 	defer l.tap.Close()
-	l.agent = l.binary.Serve(t, "--bootstrap-server", l.kafka.Nowhere)
+	l.agent = l.binary.Serve(t, "--bootstrap-server", l.kafka.Nowhere, "--no-sampling") // so that every request is a call's own
 
 	t.Run("a fresh cluster gets no topic", l.freshCluster)
 	t.Run("every tool only reads, and shows no key or value", l.onlyReads)

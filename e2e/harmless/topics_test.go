@@ -4,8 +4,6 @@ package harmless
 
 import (
 	"errors"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -62,9 +60,7 @@ func (l *lab) hiddenTopic(t *testing.T) {
 	l.backlog(t, group, "plain", 10)
 	l.backlog(t, group, "secret", 500)
 	lagSeenBy := func(user string) mcptest.Answer {
-		config := filepath.Join(t.TempDir(), "client.properties")
-		must(t, os.WriteFile(config, []byte("security.protocol=SASL_PLAINTEXT\nsasl.mechanism=PLAIN\nsasl.username="+user+"\nsasl.password="+kafkatest.Password), 0o600))
-		return l.binary.Serve(t, "--bootstrap-server", l.kafka.SASL, "--command-config", config).Call(t, "partition_lag", args{"group": group})
+		return l.binary.Serve(t, "--bootstrap-server", l.kafka.SASL, "--command-config", configOf(t, user)).Call(t, "partition_lag", args{"group": group})
 	}
 	if lag := lagSeenBy(kafkatest.Describer); !strings.Contains(lag.Text, "left out unnoticed") {
 		t.Errorf("without the offsets log, the answer must own up to what it cannot notice: %s", lag.Text)

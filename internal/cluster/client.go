@@ -23,6 +23,8 @@ const (
 	requestTimeout = 4 * time.Second
 	retryTimeout   = requestTimeout + time.Second
 	retries        = 3
+	// idleTimeout outlasts the rarest request of sampling, so that its connections are kept.
+	idleTimeout = 8 * time.Minute
 
 	// Before version 4, asking for a topic's metadata creates the topic.
 	firstHarmlessMetadata = 4
@@ -70,7 +72,7 @@ func connect(settings connection.Settings) (*client, error) {
 		kgo.Dialer(silent.dial), kgo.WithHooks(silent),
 		kgo.SeedBrokers(route.Brokers...), kgo.ClientID("kafka-lag"),
 		kgo.MaxVersions(newest), kgo.MinVersions(oldest), kgo.DisableClientMetrics(), kgo.MaxDecompressBatchBytes(largestInflated),
-		kgo.RequestTimeoutOverhead(requestTimeout), kgo.RetryTimeout(retryTimeout), kgo.RequestRetries(retries),
+		kgo.RequestTimeoutOverhead(requestTimeout), kgo.RetryTimeout(retryTimeout), kgo.RequestRetries(retries), kgo.ConnIdleTimeout(idleTimeout),
 	)...)
 	if err != nil {
 		return nil, fmt.Errorf("the brokers must be given as HOST:PORT, separated by commas: %w", err)

@@ -50,6 +50,9 @@ func (c *Cluster) Observe(ctx context.Context, group string, scope Scope, inquir
 	defer s.client.close()
 	for round := 0; ; round++ {
 		o, err := s.observe(ctx)
+		if err == nil {
+			c.keepSampling(s, o)
+		}
 		if err != nil || inquiry.Needs == nil {
 			return o, err
 		}

@@ -87,6 +87,7 @@ func (c *client) observeAll(ctx context.Context, scope Scope, studies []*study) 
 	for i, s := range studies {
 		s.addPast(all[i])
 		s.addTimeouts(all[i], sessions[all[i].Group.ID])
+		s.addSampledPast(all[i])
 	}
 	if scope.Ages {
 		c.readTopicSettings(ctx, all)

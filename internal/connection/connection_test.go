@@ -51,7 +51,7 @@ func file(t *testing.T, lines ...string) string {
 }
 
 func agent(t *testing.T, brokers, config string) *mcptest.Agent {
-	c, err := client.NewInProcessClient(tools.NewServer(tools.Config{Cluster: connection.Settings{BootstrapServers: brokers, CommandConfig: config}}))
+	c, err := client.NewInProcessClient(tools.NewServer(tools.Config{NoSampling: true, Cluster: connection.Settings{BootstrapServers: brokers, CommandConfig: config}}))
 	must(t, err)
 	return mcptest.Connect(t, c)
 }

@@ -19,6 +19,8 @@ type Tap struct {
 	net.Listener
 	// BytesPerSecond, if set, slows the answers down to that of a poor link.
 	BytesPerSecond atomic.Int64
+	// Accepted counts the connections that were ever made.
+	Accepted atomic.Int64
 
 	mu       sync.Mutex
 	requests map[string]int
@@ -51,6 +53,7 @@ func (t *Tap) Take() (requests map[string]int, answered int64) {
 
 // relay ends with either connection, which is how a client learns of any failure.
 func (t *Tap) relay(ctx context.Context, client net.Conn, address string) {
+	t.Accepted.Add(1)
 	defer client.Close()
 	broker, err := new(net.Dialer).DialContext(ctx, "tcp", address)
 	if err != nil {

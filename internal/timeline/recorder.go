@@ -11,11 +11,10 @@ import (
 const (
 	// maxPause is the longest time between two looks that still counts as watching.
 	maxPause = 3 * time.Second
+	// lateness is how much longer than usual a sample may take on a busy broker.
+	lateness = time.Second
 	// keptEvents bounds the stays, rebalances and states kept for a group: hours of a fast storm.
 	keptEvents = 1000
-	// keptMarks bounds the commits, and the log ends, kept for a group. Each partition gets its share,
-	// which is at least enough for a cadence and at most a few minutes of watching.
-	keptMarks, fewestMarks, mostMarks = 30_000, 6, 200
 )
 
 // A Recorder keeps the looks that this process took at one group, across calls and in bounded memory.
@@ -27,14 +26,25 @@ type Recorder struct {
 	// first and last are the times of those looks; unbroken is the first since the last pause.
 	first, unbroken, last time.Time
 
-	marks      map[diagnose.PartitionID]marks
+	// interval is how often samples are due between calls, and resolution the longest time between two since unbroken.
+	interval, resolution time.Duration
+
+	offsets    map[diagnose.PartitionID]*offsets
 	lastOffset time.Time
 	topics     map[string]Topic
+	lastTopics time.Time
 }
 
-type marks struct {
-	commits []diagnose.Commit
-	ends    []diagnose.Mark
+// Expect says how often the group is sampled from now on, so that the time between two samples is not taken for a pause.
+func (r *Recorder) Expect(interval time.Duration) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.interval = interval
+}
+
+// isPause forgives one lost sample, which the resolution then shows.
+func (r *Recorder) isPause(between time.Duration) bool {
+	return between > max(maxPause, 2*r.interval+lateness)
 }
 
 // Look records the group as it was at a time.
@@ -44,13 +54,14 @@ func (r *Recorder) Look(at time.Time, g diagnose.Group) {
 	if at.Before(r.last) {
 		return // a concurrent call got here first
 	}
-	paused := at.Sub(r.last) > maxPause
+	paused := r.isPause(at.Sub(r.last))
 	when := at
 	if r.first.IsZero() {
 		r.first, when = at, time.Time{} // what the first look finds happened nobody knows when
 	}
+	r.resolution = max(r.resolution, at.Sub(r.last))
 	if paused {
-		r.unbroken = at
+		r.unbroken, r.resolution = at, 0
 	} else if g.State != r.group.State {
 		r.states = lastOf(append(r.states, diagnose.StateChange{At: at, State: g.State}), keptEvents)
 	}
@@ -87,35 +98,6 @@ func (r *Recorder) follow(at time.Time, g diagnose.Group) bool {
 	return r.group.Epoch == nil || *r.group.Epoch != *g.Epoch
 }
 
-// Offsets records the commits of all the group's partitions, and the ends of those whose log was read.
-func (r *Recorder) Offsets(at time.Time, parts []diagnose.Partition) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if !at.After(r.lastOffset) {
-		return
-	}
-	if r.marks == nil {
-		r.marks = map[diagnose.PartitionID]marks{}
-	}
-	paused := at.Sub(r.lastOffset) > maxPause
-	keep := min(max(keptMarks/max(1, len(parts)), fewestMarks), mostMarks)
-	for _, p := range parts {
-		m := r.marks[p.PartitionID]
-		if p.Committed != nil && (len(m.commits) == 0 || m.commits[len(m.commits)-1].Offset != *p.Committed) {
-			commit := diagnose.Commit{Mark: diagnose.Mark{At: at, Offset: *p.Committed}, Standing: paused}
-			m.commits = lastOf(append(m.commits, commit), keep)
-		}
-		if p.Log != nil {
-			if len(m.ends) > 0 && p.Log.End < m.ends[len(m.ends)-1].Offset {
-				m = marks{commits: lastOf(m.commits, 1)} // the topic was made anew
-			}
-			m.ends = lastOf(append(m.ends, diagnose.Mark{At: at, Offset: p.Log.End}), keep)
-		}
-		r.marks[p.PartitionID] = m
-	}
-	r.lastOffset = at
-}
-
 // History gives what was seen since from, and the last assignor that the group named.
 func (r *Recorder) History(from time.Time) (diagnose.History, string) {
 	r.mu.Lock()
@@ -124,24 +106,12 @@ func (r *Recorder) History(from time.Time) (diagnose.History, string) {
 		from = r.first
 	}
 	h := r.members.History(from)
-	h.Source = diagnose.FromWatching
+	h.Source, h.Resolution = diagnose.FromWatching, r.resolution
 	if r.unbroken.After(from) {
 		h.Unbroken = r.unbroken
 	}
 	h.States = slices.DeleteFunc(slices.Clone(r.states), func(s diagnose.StateChange) bool { return s.At.Before(from) })
 	return h, r.group.Assignor
-}
-
-// Marks gives the commits and the ends of a partition that were seen from one time until another.
-func (r *Recorder) Marks(id diagnose.PartitionID, from, until time.Time) ([]diagnose.Commit, []diagnose.Mark) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	m := r.marks[id]
-	commits := slices.DeleteFunc(slices.Clone(m.commits), func(c diagnose.Commit) bool { return c.At.After(until) })
-	for len(commits) > 1 && commits[1].At.Before(from) {
-		commits = commits[1:]
-	}
-	return commits, slices.DeleteFunc(slices.Clone(m.ends), func(e diagnose.Mark) bool { return e.At.Before(from) || !e.At.Before(until) })
 }
 
 func lastOf[T any](values []T, n int) []T {

@@ -71,7 +71,7 @@ func TestMemoryIsBounded(t *testing.T) {
 	}
 	h, _ := r.History(epoch)
 	commits, ends := r.Marks(partition, epoch, o.At)
-	if len(h.Stays) > keptEvents+1 || len(h.States) > keptEvents || len(commits) > mostMarks || len(ends) > mostMarks || !h.From.After(epoch) {
+	if len(h.Stays) > keptEvents+1 || len(h.States) > keptEvents || len(commits) > mostCommits || len(ends) > mostEnds || !h.From.After(epoch) {
 		t.Errorf("%d stays, %d states, %d commits and %d ends, from %s", len(h.Stays), len(h.States), len(commits), len(ends), h.From)
 	}
 }

@@ -27,17 +27,10 @@ func (t Topic) Differs(id [16]byte) bool { return t.id != [16]byte{} && t.id != 
 func (r *Recorder) Topics(at time.Time, shown map[string][16]byte) map[string]Topic {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if at.Before(r.lastOffset) && r.topics != nil {
+	if at.Before(r.lastTopics) {
 		return maps.Clone(r.topics) // a concurrent call knows better
 	}
-	topics, void := make(map[string]Topic, len(shown)), map[string]bool{}
-	for name, id := range shown {
-		t := r.topics[name]
-		if void[name] = t.Differs(id); void[name] {
-			t.MadeAnew = at
-		}
-		topics[name] = Topic{id: id, MadeAnew: t.MadeAnew}
-	}
+	void := r.show(at, shown)
 	for name, t := range r.topics {
 		if _, isShown := shown[name]; isShown {
 			continue
@@ -45,11 +38,39 @@ func (r *Recorder) Topics(at time.Time, shown map[string][16]byte) map[string]To
 		if t.missed.IsZero() {
 			t.missed = at
 		}
-		if void[name] = at.Sub(t.missed) > missedFor; !void[name] {
-			topics[name] = t
+		r.topics[name] = t
+		if void[name] = at.Sub(t.missed) > missedFor; void[name] {
+			delete(r.topics, name)
 		}
 	}
-	maps.DeleteFunc(r.marks, func(id diagnose.PartitionID, _ marks) bool { return void[id.Topic] })
-	r.topics = topics
-	return maps.Clone(topics)
+	r.dropOffsets(void)
+	r.lastTopics = at
+	return maps.Clone(r.topics)
+}
+
+// TopicIDs is Topics for a sample between calls. It misses no topic, since one must not be forgotten before a call has reported its loss.
+func (r *Recorder) TopicIDs(at time.Time, shown map[string][16]byte) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.dropOffsets(r.show(at, shown))
+}
+
+// show notes the topics that are shown, and gives which of them were recreated.
+func (r *Recorder) show(at time.Time, shown map[string][16]byte) map[string]bool {
+	if r.topics == nil {
+		r.topics = map[string]Topic{}
+	}
+	recreated := map[string]bool{}
+	for name, id := range shown {
+		t := r.topics[name]
+		if recreated[name] = t.Differs(id); recreated[name] {
+			t.MadeAnew = at
+		}
+		r.topics[name] = Topic{id: id, MadeAnew: t.MadeAnew}
+	}
+	return recreated
+}
+
+func (r *Recorder) dropOffsets(topics map[string]bool) {
+	maps.DeleteFunc(r.offsets, func(id diagnose.PartitionID, _ *offsets) bool { return topics[id.Topic] })
 }
