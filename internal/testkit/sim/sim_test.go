@@ -215,3 +215,12 @@ func checkViewsAgree(t *testing.T, r *Run) {
 		}
 	}
 }
+
+func TestSamplingBoundsTheTimesOfCommits(t *testing.T) {
+	o := observe(t, Simulate(plain(scenario.Eager)), Sampled)
+	commits := o.Partitions[0].Commits
+	if last := commits[len(commits)-1]; o.History.Resolution != sampleInterval || last.Within == 0 || last.Within > sampleInterval {
+		t.Errorf("a resolution of %s, and a last commit within %s", o.History.Resolution, last.Within)
+	}
+	near(t, "the time sampled", o.At.Sub(o.History.Unbroken).Seconds(), (sampledFor + o.Watched).Seconds(), 1)
+}

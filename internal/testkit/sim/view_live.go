@@ -56,6 +56,7 @@ func (r *Run) askLive(view View) Answer {
 }
 
 func (v *observer) sampleSince(from time.Duration) {
+	v.recorder.Expect(sampleInterval)
 	for v.now = from; v.now < v.Scenario.Age; v.now += sampleInterval {
 		if outage := v.Scenario.Operators.Outage; outage == nil || v.now < outage.At || v.now >= outage.At+outage.Length {
 			v.recorder.Look(clock(v.now), v.describe())
