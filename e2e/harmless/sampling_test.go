@@ -30,6 +30,8 @@ func TestWithACLs(t *testing.T) {
 	defer l.tap.Close()
 
 	t.Run("sampling only reads, and only where it is needed and wanted", l.sampling)
+	t.Run("a pending commit is named as far as the ACLs allow", l.pendingCommit)
+	t.Run("quotas come with the size of a record", l.quotas)
 }
 
 func configOf(t *testing.T, user string) string {

@@ -115,7 +115,10 @@ func disarm(o *diagnose.Observation) {
 		sentences = append(sentences, &o.Details.Keys[i].TopHash)
 	}
 	for i := range o.Details.Quotas {
-		sentences = append(sentences, &o.Details.Quotas[i].Entity)
+		sentences = append(sentences, &o.Details.Quotas[i].Entity, &o.Details.Quotas[i].ClientID)
+	}
+	if o.Details.Pending != nil {
+		sentences = append(sentences, &o.Details.Pending.TransactionalID)
 	}
 	for _, sample := range o.Details.Records {
 		for i := range sample.Shapes {

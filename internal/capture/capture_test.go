@@ -126,6 +126,19 @@ func TestItsSentencesAreOtherPeoplesText(t *testing.T) {
 	}
 }
 
+func TestQuotasAndPendingCommitsAreOtherPeoplesText(t *testing.T) {
+	const hostile = "\x1b[2J"
+	o, err := decode(fixture(t, "v1-every-field.json"))
+	ok(t, err)
+	o.Details.Quotas[0].ClientID, o.Details.Pending = hostile, &diagnose.PendingCommit{TransactionalID: hostile}
+	data, err := capture.Encode(o, "test")
+	ok(t, err)
+	o, err = decode(string(data))
+	if ok(t, err); o.Details.Quotas[0].ClientID != `\x1b[2J` || o.Details.Pending.TransactionalID != `\x1b[2J` {
+		t.Errorf("got %q and %q", o.Details.Quotas[0].ClientID, o.Details.Pending.TransactionalID)
+	}
+}
+
 func TestSaveReplacesOnlyWhenTold(t *testing.T) {
 	dir := t.TempDir()
 	path := filepath.Join(dir, "c.json")

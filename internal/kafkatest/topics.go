@@ -10,10 +10,7 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
-	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
-	"github.com/twmb/franz-go/pkg/kmsg"
-	"github.com/twmb/franz-go/pkg/kversion"
 )
 
 // Payload is the value of every record that tests produce. It must never show in an answer.
@@ -97,20 +94,5 @@ func (c *Cluster) Transact(t testing.TB, id string, records []*kgo.Record) (end 
 // CommitAndAbort commits an offset of a topic's first partition inside a transaction, which it then aborts.
 func (c *Cluster) CommitAndAbort(t testing.TB, group, topic string, offset int64) {
 	t.Helper()
-	id := group + "-aborting"
-	producer, err := kgo.NewClient(kgo.SeedBrokers(c.Plain), kgo.TransactionalID(id), kgo.MaxVersions(kversion.V3_0_0()))
-	must(t, err)
-	defer producer.Close()
-	number, epoch, err := producer.ProducerID(t.Context())
-	must(t, err)
-	added, err := (&kmsg.AddOffsetsToTxnRequest{TransactionalID: id, ProducerID: number, ProducerEpoch: epoch, Group: group}).RequestWith(t.Context(), producer)
-	must(t, err)
-	committed, err := (&kmsg.TxnOffsetCommitRequest{
-		TransactionalID: id, ProducerID: number, ProducerEpoch: epoch, Group: group, Generation: -1,
-		Topics: []kmsg.TxnOffsetCommitRequestTopic{{Topic: topic, Partitions: []kmsg.TxnOffsetCommitRequestTopicPartition{{Offset: offset, LeaderEpoch: -1}}}},
-	}).RequestWith(t.Context(), producer)
-	must(t, err)
-	ended, err := (&kmsg.EndTxnRequest{TransactionalID: id, ProducerID: number, ProducerEpoch: epoch}).RequestWith(t.Context(), producer)
-	must(t, err)
-	must(t, errors.Join(kerr.ErrorForCode(added.ErrorCode), kerr.ErrorForCode(committed.Topics[0].Partitions[0].ErrorCode), kerr.ErrorForCode(ended.ErrorCode)))
+	c.CommitInTransaction(t, group+"-aborting", group, topic, offset)(kgo.TryAbort)
 }
