@@ -1,0 +1,118 @@
+// Package replay keeps scenarios that ran on real Kafka, and diagnoses them again without it.
+// A recording holds what any analysis might ask for, so that it outlives the one that it was made with.
+package replay
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"kafkalag/diagnose"
+	"kafkalag/internal/testkit/scenario"
+)
+
+const extension = ".json.gz"
+
+// A View is how much a server is allowed to see, and has seen.
+type View string
+
+// Full and FirstCall are servers that were just started. Sampled was first asked at least SampledFor earlier.
+const (
+	Full      View = "full ACLs"
+	FirstCall View = "Describe, first call"
+	Sampled   View = "Describe, sampled"
+)
+
+// SampledFor is two default poll intervals, and time to see the second one end.
+const SampledFor = 12 * time.Minute
+
+// Watches are the lengths of watch after which a Moment has a Snapshot.
+var Watches = []time.Duration{0, diagnose.ShortWatch, diagnose.LongWatch}
+
+// A Recording is one scenario's run.
+type Recording struct {
+	Kafka    string
+	Scenario scenario.Scenario
+	// Scripted is true where more was done than the Scenario says.
+	Scripted bool `json:",omitzero"`
+	// Zero is when the scenario began.
+	Zero       time.Time
+	Partitions []Partition
+	Moments    []Moment
+}
+
+// A Partition is what really happened on one, read back after the run.
+type Partition struct {
+	Topic string
+	Index int32
+	// Ends is the log end against record timestamps. Commits has every commit, repeats too.
+	Ends, Commits Curve
+}
+
+// A Moment is one question.
+type Moment struct {
+	Age  time.Duration
+	View View
+	// Snapshots has one for each of the Watches.
+	Snapshots []Snapshot
+}
+
+// A Snapshot is an Observation with no look-ups and no Details, beside all the Details that could be had.
+type Snapshot struct {
+	Observation *diagnose.Observation
+	Details     diagnose.Details `json:",omitzero"`
+	// DetailGaps are what asking for every detail added to the gaps.
+	DetailGaps []diagnose.Gap `json:",omitzero"`
+}
+
+// Lag is the group's true lag at an age.
+func (r *Recording) Lag(age time.Duration) int64 {
+	var lag int64
+	for _, p := range r.Partitions {
+		lag += max(0, p.Ends.Before(age)-p.Commits.Before(age))
+	}
+	return lag
+}
+
+// Save writes gzipped JSON into a folder, under the scenario's Kind.
+func (r *Recording) Save(dir string) error {
+	var packed bytes.Buffer
+	zip, _ := gzip.NewWriterLevel(&packed, gzip.BestCompression) // it fails only for an unknown level
+	return errors.Join(json.NewEncoder(zip).Encode(r), zip.Close(), os.MkdirAll(dir, 0o750),
+		os.WriteFile(filepath.Join(dir, r.Scenario.Kind+extension), packed.Bytes(), 0o600))
+}
+
+// LoadSet reads the recordings in a folder. It is an error if there are none.
+func LoadSet(dir string) ([]*Recording, error) {
+	paths, _ := filepath.Glob(filepath.Join(dir, "*"+extension)) // a bad pattern matches nothing
+	if len(paths) == 0 {
+		return nil, fmt.Errorf("%s holds no recordings", dir)
+	}
+	var set []*Recording
+	for _, path := range paths {
+		r, err := load(path)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+		set = append(set, r)
+	}
+	return set, nil
+}
+
+func load(path string) (*Recording, error) {
+	packed, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	zip, err := gzip.NewReader(bytes.NewReader(packed))
+	if err != nil {
+		return nil, err
+	}
+	r := new(Recording)
+	return r, json.NewDecoder(zip).Decode(r)
+}
