@@ -5,6 +5,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -17,8 +18,9 @@ import (
 )
 
 var (
-	runs = flag.Int("runs", 5, "timed runs of Kafka's tool, whose median is given; the binary gets three times as many")
-	hold = flag.Bool("hold", false, "keep the broker and the large group until interrupted, for profiling")
+	runs  = flag.Int("runs", 5, "timed runs of Kafka's tool, whose median is given; the binary gets three times as many")
+	large = flag.Bool("large", false, "stage and time only the large group")
+	hold  = flag.Bool("hold", false, "keep the broker and the large group until interrupted, for profiling")
 )
 
 func main() {
@@ -66,6 +68,9 @@ func run(ctx context.Context) error {
 	}
 	defer b.tap.Close()
 	fmt.Printf("Kafka %s on %s/%s with %d cores.\n\n%s", release.Version, runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), heading)
+	if *large {
+		return b.withGroup(ctx, largeGroup, func() error { return b.holdIfAsked(ctx) })
+	}
 	return b.runAll(ctx)
 }
 
@@ -94,12 +99,17 @@ func (b *bench) runAll(ctx context.Context) error {
 	}
 	return b.withGroup(ctx, largeGroup, func() error {
 		crowded, err := b.crowd(ctx, call{"partition_lag", largeGroup.name}, call{"diagnose_group", largeGroup.name}, call{"list_groups", ""}, call{"describe_group", largeGroup.name})
-		if fmt.Printf("\n%s\n%s\n", soaked, crowded); *hold {
-			log.Print("staged on ", b.kafka.Plain)
-			<-ctx.Done()
-		}
-		return err
+		fmt.Printf("\n%s\n%s\n", soaked, crowded)
+		return errors.Join(err, b.holdIfAsked(ctx))
 	})
+}
+
+func (b *bench) holdIfAsked(ctx context.Context) error {
+	if *hold {
+		log.Print("staged on ", b.kafka.Plain)
+		<-ctx.Done()
+	}
+	return nil
 }
 
 // withGroup compares the programs on a live group, and calls also before the group stops.

@@ -6,6 +6,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kafkalag/internal/offsetslog"
 )
 
 // A fetched holds the whole batches that one partition returned, transaction markers included. The first may begin before the offset asked for.
@@ -17,14 +19,29 @@ type fetched struct {
 	err     error
 }
 
-// fetch reads from the given offsets, with no session and no wait. A broker sends at most each bytes of a
-// partition and total bytes in all, except that the first batch of its answer always comes whole.
+// A rawFetch is one partition's answer, not yet decoded.
+type rawFetch struct {
+	batches []byte
+	err     error
+}
+
+// fetch is fetchRaw with the records decoded.
 func (c *client) fetch(ctx context.Context, offsets map[partitionID]int64, each, total int32, use func(partitionID, fetched)) {
+	c.fetchRaw(ctx, offsets, each, total, func(id partitionID, raw rawFetch) { use(id, c.decode(raw, offsets[id])) })
+}
+
+func (c *client) fetchOne(ctx context.Context, id partitionID, offset int64, maxBytes int32) fetched {
+	return c.decode(c.fetchOneRaw(ctx, id, offset, maxBytes), offset)
+}
+
+// fetchRaw reads from the given offsets, with no session and no wait. A broker sends at most each bytes of a
+// partition and total bytes in all, except that the first batch of its answer always comes whole.
+func (c *client) fetchRaw(ctx context.Context, offsets map[partitionID]int64, each, total int32, use func(partitionID, rawFetch)) {
 	byLeader := map[int32]map[string][]kmsg.FetchRequestTopicPartition{}
 	for id, offset := range offsets {
 		leader, known := c.topics[id.Topic].leaders[id.Index]
 		if !known || leader < 0 {
-			use(id, fetched{err: kerr.LeaderNotAvailable})
+			use(id, rawFetch{err: kerr.LeaderNotAvailable})
 			continue
 		}
 		if byLeader[leader] == nil {
@@ -58,25 +75,25 @@ func (c *client) fetch(ctx context.Context, offsets map[partitionID]int64, each,
 	}
 }
 
-// fetchOne follows a partition whose leader has changed since the metadata was read.
-func (c *client) fetchOne(ctx context.Context, id partitionID, offset int64, maxBytes int32) fetched {
+// fetchOneRaw follows a partition whose leader has changed since the metadata was read.
+func (c *client) fetchOneRaw(ctx context.Context, id partitionID, offset int64, maxBytes int32) rawFetch {
 	for {
-		result, leader := fetched{err: errNoAnswer}, c.topics[id.Topic].leaders[id.Index]
-		c.fetch(ctx, map[partitionID]int64{id: offset}, maxBytes, maxBytes, func(_ partitionID, f fetched) { result = f })
+		result, leader := rawFetch{err: errNoAnswer}, c.topics[id.Topic].leaders[id.Index]
+		c.fetchRaw(ctx, map[partitionID]int64{id: offset}, maxBytes, maxBytes, func(_ partitionID, f rawFetch) { result = f })
 		if result.err == nil || denied(result.err) || c.readTopics(ctx, []string{id.Topic}) != nil || c.topics[id.Topic].leaders[id.Index] == leader {
 			return result
 		}
 	}
 }
 
-func (c *client) deliver(req *kmsg.FetchRequest, resp *kmsg.FetchResponse, err error, offsets map[partitionID]int64, use func(partitionID, fetched)) {
+func (c *client) deliver(req *kmsg.FetchRequest, resp *kmsg.FetchResponse, err error, offsets map[partitionID]int64, use func(partitionID, rawFetch)) {
 	if err == nil {
 		err = kerr.ErrorForCode(resp.ErrorCode)
 	}
 	if err != nil {
 		for _, t := range req.Topics {
 			for _, p := range t.Partitions {
-				use(partitionID{Topic: t.Topic, Index: p.Partition}, fetched{err: err})
+				use(partitionID{Topic: t.Topic, Index: p.Partition}, rawFetch{err: err})
 			}
 		}
 		return
@@ -84,8 +101,8 @@ func (c *client) deliver(req *kmsg.FetchRequest, resp *kmsg.FetchResponse, err e
 	for _, t := range resp.Topics {
 		for _, p := range t.Partitions {
 			id := partitionID{Topic: t.Topic, Index: p.Partition}
-			if offset, asked := offsets[id]; asked {
-				use(id, c.decode(&p, offset))
+			if _, asked := offsets[id]; asked {
+				use(id, rawFetch{p.RecordBatches, kerr.ErrorForCode(p.ErrorCode)})
 			}
 		}
 	}
@@ -95,10 +112,25 @@ func (c *client) deliver(req *kmsg.FetchRequest, resp *kmsg.FetchResponse, err e
 // larger than largestInflated, and after enoughInflated of one partition.
 const largestInflated, enoughInflated = 16 << 20, 4 << 20
 
-func (c *client) decode(p *kmsg.FetchResponseTopicPartition, asked int64) fetched {
-	bounded := &inflater{Decompressor: c.kafka.OptValue(kgo.WithDecompressor).(kgo.Decompressor)}
-	batches, next := kgo.ProcessFetchPartition(kgo.ProcessFetchPartitionOpts{KeepControlRecords: true}, p, bounded, nil)
-	return fetched{batches.Records, max(next, asked), len(p.RecordBatches), batches.Err}
+func (c *client) decode(raw rawFetch, asked int64) fetched {
+	if raw.err != nil {
+		return fetched{err: raw.err}
+	}
+	opts := kgo.ProcessFetchPartitionOpts{KeepControlRecords: true}
+	batches, next := kgo.ProcessFetchPartition(opts, &kmsg.FetchResponseTopicPartition{RecordBatches: raw.batches}, c.newInflater(), nil)
+	return fetched{batches.Records, max(next, asked), len(raw.batches), batches.Err}
+}
+
+// splitBatches is for the offsets log, which reads its records where they lie.
+func (c *client) splitBatches(raw rawFetch) ([]offsetslog.Batch, error) {
+	if raw.err != nil {
+		return nil, raw.err
+	}
+	return offsetslog.SplitBatches(raw.batches, c.newInflater())
+}
+
+func (c *client) newInflater() *inflater {
+	return &inflater{Decompressor: c.kafka.OptValue(kgo.WithDecompressor).(kgo.Decompressor)}
 }
 
 type inflater struct {
@@ -126,7 +158,8 @@ func (s logSource) Bounds(ctx context.Context) (start, end int64, err error) {
 	return reading.log.Start, reading.log.End, reading.err
 }
 
-func (s logSource) Fetch(ctx context.Context, offset int64, maxBytes int32) ([]*kgo.Record, int64, int, error) {
-	f := s.client.fetchOne(ctx, s.id, offset, maxBytes)
-	return f.records, f.next, f.size, f.err
+func (s logSource) Fetch(ctx context.Context, offset int64, maxBytes int32) ([]offsetslog.Batch, int, error) {
+	raw := s.client.fetchOneRaw(ctx, s.id, offset, maxBytes)
+	batches, err := s.client.splitBatches(raw)
+	return batches, len(raw.batches), err
 }

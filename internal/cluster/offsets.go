@@ -11,6 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kafkalag/diagnose"
+	"kafkalag/internal/together"
 )
 
 type partitionID = diagnose.PartitionID
@@ -126,8 +127,11 @@ func (c *client) readLogs(ctx context.Context, ids []partitionID) map[partitionI
 			alive = append(alive, id)
 		}
 	}
-	stables := c.listEnds(ctx, readCommitted, alive)
-	starts := c.listOffsets(ctx, readUncommitted, askAll(alive, logStart))
+	var stables, starts map[partitionID]answer
+	together.Run(
+		func() { stables = c.listEnds(ctx, readCommitted, alive) },
+		func() { starts = c.listOffsets(ctx, readUncommitted, askAll(alive, logStart)) },
+	)
 	logs := make(map[partitionID]logReading, len(ids))
 	for _, id := range ids {
 		end := ends[id].offset

@@ -3,6 +3,8 @@ package cluster
 import (
 	"context"
 	"slices"
+
+	"kafkalag/internal/together"
 )
 
 // probesInFlight bounds the memory of the requests that are sent together. It is about a second of a broker's work.
@@ -63,5 +65,5 @@ func (c *client) runProbes(ctx context.Context, ps probes) {
 			}
 		})
 	}
-	together(max(1, inFlight), jobs...)
+	together.RunAtMost(max(1, inFlight), jobs...)
 }

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kgo"
-
 	"kafkalag/internal/offsetslog"
 )
 
@@ -34,20 +32,25 @@ func (c *client) readTails(ctx context.Context, groups []listedGroup, lookBack t
 			next[id] = max(b.log.Start, b.log.End-int64(each)/offsetslog.CommitBytes)
 		}
 	}
-	logs, tails := map[string]*offsetslog.Log{}, map[partitionID][]*kgo.Record{}
+	logs, tails := map[string]*offsetslog.Log{}, map[partitionID][]offsetslog.Batch{}
 	for range tailRounds {
 		asked := next
 		next = map[partitionID]int64{}
-		c.fetch(ctx, asked, each, tailBytes, func(id partitionID, f fetched) {
-			switch end := bounds[id].log.End; {
-			case f.err != nil:
-			case f.next < end:
-				next[id], tails[id] = f.next, append(tails[id], f.records...)
-			default:
-				tail := slices.Concat(tails[id], f.records)
-				for _, group := range residents[id] {
-					logs[group] = offsetslog.FromTail(tail, f.next, group, lookBack)
-				}
+		c.fetchRaw(ctx, asked, each, tailBytes, func(id partitionID, raw rawFetch) {
+			batches, err := c.splitBatches(raw)
+			if err != nil {
+				return
+			}
+			tail, reached := append(tails[id], batches...), asked[id]
+			if len(batches) > 0 {
+				reached = batches[len(batches)-1].Next
+			}
+			if reached < bounds[id].log.End {
+				next[id], tails[id] = reached, tail
+				return
+			}
+			for _, group := range residents[id] {
+				logs[group] = offsetslog.FromTail(tail, reached, group, lookBack)
 			}
 		})
 	}

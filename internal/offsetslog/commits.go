@@ -26,15 +26,15 @@ type commit struct {
 // A step is the move from one commit to a later one.
 type step struct{ from, to commit }
 
-func (s step) records() int64 { return s.to.offset - s.from.offset }
-func (s step) millis() int64  { return s.to.at - s.from.at }
+func (s *step) records() int64 { return s.to.offset - s.from.offset }
+func (s *step) millis() int64  { return s.to.at - s.from.at }
 
 // direct is false where commits were left out in between.
-func (s step) direct() bool { return s.from.index == s.to.index+1 }
+func (s *step) direct() bool { return s.from.index == s.to.index+1 }
 
 // outruns counts a step that stood still as one record, or every record of a quiet partition would be a jump.
-func (s step) outruns(other step) bool {
-	return s.direct() && float64(s.records())*float64(max(1, other.millis())) >= jumpRatio*float64(max(1, other.records()))*float64(max(1, s.millis()))
+func (s *step) outruns(other *step) bool {
+	return s.records() > 0 && s.direct() && float64(s.records())*float64(max(1, other.millis())) >= jumpRatio*float64(max(1, other.records()))*float64(max(1, s.millis()))
 }
 
 // A series is one partition's commits, taken in newest first and thinned out on the way. Of each bucket of
@@ -67,15 +67,14 @@ func (s *series) skip() {
 }
 
 func (s *series) take(c commit, g grid) {
-	next := s.oldest
-	this := step{c, next.from}
-	s.oldest, s.count = this, c.index+1
+	next, this := s.oldest, &s.oldest
+	this.to, this.from, s.count = this.from, c, c.index+1
 	if c.index == 0 {
 		s.kept, s.lastRepeat = append(s.kept, c), c
 		return
 	}
 	width := g.width(c.at)
-	if next.direct() && next.outruns(this) {
+	if next.outruns(this) {
 		s.noteJump(next)
 	}
 	if c.index < latestCommits || !sameBucket(c.at, this.to.at, width) {
@@ -94,10 +93,10 @@ func (s *series) take(c commit, g grid) {
 	}
 	s.lastRepeat = c
 	if this.records() < s.rewind.records() {
-		s.rewind = this
+		s.rewind = *this
 	}
-	if c.jumps || this.to.index > 0 && this.outruns(next) {
-		s.noteJump(this)
+	if c.jumps || this.to.index > 0 && this.outruns(&next) {
+		s.noteJump(*this)
 	}
 }
 

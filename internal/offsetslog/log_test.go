@@ -1,6 +1,7 @@
 package offsetslog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -27,6 +28,8 @@ type fakeLog struct {
 	end     int64
 	ahead   time.Duration
 	fetched int
+	// attributes holds those of the batches that have any, by offset.
+	attributes map[int64]int16
 }
 
 var (
@@ -62,11 +65,30 @@ func (l *fakeLog) noise(from, until time.Duration) {
 
 func (l *fakeLog) Bounds(context.Context) (int64, int64, error) { return 0, l.end, nil }
 
-func (l *fakeLog) Fetch(_ context.Context, offset int64, maxBytes int32) ([]*kgo.Record, int64, int, error) {
+// Fetch gives each record a batch of its own.
+func (l *fakeLog) Fetch(ctx context.Context, offset int64, maxBytes int32) ([]Batch, int, error) {
 	i, _ := slices.BinarySearchFunc(l.records, offset, func(r *kgo.Record, offset int64) int { return int(r.Offset - offset) })
-	records := slices.Clone(l.records[i:min(len(l.records), i+int(maxBytes)/CommitBytes)])
+	records := l.records[i:min(len(l.records), i+int(maxBytes)/CommitBytes)]
 	l.fetched += len(records)
-	return records, records[len(records)-1].Offset + 1, len(records) * CommitBytes, nil
+	var raw []byte
+	for _, r := range records {
+		raw = append(raw, encodeBatch(l.attributes[r.Offset], r)...)
+	}
+	batches, err := SplitBatches(raw, kgo.DefaultDecompressor())
+	return batches, len(records) * CommitBytes, cmp.Or(err, ctx.Err())
+}
+
+// lastInTransaction makes the last record part of a producer's transaction.
+func (l *fakeLog) lastInTransaction(producer int64, attributes int16) {
+	if l.attributes == nil {
+		l.attributes = map[int64]int16{}
+	}
+	l.records[len(l.records)-1].ProducerID, l.attributes[l.end-1] = producer, transactionalBit|attributes
+}
+
+func (l *fakeLog) marker(ago time.Duration, producer int64, commit byte) {
+	l.add(ago, []byte{0, 0, 0, commit}, nil)
+	l.lastInTransaction(producer, controlBit)
 }
 
 func read(t *testing.T, source *fakeLog, budget Budget) (*Log, Past) {
@@ -134,6 +156,30 @@ func TestALongWatchHoldsBoundedGroupRecords(t *testing.T) {
 	}
 	if h := log.Past(time.Now(), nil).History; log.membershipBytes > maxWatchedBytes || !log.Cut || h.Whole || minutesAgo(h.From) > 31 {
 		t.Errorf("%d bytes, from %d min ago", log.membershipBytes, minutesAgo(h.From))
+	}
+}
+
+func TestOnlyCommittedTransactionsCount(t *testing.T) {
+	var source fakeLog
+	for producer := range int64(3) {
+		source.commit(time.Minute, "g", producer)
+		source.lastInTransaction(producer, 0)
+	}
+	source.marker(0, 0, 1)
+	source.marker(0, 1, 0)
+	log, _ := read(t, &source, plenty)
+	if c := log.Commits(firstPart, time.Time{}); len(c) != 1 || c[0].Offset != 0 {
+		t.Errorf("an aborted and an open transaction are no commits: %+v", c)
+	}
+}
+
+func TestCancellationIsNoBudget(t *testing.T) {
+	var source fakeLog
+	source.commit(0, "g", 1)
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := Read(ctx, &source, classicGroup, time.Hour, plenty); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
 	}
 }
 

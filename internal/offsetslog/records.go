@@ -29,28 +29,29 @@ type key struct {
 	member    string
 }
 
-// decodeKey is false for a record of another group, or of a type that is not needed. The topic's name shares the memory of raw.
-func decodeKey(raw []byte, group string) (key, bool) {
+// decode is false for a record of another group, or of a type that is not needed. The topic's name shares the memory of raw.
+func (k *key) decode(raw []byte, group string) bool {
 	r := kbin.Reader{Src: raw}
-	k := key{kind: r.Int16()}
+	k.kind = r.Int16()
 	if r.UnsafeString() != group {
-		return k, false
+		return false
 	}
 	switch k.kind {
 	case legacyCommitRecord, commitRecord:
-		k.kind, k.partition = commitRecord, diagnose.PartitionID{Topic: r.UnsafeString(), Index: r.Int32()}
+		k.kind, k.partition.Topic, k.partition.Index = commitRecord, r.UnsafeString(), r.Int32()
 	case memberRecord, assignmentRecord:
 		k.member = r.String()
 	case classicRecord, epochRecord:
 	default:
-		return k, false
+		return false
 	}
-	return k, r.Ok()
+	return r.Ok()
 }
 
 // decodeOffset reads the field with which every version of a commit begins.
 func decodeOffset(value []byte) (int64, error) {
-	r := valueReader(value)
+	r := kbin.Reader{Src: value}
+	r.Int16() // the version
 	return r.Int64(), r.Complete()
 }
 

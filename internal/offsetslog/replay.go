@@ -23,26 +23,36 @@ type Past struct {
 // Past replays the log up to now. KIP-848 records name topics by id, which topicNames resolves.
 func (l *Log) Past(now time.Time, topicNames map[[16]byte]string) Past {
 	ahead := l.Ahead()
-	r := replay{topicNames: topicNames, known: map[string]diagnose.Member{}, rostered: l.whole}
-	for _, e := range slices.Backward(l.membership) {
-		e.at = e.at.Add(-ahead)
-		if r.apply(e) != nil {
-			r.past.Unreadable++
-		}
-	}
+	r := l.replay(topicNames)
 	from, whole := l.since.Add(-ahead), l.whole
 	if limit := now.Add(-l.lookBack); from.Before(limit) {
 		from, whole = limit, false
 	}
 	h := r.members.History(from)
 	h.Source, h.Whole, h.LastRecord = diagnose.FromOffsetsLog, whole, l.newest.Add(-ahead)
-	r.past.History = h
-	return r.past
+	past := r.past
+	past.History = h
+	return past
+}
+
+// replay uses the last one again unless the log has grown since, or that one lacked a topic's name.
+func (l *Log) replay(topicNames map[[16]byte]string) *replay {
+	if l.replayed != nil && !l.replayed.unnamed {
+		return l.replayed
+	}
+	l.replayed = &replay{topicNames: topicNames, known: map[string]diagnose.Member{}, rostered: l.whole}
+	for _, e := range slices.Backward(l.membership) {
+		e.at = e.at.Add(-l.Ahead())
+		if l.replayed.apply(e) != nil {
+			l.replayed.past.Unreadable++
+		}
+	}
+	return l.replayed
 }
 
 // Commits gives a partition's commits since a time and the one before, oldest first, on the local clock.
 func (l *Log) Commits(id diagnose.PartitionID, from time.Time) []diagnose.Commit {
-	if s := l.commits[id]; s != nil {
+	if s := l.commits.find(id); s != nil {
 		return s.since(from, l.Ahead())
 	}
 	return nil
@@ -51,7 +61,7 @@ func (l *Log) Commits(id diagnose.PartitionID, from time.Time) []diagnose.Commit
 // Topics names the topics on which the part that was read holds a commit that still stands.
 func (l *Log) Topics() []string {
 	names := map[string]bool{}
-	for id, s := range l.commits {
+	for id, s := range l.commits.all() {
 		if s.count > 0 {
 			names[id.Topic] = true
 		}
@@ -67,6 +77,8 @@ type replay struct {
 	rostered bool
 	// known holds the KIP-848 members that have a record, present or not.
 	known map[string]diagnose.Member
+	// unnamed is true where an assignment held a topic whose name was not given.
+	unnamed bool
 }
 
 func (r *replay) apply(e entry) error {
@@ -160,7 +172,9 @@ func (r *replay) applyReconciliation(e entry) error {
 	r.members.Arrive(e.at, m)
 	var assigned []diagnose.Assignment
 	for _, owned := range step.assigned {
-		assigned = append(assigned, diagnose.Assignment{Topic: r.topicNames[owned.topicID], Partitions: owned.partitions})
+		name, named := r.topicNames[owned.topicID]
+		r.unnamed = r.unnamed || !named
+		assigned = append(assigned, diagnose.Assignment{Topic: name, Partitions: owned.partitions})
 	}
 	if !r.members.Owns(m.ID, assigned) {
 		r.members.Assign(e.at, m.ID, assigned)

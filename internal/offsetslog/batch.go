@@ -1,0 +1,116 @@
+package offsetslog
+
+import (
+	"encoding/binary"
+	"errors"
+	"hash/crc32"
+
+	"github.com/twmb/franz-go/pkg/kbin"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+// The layout of a record batch: where its length, its magic byte and the part under its CRC begin, and the bits of its attributes.
+const (
+	lengthAt, lengthEnd, magicAt, checkedFrom = 8, 12, 16, 21
+	batchMagic                                = 2
+
+	codecBits, appendTimeBit, transactionalBit, controlBit = 0x07, 0x08, 0x10, 0x20
+)
+
+var (
+	castagnoli = crc32.MakeTable(crc32.Castagnoli)
+	errDamaged = errors.New("a record batch is damaged")
+)
+
+// A Batch is one record batch of the offsets log. A large group has millions of commits in it, and the
+// library takes several times as long to build a value for each as it takes to read them where they lie.
+type Batch struct {
+	// plain has its records still encoded. Those of a compressed batch, or of an older format, are in decoded.
+	plain   kmsg.RecordBatch
+	decoded []*kgo.Record
+	// first is its base offset, and Next the offset after it.
+	first, Next int64
+}
+
+// A record shares the memory of its batch. Its time is in milliseconds.
+type record struct {
+	offset, at, producer   int64
+	key, value             []byte
+	control, transactional bool
+}
+
+// SplitBatches gives the whole batches of a fetch: a broker may cut the last one short.
+func SplitBatches(raw []byte, decompressor kgo.Decompressor) ([]Batch, error) {
+	var batches []Batch
+	for len(raw) > magicAt {
+		size := lengthEnd + int64(binary.BigEndian.Uint32(raw[lengthAt:]))
+		if size > int64(len(raw)) {
+			break
+		}
+		b, err := readBatch(raw[:size], decompressor)
+		if errors.As(err, new(*kgo.ErrDecompressTooLarge)) && len(batches) > 0 {
+			break // the next fetch begins with it
+		}
+		if err != nil {
+			return nil, err
+		}
+		batches, raw = append(batches, b), raw[size:]
+	}
+	return batches, nil
+}
+
+func readBatch(raw []byte, decompressor kgo.Decompressor) (Batch, error) {
+	if len(raw) <= checkedFrom {
+		return Batch{}, errDamaged
+	}
+	b := Batch{first: int64(binary.BigEndian.Uint64(raw))}
+	if raw[magicAt] == batchMagic {
+		if b.plain.ReadFrom(raw) != nil || int32(crc32.Checksum(raw[checkedFrom:], castagnoli)) != b.plain.CRC {
+			return Batch{}, errDamaged
+		}
+		if b.Next = b.first + int64(b.plain.LastOffsetDelta) + 1; b.plain.Attributes&codecBits == 0 {
+			return b, nil
+		}
+	}
+	opts := kgo.ProcessFetchPartitionOpts{KeepControlRecords: true}
+	part, next := kgo.ProcessFetchPartition(opts, &kmsg.FetchResponseTopicPartition{RecordBatches: raw}, decompressor, nil)
+	if len(part.Records) > 0 {
+		b.first = min(b.first, part.Records[0].Offset) // an older format gives its last offset
+	}
+	return Batch{decoded: part.Records, first: b.first, Next: next}, part.Err
+}
+
+func (b *Batch) count() int { return max(0, int(b.plain.NumRecords)) + len(b.decoded) }
+
+func countRecords(batches []Batch) int {
+	count := 0
+	for i := range batches {
+		count += batches[i].count()
+	}
+	return count
+}
+
+// appendRecords adds the records, oldest first.
+func (b *Batch) appendRecords(records []record) ([]record, error) {
+	for _, r := range b.decoded {
+		records = append(records, record{r.Offset, r.Timestamp.UnixMilli(), r.ProducerID, r.Key, r.Value, r.Attrs.IsControl(), r.Attrs.IsTransactional()})
+	}
+	attributes, all := b.plain.Attributes, kbin.Reader{Src: b.plain.Records}
+	r := record{producer: b.plain.ProducerID, control: attributes&controlBit != 0, transactional: attributes&transactionalBit != 0}
+	for range b.plain.NumRecords {
+		fields := kbin.Reader{Src: all.VarintBytes()}
+		fields.Int8() // unused attributes
+		r.at = b.plain.FirstTimestamp + fields.Varlong()
+		r.offset = b.first + int64(fields.Varint())
+		r.key, r.value = fields.VarintBytes(), fields.VarintBytes()
+		if !fields.Ok() {
+			return nil, errDamaged
+		}
+		if attributes&appendTimeBit != 0 {
+			r.at = b.plain.MaxTimestamp
+		}
+		records = append(records, r)
+	}
+	return records, nil
+}

@@ -1,0 +1,178 @@
+package offsetslog
+
+import (
+	"encoding/binary"
+	"slices"
+	"time"
+
+	"kafkalag/diagnose"
+)
+
+const (
+	// maxMembershipBytes bounds the group records that are held, which are large in a large group.
+	maxMembershipBytes = 16 << 20
+	// maxWatchedBytes leaves a watch as much again.
+	maxWatchedBytes = 2 * maxMembershipBytes
+)
+
+// A stretch is a range of the log, taken in newest first.
+type stretch struct {
+	membership      []entry
+	membershipBytes int
+	commits         commitTable
+	// committed holds, for each producer, how the transaction being read ended.
+	committed map[int64]bool
+	// newest is the time of the latest record of any group. The records are unbroken
+	// from the one at offset oldest and time since; whole says that none came before.
+	newest, since time.Time
+	oldest        int64
+	broken, whole bool
+	// reached is the time of the oldest record read.
+	reached time.Time
+	// lookBack is how far before newest commits are wanted.
+	lookBack time.Duration
+}
+
+type entry struct {
+	key
+	at    time.Time
+	value []byte
+}
+
+func (e entry) size() int {
+	const overhead = 100 // the entry itself
+	return overhead + len(e.member) + len(e.value)
+}
+
+func newStretch(end int64, lookBack time.Duration) stretch {
+	return stretch{commits: commitTable{topics: map[string]*topicCommits{}}, committed: map[int64]bool{}, oldest: end, lookBack: lookBack}
+}
+
+func (s *stretch) empty() bool { return len(s.membership) == 0 && s.commits.partitions == 0 }
+
+func (s *stretch) prepend(newer stretch) {
+	s.membership, s.newest = slices.Concat(newer.membership, s.membership), newer.newest
+	for id, commits := range newer.commits.all() {
+		s.commits.findOrAdd(id).addNewer(commits, s.grid())
+	}
+	s.membershipBytes += newer.membershipBytes
+}
+
+func (s *stretch) grid() grid { return newGrid(s.newest.UnixMilli(), s.commits.partitions) }
+
+// shed drops the oldest group records once a long watch has gathered too many, and reports whether it did.
+func (s *stretch) shed() bool {
+	held := len(s.membership)
+	for n := held; s.membershipBytes > maxWatchedBytes && n > 1; n-- {
+		s.membershipBytes -= s.membership[n-1].size()
+		s.membership, s.whole = slices.Delete(s.membership, n-1, n), false
+		if first := s.membership[n-2].at; first.After(s.since) {
+			s.since = first
+		}
+	}
+	return len(s.membership) < held
+}
+
+// addAll takes batches, given oldest first, that came before those already taken.
+func (s *stretch) addAll(batches []Batch, group string) (err error) {
+	var records []record
+	for i := range slices.Backward(batches) {
+		if records, err = batches[i].appendRecords(records[:0]); err != nil {
+			return err
+		}
+		var now instant
+		for j := range slices.Backward(records) {
+			r := &records[j]
+			if now.time.IsZero() || r.at != now.millis {
+				now = s.reach(r.at)
+			}
+			s.addOlder(r, &now, group)
+		}
+	}
+	s.whole = s.oldest == 0
+	return nil
+}
+
+// An instant is what follows from a record's time. All the records of one request share it.
+type instant struct {
+	millis int64
+	time   time.Time
+	// old is true before the look-back.
+	old  bool
+	grid grid
+}
+
+func (s *stretch) reach(millis int64) instant {
+	at := time.UnixMilli(millis).UTC()
+	if s.newest.IsZero() {
+		s.newest, s.since = at, at
+	}
+	s.reached = at
+	return instant{millis, at, s.newest.Sub(at) > s.lookBack, s.grid()}
+}
+
+// addOlder takes the record before those already taken.
+func (s *stretch) addOlder(r *record, now *instant, group string) {
+	// A missing offset means compaction, which keeps only the last record for each key.
+	if s.broken = s.broken || r.offset != s.oldest-1; !s.broken {
+		s.oldest, s.since = r.offset, now.time
+	}
+	if r.control {
+		const commitMarker = 1
+		s.committed[r.producer] = len(r.key) >= 4 && binary.BigEndian.Uint16(r.key[2:]) == commitMarker
+		return
+	}
+	var k key
+	if !k.decode(r.key, group) || r.transactional && !s.committed[r.producer] {
+		return
+	}
+	if k.kind != commitRecord {
+		e := entry{k, now.time, slices.Clone(r.value)}
+		s.membership, s.membershipBytes = append(s.membership, e), s.membershipBytes+e.size()
+		return
+	}
+	commits := s.commits.findOrAdd(k.partition)
+	if commits.closed {
+		return
+	}
+	if offset, err := decodeOffset(r.value); err == nil {
+		if s.broken {
+			commits.skip()
+		}
+		commits.addOlder(r.at, offset, now.grid)
+	}
+	commits.closed = r.value == nil || s.broken || now.old
+}
+
+// reachesPast reports whether the look-back was read, with the records that say how the group stood when it began.
+func (s *stretch) reachesPast(live diagnose.Group) bool {
+	begin := s.newest.Add(-s.lookBack)
+	if s.reached.After(begin) && !s.broken {
+		return false
+	}
+	if live.Type == diagnose.Classic && live.ProtocolType == "" {
+		return s.commits.partitions > 0 // it has never had members
+	}
+	described := map[string]bool{}
+	settled, peopled := false, false
+	for _, e := range s.membership {
+		switch e.kind {
+		case classicRecord:
+			g, _ := decodeGeneration(e.value)
+			settled = settled || !e.at.After(begin) || g.number <= 1
+			peopled = peopled || len(g.members) > 0 || g.number == 0
+			if settled && peopled && live.Type == diagnose.Classic {
+				return true
+			}
+		case epochRecord:
+			const firstEpoch = 2 // 1 before Kafka 4.3
+			epoch, _ := decodeEpoch(e.value)
+			settled = settled || !e.at.After(begin) || epoch <= firstEpoch
+		case memberRecord:
+			described[e.member] = described[e.member] || e.value != nil
+			peopled = peopled || e.value != nil
+		}
+	}
+	return live.Type == diagnose.Consumer && settled && peopled &&
+		!slices.ContainsFunc(live.Members, func(m diagnose.Member) bool { return !described[m.ID] })
+}
