@@ -1,6 +1,8 @@
 package tools
 
 import (
+	"time"
+
 	"golang.org/x/sync/errgroup"
 
 	"kafkalag/diagnose"
@@ -24,12 +26,14 @@ type watchArgs struct {
 
 type diagnosisArgs struct {
 	watchArgs
+	momentArg
 	LogPaths []string `json:"log_paths,omitempty" jsonschema_description:"Consumer or broker log files in the workspace. They tell a poll timeout from a crash."`
 }
 
 type diagnosisResult struct {
 	Summary       string             `json:"summary"`
 	Group         string             `json:"group"`
+	At            string             `json:"at,omitempty"`
 	Status        diagnose.Status    `json:"status" jsonschema:"enum=OK,enum=WARN,enum=ERROR,enum=STOP,enum=UNKNOWN"`
 	Findings      []diagnose.Finding `json:"findings"`
 	State         string             `json:"state,omitempty"`
@@ -51,6 +55,10 @@ type diagnosisResult struct {
 }
 
 func (box *toolbox) diagnoseGroup(c call, args diagnosisArgs) (*diagnosisResult, error) {
+	at, err := args.moment(time.Now(), args.windowArg)
+	if err != nil {
+		return nil, err
+	}
 	logs, closeAll, err := box.open(args.LogPaths)
 	if err != nil {
 		return nil, err
@@ -62,12 +70,12 @@ func (box *toolbox) diagnoseGroup(c call, args diagnosisArgs) (*diagnosisResult,
 	both, ctx := errgroup.WithContext(c)
 	both.Go(func() (err error) {
 		defer survive("reading the logs", &err)
-		evidence, err = offline.Read(ctx, args.Group, logs...)
+		evidence, err = offline.ReadUntil(ctx, args.Group, at, logs...)
 		return err
 	})
 	both.Go(func() (err error) {
 		defer survive("reading the group", &err)
-		o, err = box.observeForDiagnosis(call{ctx, c.progress}, args.Group, args.windowArg)
+		o, err = box.observeForDiagnosis(call{ctx, c.progress}, args.Group, args.windowArg, at)
 		return err
 	})
 	if err := both.Wait(); err != nil {
@@ -83,6 +91,9 @@ func resultOf(o *diagnose.Observation, d diagnose.Diagnosis) *diagnosisResult {
 		State: quote.Text(o.Group.State), MemberCount: memberCount(o), TotalLag: d.Lag.Total, LagIsPartial: d.Lag.Partial, MaxLagSeconds: d.Lag.MaxSeconds, Rates: d.Rates,
 		Source: o.History.Source, WatchedSeconds: wholeSeconds(o.Watched),
 		Skipped: skipped(o.Gaps), findingCount: len(d.Findings),
+	}
+	if o.Past {
+		r.At = o.At.Format(time.RFC3339)
 	}
 	if !o.History.Unbroken.IsZero() {
 		r.CoversSeconds = new(wholeSeconds(o.At.Sub(o.History.Unbroken)))

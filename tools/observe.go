@@ -30,9 +30,10 @@ func (box *toolbox) observe(c call, group string, scope cluster.Scope, window wi
 	return box.cluster.Observe(c, group, scope, cluster.Inquiry{Needs: needs, Window: window.duration(), Progress: c.progress})
 }
 
-// observeForDiagnosis adds the long history. Prometheus is asked only once the cluster has answered, and so never under --offline.
-func (box *toolbox) observeForDiagnosis(c call, group string, window windowArg) (*diagnose.Observation, error) {
-	o, err := box.observe(c, group, everything, window, diagnosisNeeds)
+// observeForDiagnosis adds the long history, up to the moment observed. at is zero for the present.
+// Prometheus is asked only once the cluster has answered, and so never under --offline.
+func (box *toolbox) observeForDiagnosis(c call, group string, window windowArg, at time.Time) (*diagnose.Observation, error) {
+	o, err := box.cluster.Observe(c, group, everything, cluster.Inquiry{Needs: diagnosisNeeds, Window: window.duration(), At: at, Progress: c.progress})
 	if err == nil {
 		box.prometheus.AddArchive(c, o, shiftLookBack, longLookBack)
 	}

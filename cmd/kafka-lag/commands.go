@@ -10,9 +10,13 @@ func everyTool() []toolCommand {
 		tool: "diagnose_group", use: "diagnose GROUP [LOG...]", short: "Find why a group lags or rebalances",
 		long: "Find why a group lags or rebalances: a verdict, its evidence, and what to do.\n" +
 			"It answers at once where Kafka's offsets log settles the question, and\notherwise watches the group for 15 to 40 s.\n\n" + diagnosisExits,
-		examples: []string{"diagnose orders --bootstrap-server localhost:9092", "diagnose orders --report incident.html", "diagnose orders logs/*.log", "diagnose --group orders --window-seconds 600 --json"},
-		options:  []option{window, {"log-paths", "also read this `LOG` of a consumer or a broker, or - for standard input; can be repeated", inputFiles}},
-		saves:    reportFile,
+		examples: []string{"diagnose orders --bootstrap-server localhost:9092", "diagnose orders --report incident.html", "diagnose orders logs/*.log", "diagnose orders --at 20m", "diagnose --group orders --window-seconds 600 --json"},
+		options: []option{
+			window,
+			{name: "at", usage: "diagnose as of a past `TIME`: RFC 3339, or a duration ago such as 20m"},
+			{"log-paths", "also read this `LOG` of a consumer or a broker, or - for standard input; can be repeated", inputFiles},
+		},
+		saves: reportFile,
 	}, {
 		tool: "list_groups", use: "groups [FILTER]", short: "List the groups, those that need attention first",
 		examples: []string{"groups --bootstrap-server localhost:9092", "groups orders --limit 200"},

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -30,7 +31,7 @@ type bisection struct {
 
 // bisect dates many partitions at once, with one probe of each in a request.
 func (d *dating) bisect(ctx context.Context, parts []*diagnose.Partition) {
-	present := now().Add(d.ahead).UnixMilli()
+	present := cmp.Or(d.present, now()).Add(d.ahead).UnixMilli()
 	open := map[partitionID]*bisection{}
 	for _, p := range parts {
 		open[p.PartitionID] = &bisection{part: p, target: p.Position(), above: p.Log.End, limit: present + 1}

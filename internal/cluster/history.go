@@ -26,19 +26,24 @@ var (
 
 func (s *study) readLog(ctx context.Context) {
 	group := s.latest.group
-	partition, found := s.client.offsetsPartition(group.ID)
-	if !found {
-		s.logErr = cmp.Or[error](s.client.topics[offsetslog.Topic].err, kerr.UnknownTopicOrPartition)
-		return
-	}
-	if s.logErr = logApplies(group); s.logErr != nil {
+	source, usable := s.logSource()
+	if !usable {
 		return
 	}
 	budget := logBudget
 	if !s.wantsPast() && group.State == diagnose.Stable {
 		budget = glanceBudget
 	}
-	s.log, s.logErr = offsetslog.Read(ctx, logSource{s.client, partition}, group, s.scope.LookBack, budget)
+	s.log, s.logErr = offsetslog.Read(ctx, source, group, s.scope.LookBack, budget)
+}
+
+// logSource is the group's partition of the offsets log. Where that cannot be used, logErr says why.
+func (s *study) logSource() (_ logSource, usable bool) {
+	partition, found := s.client.offsetsPartition(s.latest.group.ID)
+	if s.logErr = logApplies(s.latest.group); !found {
+		s.logErr = cmp.Or[error](s.client.topics[offsetslog.Topic].err, kerr.UnknownTopicOrPartition)
+	}
+	return logSource{s.client, partition}, s.logErr == nil
 }
 
 // logApplies is an error for a group whose membership records are not decoded.

@@ -37,12 +37,17 @@ type Inquiry struct {
 	Needs func(*diagnose.Observation) diagnose.Needs
 	// Window, if set, is watched in full and takes the place of any other watch.
 	Window *time.Duration
+	// At, if set, is a past moment to observe in place of the present. Nothing is then watched, and no detail is fetched.
+	At time.Time
 	// Progress, if set, is told about once a second how much of a watch has passed.
 	Progress func(done, total time.Duration)
 }
 
 // Observe reads a group. It watches and reads again while the inquiry needs that, and last fetches the details that it still needs.
 func (c *Cluster) Observe(ctx context.Context, group string, scope Scope, inquiry Inquiry) (*diagnose.Observation, error) {
+	if !inquiry.At.IsZero() {
+		return c.observeAt(ctx, group, scope, inquiry.At)
+	}
 	s, err := c.begin(ctx, group, scope)
 	if err != nil {
 		return nil, err

@@ -41,7 +41,7 @@ func (c *client) readTails(ctx context.Context, groups []listedGroup, lookBack t
 			if err != nil {
 				return
 			}
-			tail, reached := append(tails[id], batches...), asked[id]
+			tail, reached := slices.Concat(tails[id], batches), asked[id]
 			if len(batches) > 0 {
 				reached = batches[len(batches)-1].Next
 			}
@@ -50,7 +50,7 @@ func (c *client) readTails(ctx context.Context, groups []listedGroup, lookBack t
 				return
 			}
 			for _, group := range residents[id] {
-				logs[group] = offsetslog.FromTail(tail, reached, group, lookBack)
+				logs[group] = offsetslog.FromBatches(tail, reached, group, lookBack)
 			}
 		})
 	}

@@ -28,6 +28,8 @@ const (
 type dating struct {
 	client *client
 	ahead  time.Duration
+	// present is when the logs had the ends that are known, on the local clock. It is zero for now.
+	present time.Time
 	// unreadable holds the topics whose records could not be read, and why.
 	unreadable map[string]error
 }

@@ -101,6 +101,7 @@ func (r *Reader) Logs(group string, unnamed bool, now time.Time) *diagnose.Logs 
 	if !known {
 		return nil
 	}
+	now = cmp.Or(r.cutoff.now, now) // a log may run on past the moment
 	var shifts [2][clocks]time.Duration
 	var ends [2]time.Time
 	for s := range ends {
@@ -113,7 +114,7 @@ func (r *Reader) Logs(group string, unnamed bool, now time.Time) *diagnose.Logs 
 			}
 		}
 	}
-	logs := &diagnose.Logs{ClientsEnd: ends[0], BrokersEnd: ends[1], Zoned: true}
+	logs := &diagnose.Logs{ClientsEnd: r.cutoff.limit(ends[0]), BrokersEnd: r.cutoff.limit(ends[1]), Zoned: true}
 	var logged []event
 	for _, e := range all {
 		if e.quoted {
@@ -122,6 +123,9 @@ func (r *Reader) Logs(group string, unnamed bool, now time.Time) *diagnose.Logs 
 		}
 		if e.clock != noClock {
 			e.At = e.At.Add(shifts[side(e.ByBroker)][e.clock])
+		}
+		if r.cutoff.after(e.At) {
+			continue
 		}
 		logged, logs.Zoned = append(logged, e), logs.Zoned && e.clock == zonedTime
 	}

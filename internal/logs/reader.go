@@ -35,8 +35,9 @@ type Reader struct {
 	// Crowded is true where a group was left out for being one too many.
 	Crowded bool
 
-	input input
-	lower []byte
+	cutoff cutoff
+	input  input
+	lower  []byte
 }
 
 // An input is what holds for the present file or text.
@@ -103,7 +104,7 @@ func (r *Reader) Line(line string) {
 	} else {
 		group = in.aliases[alias]
 	}
-	if m.Kind == mention {
+	if m.Kind == mention || r.cutoff.surelyAfter(in.at, in.clock) {
 		return
 	}
 	m.At, m.InstanceID = in.at, cmp.Or(m.InstanceID, strings.Clone(prefix.instance))

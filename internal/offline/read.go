@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -55,8 +56,14 @@ type Evidence struct {
 
 // Read streams the inputs. Of logs, it keeps only what concerns the group, unless that is blank.
 func Read(ctx context.Context, group string, inputs ...Input) (*Evidence, error) {
+	return ReadUntil(ctx, group, time.Time{}, inputs...)
+}
+
+// ReadUntil is Read without what was logged after a past moment, unless that is zero.
+func ReadUntil(ctx context.Context, group string, moment time.Time, inputs ...Input) (*Evidence, error) {
 	e := &Evidence{group: group, captures: map[string][]*diagnose.Observation{}, inputs: len(inputs), left: MaxBytes}
 	e.logs = logs.NewReader(func(name string) bool { return group == "" || e.asksFor(name) })
+	e.logs.StopAt(moment, time.Now())
 	for _, in := range inputs {
 		err := e.read(ctx, in)
 		if errors.Is(err, context.DeadlineExceeded) {

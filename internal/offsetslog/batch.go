@@ -5,7 +5,6 @@ import (
 	"errors"
 	"hash/crc32"
 
-	"github.com/twmb/franz-go/pkg/kbin"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
@@ -96,21 +95,53 @@ func (b *Batch) appendRecords(records []record) ([]record, error) {
 	for _, r := range b.decoded {
 		records = append(records, record{r.Offset, r.Timestamp.UnixMilli(), r.ProducerID, r.Key, r.Value, r.Attrs.IsControl(), r.Attrs.IsTransactional()})
 	}
-	attributes, all := b.plain.Attributes, kbin.Reader{Src: b.plain.Records}
-	r := record{producer: b.plain.ProducerID, control: attributes&controlBit != 0, transactional: attributes&transactionalBit != 0}
+	attributes, rest := b.plain.Attributes, b.plain.Records
 	for range b.plain.NumRecords {
-		fields := kbin.Reader{Src: all.VarintBytes()}
-		fields.Int8() // unused attributes
-		r.at = b.plain.FirstTimestamp + fields.Varlong()
-		r.offset = b.first + int64(fields.Varint())
-		r.key, r.value = fields.VarintBytes(), fields.VarintBytes()
-		if !fields.Ok() {
+		records = append(records, record{})
+		r := &records[len(records)-1]
+		if rest = r.decode(rest); rest == nil {
 			return nil, errDamaged
 		}
+		r.offset, r.at, r.producer = r.offset+b.first, r.at+b.plain.FirstTimestamp, b.plain.ProducerID
+		r.control, r.transactional = attributes&controlBit != 0, attributes&transactionalBit != 0
 		if attributes&appendTimeBit != 0 {
 			r.at = b.plain.MaxTimestamp
 		}
-		records = append(records, r)
 	}
 	return records, nil
+}
+
+// decode reads one record, whose offset and time are then relative to its batch. It gives what follows, or nil if it is damaged.
+func (r *record) decode(raw []byte) (rest []byte) {
+	fields, rest := varintBytes(raw)
+	if len(fields) == 0 {
+		return nil
+	}
+	r.at, fields = varint(fields[1:]) // after the unused attributes
+	r.offset, fields = varint(fields)
+	r.key, fields = varintBytes(fields)
+	if r.value, fields = varintBytes(fields); fields == nil {
+		return nil
+	}
+	return rest
+}
+
+// varint gives a nil rest for damaged bytes, and so does every read that follows.
+func varint(raw []byte) (_ int64, rest []byte) {
+	value, size := binary.Varint(raw)
+	if size <= 0 {
+		return 0, nil
+	}
+	return value, raw[size:]
+}
+
+func varintBytes(raw []byte) (bytes, rest []byte) {
+	switch size, rest := varint(raw); {
+	case size < 0:
+		return nil, rest
+	case size > int64(len(rest)):
+		return nil, nil
+	default:
+		return rest[:size], rest[size:]
+	}
 }

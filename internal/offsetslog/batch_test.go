@@ -102,7 +102,7 @@ func FuzzBatches(f *testing.F) {
 	f.Fuzz(func(_ *testing.T, raw []byte) {
 		for _, raw := range [][]byte{raw, sealed(slices.Clone(raw))} {
 			batches, _ := SplitBatches(raw, kgo.DefaultDecompressor())
-			if log := FromTail(batches, 2, "g", time.Hour); log != nil {
+			if log := FromBatches(batches, 2, "g", time.Hour); log != nil {
 				log.Commits(firstPart, log.Past(noon, nil).History.From)
 			}
 		}
@@ -126,7 +126,7 @@ func BenchmarkWideGroup(b *testing.B) {
 	}
 	b.SetBytes(int64(len(raw)))
 	for b.Loop() {
-		if batches, err := SplitBatches(raw, nil); err != nil || FromTail(batches, end, "g", time.Hour) == nil {
+		if batches, err := SplitBatches(raw, nil); err != nil || FromBatches(batches, end, "g", time.Hour) == nil {
 			b.Fatal(err)
 		}
 	}

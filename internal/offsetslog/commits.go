@@ -41,22 +41,17 @@ func (s *step) outruns(other *step) bool {
 // the grid it keeps the last commit, and the ends of a pause, of a run of repeats, of the largest rewind
 // and of the largest jump. So however erratic the commits are, a bucket holds only a few.
 type series struct {
-	// kept is newest first.
-	kept []commit
+	// closed is true once older commits no longer matter: they were deleted, or one before the look-back is known.
+	closed bool
 	// count is how many commits were taken in, and oldest is the step from the last of them.
 	count  int32
 	oldest step
+	// kept is newest first.
+	kept []commit
 	// lastRepeat is the newest commit of the run of one offset that is being read.
 	lastRepeat commit
 	// rewind and jump are the largest so far in the bucket that is being read.
 	rewind, jump step
-	// closed is true once older commits no longer matter: they were deleted, or one before the look-back is known.
-	closed bool
-}
-
-// addOlder takes the commit before those already taken.
-func (s *series) addOlder(at, offset int64, g grid) {
-	s.take(commit{at: at, offset: offset, index: s.count}, g)
 }
 
 // skip notes that commits before those already taken may be missing, as after compaction.
@@ -66,11 +61,15 @@ func (s *series) skip() {
 	}
 }
 
-func (s *series) take(c commit, g grid) {
+// addOlder takes the commit before those already taken.
+func (s *series) addOlder(at, offset int64, jumps bool, g grid) {
 	next, this := s.oldest, &s.oldest
-	this.to, this.from, s.count = this.from, c, c.index+1
+	this.to = this.from
+	c := &this.from
+	c.at, c.offset, c.index, c.jumps = at, offset, s.count, jumps
+	s.count++
 	if c.index == 0 {
-		s.kept, s.lastRepeat = append(s.kept, c), c
+		s.kept, s.lastRepeat = append(s.kept, *c), *c
 		return
 	}
 	width := g.width(c.at)
@@ -79,7 +78,7 @@ func (s *series) take(c commit, g grid) {
 	}
 	if c.index < latestCommits || !sameBucket(c.at, this.to.at, width) {
 		s.closeBucket()
-		s.keep(c)
+		s.keep(*c)
 	}
 	if this.direct() && this.millis() > width {
 		s.keep(this.to)
@@ -91,7 +90,7 @@ func (s *series) take(c commit, g grid) {
 		s.keep(s.lastRepeat)
 		s.keep(this.to)
 	}
-	s.lastRepeat = c
+	s.lastRepeat = *c
 	if this.records() < s.rewind.records() {
 		s.rewind = *this
 	}
@@ -146,8 +145,8 @@ func (s *series) addNewer(newer *series, g grid) {
 		return
 	}
 	for _, c := range older {
-		c.index += shift
-		s.take(c, g)
+		s.count = shift + c.index
+		s.addOlder(c.at, c.offset, c.jumps, g)
 	}
 	s.closed = closed
 }
@@ -176,7 +175,7 @@ func Thin(commits []diagnose.Mark, now time.Time, partitions int) []diagnose.Com
 	var s series
 	g := newGrid(now.UnixMilli(), partitions)
 	for _, c := range slices.Backward(commits) {
-		s.addOlder(c.At.UnixMilli(), c.Offset, g)
+		s.addOlder(c.At.UnixMilli(), c.Offset, false, g)
 	}
 	return s.since(time.Time{}, 0)
 }

@@ -33,7 +33,7 @@ func watched(marks []diagnose.Mark, _ time.Time, partitions int) []diagnose.Comm
 		var tail series
 		g := newGrid(few[len(few)-1].At.UnixMilli(), partitions)
 		for _, m := range slices.Backward(few) {
-			tail.addOlder(m.At.UnixMilli(), m.Offset, g)
+			tail.addOlder(m.At.UnixMilli(), m.Offset, false, g)
 		}
 		all.addNewer(&tail, g)
 	}

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kgo"
+
 	"kafkalag/diagnose"
 )
 
@@ -66,8 +68,13 @@ func Read(ctx context.Context, source Source, live diagnose.Group, lookBack time
 	return l, nil
 }
 
-// FromTail is what the last batches of the log hold on a group, or nil if they are damaged or do not mention it. It cannot catch up.
-func FromTail(batches []Batch, end int64, group string, lookBack time.Duration) *Log {
+// FromTail is FromBatches for records that are already decoded, oldest first.
+func FromTail(records []*kgo.Record, end int64, group string, lookBack time.Duration) *Log {
+	return FromBatches([]Batch{{decoded: records}}, end, group, lookBack)
+}
+
+// FromBatches is what the last batches of the log hold on a group, or nil if they are damaged or do not mention it. It cannot catch up.
+func FromBatches(batches []Batch, end int64, group string, lookBack time.Duration) *Log {
 	l := &Log{group: group, stretch: newStretch(end, lookBack), end: end}
 	if l.addAll(batches, group) != nil || l.empty() {
 		return nil

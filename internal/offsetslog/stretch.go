@@ -20,8 +20,8 @@ type stretch struct {
 	membership      []entry
 	membershipBytes int
 	commits         commitTable
-	// committed holds, for each producer, how the transaction being read ended.
-	committed map[int64]bool
+	// endings holds, for each producer, how the transaction being read ended.
+	endings map[int64]ending
 	// newest is the time of the latest record of any group. The records are unbroken
 	// from the one at offset oldest and time since; whole says that none came before.
 	newest, since time.Time
@@ -31,7 +31,15 @@ type stretch struct {
 	reached time.Time
 	// lookBack is how far before newest commits are wanted.
 	lookBack time.Duration
+	// until, if set, is a past moment. The records after it are passed over, and do not count
+	// for newest. firstLater is the time of the group's first among them.
+	until, firstLater time.Time
+	// scratch is reused for each batch's records.
+	scratch []record
 }
+
+// An ending is a transaction's marker. later is true where it came after until.
+type ending struct{ committed, later bool }
 
 type entry struct {
 	key
@@ -45,7 +53,7 @@ func (e entry) size() int {
 }
 
 func newStretch(end int64, lookBack time.Duration) stretch {
-	return stretch{commits: commitTable{topics: map[string]*topicCommits{}}, committed: map[int64]bool{}, oldest: end, lookBack: lookBack}
+	return stretch{commits: commitTable{topics: map[string]*topicCommits{}}, endings: map[int64]ending{}, oldest: end, lookBack: lookBack}
 }
 
 func (s *stretch) empty() bool { return len(s.membership) == 0 && s.commits.partitions == 0 }
@@ -75,7 +83,8 @@ func (s *stretch) shed() bool {
 
 // addAll takes batches, given oldest first, that came before those already taken.
 func (s *stretch) addAll(batches []Batch, group string) (err error) {
-	var records []record
+	records := s.scratch
+	defer func() { s.scratch = records[:0]; clear(records[:cap(records)]) }() // or it would hold a fetch in memory
 	for i := range slices.Backward(batches) {
 		if records, err = batches[i].appendRecords(records[:0]); err != nil {
 			return err
@@ -97,18 +106,23 @@ func (s *stretch) addAll(batches []Batch, group string) (err error) {
 type instant struct {
 	millis int64
 	time   time.Time
-	// old is true before the look-back.
-	old  bool
-	grid grid
+	// old is true before the look-back, and later after until.
+	old, later bool
+	grid       grid
 }
 
 func (s *stretch) reach(millis int64) instant {
 	at := time.UnixMilli(millis).UTC()
-	if s.newest.IsZero() {
-		s.newest, s.since = at, at
+	if s.reached.IsZero() {
+		s.since = at
+		if ahead := time.Until(at); !s.until.IsZero() && ahead > clockTolerance {
+			s.until = s.until.Add(ahead) // to the coordinator's clock
+		}
 	}
-	s.reached = at
-	return instant{millis, at, s.newest.Sub(at) > s.lookBack, s.grid()}
+	if s.reached = at; s.newest.IsZero() && (s.until.IsZero() || !at.After(s.until)) {
+		s.newest = at
+	}
+	return instant{millis, at, s.newest.Sub(at) > s.lookBack, s.newest.IsZero(), s.grid()}
 }
 
 // addOlder takes the record before those already taken.
@@ -119,11 +133,24 @@ func (s *stretch) addOlder(r *record, now *instant, group string) {
 	}
 	if r.control {
 		const commitMarker = 1
-		s.committed[r.producer] = len(r.key) >= 4 && binary.BigEndian.Uint16(r.key[2:]) == commitMarker
+		s.endings[r.producer] = ending{len(r.key) >= 4 && binary.BigEndian.Uint16(r.key[2:]) == commitMarker, now.later}
 		return
 	}
+	effect := ending{true, now.later}
+	if r.transactional {
+		effect = s.endings[r.producer]
+	}
 	var k key
-	if !k.decode(r.key, group) || r.transactional && !s.committed[r.producer] {
+	if !effect.committed || !k.decode(r.key, group) {
+		return
+	}
+	if effect.later {
+		if now.later {
+			s.firstLater = now.time
+		}
+		if k.kind == commitRecord {
+			s.commits.findOrAdd(k.partition) // today's commit is not that of then
+		}
 		return
 	}
 	if k.kind != commitRecord {
@@ -139,7 +166,7 @@ func (s *stretch) addOlder(r *record, now *instant, group string) {
 		if s.broken {
 			commits.skip()
 		}
-		commits.addOlder(r.at, offset, now.grid)
+		commits.addOlder(r.at, offset, false, now.grid)
 	}
 	commits.closed = r.value == nil || s.broken || now.old
 }

@@ -14,15 +14,23 @@ type commitTable struct {
 	partitions int
 }
 
+// pageSize partitions share a map entry, so that a wide topic's map stays in the processor's cache.
+const pageSize = 32
+
 type topicCommits struct {
-	name    string
-	byIndex map[int32]*series
+	name  string
+	pages map[uint32]*[pageSize]*series
+}
+
+func place(index int32) (page, slot uint32) {
+	return uint32(index) / pageSize, uint32(index) % pageSize
 }
 
 // find is nil for a partition that has no record.
 func (t *commitTable) find(id diagnose.PartitionID) *series {
-	if topic := t.topics[id.Topic]; topic != nil {
-		return topic.byIndex[id.Index]
+	number, slot := place(id.Index)
+	if topic := t.topics[id.Topic]; topic != nil && topic.pages[number] != nil {
+		return topic.pages[number][slot]
 	}
 	return nil
 }
@@ -32,24 +40,30 @@ func (t *commitTable) findOrAdd(id diagnose.PartitionID) *series {
 		t.last = t.topics[id.Topic]
 	}
 	if t.last == nil {
-		t.last = &topicCommits{strings.Clone(id.Topic), map[int32]*series{}} // or the name would hold a whole fetch in memory
+		t.last = &topicCommits{strings.Clone(id.Topic), map[uint32]*[pageSize]*series{}} // or the name would hold a whole fetch in memory
 		t.topics[t.last.name] = t.last
 	}
-	found := t.last.byIndex[id.Index]
-	if found == nil {
-		found = new(series)
-		t.last.byIndex[id.Index] = found
+	number, slot := place(id.Index)
+	page := t.last.pages[number]
+	if page == nil {
+		page = new([pageSize]*series)
+		t.last.pages[number] = page
+	}
+	if page[slot] == nil {
+		page[slot] = new(series)
 		t.partitions++
 	}
-	return found
+	return page[slot]
 }
 
 func (t *commitTable) all() iter.Seq2[diagnose.PartitionID, *series] {
 	return func(yield func(diagnose.PartitionID, *series) bool) {
 		for name, topic := range t.topics {
-			for index, s := range topic.byIndex {
-				if !yield(diagnose.PartitionID{Topic: name, Index: index}, s) {
-					return
+			for number, page := range topic.pages {
+				for slot, s := range page {
+					if s != nil && !yield(diagnose.PartitionID{Topic: name, Index: int32(number)*pageSize + int32(slot)}, s) {
+						return
+					}
 				}
 			}
 		}

@@ -1,0 +1,29 @@
+package timeline
+
+import (
+	"testing"
+	"time"
+
+	"kafkalag/diagnose"
+)
+
+func TestTruncateForgetsWhatCameAfter(t *testing.T) {
+	minute := func(n int64) time.Time { return time.Unix(60*n, 0) }
+	owned := []diagnose.Assignment{{Topic: "t", Partitions: []int32{0}}}
+	var b Builder
+	b.Arrive(minute(1), diagnose.Member{ID: "a"})
+	b.Assign(minute(1), "a", owned)
+	b.Rebalanced(minute(1), nil, 1)
+	b.Roster(minute(5), []diagnose.Member{{ID: "b"}})
+	b.Assign(minute(5), "b", owned)
+	b.Rebalanced(minute(5), nil, 1)
+	b.Assign(minute(9), "b", owned)
+
+	h, complete := Truncate(b.History(minute(0)), minute(3))
+	if !complete || len(h.Stays) != 1 || !h.Stays[0].Left.IsZero() || h.Stays[0].Member.PartitionCount() != 1 || len(h.Rebalances) != 1 {
+		t.Errorf("got %+v", h)
+	}
+	if h, complete = Truncate(b.History(minute(0)), minute(7)); complete || h.Stays[1].Member.Assigned != nil {
+		t.Errorf("a later assignment must not pass for that of then: %+v", h)
+	}
+}
