@@ -49,13 +49,13 @@ func (s *study) recallFromSamples(ctx context.Context, o *diagnose.Observation, 
 }
 
 // sampledMoment is the latest time up to a moment at which every commit is known: after it, a commit that the samples
-// missed would look like silence. covered is false unless the sampling went on past the moment.
+// missed would look like silence. covered is false where the sampling had ended by then.
 func (s *study) sampledMoment(moment time.Time, today groupCommits) (known time.Time, covered bool) {
-	known = moment
+	known, covered = s.recorder.Reaches(moment)
 	for id := range today.offsets {
-		commits, ends := s.recorder.Marks(id, moment, now())
+		commits, _ := s.recorder.Marks(id, moment, now())
 		next := slices.IndexFunc(commits, func(c diagnose.Commit) bool { return c.At.After(moment) })
-		if covered = covered || next >= 0 || len(ends) > 0; next < 0 {
+		if next < 0 {
 			continue
 		}
 		if stood := commits[next].At.Add(-commits[next].Within); stood.Before(known) {

@@ -28,3 +28,13 @@ func Truncate(h diagnose.History, moment time.Time) (_ diagnose.History, complet
 	}
 	return h, complete
 }
+
+// Reaches gives the latest time up to a moment until which commits were sampled. It is false where the sampling had ended by then.
+func (r *Recorder) Reaches(moment time.Time) (time.Time, bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.lastOffset.Before(moment) {
+		return r.lastOffset, !r.isPause(moment.Sub(r.lastOffset))
+	}
+	return moment, true
+}

@@ -27,3 +27,14 @@ func TestTruncateForgetsWhatCameAfter(t *testing.T) {
 		t.Errorf("a later assignment must not pass for that of then: %+v", h)
 	}
 }
+
+func TestSamplesReachAMomentUntilTheyPause(t *testing.T) {
+	var r Recorder
+	last := time.Unix(1000, 0)
+	r.Offsets(last, nil)
+	for after, want := range map[time.Duration]bool{-time.Minute: true, time.Second: true, time.Minute: false} {
+		if until, reaches := r.Reaches(last.Add(after)); reaches != want || !until.Equal(last.Add(min(0, after))) {
+			t.Errorf("%s after the last sample: %s, %t", after, until, reaches)
+		}
+	}
+}
