@@ -196,13 +196,7 @@ func (c *client) readCommits(ctx context.Context, groups []string) map[string]gr
 			continue
 		}
 		for _, g := range r.resp.Groups {
-			commits := groupCommits{offsets: map[partitionID]answer{}, err: kerr.ErrorForCode(g.ErrorCode)}
-			for _, t := range g.Topics {
-				for _, p := range t.Partitions {
-					commits.add(partitionID{Topic: t.Topic, Index: p.Partition}, p.Offset, p.ErrorCode)
-				}
-			}
-			all[g.Group] = commits
+			all[g.Group] = commitsOf(g)
 		}
 	}
 	return all

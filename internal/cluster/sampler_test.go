@@ -135,7 +135,7 @@ func TestTheLatestGroupsShareEachRequest(t *testing.T) {
 		seen = maps.Clone(sent)
 		return seen["ListOffsets"] >= 2
 	})
-	if seen["OffsetFetch"] < endsEvery || seen["FindCoordinator"] > 0 || seen["ListGroups"] > 0 {
+	if seen["OffsetFetch"] < endsEvery || seen["Metadata"] >= endsEvery || seen["FindCoordinator"] > 0 || seen["ListGroups"] > 0 {
 		t.Errorf("sent %v", seen)
 	}
 }
