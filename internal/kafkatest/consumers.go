@@ -17,6 +17,7 @@ import (
 type Host struct {
 	process *process
 	broker  string
+	scratch string
 
 	mu      sync.Mutex
 	started int
@@ -51,7 +52,7 @@ func (c *Cluster) startHost(program string, args ...string) (*Host, error) {
 	if err != nil {
 		return nil, err
 	}
-	h := &Host{process: process, broker: c.Plain, events: map[string]int{}}
+	h := &Host{process: process, broker: c.Plain, scratch: c.scratch, events: map[string]int{}}
 	go func() {
 		for scanner := bufio.NewScanner(lines); scanner.Scan(); {
 			h.mu.Lock()
@@ -67,32 +68,60 @@ func (h *Host) Stop() { h.process.stop() }
 
 // A Consumer runs until it is stopped or its test ends.
 type Consumer struct {
-	host *Host
-	name string
-	stop func()
+	host    *Host
+	name    string
+	stop    func()
+	ordered sync.Once
 }
 
 // Run starts a consumer. Each setting is one or more lines of its properties; those that begin with "app." say how it behaves.
 func (h *Host) Run(t testing.TB, settings ...string) *Consumer {
 	t.Helper()
-	file := filepath.Join(t.TempDir(), "consumer.properties")
-	must(t, os.WriteFile(file, []byte(strings.Join(append(settings, "bootstrap.servers="+h.broker), "\n")), 0o600))
-	h.mu.Lock()
-	h.started++
-	c := &Consumer{host: h, name: fmt.Sprint(h.started)}
-	h.mu.Unlock()
-	_, err := fmt.Fprintf(h.process.stdin, "start\t%s\t%s\n", c.name, file)
+	c, err := h.Launch(settings...)
 	must(t, err)
 	c.stop = sync.OnceFunc(func() {
 		if _, err := fmt.Fprintf(h.process.stdin, "stop\t%s\n", c.name); err == nil {
 			c.Await(t, "stopped", 1)
 		}
-		if c.Count("failed") > 0 {
-			t.Errorf("a consumer failed:\n%s", h.process.tail())
+		if err := c.Failure(); err != nil {
+			t.Error(err)
 		}
 	})
 	t.Cleanup(c.stop)
 	return c
+}
+
+// Launch starts a consumer that no test looks after. It ends by Finish, by itself, or with its host.
+func (h *Host) Launch(settings ...string) (*Consumer, error) {
+	h.mu.Lock()
+	h.started++
+	c := &Consumer{host: h, name: fmt.Sprint(h.started)}
+	h.mu.Unlock()
+	file := filepath.Join(h.scratch, fmt.Sprintf("%s.%s.properties", filepath.Base(h.process.log.Name()), c.name))
+	if err := os.WriteFile(file, []byte(strings.Join(append(settings, "bootstrap.servers="+h.broker), "\n")), 0o600); err != nil {
+		return nil, err
+	}
+	_, err := fmt.Fprintf(h.process.stdin, "start\t%s\t%s\n", c.name, file)
+	return c, err
+}
+
+// Finish tells a scenario's member to close after its batch, and returns at once. The member then reports "stopped".
+func (c *Consumer) Finish() { c.order("finish") }
+
+// Abort is Finish without the rest of the batch, and without a commit.
+func (c *Consumer) Abort() { c.order("stop") }
+
+// order gives only the first order, since the host then forgets the consumer. Writing fails only once the host has ended.
+func (c *Consumer) order(command string) {
+	c.ordered.Do(func() { fmt.Fprintf(c.host.process.stdin, "%s\t%s\n", command, c.name) })
+}
+
+// Failure is an error if the consumer ended with an exception.
+func (c *Consumer) Failure() error {
+	if c.Count("failed") == 0 {
+		return nil
+	}
+	return fmt.Errorf("a consumer failed:\n%s", c.host.process.tail())
 }
 
 // Stop returns once the consumer has closed.

@@ -9,8 +9,9 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.apache.kafka.common.errors.InterruptException;
 
 /**
- * Runs many consumers in one JVM. Each line of standard input is "start NAME FILE" or "stop NAME",
- * split by tabs. FILE is a consumer's properties. What happens to it is printed as "NAME EVENT".
+ * Runs many consumers in one JVM. Each line of standard input is "start NAME FILE", "stop NAME" or
+ * "finish NAME", split by tabs. A Member that is told to finish does its batch first.
+ * FILE is a consumer's properties. What happens to it is printed as "NAME EVENT".
  */
 public class Consumers {
     private static final Map<String, Thread> RUNNING = new ConcurrentHashMap<>();
@@ -21,6 +22,10 @@ public class Consumers {
             String[] words = line.split("\t");
             if (words[0].equals("stop")) {
                 RUNNING.remove(words[1]).interrupt();
+                continue;
+            }
+            if (words[0].equals("finish")) {
+                RUNNING.remove(words[1]);
                 continue;
             }
             Properties config = new Properties();
@@ -35,7 +40,11 @@ public class Consumers {
 
     static void run(String name, Properties config) {
         try {
-            new App(name, config).run();
+            if (config.containsKey("member.topics")) {
+                new Member(name, config).run();
+            } else {
+                new App(name, config).run();
+            }
         } catch (InterruptedException | InterruptException stopped) {
             // It was told to stop.
         } catch (RuntimeException e) {

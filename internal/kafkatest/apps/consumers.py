@@ -6,6 +6,9 @@ import threading
 import traceback
 
 from confluent_kafka import Consumer, KafkaException
+from member import Member
+
+running: dict[str, threading.Event] = {}
 
 
 def report(name: str, event: str) -> None:
@@ -30,7 +33,10 @@ def consume(name: str, config: dict[str, str], stop: threading.Event) -> None:
 
 def run(name: str, config: dict[str, str], stop: threading.Event) -> None:
     try:
-        consume(name, config, stop)
+        if "member.topics" in config:
+            Member(config, stop, lambda event: report(name, event)).run(lambda: name in running)
+        else:
+            consume(name, config, stop)
     except Exception:
         traceback.print_exc()
         report(name, "failed")
@@ -44,11 +50,13 @@ def read_properties(path: str) -> dict[str, str]:
 
 
 def main() -> None:
-    running: dict[str, threading.Event] = {}
     for line in sys.stdin:
         command, name, *path = line.rstrip("\n").split("\t")
         if command == "stop":
             running.pop(name).set()
+            continue
+        if command == "finish":
+            running.pop(name, None)
             continue
         running[name] = threading.Event()
         threading.Thread(target=run, args=(name, read_properties(path[0]), running[name])).start()

@@ -43,8 +43,17 @@ func (g Grade) String() string {
 	return [...]string{"right", "UNKNOWN or a symptom", "wrong", "wrong and sure"}[g]
 }
 
-// Judge grades an answer, and says why unless it is right.
-func Judge(truth scenario.Truth, a Answer) (Grade, string) {
+// Judge grades an answer about the recording's group.
+func (r *Recording) Judge(age time.Duration, view View, a Answer) Result {
+	grade, why := judge(r.Scenario.Truth, a)
+	if grade == Wrong && slices.Contains(r.Blind, view) {
+		grade, why = Cautious, why+", which this view cannot tell apart"
+	}
+	return Result{Kind: r.Scenario.Kind, Age: age, View: view, Grade: grade, Why: why, Summary: a.Summary}
+}
+
+// judge says why, unless the answer is right.
+func judge(truth scenario.Truth, a Answer) (Grade, string) {
 	faults := slices.DeleteFunc(slices.Clone(a.Findings), func(f diagnose.Finding) bool { return f.Severity == "info" })
 	isCause := func(f diagnose.Finding) bool { return f.Code == truth.Cause || f.Code == truth.Second }
 	untrue := slices.DeleteFunc(slices.Clone(faults), func(f diagnose.Finding) bool { return isCause(f) || slices.Contains(truth.Also, f.Code) })
@@ -89,6 +98,11 @@ func judgeSizing(needed int, f diagnose.Finding) (Grade, string) {
 		return Wrong, fmt.Sprintf("%v consumers needed for %d", said, needed)
 	}
 	return Right, ""
+}
+
+// ScoresPastLag is true for a healthy group, unless a script may have deleted the records that show its true lag.
+func (r *Recording) ScoresPastLag() bool {
+	return r.Scenario.Truth.Cause == scenario.Healthy && !r.Scripted
 }
 
 // A LagPoint is a point of lag_over_time, whose age is known to lie between From and To.

@@ -3,20 +3,11 @@
 package replay
 
 import (
-	"bytes"
-	"compress/gzip"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
 	"time"
 
 	"kafkalag/diagnose"
 	"kafkalag/internal/testkit/scenario"
 )
-
-const extension = ".json.gz"
 
 // A View is how much a server is allowed to see, and has seen.
 type View string
@@ -40,6 +31,8 @@ type Recording struct {
 	Scenario scenario.Scenario
 	// Scripted is true where more was done than the Scenario says.
 	Scripted bool `json:",omitzero"`
+	// Blind are the views that hold nothing to tell the truth from a likelier story. There only a false fault that is sure is wrong.
+	Blind []View `json:",omitzero"`
 	// Zero is when the scenario began.
 	Zero       time.Time
 	Partitions []Partition
@@ -77,42 +70,4 @@ func (r *Recording) Lag(age time.Duration) int64 {
 		lag += max(0, p.Ends.Before(age)-p.Commits.Before(age))
 	}
 	return lag
-}
-
-// Save writes gzipped JSON into a folder, under the scenario's Kind.
-func (r *Recording) Save(dir string) error {
-	var packed bytes.Buffer
-	zip, _ := gzip.NewWriterLevel(&packed, gzip.BestCompression) // it fails only for an unknown level
-	return errors.Join(json.NewEncoder(zip).Encode(r), zip.Close(), os.MkdirAll(dir, 0o750),
-		os.WriteFile(filepath.Join(dir, r.Scenario.Kind+extension), packed.Bytes(), 0o600))
-}
-
-// LoadSet reads the recordings in a folder. It is an error if there are none.
-func LoadSet(dir string) ([]*Recording, error) {
-	paths, _ := filepath.Glob(filepath.Join(dir, "*"+extension)) // a bad pattern matches nothing
-	if len(paths) == 0 {
-		return nil, fmt.Errorf("%s holds no recordings", dir)
-	}
-	var set []*Recording
-	for _, path := range paths {
-		r, err := load(path)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
-		}
-		set = append(set, r)
-	}
-	return set, nil
-}
-
-func load(path string) (*Recording, error) {
-	packed, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	zip, err := gzip.NewReader(bytes.NewReader(packed))
-	if err != nil {
-		return nil, err
-	}
-	r := new(Recording)
-	return r, json.NewDecoder(zip).Decode(r)
 }

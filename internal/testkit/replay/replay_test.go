@@ -7,8 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
-
-	"kafkalag/internal/testkit/scenario"
 )
 
 // recordings has a folder for each set of the slow suite.
@@ -40,9 +38,8 @@ func TestReplay(t *testing.T) {
 func (r *Recording) grade(score *Score) {
 	for _, m := range r.Moments {
 		answer, _ := r.Diagnose(m)
-		grade, why := Judge(r.Scenario.Truth, answer)
-		score.Add(Result{Kind: r.Scenario.Kind, Age: m.Age, View: m.View, Grade: grade, Why: why, Summary: answer.Summary})
-		if m.View == Full && r.Scenario.Truth.Cause == scenario.Healthy {
+		score.Add(r.Judge(m.Age, m.View, answer))
+		if m.View == Full && r.ScoresPastLag() {
 			grade, why := r.JudgePastLag(r.PastLag(m))
 			score.Add(Result{Kind: r.Scenario.Kind, Age: m.Age, View: PastLag, Grade: grade, Why: why})
 		}
