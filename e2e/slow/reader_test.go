@@ -1,0 +1,110 @@
+//go:build kafka && slow
+
+package slow
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"kafkalag/diagnose"
+	"kafkalag/internal/cluster"
+	"kafkalag/internal/connection"
+	"kafkalag/internal/testkit/replay"
+)
+
+const (
+	// lookBack is what diagnose_group asks for.
+	lookBack = time.Hour
+	// detailsAtOnce is how many partitions one observation samples.
+	detailsAtOnce = 8
+)
+
+// A reader observes a group as a server does, but with no analysis to say what is worth fetching.
+type reader struct {
+	cluster  *cluster.Cluster
+	settings connection.Settings
+	group    string
+}
+
+func newReader(t *testing.T, settings connection.Settings, group string) *reader {
+	sampling := cluster.NewSampling(settings)
+	t.Cleanup(sampling.Close)
+	return &reader{sampling, settings, group}
+}
+
+func (r *reader) startSampling(ctx context.Context) error {
+	_, err := r.cluster.Observe(ctx, r.group, cluster.Everything(lookBack), cluster.Inquiry{})
+	return err
+}
+
+// snapshots watches for each of replay.Watches in turn.
+func (r *reader) snapshots(ctx context.Context) ([]replay.Snapshot, error) {
+	snapshots, taken := make([]replay.Snapshot, len(replay.Watches)), 0
+	var details errgroup.Group // beside the watch, which would otherwise have a hole
+	_, err := r.cluster.Observe(ctx, r.group, cluster.Everything(lookBack), cluster.Inquiry{Needs: func(o *diagnose.Observation) diagnose.Needs {
+		snapshot := &snapshots[taken]
+		snapshot.Observation = withoutLookups(*o)
+		details.Go(func() error { return r.addDetails(ctx, snapshot) })
+		if taken++; taken == len(snapshots) {
+			return diagnose.Needs{}
+		}
+		// A slow observation can outlast the next watch, which must still be asked for.
+		return diagnose.Needs{Watch: max(replay.Watches[taken], o.Watched+time.Second)}
+	}})
+	if err == nil && taken < len(snapshots) {
+		err = fmt.Errorf("only %d snapshots were taken", taken)
+	}
+	return snapshots, errors.Join(err, details.Wait())
+}
+
+func withoutLookups(o diagnose.Observation) *diagnose.Observation {
+	o.Partitions = slices.Clone(o.Partitions)
+	for i := range o.Partitions {
+		o.Partitions[i].DatedEnds = nil
+	}
+	o.Gaps = slices.DeleteFunc(slices.Clone(o.Gaps), func(g diagnose.Gap) bool { return g.Part == diagnose.PartInput })
+	return &o
+}
+
+// addDetails reads them on a connection of its own, since an observation ends once it has fetched details.
+func (r *reader) addDetails(ctx context.Context, s *replay.Snapshot) error {
+	var all []diagnose.PartitionID
+	for _, p := range s.Observation.Partitions {
+		all = append(all, p.PartitionID)
+	}
+	for ids := range slices.Chunk(all, detailsAtOnce) {
+		var earlierGaps int
+		o, err := cluster.New(r.settings).Observe(ctx, r.group, cluster.Scope{Lag: true}, cluster.Inquiry{Needs: func(o *diagnose.Observation) diagnose.Needs {
+			earlierGaps = len(o.Gaps)
+			return diagnose.Needs{Keys: ids, Records: lagging(o, ids), Producers: ids, Quotas: true, Pending: true}
+		}})
+		if err != nil {
+			return err
+		}
+		d := o.Details
+		d.Keys, d.Records = append(s.Details.Keys, d.Keys...), append(s.Details.Records, d.Records...)
+		d.Transactions = append(s.Details.Transactions, d.Transactions...)
+		s.Details = d
+		for _, gap := range o.Gaps[earlierGaps:] {
+			if !slices.Contains(s.DetailGaps, gap) {
+				s.DetailGaps = append(s.DetailGaps, gap)
+			}
+		}
+	}
+	return nil
+}
+
+func lagging(o *diagnose.Observation, among []diagnose.PartitionID) (ids []diagnose.PartitionID) {
+	for _, p := range o.Partitions {
+		if p.Log != nil && p.Committed != nil && *p.Committed < p.Log.End && slices.Contains(among, p.PartitionID) {
+			ids = append(ids, p.PartitionID)
+		}
+	}
+	return ids
+}
