@@ -14,6 +14,7 @@ const preparingRebalance = "PreparingRebalance"
 type classic struct {
 	*group
 	// notBefore is the end of group.initial.rebalance.delay.ms, which by default equals the heartbeat interval.
+	// The coordinator waits that long again whenever another member joined during the wait.
 	notBefore time.Duration
 }
 
@@ -23,12 +24,19 @@ func (c *classic) join(m *member) {
 	if c.takeOver(m) {
 		return
 	}
-	if c.state == diagnose.Empty || c.now < c.notBefore {
-		c.notBefore = c.now + c.Scenario.Group.Heartbeat
-		c.at(c.notBefore, c.completeIfAllJoined)
+	switch delay := c.Scenario.Group.Heartbeat; {
+	case c.state == diagnose.Empty:
+		c.waitUntil(c.now + delay)
+	case c.now < c.notBefore && c.notBefore <= c.now+delay:
+		c.waitUntil(c.notBefore + delay)
 	}
 	c.members = append(c.members, m)
 	c.rejoin(m)
+}
+
+func (c *classic) waitUntil(t time.Duration) {
+	c.notBefore = t
+	c.at(t, c.completeIfAllJoined)
 }
 
 // takeOver gives a static member its predecessor's place. In a stable group that takes no rebalance.

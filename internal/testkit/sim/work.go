@@ -50,6 +50,9 @@ func (c *consumer) read() {
 			takes += c.Scenario.Work.SlowRecords.Takes
 			c.drawSlowRecord()
 		}
+		if c.poisoned {
+			takes = times(takes, c.poisonPlace())
+		}
 		c.busyFor(takes)
 		return
 	}
@@ -62,6 +65,12 @@ func (c *consumer) read() {
 	}
 	c.stream = &stream{c.now, perRecord}
 	c.pollIn(span)
+}
+
+// poisonPlace is the share of a batch that comes before the poison record. Java hands over
+// a batch's partitions in the order of their hashes, which is arbitrary and the same each time.
+func (c *consumer) poisonPlace() float64 {
+	return c.partitions[c.Scenario.Work.Poison.Partition].phase / poissonRecords
 }
 
 // streamSpan ends a stream at the next commit, and at the next surge, so that no time before a record exists is spent on it.
