@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [kafka]
+  build-tags: [kafka, slow]
 linters:
   default: standard
   enable: [bodyclose, errorlint, gocritic, misspell, modernize, nilerr, nolintlint, revive, unconvert, unparam, usetesting]

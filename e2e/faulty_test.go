@@ -21,14 +21,19 @@ const (
 
 func says(cause string, phrases ...string) truth { return truth{Cause: cause, Says: phrases} }
 
+// silent is a fault that a first call with Describe alone must not name from 40 s without a commit.
+func silent(cause string, phrases ...string) truth {
+	return truth{Cause: cause, Says: phrases, Silent: true}
+}
+
 var unstableGroups = []incident{
-	{name: "gone-at-lag-zero", age: 65, truth: says("no-consumers", "is WARN"), stage: func(s *scene) {
+	{name: "gone-at-lag-zero", age: 65, truth: silent("no-consumers", "is WARN"), stage: func(s *scene) {
 		s.backlog(0, 100, 100)
 		consumers := s.run(java, 2)
 		s.awaitCommits(200)
 		stop(consumers...)
 	}},
-	{name: "gone-with-input", age: 20, truth: says("no-consumers", "is STOP"), stage: func(s *scene) {
+	{name: "gone-with-input", age: 20, truth: silent("no-consumers", "is STOP"), stage: func(s *scene) {
 		s.topic(20, 20)
 		consumers := s.run(librdkafka, 2)
 		s.awaitCommits(500)
@@ -110,7 +115,7 @@ var unstableGroups = []incident{
 			s.wait(6 * time.Second)
 		})
 	}},
-	{name: "poison-that-crashes", age: 45, truth: says("poison-record", "text that is not JSON"), stage: func(s *scene) {
+	{name: "poison-that-crashes", age: 45, truth: truth{Cause: "poison-record", Also: []string{"rebalance-storm"}, Says: []string{"text that is not JSON"}, Hidden: "a watch misses the assignments of members that die at once"}, stage: func(s *scene) {
 		s.topic(5, 5, 5, 5, 5, 5)
 		s.run(java, 3, "app.on.poison=crash", "heartbeat.interval.ms=1000")
 		s.awaitCommits(600)
@@ -122,15 +127,15 @@ var unstableGroups = []incident{
 		s.awaitCommits(100)
 		s.poison(1)
 	}},
-	{name: "gone-with-a-day-of-retention", age: 20, truth: says("no-consumers"), stage: func(s *scene) {
+	{name: "gone-with-a-day-of-retention", age: 20, truth: silent("no-consumers"), stage: func(s *scene) {
 		s.kafka.CreateTopic(s, s.name, 1, "retention.ms=86400000")
 		s.kafka.Feed(s, s.name, 0, 10)
 		consumers := s.run(java, 1)
 		s.awaitCommits(50)
 		stop(consumers...)
 	}},
-	{name: "blocked-classic", age: 10, truth: says("rebalance-blocked", `waits for "hung"`), stage: func(s *scene) { s.block() }},
-	{name: "blocked-kip848", age: 40, since4: true, truth: says("rebalance-blocked", `waits for "hung"`), stage: func(s *scene) { s.block("group.protocol=consumer") }},
+	{name: "blocked-classic", age: 10, truth: silent("rebalance-blocked", `waits for "hung"`), stage: func(s *scene) { s.block() }},
+	{name: "blocked-kip848", age: 40, since4: true, truth: silent("rebalance-blocked", `waits for "hung"`), stage: func(s *scene) { s.block("group.protocol=consumer") }},
 }
 
 // block lets one member hang, and then another join.
@@ -154,9 +159,17 @@ var stuckGroups = []incident{
 		s.pass(6)
 		s.kafka.Feed(s, s.name, 2, 5)
 	}},
-	{name: "never-commits", age: 165, truth: says("never-committed"), stage: func(s *scene) {
+	{name: "never-commits", age: 165, truth: silent("never-committed"), stage: func(s *scene) {
 		s.topic(5, 5)
-		s.run(java, 2, "app.commit=never")
+		s.run(java, 2, "app.commit=never", "max.poll.interval.ms=60000")
+	}},
+	{name: "offsets-held-by-a-transaction", age: 45, truth: says("pending-offset-commit", `transactional id "offset-holder"`), stage: func(s *scene) {
+		s.topic(5, 5)
+		before := s.run(java, 1)
+		s.awaitCommits(100)
+		stop(before...)
+		s.kafka.CommitInTransaction(s, "offset-holder", s.name, s.name, 60, 60)
+		s.run(java, 1)
 	}},
 	{name: "transaction-left-open", age: 95, truth: says("open-transaction", `transactional id "stuck-producer"`), stage: func(s *scene) {
 		s.topic(5, 5)
@@ -172,22 +185,22 @@ var stuckGroups = []incident{
 		s.awaitCommits(200)
 		s.kafka.Transact(s, s.name, kafkatest.Records(s.name, 0, 300, 0, 0))
 	}},
-	{name: "poison-among-drained-partitions", age: 160, truth: says("partition-stalled"), stage: func(s *scene) {
+	{name: "poison-among-drained-partitions", age: 160, truth: silent("partition-stalled"), stage: func(s *scene) {
 		s.backlog(0, 500, 500, 500)
 		s.poison(1)
 		s.kafka.Produce(s, kafkatest.Records(s.name, 1, 3000, 0, 0))
 		s.run(java, 1, "app.on.poison=pause", "app.ms.per.record=2", "max.poll.records=50")
 	}},
-	{name: "all-members-hung", age: 120, truth: says("group-stalled", "is STOP"), stage: func(s *scene) {
+	{name: "all-members-hung", age: 120, truth: silent("group-stalled", "is STOP"), stage: func(s *scene) {
 		s.topic(5, 5, 5, 5)
 		s.run(java, 2, "app.hang.after.ms=25000", neverEvicted)[1].Await(s, "hung", 1)
 	}},
-	{name: "one-member-hung", age: 40, truth: says("member-stalled", `"hung"`), stage: func(s *scene) {
+	{name: "one-member-hung", age: 40, truth: silent("member-stalled", `"hung"`), stage: func(s *scene) {
 		s.topic(5, 5, 5, 5, 5, 5)
 		s.run(java, 2)
 		s.run(java, 1, "client.id=hung", "app.hang.after.ms=25000", neverEvicted)[0].Await(s, "hung", 1)
 	}},
-	{name: "poison-that-pauses", age: 40, truth: says("partition-stalled", "poison-that-pauses-1 ", "text that is not JSON"), stage: func(s *scene) {
+	{name: "poison-that-pauses", age: 40, truth: silent("partition-stalled", "poison-that-pauses-1 ", "text that is not JSON"), stage: func(s *scene) {
 		s.topic(5, 5, 5, 5)
 		s.run(java, 2, "app.on.poison=pause")
 		s.awaitCommits(400)
@@ -214,7 +227,7 @@ var overloadedGroups = []incident{
 		s.run(librdkafka, 2, "app.ms.per.record=2")
 		s.run(librdkafka, 1, "client.id=slow", "app.ms.per.record=100", "app.batch=10")
 	}},
-	{name: "slow-member-in-turns", age: 80, truth: says("slow-member", `"slow"`), stage: func(s *scene) {
+	{name: "slow-member-in-turns", age: 80, truth: truth{Cause: "slow-member", Says: []string{`"slow"`}, Hidden: "its peer drained before the watch"}, stage: func(s *scene) {
 		s.backlog(5, 3000, 3000, 3000, 3000, 3000, 3000, 3000, 3000)
 		s.commit(0, 0, 0, 0, 0, 0, 0, 0)
 		s.run(java, 1, "app.ms.per.record=1")
@@ -244,7 +257,7 @@ var overloadedGroups = []incident{
 		s.run(java, 1, "app.ms.per.record=25", "max.poll.records=50")
 	}},
 	{name: "too-few-with-auto-commit", age: 80, since4: true, truth: says("too-few-consumers"), stage: func(s *scene) {
-		s.topic(150, 150, 150)
+		s.topic(220, 220, 220)
 		s.run(java, 1, "group.protocol=consumer", "enable.auto.commit=true", "app.ms.per.record=3")
 	}},
 	{
@@ -265,7 +278,7 @@ var overloadedGroups = []incident{
 		stop(old...)
 		s.run(java, 2, "app.ms.per.record=100", "max.poll.records=20")
 	}},
-	{name: "fetch-quota", age: 80, truth: says("slow-processing", "Fetches are capped"), stage: func(s *scene) {
+	{name: "fetch-quota", age: 80, truth: truth{Cause: "quota-throttled", Says: []string{"consumer_byte_rate"}, Hidden: "it takes the right to describe quotas"}, stage: func(s *scene) {
 		altered, err := s.kafka.Admin.AlterClientQuotas(s.Context(), []kadm.AlterClientQuotaEntry{{
 			Entity: kadm.ClientQuotaEntity{{Type: "client-id", Name: &s.name}}, Ops: []kadm.AlterClientQuotaOp{{Key: "consumer_byte_rate", Value: 2000}},
 		}})

@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -16,7 +17,9 @@ const cooperativeJava = "partition.assignment.strategy=org.apache.kafka.clients.
 // healthyGroups all look bad to some monitor, or like one of the findings.
 var healthyGroups = []incident{
 	{name: "drained-and-idle", age: 60, stage: func(s *scene) {
-		s.backlog(0, 300, 300)
+		s.topic(0, 0)
+		// Records of the last hour that came steadily would be input that has stopped.
+		s.kafka.Produce(s, slices.Concat(kafkatest.Records(s.name, 0, 300, 4*time.Hour, 3*time.Hour), kafkatest.Records(s.name, 1, 300, 4*time.Hour, 3*time.Hour)))
 		s.run(librdkafka, 2)
 	}},
 	{name: "empty-topic", age: 160, stage: func(s *scene) {

@@ -13,15 +13,16 @@ import (
 	"testing"
 	"time"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/analysis/rule"
 	"kafkalag/internal/cluster"
 	"kafkalag/internal/connection"
 	"kafkalag/internal/kafkatest"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/recording"
 )
 
 var (
-	record = flag.Bool("record", false, "save each incident's observations in diagnose/testdata")
+	record = flag.Bool("record", false, "save each incident's observations in internal/analysis/testdata/quick")
 	slow   = flag.Bool("slow", false, "also stage the incidents that take over ten minutes")
 )
 
@@ -96,10 +97,10 @@ func (s *scene) judge(want truth) {
 }
 
 func (s *scene) save(access string, settings connection.Settings, want truth) {
-	needs := func(o *diagnose.Observation) diagnose.Needs { return diagnose.Diagnose(o).Needs }
+	needs := func(o *observation.Observation) observation.Needs { return rule.Diagnose(o).Needs }
 	o, err := cluster.New(settings).Observe(s.Context(), s.name, cluster.Everything(time.Hour), cluster.Inquiry{Needs: needs})
 	if err == nil {
-		path := filepath.Join("..", "diagnose", "testdata", s.name+"."+access+".json.gz")
+		path := filepath.Join("..", "internal", "analysis", "testdata", "quick", s.name+"."+access+".json.gz")
 		err = recording.Recording{Kafka: s.kafka.Version, FullRights: access == "full", Truth: want, Observation: o}.Save(path)
 	}
 	if err != nil {

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"kafkalag/diagnose"
 	"kafkalag/internal/cluster"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/quote"
 	"kafkalag/internal/words"
 )
@@ -19,31 +19,31 @@ var describeGroup = tool[groupArg, describeResult]{
 }
 
 type describeResult struct {
-	Summary      string           `json:"summary"`
-	Group        string           `json:"group"`
-	Type         string           `json:"type,omitempty"`
-	State        string           `json:"state,omitempty"`
-	ProtocolType string           `json:"protocol_type,omitempty"`
-	Assignor     string           `json:"assignor,omitempty"`
-	Epoch        *int32           `json:"epoch,omitempty"`
-	Coordinator  *diagnose.Broker `json:"coordinator,omitempty"`
-	LikelyClient string           `json:"likely_client,omitempty"`
-	MemberCount  *int             `json:"member_count,omitempty"`
-	Members      []memberRow      `json:"members"`
-	LeftOut      *leftOut         `json:"left_out,omitempty"`
-	Skipped      []diagnose.Gap   `json:"skipped"`
+	Summary      string              `json:"summary"`
+	Group        string              `json:"group"`
+	Type         string              `json:"type,omitempty"`
+	State        string              `json:"state,omitempty"`
+	ProtocolType string              `json:"protocol_type,omitempty"`
+	Assignor     string              `json:"assignor,omitempty"`
+	Epoch        *int32              `json:"epoch,omitempty"`
+	Coordinator  *observation.Broker `json:"coordinator,omitempty"`
+	LikelyClient string              `json:"likely_client,omitempty"`
+	MemberCount  *int                `json:"member_count,omitempty"`
+	Members      []memberRow         `json:"members"`
+	LeftOut      *leftOut            `json:"left_out,omitempty"`
+	Skipped      []observation.Gap   `json:"skipped"`
 }
 
 type memberRow struct {
-	MemberID           string                `json:"member_id,omitempty"`
-	InstanceID         string                `json:"instance_id,omitempty"`
-	ClientID           string                `json:"client_id"`
-	Host               string                `json:"host"`
-	SessionTimeoutMs   int64                 `json:"session_timeout_ms,omitempty"`
-	RebalanceTimeoutMs int64                 `json:"rebalance_timeout_ms,omitempty"`
-	PartitionCount     *int                  `json:"partition_count,omitempty"`
-	Topics             []string              `json:"topics,omitempty"`
-	Assignments        []diagnose.Assignment `json:"assignments,omitempty"`
+	MemberID           string                   `json:"member_id,omitempty"`
+	InstanceID         string                   `json:"instance_id,omitempty"`
+	ClientID           string                   `json:"client_id"`
+	Host               string                   `json:"host"`
+	SessionTimeoutMs   int64                    `json:"session_timeout_ms,omitempty"`
+	RebalanceTimeoutMs int64                    `json:"rebalance_timeout_ms,omitempty"`
+	PartitionCount     *int                     `json:"partition_count,omitempty"`
+	Topics             []string                 `json:"topics,omitempty"`
+	Assignments        []observation.Assignment `json:"assignments,omitempty"`
 }
 
 func (box *toolbox) describeGroup(c call, args groupArg) (*describeResult, error) {
@@ -57,7 +57,7 @@ func (box *toolbox) describeGroup(c call, args groupArg) (*describeResult, error
 		Assignor: quote.Text(g.Assignor), Epoch: g.Epoch, Coordinator: g.Coordinator, LikelyClient: o.LikelyClient(),
 		MemberCount: memberCount(o), Members: []memberRow{}, Skipped: skipped(o.Gaps),
 	}
-	hidden := g.Type == diagnose.Classic && g.State != diagnose.Stable
+	hidden := g.Type == observation.Classic && g.State != observation.Stable
 	for _, m := range g.Members {
 		r.Members = append(r.Members, newMemberRow(m, hidden || !g.ReadsTopics()))
 	}
@@ -74,7 +74,7 @@ func (box *toolbox) describeGroup(c call, args groupArg) (*describeResult, error
 	return r, nil
 }
 
-func newMemberRow(m diagnose.Member, assignmentHidden bool) memberRow {
+func newMemberRow(m observation.Member, assignmentHidden bool) memberRow {
 	row := memberRow{
 		MemberID: quote.Text(m.ID), InstanceID: quote.Text(m.InstanceID), ClientID: quote.Text(m.ClientID), Host: quote.Text(m.Host),
 		SessionTimeoutMs: m.SessionTimeout.Milliseconds(), RebalanceTimeoutMs: m.RebalanceTimeout.Milliseconds(),
@@ -86,7 +86,7 @@ func newMemberRow(m diagnose.Member, assignmentHidden bool) memberRow {
 		row.Topics = append(row.Topics, quote.Text(topic))
 	}
 	for _, a := range m.Assigned {
-		row.Assignments = append(row.Assignments, diagnose.Assignment{Topic: quote.Text(a.Topic), Partitions: a.Partitions})
+		row.Assignments = append(row.Assignments, observation.Assignment{Topic: quote.Text(a.Topic), Partitions: a.Partitions})
 	}
 	return row
 }

@@ -5,7 +5,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/analysis/model"
+	"kafkalag/internal/analysis/rule"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/offline"
 	"kafkalag/internal/quote"
 )
@@ -15,7 +17,7 @@ var diagnoseGroup = tool[diagnosisArgs, diagnosisResult]{
 	title: "Diagnose Kafka consumer lag",
 	description: "Find why a Kafka consumer group lags, rebalances or throws CommitFailedException. Call this first, before changing any code or setting. " +
 		"It gives a status and findings, root cause first, each with evidence, remedies and what not to do. " +
-		"It answers at once where Kafka's offsets log settles the question, and otherwise watches for 15 to 40 s.",
+		"It answers at once where Kafka's offsets log settles the question, and otherwise watches for 15 to 40 s. With UNKNOWN, change nothing and call again after call_again_seconds.",
 	run: (*toolbox).diagnoseGroup,
 }
 
@@ -31,25 +33,29 @@ type diagnosisArgs struct {
 }
 
 type diagnosisResult struct {
-	Summary       string             `json:"summary"`
-	Group         string             `json:"group"`
-	At            string             `json:"at,omitempty"`
-	Status        diagnose.Status    `json:"status" jsonschema:"enum=OK,enum=WARN,enum=ERROR,enum=STOP,enum=UNKNOWN"`
-	Findings      []diagnose.Finding `json:"findings"`
-	State         string             `json:"state,omitempty"`
-	MemberCount   *int               `json:"member_count,omitempty"`
-	TotalLag      *int64             `json:"total_lag,omitempty"`
-	LagIsPartial  bool               `json:"total_lag_is_partial,omitempty"`
-	MaxLagSeconds *int64             `json:"max_lag_seconds,omitempty"`
-	diagnose.Rates
-	Source         diagnose.Source `json:"source,omitempty"`
-	CoversSeconds  *int64          `json:"covers_seconds,omitempty"`
-	WatchedSeconds int64           `json:"watched_seconds,omitempty"`
-	LeftOut        *leftOut        `json:"left_out,omitempty"`
-	Skipped        []diagnose.Gap  `json:"skipped"`
+	Summary          string           `json:"summary"`
+	Group            string           `json:"group"`
+	At               string           `json:"at,omitempty"`
+	Status           rule.Status      `json:"status" jsonschema:"enum=OK,enum=WARN,enum=ERROR,enum=STOP,enum=UNKNOWN"`
+	Findings         []rule.Finding   `json:"findings"`
+	Onset            *rule.Onset      `json:"onset,omitempty"`
+	Candidates       []rule.Candidate `json:"candidates,omitempty"`
+	CallAgainSeconds int64            `json:"call_again_seconds,omitempty"`
+	Headroom         float64          `json:"headroom,omitempty"`
+	State            string           `json:"state,omitempty"`
+	MemberCount      *int             `json:"member_count,omitempty"`
+	TotalLag         *int64           `json:"total_lag,omitempty"`
+	LagIsPartial     bool             `json:"total_lag_is_partial,omitempty"`
+	MaxLagSeconds    *int64           `json:"max_lag_seconds,omitempty"`
+	model.Rates
+	Source         observation.Source `json:"source,omitempty"`
+	CoversSeconds  *int64             `json:"covers_seconds,omitempty"`
+	WatchedSeconds int64              `json:"watched_seconds,omitempty"`
+	LeftOut        *leftOut           `json:"left_out,omitempty"`
+	Skipped        []observation.Gap  `json:"skipped"`
 	// CapturedAt and Next are given only where there is no access.
-	CapturedAt string            `json:"captured_at,omitempty"`
-	Next       []diagnose.Remedy `json:"next,omitempty"`
+	CapturedAt string        `json:"captured_at,omitempty"`
+	Next       []rule.Remedy `json:"next,omitempty"`
 
 	findingCount int
 }
@@ -65,7 +71,7 @@ func (box *toolbox) diagnoseGroup(c call, args diagnosisArgs) (*diagnosisResult,
 	}
 	defer closeAll()
 	// The logs are read while the group is watched, since the deadline has no room for one after the other.
-	var o *diagnose.Observation
+	var o *observation.Observation
 	var evidence *offline.Evidence
 	both, ctx := errgroup.WithContext(c)
 	both.Go(func() (err error) {
@@ -82,12 +88,17 @@ func (box *toolbox) diagnoseGroup(c call, args diagnosisArgs) (*diagnosisResult,
 		return nil, err
 	}
 	evidence.AddLogs(o)
-	return resultOf(o, diagnose.Diagnose(o)), nil
+	d, err := rule.DiagnoseUntil(c, o)
+	if err != nil {
+		return nil, err
+	}
+	return resultOf(o, d), nil
 }
 
-func resultOf(o *diagnose.Observation, d diagnose.Diagnosis) *diagnosisResult {
+func resultOf(o *observation.Observation, d rule.Diagnosis) *diagnosisResult {
 	r := &diagnosisResult{
 		Summary: d.Summary, Group: quote.Text(o.Group.ID), Status: d.Status, Findings: d.Findings,
+		Onset: d.Onset, Candidates: d.Candidates, CallAgainSeconds: d.CallAgainSeconds, Headroom: d.Headroom,
 		State: quote.Text(o.Group.State), MemberCount: memberCount(o), TotalLag: d.Lag.Total, LagIsPartial: d.Lag.Partial, MaxLagSeconds: d.Lag.MaxSeconds, Rates: d.Rates,
 		Source: o.History.Source, WatchedSeconds: wholeSeconds(o.Watched),
 		Skipped: skipped(o.Gaps), findingCount: len(d.Findings),
@@ -101,7 +112,7 @@ func resultOf(o *diagnose.Observation, d diagnose.Diagnosis) *diagnosisResult {
 	return r
 }
 
-func diagnosisNeeds(o *diagnose.Observation) diagnose.Needs { return diagnose.Diagnose(o).Needs }
+func diagnosisNeeds(o *observation.Observation) observation.Needs { return rule.Diagnose(o).Needs }
 
 // shrink never drops the root cause.
 func (r *diagnosisResult) shrink() bool {

@@ -2,6 +2,7 @@ package tools
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -9,7 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/analysis/rule"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/offline"
 	"kafkalag/internal/quote"
 	"kafkalag/internal/words"
@@ -32,8 +34,8 @@ type offlineArgs struct {
 
 // The sources of a diagnosis that has no history.
 const (
-	fromPastes diagnose.Source = "pastes"
-	fromLogs   diagnose.Source = "logs"
+	fromPastes observation.Source = "pastes"
+	fromLogs   observation.Source = "logs"
 )
 
 const (
@@ -59,11 +61,19 @@ func (box *toolbox) diagnoseOffline(c call, args offlineArgs) (*diagnosisResult,
 	if err != nil {
 		return nil, err
 	}
-	observations, err := evidence.Observations()
+	var o *observation.Observation
+	var d rule.Diagnosis
+	var others string
+	err = untilEnded(c, func() error {
+		observations, err := evidence.Observations(c)
+		if err == nil {
+			o, d, others, err = worstOf(c, observations)
+		}
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
-	o, d, others := worstOf(observations)
 	if latest := box.cluster.latest; latest != nil {
 		latest.Store(o)
 	}
@@ -73,7 +83,7 @@ func (box *toolbox) diagnoseOffline(c call, args offlineArgs) (*diagnosisResult,
 	case offline.Captured(o):
 		result.CapturedAt = o.At.UTC().Format(time.RFC3339)
 	case len(o.Pastes) > 0:
-		result.Source, result.MemberCount, result.Rates = fromPastes, o.Pastes[len(o.Pastes)-1].MemberCount, o.PastedRates()
+		result.Source, result.MemberCount = fromPastes, o.Pastes[len(o.Pastes)-1].MemberCount
 		if !o.At.IsZero() {
 			result.CoversSeconds = new(wholeSeconds(o.At.Sub(o.Pastes[0].At)))
 		}
@@ -81,6 +91,23 @@ func (box *toolbox) diagnoseOffline(c call, args offlineArgs) (*diagnosisResult,
 		result.Source = fromLogs
 	}
 	return result, nil
+}
+
+// untilEnded returns as soon as ctx ends. The work stops by itself at its next step, which for a million rows can be seconds away.
+func untilEnded(ctx context.Context, work func() error) error {
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		defer func() { done <- err }()
+		defer survive("the diagnosis", &err)
+		err = work()
+	}()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 // open fails before anything is read if a file is missing, or the files are too large. A file that is named twice is read once.
@@ -118,26 +145,30 @@ func (box *toolbox) open(paths []string) (inputs []offline.Input, closeAll func(
 }
 
 // worstOf also gives a sentence on the other groups, with a space before it.
-func worstOf(observations []*diagnose.Observation) (*diagnose.Observation, diagnose.Diagnosis, string) {
+func worstOf(ctx context.Context, observations []*observation.Observation) (*observation.Observation, rule.Diagnosis, string, error) {
 	type judged struct {
-		o *diagnose.Observation
-		diagnose.Diagnosis
+		o *observation.Observation
+		rule.Diagnosis
 	}
 	all := make([]judged, len(observations))
 	for i, o := range observations {
-		all[i] = judged{o, diagnose.Diagnose(o)}
+		d, err := rule.DiagnoseUntil(ctx, o)
+		if err != nil {
+			return nil, d, "", err
+		}
+		all[i] = judged{o, d}
 	}
-	worstFirst := []diagnose.Status{diagnose.StatusStop, diagnose.StatusError, diagnose.StatusWarn, diagnose.StatusUnknown, diagnose.StatusOK}
+	worstFirst := []rule.Status{rule.StatusStop, rule.StatusError, rule.StatusWarn, rule.StatusUnknown, rule.StatusOK}
 	lag := func(j judged) int64 { return *cmp.Or(j.Lag.Total, new(int64(0))) }
 	slices.SortStableFunc(all, func(a, b judged) int {
 		return cmp.Or(slices.Index(worstFirst, a.Status)-slices.Index(worstFirst, b.Status), cmp.Compare(lag(b), lag(a)))
 	})
 	if len(all) == 1 {
-		return all[0].o, all[0].Diagnosis, ""
+		return all[0].o, all[0].Diagnosis, "", nil
 	}
 	var others []string
 	for _, j := range all[1:] {
 		others = append(others, fmt.Sprintf("%s (%s)", quote.Name(j.o.Group.ID), j.Status))
 	}
-	return all[0].o, all[0].Diagnosis, fmt.Sprintf(" It is the worst of %d groups in the input; name another with group: %s.", len(all), words.Series(others, otherGroups))
+	return all[0].o, all[0].Diagnosis, fmt.Sprintf(" It is the worst of %d groups in the input; name another with group: %s.", len(all), words.Series(others, otherGroups)), nil
 }

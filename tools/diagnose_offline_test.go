@@ -1,17 +1,22 @@
 package tools
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"net"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
+	"kafkalag/internal/capture"
 	"kafkalag/internal/connection"
 	"kafkalag/internal/offline"
 	"kafkalag/internal/prometheus"
+	"kafkalag/internal/recording"
 	"kafkalag/internal/workspace"
 )
 
@@ -152,5 +157,35 @@ func TestOfflineOpensNoConnection(t *testing.T) {
 	config.Cluster.Offline = false
 	if agentFor(t, config).Refusal(t, "list_groups", nil); len(peers) == 0 {
 		t.Error("without the flag these settings do connect, or this test proves nothing")
+	}
+}
+
+func TestACancelledCallDoesNotWaitForItsAnalysis(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	release := make(chan struct{})
+	defer close(release)
+	err := untilEnded(ctx, func() error {
+		cancel()
+		<-release
+		return nil
+	})
+	if !errors.Is(err, context.Canceled) {
+		t.Error(err)
+	}
+}
+
+func TestADiagnosisGivesItsOnsetCandidatesAndHeadroom(t *testing.T) {
+	for name, want := range map[string]string{
+		"slow-after-a-deploy.full":  `"onset":\{"at":"20[^"]+Z","change":"members"\}`,
+		"all-members-hung.describe": `"candidates":\[.*\{"code":"group-stalled","check":"[^"]+"\}.*\],"call_again_seconds":2\d\d,`,
+		"burst-read-at-once.full":   `"headroom":\d`,
+	} {
+		r, err := recording.Load("../internal/analysis/testdata/quick/" + name + ".json.gz")
+		ok(t, err)
+		file, err := capture.Encode(r.Observation, "test")
+		ok(t, err)
+		if answer := agentFor(t, Config{}).Call(t, "diagnose_offline", arguments{"text": string(file)}); !regexp.MustCompile(want).MatchString(answer.Text) {
+			t.Errorf("%s: want %s in %s", name, want, answer.Text)
+		}
 	}
 }

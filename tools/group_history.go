@@ -7,8 +7,12 @@ import (
 	"slices"
 	"time"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/analysis/model"
+	"kafkalag/internal/analysis/rule"
+	"kafkalag/internal/offsetslog"
+
 	"kafkalag/internal/cluster"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/quote"
 	"kafkalag/internal/words"
 )
@@ -28,17 +32,17 @@ type historyArgs struct {
 }
 
 type historyResult struct {
-	Summary       string          `json:"summary"`
-	Group         string          `json:"group"`
-	Source        diagnose.Source `json:"source" jsonschema:"enum=offsets-log,enum=watching"`
-	CoversSeconds int64           `json:"covers_seconds"`
-	Rebalances    int             `json:"rebalances"`
-	Commits       *commitSummary  `json:"commits,omitempty"`
-	Lag           []lagPoint      `json:"lag_over_time,omitempty"`
-	Prometheus    *archiveSummary `json:"prometheus,omitempty"`
-	Events        []event         `json:"events"`
-	LeftOut       *leftOut        `json:"left_out,omitempty"`
-	Skipped       []diagnose.Gap  `json:"skipped"`
+	Summary       string             `json:"summary"`
+	Group         string             `json:"group"`
+	Source        observation.Source `json:"source" jsonschema:"enum=offsets-log,enum=watching"`
+	CoversSeconds int64              `json:"covers_seconds"`
+	Rebalances    int                `json:"rebalances"`
+	Commits       *commitSummary     `json:"commits,omitempty"`
+	Lag           []lagPoint         `json:"lag_over_time,omitempty"`
+	Prometheus    *archiveSummary    `json:"prometheus,omitempty"`
+	Events        []event            `json:"events"`
+	LeftOut       *leftOut           `json:"left_out,omitempty"`
+	Skipped       []observation.Gap  `json:"skipped"`
 
 	eventCount int
 }
@@ -53,8 +57,10 @@ type commitSummary struct {
 
 type lagPoint struct {
 	SecondsAgo int64 `json:"seconds_ago"`
-	Lag        int64 `json:"lag"`
-	Members    *int  `json:"members,omitempty"`
+	// Lag is the least that it was. AtMost is given where it may have been more, since the commits of then are not all known.
+	Lag     int64 `json:"lag"`
+	AtMost  int64 `json:"lag_at_most,omitempty"`
+	Members *int  `json:"members,omitempty"`
 }
 
 // archiveSummary says what Prometheus added to lag_over_time.
@@ -78,8 +84,8 @@ type event struct {
 }
 
 const (
-	// lagPoints is enough for the shape of a curve.
-	lagPoints = 12
+	// lagPoints is the most that are given. Half as many are enough for the shape of a curve.
+	lagPoints = 16
 	// archivePoints shows each hour of a day, or the days and nights of a week.
 	archivePoints = 24
 	// fewMembers is how many members an event names before it counts the rest.
@@ -90,29 +96,30 @@ const (
 
 func (box *toolbox) groupHistory(c call, args historyArgs) (*historyResult, error) {
 	scope := cluster.Scope{LookBack: cmp.Or(time.Duration(args.SinceMinutes)*time.Minute, defaultLookBack), Lag: true, Lookups: lagLookups}
-	o, err := box.observe(c, args.Group, scope, args.windowArg, (*diagnose.Observation).HistoryNeeds)
+	o, err := box.observe(c, args.Group, scope, args.windowArg, rule.HistoryNeeds)
 	if err != nil {
 		return nil, err
 	}
 	box.prometheus.AddArchive(c, o, scope.LookBack)
-	h := o.History
+	h, t := o.History, model.New(o)
 	r := &historyResult{
 		Group: quote.Text(o.Group.ID), Source: h.Source, CoversSeconds: wholeSeconds(o.At.Sub(h.Unbroken)),
-		Rebalances: h.RebalancesSince(h.From), Commits: commitsOf(o), Events: eventsOf(h), Skipped: skipped(o.Gaps),
+		Rebalances: h.RebalancesSince(h.From), Commits: commitsOf(t), Events: eventsOf(h), Skipped: skipped(o.Gaps),
 	}
-	r.addLag(o)
-	r.summarise(o)
+	r.addLag(t)
+	r.summarise(t)
 	r.eventCount = len(r.Events)
 	r.keep(mostEvents)
 	return r, nil
 }
 
 // addLag takes the curve from the cluster as far back as that knows it, and before that from Prometheus.
-func (r *historyResult) addLag(o *diagnose.Observation) {
-	own := o.PastLag(append(lagTimes(o), o.At))
+func (r *historyResult) addLag(t *model.Timeline) {
+	o := t.Observation
+	own := t.PastLag(append(lagTimes(o), o.At))
 	if a := o.Archive; a != nil {
 		r.Prometheus = &archiveSummary{Exporter: a.Exporter, CoversSeconds: wholeSeconds(o.At.Sub(a.Samples[0].At))}
-		if onset := o.LagOnset(); onset != nil && onset.Sharp {
+		if onset, found := t.ArchiveOnset(); found && onset.Sharp {
 			r.Prometheus.LagBeganAt = onset.Calm.At.UTC().Format(time.RFC3339)
 		}
 		until := o.At
@@ -120,40 +127,36 @@ func (r *historyResult) addLag(o *diagnose.Observation) {
 			until = own[0].At
 		}
 		for _, s := range a.Peaks(until, archivePoints) {
-			r.Lag = append(r.Lag, lagPoint{wholeSeconds(o.At.Sub(s.At)), s.Lag, s.Members})
+			r.Lag = append(r.Lag, lagPoint{SecondsAgo: wholeSeconds(o.At.Sub(s.At)), Lag: s.Lag, Members: s.Members})
 		}
 	}
 	for _, point := range own {
-		r.Lag = append(r.Lag, lagPoint{SecondsAgo: wholeSeconds(o.At.Sub(point.At)), Lag: point.Lag})
+		r.Lag = append(r.Lag, lagPoint{SecondsAgo: wholeSeconds(o.At.Sub(point.At)), Lag: point.AtLeast})
+		if point.AtMost > point.AtLeast {
+			r.Lag[len(r.Lag)-1].AtMost = point.AtMost
+		}
 	}
 }
 
-func lagLookups(o *diagnose.Observation, round int) []diagnose.Lookup {
+func lagLookups(o *observation.Observation, round int) []observation.Lookup {
 	if round > 0 {
 		return nil
 	}
-	return []diagnose.Lookup{{Times: lagTimes(o)}}
+	return []observation.Lookup{{Times: lagTimes(o)}}
 }
 
-// lagTimes spreads the points of the lag curve evenly over the history.
-func lagTimes(o *diagnose.Observation) []time.Time {
-	step := max(time.Second, (o.At.Sub(o.History.From) / lagPoints).Truncate(time.Second))
-	var times []time.Time
-	for i := time.Duration(lagPoints); i > 0; i-- {
-		if t := o.At.Add(-i * step); !t.Before(o.History.From) {
-			times = append(times, t)
-		}
-	}
-	return times
+// lagTimes spreads the points of the lag curve evenly over the history, at instants for which thinning keeps the commits.
+func lagTimes(o *observation.Observation) []time.Time {
+	return offsetslog.KeptTimes(o.History.From, o.At, max(time.Second, o.At.Sub(o.History.From)/lagPoints))
 }
 
-func (r *historyResult) summarise(o *diagnose.Observation) {
-	h := o.History
+func (r *historyResult) summarise(t *model.Timeline) {
+	o, h := t.Observation, t.History
 	span, count := words.Duration(o.At.Sub(h.From)), words.Count(r.Rebalances, "rebalance")
 	switch {
-	case h.Source == diagnose.FromWatching && h.Unbroken.After(h.From):
+	case h.Source == observation.FromWatching && h.Unbroken.After(h.From):
 		r.Summary = fmt.Sprintf("%s, as far as was seen, in the last %s, of which only samples and the last %s were watched", count, span, words.Duration(o.At.Sub(h.Unbroken)))
-	case h.Source == diagnose.FromWatching:
+	case h.Source == observation.FromWatching:
 		r.Summary = fmt.Sprintf("%s, as far as was seen, in the %s that it was watched; nothing is known of the time before", count, span)
 	case h.Whole:
 		r.Summary = fmt.Sprintf("%s in the last %s, which is all of its offsets log", count, span)
@@ -166,24 +169,24 @@ func (r *historyResult) summarise(o *diagnose.Observation) {
 	}
 	r.Summary += r.Commits.describe()
 	if a := o.Archive; a != nil {
-		peak := slices.MaxFunc(a.Samples, func(a, b diagnose.Sample) int { return cmp.Compare(a.Lag, b.Lag) })
+		peak := slices.MaxFunc(a.Samples, func(a, b observation.Sample) int { return cmp.Compare(a.Lag, b.Lag) })
 		r.Summary += fmt.Sprintf(" The highest lag in %s of samples from %s is %s, %s ago.%s",
-			words.Duration(o.At.Sub(a.Samples[0].At)), a.Exporter, words.Count(peak.Lag, "record"), words.Duration(o.At.Sub(peak.At)), o.DescribeOnset())
+			words.Duration(o.At.Sub(a.Samples[0].At)), a.Exporter, words.Count(peak.Lag, "record"), words.Duration(o.At.Sub(peak.At)), rule.DescribeArchive(t))
 	}
 }
 
 // commitsOf is nil where the commits could not be read.
-func commitsOf(o *diagnose.Observation) *commitSummary {
-	if o.Lacks(diagnose.PartCommits) {
+func commitsOf(t *model.Timeline) *commitSummary {
+	if t.Lacks(observation.PartCommits) {
 		return nil
 	}
-	progress := o.Progress()
-	c := &commitSummary{FirstCommits: o.FirstCommits(), IntervalSeconds: words.Round(progress.Cadence.Seconds())}
+	progress := t.Progress()
+	c := &commitSummary{FirstCommits: t.FirstCommits(), IntervalSeconds: words.Round(progress.Cadence.Seconds())}
 	if progress.Records > 0 || c.FirstCommits == 0 {
 		c.Records = &progress.Records
 	}
 	if !progress.LastMove.IsZero() {
-		c.LastSecondsAgo = new(wholeSeconds(o.At.Sub(progress.LastMove)))
+		c.LastSecondsAgo = new(wholeSeconds(t.At.Sub(progress.LastMove)))
 	}
 	return c
 }
@@ -201,7 +204,7 @@ func (c *commitSummary) describe() string {
 }
 
 // eventsOf lists the history oldest first.
-func eventsOf(h diagnose.History) []event {
+func eventsOf(h observation.History) []event {
 	byTime := map[int64]*event{}
 	at := func(t time.Time, kind string) *event {
 		if t.Before(h.From) {

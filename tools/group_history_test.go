@@ -9,11 +9,13 @@ import (
 	"testing"
 	"time"
 
+	"kafkalag/internal/analysis/model"
+
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"kafkalag/diagnose"
 	"kafkalag/internal/capture"
 	"kafkalag/internal/connection"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/prometheus"
 )
 
@@ -49,11 +51,11 @@ func TestPrometheusFailsNothingAndIsAskedOnlyWhereItHelps(t *testing.T) {
 func TestWhatWasReadUpToAFirstCommitIsUnknownNotZero(t *testing.T) {
 	now := time.Now()
 	for want, offsets := range map[string][]int64{"from a position that is unknown": {900}, "at least 100 records": {900, 1000}} {
-		p := diagnose.Partition{Committed: &offsets[len(offsets)-1], Log: &diagnose.Log{End: 1000}}
+		p := observation.Partition{Committed: &offsets[len(offsets)-1], Log: &observation.Log{End: 1000}}
 		for i, offset := range offsets {
-			p.Commits = append(p.Commits, diagnose.Commit{Mark: diagnose.Mark{At: now.Add(time.Duration(i) * time.Second), Offset: offset}})
+			p.Commits = append(p.Commits, observation.Commit{Mark: observation.Mark{At: now.Add(time.Duration(i) * time.Second), Offset: offset}})
 		}
-		c := commitsOf(&diagnose.Observation{At: now.Add(time.Minute), Partitions: []diagnose.Partition{p}, History: diagnose.History{From: now, Whole: true}})
+		c := commitsOf(model.New(&observation.Observation{At: now.Add(time.Minute), Partitions: []observation.Partition{p}, History: observation.History{From: now, Whole: true}}))
 		if !strings.Contains(c.describe(), want) || (c.Records == nil) != (len(offsets) == 1) {
 			t.Errorf("%s:%s", mustJSON(c), c.describe())
 		}
@@ -76,7 +78,7 @@ func TestACaptureHoldsWhatPrometheusGave(t *testing.T) {
 	session := NewSession(Config{Cluster: connection.Settings{BootstrapServers: fake.ListenAddrs()[0]}, Prometheus: prometheus.Settings{URL: server.URL, Token: "canary-token"}})
 	answer, err := session.Call(t.Context(), "diagnose_group", arguments{"group": "g", "window_seconds": 0}, nil)
 	ok(t, err)
-	file, err := capture.Encode(answer.Observation, "test")
+	file, err := capture.Encode((*observation.Observation)(answer.Observation), "test")
 	ok(t, err)
 	elsewhere := agentFor(t, Config{}).Call(t, "diagnose_offline", arguments{"text": string(file)})
 	if !strings.Contains(elsewhere.Summary, "the lag began 3 h ago") || strings.Contains(string(file), "canary-") {

@@ -5,8 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/analysis/rule"
 	"kafkalag/internal/cluster"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/offsetslog"
 	"kafkalag/internal/quote"
 	"kafkalag/internal/words"
@@ -31,11 +32,11 @@ type listArgs struct {
 func (a listArgs) wantsMore() bool { return a.Limit > 0 }
 
 type listResult struct {
-	Summary    string         `json:"summary"`
-	GroupCount int            `json:"group_count"`
-	Groups     []groupRow     `json:"groups"`
-	LeftOut    *leftOut       `json:"left_out,omitempty"`
-	Skipped    []diagnose.Gap `json:"skipped"`
+	Summary    string            `json:"summary"`
+	GroupCount int               `json:"group_count"`
+	Groups     []groupRow        `json:"groups"`
+	LeftOut    *leftOut          `json:"left_out,omitempty"`
+	Skipped    []observation.Gap `json:"skipped"`
 }
 
 type groupRow struct {
@@ -59,7 +60,7 @@ func (box *toolbox) listGroups(c call, args listArgs) (*listResult, error) {
 	r := &listResult{GroupCount: len(survey.Groups), Groups: []groupRow{}, Skipped: skipped(survey.Gaps)}
 	for _, g := range survey.Groups {
 		r.Groups = append(r.Groups, newGroupRow(g))
-		if g.Lacks(diagnose.PartTopicSettings) && !slices.Contains(r.Skipped, retentionUnknown) {
+		if g.Lacks(observation.PartTopicSettings) && !slices.Contains(r.Skipped, retentionUnknown) {
 			r.Skipped = append(r.Skipped, retentionUnknown)
 		}
 	}
@@ -68,8 +69,8 @@ func (box *toolbox) listGroups(c call, args listArgs) (*listResult, error) {
 	return r, c.Err()
 }
 
-var retentionUnknown = diagnose.Gap{
-	Part: diagnose.PartTopicSettings, Reason: "Some topics' retention is unknown, so records about to expire there do not raise a group's rank.",
+var retentionUnknown = observation.Gap{
+	Part: observation.PartTopicSettings, Reason: "Some topics' retention is unknown, so records about to expire there do not raise a group's rank.",
 	Remedy: "Grant this user DescribeConfigs on the topics.",
 }
 
@@ -87,7 +88,7 @@ func (r *listResult) summarise(filter string) {
 		if row.Attention != "" {
 			flagged++
 		}
-		if row.Status == "" || row.Status == string(diagnose.StatusUnknown) {
+		if row.Status == "" || row.Status == string(rule.StatusUnknown) {
 			undiagnosed++
 		}
 	}
@@ -106,8 +107,8 @@ func (r *listResult) summarise(filter string) {
 			words.Count(r.GroupCount, "group"), words.Number(flagged), quote.Name(r.Groups[0].Group), r.Groups[0].Attention)
 	}
 	if undiagnosed > 0 {
-		r.Skipped = append(r.Skipped, diagnose.Gap{
-			Part:   diagnose.PartHistory,
+		r.Skipped = append(r.Skipped, observation.Gap{
+			Part:   observation.PartHistory,
 			Reason: fmt.Sprintf("%s could not be judged without watching: one look cannot tell a draining lag from a stuck one.", words.Count(undiagnosed, "group")),
 			Remedy: fmt.Sprintf("Call diagnose_group on them. A listing diagnoses its first %d, given Read on the topic %s.", cluster.StudiedGroups, offsetslog.Topic),
 		})
@@ -134,8 +135,8 @@ func (r *listResult) shrink() bool {
 }
 
 // memberCount is nil where the members could not be seen.
-func memberCount(o *diagnose.Observation) *int {
-	if o.Lacks(diagnose.PartMembers) {
+func memberCount(o *observation.Observation) *int {
+	if o.Lacks(observation.PartMembers) {
 		return nil
 	}
 	return new(len(o.Group.Members))

@@ -3,8 +3,8 @@ package tools
 import (
 	"time"
 
-	"kafkalag/diagnose"
 	"kafkalag/internal/cluster"
+	"kafkalag/internal/observation"
 )
 
 // defaultLookBack holds a dozen cycles of a storm at the default poll interval.
@@ -26,13 +26,13 @@ type windowArg struct {
 var everything = cluster.Everything(defaultLookBack)
 
 // observe reads a group, and fetches what needs asks for. needs may be nil.
-func (box *toolbox) observe(c call, group string, scope cluster.Scope, window windowArg, needs func(*diagnose.Observation) diagnose.Needs) (*diagnose.Observation, error) {
+func (box *toolbox) observe(c call, group string, scope cluster.Scope, window windowArg, needs func(*observation.Observation) observation.Needs) (*observation.Observation, error) {
 	return box.cluster.Observe(c, group, scope, cluster.Inquiry{Needs: needs, Window: window.duration(), Progress: c.progress})
 }
 
 // observeForDiagnosis adds the long history, up to the moment observed. at is zero for the present.
 // Prometheus is asked only once the cluster has answered, and so never under --offline.
-func (box *toolbox) observeForDiagnosis(c call, group string, window windowArg, at time.Time) (*diagnose.Observation, error) {
+func (box *toolbox) observeForDiagnosis(c call, group string, window windowArg, at time.Time) (*observation.Observation, error) {
 	o, err := box.cluster.Observe(c, group, everything, cluster.Inquiry{Needs: diagnosisNeeds, Window: window.duration(), At: at, Progress: c.progress})
 	if err == nil {
 		box.prometheus.AddArchive(c, o, shiftLookBack, longLookBack)
@@ -48,8 +48,8 @@ func (w windowArg) duration() *time.Duration {
 }
 
 // skipped is never nil, so that a result always shows the list.
-func skipped(gaps []diagnose.Gap) []diagnose.Gap {
-	return append([]diagnose.Gap{}, gaps...)
+func skipped(gaps []observation.Gap) []observation.Gap {
+	return append([]observation.Gap{}, gaps...)
 }
 
 // leftOut says how many rows a result omits, and how to get them.

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"kafkalag/diagnose"
 	"kafkalag/internal/cluster"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/quote"
 	"kafkalag/internal/words"
 )
@@ -29,24 +29,24 @@ type lagArgs struct {
 func (a lagArgs) wantsMore() bool { return a.Limit > 0 }
 
 type lagResult struct {
-	Summary           string         `json:"summary"`
-	Group             string         `json:"group"`
-	State             string         `json:"state,omitempty"`
-	TotalLag          *int64         `json:"total_lag,omitempty"`
-	LagIsPartial      bool           `json:"total_lag_is_partial,omitempty"`
-	MaxLagSeconds     *int64         `json:"max_lag_seconds,omitempty"`
-	PartitionCount    int            `json:"partition_count"`
-	UnknownPartitions int            `json:"unknown_partitions,omitempty"`
-	Partitions        []lagRow       `json:"partitions"`
-	Unsubscribed      []staleTopic   `json:"unsubscribed,omitempty"`
-	LeftOut           *leftOut       `json:"left_out,omitempty"`
-	Skipped           []diagnose.Gap `json:"skipped"`
+	Summary           string            `json:"summary"`
+	Group             string            `json:"group"`
+	State             string            `json:"state,omitempty"`
+	TotalLag          *int64            `json:"total_lag,omitempty"`
+	LagIsPartial      bool              `json:"total_lag_is_partial,omitempty"`
+	MaxLagSeconds     *int64            `json:"max_lag_seconds,omitempty"`
+	PartitionCount    int               `json:"partition_count"`
+	UnknownPartitions int               `json:"unknown_partitions,omitempty"`
+	Partitions        []lagRow          `json:"partitions"`
+	Unsubscribed      []staleTopic      `json:"unsubscribed,omitempty"`
+	LeftOut           *leftOut          `json:"left_out,omitempty"`
+	Skipped           []observation.Gap `json:"skipped"`
 
 	offset int
 }
 
 type lagRow struct {
-	diagnose.PartitionLag
+	observation.PartitionLag
 	// Owner is the client id of the member that has the partition.
 	Owner string `json:"owner,omitempty"`
 }
@@ -90,7 +90,7 @@ func (box *toolbox) partitionLag(c call, args lagArgs) (*lagResult, error) {
 	return r, nil
 }
 
-func narrowTo(o *diagnose.Observation, topic string) error {
+func narrowTo(o *observation.Observation, topic string) error {
 	if topic == "" || len(o.Partitions) == 0 {
 		return nil
 	}
@@ -101,17 +101,17 @@ func narrowTo(o *diagnose.Observation, topic string) error {
 	if names = slices.Compact(names); !slices.Contains(names, topic) {
 		return fmt.Errorf("the group shows no topic %s; it reads %s", quote.Name(topic), words.Series(names, fewTopics))
 	}
-	o.Partitions = slices.DeleteFunc(o.Partitions, func(p diagnose.Partition) bool { return p.Topic != topic })
+	o.Partitions = slices.DeleteFunc(o.Partitions, func(p observation.Partition) bool { return p.Topic != topic })
 	return nil
 }
 
-func ownersOf(g diagnose.Group) map[diagnose.PartitionID]string {
-	owners := map[diagnose.PartitionID]string{}
+func ownersOf(g observation.Group) map[observation.PartitionID]string {
+	owners := map[observation.PartitionID]string{}
 	for _, m := range g.Members {
 		name := quote.Text(m.ClientID)
 		for _, a := range m.Assigned {
 			for _, index := range a.Partitions {
-				owners[diagnose.PartitionID{Topic: a.Topic, Index: index}] = name
+				owners[observation.PartitionID{Topic: a.Topic, Index: index}] = name
 			}
 		}
 	}
@@ -119,7 +119,7 @@ func ownersOf(g diagnose.Group) map[diagnose.PartitionID]string {
 }
 
 // staleTopics keeps the order of the rows: the topic with the worst partition comes first.
-func staleTopics(rows []diagnose.PartitionLag) []staleTopic {
+func staleTopics(rows []observation.PartitionLag) []staleTopic {
 	var topics []staleTopic
 	index := map[string]int{}
 	for _, row := range rows {

@@ -4,8 +4,9 @@ import (
 	"errors"
 	"strings"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/analysis/rule"
 	"kafkalag/internal/monitoring"
+	"kafkalag/internal/observation"
 )
 
 var planMonitoring = tool[monitoringArgs, monitoringResult]{
@@ -24,7 +25,7 @@ type monitoringArgs struct {
 
 type monitoringResult struct {
 	monitoring.Plan
-	Skipped []diagnose.Gap `json:"skipped"`
+	Skipped []observation.Gap `json:"skipped"`
 }
 
 func (box *toolbox) planMonitoring(c call, args monitoringArgs) (*monitoringResult, error) {
@@ -38,7 +39,7 @@ func (box *toolbox) planMonitoring(c call, args monitoringArgs) (*monitoringResu
 	case c.Err() != nil:
 		return nil, err
 	default:
-		r.Skipped = []diagnose.Gap{{Part: diagnose.PartMembers, Reason: "The live group was not read: " + err.Error() + "."}}
+		r.Skipped = []observation.Gap{{Part: observation.PartMembers, Reason: "The live group was not read: " + err.Error() + "."}}
 	}
 	r.Plan = monitoring.Write(monitoring.Request{Kind: args.Kind, Exporter: args.Exporter, Group: args.Group, Live: live})
 	if live == nil {
@@ -51,21 +52,21 @@ func (box *toolbox) planMonitoring(c call, args monitoringArgs) (*monitoringResu
 func (r *monitoringResult) shrink() (shorter bool) {
 	for i, gap := range r.Skipped {
 		brief, _, _ := strings.Cut(gap.Reason, ": ")
-		r.Skipped[i] = diagnose.Gap{Part: gap.Part, Reason: strings.TrimSuffix(brief, ".") + "."}
+		r.Skipped[i] = observation.Gap{Part: gap.Part, Reason: strings.TrimSuffix(brief, ".") + "."}
 		shorter = shorter || r.Skipped[i] != gap
 	}
 	return shorter
 }
 
 // monitoringNeeds watches only for what the files depend on: the diagnosis for an autoscaler, and the commit cadence for alerts.
-func monitoringNeeds(kind string) func(*diagnose.Observation) diagnose.Needs {
-	return func(o *diagnose.Observation) diagnose.Needs {
+func monitoringNeeds(kind string) func(*observation.Observation) observation.Needs {
+	return func(o *observation.Observation) observation.Needs {
 		switch {
 		case kind == "dashboard" || kind == "alertmanager" || len(o.Group.Members) == 0 && len(o.History.Stays) == 0:
-			return diagnose.Needs{}
+			return observation.Needs{}
 		case kind == "keda":
-			return diagnose.Needs{Watch: diagnosisNeeds(o).Watch}
+			return observation.Needs{Watch: diagnosisNeeds(o).Watch}
 		}
-		return diagnose.Needs{Watch: min(diagnose.ShortWatch, o.HistoryNeeds().Watch)}
+		return observation.Needs{Watch: min(observation.ShortWatch, rule.HistoryNeeds(o).Watch)}
 	}
 }

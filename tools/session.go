@@ -10,6 +10,7 @@ import (
 
 	"kafkalag/diagnose"
 	"kafkalag/internal/cluster"
+	"kafkalag/internal/observation"
 )
 
 // longestWatch is for a person, whom no client's timeout binds. It is the look-back: what a longer watch saw first would not be judged.
@@ -31,7 +32,7 @@ type Answer struct {
 func NewSession(config Config) *Session {
 	config.NoSampling = true // a longer watch does the same, in sight of the person
 	box := newToolbox(config)
-	box.cluster.latest = new(atomic.Pointer[diagnose.Observation])
+	box.cluster.latest = new(atomic.Pointer[observation.Observation])
 	return &Session{box}
 }
 
@@ -49,7 +50,7 @@ func (s *Session) Call(ctx context.Context, name string, args map[string]any, pr
 	if err != nil {
 		return Answer{}, err
 	}
-	return Answer{mustJSON(result), seen}, nil
+	return Answer{mustJSON(result), (*diagnose.Observation)(seen)}, nil
 }
 
 // Choices lists the values of a tool's argument, if it has a fixed set of them.
@@ -94,10 +95,10 @@ func (t tool[A, R]) directly(box *toolbox, c call, given map[string]any) (result
 type witness struct {
 	*cluster.Cluster
 	// latest is nil in a server, which keeps none.
-	latest *atomic.Pointer[diagnose.Observation]
+	latest *atomic.Pointer[observation.Observation]
 }
 
-func (w *witness) Observe(ctx context.Context, group string, scope cluster.Scope, inquiry cluster.Inquiry) (*diagnose.Observation, error) {
+func (w *witness) Observe(ctx context.Context, group string, scope cluster.Scope, inquiry cluster.Inquiry) (*observation.Observation, error) {
 	o, err := w.Cluster.Observe(ctx, group, scope, inquiry)
 	if w.latest != nil {
 		w.latest.Store(o)

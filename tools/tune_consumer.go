@@ -10,8 +10,11 @@ import (
 	"time"
 
 	"kafkalag/diagnose"
+	"kafkalag/internal/analysis/model"
+
 	"kafkalag/diagnose/tuning"
 	"kafkalag/internal/cluster"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/quote"
 	"kafkalag/internal/service"
 	"kafkalag/internal/words"
@@ -50,8 +53,8 @@ type tuneResult struct {
 	// Apply is the command that takes the diff on its standard input.
 	Apply string `json:"apply,omitempty"`
 	// Snippet holds the settings that are not in the diff.
-	Snippet string         `json:"snippet,omitempty"`
-	Skipped []diagnose.Gap `json:"skipped"`
+	Snippet string            `json:"snippet,omitempty"`
+	Skipped []observation.Gap `json:"skipped"`
 
 	terse bool
 }
@@ -66,11 +69,12 @@ func (box *toolbox) tuneConsumer(c call, args tuneArgs) (*tuneResult, error) {
 		return nil, err
 	}
 	in := tuning.Input{MsPerRecord: args.MsPerRecord, TargetRate: args.TargetRate, Partitions: args.Partitions, CommitsInCode: args.CommitsInCode}
-	if in.Live, r.Skipped, err = box.liveGroup(c, args, source != nil || len(r.Candidates) > 0); err != nil {
+	live, gaps, err := box.liveGroup(c, args, source != nil || len(r.Candidates) > 0)
+	if err != nil {
 		return nil, err
 	}
-	if in.Live != nil {
-		hints.LiveClient = in.Live.LikelyClient()
+	if in.Live, r.Skipped = (*diagnose.Observation)(live), gaps; live != nil {
+		hints.LiveClient = live.LikelyClient()
 	}
 	svc, err := service.Load(box.workspace, source, hints)
 	if err != nil {
@@ -128,13 +132,13 @@ func (box *toolbox) findConfig(c call, path string, hints service.Hints, r *tune
 }
 
 // liveGroup watches only for a speed that was not given. With one, or with a file, a cluster that is out of reach costs only the live checks.
-func (box *toolbox) liveGroup(c call, args tuneArgs, hasFile bool) (*diagnose.Observation, []diagnose.Gap, error) {
+func (box *toolbox) liveGroup(c call, args tuneArgs, hasFile bool) (*observation.Observation, []observation.Gap, error) {
 	if args.Group == "" {
 		return nil, skipped(nil), nil
 	}
-	o, err := box.observe(c, args.Group, everything, windowArg{}, func(o *diagnose.Observation) diagnose.Needs {
+	o, err := box.observe(c, args.Group, everything, windowArg{}, func(o *observation.Observation) observation.Needs {
 		needs := diagnosisNeeds(o)
-		if pace := o.Pace(); args.MsPerRecord > 0 || pace.Storm != nil && pace.Storm.BatchAtMost > 0 {
+		if pace := model.New(o).Pace(); args.MsPerRecord > 0 || pace.Storm != nil && pace.Storm.BatchAtMost > 0 {
 			needs.Watch = 0
 		}
 		return needs
@@ -145,7 +149,7 @@ func (box *toolbox) liveGroup(c call, args tuneArgs, hasFile bool) (*diagnose.Ob
 	case errors.Is(err, cluster.ErrUnknownGroup) || c.Err() != nil || args.MsPerRecord == 0 && !hasFile:
 		return nil, nil, err
 	}
-	return nil, []diagnose.Gap{{Part: diagnose.PartMembers, Reason: "The live group was not read: " + err.Error() + "."}}, nil
+	return nil, []observation.Gap{{Part: observation.PartMembers, Reason: "The live group was not read: " + err.Error() + "."}}, nil
 }
 
 func (r *tuneResult) addDiff(svc *service.Service, source *service.Source) (err error) {

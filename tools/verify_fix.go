@@ -3,7 +3,8 @@ package tools
 import (
 	"math"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/analysis/rule"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/quote"
 )
 
@@ -16,22 +17,23 @@ var verifyFix = tool[watchArgs, verifyResult]{
 }
 
 type verifyResult struct {
-	Summary     string           `json:"summary"`
-	Group       string           `json:"group"`
-	Passed      bool             `json:"passed"`
-	Checks      []diagnose.Check `json:"checks"`
-	WaitSeconds int64            `json:"wait_seconds,omitempty"`
-	Skipped     []diagnose.Gap   `json:"skipped"`
+	Summary     string            `json:"summary"`
+	Group       string            `json:"group"`
+	Passed      bool              `json:"passed"`
+	Checks      []rule.Check      `json:"checks"`
+	Warnings    []string          `json:"warnings,omitempty"`
+	WaitSeconds int64             `json:"wait_seconds,omitempty"`
+	Skipped     []observation.Gap `json:"skipped"`
 }
 
 func (box *toolbox) verifyFix(c call, args watchArgs) (*verifyResult, error) {
-	o, err := box.observe(c, args.Group, everything, args.windowArg, func(o *diagnose.Observation) diagnose.Needs { return diagnose.Verify(o).Needs })
+	o, err := box.observe(c, args.Group, everything, args.windowArg, func(o *observation.Observation) observation.Needs { return rule.Verify(o).Needs })
 	if err != nil {
 		return nil, err
 	}
-	v := diagnose.Verify(o)
+	v := rule.Verify(o)
 	return &verifyResult{
-		Summary: v.Summary, Group: quote.Text(o.Group.ID), Passed: v.Passed, Checks: v.Checks,
+		Summary: v.Summary, Group: quote.Text(o.Group.ID), Passed: v.Passed, Checks: v.Checks, Warnings: v.Warnings,
 		WaitSeconds: int64(math.Ceil(v.Wait.Seconds())), Skipped: skipped(o.Gaps),
 	}, nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"kafkalag/internal/capture"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/quote"
 	"kafkalag/internal/terminal"
 )
@@ -48,7 +49,7 @@ func captureCommand(s *settings) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		data, err := capture.Encode(answer.Observation, version())
+		data, err := capture.Encode((*observation.Observation)(answer.Observation), version())
 		if err != nil {
 			return err
 		}

@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/analysis/rule"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/view"
 )
 
@@ -31,21 +32,21 @@ func exitFor(result view.Result) error {
 	return nil
 }
 
-func exitForStatus(status diagnose.Status) error {
+func exitForStatus(status rule.Status) error {
 	switch status {
-	case diagnose.StatusOK:
+	case rule.StatusOK:
 		return nil
-	case diagnose.StatusWarn:
+	case rule.StatusWarn:
 		return exitWarning
-	case diagnose.StatusError, diagnose.StatusStop:
+	case rule.StatusError, rule.StatusStop:
 		return exitCritical
 	}
 	return exitFailure
 }
 
 func exitForVerification(v *view.Verification) error {
-	blind := slices.ContainsFunc(v.Skipped, func(gap diagnose.Gap) bool {
-		return gap.Part == diagnose.PartMembers || gap.Part == diagnose.PartCommits || gap.Part == diagnose.PartLag
+	blind := slices.ContainsFunc(v.Skipped, func(gap observation.Gap) bool {
+		return gap.Part == observation.PartMembers || gap.Part == observation.PartCommits || gap.Part == observation.PartLag
 	})
 	switch {
 	case v.Passed:

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"kafkalag/internal/observation"
 	"kafkalag/internal/offline"
 	"kafkalag/internal/terminal"
 	"kafkalag/internal/view"
@@ -64,7 +65,7 @@ func (c toolCommand) run(cmd *cobra.Command, operands []string, config tools.Con
 	if err != nil {
 		return err
 	}
-	result, err := view.Read(c.tool, answer.Result, answer.Observation)
+	result, err := view.Read(c.tool, answer.Result, (*observation.Observation)(answer.Observation))
 	if err != nil {
 		return err
 	}

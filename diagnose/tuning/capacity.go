@@ -38,23 +38,47 @@ func (t *tuner) sizeGroup() error {
 		return nil
 	}
 	if rate == 0 || t.speed.ms == 0 {
+		t.sizeByHeadroom()
 		return nil
 	}
 	const rounding = 1e-9 // a quotient that is whole must not be pushed up by floating point
 	needed := max(1, int(math.Ceil(rate*t.speed.ms/1000/diagnose.PlannedLoad-rounding)))
+	fewest, does := needed, fmt.Sprintf("One consumer does 1000 ÷ %s ms = %s.", words.Number(t.speed.ms), words.Rate(1000/t.speed.ms))
+	// The measured time is the slowest member's, and members that own different topics cannot share their work.
+	if t.speed.measured && t.pace.InputRate > 0 {
+		n := t.timeline.Needed(rate / t.pace.InputRate)
+		if fewest = n.Low; n.Value != needed {
+			needed, does = n.Value, "Each topic's readers are counted at the rate that they commit."
+		}
+	}
 	if needed > mostConsumers {
 		return fmt.Errorf("%s at %s ms each would take %s, which no group can have; check the units of both numbers",
 			words.Rate(rate), words.Number(t.speed.ms), words.Count(needed, "consumer"))
 	}
 	partitions := cmp.Or(t.Partitions, t.pace.Partitions)
 	t.plan.ConsumersNeeded, t.plan.PartitionsNeeded = needed, max(needed, partitions)
-	t.plan.Capacity = fmt.Sprintf("One consumer does 1000 ÷ %s ms = %s. %s %s at %d%% of capacity takes %s.",
-		words.Number(t.speed.ms), words.Rate(1000/t.speed.ms), source, words.Rate(rate), int(100*diagnose.PlannedLoad), words.Count(needed, "consumer"))
+	t.plan.Capacity = fmt.Sprintf("%s %s %s at %d%% of capacity takes %s.",
+		does, source, words.Rate(rate), int(100*diagnose.PlannedLoad), words.Count(needed, "consumer"))
 	t.timeDrain(max(rate, t.pace.InputRate))
-	if partitions > 0 && needed > partitions {
+	if partitions > 0 && fewest > partitions {
 		t.addPartitions(partitions)
 	}
 	return nil
+}
+
+// sizeByHeadroom answers for a group that keeps up. Its past bursts bound its capacity from below, which is never a reason to add partitions.
+func (t *tuner) sizeByHeadroom() {
+	if t.Live == nil || t.TargetRate == 0 || t.pace.InputRate == 0 || t.timeline.Headroom() == 0 {
+		return
+	}
+	headroom, needed := t.timeline.Headroom(), t.timeline.Needed(t.TargetRate/t.pace.InputRate)
+	t.plan.Capacity = fmt.Sprintf("Past bursts and catch-ups show that the group can take at least %s times its input of %s.", words.Number(headroom), words.Rate(t.pace.InputRate))
+	if partitions := cmp.Or(t.Partitions, t.pace.Partitions); needed.High <= max(partitions, needed.Low) {
+		t.plan.ConsumersNeeded, t.plan.PartitionsNeeded = needed.High, partitions
+		t.plan.Capacity += fmt.Sprintf(" So %s are enough for the target of %s; fewer may be.", words.Count(needed.High, "consumer"), words.Rate(t.TargetRate))
+		return
+	}
+	t.plan.Capacity += fmt.Sprintf(" Nothing shows whether its partitions allow the target of %s: pass processing_ms_per_record.", words.Rate(t.TargetRate))
 }
 
 // timeDrain allows for a backlog that stays where it is: one consumer reads the worst partition, however many there are.

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"kafkalag/internal/analysis/model"
+
 	"kafkalag/diagnose"
 	"kafkalag/internal/clients"
 	"kafkalag/internal/words"
@@ -41,7 +43,7 @@ func (t *tuner) measureSpeed() {
 		t.speed.betweenPolls, t.speed.upperBound = milliseconds(t.pace.Storm.BatchAtMost), t.speed.ms == 0
 		t.plan.Basis = strings.TrimSpace(t.plan.Basis + fmt.Sprintf(" The storm bounds the work between two polls: an evicted member is back %s after it began.", words.Duration(t.pace.Storm.BatchAtMost)))
 	} else if t.speed.ms == 0 {
-		t.warn("The time that one record takes is unknown, so neither batches nor capacity are sized. " +
+		t.warn("The time that one record takes is unknown, so neither batches nor capacity are sized from it. " +
 			"Pass processing_ms_per_record, or a group that is working through a backlog.")
 	}
 	t.plan.MsPerRecord = words.Round(t.speed.ms)
@@ -58,7 +60,7 @@ func (t *tuner) overrunsLimit() bool {
 	if t.pace.Storm == nil || t.stormHasOtherCause() {
 		return false
 	}
-	return diagnose.MatchesTimeout(t.pace.Storm.Lasted, time.Duration(t.liveLimit())*time.Millisecond)
+	return model.MatchesTimeout(t.pace.Storm.Lasted.Seconds(), float64(t.liveLimit())/1000)
 }
 
 // liveLimit is the timeout that evicts a slow member, as the members report it, or else as the file has it.

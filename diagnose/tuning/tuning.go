@@ -7,6 +7,9 @@ import (
 	"fmt"
 	"slices"
 
+	"kafkalag/internal/analysis/model"
+	"kafkalag/internal/observation"
+
 	"kafkalag/diagnose"
 	"kafkalag/internal/clients"
 )
@@ -76,8 +79,10 @@ type tuner struct {
 	plan   Plan
 	// current holds the numbers in force today, and planned those once the plan is deployed.
 	current, planned numbers
-	pace             diagnose.Pace
-	speed            speed
+	// timeline is nil without a live group.
+	timeline *model.Timeline
+	pace     diagnose.Pace
+	speed    speed
 	// later holds the steps of the rollout that follow the first deploy.
 	later []string
 }
@@ -93,7 +98,8 @@ func Tune(in Input) (Plan, error) {
 		return Plan{}, errors.New("that is the group of Connect's workers, which reads no records; a sink connector's group is connect- and its name")
 	}
 	if in.Live != nil {
-		t.pace = in.Live.Pace()
+		t.timeline = model.New((*observation.Observation)(in.Live))
+		t.pace = t.timeline.Pace()
 	}
 	t.readNumbers()
 	t.followDiagnosis()

@@ -173,11 +173,11 @@ func TestDrainTimeAndPartitionCommand(t *testing.T) {
 // TestTuningFollowsTheDiagnosis tunes the incidents that were recorded on real Kafka.
 func TestTuningFollowsTheDiagnosis(t *testing.T) {
 	tune := func(incident string) (Plan, error) {
-		r, err := recording.Load("../testdata/" + incident + ".full.json.gz")
+		r, err := recording.Load("../../internal/analysis/testdata/quick/" + incident + ".full.json.gz")
 		if err != nil {
 			t.Fatal(err)
 		}
-		return Tune(Input{Client: r.Observation.LikelyClient(), Config: config{}, Live: r.Observation})
+		return Tune(Input{Client: r.Observation.LikelyClient(), Config: config{}, Live: (*diagnose.Observation)(r.Observation)})
 	}
 	for incident, want := range map[string]string{
 		"poison-that-crashes": "poison-record", "hot-key": "hot-partition", "transaction-left-open": "open-transaction", "storm-of-quick-restarts": "rebalance-storm",
@@ -199,5 +199,22 @@ func TestExpiredSessionsAreSlowWorkOnlyInKafkaJS(t *testing.T) {
 		if tuner.noteCause([]diagnose.Finding{{Code: "rebalance-storm", Severity: "critical"}}); tuner.plan.Cause != want {
 			t.Errorf("sessions that expire, with %s: got %q", client, tuner.plan.Cause)
 		}
+	}
+}
+
+func TestHeadroomSizesAHealthyGroupAndAddsNoPartitions(t *testing.T) {
+	r, err := recording.Load("../../internal/analysis/testdata/quick/burst-read-at-once.full.json.gz")
+	if err != nil {
+		t.Fatal(err)
+	}
+	live := (*diagnose.Observation)(r.Observation)
+	input, headroom := live.Pace().InputRate, diagnose.Diagnose(live).Headroom
+	within, _ := Tune(Input{Live: live, TargetRate: input * headroom / 2})
+	if headroom < 2 || within.ConsumersNeeded != len(live.Group.Members) || !strings.Contains(within.Capacity, "enough for the target") {
+		t.Errorf("headroom %v: %+v", headroom, within)
+	}
+	beyond, _ := Tune(Input{Live: live, TargetRate: input * headroom * 100})
+	if beyond.ConsumersNeeded != 0 || beyond.AddPartitions != nil || !strings.Contains(beyond.Capacity, "Nothing shows") {
+		t.Errorf("a lower bound on capacity is no reason for partitions: %+v", beyond)
 	}
 }

@@ -16,10 +16,10 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"kafkalag/diagnose"
 	"kafkalag/internal/cluster"
 	"kafkalag/internal/connection"
 	"kafkalag/internal/kafkatest"
+	"kafkalag/internal/observation"
 )
 
 func addUser(t *testing.T, name, password string) {
@@ -91,7 +91,7 @@ func TestRightsAsDocumented(t *testing.T) {
 			return err
 		})
 		answer := agent.Call(t, "diagnose_group", args{"group": group, "window_seconds": 1})
-		if answer.Skips(diagnose.PartHistory) == slices.Contains(want, "history") || answer.Skips(diagnose.PartTopicSettings) == slices.Contains(want, "retention") {
+		if answer.Skips(observation.PartHistory) == slices.Contains(want, "history") || answer.Skips(observation.PartTopicSettings) == slices.Contains(want, "retention") {
 			t.Errorf("%s: the answer should list as skipped just what this level lacks: %s", l.title, answer.Text)
 		}
 	}
@@ -132,9 +132,9 @@ func stageBilling(t *testing.T, group, topic string) {
 
 // visible asks for every detail at once, as no single diagnosis does, and names those that came.
 func visible(t *testing.T, settings connection.Settings, group, topic string) ([]string, error) {
-	partition := []diagnose.PartitionID{{Topic: topic}}
-	o, err := cluster.New(settings).Observe(t.Context(), group, cluster.Everything(time.Hour), cluster.Inquiry{Needs: func(*diagnose.Observation) diagnose.Needs {
-		return diagnose.Needs{Keys: partition, Records: partition, Producers: partition, Quotas: true}
+	partition := []observation.PartitionID{{Topic: topic}}
+	o, err := cluster.New(settings).Observe(t.Context(), group, cluster.Everything(time.Hour), cluster.Inquiry{Needs: func(*observation.Observation) observation.Needs {
+		return observation.Needs{Keys: partition, Records: partition, Producers: partition, Quotas: true}
 	}})
 	if err != nil || len(o.Partitions) == 0 || len(o.Group.Members) == 0 {
 		return nil, err
@@ -142,11 +142,11 @@ func visible(t *testing.T, settings connection.Settings, group, topic string) ([
 	p, member, details := o.Partitions[0], o.Group.Members[0], o.Details
 	var seen []string
 	for name, present := range map[string]bool{
-		"lag": p.Unread() == 96, "members": o.Group.Type == diagnose.Consumer, "dead letters": len(o.DeadLetters) > 0,
-		"history": !o.Lacks(diagnose.PartHistory), "poll interval": member.RebalanceTimeout > 0,
-		"exact age": p.FirstUnread != nil && p.FirstUnread.Precision == diagnose.Exact,
+		"lag": p.Unread() == 96, "members": o.Group.Type == observation.Consumer, "dead letters": len(o.DeadLetters) > 0,
+		"history": !o.Lacks(observation.PartHistory), "poll interval": member.RebalanceTimeout > 0,
+		"exact age": p.FirstUnread != nil && p.FirstUnread.Precision == observation.Exact,
 		"top key":   len(details.Keys) > 0, "record shape": len(details.Records) > 0, "producer": len(details.Transactions) > 0,
-		"retention": len(o.Topics) > 0, "session timeout": member.SessionTimeout > 0, "quotas": !o.Lacks(diagnose.PartQuotas),
+		"retention": len(o.Topics) > 0, "session timeout": member.SessionTimeout > 0, "quotas": !o.Lacks(observation.PartQuotas),
 		"transactional id": len(details.Transactions) > 0 && details.Transactions[0].TransactionalID != "",
 	} {
 		if present {

@@ -13,24 +13,24 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"kafkalag/diagnose"
 	"kafkalag/internal/cluster"
 	"kafkalag/internal/connection"
 	"kafkalag/internal/kafkatest"
+	"kafkalag/internal/observation"
 )
 
 // observe reads a group as a user, or with every permission if that is blank.
-func (l *lab) observe(t *testing.T, user, group string, needs diagnose.Needs) *diagnose.Observation {
+func (l *lab) observe(t *testing.T, user, group string, needs observation.Needs) *observation.Observation {
 	settings := connection.Settings{BootstrapServers: l.kafka.Plain}
 	if user != "" {
 		settings = connection.Settings{BootstrapServers: l.kafka.SASL, CommandConfig: configOf(t, user)}
 	}
-	o, err := cluster.New(settings).Observe(t.Context(), group, cluster.Everything(time.Hour), cluster.Inquiry{Needs: func(*diagnose.Observation) diagnose.Needs { return needs }})
+	o, err := cluster.New(settings).Observe(t.Context(), group, cluster.Everything(time.Hour), cluster.Inquiry{Needs: func(*observation.Observation) observation.Needs { return needs }})
 	must(t, err)
 	return o
 }
 
-func remedyFor(o *diagnose.Observation, part diagnose.Part) (remedies string) {
+func remedyFor(o *observation.Observation, part observation.Part) (remedies string) {
 	for _, g := range o.Gaps {
 		if g.Part == part {
 			remedies += g.Remedy
@@ -50,34 +50,34 @@ func (l *lab) pendingCommit(t *testing.T) {
 	l.kafka.Commit(t, name, name, -1, 0)
 	listed, err := l.kafka.Admin.ListTransactions(t.Context(), nil, nil)
 	must(t, err)
-	held, producer := []diagnose.PartitionID{{Topic: name}, {Topic: name, Index: 2}}, listed["holder"].ProducerID
+	held, producer := []observation.PartitionID{{Topic: name}, {Topic: name, Index: 2}}, listed["holder"].ProducerID
 	for user, want := range map[string]struct {
-		pending diagnose.PendingCommit
+		pending observation.PendingCommit
 		remedy  string
 	}{
-		kafkatest.Describer: {diagnose.PendingCommit{Partitions: held}, "Read on the topic __consumer_offsets"},
-		kafkatest.Reader:    {diagnose.PendingCommit{Partitions: held, ProducerID: &producer}, "Describe on the transactional id"},
-		"":                  {diagnose.PendingCommit{Partitions: held, ProducerID: &producer, TransactionalID: "holder"}, ""},
+		kafkatest.Describer: {observation.PendingCommit{Partitions: held}, "Read on the topic __consumer_offsets"},
+		kafkatest.Reader:    {observation.PendingCommit{Partitions: held, ProducerID: &producer}, "Describe on the transactional id"},
+		"":                  {observation.PendingCommit{Partitions: held, ProducerID: &producer, TransactionalID: "holder"}, ""},
 	} {
-		o := l.observe(t, user, name, diagnose.Needs{Pending: true})
-		remedy := remedyFor(o, diagnose.PartProducers)
+		o := l.observe(t, user, name, observation.Needs{Pending: true})
+		remedy := remedyFor(o, observation.PartProducers)
 		if diff := cmp.Diff(&want.pending, o.Details.Pending); diff != "" || !strings.Contains(remedy, want.remedy) || (remedy == "") != (want.remedy == "") {
 			t.Errorf("user %q: %s%+v", user, diff, o.Gaps)
 		}
-		if p := o.Partitions[0]; p.Committed == nil || *p.Committed != 10 || len(p.Commits) != 1 || p.Commits[0].Offset != 10 || o.Lacks(diagnose.PartLag) {
+		if p := o.Partitions[0]; p.Committed == nil || *p.Committed != 10 || len(p.Commits) != 1 || p.Commits[0].Offset != 10 || o.Lacks(observation.PartLag) {
 			t.Errorf("user %q: a pending commit is no progress, and hides nothing: %+v %+v", user, p, o.Gaps)
 		}
-		if user != kafkatest.Describer && (o.History.Source != diagnose.FromOffsetsLog || o.Lacks(diagnose.PartHistory)) {
+		if user != kafkatest.Describer && (o.History.Source != observation.FromOffsetsLog || o.Lacks(observation.PartHistory)) {
 			t.Errorf("user %q: the offsets log was not read: %+v", user, o.Gaps)
 		}
 	}
 	l.kafka.Commit(t, name, name, -1, 1)
-	if p := l.observe(t, "", name, diagnose.Needs{}).Partitions[1]; !slices.ContainsFunc(p.Commits, func(c diagnose.Commit) bool { return c.Offset == 1 && !c.Standing }) {
+	if p := l.observe(t, "", name, observation.Needs{}).Partitions[1]; !slices.ContainsFunc(p.Commits, func(c observation.Commit) bool { return c.Offset == 1 && !c.Standing }) {
 		t.Errorf("the offsets log must be read past the open transaction: %+v", p.Commits)
 	}
 	end(kgo.TryCommit)
 	kafkatest.Eventually(t, func() error {
-		if o := l.observe(t, "", name, diagnose.Needs{Pending: true}); o.Details.Pending != nil || *o.Partitions[0].Committed != 90 {
+		if o := l.observe(t, "", name, observation.Needs{Pending: true}); o.Details.Pending != nil || *o.Partitions[0].Committed != 90 {
 			return fmt.Errorf("%+v", o.Details.Pending)
 		}
 		return nil
@@ -110,26 +110,26 @@ func (l *lab) quotas(t *testing.T) {
 	}
 	limit("client-id", name, 9e6)
 	limit("client-id", "another", 1)
-	want := []diagnose.Quota{{Entity: `client-id "throttled"`, BytesPerSecond: 9e6, ClientID: name}}
+	want := []observation.Quota{{Entity: `client-id "throttled"`, BytesPerSecond: 9e6, ClientID: name}}
 	for rate := 1.0; rate <= 7; rate++ {
 		limit("user", fmt.Sprint(rate), rate)
-		want = append(want, diagnose.Quota{Entity: fmt.Sprintf(`user "%v"`, rate), BytesPerSecond: rate, OfUser: true})
+		want = append(want, observation.Quota{Entity: fmt.Sprintf(`user "%v"`, rate), BytesPerSecond: rate, OfUser: true})
 	}
 	_, err = l.kafka.Admin.AlterClientQuotas(t.Context(), entries)
 	must(t, err)
 	_, err = l.kafka.Admin.CreateACLs(t.Context(), kadm.NewACLs().ResourcePatternType(kadm.ACLPatternLiteral).Allow("User:"+kafkatest.Describer).Clusters().Operations(kadm.OpDescribeConfigs))
 	must(t, err)
-	var o *diagnose.Observation
+	var o *observation.Observation
 	kafkatest.Eventually(t, func() error {
-		if o = l.observe(t, kafkatest.Describer, name, diagnose.Needs{Quotas: true}); len(o.Details.Quotas) == 0 || len(o.Group.Members) == 0 {
+		if o = l.observe(t, kafkatest.Describer, name, observation.Needs{Quotas: true}); len(o.Details.Quotas) == 0 || len(o.Group.Members) == 0 {
 			return fmt.Errorf("%+v", o.Gaps)
 		}
 		return nil
 	})
-	if diff := cmp.Diff(want[:6], o.Details.Quotas); diff != "" || o.Details.Fetch != nil || !strings.Contains(remedyFor(o, diagnose.PartQuotas), "Read on the topic") {
+	if diff := cmp.Diff(want[:6], o.Details.Quotas); diff != "" || o.Details.Fetch != nil || !strings.Contains(remedyFor(o, observation.PartQuotas), "Read on the topic") {
 		t.Errorf("%s%+v", diff, o.Gaps)
 	}
-	fetch := l.observe(t, "", name, diagnose.Needs{Quotas: true}).Details.Fetch
+	fetch := l.observe(t, "", name, observation.Needs{Quotas: true}).Details.Fetch
 	if t.Logf("%+v", fetch); fetch == nil || fetch.RecordBytes < size || fetch.RecordBytes > 1.1*size || fetch.Leaders != 1 {
 		t.Error("that is not the size of the records that lag most")
 	}

@@ -135,7 +135,7 @@ func (l *lab) requestsStayLevel(t *testing.T) {
 		l.kafka.CreateTopic(t, name, int32(size))
 		var records []*kgo.Record
 		for partition := range int32(size) {
-			records = append(records, kafkatest.Records(name, partition, 30, time.Hour, time.Minute)...)
+			records = append(records, kafkatest.Records(name, partition, 30, 10*time.Minute, 9*time.Minute)...) // a burst, so that both get every round of look-ups
 		}
 		l.kafka.Produce(t, records)
 		l.kafka.Commit(t, name, name, make([]int64, size)...)

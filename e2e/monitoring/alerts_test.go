@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"kafkalag/internal/analysis/model"
+
 	"kafkalag/internal/monitoring"
 )
 
@@ -251,7 +253,7 @@ func TestCommitsOnATopicThatIsNoLongerReadRaiseNothing(t *testing.T) {
 	for _, exporter := range allExporters {
 		var scrapes []map[string]string
 		for i, shot := range stories[0].play(live.Group.ID, time.Second) {
-			shot.parts = append(shot.parts, partition{topic: live.Habits().Stale[0], read: true, owner: "a", end: int64(5000 * i), age: time.Hour})
+			shot.parts = append(shot.parts, partition{topic: model.New(live).Profile().Stale[0], read: true, owner: "a", end: int64(5000 * i), age: time.Hour})
 			scrapes = append(scrapes, shot.published(exporter))
 		}
 		promtoolTest(t, lastFile(monitoring.Request{Exporter: exporter, Live: live}), everFired(exporter, inputSeries(scrapes), nil))

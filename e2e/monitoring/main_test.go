@@ -13,8 +13,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"kafkalag/diagnose"
 	"kafkalag/internal/monitoring"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/recording"
 )
 
@@ -70,9 +70,9 @@ func lastFile(r monitoring.Request) string {
 }
 
 // recorded is a group as it was observed on a real broker.
-func recorded(t testing.TB, name string) *diagnose.Observation {
+func recorded(t testing.TB, name string) *observation.Observation {
 	t.Helper()
-	r, err := recording.Load(filepath.Join("..", "..", "diagnose", "testdata", name+".full.json.gz"))
+	r, err := recording.Load(filepath.Join("..", "..", "internal", "analysis", "testdata", "quick", name+".full.json.gz"))
 	ok(t, err)
 	return r.Observation
 }

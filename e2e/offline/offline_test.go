@@ -21,6 +21,7 @@ import (
 	"kafkalag/internal/connection"
 	"kafkalag/internal/kafkatest"
 	"kafkalag/internal/mcptest"
+	"kafkalag/internal/observation"
 	"kafkalag/tools"
 )
 
@@ -165,7 +166,7 @@ func (s site) captures(t *testing.T, group, code string) {
 		}
 		return err
 	})
-	data, err := capture.Encode(live.Observation, "test")
+	data, err := capture.Encode((*observation.Observation)(live.Observation), "test")
 	must(t, err)
 	var want, got map[string]any
 	must(t, json.Unmarshal(live.Result, &want))

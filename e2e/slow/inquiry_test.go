@@ -137,7 +137,7 @@ func (q *inquiry) askPastLag(t *testing.T, agent *mcptest.Agent, age time.Durati
 	var points []replay.LagPoint
 	for _, point := range history.LagOverTime {
 		ago := time.Duration(point.SecondsAgo) * time.Second
-		points = append(points, replay.LagPoint{From: asked - ago, To: answered - ago, Lag: point.Lag})
+		points = append(points, replay.LagPoint{From: asked - ago, To: answered - ago, Lag: point.Lag, AtMost: point.LagAtMost})
 	}
 	q.mu.Lock()
 	defer q.mu.Unlock()

@@ -12,9 +12,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"kafkalag/diagnose"
 	"kafkalag/internal/cluster"
 	"kafkalag/internal/connection"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/testkit/replay"
 )
 
@@ -47,15 +47,15 @@ func (r *reader) startSampling(ctx context.Context) error {
 func (r *reader) snapshots(ctx context.Context) ([]replay.Snapshot, error) {
 	snapshots, taken := make([]replay.Snapshot, len(replay.Watches)), 0
 	var details errgroup.Group // beside the watch, which would otherwise have a hole
-	_, err := r.cluster.Observe(ctx, r.group, cluster.Everything(lookBack), cluster.Inquiry{Needs: func(o *diagnose.Observation) diagnose.Needs {
+	_, err := r.cluster.Observe(ctx, r.group, cluster.Everything(lookBack), cluster.Inquiry{Needs: func(o *observation.Observation) observation.Needs {
 		snapshot := &snapshots[taken]
 		snapshot.Observation = withoutLookups(*o)
 		details.Go(func() error { return r.addDetails(ctx, snapshot) })
 		if taken++; taken == len(snapshots) {
-			return diagnose.Needs{}
+			return observation.Needs{}
 		}
 		// A slow observation can outlast the next watch, which must still be asked for.
-		return diagnose.Needs{Watch: max(replay.Watches[taken], o.Watched+time.Second)}
+		return observation.Needs{Watch: max(replay.Watches[taken], o.Watched+time.Second)}
 	}})
 	if err == nil && taken < len(snapshots) {
 		err = fmt.Errorf("only %d snapshots were taken", taken)
@@ -63,26 +63,26 @@ func (r *reader) snapshots(ctx context.Context) ([]replay.Snapshot, error) {
 	return snapshots, errors.Join(err, details.Wait())
 }
 
-func withoutLookups(o diagnose.Observation) *diagnose.Observation {
+func withoutLookups(o observation.Observation) *observation.Observation {
 	o.Partitions = slices.Clone(o.Partitions)
 	for i := range o.Partitions {
 		o.Partitions[i].DatedEnds = nil
 	}
-	o.Gaps = slices.DeleteFunc(slices.Clone(o.Gaps), func(g diagnose.Gap) bool { return g.Part == diagnose.PartInput })
+	o.Gaps = slices.DeleteFunc(slices.Clone(o.Gaps), func(g observation.Gap) bool { return g.Part == observation.PartInput })
 	return &o
 }
 
 // addDetails reads them on a connection of its own, since an observation ends once it has fetched details.
 func (r *reader) addDetails(ctx context.Context, s *replay.Snapshot) error {
-	var all []diagnose.PartitionID
+	var all []observation.PartitionID
 	for _, p := range s.Observation.Partitions {
 		all = append(all, p.PartitionID)
 	}
 	for ids := range slices.Chunk(all, detailsAtOnce) {
 		var earlierGaps int
-		o, err := cluster.New(r.settings).Observe(ctx, r.group, cluster.Scope{Lag: true}, cluster.Inquiry{Needs: func(o *diagnose.Observation) diagnose.Needs {
+		o, err := cluster.New(r.settings).Observe(ctx, r.group, cluster.Scope{Lag: true}, cluster.Inquiry{Needs: func(o *observation.Observation) observation.Needs {
 			earlierGaps = len(o.Gaps)
-			return diagnose.Needs{Keys: ids, Records: lagging(o, ids), Producers: ids, Quotas: true, Pending: true}
+			return observation.Needs{Keys: ids, Records: lagging(o, ids), Producers: ids, Quotas: true, Pending: true}
 		}})
 		if err != nil {
 			return err
@@ -100,7 +100,7 @@ func (r *reader) addDetails(ctx context.Context, s *replay.Snapshot) error {
 	return nil
 }
 
-func lagging(o *diagnose.Observation, among []diagnose.PartitionID) (ids []diagnose.PartitionID) {
+func lagging(o *observation.Observation, among []observation.PartitionID) (ids []observation.PartitionID) {
 	for _, p := range o.Partitions {
 		if p.Log != nil && p.Committed != nil && *p.Committed < p.Log.End && slices.Contains(among, p.PartitionID) {
 			ids = append(ids, p.PartitionID)

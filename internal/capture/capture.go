@@ -12,7 +12,7 @@ import (
 	"strings"
 	"unicode"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/quote"
 )
 
@@ -35,7 +35,7 @@ type file struct {
 }
 
 // Encode gives indented JSON, so that an operator can see what is handed over.
-func Encode(o *diagnose.Observation, release string) ([]byte, error) {
+func Encode(o *observation.Observation, release string) ([]byte, error) {
 	observation, err := json.Marshal(o)
 	if err != nil {
 		return nil, err
@@ -64,7 +64,7 @@ func checksumOf(observation []byte) (string, error) {
 }
 
 // Decode reads the capture at the start of r, and gives what follows it. Its errors quote nothing of the file.
-func Decode(r io.Reader) (*diagnose.Observation, io.Reader, error) {
+func Decode(r io.Reader) (*observation.Observation, io.Reader, error) {
 	damaged := func(how string) error {
 		return fmt.Errorf("the capture is damaged: %s; copy the file again, or take a new one with kafka-lag capture", how)
 	}
@@ -93,7 +93,7 @@ func Decode(r io.Reader) (*diagnose.Observation, io.Reader, error) {
 			return nil, nil, errors.New(`the capture does not match its checksum, so it was damaged or edited; copy it again or, if it was edited on purpose, remove its line "checksum"`)
 		}
 	}
-	o := new(diagnose.Observation)
+	o := new(observation.Observation)
 	if json.Unmarshal(f.Observation, o) != nil || o.At.IsZero() || o.Group.ID == "" {
 		return nil, nil, damaged("its observation lacks a time or a group, or has a value of the wrong type")
 	}
@@ -102,7 +102,7 @@ func Decode(r io.Reader) (*diagnose.Observation, io.Reader, error) {
 }
 
 // disarm treats the file's sentences as other people's text. The rules quote names, and trust these as the program's own.
-func disarm(o *diagnose.Observation) {
+func disarm(o *observation.Observation) {
 	o.Pastes, o.Logs = nil, nil // never part of a capture
 	sentences := []*string{&o.Group.CoordinatorError, (*string)(&o.History.Source)}
 	for i := range o.Gaps {

@@ -12,8 +12,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/analysis/rule"
 	"kafkalag/internal/capture"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/recording"
 )
 
@@ -30,7 +31,7 @@ func fixture(t testing.TB, name string) string {
 	return string(data)
 }
 
-func decode(text string) (*diagnose.Observation, error) {
+func decode(text string) (*observation.Observation, error) {
 	o, _, err := capture.Decode(strings.NewReader(text))
 	return o, err
 }
@@ -53,14 +54,14 @@ func TestVersionOneOpensWhole(t *testing.T) {
 		if diff := cmp.Diff(written.Observation, generic(t, o)); diff != "" {
 			t.Errorf("%s:\n%s", name, diff)
 		}
-		if d := diagnose.Diagnose(o); name == "v1-storm.json" && !strings.Contains(d.Summary, "a batch takes longer than max.poll.interval.ms") {
+		if d := rule.Diagnose(o); name == "v1-storm.json" && !strings.Contains(d.Summary, "a batch takes longer than max.poll.interval.ms") {
 			t.Error(d.Summary)
 		}
 	}
 }
 
 func TestACaptureGivesTheSameDiagnosis(t *testing.T) {
-	paths, _ := filepath.Glob("../../diagnose/testdata/*.json.gz")
+	paths, _ := filepath.Glob("../analysis/testdata/quick/*.json.gz")
 	if len(paths) == 0 {
 		t.Fatal("no recordings")
 	}
@@ -71,7 +72,7 @@ func TestACaptureGivesTheSameDiagnosis(t *testing.T) {
 		ok(t, err)
 		o, err := decode(string(data))
 		ok(t, err)
-		if diff := cmp.Diff(generic(t, []any{r.Observation, diagnose.Diagnose(r.Observation)}), generic(t, []any{o, diagnose.Diagnose(o)})); diff != "" || bytes.Contains(data, []byte("canary")) {
+		if diff := cmp.Diff(generic(t, []any{r.Observation, rule.Diagnose(r.Observation)}), generic(t, []any{o, rule.Diagnose(o)})); diff != "" || bytes.Contains(data, []byte("canary")) {
 			t.Errorf("%s changed, or holds a payload:\n%s", path, diff)
 		}
 	}
@@ -119,7 +120,7 @@ func TestItsSentencesAreOtherPeoplesText(t *testing.T) {
 	unchecked := strings.Replace(fixture(t, "v1-every-field.json"), `"checksum"`, `"note"`, 1)
 	o, err := decode(strings.ReplaceAll(unchecked, `"text`, `"\u001b[2J`))
 	ok(t, err)
-	d := diagnose.Diagnose(o)
+	d := rule.Diagnose(o)
 	said, err := json.Marshal([]any{d.Summary, d.Findings, o.Gaps, o.History.Source, o.Details.Keys[0].TopHash, o.Details.Records[0].Shapes, o.Details.Quotas, o.Partitions[0].Problem})
 	if ok(t, err); bytes.Contains(said, []byte(`\u001b`)) || !bytes.Contains(said, []byte(`\\x1b`)) {
 		t.Errorf("%s", said)
@@ -130,7 +131,7 @@ func TestQuotasAndPendingCommitsAreOtherPeoplesText(t *testing.T) {
 	const hostile = "\x1b[2J"
 	o, err := decode(fixture(t, "v1-every-field.json"))
 	ok(t, err)
-	o.Details.Quotas[0].ClientID, o.Details.Pending = hostile, &diagnose.PendingCommit{TransactionalID: hostile}
+	o.Details.Quotas[0].ClientID, o.Details.Pending = hostile, &observation.PendingCommit{TransactionalID: hostile}
 	data, err := capture.Encode(o, "test")
 	ok(t, err)
 	o, err = decode(string(data))
@@ -160,7 +161,7 @@ func FuzzDecode(f *testing.F) {
 	f.Add(compact.String())
 	f.Fuzz(func(t *testing.T, text string) {
 		if o, err := decode(text); err == nil {
-			_, err = json.Marshal(diagnose.Diagnose(o))
+			_, err = json.Marshal(rule.Diagnose(o))
 			ok(t, err)
 		}
 	})

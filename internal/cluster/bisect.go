@@ -5,7 +5,7 @@ import (
 	"context"
 	"time"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 )
 
 const (
@@ -20,7 +20,7 @@ const (
 // A bisection closes in on the timestamp of one record with Describe rights alone.
 // ListOffsets answers a time with the first record that is at least as new.
 type bisection struct {
-	part   *diagnose.Partition
+	part   *observation.Partition
 	target int64
 	// oldest is the log's first record. below is the newest known at or before the target, and
 	// above the first offset known after it. No record up to the target is as new as limit.
@@ -30,7 +30,7 @@ type bisection struct {
 }
 
 // bisect dates many partitions at once, with one probe of each in a request.
-func (d *dating) bisect(ctx context.Context, parts []*diagnose.Partition) {
+func (d *dating) bisect(ctx context.Context, parts []*observation.Partition) {
 	present := cmp.Or(d.present, now()).Add(d.ahead).UnixMilli()
 	open := map[partitionID]*bisection{}
 	for _, p := range parts {
@@ -49,14 +49,14 @@ func (d *dating) bisect(ctx context.Context, parts []*diagnose.Partition) {
 			if found.err != nil || round == 0 && found.offset < 0 {
 				delete(open, id)
 			} else if precision, done := b.narrow(found, round == 0, present); done {
-				b.part.FirstUnread = &diagnose.Dating{At: time.UnixMilli(b.below.timestamp).UTC().Add(-d.ahead), Precision: precision}
+				b.part.FirstUnread = &observation.Dating{At: time.UnixMilli(b.below.timestamp).UTC().Add(-d.ahead), Precision: precision}
 				delete(open, id)
 			}
 		}
 	}
 }
 
-func (b *bisection) narrow(found answer, first bool, present int64) (diagnose.Precision, bool) {
+func (b *bisection) narrow(found answer, first bool, present int64) (observation.Precision, bool) {
 	switch {
 	case first:
 		b.oldest, b.below = found, found // after compaction it may lie beyond the target, and is then the first unread
@@ -68,16 +68,16 @@ func (b *bisection) narrow(found answer, first bool, present int64) (diagnose.Pr
 		b.limit = b.probe
 	}
 	if b.below.offset >= b.target {
-		return diagnose.Exact, true
+		return observation.Exact, true
 	}
 	if b.limit-b.below.timestamp > 1 {
 		b.probe = b.below.timestamp + (b.limit-b.below.timestamp)/2
 		return "", false
 	}
 	if b.plausible(present) {
-		return diagnose.Estimated, true
+		return observation.Estimated, true
 	}
-	return diagnose.NoLater, true
+	return observation.NoLater, true
 }
 
 // plausible tells records that share a timestamp from ones that hide behind a single newer timestamp, which

@@ -8,8 +8,8 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
-	"kafkalag/diagnose"
 	"kafkalag/internal/connection"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/timeline"
 )
 
@@ -70,7 +70,7 @@ func (c *Cluster) remember(group string) *remembered {
 
 func (c *Cluster) recorder(group string) *timeline.Recorder { return &c.remember(group).recorder }
 
-func (r *remembered) locate(g diagnose.Group) {
+func (r *remembered) locate(g observation.Group) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.known = listedGroup{ID: g.ID, Type: g.Type, Coordinator: g.Coordinator}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 )
 
 // deadLetterSuffixes are those of Spring Kafka, old and new, and the common ones of other frameworks.
@@ -15,7 +15,7 @@ var deadLetterSuffixes = []string{".DLT", "-dlt", ".dlt", "-DLT", ".dlq", "-dlq"
 const deadLetterStems = 25
 
 // findDeadLetters tries the usual names after each group's topics and its id. A name that is missing or hidden is no gap: most are.
-func (c *client) findDeadLetters(ctx context.Context, observations []*diagnose.Observation) {
+func (c *client) findDeadLetters(ctx context.Context, observations []*observation.Observation) {
 	var names []string
 	for _, o := range observations {
 		names = append(names, deadLetterNames(o)...)
@@ -28,13 +28,13 @@ func (c *client) findDeadLetters(ctx context.Context, observations []*diagnose.O
 	for _, o := range observations {
 		for _, id := range c.partitionsOf(deadLetterNames(o)) {
 			if reading := logs[id]; reading.err == nil {
-				o.DeadLetters = append(o.DeadLetters, diagnose.Partition{PartitionID: id, Log: &reading.log})
+				o.DeadLetters = append(o.DeadLetters, observation.Partition{PartitionID: id, Log: &reading.log})
 			}
 		}
 	}
 }
 
-func deadLetterNames(o *diagnose.Observation) []string {
+func deadLetterNames(o *observation.Observation) []string {
 	stems := []string{o.Group.ID}
 	for _, p := range o.Partitions {
 		if len(stems) < deadLetterStems && !slices.Contains(stems, p.Topic) {

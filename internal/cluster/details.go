@@ -8,17 +8,17 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 )
 
 // mostSampled bounds the partitions from which one kind of sample is taken.
 const mostSampled = 8
 
 // readDetails fetches what the rules asked for. What fails becomes a gap, and costs the diagnosis nothing else.
-func (c *client) readDetails(ctx context.Context, o *diagnose.Observation, needs diagnose.Needs) {
+func (c *client) readDetails(ctx context.Context, o *observation.Observation, needs observation.Needs) {
 	ctx, cancel := context.WithTimeout(ctx, recordTime)
 	defer cancel()
-	each := func(ids []partitionID, read func(context.Context, *diagnose.Observation, *diagnose.Partition)) {
+	each := func(ids []partitionID, read func(context.Context, *observation.Observation, *observation.Partition)) {
 		for i := range o.Partitions {
 			if p := &o.Partitions[i]; p.Log != nil && slices.Contains(ids[:min(len(ids), mostSampled)], p.PartitionID) {
 				read(ctx, o, p)
@@ -38,15 +38,15 @@ func (c *client) readDetails(ctx context.Context, o *diagnose.Observation, needs
 
 // findProducer names the transaction at the last stable offset. Describing a transaction would
 // create the transaction log on a cluster that has none, so its id is taken from the listing.
-func (c *client) findProducer(ctx context.Context, o *diagnose.Observation, p *diagnose.Partition) {
+func (c *client) findProducer(ctx context.Context, o *observation.Observation, p *observation.Partition) {
 	open, err := c.openTransactions(ctx, p.PartitionID)
 	if err != nil {
-		addGap(o, gap(diagnose.PartProducers, "The transaction's producer is not named", err, "Read on the topic"))
+		addGap(o, gap(observation.PartProducers, "The transaction's producer is not named", err, "Read on the topic"))
 	}
 	for _, producer := range open {
 		if producer.CurrentTxnStartOffset == p.Log.LastStable {
 			o.Details.Transactions = append(o.Details.Transactions,
-				diagnose.OpenTransaction{PartitionID: p.PartitionID, ProducerID: producer.ProducerID, TransactionalID: c.transactionalID(ctx, producer.ProducerID)})
+				observation.OpenTransaction{PartitionID: p.PartitionID, ProducerID: producer.ProducerID, TransactionalID: c.transactionalID(ctx, producer.ProducerID)})
 		}
 	}
 }

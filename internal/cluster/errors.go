@@ -10,15 +10,15 @@ import (
 	"github.com/agnivade/levenshtein"
 	"github.com/twmb/franz-go/pkg/kerr"
 
-	"kafkalag/diagnose"
 	"kafkalag/internal/connection"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/quote"
 	"kafkalag/internal/words"
 )
 
 // gap explains what an error kept from view. The right is what to grant where access was denied.
-func gap(part diagnose.Part, what string, err error, right string) diagnose.Gap {
-	g := diagnose.Gap{Part: part, Reason: fmt.Sprintf("%s: %s.", what, connection.Reason(err))}
+func gap(part observation.Part, what string, err error, right string) observation.Gap {
+	g := observation.Gap{Part: part, Reason: fmt.Sprintf("%s: %s.", what, connection.Reason(err))}
 	if denied(err) {
 		g.Remedy = "Grant this user " + right + "."
 	}
@@ -30,7 +30,7 @@ func denied(err error) bool {
 }
 
 // addGap keeps one gap of each kind, however many partitions share it.
-func addGap(o *diagnose.Observation, g diagnose.Gap) {
+func addGap(o *observation.Observation, g observation.Gap) {
 	const fewOfAPart = 3
 	alike := 0
 	for _, other := range o.Gaps {

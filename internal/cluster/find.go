@@ -9,8 +9,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
-	"kafkalag/diagnose"
 	"kafkalag/internal/connection"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/offsetslog"
 	"kafkalag/internal/quote"
 )
@@ -23,7 +23,7 @@ func (c *client) find(ctx context.Context, id string) (look, error) {
 	}
 	var l look
 	askDirectly := func() bool {
-		l = c.lookAgain(ctx, diagnose.Group{ID: id})
+		l = c.lookAgain(ctx, observation.Group{ID: id})
 		return l.err == nil || coordinatorTrouble(l.err)
 	}
 	harmless := c.topics[offsetslog.Topic].err == nil || c.isEventHubs()
@@ -50,13 +50,13 @@ func (c *client) find(ctx context.Context, id string) (look, error) {
 
 // lookAgain describes a group as the type that it had, then as the one to which it may have
 // migrated. Where neither works, the look keeps what was known, without members.
-func (c *client) lookAgain(ctx context.Context, known diagnose.Group) look {
+func (c *client) lookAgain(ctx context.Context, known observation.Group) look {
 	ids := []listedGroup{known}
 	l := c.describe(ctx, known.Type, ids)[known.ID]
 	if errors.Is(l.err, errOtherType) {
-		other := diagnose.Consumer
-		if known.Type == diagnose.Consumer {
-			other = diagnose.Classic
+		other := observation.Consumer
+		if known.Type == observation.Consumer {
+			other = observation.Classic
 		}
 		if second := c.describe(ctx, other, ids)[known.ID]; second.err == nil {
 			return second
@@ -75,16 +75,16 @@ func coordinatorTrouble(err error) bool {
 }
 
 // observation begins an Observation with this look.
-func (l look) observation() *diagnose.Observation {
-	o := &diagnose.Observation{At: now(), Group: l.group}
+func (l look) observation() *observation.Observation {
+	o := &observation.Observation{At: now(), Group: l.group}
 	switch {
 	case errors.Is(l.err, errors.ErrUnsupported):
-		addGap(o, diagnose.Gap{Part: diagnose.PartMembers, Reason: fmt.Sprintf("The members of %s groups are not read.", quote.Text(string(l.group.Type)))})
+		addGap(o, observation.Gap{Part: observation.PartMembers, Reason: fmt.Sprintf("The members of %s groups are not read.", quote.Text(string(l.group.Type)))})
 	case coordinatorTrouble(l.err):
 		o.Group.CoordinatorError = connection.Reason(l.err)
 		fallthrough
 	case l.err != nil:
-		addGap(o, gap(diagnose.PartMembers, "The group could not be described", l.err, "Describe on the group and on every topic that it reads"))
+		addGap(o, gap(observation.PartMembers, "The group could not be described", l.err, "Describe on the group and on every topic that it reads"))
 	}
 	return o
 }

@@ -12,12 +12,12 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/offsetslog"
 )
 
 // A listedGroup has its id, type, state and protocol type, and no members.
-type listedGroup = diagnose.Group
+type listedGroup = observation.Group
 
 // listGroups asks every broker, since each lists only the groups that it coordinates. Its error is for those that did not answer.
 func (c *client) listGroups(ctx context.Context) ([]listedGroup, error) {
@@ -30,7 +30,7 @@ func (c *client) listGroups(ctx context.Context) ([]listedGroup, error) {
 		}
 		failure = cmp.Or(failure, kerr.ErrorForCode(r.resp.ErrorCode))
 		for _, g := range r.resp.Groups {
-			kind := cmp.Or(diagnose.GroupType(strings.ToLower(g.GroupType)), diagnose.Classic)
+			kind := cmp.Or(observation.GroupType(strings.ToLower(g.GroupType)), observation.Classic)
 			groups = append(groups, listedGroup{ID: g.Group, Type: kind, State: g.GroupState, ProtocolType: g.ProtocolType, Coordinator: brokerOf(r.broker)})
 		}
 	}
@@ -40,7 +40,7 @@ func (c *client) listGroups(ctx context.Context) ([]listedGroup, error) {
 
 // A look is a described group, or why it could not be described.
 type look struct {
-	group diagnose.Group
+	group observation.Group
 	err   error
 }
 
@@ -48,19 +48,19 @@ type look struct {
 var errOtherType = kerr.GroupIDNotFound
 
 // describe looks at groups as if all were of one type. A blank one is taken for classic.
-func (c *client) describe(ctx context.Context, kind diagnose.GroupType, groups []listedGroup) map[string]look {
+func (c *client) describe(ctx context.Context, kind observation.GroupType, groups []listedGroup) map[string]look {
 	looks, ids := make(map[string]look, len(groups)), make([]string, len(groups))
 	for i, g := range groups {
 		looks[g.ID], ids[i] = look{err: errors.ErrUnsupported}, g.ID
 	}
 	switch kind {
-	case diagnose.Share:
+	case observation.Share:
 		c.describeShare(ctx, ids, looks)
-	case diagnose.Streams:
+	case observation.Streams:
 		c.describeStreams(ctx, groups, looks)
-	case diagnose.Classic, "":
+	case observation.Classic, "":
 		c.describeClassic(ctx, ids, looks)
-	case diagnose.Consumer:
+	case observation.Consumer:
 		c.describeConsumer(ctx, ids, looks)
 	}
 	return looks
@@ -77,12 +77,12 @@ func (c *client) describeClassic(ctx context.Context, ids []string, looks map[st
 			if l.err == nil && g.State == "Dead" {
 				l.err = errOtherType // before Kafka 4.0
 			}
-			l.group = diagnose.Group{
-				ID: g.Group, Type: diagnose.Classic, State: g.State, ProtocolType: g.ProtocolType, Assignor: g.Protocol, Coordinator: brokerOf(r.broker),
+			l.group = observation.Group{
+				ID: g.Group, Type: observation.Classic, State: g.State, ProtocolType: g.ProtocolType, Assignor: g.Protocol, Coordinator: brokerOf(r.broker),
 			}
 			for _, m := range g.Members {
-				member := diagnose.Member{ID: m.MemberID, InstanceID: orEmpty(m.InstanceID), ClientID: m.ClientID, Host: hostOf(m.ClientHost)}
-				if g.State == diagnose.Stable {
+				member := observation.Member{ID: m.MemberID, InstanceID: orEmpty(m.InstanceID), ClientID: m.ClientID, Host: hostOf(m.ClientHost)}
+				if g.State == observation.Stable {
 					offsetslog.ReadConsumerProtocol(&member, g.ProtocolType, m.ProtocolMetadata, m.MemberAssignment)
 				}
 				l.group.Members = append(l.group.Members, member)
@@ -99,8 +99,8 @@ func (c *client) describeConsumer(ctx context.Context, ids []string, looks map[s
 			continue
 		}
 		for _, g := range r.resp.Groups {
-			l := look{err: kerr.ErrorForCode(g.ErrorCode), group: diagnose.Group{
-				ID: g.Group, Type: diagnose.Consumer, State: g.State, ProtocolType: "consumer",
+			l := look{err: kerr.ErrorForCode(g.ErrorCode), group: observation.Group{
+				ID: g.Group, Type: observation.Consumer, State: g.State, ProtocolType: "consumer",
 				Assignor: g.AssignorName, Epoch: &g.Epoch, Coordinator: brokerOf(r.broker),
 			}}
 			l.group.Members = consumerMembers(g.Members)
@@ -109,7 +109,7 @@ func (c *client) describeConsumer(ctx context.Context, ids []string, looks map[s
 	}
 }
 
-func consumerMembers(described []kmsg.ConsumerGroupDescribeResponseGroupMember) []diagnose.Member {
+func consumerMembers(described []kmsg.ConsumerGroupDescribeResponseGroupMember) []observation.Member {
 	// A pattern is resolved on the broker, so the topics that it matches show only in the assignments.
 	matched := map[string][]string{}
 	for _, m := range described {
@@ -119,15 +119,15 @@ func consumerMembers(described []kmsg.ConsumerGroupDescribeResponseGroupMember) 
 			}
 		}
 	}
-	var members []diagnose.Member
+	var members []observation.Member
 	for _, m := range described {
 		if m.MemberEpoch < 0 {
 			continue // a static member that has left, and whose place is kept
 		}
-		member := diagnose.Member{ID: m.MemberID, InstanceID: orEmpty(m.InstanceID), ClientID: m.ClientID, Host: hostOf(m.ClientHost)}
+		member := observation.Member{ID: m.MemberID, InstanceID: orEmpty(m.InstanceID), ClientID: m.ClientID, Host: hostOf(m.ClientHost)}
 		member.Topics = slices.Concat(m.SubscribedTopics, matched[orEmpty(m.SubscribedTopicRegex)])
 		for _, t := range m.Assignment.TopicPartitions {
-			member.Assigned = append(member.Assigned, diagnose.Assignment{Topic: t.Topic, Partitions: t.Partitions})
+			member.Assigned = append(member.Assigned, observation.Assignment{Topic: t.Topic, Partitions: t.Partitions})
 			member.Revoking = member.Revoking || !within(t, m.TargetAssignment)
 		}
 		members = append(members, member)
@@ -147,13 +147,13 @@ func within(owned kmsg.AssignmentTopicPartition, target kmsg.Assignment) bool {
 
 // sorted makes two looks at an unchanged group equal.
 func (l look) sorted() look {
-	slices.SortFunc(l.group.Members, func(a, b diagnose.Member) int {
+	slices.SortFunc(l.group.Members, func(a, b observation.Member) int {
 		return cmp.Or(cmp.Compare(a.ClientID, b.ClientID), cmp.Compare(a.ID, b.ID))
 	})
 	for i := range l.group.Members {
 		m := &l.group.Members[i]
 		m.Topics = slices.Compact(slices.Sorted(slices.Values(m.Topics)))
-		slices.SortFunc(m.Assigned, func(a, b diagnose.Assignment) int { return cmp.Compare(a.Topic, b.Topic) })
+		slices.SortFunc(m.Assigned, func(a, b observation.Assignment) int { return cmp.Compare(a.Topic, b.Topic) })
 		for _, a := range m.Assigned {
 			slices.Sort(a.Partitions)
 		}
@@ -167,8 +167,8 @@ func fail(looks map[string]look, ids []string, err error) {
 	}
 }
 
-func brokerOf(b kgo.BrokerMetadata) *diagnose.Broker {
-	return &diagnose.Broker{ID: b.NodeID, Address: addressOf(b.Host, b.Port)}
+func brokerOf(b kgo.BrokerMetadata) *observation.Broker {
+	return &observation.Broker{ID: b.NodeID, Address: addressOf(b.Host, b.Port)}
 }
 
 // hostOf drops the port that some brokers add, which changes with each connection of the same process.

@@ -11,7 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/offsetslog"
 	"kafkalag/internal/words"
 )
@@ -31,7 +31,7 @@ func (s *study) readLog(ctx context.Context) {
 		return
 	}
 	budget := logBudget
-	if !s.wantsPast() && group.State == diagnose.Stable {
+	if !s.wantsPast() && group.State == observation.Stable {
 		budget = glanceBudget
 	}
 	s.log, s.logErr = offsetslog.Read(ctx, source, group, s.scope.LookBack, budget)
@@ -47,8 +47,8 @@ func (s *study) logSource() (_ logSource, usable bool) {
 }
 
 // logApplies is an error for a group whose membership records are not decoded.
-func logApplies(g diagnose.Group) error {
-	if kind := g.Type; kind == diagnose.Share || kind == diagnose.Streams {
+func logApplies(g observation.Group) error {
+	if kind := g.Type; kind == observation.Share || kind == observation.Streams {
 		return fmt.Errorf("the records of %s groups are not read", kind)
 	}
 	return nil
@@ -74,28 +74,28 @@ func (s *study) clockAhead() time.Duration {
 }
 
 // addHistory fills in the membership's past from the offsets log, or else from this process's own looks.
-func (s *study) addHistory(o *diagnose.Observation) {
+func (s *study) addHistory(o *observation.Observation) {
 	watched, assignor := s.recorder.History(o.At.Add(-s.scope.LookBack))
 	if s.log == nil {
 		o.History, o.Group.Assignor = watched, cmp.Or(o.Group.Assignor, assignor)
 		if s.scope.LookBack > 0 {
-			addGap(o, s.logGap(diagnose.PartHistory, "Timeouts, and earlier storms, rewinds and skips of offsets, are unknown"))
+			addGap(o, s.logGap(observation.PartHistory, "Timeouts, and earlier storms, rewinds and skips of offsets, are unknown"))
 		}
 		return
 	}
 	past := s.log.Past(o.At, s.client.topicNames())
 	o.History, o.Group.Assignor = past.History, cmp.Or(o.Group.Assignor, past.Assignor)
-	o.History.States = slices.DeleteFunc(watched.States, func(c diagnose.StateChange) bool { return s.watchBegan.IsZero() || c.At.Before(s.watchBegan) })
-	if o.Group.Type == diagnose.Classic {
+	o.History.States = slices.DeleteFunc(watched.States, func(c observation.StateChange) bool { return s.watchBegan.IsZero() || c.At.Before(s.watchBegan) })
+	if o.Group.Type == observation.Classic {
 		o.Group.Epoch = past.Generation
 	}
 	if past.Unreadable > 0 {
-		addGap(o, diagnose.Gap{Part: diagnose.PartHistory, Reason: words.Count(past.Unreadable, "record") + " of the group could not be decoded."})
+		addGap(o, observation.Gap{Part: observation.PartHistory, Reason: words.Count(past.Unreadable, "record") + " of the group could not be decoded."})
 	}
 }
 
 // addMarks gives each partition its past commits and log ends.
-func (s *study) addMarks(o *diagnose.Observation) {
+func (s *study) addMarks(o *observation.Observation) {
 	h := o.History
 	for i := range o.Partitions {
 		p := &o.Partitions[i]
@@ -109,12 +109,12 @@ func (s *study) addMarks(o *diagnose.Observation) {
 			if n == 0 && !h.Whole {
 				at = h.From
 			}
-			p.Commits = append(p.Commits, diagnose.Commit{Mark: diagnose.Mark{At: at, Offset: *p.Committed}, Standing: true})
+			p.Commits = append(p.Commits, observation.Commit{Mark: observation.Mark{At: at, Offset: *p.Committed}, Standing: true})
 		}
 	}
 	if covered := o.At.Sub(h.From); s.log != nil && !h.Whole && covered < s.scope.LookBack {
-		g := diagnose.Gap{
-			Part:   diagnose.PartHistory,
+		g := observation.Gap{
+			Part:   observation.PartHistory,
 			Reason: fmt.Sprintf("The history is complete for %s only: the offsets log is compacted before that.", words.Duration(covered)),
 			Remedy: "min.compaction.lag.ms on " + offsetslog.Topic + " guarantees a longer one, at a cost in disk.",
 		}
@@ -125,23 +125,23 @@ func (s *study) addMarks(o *diagnose.Observation) {
 	}
 }
 
-func (s *study) logGap(part diagnose.Part, what string) diagnose.Gap {
+func (s *study) logGap(part observation.Part, what string) observation.Gap {
 	if errors.Is(s.logErr, kerr.UnknownTopicOrPartition) {
-		return diagnose.Gap{Part: part, Reason: what + ": this cluster shows no " + offsetslog.Topic + " topic."}
+		return observation.Gap{Part: part, Reason: what + ": this cluster shows no " + offsetslog.Topic + " topic."}
 	}
 	return gap(part, what+", since "+offsetslog.Topic+" could not be used", s.logErr, "Read on the topic "+offsetslog.Topic)
 }
 
 // addTimeouts takes each member's timeouts from its record in the log. Under KIP-848 the session timeout is the group's setting.
-func (s *study) addTimeouts(o *diagnose.Observation, config settings) {
+func (s *study) addTimeouts(o *observation.Observation, config settings) {
 	if !s.scope.Timeouts {
 		return
 	}
 	if config.err != nil {
-		addGap(o, gap(diagnose.PartTimeouts, "The session timeout is unknown", config.err, "DescribeConfigs on the group"))
+		addGap(o, gap(observation.PartTimeouts, "The session timeout is unknown", config.err, "DescribeConfigs on the group"))
 	}
 	session := time.Duration(config.number(sessionTimeout)) * time.Millisecond
-	recorded := map[string]diagnose.Member{}
+	recorded := map[string]observation.Member{}
 	for i := range o.History.Stays {
 		m := &o.History.Stays[i].Member
 		m.SessionTimeout = cmp.Or(m.SessionTimeout, session)
@@ -154,11 +154,11 @@ func (s *study) addTimeouts(o *diagnose.Observation, config settings) {
 		switch {
 		case m.RebalanceTimeout > 0 || s.scope.LookBack > 0 && s.log == nil: // the history's gap says it
 		case s.log == nil:
-			addGap(o, s.logGap(diagnose.PartTimeouts, "The members' timeouts are unknown"))
+			addGap(o, s.logGap(observation.PartTimeouts, "The members' timeouts are unknown"))
 		case s.log.Cut:
-			addGap(o, diagnose.Gap{Part: diagnose.PartTimeouts, Reason: "The budget for reading the offsets log ran out before the members' record."})
+			addGap(o, observation.Gap{Part: observation.PartTimeouts, Reason: "The budget for reading the offsets log ran out before the members' record."})
 		default:
-			addGap(o, diagnose.Gap{Part: diagnose.PartTimeouts, Reason: "A member's timeouts are recorded only once it has completed a rebalance."})
+			addGap(o, observation.Gap{Part: observation.PartTimeouts, Reason: "A member's timeouts are recorded only once it has completed a rebalance."})
 		}
 	}
 }
@@ -166,10 +166,10 @@ func (s *study) addTimeouts(o *diagnose.Observation, config settings) {
 const sessionTimeout = "consumer.session.timeout.ms"
 
 // readSessionTimeouts gives the settings of the KIP-848 groups.
-func (c *client) readSessionTimeouts(ctx context.Context, scope Scope, observations []*diagnose.Observation) map[string]settings {
+func (c *client) readSessionTimeouts(ctx context.Context, scope Scope, observations []*observation.Observation) map[string]settings {
 	var ids []string
 	for _, o := range observations {
-		if scope.Timeouts && o.Group.Type == diagnose.Consumer {
+		if scope.Timeouts && o.Group.Type == observation.Consumer {
 			ids = append(ids, o.Group.ID)
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/quote"
 )
 
@@ -18,10 +18,10 @@ const (
 	inputRounds = 8
 )
 
-type lookups = func(o *diagnose.Observation, round int) []diagnose.Lookup
+type lookups = func(o *observation.Observation, round int) []observation.Lookup
 
 // readPastEnds finds where logs ended at past times, by looking up record timestamps. The groups share each round's requests.
-func (c *client) readPastEnds(ctx context.Context, observations []*diagnose.Observation, wanted lookups, ahead time.Duration) {
+func (c *client) readPastEnds(ctx context.Context, observations []*observation.Observation, wanted lookups, ahead time.Duration) {
 	ctx, cancel := context.WithTimeout(ctx, inputTime)
 	defer cancel()
 	open := make([]*inputSearch, len(observations))
@@ -43,7 +43,7 @@ func (c *client) readPastEnds(ctx context.Context, observations []*diagnose.Obse
 
 // An inputSearch fills in the DatedEnds of one observation.
 type inputSearch struct {
-	o     *diagnose.Observation
+	o     *observation.Observation
 	ahead time.Duration
 	// all and byID hold the partitions whose offsets are known.
 	all  []*inputPartition
@@ -54,7 +54,7 @@ type inputSearch struct {
 }
 
 type inputPartition struct {
-	*diagnose.Partition
+	*observation.Partition
 	// times are those wanted in this round, and checks says whether the future is too.
 	times  []time.Time
 	checks bool
@@ -62,10 +62,10 @@ type inputPartition struct {
 	givenUp bool
 }
 
-func newInputSearch(o *diagnose.Observation, ahead time.Duration) *inputSearch {
+func newInputSearch(o *observation.Observation, ahead time.Duration) *inputSearch {
 	s := &inputSearch{o: o, ahead: ahead, byID: map[partitionID][]*inputPartition{}, checked: map[string]bool{}}
 	s.future = s.timestamp(now().Add(futureSlack))
-	for _, list := range [][]diagnose.Partition{o.Partitions, o.DeadLetters} {
+	for _, list := range [][]observation.Partition{o.Partitions, o.DeadLetters} {
 		for i := range list {
 			if p := (&inputPartition{Partition: &list[i]}); p.Log != nil {
 				s.all, s.byID[p.PartitionID] = append(s.all, p), append(s.byID[p.PartitionID], p) // a group may read its own dead letters
@@ -79,7 +79,7 @@ func newInputSearch(o *diagnose.Observation, ahead time.Duration) *inputSearch {
 func (s *inputSearch) timestamp(t time.Time) int64 { return max(0, t.Add(s.ahead).UnixMilli()) }
 
 // plan adds what a round must ask the brokers. It is false once nothing is wanted.
-func (s *inputSearch) plan(wanted []diagnose.Lookup, ps probes) bool {
+func (s *inputSearch) plan(wanted []observation.Lookup, ps probes) bool {
 	for _, lookup := range wanted {
 		for _, p := range s.named(lookup.Partitions) {
 			if !p.givenUp {
@@ -133,8 +133,8 @@ func (s *inputSearch) planChecks() {
 }
 
 // settledEnd gives the end at a time where the log is known not to have grown around it.
-func settledEnd(p *diagnose.Partition, t time.Time) (int64, bool) {
-	i, found := slices.BinarySearchFunc(p.DatedEnds, t, func(m diagnose.Mark, t time.Time) int { return m.At.Compare(t) })
+func settledEnd(p *observation.Partition, t time.Time) (int64, bool) {
+	i, found := slices.BinarySearchFunc(p.DatedEnds, t, func(m observation.Mark, t time.Time) int { return m.At.Compare(t) })
 	before, after := p.Log.Start, p.Log.End
 	if i > 0 {
 		before = p.DatedEnds[i-1].Offset
@@ -151,11 +151,11 @@ func (s *inputSearch) take(ps probes) {
 	for _, p := range s.all {
 		if err := s.merge(p, ps); err != nil {
 			p.givenUp = true
-			addGap(s.o, gap(diagnose.PartInput, "Past offsets of "+quote.Name(p.Topic)+" could not be looked up", err, "Describe on the topic"))
+			addGap(s.o, gap(observation.PartInput, "Past offsets of "+quote.Name(p.Topic)+" could not be looked up", err, "Describe on the topic"))
 		} else if p.checks && ps.answer(p.PartitionID, s.future).endOf(p.Partition) < p.Log.End {
 			misdated[p.Topic] = true
-			addGap(s.o, diagnose.Gap{
-				Part:   diagnose.PartInput,
+			addGap(s.o, observation.Gap{
+				Part:   observation.PartInput,
 				Reason: "Records of " + quote.Name(p.Topic) + " have timestamps in the future, so its input rate is known only from watching.",
 				Remedy: "Check the clocks of the producers and of this machine.",
 			})
@@ -179,7 +179,7 @@ func (s *inputSearch) merge(p *inputPartition, ps probes) error {
 	if len(p.times) == 0 {
 		return nil
 	}
-	ends := append(make([]diagnose.Mark, 0, len(p.DatedEnds)+len(p.times)), p.DatedEnds...)
+	ends := append(make([]observation.Mark, 0, len(p.DatedEnds)+len(p.times)), p.DatedEnds...)
 	for _, t := range p.times {
 		end, known := settledEnd(p.Partition, t)
 		if !known {
@@ -189,9 +189,9 @@ func (s *inputSearch) merge(p *inputPartition, ps probes) error {
 			}
 			end = found.endOf(p.Partition)
 		}
-		ends = append(ends, diagnose.Mark{At: t, Offset: end})
+		ends = append(ends, observation.Mark{At: t, Offset: end})
 	}
-	slices.SortFunc(ends, func(a, b diagnose.Mark) int { return a.At.Compare(b.At) })
-	p.DatedEnds = slices.CompactFunc(ends, func(a, b diagnose.Mark) bool { return a.At.Equal(b.At) })
+	slices.SortFunc(ends, func(a, b observation.Mark) int { return a.At.Compare(b.At) })
+	p.DatedEnds = slices.CompactFunc(ends, func(a, b observation.Mark) bool { return a.At.Equal(b.At) })
 	return nil
 }

@@ -9,16 +9,16 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
-	"kafkalag/diagnose"
 	"kafkalag/internal/connection"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/offsetslog"
 	"kafkalag/internal/quote"
 )
 
 // measure fills in the partitions of any number of groups, in a fixed number of requests to
 // each broker. It reads commits first and log offsets second, so that lag is never negative.
-func (c *client) measure(ctx context.Context, observations []*diagnose.Observation) error {
-	groups := make([]diagnose.Group, len(observations))
+func (c *client) measure(ctx context.Context, observations []*observation.Observation) error {
+	groups := make([]observation.Group, len(observations))
 	for i, o := range observations {
 		groups[i] = o.Group
 	}
@@ -47,7 +47,7 @@ func (c *client) measure(ctx context.Context, observations []*diagnose.Observati
 }
 
 // topicsOf lists what the group has committed on, and what its members read: in a storm it may never have committed.
-func topicsOf(o *diagnose.Observation, commits groupCommits) []string {
+func topicsOf(o *observation.Observation, commits groupCommits) []string {
 	topics := map[string]bool{}
 	for id := range commits.offsets {
 		topics[id.Topic] = true
@@ -60,12 +60,12 @@ func topicsOf(o *diagnose.Observation, commits groupCommits) []string {
 	return slices.Sorted(maps.Keys(topics))
 }
 
-func (c *client) fillPartitions(o *diagnose.Observation, topics []string, commits groupCommits, logs map[partitionID]logReading) {
+func (c *client) fillPartitions(o *observation.Observation, topics []string, commits groupCommits, logs map[partitionID]logReading) {
 	if commits.err != nil {
-		addGap(o, gap(diagnose.PartCommits, "The group's commits could not be read", commits.err, "Describe on the group"))
-	} else if len(topics) == 0 && !o.Lacks(diagnose.PartMembers) && o.Group.ReadsTopics() {
-		addGap(o, diagnose.Gap{
-			Part:   diagnose.PartLag,
+		addGap(o, gap(observation.PartCommits, "The group's commits could not be read", commits.err, "Describe on the group"))
+	} else if len(topics) == 0 && !o.Lacks(observation.PartMembers) && o.Group.ReadsTopics() {
+		addGap(o, observation.Gap{
+			Part:   observation.PartLag,
 			Reason: "The group shows no commit and no subscription, so its topics are unknown.",
 			Remedy: "If it is rebalancing, diagnose_group watches until they show. Commits are hidden without Describe on their topic.",
 		})
@@ -79,14 +79,14 @@ func (c *client) fillPartitions(o *diagnose.Observation, topics []string, commit
 		info := c.topics[name]
 		switch {
 		case errors.Is(info.err, kerr.UnknownTopicOrPartition):
-			addGap(o, diagnose.Gap{Part: diagnose.PartTopics, Reason: "The group asks for a topic " + quote.Name(name) + ", which does not exist."})
+			addGap(o, observation.Gap{Part: observation.PartTopics, Reason: "The group asks for a topic " + quote.Name(name) + ", which does not exist."})
 		case info.err != nil:
 			addGap(o, hiddenTopic(name, info.err))
 			o.Partitions = append(o.Partitions, assignedOf(o.Group, name, connection.Reason(info.err))...)
 			continue
 		}
 		for _, index := range slices.Sorted(maps.Keys(info.leaders)) {
-			p := diagnose.Partition{PartitionID: partitionID{Topic: name, Index: index}, Replication: info.replication(index)}
+			p := observation.Partition{PartitionID: partitionID{Topic: name, Index: index}, Replication: info.replication(index)}
 			commit, committed := commits.offsets[p.PartitionID]
 			if committed && commit.err == nil {
 				p.Committed = new(commit.offset)
@@ -94,7 +94,7 @@ func (c *client) fillPartitions(o *diagnose.Observation, topics []string, commit
 			reading := logs[p.PartitionID]
 			if err := cmp.Or(commits.err, commit.err, reading.err); err != nil {
 				p.Problem = connection.Reason(err)
-				addGap(o, gap(diagnose.PartLag, "Some partitions of "+quote.Name(name)+" could not be read", err, "Describe on the topic"))
+				addGap(o, gap(observation.PartLag, "Some partitions of "+quote.Name(name)+" could not be read", err, "Describe on the topic"))
 			} else {
 				p.Log = new(reading.log)
 				if lag, counted := commits.shareLag[p.PartitionID]; counted {
@@ -107,7 +107,7 @@ func (c *client) fillPartitions(o *diagnose.Observation, topics []string, commit
 }
 
 // assignedOf gives the partitions of a hidden topic as far as the members' assignments show them.
-func assignedOf(g diagnose.Group, topic, problem string) []diagnose.Partition {
+func assignedOf(g observation.Group, topic, problem string) []observation.Partition {
 	var indexes []int32
 	for _, m := range g.Members {
 		for _, a := range m.Assigned {
@@ -116,18 +116,18 @@ func assignedOf(g diagnose.Group, topic, problem string) []diagnose.Partition {
 			}
 		}
 	}
-	var parts []diagnose.Partition
+	var parts []observation.Partition
 	for _, index := range slices.Compact(slices.Sorted(slices.Values(indexes))) {
-		parts = append(parts, diagnose.Partition{PartitionID: partitionID{Topic: topic, Index: index}, Problem: problem})
+		parts = append(parts, observation.Partition{PartitionID: partitionID{Topic: topic, Index: index}, Problem: problem})
 	}
 	return parts
 }
 
 // rereadPassedEnds gives a commit beyond the end a second chance: a new leader's high watermark
 // trails for a moment, and a topic that was made anew after the commit was read has lost that commit.
-func (c *client) rereadPassedEnds(ctx context.Context, observations []*diagnose.Observation) {
-	passed := map[string][]*diagnose.Partition{}
-	var groups []diagnose.Group
+func (c *client) rereadPassedEnds(ctx context.Context, observations []*observation.Observation) {
+	passed := map[string][]*observation.Partition{}
+	var groups []observation.Group
 	ids := map[partitionID]bool{}
 	for _, o := range observations {
 		for i := range o.Partitions {

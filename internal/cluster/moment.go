@@ -10,19 +10,19 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
-	"kafkalag/diagnose"
 	"kafkalag/internal/connection"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/offsetslog"
 	"kafkalag/internal/quote"
 )
 
 // partMoment is what no source records, and so cannot be known of a past moment.
-const partMoment diagnose.Part = "at"
+const partMoment observation.Part = "at"
 
 var errCommitUnread = errors.New("the budget for reading the offsets log ran out before its commit")
 
 // observeAt gives the group as it was at a past moment, from the offsets log or else from this process's samples.
-func (c *Cluster) observeAt(ctx context.Context, group string, scope Scope, moment time.Time) (*diagnose.Observation, error) {
+func (c *Cluster) observeAt(ctx context.Context, group string, scope Scope, moment time.Time) (*observation.Observation, error) {
 	client, err := connect(c.settings)
 	if err != nil {
 		return nil, err
@@ -35,9 +35,9 @@ func (c *Cluster) observeAt(ctx context.Context, group string, scope Scope, mome
 	live := first.group
 	s := &study{client: client, scope: scope, recorder: c.recorder(live.ID), latest: first}
 	// Today's commits are read before the log, so that it has a record of each that differs from then.
-	today := client.readPositions(ctx, []diagnose.Group{live})[live.ID]
+	today := client.readPositions(ctx, []observation.Group{live})[live.ID]
 	s.readLogAt(ctx, moment)
-	o := &diagnose.Observation{At: moment, Past: true, Group: diagnose.Group{ID: live.ID, Type: live.Type, ProtocolType: live.ProtocolType}}
+	o := &observation.Observation{At: moment, Past: true, Group: observation.Group{ID: live.ID, Type: live.Type, ProtocolType: live.ProtocolType}}
 	recall := s.recallFromLog
 	if s.log == nil {
 		recall = s.recallFromSamples
@@ -45,9 +45,9 @@ func (c *Cluster) observeAt(ctx context.Context, group string, scope Scope, mome
 	if err := recall(ctx, o, today); err != nil {
 		return nil, err
 	}
-	s.addTimeouts(o, client.readSessionTimeouts(ctx, scope, []*diagnose.Observation{o})[live.ID])
+	s.addTimeouts(o, client.readSessionTimeouts(ctx, scope, []*observation.Observation{o})[live.ID])
 	client.readTopicsAt(ctx, o, scope, s.clockAhead())
-	addGap(o, diagnose.Gap{
+	addGap(o, observation.Gap{
 		Part: partMoment,
 		Reason: "Nothing records a rebalance that was in progress then, open transactions, quotas, the state of replicas or the log start. " +
 			"Topic settings are today's. Log ends come from record timestamps, which producers set.",
@@ -62,7 +62,7 @@ func (s *study) readLogAt(ctx context.Context, moment time.Time) {
 }
 
 // recallFromLog fills in the members, the history and the partitions of then.
-func (s *study) recallFromLog(ctx context.Context, o *diagnose.Observation, today groupCommits) error {
+func (s *study) recallFromLog(ctx context.Context, o *observation.Observation, today groupCommits) error {
 	commits := groupCommits{offsets: map[partitionID]answer{}, err: today.err}
 	maps.Copy(commits.offsets, today.offsets)
 	for id, position := range s.log.Positions() {
@@ -85,20 +85,20 @@ func (s *study) recallFromLog(ctx context.Context, o *diagnose.Observation, toda
 	setMembers(o)
 	switch rebalances := o.History.Rebalances; {
 	case past.Generation != nil:
-		o.Group.Type = diagnose.Classic // it may have migrated since
+		o.Group.Type = observation.Classic // it may have migrated since
 	case len(o.Group.Members) > 0 && len(rebalances) > 0:
-		o.Group.Type, o.Group.Epoch = diagnose.Consumer, rebalances[len(rebalances)-1].Epoch
+		o.Group.Type, o.Group.Epoch = observation.Consumer, rebalances[len(rebalances)-1].Epoch
 	}
 	if s.log.Cut && past.Generation == nil {
 		o.Group.State = ""
-		addGap(o, diagnose.Gap{Part: diagnose.PartMembers, Reason: "Members of that time may be missing: the budget for reading the offsets log ran out."})
+		addGap(o, observation.Gap{Part: observation.PartMembers, Reason: "Members of that time may be missing: the budget for reading the offsets log ran out."})
 	}
 	s.addMarks(o)
 	return nil
 }
 
-func presentMembers(h diagnose.History) []diagnose.Member {
-	var members []diagnose.Member
+func presentMembers(h observation.History) []observation.Member {
+	var members []observation.Member
 	for _, stay := range h.Stays {
 		if stay.Left.IsZero() {
 			members = append(members, stay.Member)
@@ -108,17 +108,17 @@ func presentMembers(h diagnose.History) []diagnose.Member {
 }
 
 // setMembers takes the members and the state from the end of the history.
-func setMembers(o *diagnose.Observation) {
-	o.Group.Members, o.Group.State = presentMembers(o.History), diagnose.Stable
+func setMembers(o *observation.Observation) {
+	o.Group.Members, o.Group.State = presentMembers(o.History), observation.Stable
 	if states := o.History.States; len(states) > 0 {
 		o.Group.State = states[len(states)-1].State
 	} else if len(o.Group.Members) == 0 {
-		o.Group.State = diagnose.Empty
+		o.Group.State = observation.Empty
 	}
 }
 
 // fillPartitionsAt gives the partitions the commits of then. Their logs are still today's.
-func (c *client) fillPartitionsAt(ctx context.Context, o *diagnose.Observation, commits groupCommits) error {
+func (c *client) fillPartitionsAt(ctx context.Context, o *observation.Observation, commits groupCommits) error {
 	topics := topicsOf(o, commits)
 	if err := c.readTopics(ctx, topics); err != nil {
 		return c.route.Explain(err)
@@ -126,7 +126,7 @@ func (c *client) fillPartitionsAt(ctx context.Context, o *diagnose.Observation, 
 	topics = slices.DeleteFunc(topics, func(name string) bool {
 		missing := errors.Is(c.topics[name].err, kerr.UnknownTopicOrPartition)
 		if missing {
-			addGap(o, diagnose.Gap{Part: diagnose.PartLag, Reason: "Topic " + quote.Name(name) + " does not exist today, so its lag then is unknown."})
+			addGap(o, observation.Gap{Part: observation.PartLag, Reason: "Topic " + quote.Name(name) + " does not exist today, so its lag then is unknown."})
 		}
 		return missing
 	})

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"kafkalag/diagnose"
 	"kafkalag/internal/connection"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/quote"
 )
 
@@ -18,8 +18,8 @@ var (
 )
 
 // readTopicsAt turns today's logs into those of the observation's moment, and adds what the topics' records say of then.
-func (c *client) readTopicsAt(ctx context.Context, o *diagnose.Observation, scope Scope, ahead time.Duration) {
-	one := []*diagnose.Observation{o}
+func (c *client) readTopicsAt(ctx context.Context, o *observation.Observation, scope Scope, ahead time.Duration) {
+	one := []*observation.Observation{o}
 	if scope.DeadLetters {
 		c.findDeadLetters(ctx, one)
 	}
@@ -34,7 +34,7 @@ func (c *client) readTopicsAt(ctx context.Context, o *diagnose.Observation, scop
 	}
 	forgetDeleted(o, starts)
 	if scope.Lookups != nil {
-		c.readPastEnds(ctx, one, func(o *diagnose.Observation, round int) []diagnose.Lookup {
+		c.readPastEnds(ctx, one, func(o *observation.Observation, round int) []observation.Lookup {
 			forgetDeleted(o, starts)
 			return scope.Lookups(o, round)
 		}, ahead)
@@ -42,9 +42,9 @@ func (c *client) readTopicsAt(ctx context.Context, o *diagnose.Observation, scop
 	}
 }
 
-func readable(o *diagnose.Observation) []*diagnose.Partition {
-	var parts []*diagnose.Partition
-	for _, list := range [][]diagnose.Partition{o.Partitions, o.DeadLetters} {
+func readable(o *observation.Observation) []*observation.Partition {
+	var parts []*observation.Partition
+	for _, list := range [][]observation.Partition{o.Partitions, o.DeadLetters} {
 		for i := range list {
 			if list[i].Log != nil {
 				parts = append(parts, &list[i])
@@ -55,7 +55,7 @@ func readable(o *diagnose.Observation) []*diagnose.Partition {
 }
 
 // readEndsAt looks up where each log ended. The log start of then is unknown and is left at zero, so that no record seems expired. It gives today's.
-func (c *client) readEndsAt(ctx context.Context, o *diagnose.Observation, ahead time.Duration) (starts map[partitionID]int64) {
+func (c *client) readEndsAt(ctx context.Context, o *observation.Observation, ahead time.Duration) (starts map[partitionID]int64) {
 	starts, asks := map[partitionID]int64{}, map[partitionID]int64{}
 	moment := o.At.Add(ahead).UnixMilli()
 	for _, p := range readable(o) {
@@ -64,26 +64,26 @@ func (c *client) readEndsAt(ctx context.Context, o *diagnose.Observation, ahead 
 	answers, present := c.listOffsets(ctx, readUncommitted, asks), now().Add(ahead).UnixMilli()
 	for _, p := range readable(o) {
 		end, err := endAt(p, answers[p.PartitionID], moment, present)
-		p.Log = &diagnose.Log{LastStable: end, End: end}
+		p.Log = &observation.Log{LastStable: end, End: end}
 		if err != nil {
 			p.Log, p.Problem = nil, connection.Reason(err)
 		}
 	}
-	o.DeadLetters = slices.DeleteFunc(o.DeadLetters, func(p diagnose.Partition) bool { return p.Log == nil })
+	o.DeadLetters = slices.DeleteFunc(o.DeadLetters, func(p observation.Partition) bool { return p.Log == nil })
 	for i := range o.Partitions {
 		p := &o.Partitions[i]
 		if p.Log != nil && p.Committed == nil && starts[p.PartitionID] > 0 {
 			p.Log, p.Problem = nil, connection.Reason(errStartUnknown)
 		}
 		if _, asked := asks[p.PartitionID]; asked && p.Log == nil {
-			addGap(o, diagnose.Gap{Part: diagnose.PartLag, Reason: "The lag then is unknown for some partitions of " + quote.Name(p.Topic) + ": " + p.Problem + "."})
+			addGap(o, observation.Gap{Part: observation.PartLag, Reason: "The lag then is unknown for some partitions of " + quote.Name(p.Topic) + ": " + p.Problem + "."})
 		}
 	}
 	return starts
 }
 
 // endAt is where a log ended at a moment, given today's offsets and the first record after that moment.
-func endAt(p *diagnose.Partition, next answer, moment, present int64) (int64, error) {
+func endAt(p *observation.Partition, next answer, moment, present int64) (int64, error) {
 	end, slack := next.endOf(p), futureSlack.Milliseconds()
 	switch {
 	case next.err != nil:
@@ -101,7 +101,7 @@ func endAt(p *diagnose.Partition, next answer, moment, present int64) (int64, er
 }
 
 // dropUnborn leaves out partitions with no record, commit or owner then: they may have been added since, and would seem unowned.
-func dropUnborn(o *diagnose.Observation) {
+func dropUnborn(o *observation.Observation) {
 	owned := map[partitionID]bool{}
 	for _, m := range o.Group.Members {
 		for _, a := range m.Assigned {
@@ -110,18 +110,18 @@ func dropUnborn(o *diagnose.Observation) {
 			}
 		}
 	}
-	o.Partitions = slices.DeleteFunc(o.Partitions, func(p diagnose.Partition) bool {
+	o.Partitions = slices.DeleteFunc(o.Partitions, func(p observation.Partition) bool {
 		return p.Index > 0 && p.Log != nil && p.Log.End == 0 && p.Committed == nil && !owned[p.PartitionID] // a topic always has its first
 	})
 }
 
 // forgetDeleted takes back what only reflects today's log start: a look-up before it finds the oldest record that is left.
-func forgetDeleted(o *diagnose.Observation, starts map[partitionID]int64) {
+func forgetDeleted(o *observation.Observation, starts map[partitionID]int64) {
 	for _, p := range readable(o) {
 		start := starts[p.PartitionID]
-		p.DatedEnds = slices.DeleteFunc(p.DatedEnds, func(m diagnose.Mark) bool { return start > 0 && m.Offset <= start })
+		p.DatedEnds = slices.DeleteFunc(p.DatedEnds, func(m observation.Mark) bool { return start > 0 && m.Offset <= start })
 		if p.FirstUnread != nil && p.Position() < start {
-			p.FirstUnread.Precision = diagnose.NoLater
+			p.FirstUnread.Precision = observation.NoLater
 		}
 	}
 }

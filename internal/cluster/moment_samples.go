@@ -7,14 +7,14 @@ import (
 	"slices"
 	"time"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/timeline"
 )
 
 var errNotSampled = errors.New("its commit was first sampled later")
 
 // recallFromSamples fills in the members, the history and the partitions of then. It may move the moment back to a sample.
-func (s *study) recallFromSamples(ctx context.Context, o *diagnose.Observation, today groupCommits) error {
+func (s *study) recallFromSamples(ctx context.Context, o *observation.Observation, today groupCommits) error {
 	sampled, assignor := s.recorder.History(time.Time{})
 	moment, covered := s.sampledMoment(o.At, today)
 	if sampled.Unbroken.IsZero() || sampled.Unbroken.After(o.At) || !covered {
@@ -27,9 +27,9 @@ func (s *study) recallFromSamples(ctx context.Context, o *diagnose.Observation, 
 	o.History, o.Group.Assignor = history, assignor
 	setMembers(o)
 	if !complete {
-		addGap(o, diagnose.Gap{Part: diagnose.PartMembers, Reason: "Who owned which partitions then is unknown: the samples keep only each member's last assignment."})
+		addGap(o, observation.Gap{Part: observation.PartMembers, Reason: "Who owned which partitions then is unknown: the samples keep only each member's last assignment."})
 	}
-	addGap(o, s.logGap(diagnose.PartHistory, "The past is known only from this server's samples, as of the last one kept before that moment"))
+	addGap(o, s.logGap(observation.PartHistory, "The past is known only from this server's samples, as of the last one kept before that moment"))
 	commits := groupCommits{offsets: map[partitionID]answer{}, err: today.err}
 	for id := range today.offsets {
 		earlier, _ := s.recorder.Marks(id, from, o.At)
@@ -54,7 +54,7 @@ func (s *study) sampledMoment(moment time.Time, today groupCommits) (known time.
 	known, covered = s.recorder.Reaches(moment)
 	for id := range today.offsets {
 		commits, _ := s.recorder.Marks(id, moment, now())
-		next := slices.IndexFunc(commits, func(c diagnose.Commit) bool { return c.At.After(moment) })
+		next := slices.IndexFunc(commits, func(c observation.Commit) bool { return c.At.After(moment) })
 		if next < 0 {
 			continue
 		}

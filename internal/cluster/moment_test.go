@@ -4,7 +4,7 @@ import (
 	"errors"
 	"testing"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 )
 
 func TestEndAt(t *testing.T) {
@@ -24,7 +24,7 @@ func TestEndAt(t *testing.T) {
 		"a record from the future":      {0, 100, answer{offset: 300, timestamp: 2 * present}, 0, errMisdated},
 		"recreated since":               {0, 100, answer{offset: 0, timestamp: present}, 0, errMisdated},
 	} {
-		p := &diagnose.Partition{Committed: &c.committed, Log: &diagnose.Log{Start: c.start, End: todaysEnd}}
+		p := &observation.Partition{Committed: &c.committed, Log: &observation.Log{Start: c.start, End: todaysEnd}}
 		if got, err := endAt(p, c.next, moment, present); got != c.want || !errors.Is(err, c.err) {
 			t.Errorf("%s: %d, %v", name, got, err)
 		}

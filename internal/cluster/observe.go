@@ -4,7 +4,9 @@ import (
 	"context"
 	"time"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/analysis/model"
+
+	"kafkalag/internal/observation"
 )
 
 // watches is how often a need to watch is met: the short watch, then the long one.
@@ -24,17 +26,17 @@ type Scope struct {
 	// DeadLetters asks for the topics that are named as dead-letter topics of the group's.
 	DeadLetters bool
 	// Lookups, if set, gives the past ends of logs that are wanted in each round, from 0 on, until it is empty.
-	Lookups func(o *diagnose.Observation, round int) []diagnose.Lookup
+	Lookups func(o *observation.Observation, round int) []observation.Lookup
 }
 
 // Everything is the scope that the rules read.
 func Everything(lookBack time.Duration) Scope {
-	return Scope{LookBack: lookBack, Timeouts: true, Lag: true, Ages: true, DeadLetters: true, Lookups: (*diagnose.Observation).Lookups}
+	return Scope{LookBack: lookBack, Timeouts: true, Lag: true, Ages: true, DeadLetters: true, Lookups: model.Lookups}
 }
 
 // An Inquiry says when costly evidence is worth fetching. The zero one never does.
 type Inquiry struct {
-	Needs func(*diagnose.Observation) diagnose.Needs
+	Needs func(*observation.Observation) observation.Needs
 	// Window, if set, is watched in full and takes the place of any other watch.
 	Window *time.Duration
 	// At, if set, is a past moment to observe in place of the present. Nothing is then watched, and no detail is fetched.
@@ -44,7 +46,7 @@ type Inquiry struct {
 }
 
 // Observe reads a group. It watches and reads again while the inquiry needs that, and last fetches the details that it still needs.
-func (c *Cluster) Observe(ctx context.Context, group string, scope Scope, inquiry Inquiry) (*diagnose.Observation, error) {
+func (c *Cluster) Observe(ctx context.Context, group string, scope Scope, inquiry Inquiry) (*observation.Observation, error) {
 	if !inquiry.At.IsZero() {
 		return c.observeAt(ctx, group, scope, inquiry.At)
 	}

@@ -10,11 +10,11 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/together"
 )
 
-type partitionID = diagnose.PartitionID
+type partitionID = observation.PartitionID
 
 // The special timestamps of ListOffsets, and its isolation levels.
 const (
@@ -29,7 +29,7 @@ type answer struct {
 }
 
 // endOf is where p's log ended at the time that was looked up.
-func (a answer) endOf(p *diagnose.Partition) int64 {
+func (a answer) endOf(p *observation.Partition) int64 {
 	if a.offset < 0 {
 		return p.Log.End
 	}
@@ -113,7 +113,7 @@ func (c *client) listEnds(ctx context.Context, isolation int8, ids []partitionID
 
 // A logReading is the offsets of one partition, or why they could not be read.
 type logReading struct {
-	log diagnose.Log
+	log observation.Log
 	err error
 }
 
@@ -136,7 +136,7 @@ func (c *client) readLogs(ctx context.Context, ids []partitionID) map[partitionI
 	for _, id := range ids {
 		end := ends[id].offset
 		logs[id] = logReading{
-			diagnose.Log{Start: min(starts[id].offset, end), LastStable: min(stables[id].offset, end), End: end},
+			observation.Log{Start: min(starts[id].offset, end), LastStable: min(stables[id].offset, end), End: end},
 			cmp.Or(ends[id].err, stables[id].err, starts[id].err),
 		}
 	}
@@ -159,14 +159,14 @@ func (g groupCommits) add(id partitionID, offset int64, errorCode int16) {
 }
 
 // readPositions reads how far each group has come. It spares a coordinator that has just failed to answer.
-func (c *client) readPositions(ctx context.Context, groups []diagnose.Group) map[string]groupCommits {
+func (c *client) readPositions(ctx context.Context, groups []observation.Group) map[string]groupCommits {
 	var committing, sharing []string
 	all := make(map[string]groupCommits, len(groups))
 	for _, g := range groups {
 		switch {
 		case g.CoordinatorError != "":
 			all[g.ID] = groupCommits{err: kerr.CoordinatorNotAvailable}
-		case g.Type == diagnose.Share:
+		case g.Type == observation.Share:
 			sharing = append(sharing, g.ID)
 		default:
 			committing = append(committing, g.ID)

@@ -7,7 +7,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 )
 
 func (c *client) describeShare(ctx context.Context, ids []string, looks map[string]look) {
@@ -17,13 +17,13 @@ func (c *client) describeShare(ctx context.Context, ids []string, looks map[stri
 			continue
 		}
 		for _, g := range r.resp.Groups {
-			l := look{err: kerr.ErrorForCode(g.ErrorCode), group: diagnose.Group{
-				ID: g.GroupID, Type: diagnose.Share, State: g.GroupState, ProtocolType: "share", Assignor: g.Assignor, Epoch: &g.GroupEpoch, Coordinator: brokerOf(r.broker),
+			l := look{err: kerr.ErrorForCode(g.ErrorCode), group: observation.Group{
+				ID: g.GroupID, Type: observation.Share, State: g.GroupState, ProtocolType: "share", Assignor: g.Assignor, Epoch: &g.GroupEpoch, Coordinator: brokerOf(r.broker),
 			}}
 			for _, m := range g.Members {
-				member := diagnose.Member{ID: m.MemberID, ClientID: m.ClientID, Host: hostOf(m.ClientHost), Topics: m.SubscribedTopicNames}
+				member := observation.Member{ID: m.MemberID, ClientID: m.ClientID, Host: hostOf(m.ClientHost), Topics: m.SubscribedTopicNames}
 				for _, t := range m.Assignment.TopicPartitions {
-					member.Assigned = append(member.Assigned, diagnose.Assignment{Topic: t.Topic, Partitions: t.Partitions})
+					member.Assigned = append(member.Assigned, observation.Assignment{Topic: t.Topic, Partitions: t.Partitions})
 				}
 				l.group.Members = append(l.group.Members, member)
 			}
@@ -65,7 +65,7 @@ func (c *client) readShareOffsets(ctx context.Context, groups []string) map[stri
 
 // describeStreams asks the brokers that listed the groups, since the library does not route this request.
 func (c *client) describeStreams(ctx context.Context, groups []listedGroup, looks map[string]look) {
-	byCoordinator := map[diagnose.Broker][]string{}
+	byCoordinator := map[observation.Broker][]string{}
 	for _, g := range groups {
 		byCoordinator[*g.Coordinator] = append(byCoordinator[*g.Coordinator], g.ID)
 	}
@@ -76,15 +76,15 @@ func (c *client) describeStreams(ctx context.Context, groups []listedGroup, look
 			continue
 		}
 		for _, g := range resp.Groups {
-			looks[g.Group] = look{err: kerr.ErrorForCode(g.ErrorCode), group: diagnose.Group{
-				ID: g.Group, Type: diagnose.Streams, State: g.State, ProtocolType: "streams", Epoch: &g.Epoch, Coordinator: &coordinator, Members: streamsMembers(g),
+			looks[g.Group] = look{err: kerr.ErrorForCode(g.ErrorCode), group: observation.Group{
+				ID: g.Group, Type: observation.Streams, State: g.State, ProtocolType: "streams", Epoch: &g.Epoch, Coordinator: &coordinator, Members: streamsMembers(g),
 			}}.sorted()
 		}
 	}
 }
 
 // streamsMembers turns tasks into partitions: a task is one partition of each topic that its subtopology reads.
-func streamsMembers(g kmsg.StreamsGroupDescribeResponseGroup) []diagnose.Member {
+func streamsMembers(g kmsg.StreamsGroupDescribeResponseGroup) []observation.Member {
 	sources := map[string][]string{}
 	var topics []string
 	if g.Topology != nil {
@@ -96,12 +96,12 @@ func streamsMembers(g kmsg.StreamsGroupDescribeResponseGroup) []diagnose.Member 
 			sources[sub.SubtopologyID], topics = names, append(topics, names...)
 		}
 	}
-	var members []diagnose.Member
+	var members []observation.Member
 	for _, m := range g.Members {
-		member := diagnose.Member{ID: m.MemberID, InstanceID: orEmpty(m.InstanceID), ClientID: m.ClientID, Host: hostOf(m.ClientHost), Topics: topics}
+		member := observation.Member{ID: m.MemberID, InstanceID: orEmpty(m.InstanceID), ClientID: m.ClientID, Host: hostOf(m.ClientHost), Topics: topics}
 		for _, task := range m.Assignment.ActiveTasks {
 			for _, topic := range sources[task.SubtopologyID] {
-				member.Assigned = append(member.Assigned, diagnose.Assignment{Topic: topic, Partitions: task.Partitions})
+				member.Assigned = append(member.Assigned, observation.Assignment{Topic: topic, Partitions: task.Partitions})
 			}
 		}
 		members = append(members, member)

@@ -10,7 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/offsetslog"
 )
 
@@ -22,8 +22,8 @@ const (
 )
 
 // findPending names the partitions whose commit an open transaction holds, and that transaction as far as the ACLs allow.
-func (c *client) findPending(ctx context.Context, o *diagnose.Observation) {
-	if o.Group.Coordinator == nil || o.Group.Type == diagnose.Share {
+func (c *client) findPending(ctx context.Context, o *observation.Observation) {
+	if o.Group.Coordinator == nil || o.Group.Type == observation.Share {
 		return
 	}
 	var held []partitionID
@@ -39,19 +39,19 @@ func (c *client) findPending(ctx context.Context, o *diagnose.Observation) {
 		}
 		var err error
 		if held, err = c.unstable(ctx, o.Group, held); err != nil {
-			addGap(o, gap(diagnose.PartProducers, "Whether an open transaction holds the group's commits is unknown", err, "Describe on the group"))
+			addGap(o, gap(observation.PartProducers, "Whether an open transaction holds the group's commits is unknown", err, "Describe on the group"))
 			return
 		}
 	}
 	if len(held) > 0 {
-		o.Details.Pending = &diagnose.PendingCommit{Partitions: held}
+		o.Details.Pending = &observation.PendingCommit{Partitions: held}
 		c.namePending(ctx, o)
 	}
 }
 
 // unstable asks as a new owner does. It names the partitions, since a request for all leaves out one whose first commit is
 // pending, and goes straight to the coordinator, since the library may retry the very error that is looked for.
-func (c *client) unstable(ctx context.Context, g diagnose.Group, ids []partitionID) ([]partitionID, error) {
+func (c *client) unstable(ctx context.Context, g observation.Group, ids []partitionID) ([]partitionID, error) {
 	byTopic := map[string][]int32{}
 	for _, id := range ids {
 		byTopic[id.Topic] = append(byTopic[id.Topic], id.Index)
@@ -92,20 +92,20 @@ func (c *client) unstable(ctx context.Context, g diagnose.Group, ids []partition
 	return slices.Compact(held), kerr.ErrorForCode(errorCode)
 }
 
-func (c *client) namePending(ctx context.Context, o *diagnose.Observation) {
+func (c *client) namePending(ctx context.Context, o *observation.Observation) {
 	const unnamed = "The transaction that holds the group's commits is not named"
 	pending := o.Details.Pending
 	producer, err := c.pendingProducer(ctx, o.Group.ID, pending.Partitions)
 	switch {
 	case err != nil:
-		addGap(o, gap(diagnose.PartProducers, unnamed, err, "Read on the topic "+offsetslog.Topic+", and Describe on the transactional id"))
+		addGap(o, gap(observation.PartProducers, unnamed, err, "Read on the topic "+offsetslog.Topic+", and Describe on the transactional id"))
 	case producer == nil:
-		addGap(o, diagnose.Gap{Part: diagnose.PartProducers, Reason: unnamed + ": none of the oldest open ones in " + offsetslog.Topic + " begins with a commit of this group."})
+		addGap(o, observation.Gap{Part: observation.PartProducers, Reason: unnamed + ": none of the oldest open ones in " + offsetslog.Topic + " begins with a commit of this group."})
 	default:
 		pending.ProducerID, pending.TransactionalID = producer, c.transactionalID(ctx, *producer)
 		if pending.TransactionalID == "" {
-			addGap(o, diagnose.Gap{
-				Part: diagnose.PartProducers, Reason: unnamed + ": no broker lists its transactional id to this user.",
+			addGap(o, observation.Gap{
+				Part: observation.PartProducers, Reason: unnamed + ": no broker lists its transactional id to this user.",
 				Remedy: "Grant this user Describe on the transactional id.",
 			})
 		}

@@ -7,7 +7,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 )
 
 func TestOnlyACommitThatStaysPendingCounts(t *testing.T) {
@@ -23,9 +23,9 @@ func TestOnlyACommitThatStaysPendingCounts(t *testing.T) {
 			}}}}
 			return resp, nil, req.(*kmsg.OffsetFetchRequest).RequireStable && readings.Add(1) <= pendingFor
 		})
-		o, err := c.Observe(t.Context(), "g", Scope{Lag: true}, Inquiry{Needs: func(*diagnose.Observation) diagnose.Needs { return diagnose.Needs{Pending: true} }})
+		o, err := c.Observe(t.Context(), "g", Scope{Lag: true}, Inquiry{Needs: func(*observation.Observation) observation.Needs { return observation.Needs{Pending: true} }})
 		c.must(err)
-		if stays := pendingFor == pendingReadings; (o.Details.Pending != nil) != stays || o.Lacks(diagnose.PartProducers) != stays {
+		if stays := pendingFor == pendingReadings; (o.Details.Pending != nil) != stays || o.Lacks(observation.PartProducers) != stays {
 			t.Errorf("pending for %d readings: %+v, %+v", pendingFor, o.Details.Pending, o.Gaps)
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/quote"
 )
 
@@ -24,20 +24,20 @@ const (
 
 // readQuotas keeps the fetch quotas that can apply to the members. The broker does not say
 // as which user a member authenticated, so any user's quota can.
-func (c *client) readQuotas(ctx context.Context, o *diagnose.Observation) {
+func (c *client) readQuotas(ctx context.Context, o *observation.Observation) {
 	resp, err := kmsg.NewPtrDescribeClientQuotasRequest().RequestWith(ctx, c.kafka)
 	if err == nil {
 		err = kerr.ErrorForCode(resp.ErrorCode)
 	}
 	if err != nil {
-		addGap(o, gap(diagnose.PartQuotas, "Whether a fetch quota throttles the members is unknown", err, "DescribeConfigs on the cluster"))
+		addGap(o, gap(observation.PartQuotas, "Whether a fetch quota throttles the members is unknown", err, "DescribeConfigs on the cluster"))
 		return
 	}
-	var general, ofNamedUsers []diagnose.Quota
+	var general, ofNamedUsers []observation.Quota
 	for _, entry := range resp.Entries {
 		switch quota, namesUser := fetchQuota(entry); {
 		case quota.BytesPerSecond == 0:
-		case quota.ClientID != "" && !slices.ContainsFunc(o.Group.Members, func(m diagnose.Member) bool { return m.ClientID == quota.ClientID }):
+		case quota.ClientID != "" && !slices.ContainsFunc(o.Group.Members, func(m observation.Member) bool { return m.ClientID == quota.ClientID }):
 		case namesUser && quota.ClientID == "":
 			ofNamedUsers = append(ofNamedUsers, quota)
 		default:
@@ -45,7 +45,7 @@ func (c *client) readQuotas(ctx context.Context, o *diagnose.Observation) {
 		}
 	}
 	if len(ofNamedUsers) > namedUsers {
-		addGap(o, diagnose.Gap{Part: diagnose.PartQuotas, Reason: fmt.Sprintf("Of %d users' fetch quotas, only the lowest %d are considered.", len(ofNamedUsers), namedUsers)})
+		addGap(o, observation.Gap{Part: observation.PartQuotas, Reason: fmt.Sprintf("Of %d users' fetch quotas, only the lowest %d are considered.", len(ofNamedUsers), namedUsers)})
 	}
 	o.Details.Quotas = append(lowestFirst(general), lowestFirst(ofNamedUsers)[:min(len(ofNamedUsers), namedUsers)]...)
 	if len(o.Details.Quotas) > 0 {
@@ -54,7 +54,7 @@ func (c *client) readQuotas(ctx context.Context, o *diagnose.Observation) {
 }
 
 // fetchQuota has a rate of zero where the entry sets none for fetches.
-func fetchQuota(entry kmsg.DescribeClientQuotasResponseEntry) (quota diagnose.Quota, namesUser bool) {
+func fetchQuota(entry kmsg.DescribeClientQuotasResponseEntry) (quota observation.Quota, namesUser bool) {
 	var names []string
 	for _, entity := range entry.Entity {
 		if entity.Name == nil {
@@ -78,14 +78,14 @@ func fetchQuota(entry kmsg.DescribeClientQuotasResponseEntry) (quota diagnose.Qu
 	return quota, namesUser
 }
 
-func lowestFirst(quotas []diagnose.Quota) []diagnose.Quota {
-	return slices.SortedFunc(slices.Values(quotas), func(a, b diagnose.Quota) int {
+func lowestFirst(quotas []observation.Quota) []observation.Quota {
+	return slices.SortedFunc(slices.Values(quotas), func(a, b observation.Quota) int {
 		return cmp.Or(cmp.Compare(a.BytesPerSecond, b.BytesPerSecond), cmp.Compare(a.Entity, b.Entity))
 	})
 }
 
 // readFetchSize weighs the next unread records of the partition that lags most.
-func (c *client) readFetchSize(ctx context.Context, o *diagnose.Observation) {
+func (c *client) readFetchSize(ctx context.Context, o *observation.Observation) {
 	var worst partitionID
 	var from, most int64
 	leaders := map[int32]bool{}
@@ -107,10 +107,10 @@ func (c *client) readFetchSize(ctx context.Context, o *diagnose.Observation) {
 	}
 	size, err := c.recordBytes(ctx, worst, from)
 	if err != nil {
-		addGap(o, gap(diagnose.PartQuotas, "The size of the records of "+quote.Name(worst.Topic)+" is unknown, and so whether a quota is used up", err, "Read on the topic"))
+		addGap(o, gap(observation.PartQuotas, "The size of the records of "+quote.Name(worst.Topic)+" is unknown, and so whether a quota is used up", err, "Read on the topic"))
 		return
 	}
-	o.Details.Fetch = &diagnose.FetchSize{RecordBytes: size, Leaders: len(leaders)}
+	o.Details.Fetch = &observation.FetchSize{RecordBytes: size, Leaders: len(leaders)}
 }
 
 var errNoBatch = errors.New("the broker sent no whole batch, as when it throttles this user too")

@@ -4,13 +4,13 @@ import (
 	"context"
 	"time"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 )
 
 // readOldest dates the first record of lagging partitions that a size limit has begun to trim.
-func (c *client) readOldest(ctx context.Context, observations []*diagnose.Observation, ahead time.Duration) {
+func (c *client) readOldest(ctx context.Context, observations []*observation.Observation, ahead time.Duration) {
 	asks := map[partitionID]int64{}
-	var trimmed []*diagnose.Partition
+	var trimmed []*observation.Partition
 	for _, o := range observations {
 		limited := map[string]bool{}
 		for _, t := range o.Topics {
@@ -31,7 +31,7 @@ func (c *client) readOldest(ctx context.Context, observations []*diagnose.Observ
 }
 
 // readExpiry finds, for any number of groups at once, where each lagging partition ended at the time before which its records are about to be deleted.
-func (c *client) readExpiry(ctx context.Context, observations []*diagnose.Observation) {
+func (c *client) readExpiry(ctx context.Context, observations []*observation.Observation) {
 	present := now()
 	expiry := map[string]time.Time{}
 	asks := map[partitionID]int64{}
@@ -50,7 +50,7 @@ func (c *client) readExpiry(ctx context.Context, observations []*diagnose.Observ
 		for i := range o.Partitions {
 			p := &o.Partitions[i]
 			if found, asked := answers[p.PartitionID]; asked && found.err == nil && p.Log != nil {
-				p.DatedEnds = []diagnose.Mark{{At: expiry[p.Topic], Offset: found.endOf(p)}}
+				p.DatedEnds = []observation.Mark{{At: expiry[p.Topic], Offset: found.endOf(p)}}
 			}
 		}
 	}

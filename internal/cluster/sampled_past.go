@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/words"
 )
 
@@ -15,7 +15,7 @@ import (
 const shortLog = 15 * time.Minute
 
 // keepSampling has the group sampled from now on if the offsets log cannot show its past, and says so in the history's gap.
-func (c *Cluster) keepSampling(s *study, o *diagnose.Observation) {
+func (c *Cluster) keepSampling(s *study, o *observation.Observation) {
 	if c.sampler == nil {
 		return
 	}
@@ -34,9 +34,9 @@ func (c *Cluster) keepSampling(s *study, o *diagnose.Observation) {
 }
 
 // historyGap is the one that says why the history is short, which is the last of its part.
-func historyGap(o *diagnose.Observation) *diagnose.Gap {
+func historyGap(o *observation.Observation) *observation.Gap {
 	for i, g := range slices.Backward(o.Gaps) {
-		if g.Part == diagnose.PartHistory {
+		if g.Part == observation.PartHistory {
 			return &o.Gaps[i]
 		}
 	}
@@ -44,7 +44,7 @@ func historyGap(o *diagnose.Observation) *diagnose.Gap {
 }
 
 // addSampledPast puts the samples before a history that compaction has cut short, where they reach further back without a pause.
-func (s *study) addSampledPast(o *diagnose.Observation) {
+func (s *study) addSampledPast(o *observation.Observation) {
 	if s.log == nil || o.History.Whole {
 		return
 	}
@@ -55,7 +55,7 @@ func (s *study) addSampledPast(o *diagnose.Observation) {
 	}
 	h.Source, h.From, h.Unbroken, h.Resolution, h.States = sampled.Source, sampled.From, sampled.Unbroken, sampled.Resolution, sampled.States
 	h.Stays = joinStays(sampled.Stays, h.Stays, seam)
-	h.Rebalances = joinAt(seam, sampled.Rebalances, h.Rebalances, func(r diagnose.Rebalance) time.Time { return r.At })
+	h.Rebalances = joinAt(seam, sampled.Rebalances, h.Rebalances, func(r observation.Rebalance) time.Time { return r.At })
 	for i := range o.Partitions {
 		p := &o.Partitions[i]
 		commits, _ := s.recorder.Marks(p.PartitionID, h.From, o.At)
@@ -77,13 +77,13 @@ func joinAt[T any](seam time.Time, sampled, logged []T, timeOf func(T) time.Time
 }
 
 // joinCommits keeps a commit that the log holds from just before the seam, and that no sample saw in time.
-func joinCommits(sampled, logged []diagnose.Commit, seam time.Time) []diagnose.Commit {
-	sampled = slices.DeleteFunc(sampled, func(c diagnose.Commit) bool { return !c.At.Before(seam) })
+func joinCommits(sampled, logged []observation.Commit, seam time.Time) []observation.Commit {
+	sampled = slices.DeleteFunc(sampled, func(c observation.Commit) bool { return !c.At.Before(seam) })
 	if len(sampled) == 0 {
 		return logged
 	}
 	last := sampled[len(sampled)-1]
-	logged = slices.DeleteFunc(logged, func(c diagnose.Commit) bool { return !c.At.After(last.At) || c.Standing && c.Offset == last.Offset })
+	logged = slices.DeleteFunc(logged, func(c observation.Commit) bool { return !c.At.After(last.At) || c.Standing && c.Offset == last.Offset })
 	if len(logged) > 0 && logged[0].Offset != last.Offset {
 		logged[0].Within = logged[0].At.Sub(last.At) // neither source shows what came between
 	}
@@ -91,12 +91,14 @@ func joinCommits(sampled, logged []diagnose.Commit, seam time.Time) []diagnose.C
 }
 
 // joinStays adds the members that only the samples saw, and dates the arrivals that the log has lost.
-func joinStays(sampled, logged []diagnose.Stay, seam time.Time) []diagnose.Stay {
+func joinStays(sampled, logged []observation.Stay, seam time.Time) []observation.Stay {
 	all := slices.Clone(logged)
-	leftBefore := func(s diagnose.Stay) bool { return !s.Left.IsZero() && s.Left.Before(seam) }
+	leftBefore := func(s observation.Stay) bool { return !s.Left.IsZero() && s.Left.Before(seam) }
 	for _, stay := range sampled {
 		// Under KIP-848 a member keeps its id when it joins again, so both must have ended on the same side of the seam.
-		i := slices.IndexFunc(logged, func(l diagnose.Stay) bool { return l.Member.ID == stay.Member.ID && leftBefore(l) == leftBefore(stay) })
+		i := slices.IndexFunc(logged, func(l observation.Stay) bool {
+			return l.Member.ID == stay.Member.ID && leftBefore(l) == leftBefore(stay)
+		})
 		switch {
 		case !stay.Joined.Before(seam):
 		case i < 0 && !stay.Left.IsZero():
@@ -106,6 +108,6 @@ func joinStays(sampled, logged []diagnose.Stay, seam time.Time) []diagnose.Stay 
 			all[i].FirstAssigned = cmp.Or(stay.FirstAssigned, all[i].FirstAssigned)
 		}
 	}
-	slices.SortStableFunc(all, func(a, b diagnose.Stay) int { return a.Joined.Compare(b.Joined) })
+	slices.SortStableFunc(all, func(a, b observation.Stay) int { return a.Joined.Compare(b.Joined) })
 	return all
 }

@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 )
 
 // endsEvery is how many samples of a group come to one of its topics and log ends: twice a minute. Timestamp
@@ -21,7 +21,7 @@ type sample struct {
 	look
 	withEnds bool
 	// partitions is nil where the commits could not be read.
-	partitions map[partitionID]diagnose.Partition
+	partitions map[partitionID]observation.Partition
 }
 
 func newRound(number int, groups []*remembered) round {
@@ -50,8 +50,8 @@ func (r round) only(wanted func(*sample) bool) round {
 	return round{slices.DeleteFunc(slices.Clone(r.due), func(s *sample) bool { return !wanted(s) })}
 }
 
-func (r round) groups() []diagnose.Group {
-	groups := make([]diagnose.Group, len(r.due))
+func (r round) groups() []observation.Group {
+	groups := make([]observation.Group, len(r.due))
 	for i, s := range r.due {
 		groups[i] = s.group
 	}
@@ -67,7 +67,7 @@ func (r round) readMembers(ctx context.Context, c *client) {
 			s.recorder.Look(at, l.group)
 		}
 		// The group may have changed protocol. The library does not follow the coordinator of a streams group.
-		moved := errors.Is(l.err, errOtherType) || l.err != nil && l.group.Type == diagnose.Streams
+		moved := errors.Is(l.err, errOtherType) || l.err != nil && l.group.Type == observation.Streams
 		if wasMissing := s.missing.Swap(moved); moved && (!wasMissing || s.withEnds) {
 			lost[l.group.ID] = s
 		}
@@ -90,10 +90,10 @@ func (r round) readCommits(ctx context.Context, c *client) {
 		if commits.err != nil {
 			continue
 		}
-		s.partitions = make(map[partitionID]diagnose.Partition, len(commits.offsets))
+		s.partitions = make(map[partitionID]observation.Partition, len(commits.offsets))
 		for id, commit := range commits.offsets {
 			if commit.err == nil {
-				s.partitions[id] = diagnose.Partition{PartitionID: id, Committed: &commit.offset}
+				s.partitions[id] = observation.Partition{PartitionID: id, Committed: &commit.offset}
 			}
 		}
 	}
@@ -124,7 +124,7 @@ func (r round) readEnds(ctx context.Context, c *client) {
 		s.recorder.TopicIDs(now(), ids)
 		for _, id := range c.partitionsOf(topics) {
 			if end := ends[id]; end.err == nil {
-				s.partitions[id] = diagnose.Partition{PartitionID: id, Committed: s.partitions[id].Committed, Log: &diagnose.Log{End: end.offset}}
+				s.partitions[id] = observation.Partition{PartitionID: id, Committed: s.partitions[id].Committed, Log: &observation.Log{End: end.offset}}
 			}
 		}
 	}

@@ -17,8 +17,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"kafkalag/diagnose"
 	"kafkalag/internal/connection"
+	"kafkalag/internal/observation"
 )
 
 // A sampledCluster is a fake broker, which shows no offsets log, and a Cluster that samples it a hundred times as fast as usual.
@@ -73,7 +73,7 @@ func (c sampledCluster) commitAndAwaitSample(group string, offset int64) {
 	})
 }
 
-func (c sampledCluster) ask(group string) *diagnose.Observation {
+func (c sampledCluster) ask(group string) *observation.Observation {
 	o, err := c.Observe(c.t.Context(), group, Scope{LookBack: time.Hour, Lag: true}, Inquiry{})
 	c.must(err)
 	return o
@@ -189,7 +189,7 @@ func TestATopicRecreatedBetweenSamplesIsNoticed(t *testing.T) {
 		commits, _ := c.recorder("g").Marks(partitionID{Topic: "orders"}, time.Time{}, now())
 		return len(commits) == 1 && commits[0].Offset == 0
 	})
-	if o := c.ask("g"); !o.Lacks(diagnose.PartTopics) || len(o.Partitions[0].Commits) != 1 {
+	if o := c.ask("g"); !o.Lacks(observation.PartTopics) || len(o.Partitions[0].Commits) != 1 {
 		t.Errorf("got %+v and %+v", o.Gaps, o.Partitions[0].Commits)
 	}
 }
@@ -204,20 +204,20 @@ func TestWideGroupsAreSampledLessOften(t *testing.T) {
 
 func TestSamplesJoinACompactedLog(t *testing.T) {
 	at := func(second int64) time.Time { return time.Unix(second, 0) }
-	commit := func(second, offset int64, within time.Duration) diagnose.Commit {
-		return diagnose.Commit{Mark: diagnose.Mark{At: at(second), Offset: offset}, Within: within * time.Second}
+	commit := func(second, offset int64, within time.Duration) observation.Commit {
+		return observation.Commit{Mark: observation.Mark{At: at(second), Offset: offset}, Within: within * time.Second}
 	}
 	commits := joinCommits(
-		[]diagnose.Commit{commit(90, 1, 2), commit(96, 2, 2), commit(102, 3, 2)},
-		[]diagnose.Commit{commit(95, 2, 0), commit(101, 3, 0), commit(106, 4, 0)}, at(100))
-	if diff := cmp.Diff([]diagnose.Commit{commit(90, 1, 2), commit(96, 2, 2), commit(101, 3, 5), commit(106, 4, 0)}, commits); diff != "" {
+		[]observation.Commit{commit(90, 1, 2), commit(96, 2, 2), commit(102, 3, 2)},
+		[]observation.Commit{commit(95, 2, 0), commit(101, 3, 0), commit(106, 4, 0)}, at(100))
+	if diff := cmp.Diff([]observation.Commit{commit(90, 1, 2), commit(96, 2, 2), commit(101, 3, 5), commit(106, 4, 0)}, commits); diff != "" {
 		t.Error(diff)
 	}
-	a, b := diagnose.Member{ID: "a"}, diagnose.Member{ID: "b"}
+	a, b := observation.Member{ID: "a"}, observation.Member{ID: "b"}
 	stays := joinStays(
-		[]diagnose.Stay{{Member: a, Left: at(50)}, {Member: a, Joined: at(60), Left: at(122)}, {Member: b, Joined: at(122)}},
-		[]diagnose.Stay{{Member: a, Left: at(121)}, {Member: b, Joined: at(121)}}, at(100))
-	if diff := cmp.Diff([]diagnose.Stay{{Member: a, Left: at(50)}, {Member: a, Joined: at(60), Left: at(121)}, {Member: b, Joined: at(121)}}, stays); diff != "" {
+		[]observation.Stay{{Member: a, Left: at(50)}, {Member: a, Joined: at(60), Left: at(122)}, {Member: b, Joined: at(122)}},
+		[]observation.Stay{{Member: a, Left: at(121)}, {Member: b, Joined: at(121)}}, at(100))
+	if diff := cmp.Diff([]observation.Stay{{Member: a, Left: at(50)}, {Member: a, Joined: at(60), Left: at(121)}, {Member: b, Joined: at(121)}}, stays); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -12,7 +12,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/quote"
 )
 
@@ -28,19 +28,19 @@ const (
 )
 
 // sample gives the records in [from, to) that one fetch returns.
-func (c *client) sample(ctx context.Context, p *diagnose.Partition, from, to int64) ([]*kgo.Record, error) {
+func (c *client) sample(ctx context.Context, p *observation.Partition, from, to int64) ([]*kgo.Record, error) {
 	from = max(from, p.Log.Start)
 	f := c.fetchOne(ctx, p.PartitionID, from, sampleBytes)
 	return slices.DeleteFunc(f.records, func(r *kgo.Record) bool { return r.Offset < from || r.Offset >= to || r.Attrs.IsControl() }), f.err
 }
 
-func (c *client) sampleKeys(ctx context.Context, o *diagnose.Observation, p *diagnose.Partition) {
+func (c *client) sampleKeys(ctx context.Context, o *observation.Observation, p *observation.Partition) {
 	records, err := c.sample(ctx, p, p.Log.End-keySample, p.Log.End)
 	if err != nil {
-		addGap(o, gap(diagnose.PartKeys, "The keys of "+quote.Name(p.Topic)+" were not sampled", err, "Read on the topic"))
+		addGap(o, gap(observation.PartKeys, "The keys of "+quote.Name(p.Topic)+" were not sampled", err, "Read on the topic"))
 		return
 	}
-	sample, counts := diagnose.KeySample{PartitionID: p.PartitionID, Records: len(records)}, map[string]int{}
+	sample, counts := observation.KeySample{PartitionID: p.PartitionID, Records: len(records)}, map[string]int{}
 	var top []byte
 	for _, r := range records {
 		if counts[string(r.Key)]++; counts[string(r.Key)] > sample.Top {
@@ -53,18 +53,18 @@ func (c *client) sampleKeys(ctx context.Context, o *diagnose.Observation, p *dia
 	o.Details.Keys = append(o.Details.Keys, sample)
 }
 
-func (c *client) sampleShapes(ctx context.Context, o *diagnose.Observation, p *diagnose.Partition) {
+func (c *client) sampleShapes(ctx context.Context, o *observation.Observation, p *observation.Partition) {
 	if p.Committed == nil {
 		return // there is no "before" to compare with
 	}
 	records, err := c.sample(ctx, p, *p.Committed-shapesBefore, *p.Committed+shapesAfter)
 	if err != nil {
-		addGap(o, gap(diagnose.PartRecords, "The records at the frozen commit on "+quote.Name(p.Topic)+" were not compared with those before", err, "Read on the topic"))
+		addGap(o, gap(observation.PartRecords, "The records at the frozen commit on "+quote.Name(p.Topic)+" were not compared with those before", err, "Read on the topic"))
 		return
 	}
-	sample := diagnose.RecordSample{PartitionID: p.PartitionID}
+	sample := observation.RecordSample{PartitionID: p.PartitionID}
 	for _, r := range records {
-		sample.Shapes = append(sample.Shapes, diagnose.Shape{Offset: r.Offset, Bytes: len(r.Value), Framing: framing(r.Value), Codec: codecs[r.Attrs.CompressionType()]})
+		sample.Shapes = append(sample.Shapes, observation.Shape{Offset: r.Offset, Bytes: len(r.Value), Framing: framing(r.Value), Codec: codecs[r.Attrs.CompressionType()]})
 	}
 	o.Details.Records = append(o.Details.Records, sample)
 }

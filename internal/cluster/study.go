@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/offsetslog"
 	"kafkalag/internal/timeline"
 )
@@ -54,7 +54,7 @@ func (c *Cluster) begin(ctx context.Context, group string, scope Scope) (*study,
 }
 
 // observe gives the group as it is now, with all that is known of its past.
-func (s *study) observe(ctx context.Context) (*diagnose.Observation, error) {
+func (s *study) observe(ctx context.Context) (*observation.Observation, error) {
 	if !coordinatorTrouble(s.latest.err) || !s.watchBegan.IsZero() { // a second wait would only double the delay
 		s.look(ctx)
 	}
@@ -67,8 +67,8 @@ func (s *study) observe(ctx context.Context) (*diagnose.Observation, error) {
 }
 
 // observeAll completes the latest look of each study. The groups share every request.
-func (c *client) observeAll(ctx context.Context, scope Scope, studies []*study) ([]*diagnose.Observation, error) {
-	all := make([]*diagnose.Observation, len(studies))
+func (c *client) observeAll(ctx context.Context, scope Scope, studies []*study) ([]*observation.Observation, error) {
+	all := make([]*observation.Observation, len(studies))
 	var ahead time.Duration
 	for i, s := range studies {
 		all[i] = s.latest.observation()
@@ -106,7 +106,7 @@ func (c *client) observeAll(ctx context.Context, scope Scope, studies []*study) 
 }
 
 // addPast remembers what was just measured, and adds what came before it.
-func (s *study) addPast(o *diagnose.Observation) {
+func (s *study) addPast(o *observation.Observation) {
 	if s.scope.Lag {
 		s.recorder.Offsets(o.At, o.Partitions)
 		s.partitions = nil
@@ -161,24 +161,24 @@ func (s *study) watch(ctx context.Context, total time.Duration, progress func(do
 
 // sample records the commits, and the ends of the logs: those that are seen do not depend on producers' timestamps.
 func (s *study) sample(ctx context.Context) {
-	at, parts := now(), map[partitionID]diagnose.Partition{}
+	at, parts := now(), map[partitionID]observation.Partition{}
 	if s.log != nil {
 		_ = s.log.CatchUp(ctx, logBudget) // it has every commit until it is next compacted, so the next read makes up for one that fails
 	} else {
-		commits := s.client.readPositions(ctx, []diagnose.Group{s.latest.group})[s.latest.group.ID]
+		commits := s.client.readPositions(ctx, []observation.Group{s.latest.group})[s.latest.group.ID]
 		if at = now(); commits.err != nil {
 			return
 		}
 		for id, commit := range commits.offsets {
 			if commit.err == nil {
-				parts[id] = diagnose.Partition{PartitionID: id, Committed: &commit.offset}
+				parts[id] = observation.Partition{PartitionID: id, Committed: &commit.offset}
 			}
 		}
 	}
 	if len(s.partitions) <= sampledPartitions {
 		for id, end := range s.client.listOffsets(ctx, readUncommitted, askAll(s.partitions, logEnd)) {
 			if end.err == nil {
-				parts[id] = diagnose.Partition{PartitionID: id, Committed: parts[id].Committed, Log: &diagnose.Log{End: end.offset}}
+				parts[id] = observation.Partition{PartitionID: id, Committed: parts[id].Committed, Log: &observation.Log{End: end.offset}}
 			}
 		}
 	}

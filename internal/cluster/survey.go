@@ -9,7 +9,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/analysis/rule"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/offsetslog"
 	"kafkalag/internal/timeline"
 )
@@ -26,17 +27,17 @@ const (
 type Survey struct {
 	Groups []Surveyed
 	// Gaps are those of the listing itself.
-	Gaps []diagnose.Gap
+	Gaps []observation.Gap
 }
 
 // Surveyed is one look at a group, or a closer one where the offsets log could be read.
 type Surveyed struct {
-	*diagnose.Observation
-	diagnose.Glance
+	*observation.Observation
+	rule.Glance
 }
 
 // List gives the groups that the brokers list, without members.
-func (c *Cluster) List(ctx context.Context) ([]diagnose.Group, error) {
+func (c *Cluster) List(ctx context.Context) ([]observation.Group, error) {
 	client, err := connect(c.settings)
 	if err != nil {
 		return nil, err
@@ -60,7 +61,7 @@ func (c *Cluster) Survey(ctx context.Context, filter string, scope Scope) (Surve
 		return Survey{}, client.route.Explain(listErr)
 	}
 	listed = slices.DeleteFunc(listed, func(g listedGroup) bool { return !strings.Contains(strings.ToLower(g.ID), strings.ToLower(filter)) })
-	var observations []*diagnose.Observation
+	var observations []*observation.Observation
 	for _, l := range client.describeAll(ctx, listed) {
 		observations = append(observations, l.observation())
 	}
@@ -69,13 +70,13 @@ func (c *Cluster) Survey(ctx context.Context, filter string, scope Scope) (Surve
 	}
 	var survey Survey
 	if listErr = cmp.Or(listErr, client.lostCoordinator()); listErr != nil {
-		survey.Gaps = append(survey.Gaps, gap(diagnose.PartMembers, "Groups may be missing, since a broker seems to be down", listErr, "Describe on the groups"))
+		survey.Gaps = append(survey.Gaps, gap(observation.PartMembers, "Groups may be missing, since a broker seems to be down", listErr, "Describe on the groups"))
 	}
 	client.newDating(0).findMarkers(ctx, observations)
 	client.readTopicSettings(ctx, observations)
 	client.readExpiry(ctx, observations)
 	for _, o := range observations {
-		survey.Groups = append(survey.Groups, Surveyed{o, o.Glance()})
+		survey.Groups = append(survey.Groups, Surveyed{o, rule.GlanceAt(ctx, o)})
 	}
 	survey.rank()
 	client.studyFirst(ctx, survey.Groups, scope)
@@ -103,11 +104,11 @@ func (c *client) lostCoordinator() error {
 
 // describeAll gives a look at each group, in their order.
 func (c *client) describeAll(ctx context.Context, listed []listedGroup) []look {
-	byType := map[diagnose.GroupType][]listedGroup{}
+	byType := map[observation.GroupType][]listedGroup{}
 	for _, g := range listed {
 		byType[g.Type] = append(byType[g.Type], g)
 	}
-	described := map[diagnose.GroupType]map[string]look{}
+	described := map[observation.GroupType]map[string]look{}
 	for kind, groups := range byType {
 		described[kind] = c.describe(ctx, kind, groups)
 	}
@@ -143,14 +144,14 @@ func (c *client) studyFirst(ctx context.Context, ranked []Surveyed, scope Scope)
 	}
 	if observations, err := c.observeAll(ctx, scope, studies); err == nil {
 		for _, o := range observations {
-			*rows[o.Group.ID] = Surveyed{o, o.Glance()}
+			*rows[o.Group.ID] = Surveyed{o, rule.GlanceAt(ctx, o)}
 		}
 	}
 }
 
 // firstRound leaves out the finer look-ups, which for so many groups would outlast studyTime.
 func firstRound(all lookups) lookups {
-	return func(o *diagnose.Observation, round int) []diagnose.Lookup {
+	return func(o *observation.Observation, round int) []observation.Lookup {
 		if all == nil || round > 0 {
 			return nil
 		}

@@ -12,7 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/offsetslog"
 	"kafkalag/internal/quote"
 )
@@ -23,11 +23,11 @@ type topicInfo struct {
 	// leaders has one entry for each partition.
 	leaders map[int32]int32
 	// degraded has one for each partition that lacks its leader or a replica.
-	degraded map[int32]diagnose.Replication
+	degraded map[int32]observation.Replication
 }
 
 // replication is nil for a partition that is whole.
-func (t topicInfo) replication(index int32) *diagnose.Replication {
+func (t topicInfo) replication(index int32) *observation.Replication {
 	if r, degraded := t.degraded[index]; degraded {
 		return &r
 	}
@@ -48,10 +48,10 @@ func (c *client) readTopics(ctx context.Context, names []string) error {
 		return err
 	}
 	for _, t := range resp.Topics {
-		info := topicInfo{id: t.TopicID, err: kerr.ErrorForCode(t.ErrorCode), leaders: map[int32]int32{}, degraded: map[int32]diagnose.Replication{}}
+		info := topicInfo{id: t.TopicID, err: kerr.ErrorForCode(t.ErrorCode), leaders: map[int32]int32{}, degraded: map[int32]observation.Replication{}}
 		for _, p := range t.Partitions {
 			if info.leaders[p.Partition] = p.Leader; p.Leader < 0 || len(p.ISR) < len(p.Replicas) {
-				info.degraded[p.Partition] = diagnose.Replication{HasLeader: p.Leader >= 0, Replicas: len(p.Replicas), InSync: len(p.ISR)}
+				info.degraded[p.Partition] = observation.Replication{HasLeader: p.Leader >= 0, Replicas: len(p.Replicas), InSync: len(p.ISR)}
 			}
 		}
 		if t.Topic != nil {
@@ -124,7 +124,7 @@ func (c *client) readSettings(ctx context.Context, kind kmsg.ConfigResourceType,
 }
 
 // readTopicSettings adds what the settings of each group's topics say of compaction, retention and replicas.
-func (c *client) readTopicSettings(ctx context.Context, observations []*diagnose.Observation) {
+func (c *client) readTopicSettings(ctx context.Context, observations []*observation.Observation) {
 	names := map[string]bool{}
 	for _, o := range observations {
 		for _, p := range o.Partitions {
@@ -143,7 +143,7 @@ func (c *client) readTopicSettings(ctx context.Context, observations []*diagnose
 			all[p.Topic].addMinInSync(p.Replication)
 		}
 		if s := all[offsetslog.Topic]; o.OffsetsPartition != nil && s.err != nil {
-			addGap(o, gap(diagnose.PartTopicSettings, "Whether the group's offsets partition has enough replicas is unknown", s.err, "DescribeConfigs on the topic "+offsetslog.Topic))
+			addGap(o, gap(observation.PartTopicSettings, "Whether the group's offsets partition has enough replicas is unknown", s.err, "DescribeConfigs on the topic "+offsetslog.Topic))
 		} else {
 			s.addMinInSync(o.OffsetsPartition)
 		}
@@ -157,20 +157,20 @@ func (s settings) number(key string) int64 {
 	return n
 }
 
-func (s settings) addMinInSync(r *diagnose.Replication) {
+func (s settings) addMinInSync(r *observation.Replication) {
 	if r != nil {
 		r.MinInSync = int(s.number(minInSync))
 	}
 }
 
-func (s settings) addTopic(o *diagnose.Observation, name string) {
+func (s settings) addTopic(o *observation.Observation, name string) {
 	if s.err != nil {
 		what := "The retention, compaction and least replicas of " + quote.Name(name) + " are unknown, so retention-risk is not checked"
-		addGap(o, gap(diagnose.PartTopicSettings, what, s.err, "DescribeConfigs on the topic"))
+		addGap(o, gap(observation.PartTopicSettings, what, s.err, "DescribeConfigs on the topic"))
 		return
 	}
 	policy := s.values["cleanup.policy"]
-	topic := diagnose.Topic{Name: name, Compacted: strings.Contains(policy, "compact")}
+	topic := observation.Topic{Name: name, Compacted: strings.Contains(policy, "compact")}
 	if strings.Contains(policy, "delete") {
 		topic.SizeLimited = s.number("retention.bytes") > 0
 		if ms := s.number("retention.ms"); ms > 0 && ms < int64(math.MaxInt64/time.Millisecond) { // "for ever" is often spelled as a huge number

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/quote"
 	"kafkalag/internal/words"
 )
@@ -39,8 +39,8 @@ func (c *client) newDating(ahead time.Duration) *dating {
 }
 
 // findMarkers looks at every partition with so little lag that it may be nothing but transaction markers.
-func (d *dating) findMarkers(ctx context.Context, observations []*diagnose.Observation) {
-	var small []*diagnose.Partition
+func (d *dating) findMarkers(ctx context.Context, observations []*observation.Observation) {
+	var small []*observation.Partition
 	for _, o := range observations {
 		for i := range o.Partitions {
 			if p := &o.Partitions[i]; p.Unread() > 0 && p.Unread() <= fewMarkers {
@@ -54,8 +54,8 @@ func (d *dating) findMarkers(ctx context.Context, observations []*diagnose.Obser
 }
 
 // dateWorst dates the worst partitions of each group, of one topic if it is named, and those of the page that begins at skip.
-func (d *dating) dateWorst(ctx context.Context, observations []*diagnose.Observation, topic string, skip int) {
-	chosen := make([][]*diagnose.Partition, len(observations))
+func (d *dating) dateWorst(ctx context.Context, observations []*observation.Observation, topic string, skip int) {
+	chosen := make([][]*observation.Partition, len(observations))
 	for i, o := range observations {
 		chosen[i] = worstOf(o, max(fewestDated, datedPartitions/len(observations)), topic, skip)
 	}
@@ -67,19 +67,19 @@ func (d *dating) dateWorst(ctx context.Context, observations []*diagnose.Observa
 	d.bisect(ctx, undated(all))
 	for i, o := range observations {
 		for _, p := range chosen[i] {
-			if err := d.unreadable[p.Topic]; err != nil && (p.FirstUnread == nil || p.FirstUnread.Precision != diagnose.Exact || p.Unread() <= fewMarkers) {
+			if err := d.unreadable[p.Topic]; err != nil && (p.FirstUnread == nil || p.FirstUnread.Precision != observation.Exact || p.Unread() <= fewMarkers) {
 				what := "Records of " + quote.Name(p.Topic) + " were not read, so ages come from timestamp look-ups and a transaction marker counts as lag"
-				addGap(o, gap(diagnose.PartAge, what, err, "Read on the topic"))
+				addGap(o, gap(observation.PartAge, what, err, "Read on the topic"))
 			}
 		}
 		if ctx.Err() != nil && len(undated(chosen[i])) > 0 {
-			addGap(o, diagnose.Gap{Part: diagnose.PartAge, Reason: "Some ages are unknown: the " + words.Duration(recordTime) + " allowed for reading records ran out."})
+			addGap(o, observation.Gap{Part: observation.PartAge, Reason: "Some ages are unknown: the " + words.Duration(recordTime) + " allowed for reading records ran out."})
 		}
 	}
 }
 
-func worstOf(o *diagnose.Observation, count int, topic string, skip int) []*diagnose.Partition {
-	var chosen []*diagnose.Partition
+func worstOf(o *observation.Observation, count int, topic string, skip int) []*observation.Partition {
+	var chosen []*observation.Partition
 	rank, lagging := 0, 0
 	for _, row := range o.Lag().Partitions {
 		if topic != "" && row.Topic != topic {
@@ -88,7 +88,7 @@ func worstOf(o *diagnose.Observation, count int, topic string, skip int) []*diag
 		if lagging >= count && rank >= skip+count {
 			break
 		}
-		i, _ := slices.BinarySearchFunc(o.Partitions, row.PartitionID, func(p diagnose.Partition, id partitionID) int { return p.Compare(id) })
+		i, _ := slices.BinarySearchFunc(o.Partitions, row.PartitionID, func(p observation.Partition, id partitionID) int { return p.Compare(id) })
 		if p := &o.Partitions[i]; p.Unread() > 0 {
 			if lagging++; lagging <= count || rank >= skip && rank < skip+count {
 				chosen = append(chosen, p)
@@ -99,20 +99,20 @@ func worstOf(o *diagnose.Observation, count int, topic string, skip int) []*diag
 	return chosen
 }
 
-func undated(parts []*diagnose.Partition) []*diagnose.Partition {
-	return slices.DeleteFunc(slices.Clone(parts), func(p *diagnose.Partition) bool { return p.FirstUnread != nil || p.OnlyMarkers })
+func undated(parts []*observation.Partition) []*observation.Partition {
+	return slices.DeleteFunc(slices.Clone(parts), func(p *observation.Partition) bool { return p.FirstUnread != nil || p.OnlyMarkers })
 }
 
 // read dates partitions by their first unread record. Only its timestamp is kept.
 // Groups that stand at different offsets of one partition take a round each.
-func (d *dating) read(ctx context.Context, parts []*diagnose.Partition, bytesEach int32) {
+func (d *dating) read(ctx context.Context, parts []*observation.Partition, bytesEach int32) {
 	for range fewMarkers {
-		parts = slices.DeleteFunc(parts, func(p *diagnose.Partition) bool { return d.unreadable[p.Topic] != nil })
+		parts = slices.DeleteFunc(parts, func(p *observation.Partition) bool { return d.unreadable[p.Topic] != nil })
 		if len(parts) == 0 {
 			return
 		}
-		offsets, readers := map[partitionID]int64{}, map[partitionID][]*diagnose.Partition{}
-		parts = slices.DeleteFunc(parts, func(p *diagnose.Partition) bool {
+		offsets, readers := map[partitionID]int64{}, map[partitionID][]*observation.Partition{}
+		parts = slices.DeleteFunc(parts, func(p *observation.Partition) bool {
 			if offset, taken := offsets[p.PartitionID]; taken && offset != p.Position() {
 				return false
 			}
@@ -130,11 +130,11 @@ func (d *dating) read(ctx context.Context, parts []*diagnose.Partition, bytesEac
 	}
 }
 
-func (d *dating) settle(p *diagnose.Partition, f fetched) {
+func (d *dating) settle(p *observation.Partition, f fetched) {
 	for _, r := range f.records {
 		if r.Offset >= p.Position() && r.Offset < p.Log.End && !r.Attrs.IsControl() {
 			if r.Timestamp.UnixMilli() >= 0 { // a record may have none
-				p.FirstUnread = &diagnose.Dating{At: r.Timestamp.UTC().Add(-d.ahead), Precision: diagnose.Exact}
+				p.FirstUnread = &observation.Dating{At: r.Timestamp.UTC().Add(-d.ahead), Precision: observation.Exact}
 			}
 			return
 		}

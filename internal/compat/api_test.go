@@ -7,13 +7,15 @@ package compat
 import (
 	"context"
 	"encoding/json"
+	"time"
+
 	"github.com/mark3labs/mcp-go/server"
+
 	"kafkalag"
 	"kafkalag/diagnose"
 	"kafkalag/diagnose/tuning"
 	"kafkalag/skill"
 	"kafkalag/tools"
-	"time"
 )
 
 // Only an untyped constant can be given these types.

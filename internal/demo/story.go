@@ -10,6 +10,7 @@ import (
 
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
 
+	"kafkalag/internal/observation"
 	"kafkalag/internal/terminal"
 	"kafkalag/internal/view"
 	"kafkalag/internal/words"
@@ -80,7 +81,7 @@ func (n narrator) show(ctx context.Context, tool string, args map[string]any) (v
 	if wipe(); err != nil {
 		return nil, err
 	}
-	result, err := view.Read(tool, answer.Result, answer.Observation)
+	result, err := view.Read(tool, answer.Result, (*observation.Observation)(answer.Observation))
 	if err != nil {
 		return nil, err
 	}

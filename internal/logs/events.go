@@ -6,14 +6,14 @@ import (
 	"slices"
 	"time"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 )
 
 // keptEvents of each kind hold several rounds of a group with some dozen members.
 const keptEvents = 256
 
 type event struct {
-	diagnose.LogEvent
+	observation.LogEvent
 	clock clock
 	// phrase and client tell one thing said in several ways from several things, where there are no times.
 	phrase int
@@ -28,7 +28,7 @@ type events struct {
 }
 
 type bin struct {
-	kind   diagnose.LogKind
+	kind   observation.LogKind
 	side   int
 	quoted bool
 }
@@ -69,7 +69,7 @@ func repeats(kept []event, e event) bool {
 
 // complete notes where a consumer went on after its position was out of range.
 func (es *events) complete(e event) {
-	kept := es.byKind[bin{diagnose.LogOutOfRange, side(false), false}]
+	kept := es.byKind[bin{observation.LogOutOfRange, side(false), false}]
 	for i, old := range slices.Backward(kept) {
 		if old.PartitionID == e.PartitionID {
 			if old.ResetTo == nil && e.At.Sub(old.At).Abs() < time.Minute {
@@ -93,7 +93,7 @@ func (es *events) all() []event {
 
 // Logs gives what was logged of a group, or nil if it was never named. With unnamed, the inputs that name no group
 // are taken for its. now is when the group was seen live, or zero; times without a zone or a date are fitted to it.
-func (r *Reader) Logs(group string, unnamed bool, now time.Time) *diagnose.Logs {
+func (r *Reader) Logs(group string, unnamed bool, now time.Time) *observation.Logs {
 	all, known := r.groups[group].all(), r.groups[group] != nil
 	if unnamed && group != "" && r.groups[""] != nil {
 		all, known = append(all, r.groups[""].all()...), true
@@ -114,7 +114,7 @@ func (r *Reader) Logs(group string, unnamed bool, now time.Time) *diagnose.Logs 
 			}
 		}
 	}
-	logs := &diagnose.Logs{ClientsEnd: r.cutoff.limit(ends[0]), BrokersEnd: r.cutoff.limit(ends[1]), Zoned: true}
+	logs := &observation.Logs{ClientsEnd: r.cutoff.limit(ends[0]), BrokersEnd: r.cutoff.limit(ends[1]), Zoned: true}
 	var logged []event
 	for _, e := range all {
 		if e.quoted {
@@ -142,7 +142,7 @@ func withLostSessions(all []event) []event {
 	// soon allows for finding the coordinator again, and for a rebalance.
 	const soon = time.Minute
 	unansweredFirst := func(e event) int {
-		if e.Kind == diagnose.LogNoAnswer {
+		if e.Kind == observation.LogNoAnswer {
 			return 0
 		}
 		return 1
@@ -152,13 +152,13 @@ func withLostSessions(all []event) []event {
 	for i, e := range all {
 		open := unanswered[e.client]
 		switch {
-		case e.Kind == diagnose.LogNoAnswer && e.clock == noClock:
+		case e.Kind == observation.LogNoAnswer && e.clock == noClock:
 			unanswered[e.client] = append(open, i) // their order is not known, so each may have its eviction
-		case e.Kind == diagnose.LogNoAnswer:
+		case e.Kind == observation.LogNoAnswer:
 			unanswered[e.client] = []int{i}
-		case len(open) > 0 && !e.ByBroker && (e.Kind == diagnose.LogEvicted || e.Kind == diagnose.LogJoined && e.clock != noClock):
+		case len(open) > 0 && !e.ByBroker && (e.Kind == observation.LogEvicted || e.Kind == observation.LogJoined && e.clock != noClock):
 			if lost := &all[open[0]]; e.At.Sub(lost.At) <= soon {
-				lost.Kind, lost.At = diagnose.LogSessionTimeout, e.At
+				lost.Kind, lost.At = observation.LogSessionTimeout, e.At
 			}
 			unanswered[e.client] = open[1:]
 		}
@@ -199,11 +199,11 @@ func shiftOf(end time.Time, c clock, now time.Time, live bool) time.Duration {
 // onceEach thins out the events without times to those of the commonest phrase and client, so that each is a round of its own.
 func onceEach(all []event) []event {
 	type voice struct {
-		kind   diagnose.LogKind
+		kind   observation.LogKind
 		phrase int
 		client string
 	}
-	count, commonest := map[voice]int{}, map[diagnose.LogKind]voice{}
+	count, commonest := map[voice]int{}, map[observation.LogKind]voice{}
 	for _, e := range all {
 		if v := (voice{e.Kind, e.phrase, e.client}); e.clock == noClock {
 			if count[v]++; count[v] > count[commonest[e.Kind]] {

@@ -8,7 +8,7 @@ import (
 
 	ahocorasick "github.com/BobuSumisu/aho-corasick"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 )
 
 // longestName is Kafka's limit for a topic, with room for the suffix of a member id. A longer field is no name.
@@ -16,7 +16,7 @@ const longestName = 300
 
 // A phrase is literals with a field between each two. Searching for literals is many times faster than a regular expression.
 type phrase struct {
-	kind     diagnose.LogKind
+	kind     observation.LogKind
 	byBroker bool
 	// literals has one more than fields, and its last may be blank. key is the index of the longest.
 	literals []string
@@ -24,7 +24,7 @@ type phrase struct {
 	key      int
 }
 
-func newPhrase(template string, kind diagnose.LogKind, byBroker bool) phrase {
+func newPhrase(template string, kind observation.LogKind, byBroker bool) phrase {
 	p := phrase{kind: kind, byBroker: byBroker}
 	for i, part := range strings.Split(template, "%") {
 		if i > 0 {
@@ -79,7 +79,7 @@ func (book *phrasebook) match(line string, lower []byte) (match, int) {
 			continue
 		}
 		for _, reason := range reasons {
-			if m.Kind == diagnose.LogLeft && strings.Contains(text, reason.text) {
+			if m.Kind == observation.LogLeft && strings.Contains(text, reason.text) {
 				m.Kind = reason.kind
 			}
 		}
@@ -90,7 +90,7 @@ func (book *phrasebook) match(line string, lower []byte) (match, int) {
 
 // A match is what a phrase took from a line.
 type match struct {
-	diagnose.LogEvent
+	observation.LogEvent
 	group string
 }
 
@@ -162,20 +162,20 @@ func (m *match) set(field byte, text string) bool {
 }
 
 // setFromJSON goes by the keys, since a service's own logger passes them on in an order of its own.
-func (m *match) setFromJSON(line string, kind diagnose.LogKind) {
+func (m *match) setFromJSON(line string, kind observation.LogKind) {
 	var fields struct {
 		GroupID, MemberID, Topic string
 		Partition, Offset        json.Number
 	}
 	_ = json.NewDecoder(strings.NewReader(line[max(0, strings.IndexByte(line, '{')):])).Decode(&fields) // what does not decode stays unknown
-	if kind != diagnose.LogBadRecord {                                                                  // that line names neither, so they would be a payload's
+	if kind != observation.LogBadRecord {                                                               // that line names neither, so they would be a payload's
 		m.set('g', fields.GroupID)
 		m.set('m', fields.MemberID)
 		return
 	}
 	whole := func(n json.Number) string { return strings.TrimSuffix(n.String(), ".0") }
 	if !m.set('t', fields.Topic) || !m.set('n', whole(fields.Partition)) || !m.set('o', whole(fields.Offset)) {
-		m.PartitionID, m.Offset = diagnose.PartitionID{}, 0
+		m.PartitionID, m.Offset = observation.PartitionID{}, 0
 	}
 }
 

@@ -3,13 +3,13 @@ package logs
 import (
 	"sync"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 )
 
 // Two kinds never become events: one names a group, and one completes the last position that was out of range.
 const (
-	mention diagnose.LogKind = ""
-	reset   diagnose.LogKind = "reset"
+	mention observation.LogKind = ""
+	reset   observation.LogKind = "reset"
 )
 
 // phrases lists what is looked for. The first that fits a line decides, so brokers come first: they quote their clients.
@@ -19,7 +19,7 @@ const (
 // Nothing else of a line is kept.
 var phrases = sync.OnceValue(func() *phrasebook {
 	var all []phrase
-	add := func(byBroker bool, kind diagnose.LogKind, templates ...string) {
+	add := func(byBroker bool, kind observation.LogKind, templates ...string) {
 		for _, template := range templates {
 			all = append(all, newPhrase(template, kind, byBroker))
 		}
@@ -27,72 +27,72 @@ var phrases = sync.OnceValue(func() *phrasebook {
 	const broker, client = true, false
 	const rebalance = "preparing to rebalance group %g in state "
 
-	add(broker, diagnose.LogLeft,
+	add(broker, observation.LogLeft,
 		"[group %g] member %m has left group through",
 		"membermetadata(memberid=%m, groupinstanceid%_ has left group %g through",
 		"member.id %m] in group %g has left, removing it from the group",
 		"member %m in group %g has left, removing it from the group",
 		rebalance+"%_removing member %m on leavegroup",
 		"[groupid %g] member %m left the consumer group")
-	add(broker, diagnose.LogSessionTimeout,
+	add(broker, observation.LogSessionTimeout,
 		"member %m in group %g has failed, removing it from the group",
 		rebalance+"%_removing member %m on heartbeat expiration",
 		"[groupid %g] member %m fenced from the group because the member session expired")
-	add(broker, diagnose.LogMissedRebalance,
+	add(broker, observation.LogMissedRebalance,
 		"group %g remove%_dynamic members who haven't joined",
 		rebalance+"%_on pending sync request expiration",
 		"[groupid %g] member %m fenced%_failed to transition from epoch")
-	add(broker, diagnose.LogJoined,
+	add(broker, observation.LogJoined,
 		"unknown member id joins group %g in %_created a new member id %m for this member",
 		"unknown member id joins group %g in %_created a new member id %m and ",
 		rebalance+"%_adding new member %m with group instance",
 		"[groupid %g] member %m joins the consumer group")
-	add(broker, diagnose.LogFenced,
+	add(broker, observation.LogFenced,
 		"request memberid=%m for static member with groupinstanceid=%i is fenced by",
 		"[groupid %g] static member %m with instance id %i cannot join the group because the instance id is owned")
-	add(broker, diagnose.LogRejoined,
+	add(broker, observation.LogRejoined,
 		rebalance+"%_cached metadata has changed", rebalance+"%_subscription has changed", rebalance+"%_rebalance enforced by user")
 	add(broker, mention,
 		"unknown member id joins group %g in %_replacing previously mapped member %m with",
 		rebalance, "stabilized group %g generation", "[groupid %g] bumped group epoch")
 
-	add(client, diagnose.LogLeft, "member %m sending leavegroup request")
-	add(client, diagnose.LogPollTimeout, "poll timeout has expired", "application maximum poll interval", "maximum application poll interval", "heartbeat poll expired")
+	add(client, observation.LogLeft, "member %m sending leavegroup request")
+	add(client, observation.LogPollTimeout, "poll timeout has expired", "application maximum poll interval", "maximum application poll interval", "heartbeat poll expired")
 	// librdkafka gives up its place by itself. With no error from the broker, the process was what stood still.
-	add(client, diagnose.LogSessionTimeout, "consumer group session timed out%_last error was success")
-	add(client, diagnose.LogNoAnswer, "session timed out without receiving a heartbeat", "consumer group session timed out", "heartbeat session expired")
-	add(client, diagnose.LogFenced,
+	add(client, observation.LogSessionTimeout, "consumer group session timed out%_last error was success")
+	add(client, observation.LogNoAnswer, "session timed out without receiving a heartbeat", "consumer group session timed out", "heartbeat session expired")
+	add(client, observation.LogFenced,
 		"has been fenced by another instance", "caught fenced group.instance.id", "fencedinstanceidexception", "fenced_instance_id", "due to unreleased instance id",
 		"static consumer fenced by other consumer", "group instance id %i has been fenced", "due to fenced id error")
-	add(client, diagnose.LogOtherProtocol, "supported protocols are incompatible", "inconsistentgroupprotocol", "inconsistent group protocol", "group protocol type is incompatible")
-	add(client, diagnose.LogBadTimeout, "session timeout is not within", "broker: invalid session timeout")
+	add(client, observation.LogOtherProtocol, "supported protocols are incompatible", "inconsistentgroupprotocol", "inconsistent group protocol", "group protocol type is incompatible")
+	add(client, observation.LogBadTimeout, "session timeout is not within", "broker: invalid session timeout")
 	// The text of CommitFailedException always blames the poll interval, so it proves only that the member was gone.
-	add(client, diagnose.LogEvicted,
+	add(client, observation.LogEvicted,
 		"commit cannot be completed since the group has already", "consumer is not part of an active group", "unknown_member_id", "failed with unknown member id",
 		"coordinator is not aware of this member", "member is not known in the current generation", "member id is not in the current generation", "broker: unknown member",
 		"member_id was not recognized", "group partition assignment lost", "because epoch %_ is fenced", "because member %_ is unknown")
-	add(client, diagnose.LogBadRecord,
+	add(client, observation.LogBadRecord,
 		"error deserializing key/value for partition %p at offset %o",
 		"error deserializing key for partition %p at offset %o", "error deserializing value for partition %p at offset %o",
 		"record for partition %p at offset %o is invalid",
 		"error when calling eachmessage%j",
 		"cannot process 'serializationexception's directly", "local: value deserialization error", "local: key deserialization error", "valuedeserializationerror")
-	add(client, diagnose.LogOutOfRange,
+	add(client, observation.LogOutOfRange,
 		"position fetchposition{offset=%o,%_ is out of range for partition %p,",
 		"fetch offset %o is out of range for partition %p,",
 		": %t [%n]: offset reset (at offset %o %_offset out of range",
 		"broker: offset out of range", "offset out of range, resetting to default", "requested offset is outside the range", "is out of range for topic-partition")
 	add(client, reset, "resetting offset for partition %p to position fetchposition{offset=%o", "resetting offset for partition %p to offset %o")
-	add(client, diagnose.LogRejoined,
+	add(client, observation.LogRejoined,
 		"request joining group due to: cached metadata has changed", "request joining group due to: %_subscription has changed", "request joining group due to: rebalance enforced by user")
-	add(client, diagnose.LogJoined,
+	add(client, observation.LogJoined,
 		"successfully joined group with generation %_memberid='%m'",
 		"successfully joined group %g <generation %_member_id: %m,",
 		"joined group '%g' (generation %_ with member_id %m",
 		"consumer has joined the group%j",
 		"joined group %g as member %m in generation",
 		"joined, balancing group; group: %g, member_id: %m,", "joined; group: %g, member_id: %m,")
-	add(client, diagnose.LogStarted, "] subscribed to topic(s): ", "] subscribed to pattern: ", "[consumer] starting%j")
+	add(client, observation.LogStarted, "] subscribed to topic(s): ", "] subscribed to pattern: ", "[consumer] starting%j")
 	add(client, mention,
 		"successfully joined group %g with generation", "consumergroup/%g loop check partition", "(re-)joining group",
 		"the group is rebalancing", "a rebalance for the group is in progress", "is undergoing a rebalance")
@@ -102,9 +102,9 @@ var phrases = sync.OnceValue(func() *phrasebook {
 // reasons turn a departure into a more telling kind.
 var reasons = []struct {
 	text string
-	kind diagnose.LogKind
+	kind observation.LogKind
 }{
-	{"poll timeout has expired", diagnose.LogPollTimeout},
-	{"the consumer is being closed", diagnose.LogClosed},
-	{"the consumer unsubscribed from all topics", diagnose.LogClosed},
+	{"poll timeout has expired", observation.LogPollTimeout},
+	{"the consumer is being closed", observation.LogClosed},
+	{"the consumer unsubscribed from all topics", observation.LogClosed},
 }

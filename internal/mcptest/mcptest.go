@@ -16,7 +16,8 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/analysis/rule"
+	"kafkalag/internal/observation"
 )
 
 // Canary begins every password and record value in tests. No answer may hold it.
@@ -131,7 +132,7 @@ func check(t testing.TB, err error) {
 type Answer struct {
 	Text    string `json:"-"`
 	Summary string
-	Skipped []diagnose.Gap
+	Skipped []observation.Gap
 	LeftOut struct{ Rows int } `json:"left_out"`
 
 	Groups []struct {
@@ -169,6 +170,7 @@ type Answer struct {
 	LagOverTime []struct {
 		SecondsAgo int `json:"seconds_ago"`
 		Lag        int64
+		LagAtMost  int64 `json:"lag_at_most"`
 		Members    *int
 	} `json:"lag_over_time"`
 	Prometheus struct {
@@ -189,7 +191,7 @@ type Answer struct {
 
 	Passed      bool
 	WaitSeconds int `json:"wait_seconds"`
-	Checks      []diagnose.Check
+	Checks      []rule.Check
 
 	Files                []struct{ Name, Content string }
 	Unsupported, Assumed []string
@@ -211,7 +213,7 @@ type Finding struct {
 	Code, Severity, Confidence, Message string
 	Evidence                            []string
 	Numbers                             map[string]float64
-	Remedies                            []diagnose.Remedy
+	Remedies                            []rule.Remedy
 }
 
 // Codes lists the findings in their order.
@@ -242,6 +244,6 @@ func (a Answer) Setting(key string) string {
 }
 
 // Skips reports whether the answer lists a check as skipped.
-func (a Answer) Skips(check diagnose.Part) bool {
-	return (&diagnose.Observation{Gaps: a.Skipped}).Lacks(check)
+func (a Answer) Skips(check observation.Part) bool {
+	return (&observation.Observation{Gaps: a.Skipped}).Lacks(check)
 }

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"kafkalag/diagnose"
 	"kafkalag/internal/exporters"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/words"
 )
 
@@ -193,7 +193,7 @@ func (a *alerter) deadLetters() alert {
 
 // deadLetterStems holds the group's id where a dead-letter topic is named after it, and not after a topic.
 func (p *planner) deadLetterStems() []string {
-	if p.habits.Topics[p.group] == 0 && slices.ContainsFunc(p.live.DeadLetters, func(d diagnose.Partition) bool {
+	if p.habits.Topics[p.group] == 0 && slices.ContainsFunc(p.live.DeadLetters, func(d observation.Partition) bool {
 		return d.Topic[:max(0, strings.LastIndexAny(d.Topic, ".-"))] == p.group
 	}) {
 		return []string{p.group}

@@ -6,7 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/analysis/model"
+	"kafkalag/internal/analysis/rule"
 	"kafkalag/internal/words"
 )
 
@@ -116,7 +117,7 @@ func (p *planner) mostReplicas() (int, string) {
 // leastReplicas keeps enough for the input. Once the lag is gone, KEDA would otherwise scale down until it is back.
 func (p *planner) leastReplicas(most int, cures bool) (int, string) {
 	h := p.habits
-	needed := int(math.Ceil(h.InputRate * h.RecordTime.Seconds() / diagnose.PlannedLoad))
+	needed := int(math.Ceil(h.InputRate * h.RecordTime.Seconds() / model.PlannedLoad))
 	if needed > most {
 		p.warn("The input of %s takes %s, and the partitions keep only %d busy. tune_consumer gives the options.", words.Rate(h.InputRate), words.Count(needed, "consumer"), most)
 	}
@@ -141,7 +142,7 @@ func (p *planner) onlyTopic() string {
 }
 
 // curedByScaling holds the faults that more consumers cure, and those that only follow from the lag.
-var curedByScaling = []string{"too-few-consumers", "retention-risk", "data-expired"}
+var curedByScaling = []string{"too-few-consumers", "retention-risk", "data-expired", "poll-interval-risk"}
 
 // checkDiagnosis warns of a fault that scaling does not cure, and is then false.
 func (p *planner) checkDiagnosis() bool {
@@ -151,7 +152,7 @@ func (p *planner) checkDiagnosis() bool {
 	if p.habits.Manual {
 		p.warn("This group assigns partitions itself, so added replicas do not share its work.")
 	}
-	d := diagnose.Diagnose(p.live)
+	d := rule.Diagnose(p.live)
 	for _, f := range d.Findings {
 		if f.Severity != "info" && !slices.Contains(curedByScaling, f.Code) {
 			p.Summary = fmt.Sprintf("Scaling will not cure this group's present fault, %s. ", f.Code)
@@ -159,7 +160,7 @@ func (p *planner) checkDiagnosis() bool {
 			return false
 		}
 	}
-	if d.Status == diagnose.StatusUnknown {
+	if d.Status == rule.StatusUnknown {
 		p.warn("The diagnosis is UNKNOWN, so scaling may not be the cure: see diagnose_group.")
 	}
 	return true

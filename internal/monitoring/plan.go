@@ -6,8 +6,9 @@ import (
 	"hash/crc32"
 	"strings"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/analysis/model"
 	"kafkalag/internal/exporters"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/quote"
 )
 
@@ -17,7 +18,7 @@ type Request struct {
 	Kind, Exporter string
 	Group          string
 	// Live is nil where the group could not be measured.
-	Live *diagnose.Observation
+	Live *observation.Observation
 }
 
 // A Plan is files, and what to know before using them.
@@ -43,18 +44,18 @@ type planner struct {
 	group    string
 	exporter exporters.Exporter
 	// live is blank but for its id where the group was not measured, so that every habit is unknown.
-	live   *diagnose.Observation
-	habits diagnose.Habits
+	live   *observation.Observation
+	habits model.Profile
 }
 
 // Write makes the plan.
 func Write(r Request) Plan {
 	p := &planner{exporter: exporters.Named(r.Exporter), live: r.Live}
 	if p.live == nil {
-		p.live = &diagnose.Observation{Group: diagnose.Group{ID: r.Group}}
+		p.live = &observation.Observation{Group: observation.Group{ID: r.Group}}
 	}
-	p.group, p.habits = p.live.Group.ID, p.live.Habits()
-	if p.live.Group.Type == diagnose.Share {
+	p.group, p.habits = p.live.Group.ID, model.New(p.live).Profile()
+	if p.live.Group.Type == observation.Share {
 		p.warn("This is a share group. Lag exporters and KEDA read the commits of consumer groups, and will find none.")
 	}
 	switch r.Kind {
@@ -134,7 +135,7 @@ func (p *planner) blindToMembers() string {
 		return p.exporter.ID + " does not count members"
 	case p.habits.Manual:
 		return "this group assigns partitions itself, and never has members"
-	case kind != "" && kind != diagnose.Classic:
+	case kind != "" && kind != observation.Classic:
 		return fmt.Sprintf("%s sees the members of classic groups only, and this is a %s group", p.exporter.ID, quote.Text(string(kind)))
 	}
 	return ""

@@ -15,8 +15,8 @@ import (
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/tools/txtar"
 
-	"kafkalag/diagnose"
 	"kafkalag/internal/exporters"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/recording"
 )
 
@@ -24,7 +24,7 @@ var update = flag.Bool("update", false, "rewrite the golden file in testdata")
 
 var kinds = []string{"alerts", "dashboard", "alertmanager", "jmx", "keda"}
 
-const recordings = "../../diagnose/testdata"
+const recordings = "../analysis/testdata/quick"
 
 func load(t *testing.T, name string) recording.Recording {
 	t.Helper()
@@ -133,7 +133,7 @@ func TestAGroupWithALongIDAndManyTopicsGetsSmallFiles(t *testing.T) {
 
 func TestADeadLetterTopicNamedAfterTheGroupIsWatched(t *testing.T) {
 	o := load(t, "too-few-consumers.full").Observation
-	o.Group.ID, o.DeadLetters = "a.b", []diagnose.Partition{{PartitionID: diagnose.PartitionID{Topic: "a.b-dlq"}}}
+	o.Group.ID, o.DeadLetters = "a.b", []observation.Partition{{PartitionID: observation.PartitionID{Topic: "a.b-dlq"}}}
 	if rules := Write(Request{Live: o}).Files[0].Content; !strings.Contains(rules, `topic=~"(a\\.b)[.-]`) {
 		t.Error(rules)
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 func captureOf(t *testing.T, name string) string {
-	r, err := recording.Load("../../diagnose/testdata/" + name + ".json.gz")
+	r, err := recording.Load("../analysis/testdata/quick/" + name + ".json.gz")
 	ok(t, err)
 	r.Observation.Group.ID = "g"
 	data, err := capture.Encode(r.Observation, "test")
@@ -26,11 +26,11 @@ func TestACaptureAmongOtherEvidence(t *testing.T) {
 	draining := table(untimed, "a 0 50000") + table(untimed, "a 9000 51000")
 	for _, texts := range [][]string{{hot, draining}, {"Here:\r\n```json\r\n" + strings.ReplaceAll(hot, "\n", "\r\n") + "```\r\n" + draining}, {draining + hot}} {
 		o := observe(t, "", texts...)
-		if expect(t, o, "ERROR hot-partition/sure", "shows more than the pastes"); !offline.Captured(o) {
+		if expect(t, o, "ERROR hot-partition/likely", "shows more than the pastes"); !offline.Captured(o) {
 			t.Error("it came from a capture")
 		}
 	}
-	expect(t, observe(t, "", hot+hot), "ERROR hot-partition/sure", "not the earlier ones")
+	expect(t, observe(t, "", hot+hot), "ERROR hot-partition/likely", "not the earlier ones")
 	expect(t, observe(t, "", open), "UNKNOWN")
 	expect(t, observe(t, "", open, draining), "OK", "leaves the verdict open")
 	if _, err := observeAll("", hot[:len(hot)/2], draining); err == nil || !strings.Contains(err.Error(), "input 1: the capture is damaged") {
@@ -48,7 +48,7 @@ func TestACaptureWithItsKeysInAnotherOrder(t *testing.T) {
 	ok(t, err)
 	// A map is written with sorted keys, as jq -S does, so the checksum comes before the format.
 	for _, text := range []string{asJSON(fields), string(indented), "Here:\n```json\n" + string(indented) + "\n```\n"} {
-		expect(t, observe(t, "", text), "ERROR hot-partition/sure")
+		expect(t, observe(t, "", text), "ERROR hot-partition/likely")
 	}
 	const last = `{"observation": {"at": "2026-03-07T10:00:00Z", "group": {"id": "g", "state": "Stable"}}, "version": 1, "format": "kafka-lag-capture"}`
 	for _, text := range []string{last, "Here:\n" + last} {

@@ -7,12 +7,12 @@ import (
 	"testing"
 	"time"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 )
 
 const noTime = -1
 
-func expectLag(t *testing.T, o *diagnose.Observation, total int64, partial bool) {
+func expectLag(t *testing.T, o *observation.Observation, total int64, partial bool) {
 	t.Helper()
 	if lag := o.Lag(); lag.Total == nil || *lag.Total != total || lag.Partial != partial {
 		t.Errorf("want a lag of %d, partial %t: %s", total, partial, lag.Describe())
@@ -33,7 +33,7 @@ func TestPastesThatCannotBeCompared(t *testing.T) {
 		"made anew, without times":   {table(noTime, "a 9000000 9000010") + table(noTime, "a 100 50000"), "UNKNOWN", "unless the newest paste was given first", 49900},
 		"made anew to shed the lag":  {table(noTime, "a 8000000 9000000") + table(noTime, "a 100 110"), "UNKNOWN", "made anew", 10},
 		"made anew, and well since":  {table(0, "a 90000 90010") + table(1, "a 100 110") + table(2, "a 900 910"), "OK", "made anew", 10},
-		"newest first, with times":   {table(2, "a 5000 5010") + table(0, "a 1000 1010"), "OK", "120 s", 10},
+		"newest first, with times":   {table(2, "a 5000 5010") + table(0, "a 1000 1010"), "OK", "keeps up", 10},
 		"newest first, the same lag": {table(noTime, "a 5000 5010") + table(noTime, "a 1000 1010"), "OK", "order of their end offsets", 10},
 		"two clusters":               {on("prod:9092", table(0, "a 9000 9010")) + on("dr:9092", table(1, "a 100 9020")), "UNKNOWN", "another cluster", 8920},
 		"two clusters in turns":      {on("prod:9092", table(0, "a 0 10")) + on("dr:9092", table(1, "b 5 800")) + on("prod:9092", table(2, "a 900 910")), "OK", "another cluster", 10},

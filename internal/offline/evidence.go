@@ -2,6 +2,7 @@ package offline
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -11,8 +12,9 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/analysis/rule"
 	"kafkalag/internal/logs"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/quote"
 	"kafkalag/internal/words"
 )
@@ -23,8 +25,8 @@ const (
 	// staleLogs is how much older than a paste a log must be for no difference of time zones to explain it.
 	staleLogs = 27 * time.Hour
 
-	partLogs  diagnose.Part = "logs"
-	partInput diagnose.Part = "input"
+	partLogs  observation.Part = "logs"
+	partInput observation.Part = "input"
 
 	readable = "What can be read: the tables of kafka-consumer-groups --describe (also with --members, --state or --verbose), with lines unwrapped; " +
 		"the logs of consumers and of brokers at level INFO, plain or as JSON lines, also gzipped; and the file that kafka-lag capture writes"
@@ -32,7 +34,7 @@ const (
 
 // Observations gives one for the group that was asked for, or else one for each group. Where there
 // are pastes or captures, groups that only a log names are left out: a broker's log names them all.
-func (e *Evidence) Observations() ([]*diagnose.Observation, error) {
+func (e *Evidence) Observations(ctx context.Context) ([]*observation.Observation, error) {
 	if failure := e.pastes.Failure(); len(e.unread) == e.inputs && failure != "" {
 		return nil, errors.New("kafka-consumer-groups printed an error and no table: " + failure)
 	}
@@ -60,11 +62,14 @@ func (e *Evidence) Observations() ([]*diagnose.Observation, error) {
 	if len(names) == 0 {
 		return nil, e.noSuchGroup(named(slices.Concat(all, e.logs.Others())))
 	}
-	observations := make([]*diagnose.Observation, len(names))
+	observations := make([]*observation.Observation, len(names))
 	for i, name := range names {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
 		o := e.observation(name, len(names) == 1)
 		if len(names) > 1 && nameless {
-			o.Gaps = append(o.Gaps, diagnose.Gap{Part: partInput, Reason: "A table or a log names no group, and was not used.", Remedy: "Say with group whose it is."})
+			o.Gaps = append(o.Gaps, observation.Gap{Part: partInput, Reason: "A table or a log names no group, and was not used.", Remedy: "Say with group whose it is."})
 		}
 		observations[i] = o
 	}
@@ -100,42 +105,42 @@ func series(names []string) string {
 }
 
 // observation takes tables and logs that name no group for this one's only if it is alone.
-func (e *Evidence) observation(group string, alone bool) *diagnose.Observation {
+func (e *Evidence) observation(group string, alone bool) *observation.Observation {
 	o := e.pastes.Observation(group, alone)
 	switch captures := e.captures[group]; {
 	case len(captures) > 0:
 		o = judged(captures, o)
 	case o != nil:
-		o.Gaps = append(o.Gaps, diagnose.Gap{
-			Part:   diagnose.PartHistory,
+		o.Gaps = append(o.Gaps, observation.Gap{
+			Part:   observation.PartHistory,
 			Reason: "A paste shows no rebalances between two looks, no age of a record, no start of a log and no open transaction. Expired or skipped records would go unseen, as would a partition that was never read.",
 			Remedy: "kafka-lag capture shows them.",
 		})
 	default:
-		o = &diagnose.Observation{Group: diagnose.Group{ID: group, ProtocolType: "consumer"}, Gaps: []diagnose.Gap{
-			{Part: diagnose.PartMembers, Reason: "Logs do not show who is in the group now."},
-			{Part: diagnose.PartCommits, Reason: "Logs do not show the lag.", Remedy: "Add the output of kafka-consumer-groups --describe."},
+		o = &observation.Observation{Group: observation.Group{ID: group, ProtocolType: "consumer"}, Gaps: []observation.Gap{
+			{Part: observation.PartMembers, Reason: "Logs do not show who is in the group now."},
+			{Part: observation.PartCommits, Reason: "Logs do not show the lag.", Remedy: "Add the output of kafka-consumer-groups --describe."},
 		}}
 	}
 	if e.logged {
 		e.addLogs(o, alone)
 	}
 	if failure := e.pastes.Failure(); failure != "" {
-		o.Gaps = append(o.Gaps, diagnose.Gap{Part: partInput, Reason: "A run of kafka-consumer-groups printed an error: " + failure + "."})
+		o.Gaps = append(o.Gaps, observation.Gap{Part: partInput, Reason: "A run of kafka-consumer-groups printed an error: " + failure + "."})
 	}
 	e.noteUnread(o)
 	return o
 }
 
 // judged picks the latest capture, which shows all that a paste does and more. Only if it leaves the verdict open do pastes get their turn.
-func judged(captures []*diagnose.Observation, pasted *diagnose.Observation) *diagnose.Observation {
-	o := slices.MaxFunc(captures, func(a, b *diagnose.Observation) int { return a.At.Compare(b.At) })
-	unused := func(o *diagnose.Observation, reason string) *diagnose.Observation {
-		o.Gaps = append(o.Gaps, diagnose.Gap{Part: partInput, Reason: reason, Remedy: "Give them in a call of their own."})
+func judged(captures []*observation.Observation, pasted *observation.Observation) *observation.Observation {
+	o := slices.MaxFunc(captures, func(a, b *observation.Observation) int { return a.At.Compare(b.At) })
+	unused := func(o *observation.Observation, reason string) *observation.Observation {
+		o.Gaps = append(o.Gaps, observation.Gap{Part: partInput, Reason: reason, Remedy: "Give them in a call of their own."})
 		return o
 	}
 	switch {
-	case pasted != nil && diagnose.Diagnose(o).Status == diagnose.StatusUnknown && diagnose.Diagnose(pasted).Status != diagnose.StatusUnknown:
+	case pasted != nil && rule.Diagnose(o).Status == rule.StatusUnknown && rule.Diagnose(pasted).Status != rule.StatusUnknown:
 		return unused(pasted, "The pastes were judged, since what the captures show leaves the verdict open.")
 	case pasted != nil:
 		return unused(o, "The capture was judged, since it shows more than the pastes.")
@@ -146,18 +151,18 @@ func judged(captures []*diagnose.Observation, pasted *diagnose.Observation) *dia
 }
 
 // AddLogs gives a live observation what the logs say of its group, and names what they could not add.
-func (e *Evidence) AddLogs(o *diagnose.Observation) {
+func (e *Evidence) AddLogs(o *observation.Observation) {
 	if e.logged {
 		e.addLogs(o, true)
 	} else if len(e.unread) < e.inputs {
-		o.Gaps = append(o.Gaps, diagnose.Gap{Part: partLogs, Reason: "The files hold pastes or captures, and no log.", Remedy: "diagnose_offline reads those."})
+		o.Gaps = append(o.Gaps, observation.Gap{Part: partLogs, Reason: "The files hold pastes or captures, and no log.", Remedy: "diagnose_offline reads those."})
 	}
 	e.noteUnread(o)
 }
 
-func (e *Evidence) addLogs(o *diagnose.Observation, alone bool) {
+func (e *Evidence) addLogs(o *observation.Observation, alone bool) {
 	gap := func(remedy, format string, args ...any) {
-		o.Gaps = append(o.Gaps, diagnose.Gap{Part: partLogs, Reason: fmt.Sprintf(format, args...), Remedy: remedy})
+		o.Gaps = append(o.Gaps, observation.Gap{Part: partLogs, Reason: fmt.Sprintf(format, args...), Remedy: remedy})
 	}
 	var now time.Time
 	if len(o.Pastes) == 0 {
@@ -173,7 +178,7 @@ func (e *Evidence) addLogs(o *diagnose.Observation, alone bool) {
 		end = found.BrokersEnd
 	}
 	// The year 2000 stands for a time of day without a date.
-	if age := o.At.Sub(end); end.Year() > 2000 && (age > staleLogs || !now.IsZero() && age > diagnose.LogLookBack) {
+	if age := o.At.Sub(end); end.Year() > 2000 && (age > staleLogs || !now.IsZero() && age > observation.LogLookBack) {
 		gap("Give the present logs. A time without a zone is read as UTC or as this machine's.", "The logs end %s before the group was seen, and were not used.", words.Duration(age))
 		return
 	}
@@ -183,8 +188,8 @@ func (e *Evidence) addLogs(o *diagnose.Observation, alone bool) {
 	}
 }
 
-func (e *Evidence) noteUnread(o *diagnose.Observation) {
+func (e *Evidence) noteUnread(o *observation.Observation) {
 	if len(e.unread) > 0 {
-		o.Gaps = append(o.Gaps, diagnose.Gap{Part: partInput, Reason: "Nothing in " + words.Series(e.unread, fewNames) + " was recognised.", Remedy: readable + "."})
+		o.Gaps = append(o.Gaps, observation.Gap{Part: partInput, Reason: "Nothing in " + words.Series(e.unread, fewNames) + " was recognised.", Remedy: readable + "."})
 	}
 }

@@ -8,7 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/analysis/rule"
 	"kafkalag/internal/offline"
 	_ "kafkalag/internal/seeded"
 )
@@ -20,9 +20,9 @@ func survives(t interface{ Error(...any) }, text string) {
 		t.Error(err)
 	}
 	for _, o := range all {
-		d := diagnose.Diagnose(o)
-		said := asJSON([]any{d.Summary, d.Findings, o.Gaps, o.PastedRates(), offline.Next(o, d)})
-		if strings.Contains(said, `\u001b`) || strings.Contains(said, "canary-payload") || d.Status == diagnose.StatusOK && len(o.Pastes) < 2 && !offline.Captured(o) {
+		d := rule.Diagnose(o)
+		said := asJSON([]any{d.Summary, d.Findings, o.Gaps, d.Rates, d.Candidates, offline.Next(o, d)})
+		if strings.Contains(said, `\u001b`) || strings.Contains(said, "canary-payload") || d.Status == rule.StatusOK && len(o.Pastes) < 2 && !offline.Captured(o) {
 			t.Error(said)
 		}
 	}

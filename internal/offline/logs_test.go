@@ -14,7 +14,8 @@ import (
 	"testing"
 	"time"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/analysis/rule"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/offline"
 	"kafkalag/internal/recording"
 )
@@ -85,7 +86,7 @@ func linesWith(text, pattern string) []string {
 
 func TestLogsInOtherLayouts(t *testing.T) {
 	log := strings.Join(linesWith(logOf(t, "java-4.4.0"), `groupId=poll-storm\]`), "")
-	want := diagnose.Diagnose(observe(t, "", log)).Findings
+	want := rule.Diagnose(observe(t, "", log)).Findings
 	parts := regexp.MustCompile(`^\[(.{23})\] (.*)`)
 	for name, layout := range map[string]func(at time.Time, message string) string{
 		"logback": func(at time.Time, m string) string { return at.Format("15:04:05.000") + " [main] " + m },
@@ -124,7 +125,7 @@ func TestLogsInOtherLayouts(t *testing.T) {
 			ok(t, err)
 			return layout(at, match[2])
 		})
-		if got := diagnose.Diagnose(observe(t, "", text)).Findings; asJSON(got) != asJSON(want) {
+		if got := rule.Diagnose(observe(t, "", text)).Findings; asJSON(got) != asJSON(want) {
 			t.Errorf("%s: want %s\ngot %s", name, asJSON(want), asJSON(got))
 		}
 	}
@@ -136,7 +137,7 @@ func TestLogsInOtherLayouts(t *testing.T) {
 	zip := gzip.NewWriter(&packed)
 	_, _ = io.WriteString(zip, strings.Join(lines[:len(lines)/2], ""))
 	ok(t, zip.Close())
-	if got := diagnose.Diagnose(observe(t, "", strings.Join(lines[len(lines)/2:], ""), packed.String())).Findings; asJSON(got) != asJSON(want) {
+	if got := rule.Diagnose(observe(t, "", strings.Join(lines[len(lines)/2:], ""), packed.String())).Findings; asJSON(got) != asJSON(want) {
 		t.Errorf("rotated, and the newest first: %s", asJSON(got))
 	}
 	if _, err := observeAll("", packed.String()[:packed.Len()/2]); err == nil || !strings.Contains(err.Error(), "cut short") {
@@ -234,7 +235,7 @@ func TestPastesAndLogsTogether(t *testing.T) {
 }
 
 func TestLogsSharpenALiveDiagnosis(t *testing.T) {
-	lines := func(o *diagnose.Observation, ago time.Duration, layout, message string) string {
+	lines := func(o *observation.Observation, ago time.Duration, layout, message string) string {
 		var text string
 		for round := range time.Duration(4) {
 			text += o.At.Add(-ago-(3-round)*25*time.Second).Format(layout) + " WARN [Consumer instanceId=i, clientId=c, groupId=" + o.Group.ID + "] " + message + "\n"
@@ -257,7 +258,7 @@ func TestLogsSharpenALiveDiagnosis(t *testing.T) {
 		{"storm-cured.full", 0, time.RFC3339, expired, "OK", "The logs show"},
 		{"commits-each-record.describe", 20 * time.Minute, time.RFC3339, expired, "OK", "The logs show"},
 	} {
-		r, err := recording.Load("../../diagnose/testdata/" + c.recording + ".json.gz")
+		r, err := recording.Load("../analysis/testdata/quick/" + c.recording + ".json.gz")
 		ok(t, err)
 		o := r.Observation
 		evidence, err := read(o.Group.ID, lines(o, c.ago, c.layout, c.message))

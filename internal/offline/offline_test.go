@@ -14,7 +14,8 @@ import (
 
 	"golang.org/x/tools/txtar"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/analysis/rule"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/offline"
 )
 
@@ -58,16 +59,16 @@ func read(group string, texts ...string) (*offline.Evidence, error) {
 	return offline.Read(context.Background(), group, inputs...)
 }
 
-func observeAll(group string, texts ...string) ([]*diagnose.Observation, error) {
+func observeAll(group string, texts ...string) ([]*observation.Observation, error) {
 	evidence, err := read(group, texts...)
 	if err != nil {
 		return nil, err
 	}
-	return evidence.Observations()
+	return evidence.Observations(context.Background())
 }
 
 // observe also holds each observation to keeping no payload.
-func observe(t testing.TB, group string, texts ...string) *diagnose.Observation {
+func observe(t testing.TB, group string, texts ...string) *observation.Observation {
 	t.Helper()
 	all, err := observeAll(group, texts...)
 	ok(t, err)
@@ -89,8 +90,8 @@ func asJSON(v any) string {
 }
 
 // outline is the status and the faults, such as "STOP no-consumers/likely".
-func outline(o *diagnose.Observation) string {
-	d := diagnose.Diagnose(o)
+func outline(o *observation.Observation) string {
+	d := rule.Diagnose(o)
 	text := string(d.Status)
 	for _, f := range d.Findings {
 		if f.Severity != "info" {
@@ -100,9 +101,9 @@ func outline(o *diagnose.Observation) string {
 	return text
 }
 
-func expect(t testing.TB, o *diagnose.Observation, want string, phrases ...string) {
+func expect(t testing.TB, o *observation.Observation, want string, phrases ...string) {
 	t.Helper()
-	d := diagnose.Diagnose(o)
+	d := rule.Diagnose(o)
 	said := fmt.Sprint(d.Summary, asJSON(d.Findings), o.Gaps)
 	if got := outline(o); got != want {
 		t.Errorf("want %s, got %s: %s", want, got, said)

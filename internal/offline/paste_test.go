@@ -10,7 +10,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/analysis/rule"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/offline"
 )
 
@@ -26,7 +27,7 @@ func TestEveryVersionAndMode(t *testing.T) {
 			t.Run(version+" "+mode, func(t *testing.T) {
 				healthy, gone := observe(t, "healthy", text), observe(t, "gone", text)
 				paste := healthy.Pastes[0]
-				if healthy.Group.State != diagnose.Stable || paste.MemberCount == nil || *paste.MemberCount != 2 || len(healthy.Pastes) != 1 {
+				if healthy.Group.State != observation.Stable || paste.MemberCount == nil || *paste.MemberCount != 2 || len(healthy.Pastes) != 1 {
 					t.Errorf("want two members of a stable group: %s", asJSON(healthy))
 				}
 				expect(t, healthy, "UNKNOWN")
@@ -50,14 +51,14 @@ func TestEveryVersionAndMode(t *testing.T) {
 						t.Error("this table hides an idle member, so the count is unknown")
 					}
 				}
-				if gone.Group.State != diagnose.Empty {
+				if gone.Group.State != observation.Empty {
 					t.Errorf("gone is %s", gone.Group.State)
 				}
 				if version == "4.4.0" && !strings.HasPrefix(mode, "state") {
 					if m := observe(t, "spaces", text).Group.Members[0]; m.ClientID != "probe@vm (github.com/segmentio/kafka-go)" || !strings.HasPrefix(m.ID, m.ClientID+"-") {
 						t.Errorf("ids with spaces: %+v", m)
 					}
-					if g := observe(t, "healthy-848", text).Group; g.Type != diagnose.Consumer || len(g.Members) != 2 {
+					if g := observe(t, "healthy-848", text).Group; g.Type != observation.Consumer || len(g.Members) != 2 {
 						t.Errorf("%+v", g)
 					}
 				}
@@ -92,7 +93,7 @@ func TestModesOfOneMomentAreOneLook(t *testing.T) {
 func TestOldTablesNameNoGroup(t *testing.T) {
 	old := modes(t, "2.2.2")
 	all := old["offsets"] + old["members-verbose"] + old["state"]
-	for want, o := range map[string]*diagnose.Observation{
+	for want, o := range map[string]*observation.Observation{
 		"":       observe(t, "", all),
 		"given":  observe(t, "given", all),
 		"in use": observe(t, "", "$ kafka-consumer-groups.sh --describe --group 'in use'\n"+all),
@@ -196,7 +197,7 @@ func TestPastesAsPeoplePassThemOn(t *testing.T) {
 		got, err := observeAll("", change(runs[2])+change(runs[5]))
 		if err != nil {
 			t.Errorf("%s: %v", name, err)
-		} else if diff := cmp.Diff([]*diagnose.Observation{want}, got); diff != "" {
+		} else if diff := cmp.Diff([]*observation.Observation{want}, got); diff != "" {
 			t.Errorf("%s:\n%.1500s", name, diff)
 		}
 	}
@@ -273,11 +274,11 @@ func TestTimes(t *testing.T) {
 		"a prompt has one":      "10:00:00 $ lag" + runs[0] + "10:05:00 $ lag" + runs[5],
 		"a sentence has a time": "it began at 10:00" + runs[0] + "we deploy at 10:05" + runs[5],
 	} {
-		if o := observe(t, "", text); !o.At.IsZero() || o.PastedRates().In != nil {
+		if o := observe(t, "", text); !o.At.IsZero() || rule.Diagnose(o).Rates.In != nil {
 			t.Errorf("%s, yet it is dated %v", name, o.At)
 		}
 	}
-	if rates := observe(t, "too-few", recorded(t, "runs/4.4.0.txt")).PastedRates(); *rates.In < 75 || *rates.In > 82 || *rates.Out < 30 || *rates.Out > 35 {
+	if rates := rule.Diagnose(observe(t, "too-few", recorded(t, "runs/4.4.0.txt"))).Rates; *rates.In < 75 || *rates.In > 82 || *rates.Out < 30 || *rates.Out > 35 {
 		t.Errorf("80 records a second were written, and two members took 60 ms for each: %s", asJSON(rates))
 	}
 }
@@ -312,15 +313,15 @@ func TestWhatMovementShows(t *testing.T) {
 	}{
 		"draining":                {table(untimed, "a 0 50000", "b 0 50000") + table(untimed, "a 9000 51000", "b 9000 51000"), "OK", "5.25 times the time between"},
 		"draining, with times":    {table(0, "a 0 50000") + table(2, "a 12000 50000"), "OK", "380 s"},
-		"one drains, one stands":  {table(untimed, "a 0 50000", "b 0 50000") + table(untimed, "a 500 50000", "b 0 50000"), "UNKNOWN", "No commit moved on orders-1"},
+		"one drains, one stands":  {table(untimed, "a 0 50000", "b 0 50000") + table(untimed, "a 900 50000", "b 0 50000"), "UNKNOWN", "No commit moved on orders-1"},
 		"a steady backlog":        {table(0, "a 0 50000") + table(2, "a 6000 56000"), "UNKNOWN", "not seen to drain"},
-		"slow":                    {table(untimed, "a 0 5000", "b 0 5000") + table(untimed, "a 2000 9000", "b 2000 9000"), "ERROR slow-processing/likely", "third paste"},
+		"slow":                    {table(untimed, "a 0 5000", "b 0 5000") + table(untimed, "a 2000 9000", "b 2000 9000"), "ERROR slow-processing/likely", "Paste again"},
 		"slow beside a peer":      {table(0, "a 0 5000", "b 4990 5000") + table(1, "a 1000 9000", "b 8990 9000"), "ERROR slow-member/likely", "16.7 records/s"},
-		"a burst":                 {table(0, "a 1000 1010") + table(1, "a 3000 60000"), "UNKNOWN", "from 10 to 57,000"},
+		"a burst":                 {table(0, "a 1000 1010") + table(1, "a 3000 60000"), "UNKNOWN", "not seen to drain or to grow"},
 		"a burst that is over":    {table(0, "a 0 9000") + table(1, "a 3000 60000") + table(2, "a 6000 60100"), "UNKNOWN", ""},
 		"just started":            {table(0, "a -1 100") + table(1, "a 890 900") + table(2, "a 1790 1800"), "OK", "keeps up"},
 		"between two commits":     {table(untimed, "a 0 50000") + table(untimed, "a 9000 51000") + table(untimed, "a 9000 52000"), "UNKNOWN", ""},
-		"a commit once a minute":  {table(untimed, "a 1000 5000") + table(untimed, "a 1000 7000"), "UNKNOWN", "a stall if the pastes are minutes apart"},
+		"a commit once a minute":  {table(untimed, "a 1000 5000") + table(untimed, "a 1000 7000"), "UNKNOWN", "rare commits"},
 		"the same, for longer":    {table(0, "a 1000 5000") + table(2, "a 13000 18000") + table(3, "a 19000 23000"), "OK", "keeps up"},
 		"stalled for minutes":     {table(0, "a 1000 5000") + table(3, "a 1000 7000"), "STOP group-stalled/likely", "180 s"},
 		"a backlog of ages":       {table(untimed, "a 0 50000", "b 0 50000") + table(untimed, "a 0 51000", "b 0 51000"), "STOP group-stalled/likely", "have no times"},
@@ -335,15 +336,15 @@ func TestWhatMovementShows(t *testing.T) {
 		"no commit on one":        {table(0, "a 0 10", "a -1 100") + table(1, "a 900 900", "a -1 100"), "UNKNOWN", "orders-1"},
 		"a job with no members":   {table(0, "- 0 10") + table(1, "- 900 905") + table(2, "- 1800 1805"), "OK", "manual-assignment"},
 		"a reset, or a job":       {table(0, "- 0 50000") + table(1, "- 50000 50000"), "UNKNOWN", "operator's reset"},
-		"just emptied":            {table(0, "a 0 9000") + table(1, "- 0 9500"), "UNKNOWN", "members changed"},
-		"deploy and rollback":     {table(0, "a 0 5", "a 0 5") + table(1, "b 9 9", "b 9 9") + table(2, "c 20 20", "c 20 20"), "UNKNOWN", "members changed"},
+		"just emptied":            {table(0, "a 0 9000") + table(1, "- 0 9500"), "UNKNOWN", "no members now"},
+		"deploy and rollback":     {table(0, "a 0 5", "a 0 5") + table(1, "b 9 9", "b 9 9") + table(2, "c 20 20", "c 20 20"), "UNKNOWN", "rebalance-storm"},
 		"a row is left out":       {strings.ReplaceAll(table(0, "a 0 5", "a 0 5")+table(1, "a 9 9", "a 9 9"), "g orders 0", "..."), "UNKNOWN", "Rows are missing"},
 		"a lag that was edited":   {table(0, "a 0 5") + strings.Replace(table(1, "a 9 9"), "9 9 0", "9 9 7000", 1), "UNKNOWN", "LAG is not"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			o := observe(t, "", c.text)
 			expect(t, o, c.want, c.says)
-			if d := diagnose.Diagnose(o); o.At.IsZero() && regexp.MustCompile(`records/s|_second|ms_per`).MatchString(asJSON(d)) {
+			if d := rule.Diagnose(o); o.At.IsZero() && regexp.MustCompile(`records/s|_second|ms_per`).MatchString(asJSON(d)) {
 				t.Errorf("there is no rate without times: %s", asJSON(d.Findings))
 			}
 		})
@@ -355,13 +356,13 @@ func TestARebalanceIsBlockedOnlyAmongTheSameMembers(t *testing.T) {
 		const warning = "Warning: Consumer group 'g' is rebalancing.\n"
 		return table(minute) + warning + table(-1, "- 0 9000") + warning + "GROUP CONSUMER-ID HOST CLIENT-ID #PARTITIONS\ng " + member + " /10.0.0.1 c 0\n"
 	}
-	expect(t, observe(t, "", run(0, "a")+run(2, "a")), "ERROR rebalance-blocked/likely", "120 s")
-	expect(t, observe(t, "", run(0, "a")+run(2, "b")), "UNKNOWN")
+	expect(t, observe(t, "", run(0, "a")+run(3, "a")), "STOP rebalance-blocked/likely", "180 s")
+	expect(t, observe(t, "", run(0, "a")+run(3, "b")), "UNKNOWN")
 }
 
 func TestNextQuotesTheGroup(t *testing.T) {
 	o := observe(t, "", "Consumer group 'a b; rm -r $x' has no active members.")
-	for _, step := range offline.Next(o, diagnose.Diagnose(o))[:2] {
+	for _, step := range offline.Next(o, rule.Diagnose(o))[:2] {
 		if !strings.Contains(step.Command, `--group 'a b; rm -r $x'`) {
 			t.Error(step.Command)
 		}

@@ -15,10 +15,10 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"kafkalag/diagnose"
 	"kafkalag/internal/capture"
 	"kafkalag/internal/lazy"
 	"kafkalag/internal/logs"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/paste"
 	"kafkalag/internal/quote"
 )
@@ -44,7 +44,7 @@ type Evidence struct {
 	group    string
 	pastes   paste.Reader
 	logs     *logs.Reader
-	captures map[string][]*diagnose.Observation
+	captures map[string][]*observation.Observation
 	// inputs counts them all, and unread names those in which nothing was understood.
 	inputs int
 	unread []string
@@ -61,7 +61,7 @@ func Read(ctx context.Context, group string, inputs ...Input) (*Evidence, error)
 
 // ReadUntil is Read without what was logged after a past moment, unless that is zero.
 func ReadUntil(ctx context.Context, group string, moment time.Time, inputs ...Input) (*Evidence, error) {
-	e := &Evidence{group: group, captures: map[string][]*diagnose.Observation{}, inputs: len(inputs), left: MaxBytes}
+	e := &Evidence{group: group, captures: map[string][]*observation.Observation{}, inputs: len(inputs), left: MaxBytes}
 	e.logs = logs.NewReader(func(name string) bool { return group == "" || e.asksFor(name) })
 	e.logs.StopAt(moment, time.Now())
 	for _, in := range inputs {

@@ -1,6 +1,7 @@
 package offline_test
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -8,22 +9,23 @@ import (
 	"testing"
 	"time"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/analysis/rule"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/recording"
 )
 
 // printedAt gives what the tool would have printed at a past time of a recording. It is blank if that is not known.
-func printedAt(o *diagnose.Observation, at time.Time) string {
+func printedAt(o *observation.Observation, at time.Time) string {
 	for _, s := range o.History.Stays {
 		if s.Joined.After(at) || s.Left.After(at) || s.LastAssigned.After(at) {
 			return ""
 		}
 	}
-	owners := map[diagnose.PartitionID]string{}
+	owners := map[observation.PartitionID]string{}
 	for _, m := range o.Group.Members {
 		for _, a := range m.Assigned {
 			for _, index := range a.Partitions {
-				owners[diagnose.PartitionID{Topic: a.Topic, Index: index}] = m.ID + " " + m.Host + " " + m.ClientID
+				owners[observation.PartitionID{Topic: a.Topic, Index: index}] = m.ID + " " + m.Host + " " + m.ClientID
 			}
 		}
 	}
@@ -32,8 +34,8 @@ func printedAt(o *diagnose.Observation, at time.Time) string {
 		if p.Log == nil {
 			return ""
 		}
-		ends := slices.Concat(p.SeenEnds, p.DatedEnds, []diagnose.Mark{{At: o.At, Offset: p.Log.End}})
-		i := slices.IndexFunc(ends, func(m diagnose.Mark) bool { return m.At.Equal(at) })
+		ends := slices.Concat(p.SeenEnds, p.DatedEnds, []observation.Mark{{At: o.At, Offset: p.Log.End}})
+		i := slices.IndexFunc(ends, func(m observation.Mark) bool { return m.At.Equal(at) })
 		if i < 0 {
 			return ""
 		}
@@ -54,19 +56,12 @@ func printedAt(o *diagnose.Observation, at time.Time) string {
 	return text
 }
 
-// lookAlikes are the causes that no paste can tell from another. The finding must then name the true one as its alternative.
-var lookAlikes = map[string]struct{ code, alternative string }{
-	"shared-sink-saturated":     {"too-few-consumers", "sink that they share is saturated"},
-	"storm-at-default-timeouts": {"group-stalled", "long batch"},
-	"transaction-left-open":     {"partition-stalled", "open transaction"},
-}
-
 // shown are the causes that leave a backlog in a paste.
 var shown = []string{"group-stalled", "member-stalled", "partition-stalled", "never-committed", "hot-partition", "uneven-assignment", "slow-member", "too-few-consumers", "slow-processing"}
 
 // The recorded incidents hold every commit, so they tell what two pastes of each would have shown, and what was true.
 func TestPastesOfRecordedIncidentsNameNoWrongCause(t *testing.T) {
-	paths, _ := filepath.Glob("../../diagnose/testdata/*.full.json.gz")
+	paths, _ := filepath.Glob("../analysis/testdata/quick/*.full.json.gz")
 	var pairs, right, open int
 	for _, path := range paths {
 		r, err := recording.Load(path)
@@ -74,7 +69,7 @@ func TestPastesOfRecordedIncidentsNameNoWrongCause(t *testing.T) {
 		o, name := r.Observation, strings.TrimSuffix(filepath.Base(path), ".full.json.gz")
 		now := printedAt(o, o.At)
 		// Backdated records do not say where the log ended at a past time.
-		if o.Group.State != diagnose.Stable || o.Group.Type == diagnose.Share || strings.Count(now, "\n") < 2 || strings.Contains(name, "backdated") {
+		if o.Group.State != observation.Stable || o.Group.Type == observation.Share || strings.Count(now, "\n") < 2 || strings.Contains(name, "backdated") {
 			continue
 		}
 		for _, end := range o.Partitions[0].DatedEnds {
@@ -83,19 +78,19 @@ func TestPastesOfRecordedIncidentsNameNoWrongCause(t *testing.T) {
 				continue
 			}
 			for _, text := range []string{before + now, end.At.Format(time.RFC3339Nano) + "\n" + before + o.At.Format(time.RFC3339Nano) + "\n" + now} {
-				d := diagnose.Diagnose(observe(t, "g", text))
+				d := rule.Diagnose(observe(t, "g", text))
 				verdict := recording.Verdict{Status: d.Status, Findings: d.Findings}
 				if pairs++; r.Truth.Right(verdict) == nil {
 					right++
-				} else if d.Status == diagnose.StatusUnknown {
+				} else if d.Status == rule.StatusUnknown {
 					open++
 				}
-				if d.Status == diagnose.StatusOK && slices.Contains(shown, r.Truth.Cause) {
+				if d.Status == rule.StatusOK && slices.Contains(shown, r.Truth.Cause) {
 					t.Errorf("%s is called OK:\n%s", name, text)
 				}
 				for _, f := range d.Findings {
-					alike := lookAlikes[name]
-					excused := f.Code == alike.code && f.Confidence == "likely" && strings.Contains(f.Alternative.Cause, alike.alternative)
+					// No paste tells some causes from others. The finding must then have the true one as its alternative.
+					excused := slices.Contains(f.AlternativeCodes, cmp.Or(r.Truth.Cause, "healthy"))
 					if f.Severity != "info" && f.Code != r.Truth.Cause && !slices.Contains(r.Truth.Also, f.Code) && !excused {
 						t.Errorf("%s is called %s:\n%s", name, f.Code, text)
 					}
@@ -103,7 +98,7 @@ func TestPastesOfRecordedIncidentsNameNoWrongCause(t *testing.T) {
 			}
 		}
 	}
-	if t.Logf("%d pairs of pastes: %d right, %d UNKNOWN", pairs, right, open); right < pairs/5 {
+	if t.Logf("%d pairs of pastes: %d right, %d UNKNOWN", pairs, right, open); pairs < 100 || right < pairs/4 {
 		t.Error("UNKNOWN is safe, but not for everything")
 	}
 }

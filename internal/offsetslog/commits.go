@@ -1,10 +1,11 @@
 package offsetslog
 
 import (
+	"math/bits"
 	"slices"
 	"time"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 )
 
 const (
@@ -21,7 +22,12 @@ type commit struct {
 	index int32
 	// jumps is true where the step to the next commit was found to be a jump, which thinning may since have blurred.
 	jumps bool
+	// bucketBits is the width, as a power of two, of the bucket whose last commit it is, or zero.
+	bucketBits uint8
 }
+
+// stoodUntil is the latest time at which it is known to have been the last commit.
+func (c commit) stoodUntil() int64 { return c.at | (1<<c.bucketBits - 1) }
 
 // A step is the move from one commit to a later one.
 type step struct{ from, to commit }
@@ -66,7 +72,7 @@ func (s *series) addOlder(at, offset int64, jumps bool, g grid) {
 	next, this := s.oldest, &s.oldest
 	this.to = this.from
 	c := &this.from
-	c.at, c.offset, c.index, c.jumps = at, offset, s.count, jumps
+	*c = commit{at: at, offset: offset, index: s.count, jumps: jumps}
 	s.count++
 	if c.index == 0 {
 		s.kept, s.lastRepeat = append(s.kept, *c), *c
@@ -76,7 +82,10 @@ func (s *series) addOlder(at, offset int64, jumps bool, g grid) {
 	if next.outruns(this) {
 		s.noteJump(next)
 	}
-	if c.index < latestCommits || !sameBucket(c.at, this.to.at, width) {
+	if !sameBucket(c.at, this.to.at, width) {
+		c.bucketBits = uint8(bits.TrailingZeros64(uint64(width)))
+	}
+	if c.index < latestCommits || c.bucketBits > 0 || width == 1 {
 		s.closeBucket()
 		s.keep(*c)
 	}
@@ -152,17 +161,17 @@ func (s *series) addNewer(newer *series, g grid) {
 }
 
 // since gives the commits from a time on and the one before, oldest first. Their own clock is ahead by so much.
-func (s *series) since(from time.Time, ahead time.Duration) []diagnose.Commit {
+func (s *series) since(from time.Time, ahead time.Duration) []observation.Commit {
 	kept, first := s.finish(), from.Add(ahead)
 	if i := slices.IndexFunc(kept, func(c commit) bool { return time.UnixMilli(c.at).Before(first) }); i >= 0 {
 		kept = kept[:i+1]
 	}
-	commits := slices.Grow([]diagnose.Commit(nil), len(kept))
+	commits := slices.Grow([]observation.Commit(nil), len(kept))
 	for i, c := range slices.Backward(kept) {
-		public := diagnose.Commit{Mark: diagnose.Mark{At: time.UnixMilli(c.at).UTC().Add(-ahead), Offset: c.offset}}
+		public := observation.Commit{Mark: observation.Mark{At: time.UnixMilli(c.at).UTC().Add(-ahead), Offset: c.offset}}
 		if i+1 < len(s.kept) {
 			if arriving := (step{s.kept[i+1], c}); !arriving.direct() {
-				public.Within = time.Duration(max(1, arriving.millis())) * time.Millisecond
+				public.Within = time.Duration(max(1, c.at-arriving.from.stoodUntil())) * time.Millisecond
 			}
 		}
 		commits = append(commits, public)
@@ -171,7 +180,7 @@ func (s *series) since(from time.Time, ahead time.Duration) []diagnose.Commit {
 }
 
 // Thin gives what a read of the offsets log at now would keep of one partition's commits, in a group of so many partitions. Both lists are oldest first.
-func Thin(commits []diagnose.Mark, now time.Time, partitions int) []diagnose.Commit {
+func Thin(commits []observation.Mark, now time.Time, partitions int) []observation.Commit {
 	var s series
 	g := newGrid(now.UnixMilli(), partitions)
 	for _, c := range slices.Backward(commits) {

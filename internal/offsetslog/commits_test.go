@@ -6,19 +6,19 @@ import (
 	"testing"
 	"time"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 )
 
 var noon = time.Date(2026, 1, 5, 12, 0, 0, 0, time.UTC)
 
 // hourOf is an hour of commits, one a second. advance gives the records that the nth adds, or false to leave it out.
-func hourOf(advance func(n int) (int64, bool)) []diagnose.Mark {
-	var marks []diagnose.Mark
+func hourOf(advance func(n int) (int64, bool)) []observation.Mark {
+	var marks []observation.Mark
 	offset := int64(1000)
 	for n := range 3600 {
 		if records, made := advance(n); made {
 			offset += records
-			marks = append(marks, diagnose.Mark{At: second(n), Offset: offset})
+			marks = append(marks, observation.Mark{At: second(n), Offset: offset})
 		}
 	}
 	return marks
@@ -27,7 +27,7 @@ func hourOf(advance func(n int) (int64, bool)) []diagnose.Mark {
 func second(n int) time.Time { return noon.Add(time.Duration(n-3599) * time.Second) }
 
 // watched thins as a watch does, which takes the commits a few at a time.
-func watched(marks []diagnose.Mark, _ time.Time, partitions int) []diagnose.Commit {
+func watched(marks []observation.Mark, _ time.Time, partitions int) []observation.Commit {
 	var all series
 	for few := range slices.Chunk(marks, 3) {
 		var tail series
@@ -40,7 +40,7 @@ func watched(marks []diagnose.Mark, _ time.Time, partitions int) []diagnose.Comm
 	return all.since(time.Time{}, 0)
 }
 
-func eachThinning(t *testing.T, test func(t *testing.T, thin func([]diagnose.Mark, time.Time, int) []diagnose.Commit)) {
+func eachThinning(t *testing.T, test func(t *testing.T, thin func([]observation.Mark, time.Time, int) []observation.Commit)) {
 	t.Run("read", func(t *testing.T) { test(t, Thin) })
 	t.Run("watched", func(t *testing.T) { test(t, watched) })
 }
@@ -65,12 +65,12 @@ func TestThinningKeepsTheEndsOfEachEvent(t *testing.T) {
 		"a rewind":                 {during(1001, 1001, -1, true), []int{1000, 1001}},
 		"a small jump":             {during(1001, 1001, 8, true), []int{1000, 1001}},
 	}
-	eachThinning(t, func(t *testing.T, thin func([]diagnose.Mark, time.Time, int) []diagnose.Commit) {
+	eachThinning(t, func(t *testing.T, thin func([]observation.Mark, time.Time, int) []observation.Commit) {
 		for name, event := range events {
 			for _, partitions := range []int{1, 1000, 10_000} {
 				commits := thin(hourOf(event.advance), noon, partitions)
 				for _, n := range event.kept {
-					if !slices.ContainsFunc(commits, func(c diagnose.Commit) bool { return c.At.Equal(second(n)) }) {
+					if !slices.ContainsFunc(commits, func(c observation.Commit) bool { return c.At.Equal(second(n)) }) {
 						t.Errorf("%s, %d partitions: commit %d is lost", name, partitions, n)
 					}
 				}
@@ -81,7 +81,7 @@ func TestThinningKeepsTheEndsOfEachEvent(t *testing.T) {
 
 func TestPartitionsCommittedTogetherKeepTheSameInstants(t *testing.T) {
 	slow, fast := hourOf(func(int) (int64, bool) { return 1, true }), hourOf(func(n int) (int64, bool) { return int64(900 + n%7), true })
-	sameTime := func(a, b diagnose.Commit) bool { return a.At.Equal(b.At) }
+	sameTime := func(a, b observation.Commit) bool { return a.At.Equal(b.At) }
 	if a, b := Thin(slow, noon, 500), Thin(fast, noon, 500); len(a) < 50 || len(a) > 100 || !slices.EqualFunc(a, b, sameTime) {
 		t.Errorf("kept %d and %d", len(a), len(b))
 	}
@@ -93,19 +93,32 @@ func TestPartitionsCommittedTogetherKeepTheSameInstants(t *testing.T) {
 func TestErraticCommitsStayBoundedAndSayWhatIsLeftOut(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	marks := hourOf(func(int) (int64, bool) { return []int64{0, 0, 1, 500, -200}[random.IntN(5)], random.IntN(3) > 0 })
-	eachThinning(t, func(t *testing.T, thin func([]diagnose.Mark, time.Time, int) []diagnose.Commit) {
+	eachThinning(t, func(t *testing.T, thin func([]observation.Mark, time.Time, int) []observation.Commit) {
 		commits := thin(marks, noon, 10_000)
 		if len(commits) > 100 {
 			t.Errorf("kept %d", len(commits))
 		}
 		for i, c := range commits[1:] {
-			want := c.At.Sub(commits[i].At)
-			if marks[slices.Index(marks, c.Mark)-1] == commits[i].Mark {
-				want = 0
-			}
-			if c.Within != want {
-				t.Errorf("at %s: within %s, want %s", c.At, c.Within, want)
+			// It must cover every commit that was left out, and no more than the time since the one that was kept.
+			next := marks[slices.Index(marks, commits[i].Mark)+1]
+			if direct := next == c.Mark; direct != (c.Within == 0) || c.Within < c.At.Sub(next.At) || c.Within > c.At.Sub(commits[i].At) {
+				t.Errorf("at %s: within %s, after %s and %s", c.At, c.Within, commits[i].At, next.At)
 			}
 		}
 	})
+}
+
+func TestTheCommitAtAKeptTimeIsKnownExactly(t *testing.T) {
+	marks := hourOf(func(int) (int64, bool) { return 7, true })
+	commits, times := Thin(marks, noon, 100), KeptTimes(marks[0].At, noon, 4*time.Minute)
+	if len(times) < 8 {
+		t.Fatal(times)
+	}
+	for _, at := range times {
+		kept := slices.IndexFunc(commits, func(c observation.Commit) bool { return !c.At.Before(at) })
+		made := slices.IndexFunc(marks, func(m observation.Mark) bool { return !m.At.Before(at) })
+		if next := commits[kept]; commits[kept-1].Mark != marks[made-1] || at.Sub(next.At.Add(-next.Within)) > time.Millisecond {
+			t.Errorf("at %s: %v and then %v", at, commits[kept-1], next)
+		}
+	}
 }

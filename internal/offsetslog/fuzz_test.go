@@ -8,7 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"pgregory.net/rapid"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 	_ "kafkalag/internal/seeded"
 )
 
@@ -22,8 +22,8 @@ func survives(records ...[]byte) bool {
 		source.add(0, records[i], records[i+1])
 	}
 	source.commit(0, "g", 77)
-	for _, kind := range []diagnose.GroupType{diagnose.Classic, diagnose.Consumer} {
-		log, err := Read(context.Background(), &source, diagnose.Group{ID: "g", Type: kind, ProtocolType: "consumer"}, time.Hour, plenty)
+	for _, kind := range []observation.GroupType{observation.Classic, observation.Consumer} {
+		log, err := Read(context.Background(), &source, observation.Group{ID: "g", Type: kind, ProtocolType: "consumer"}, time.Hour, plenty)
 		if err != nil {
 			return false
 		}
@@ -68,7 +68,7 @@ func FuzzConsumerProtocol(f *testing.F) {
 	assignment := kmsg.ConsumerMemberAssignment{Topics: []kmsg.ConsumerMemberAssignmentTopic{{Topic: "t", Partitions: []int32{0}}}}
 	f.Add(subscription.AppendTo(nil), assignment.AppendTo(nil))
 	f.Fuzz(func(t *testing.T, subscription, assignment []byte) {
-		var m diagnose.Member
+		var m observation.Member
 		if ReadConsumerProtocol(&m, "consumer", subscription, assignment); len(m.Topics) > len(subscription) || m.PartitionCount() > len(assignment) {
 			t.Errorf("more came out than went in: %+v", m)
 		}

@@ -1,6 +1,10 @@
 package offsetslog
 
-import "math/bits"
+import (
+	"math/bits"
+	"slices"
+	"time"
+)
 
 // A bucket is about a share of its age wide, so each doubling of age has that many. The share falls as
 // the group widens, which holds an hour of commits every 100 ms to some 250,000 at any of these sizes.
@@ -36,3 +40,13 @@ func (g grid) width(at int64) int64 {
 }
 
 func sameBucket(a, b, width int64) bool { return a&-width == b&-width }
+
+// KeptTimes gives the instants between two times, at least so far apart, at which buckets end. The commit that stood at such an instant is kept.
+func KeptTimes(from, to time.Time, apart time.Duration) (times []time.Time) {
+	width := int64(1) << bits.Len64(uint64(apart.Milliseconds()))
+	for at := to.UnixMilli() & -width; at >= from.UnixMilli(); at -= width {
+		times = append(times, time.UnixMilli(at).UTC())
+	}
+	slices.Reverse(times)
+	return slices.DeleteFunc(times, func(at time.Time) bool { return to.Sub(at) < time.Second })
+}

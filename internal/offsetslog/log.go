@@ -7,7 +7,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 )
 
 // clockTolerance is the disagreement between clocks that is not worth correcting.
@@ -50,7 +50,7 @@ type Log struct {
 
 // Read goes backwards from the end of the log through the look-back, and on until
 // it knows who the members were then: a stable group wrote that long ago.
-func Read(ctx context.Context, source Source, live diagnose.Group, lookBack time.Duration, budget Budget) (*Log, error) {
+func Read(ctx context.Context, source Source, live observation.Group, lookBack time.Duration, budget Budget) (*Log, error) {
 	readAt := time.Now()
 	start, end, err := source.Bounds(ctx)
 	if err != nil {

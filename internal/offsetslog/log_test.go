@@ -11,7 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 )
 
 func TestPartitionFor(t *testing.T) {
@@ -33,9 +33,9 @@ type fakeLog struct {
 }
 
 var (
-	classicGroup = diagnose.Group{ID: "g", Type: diagnose.Classic, ProtocolType: "consumer"}
+	classicGroup = observation.Group{ID: "g", Type: observation.Classic, ProtocolType: "consumer"}
 	plenty       = Budget{Bytes: 1 << 30, Time: time.Minute}
-	firstPart    = diagnose.PartitionID{Topic: "t"}
+	firstPart    = observation.PartitionID{Topic: "t"}
 )
 
 func (l *fakeLog) add(ago time.Duration, key, value []byte) {
@@ -233,8 +233,8 @@ func TestThinningKeepsWhatRulesRead(t *testing.T) {
 	}
 	log, past := read(t, &source, plenty)
 	commits := log.Commits(firstPart, past.History.From)
-	arrival := commits[slices.IndexFunc(commits, func(c diagnose.Commit) bool { return c.Offset == offset })]
-	rising := slices.IsSortedFunc(commits, func(a, b diagnose.Commit) int { return int(a.Offset - b.Offset) })
+	arrival := commits[slices.IndexFunc(commits, func(c observation.Commit) bool { return c.Offset == offset })]
+	rising := slices.IsSortedFunc(commits, func(a, b observation.Commit) int { return int(a.Offset - b.Offset) })
 	if len(commits) > 700 || minutesAgo(arrival.At) != 20 || rising {
 		t.Errorf("%d commits kept; frozen for %d min; rewind lost: %t", len(commits), minutesAgo(arrival.At), rising)
 	}

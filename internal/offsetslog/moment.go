@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 )
 
 // A TooEarlyError means that the log does not show how the group stood at a moment.
@@ -18,7 +18,7 @@ func (e *TooEarlyError) Error() string { return e.Reason }
 
 // ReadAt is Read as of a past moment. It goes through the later records too, since only
 // if none of them is missing has compaction spared the earlier ones. The Log cannot catch up.
-func ReadAt(ctx context.Context, source Source, live diagnose.Group, moment time.Time, lookBack time.Duration, budget Budget) (*Log, error) {
+func ReadAt(ctx context.Context, source Source, live observation.Group, moment time.Time, lookBack time.Duration, budget Budget) (*Log, error) {
 	start, end, err := source.Bounds(ctx)
 	if err != nil {
 		return nil, err
@@ -27,7 +27,7 @@ func ReadAt(ctx context.Context, source Source, live diagnose.Group, moment time
 	l.until = moment
 	l.Cut, err = l.readBack(ctx, &l.stretch, start, end, budget, func() bool {
 		// The members of a KIP-848 group have a record each, of any age, and nothing lists those of then.
-		return l.broken && l.since.After(l.until) || live.Type == diagnose.Classic && !l.newest.IsZero() && l.reachesPast(live) && l.knowsChanged()
+		return l.broken && l.since.After(l.until) || live.Type == observation.Classic && !l.newest.IsZero() && l.reachesPast(live) && l.knowsChanged()
 	})
 	if err != nil {
 		return nil, err
@@ -66,8 +66,8 @@ type Position struct {
 }
 
 // Positions has each partition that the part which was read mentions. The commit of any other has not changed since the moment.
-func (l *Log) Positions() map[diagnose.PartitionID]Position {
-	positions := make(map[diagnose.PartitionID]Position, l.commits.partitions)
+func (l *Log) Positions() map[observation.PartitionID]Position {
+	positions := make(map[observation.PartitionID]Position, l.commits.partitions)
 	for id, s := range l.commits.all() {
 		position := Position{Unknown: l.Cut && !s.known()}
 		if s.count > 0 {

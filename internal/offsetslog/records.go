@@ -6,7 +6,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kbin"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 )
 
 // The record types that tell a group's story. A key opens with its type and the group's id.
@@ -25,7 +25,7 @@ const staticLeaveEpoch = -2
 // A key is what a record is about.
 type key struct {
 	kind      int16
-	partition diagnose.PartitionID
+	partition observation.PartitionID
 	member    string
 }
 
@@ -65,7 +65,7 @@ func valueReader(value []byte) *kbin.Reader {
 type generation struct {
 	number   int32
 	assignor string
-	members  []diagnose.Member
+	members  []observation.Member
 }
 
 func decodeGeneration(value []byte) (generation, error) {
@@ -75,7 +75,7 @@ func decodeGeneration(value []byte) (generation, error) {
 	}
 	g := generation{number: v.Generation, assignor: orEmpty(v.Protocol)}
 	for _, m := range v.Members {
-		member := diagnose.Member{
+		member := observation.Member{
 			ID: m.MemberID, InstanceID: orEmpty(m.InstanceID), ClientID: m.ClientID, Host: m.ClientHost,
 			SessionTimeout: millis(m.SessionTimeoutMillis), RebalanceTimeout: millis(m.RebalanceTimeoutMillis),
 		}
@@ -87,7 +87,7 @@ func decodeGeneration(value []byte) (generation, error) {
 
 // ReadConsumerProtocol fills in what a classic member subscribes to and owns. The offsets log
 // and DescribeGroups hold the same bytes, which mean something else under any other protocol type.
-func ReadConsumerProtocol(m *diagnose.Member, protocolType string, subscription, assignment []byte) {
+func ReadConsumerProtocol(m *observation.Member, protocolType string, subscription, assignment []byte) {
 	if protocolType != "consumer" {
 		return
 	}
@@ -100,7 +100,7 @@ func ReadConsumerProtocol(m *diagnose.Member, protocolType string, subscription,
 	}
 	if userData := r.NullableBytes(); r.Ok() {
 		m.Topics = topics
-		m.Subscription = &diagnose.Subscription{Version: version, EmptyUserData: userData != nil && len(userData) == 0}
+		m.Subscription = &observation.Subscription{Version: version, EmptyUserData: userData != nil && len(userData) == 0}
 	}
 	var owned kmsg.ConsumerMemberAssignment
 	if owned.ReadFrom(assignment) != nil {
@@ -108,7 +108,7 @@ func ReadConsumerProtocol(m *diagnose.Member, protocolType string, subscription,
 	}
 	for _, t := range owned.Topics {
 		if len(t.Partitions) > 0 {
-			m.Assigned = append(m.Assigned, diagnose.Assignment{Topic: t.Topic, Partitions: t.Partitions})
+			m.Assigned = append(m.Assigned, observation.Assignment{Topic: t.Topic, Partitions: t.Partitions})
 		}
 	}
 }
@@ -118,9 +118,9 @@ func decodeEpoch(value []byte) (int32, error) {
 	return r.Int32(), r.Complete()
 }
 
-func decodeMember(id string, value []byte) (diagnose.Member, error) {
+func decodeMember(id string, value []byte) (observation.Member, error) {
 	r := valueReader(value)
-	m := diagnose.Member{ID: id, InstanceID: orEmpty(r.CompactNullableString())}
+	m := observation.Member{ID: id, InstanceID: orEmpty(r.CompactNullableString())}
 	r.CompactNullableString() // rack
 	m.ClientID, m.Host = r.CompactString(), r.CompactString()
 	for range r.CompactArrayLen() {

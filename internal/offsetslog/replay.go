@@ -6,13 +6,13 @@ import (
 	"slices"
 	"time"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/timeline"
 )
 
 // Past is a group's story as its log tells it, on the local clock.
 type Past struct {
-	History diagnose.History
+	History observation.History
 	// Generation and Assignor are the latest of a classic group, where known.
 	Generation *int32
 	Assignor   string
@@ -29,7 +29,7 @@ func (l *Log) Past(now time.Time, topicNames map[[16]byte]string) Past {
 		from, whole = limit, false
 	}
 	h := r.members.History(from)
-	h.Source, h.Whole, h.LastRecord = diagnose.FromOffsetsLog, whole, l.newest.Add(-ahead)
+	h.Source, h.Whole, h.LastRecord = observation.FromOffsetsLog, whole, l.newest.Add(-ahead)
 	past := r.past
 	past.History = h
 	return past
@@ -40,7 +40,7 @@ func (l *Log) replay(topicNames map[[16]byte]string) *replay {
 	if l.replayed != nil && !l.replayed.unnamed {
 		return l.replayed
 	}
-	l.replayed = &replay{topicNames: topicNames, known: map[string]diagnose.Member{}, rostered: l.whole}
+	l.replayed = &replay{topicNames: topicNames, known: map[string]observation.Member{}, rostered: l.whole}
 	for _, e := range slices.Backward(l.membership) {
 		e.at = e.at.Add(-l.Ahead())
 		if l.replayed.apply(e) != nil {
@@ -51,7 +51,7 @@ func (l *Log) replay(topicNames map[[16]byte]string) *replay {
 }
 
 // Commits gives a partition's commits since a time and the one before, oldest first, on the local clock.
-func (l *Log) Commits(id diagnose.PartitionID, from time.Time) []diagnose.Commit {
+func (l *Log) Commits(id observation.PartitionID, from time.Time) []observation.Commit {
 	if s := l.commits.find(id); s != nil {
 		return s.since(from, l.Ahead())
 	}
@@ -76,7 +76,7 @@ type replay struct {
 	// rostered is true once it is known who the members of a classic group were.
 	rostered bool
 	// known holds the KIP-848 members that have a record, present or not.
-	known map[string]diagnose.Member
+	known map[string]observation.Member
 	// unnamed is true where an assignment held a topic whose name was not given.
 	unnamed bool
 }
@@ -137,7 +137,7 @@ func (r *replay) applyEpoch(e entry) error {
 func (r *replay) applyMember(e entry) error {
 	if e.value == nil {
 		if _, found := r.known[e.member]; !found {
-			r.members.Arrive(time.Time{}, diagnose.Member{ID: e.member}) // it joined before the part that was read
+			r.members.Arrive(time.Time{}, observation.Member{ID: e.member}) // it joined before the part that was read
 		}
 		r.members.Leave(e.at, e.member)
 		delete(r.known, e.member)
@@ -161,7 +161,7 @@ func (r *replay) applyReconciliation(e entry) error {
 	}
 	m, found := r.known[e.member]
 	if !found {
-		m = diagnose.Member{ID: e.member}
+		m = observation.Member{ID: e.member}
 		r.known[m.ID] = m
 		r.members.Arrive(time.Time{}, m)
 	}
@@ -170,11 +170,11 @@ func (r *replay) applyReconciliation(e entry) error {
 		return nil
 	}
 	r.members.Arrive(e.at, m)
-	var assigned []diagnose.Assignment
+	var assigned []observation.Assignment
 	for _, owned := range step.assigned {
 		name, named := r.topicNames[owned.topicID]
 		r.unnamed = r.unnamed || !named
-		assigned = append(assigned, diagnose.Assignment{Topic: name, Partitions: owned.partitions})
+		assigned = append(assigned, observation.Assignment{Topic: name, Partitions: owned.partitions})
 	}
 	if !r.members.Owns(m.ID, assigned) {
 		r.members.Assign(e.at, m.ID, assigned)

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 )
 
 const (
@@ -172,12 +172,12 @@ func (s *stretch) addOlder(r *record, now *instant, group string) {
 }
 
 // reachesPast reports whether the look-back was read, with the records that say how the group stood when it began.
-func (s *stretch) reachesPast(live diagnose.Group) bool {
+func (s *stretch) reachesPast(live observation.Group) bool {
 	begin := s.newest.Add(-s.lookBack)
 	if s.reached.After(begin) && !s.broken {
 		return false
 	}
-	if live.Type == diagnose.Classic && live.ProtocolType == "" {
+	if live.Type == observation.Classic && live.ProtocolType == "" {
 		return s.commits.partitions > 0 // it has never had members
 	}
 	described := map[string]bool{}
@@ -188,7 +188,7 @@ func (s *stretch) reachesPast(live diagnose.Group) bool {
 			g, _ := decodeGeneration(e.value)
 			settled = settled || !e.at.After(begin) || g.number <= 1
 			peopled = peopled || len(g.members) > 0 || g.number == 0
-			if settled && peopled && live.Type == diagnose.Classic {
+			if settled && peopled && live.Type == observation.Classic {
 				return true
 			}
 		case epochRecord:
@@ -200,6 +200,6 @@ func (s *stretch) reachesPast(live diagnose.Group) bool {
 			peopled = peopled || e.value != nil
 		}
 	}
-	return live.Type == diagnose.Consumer && settled && peopled &&
-		!slices.ContainsFunc(live.Members, func(m diagnose.Member) bool { return !described[m.ID] })
+	return live.Type == observation.Consumer && settled && peopled &&
+		!slices.ContainsFunc(live.Members, func(m observation.Member) bool { return !described[m.ID] })
 }

@@ -4,7 +4,7 @@ import (
 	"iter"
 	"strings"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 )
 
 // A commitTable holds a series for each partition. Commits come topic by topic, so it remembers the last topic and seldom hashes a name.
@@ -27,7 +27,7 @@ func place(index int32) (page, slot uint32) {
 }
 
 // find is nil for a partition that has no record.
-func (t *commitTable) find(id diagnose.PartitionID) *series {
+func (t *commitTable) find(id observation.PartitionID) *series {
 	number, slot := place(id.Index)
 	if topic := t.topics[id.Topic]; topic != nil && topic.pages[number] != nil {
 		return topic.pages[number][slot]
@@ -35,7 +35,7 @@ func (t *commitTable) find(id diagnose.PartitionID) *series {
 	return nil
 }
 
-func (t *commitTable) findOrAdd(id diagnose.PartitionID) *series {
+func (t *commitTable) findOrAdd(id observation.PartitionID) *series {
 	if t.last == nil || t.last.name != id.Topic {
 		t.last = t.topics[id.Topic]
 	}
@@ -56,12 +56,12 @@ func (t *commitTable) findOrAdd(id diagnose.PartitionID) *series {
 	return page[slot]
 }
 
-func (t *commitTable) all() iter.Seq2[diagnose.PartitionID, *series] {
-	return func(yield func(diagnose.PartitionID, *series) bool) {
+func (t *commitTable) all() iter.Seq2[observation.PartitionID, *series] {
+	return func(yield func(observation.PartitionID, *series) bool) {
 		for name, topic := range t.topics {
 			for number, page := range topic.pages {
 				for slot, s := range page {
-					if s != nil && !yield(diagnose.PartitionID{Topic: name, Index: int32(number)*pageSize + int32(slot)}, s) {
+					if s != nil && !yield(observation.PartitionID{Topic: name, Index: int32(number)*pageSize + int32(slot)}, s) {
 						return
 					}
 				}

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 )
 
 // A look is the pieces that show one state of a group, at most one table of each mode.
@@ -48,18 +48,18 @@ func lookOf(p *piece) *look {
 	}
 	switch {
 	case p.mode == members && slices.ContainsFunc(p.members, func(m memberRow) bool { return m.partitions == nil || *m.partitions > 0 }):
-		l.state = diagnose.Stable
+		l.state = observation.Stable
 	case p.mode == members:
 		l.state = rebalancing
 	case p.mode == offsets && l.ownersKnown() && len(l.members()) > 0:
-		l.state = diagnose.Stable
+		l.state = observation.Stable
 	case p.mode == offsets && l.ownersKnown():
-		l.state = diagnose.Empty
+		l.state = observation.Empty
 	}
 	return l
 }
 
-func (l *look) rows() map[diagnose.PartitionID]offsetRow {
+func (l *look) rows() map[observation.PartitionID]offsetRow {
 	if p := l.tables[offsets]; p != nil {
 		return p.offsets
 	}
@@ -79,7 +79,7 @@ func (l *look) ownersKnown() bool {
 
 // phase makes one of all the steps of a rebalance.
 func phase(state string) string {
-	if state == "" || state == diagnose.Stable || state == diagnose.Empty {
+	if state == "" || state == observation.Stable || state == observation.Empty {
 		return state
 	}
 	return rebalancing
@@ -143,7 +143,7 @@ func (l *look) members() []memberRow {
 		}
 	}
 	rows, known := l.rows(), l.ownersKnown()
-	for _, id := range slices.SortedFunc(maps.Keys(rows), diagnose.PartitionID.Compare) {
+	for _, id := range slices.SortedFunc(maps.Keys(rows), observation.PartitionID.Compare) {
 		owner := rows[id].owner
 		if owner.ID == "" || !known {
 			continue
@@ -153,7 +153,7 @@ func (l *look) members() []memberRow {
 			m.Member = owner
 		}
 		if n := len(m.Assigned); n == 0 || m.Assigned[n-1].Topic != id.Topic {
-			m.Assigned = append(m.Assigned, diagnose.Assignment{Topic: id.Topic})
+			m.Assigned = append(m.Assigned, observation.Assignment{Topic: id.Topic})
 		}
 		last := &m.Assigned[len(m.Assigned)-1]
 		last.Partitions = append(last.Partitions, id.Index)
@@ -162,8 +162,8 @@ func (l *look) members() []memberRow {
 	return slices.SortedFunc(maps.Values(byID), func(a, b memberRow) int { return cmp.Compare(a.ID, b.ID) })
 }
 
-func (l *look) paste() diagnose.Paste {
-	p := diagnose.Paste{At: l.at, Zoned: l.zoned && !l.at.IsZero(), State: phase(l.state)}
+func (l *look) paste() observation.Paste {
+	p := observation.Paste{At: l.at, Zoned: l.zoned && !l.at.IsZero(), State: phase(l.state)}
 	shown, working, shares := l.members(), 0, false
 	for _, m := range shown {
 		p.Members = append(p.Members, m.ID)
@@ -172,7 +172,7 @@ func (l *look) paste() diagnose.Paste {
 		} else {
 			working++
 		}
-		shares = shares || slices.ContainsFunc(m.Assigned, func(a diagnose.Assignment) bool { return len(a.Partitions) > 1 })
+		shares = shares || slices.ContainsFunc(m.Assigned, func(a observation.Assignment) bool { return len(a.Partitions) > 1 })
 	}
 	switch told := l.tables[state]; {
 	case l.holed(members), l.holed(offsets) && l.tables[members] == nil:
@@ -182,12 +182,12 @@ func (l *look) paste() diagnose.Paste {
 			p.Idle = max(0, *told.count-working)
 		}
 	// No assignor leaves a member idle while another has two partitions of its topic.
-	case l.tables[members] != nil, l.state == diagnose.Empty, l.state == diagnose.Stable && shares:
+	case l.tables[members] != nil, l.state == observation.Empty, l.state == observation.Stable && shares:
 		p.MemberCount = new(len(shown))
 	}
 	rows, known := l.rows(), l.ownersKnown()
-	for _, id := range slices.SortedFunc(maps.Keys(rows), diagnose.PartitionID.Compare) {
-		row := diagnose.PastedOffset{PartitionID: id, Committed: rows[id].committed, End: rows[id].end}
+	for _, id := range slices.SortedFunc(maps.Keys(rows), observation.PartitionID.Compare) {
+		row := observation.PastedOffset{PartitionID: id, Committed: rows[id].committed, End: rows[id].end}
 		if known {
 			row.Owner = rows[id].owner.ID
 		}

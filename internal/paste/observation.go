@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/quote"
 	"kafkalag/internal/words"
 )
@@ -19,7 +19,7 @@ const (
 )
 
 // Observation gives what was pasted of a group, or nil. With unnamed, the tables that name no group are taken for its.
-func (r *Reader) Observation(group string, unnamed bool) *diagnose.Observation {
+func (r *Reader) Observation(group string, unnamed bool) *observation.Observation {
 	pieces := r.pieces[group]
 	if unnamed && group != "" {
 		pieces = slices.Concat(pieces, r.pieces[""])
@@ -34,31 +34,31 @@ func (r *Reader) Observation(group string, unnamed bool) *diagnose.Observation {
 	looks := looksOf(pieces)
 	s := r.seriesOf(looks[max(0, len(looks)-keptLooks):])
 	looks = s.looks
-	o := &diagnose.Observation{At: looks[len(looks)-1].at}
+	o := &observation.Observation{At: looks[len(looks)-1].at}
 	for _, l := range looks {
 		o.Pastes = append(o.Pastes, l.paste())
 	}
 	if o.Pastes[0].Apart = s.apart; s.apart != "" {
-		o.Gaps = append(o.Gaps, diagnose.Gap{Part: diagnose.PartHistory, Reason: s.apart, Remedy: "Give runs against one cluster, each with its time."})
+		o.Gaps = append(o.Gaps, observation.Gap{Part: observation.PartHistory, Reason: s.apart, Remedy: "Give runs against one cluster, each with its time."})
 	}
 	if s.turned {
-		o.Gaps = append(o.Gaps, diagnose.Gap{
-			Part:   diagnose.PartHistory,
+		o.Gaps = append(o.Gaps, observation.Gap{
+			Part:   observation.PartHistory,
 			Reason: "The pastes have no times, and were put in the order of their end offsets. That is wrong if a topic was made anew between them.",
 			Remedy: "Give each with its time.",
 		})
 	}
 	o.Group = groupOf(group, looks)
 	if looks[len(looks)-1].state == "" {
-		o.Gaps = append(o.Gaps, diagnose.Gap{Part: diagnose.PartMembers, Reason: "The rows end before they name their owners.", Remedy: "Paste whole lines, or add the output of --members."})
+		o.Gaps = append(o.Gaps, observation.Gap{Part: observation.PartMembers, Reason: "The rows end before they name their owners.", Remedy: "Paste whole lines, or add the output of --members."})
 	}
 	addPartitions(o, looks)
 	return o
 }
 
-func groupOf(id string, looks []*look) diagnose.Group {
+func groupOf(id string, looks []*look) observation.Group {
 	last := looks[len(looks)-1]
-	g := diagnose.Group{ID: id, State: last.state, ProtocolType: "consumer"}
+	g := observation.Group{ID: id, State: last.state, ProtocolType: "consumer"}
 	// A paste shows what members own, not what they subscribe to. A topic is read if one of them was ever seen to own a part.
 	read := map[string]bool{}
 	for _, l := range looks {
@@ -71,10 +71,10 @@ func groupOf(id string, looks []*look) diagnose.Group {
 			}
 		}
 	}
-	topics, settled := slices.Sorted(maps.Keys(read)), last.state == diagnose.Stable && last.rows() != nil && last.ownersKnown()
+	topics, settled := slices.Sorted(maps.Keys(read)), last.state == observation.Stable && last.rows() != nil && last.ownersKnown()
 	for _, m := range last.members() {
-		if g.Type = diagnose.Consumer; shapes().classicID.MatchString(m.ID) {
-			g.Type = diagnose.Classic
+		if g.Type = observation.Consumer; shapes().classicID.MatchString(m.ID) {
+			g.Type = observation.Classic
 		}
 		if settled {
 			m.Topics = topics
@@ -84,12 +84,12 @@ func groupOf(id string, looks []*look) diagnose.Group {
 	return g
 }
 
-func addPartitions(o *diagnose.Observation, looks []*look) {
-	gap := func(part diagnose.Part, remedy, format string, args ...any) {
-		o.Gaps = append(o.Gaps, diagnose.Gap{Part: part, Reason: fmt.Sprintf(format, args...), Remedy: remedy})
+func addPartitions(o *observation.Observation, looks []*look) {
+	gap := func(part observation.Part, remedy, format string, args ...any) {
+		o.Gaps = append(o.Gaps, observation.Gap{Part: part, Reason: fmt.Sprintf(format, args...), Remedy: remedy})
 	}
-	var rows map[diagnose.PartitionID]offsetRow
-	var absent, unknown, doubtful []diagnose.PartitionID
+	var rows map[observation.PartitionID]offsetRow
+	var absent, unknown, doubtful []observation.PartitionID
 	for _, l := range looks {
 		if l.rows() == nil {
 			continue
@@ -103,19 +103,19 @@ func addPartitions(o *diagnose.Observation, looks []*look) {
 		rows = l.rows()
 	}
 	if len(rows) == 0 {
-		gap(diagnose.PartCommits, "Add the output of --describe without --members or --state. It prints no table for a group that has neither commits nor owners.", "No offsets were pasted.")
+		gap(observation.PartCommits, "Add the output of --describe without --members or --state. It prints no table for a group that has neither commits nor owners.", "No offsets were pasted.")
 		return
 	}
-	for _, id := range slices.SortedFunc(maps.Keys(rows), diagnose.PartitionID.Compare) {
+	for _, id := range slices.SortedFunc(maps.Keys(rows), observation.PartitionID.Compare) {
 		row := rows[id]
-		p := diagnose.Partition{PartitionID: id, Committed: row.committed}
+		p := observation.Partition{PartitionID: id, Committed: row.committed}
 		switch {
 		case row.end == nil:
 			p.Problem = "the paste shows no end offset"
 		case row.committed == nil && *row.end > 0:
 			p.Problem = "there is no commit, and a paste does not show where the log starts"
 		default:
-			p.Log = &diagnose.Log{LastStable: *row.end, End: *row.end}
+			p.Log = &observation.Log{LastStable: *row.end, End: *row.end}
 		}
 		if p.Log == nil {
 			unknown = append(unknown, id)
@@ -123,28 +123,28 @@ func addPartitions(o *diagnose.Observation, looks []*look) {
 		if row.doubtful {
 			doubtful = append(doubtful, id)
 		}
-		before := diagnose.PartitionID{Topic: id.Topic, Index: id.Index - 1}
+		before := observation.PartitionID{Topic: id.Topic, Index: id.Index - 1}
 		if _, listed := rows[before]; !listed && id.Index > 0 {
 			absent = append(absent, before)
 		}
 		o.Partitions = append(o.Partitions, p)
 	}
 	if len(unknown) > 0 {
-		gap(diagnose.PartLag, "", "There is no commit or no end offset for %s.", names(unknown))
+		gap(observation.PartLag, "", "There is no commit or no end offset for %s.", names(unknown))
 	}
 	if len(doubtful) > 0 {
-		gap(diagnose.PartLag, "Paste the rows as they were printed.", "LAG is not LOG-END-OFFSET less CURRENT-OFFSET on %s; the offsets were used.", names(doubtful))
+		gap(observation.PartLag, "Paste the rows as they were printed.", "LAG is not LOG-END-OFFSET less CURRENT-OFFSET on %s; the offsets were used.", names(doubtful))
 	}
 	if latestRows(looks).holed(offsets) {
-		gap(diagnose.PartLag, "Paste the whole table, with its numbers as they were printed. To hide a topic's name, give it another of letters and digits.", "Rows of the table were left out, or edited so that they cannot be read.")
+		gap(observation.PartLag, "Paste the whole table, with its numbers as they were printed. To hide a topic's name, give it another of letters and digits.", "Rows of the table were left out, or edited so that they cannot be read.")
 	}
 	if len(absent) > 0 {
-		gap(diagnose.PartLag, "Paste the whole table. The tool itself leaves out a partition with no owner and no commit.", "Rows are missing, such as that of %s.", names(absent))
+		gap(observation.PartLag, "Paste the whole table. The tool itself leaves out a partition with no owner and no commit.", "Rows are missing, such as that of %s.", names(absent))
 	}
 }
 
-func names(ids []diagnose.PartitionID) string {
-	slices.SortFunc(ids, diagnose.PartitionID.Compare)
+func names(ids []observation.PartitionID) string {
+	slices.SortFunc(ids, observation.PartitionID.Compare)
 	ids = slices.Compact(ids)
 	all := make([]string, len(ids))
 	for i, id := range ids {

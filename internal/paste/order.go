@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/words"
 )
 
@@ -114,20 +114,20 @@ func (l *look) totals() (lag, end int64) {
 
 // dropBeforeFall keeps the looks since the end of a log last fell: offsets before that count other records.
 func (s *series) dropBeforeFall(timed bool) {
-	first, ends := 0, map[diagnose.PartitionID]int64{}
+	first, ends := 0, map[observation.PartitionID]int64{}
 	for i, l := range s.looks {
-		var fallen []diagnose.PartitionID
+		var fallen []observation.PartitionID
 		for id, row := range l.rows() {
 			if row.end != nil && *row.end < ends[id] {
 				fallen = append(fallen, id)
 			}
 		}
 		if len(fallen) > 0 {
-			id, or := slices.MinFunc(fallen, diagnose.PartitionID.Compare), ""
+			id, or := slices.MinFunc(fallen, observation.PartitionID.Compare), ""
 			if !timed {
 				or = ", unless the newest paste was given first"
 			}
-			first, s.apart = i, fmt.Sprintf(endFell, names([]diagnose.PartitionID{id}), words.Number(ends[id]), words.Number(*l.rows()[id].end), or)
+			first, s.apart = i, fmt.Sprintf(endFell, names([]observation.PartitionID{id}), words.Number(ends[id]), words.Number(*l.rows()[id].end), or)
 			clear(ends)
 		}
 		for id, row := range l.rows() {

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 )
 
 const (
@@ -55,11 +55,11 @@ type piece struct {
 	moments int
 	// state is blank unless the text states it.
 	state       string
-	offsets     map[diagnose.PartitionID]offsetRow
+	offsets     map[observation.PartitionID]offsetRow
 	members     []memberRow
 	count       *int
 	assignor    string
-	coordinator *diagnose.Broker
+	coordinator *observation.Broker
 	servers     string
 	holed       bool
 }
@@ -140,7 +140,7 @@ func (r *Reader) notice(line string) bool {
 	r.rows++
 	switch match[len(match)-1] {
 	case "has no active members":
-		r.add(group, warning).state, r.noticed = diagnose.Empty, group
+		r.add(group, warning).state, r.noticed = observation.Empty, group
 	case "is rebalancing":
 		r.add(group, warning).state, r.noticed = rebalancing, group
 	default:
@@ -238,7 +238,7 @@ func (r *Reader) add(group string, m mode) *piece {
 	}
 	p := &piece{mode: m, table: r.table.id, run: r.run, moments: len(r.moments), servers: r.servers}
 	if m == offsets {
-		p.offsets = map[diagnose.PartitionID]offsetRow{}
+		p.offsets = map[observation.PartitionID]offsetRow{}
 	}
 	r.pieces[group] = append(r.pieces[group], p)
 	return p

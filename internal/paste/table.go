@@ -9,7 +9,7 @@ import (
 	"sync"
 	"unicode"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 )
 
 // A mode is what the tool was asked for. A warning goes with any of them.
@@ -94,10 +94,10 @@ func (t table) groupOf(cells []string) (string, bool) {
 
 type offsetRow struct {
 	// id is zero in the row that some versions print for a member with no partition.
-	id             diagnose.PartitionID
+	id             observation.PartitionID
 	committed, end *int64
 	// owner is zero where the partition has none. cut is true where the row ends before it says.
-	owner diagnose.Member
+	owner observation.Member
 	cut   bool
 	// doubtful is true where the numbers do not add up.
 	doubtful bool
@@ -177,7 +177,7 @@ func (t table) offsetsAt(cells []string, epoch bool) (row offsetRow, found bool)
 	if *index < 0 || *index > mostPartitions || row.end != nil && *row.end < 0 || !shapes().topic.MatchString(cells[0]) {
 		return row, false
 	}
-	row.id = diagnose.PartitionID{Topic: strings.Clone(cells[0]), Index: int32(*index)}
+	row.id = observation.PartitionID{Topic: strings.Clone(cells[0]), Index: int32(*index)}
 	if row.committed != nil && *row.committed < 0 {
 		row.committed = nil // the protocol's way to say none
 	}
@@ -206,24 +206,24 @@ func isHost(cell string) bool {
 	return err == nil || strings.HasPrefix(cell, "/") && !shapes().wholeID.MatchString(cell)
 }
 
-func (t table) ownerIn(cells []string) (owner diagnose.Member, cut bool) {
+func (t table) ownerIn(cells []string) (owner observation.Member, cut bool) {
 	if len(cells) == 0 || cells[0] == "-" {
 		return owner, len(cells) == 0
 	}
 	if host := slices.IndexFunc(cells[1:], isHost) + 1; host > 0 {
 		// A prompt may have run into the client id. A classic member's id says where that ends, and no other has spaces.
-		owner = diagnose.Member{ID: join(cells[:host]), Host: join(cells[host : host+1]), ClientID: join(cells[host+1 : min(len(cells), 2*host+1)])}
+		owner = observation.Member{ID: join(cells[:host]), Host: join(cells[host : host+1]), ClientID: join(cells[host+1 : min(len(cells), 2*host+1)])}
 		if client := shapes().classicID.ReplaceAllString(owner.ID, ""); client != owner.ID && strings.HasPrefix(owner.ClientID, client) {
 			owner.ClientID = client
 		}
 		return owner, false
 	}
 	if len(cells) == 3 {
-		return diagnose.Member{ID: join(cells[:1]), Host: join(cells[1:2]), ClientID: join(cells[2:])}, false
+		return observation.Member{ID: join(cells[:1]), Host: join(cells[1:2]), ClientID: join(cells[2:])}, false
 	}
 	// The start of an id is the same for every member, so it names none.
 	if id := join(cells); shapes().wholeID.MatchString(id) {
-		return diagnose.Member{ID: id}, false
+		return observation.Member{ID: id}, false
 	}
 	return owner, true
 }
@@ -232,7 +232,7 @@ func (t table) ownerIn(cells []string) (owner diagnose.Member, cut bool) {
 func join(cells []string) string { return strings.Clone(strings.Join(cells, " ")) }
 
 type memberRow struct {
-	diagnose.Member
+	observation.Member
 	// partitions is nil where the row was cut short.
 	partitions *int
 }
@@ -267,10 +267,10 @@ func (t table) memberRow(cells []string) (group string, row memberRow, found boo
 type stateRow struct {
 	state, assignor string
 	count           *int
-	coordinator     *diagnose.Broker
+	coordinator     *observation.Broker
 }
 
-var states = []string{diagnose.Stable, diagnose.Empty, "PreparingRebalance", "CompletingRebalance", "Assigning", "Reconciling"}
+var states = []string{observation.Stable, observation.Empty, "PreparingRebalance", "CompletingRebalance", "Assigning", "Reconciling"}
 
 func (t table) stateRow(cells []string) (group string, row stateRow, found bool) {
 	node := slices.IndexFunc(cells, func(cell string) bool {
@@ -285,7 +285,7 @@ func (t table) stateRow(cells []string) (group string, row stateRow, found bool)
 		return "", row, false
 	}
 	id, _ := strconv.ParseInt(strings.Trim(cells[node], "()"), 10, 32)
-	row = stateRow{state: join(rest[at : at+1]), assignor: strings.TrimPrefix(join(rest[:at]), "-"), coordinator: &diagnose.Broker{ID: int32(id), Address: join(cells[node-1 : node])}}
+	row = stateRow{state: join(rest[at : at+1]), assignor: strings.TrimPrefix(join(rest[:at]), "-"), coordinator: &observation.Broker{ID: int32(id), Address: join(cells[node-1 : node])}}
 	if column := slices.Index(t.columns, "#MEMBERS") - slices.Index(t.columns, "STATE") + at; column > at && column < len(rest) {
 		if count, err := strconv.Atoi(rest[column]); err == nil && count >= 0 {
 			row.count = &count

@@ -15,8 +15,9 @@ import (
 	"github.com/prometheus/common/model"
 	"golang.org/x/sync/errgroup"
 
-	"kafkalag/diagnose"
+	analysis "kafkalag/internal/analysis/model"
 	"kafkalag/internal/exporters"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/words"
 )
 
@@ -36,8 +37,8 @@ const (
 // A reader is one call's questions about one group.
 type reader struct {
 	api    v1.API
-	o      *diagnose.Observation
-	habits diagnose.Habits
+	o      *observation.Observation
+	habits analysis.Profile
 	// partial is set once an answer has come with a warning, as one does when a store behind it is down.
 	partial atomic.Bool
 }
@@ -58,16 +59,16 @@ const misfit, untested, fitting fit = -1, 0, 1
 
 // AddArchive sets the observation's Archive. It goes on from one look-back to the next only while the backlog's
 // start is not in sight, since a week of a large group is costly. What goes wrong becomes a gap. Without a URL it does nothing.
-func (s Settings) AddArchive(ctx context.Context, o *diagnose.Observation, lookBacks ...time.Duration) {
+func (s Settings) AddArchive(ctx context.Context, o *observation.Observation, lookBacks ...time.Duration) {
 	if s.URL == "" || !o.Group.ReadsTopics() {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	api, err := s.connect()
-	r := &reader{api: api, o: o, habits: o.Habits()}
+	r := &reader{api: api, o: o, habits: analysis.New(o).Profile()}
 	for _, lookBack := range lookBacks {
-		if onset := o.LagOnset(); err == nil && (o.Archive == nil || onset != nil && onset.Calm == nil) {
+		if onset, found := analysis.New(o).ArchiveOnset(); err == nil && (o.Archive == nil || found && onset.Calm == nil) {
 			err = r.read(ctx, lookBack)
 		}
 	}
@@ -100,7 +101,7 @@ func (r *reader) noteDoubts() {
 }
 
 func (r *reader) gap(what string, why *failure) {
-	r.o.Gaps = append(r.o.Gaps, diagnose.Gap{Part: diagnose.PartArchive, Reason: what + ": " + why.reason + ".", Remedy: why.remedy})
+	r.o.Gaps = append(r.o.Gaps, observation.Gap{Part: observation.PartArchive, Reason: what + ": " + why.reason + ".", Remedy: why.remedy})
 }
 
 // read fills the Archive step by step, so that what a slow server gave in time is kept.
@@ -114,7 +115,7 @@ func (r *reader) read(ctx context.Context, lookBack time.Duration) error {
 	if err != nil {
 		return err
 	}
-	r.o.Archive = &diagnose.Archive{Exporter: src.ID, Doubtful: src.fit == misfit}
+	r.o.Archive = &observation.Archive{Exporter: src.ID, Doubtful: src.fit == misfit}
 	r.add(src.lag)
 	if first := src.lag[0].Timestamp.Time(); first.Sub(whole.Start) > lookBack/2 { // a young series deserves all the points
 		whole = span(first.Add(-whole.Step), r.o.At)
@@ -189,7 +190,7 @@ func fitOf(exported, live float64) (_ fit, off float64) {
 }
 
 // longestLog is the partition that best tells one cluster from another, or nil.
-func (r *reader) longestLog() (longest *diagnose.Partition) {
+func (r *reader) longestLog() (longest *observation.Partition) {
 	for i, p := range r.o.Partitions {
 		if p.Log != nil && p.Committed != nil && (longest == nil || p.Log.End > longest.Log.End) {
 			longest = &r.o.Partitions[i]
@@ -201,14 +202,15 @@ func (r *reader) longestLog() (longest *diagnose.Partition) {
 // findOnset looks closer twice: at all since the last calm sample, which may hide a later calm, and then at the step that follows it.
 func (r *reader) findOnset(ctx context.Context, src source) error {
 	for _, toNow := range []bool{true, false} {
-		onset := r.o.LagOnset()
-		if onset == nil || onset.Calm == nil {
+		t := analysis.New(r.o)
+		onset, found := t.ArchiveOnset()
+		if !found || onset.Calm == nil {
 			return nil
 		}
 		if toNow {
-			onset.By = r.o.At
+			onset.By = 0
 		}
-		if err := r.zoom(ctx, src, span(onset.Calm.At, onset.By)); err != nil {
+		if err := r.zoom(ctx, src, span(onset.Calm.At, t.Clock(onset.By))); err != nil {
 			return err
 		}
 	}
@@ -225,21 +227,21 @@ func (r *reader) zoom(ctx context.Context, src source, during v1.Range) error {
 func (r *reader) add(lag []model.SamplePair) {
 	a := r.o.Archive
 	for _, s := range lag {
-		a.Samples = append(a.Samples, diagnose.Sample{At: s.Timestamp.Time().UTC(), Lag: int64(s.Value)})
+		a.Samples = append(a.Samples, observation.Sample{At: s.Timestamp.Time().UTC(), Lag: int64(s.Value)})
 	}
-	slices.SortStableFunc(a.Samples, func(a, b diagnose.Sample) int { return a.At.Compare(b.At) })
-	a.Samples = slices.CompactFunc(a.Samples, func(a, b diagnose.Sample) bool { return a.At.Equal(b.At) })
+	slices.SortStableFunc(a.Samples, func(a, b observation.Sample) int { return a.At.Compare(b.At) })
+	a.Samples = slices.CompactFunc(a.Samples, func(a, b observation.Sample) bool { return a.At.Equal(b.At) })
 }
 
 // addMembers takes no count of a group that is not classic, which exporters take for an empty one.
 func (r *reader) addMembers(ctx context.Context, src source, during v1.Range) error {
-	if !src.CountsMembers() || r.o.Group.Type != diagnose.Classic {
+	if !src.CountsMembers() || r.o.Group.Type != observation.Classic {
 		return nil
 	}
 	byCluster, err := r.series(ctx, src.Queries, src.MemberCountOrZero(), during)
 	samples := r.o.Archive.Samples
 	for _, count := range byCluster[src.cluster] {
-		if i, found := slices.BinarySearchFunc(samples, count.Timestamp.Time(), func(s diagnose.Sample, t time.Time) int { return s.At.Compare(t) }); found {
+		if i, found := slices.BinarySearchFunc(samples, count.Timestamp.Time(), func(s observation.Sample, t time.Time) int { return s.At.Compare(t) }); found {
 			samples[i].Members = new(int(count.Value))
 		}
 	}

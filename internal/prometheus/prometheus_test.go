@@ -15,17 +15,20 @@ import (
 	"testing"
 	"time"
 
-	"kafkalag/diagnose"
+	analysis "kafkalag/internal/analysis/model"
+	"kafkalag/internal/analysis/rule"
+
+	"kafkalag/internal/observation"
 )
 
 const week = 7 * 24 * time.Hour
 
 // behind is a group that is gone, with a lag of 5,000 on each partition.
-func behind(partitions int) *diagnose.Observation {
-	o := &diagnose.Observation{At: time.Date(2026, 3, 9, 12, 0, 0, 0, time.UTC), Group: diagnose.Group{ID: "g", Type: diagnose.Classic, State: diagnose.Empty}}
+func behind(partitions int) *observation.Observation {
+	o := &observation.Observation{At: time.Date(2026, 3, 9, 12, 0, 0, 0, time.UTC), Group: observation.Group{ID: "g", Type: observation.Classic, State: observation.Empty}}
 	for i := range partitions {
-		o.Partitions = append(o.Partitions, diagnose.Partition{
-			PartitionID: diagnose.PartitionID{Topic: "t", Index: int32(i)}, Committed: new(int64(1e6)), Log: &diagnose.Log{End: 1e6 + 5000, LastStable: 1e6 + 5000},
+		o.Partitions = append(o.Partitions, observation.Partition{
+			PartitionID: observation.PartitionID{Topic: "t", Index: int32(i)}, Committed: new(int64(1e6)), Log: &observation.Log{End: 1e6 + 5000, LastStable: 1e6 + 5000},
 		})
 	}
 	return o
@@ -80,7 +83,7 @@ func lagSince(began time.Duration) func(time.Duration) float64 {
 
 type seriesSet = map[[2]string]func(time.Duration) float64
 
-func read(t *testing.T, o *diagnose.Observation, series seriesSet) *fake {
+func read(t *testing.T, o *observation.Observation, series seriesSet) *fake {
 	f := &fake{series: series}
 	Settings{URL: serve(t, f)}.AddArchive(t.Context(), o, 6*time.Hour, week)
 	return f
@@ -90,8 +93,8 @@ func TestALargeGroupTakesFewPointsAndIsDatedClosely(t *testing.T) {
 	const began = 101*time.Hour + 7*time.Minute
 	o := behind(10_000)
 	f := read(t, o, seriesSet{{"kminion_kafka_consumer_group_topic_partition_lag", ""}: lagSince(began)})
-	if len(o.Gaps) > 0 || o.Archive.Exporter != "kminion" || (o.At.Sub(o.LagOnset().Calm.At)-began).Abs() > 15*time.Second {
-		t.Errorf("%v%s", o.Gaps, o.DescribeOnset())
+	if len(o.Gaps) > 0 || o.Archive.Exporter != "kminion" || (o.At.Sub(calmUntil(o))-began).Abs() > 15*time.Second {
+		t.Errorf("%v%s", o.Gaps, onsetOf(o))
 	}
 	if f.requests.Load() > 20 || f.points.Load() > 1500 {
 		t.Errorf("%d requests fetched %d points", f.requests.Load(), f.points.Load())
@@ -101,8 +104,8 @@ func TestALargeGroupTakesFewPointsAndIsDatedClosely(t *testing.T) {
 func TestAYoungBacklogCostsNoWeekOfSamples(t *testing.T) {
 	o := behind(1)
 	read(t, o, seriesSet{{"klag_consumer_lag", ""}: lagSince(time.Hour)})
-	if oldest := o.At.Sub(o.Archive.Samples[0].At); oldest != 6*time.Hour || !strings.Contains(o.DescribeOnset(), "began 60 min ago") {
-		t.Errorf("%s were read:%s", oldest, o.DescribeOnset())
+	if oldest := o.At.Sub(o.Archive.Samples[0].At); oldest != 6*time.Hour || !strings.Contains(onsetOf(o), "began 60 min ago") {
+		t.Errorf("%s were read:%s", oldest, onsetOf(o))
 	}
 }
 
@@ -114,8 +117,8 @@ func TestACalmBetweenTwoCoarseSamplesIsFound(t *testing.T) {
 		}
 		return lagSince(3 * time.Hour)(age)
 	}})
-	if age := o.At.Sub(o.LagOnset().Calm.At); (age - 10*time.Minute).Abs() > 5*time.Second {
-		t.Errorf("the present backlog is not the earlier one:%s", o.DescribeOnset())
+	if age := o.At.Sub(calmUntil(o)); (age - 10*time.Minute).Abs() > 5*time.Second {
+		t.Errorf("the present backlog is not the earlier one:%s", onsetOf(o))
 	}
 }
 
@@ -139,8 +142,8 @@ func TestTheSeriesOfThisClusterAreChosen(t *testing.T) {
 	} {
 		o := behind(1)
 		read(t, o, c.series)
-		if !strings.Contains(o.DescribeOnset(), c.says) || !strings.Contains(fmt.Sprint(o.Gaps), c.gaps) || (c.gaps == "") != (len(o.Gaps) == 0) {
-			t.Errorf("%s:%s %v", name, o.DescribeOnset(), o.Gaps)
+		if !strings.Contains(onsetOf(o), c.says) || !strings.Contains(fmt.Sprint(o.Gaps), c.gaps) || (c.gaps == "") != (len(o.Gaps) == 0) {
+			t.Errorf("%s:%s %v", name, onsetOf(o), o.Gaps)
 		}
 	}
 }
@@ -206,7 +209,7 @@ func TestTroubleIsAGapThatHoldsNoSecret(t *testing.T) {
 	} {
 		o := behind(1)
 		Settings{URL: strings.Replace(url, "://", "://canary-user:canary-word@", 1), Token: "canary-token"}.AddArchive(t.Context(), o, week)
-		if text := fmt.Sprint(o.Gaps); o.Archive != nil || !o.Lacks(diagnose.PartArchive) || !strings.Contains(text, want) || strings.Contains(text, "canary-") {
+		if text := fmt.Sprint(o.Gaps); o.Archive != nil || !o.Lacks(observation.PartArchive) || !strings.Contains(text, want) || strings.Contains(text, "canary-") {
 			t.Errorf("want %q in %s", want, text)
 		}
 	}
@@ -228,7 +231,14 @@ func TestWhatASlowServerGaveInTimeIsKept(t *testing.T) {
 	}))
 	o := behind(1)
 	Settings{URL: url}.AddArchive(ctx, o, week)
-	if !strings.Contains(o.DescribeOnset(), "began 2.1 days ago") || !strings.Contains(fmt.Sprint(o.Gaps), "incomplete: it did not answer within") {
-		t.Errorf("%s %v", o.DescribeOnset(), o.Gaps)
+	if !strings.Contains(onsetOf(o), "began 2.1 days ago") || !strings.Contains(fmt.Sprint(o.Gaps), "incomplete: it did not answer within") {
+		t.Errorf("%s %v", onsetOf(o), o.Gaps)
 	}
+}
+
+func onsetOf(o *observation.Observation) string { return rule.DescribeArchive(analysis.New(o)) }
+
+func calmUntil(o *observation.Observation) time.Time {
+	onset, _ := analysis.New(o).ArchiveOnset()
+	return onset.Calm.At
 }

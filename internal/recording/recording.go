@@ -11,7 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/analysis/rule"
+	"kafkalag/internal/observation"
 )
 
 // Truth is what was staged, and so what a diagnosis must say.
@@ -24,20 +25,23 @@ type Truth struct {
 	Says []string `json:"says,omitempty"`
 	// Hidden says why Describe rights and one watch need not show it. It is blank if they must.
 	Hidden string `json:"hidden,omitempty"`
+	// Silent is true where all that one watch shows is silence. With Describe rights the cause need then only be a candidate.
+	Silent bool `json:"silent,omitempty"`
 }
 
 // A Verdict is the part of a diagnosis that is judged.
 type Verdict struct {
-	Status   diagnose.Status
-	Summary  string
-	Findings []diagnose.Finding
+	Status     rule.Status
+	Summary    string
+	Findings   []rule.Finding
+	Candidates []rule.Candidate
 }
 
 // Right is an error unless the verdict names the true cause first and no false one, or calls a healthy group OK.
 func (t Truth) Right(v Verdict) error {
 	faults := v.faults()
 	switch {
-	case t.Cause == "" && (v.Status != diagnose.StatusOK || len(faults) > 0):
+	case t.Cause == "" && (v.Status != rule.StatusOK || len(faults) > 0):
 		return errors.New("a healthy group must be OK")
 	case t.Cause != "" && (len(faults) == 0 || faults[0].Code != t.Cause):
 		return fmt.Errorf("the first finding must be %s", t.Cause)
@@ -51,9 +55,12 @@ func (t Truth) Right(v Verdict) error {
 // hidden from Describe rights, it asks only that no wrong fault is called sure.
 func (t Truth) Acceptable(v Verdict, fullRights bool) error {
 	if !fullRights && t.Hidden != "" {
-		if slices.ContainsFunc(v.faults(), func(f diagnose.Finding) bool { return f.Confidence == "sure" && t.untrue(f) }) {
+		if slices.ContainsFunc(v.faults(), func(f rule.Finding) bool { return f.Confidence == "sure" && t.untrue(f) }) {
 			return errors.New("it is sure of a fault that is not there")
 		}
+		return nil
+	}
+	if !fullRights && t.Silent && slices.ContainsFunc(v.Candidates, func(c rule.Candidate) bool { return c.Code == t.Cause }) {
 		return nil
 	}
 	said := []string{v.Summary}
@@ -69,20 +76,20 @@ func (t Truth) Acceptable(v Verdict, fullRights bool) error {
 	return t.Right(v)
 }
 
-func (t Truth) untrue(f diagnose.Finding) bool {
+func (t Truth) untrue(f rule.Finding) bool {
 	return f.Code != t.Cause && !slices.Contains(t.Also, f.Code)
 }
 
-func (v Verdict) faults() []diagnose.Finding {
-	return slices.DeleteFunc(slices.Clone(v.Findings), func(f diagnose.Finding) bool { return f.Severity == "info" })
+func (v Verdict) faults() []rule.Finding {
+	return slices.DeleteFunc(slices.Clone(v.Findings), func(f rule.Finding) bool { return f.Severity == "info" })
 }
 
 // A Recording is one observation of a staged incident.
 type Recording struct {
-	Kafka       string                `json:"kafka"`
-	FullRights  bool                  `json:"full_rights"`
-	Truth       Truth                 `json:"truth"`
-	Observation *diagnose.Observation `json:"observation"`
+	Kafka       string                   `json:"kafka"`
+	FullRights  bool                     `json:"full_rights"`
+	Truth       Truth                    `json:"truth"`
+	Observation *observation.Observation `json:"observation"`
 }
 
 // Save writes gzipped JSON.

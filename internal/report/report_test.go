@@ -9,7 +9,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/analysis/rule"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/view"
 )
 
@@ -19,26 +20,26 @@ func after(seconds time.Duration) time.Time { return noon.Add(seconds * time.Sec
 
 // incident has a lag of 100, 200 and 400, at 0, 50 and 100 s. Its group empties at 20 s and rebalances at 25 s.
 func incident(text string) *view.Diagnosis {
-	id := diagnose.PartitionID{Topic: text}
-	o := &diagnose.Observation{
+	id := observation.PartitionID{Topic: text}
+	o := &observation.Observation{
 		At:    after(100),
-		Group: diagnose.Group{ID: text, Members: []diagnose.Member{{ClientID: text, Assigned: []diagnose.Assignment{{Topic: text, Partitions: []int32{0}}}}}},
-		History: diagnose.History{
-			Source: diagnose.FromOffsetsLog, From: noon, Rebalances: []diagnose.Rebalance{{At: after(-500), Members: 1}, {At: after(20)}, {At: after(25), Members: 1}},
+		Group: observation.Group{ID: text, Members: []observation.Member{{ClientID: text, Assigned: []observation.Assignment{{Topic: text, Partitions: []int32{0}}}}}},
+		History: observation.History{
+			Source: observation.FromOffsetsLog, From: noon, Rebalances: []observation.Rebalance{{At: after(-500), Members: 1}, {At: after(20)}, {At: after(25), Members: 1}},
 		},
-		Partitions: []diagnose.Partition{{
-			PartitionID: id, Committed: new(int64(10)), Log: &diagnose.Log{End: 410, LastStable: 410}, Problem: text,
-			Commits:  []diagnose.Commit{{Mark: diagnose.Mark{At: noon, Offset: 10}}},
-			SeenEnds: []diagnose.Mark{{At: noon, Offset: 110}, {At: after(50), Offset: 210}},
+		Partitions: []observation.Partition{{
+			PartitionID: id, Committed: new(int64(10)), Log: &observation.Log{End: 410, LastStable: 410}, Problem: text,
+			Commits:  []observation.Commit{{Mark: observation.Mark{At: noon, Offset: 10}}},
+			SeenEnds: []observation.Mark{{At: noon, Offset: 110}, {At: after(50), Offset: 210}},
 		}},
 	}
 	return &view.Diagnosis{
-		Common: view.Common{Summary: text, Group: text, Observation: o, Skipped: []diagnose.Gap{{Reason: text, Remedy: text}}},
-		Status: diagnose.StatusError, State: text, MemberCount: new(int64(1)), TotalLag: new(int64(400)),
-		Findings: []diagnose.Finding{{
+		Common: view.Common{Summary: text, Group: text, Observation: o, Skipped: []observation.Gap{{Reason: text, Remedy: text}}},
+		Status: rule.StatusError, State: text, MemberCount: new(int64(1)), TotalLag: new(int64(400)),
+		Findings: []rule.Finding{{
 			Code: "rebalance-storm", Severity: "critical", Message: "The message. " + text, Evidence: []string{"The evidence. " + text}, Avoid: []string{"The harm. " + text},
-			Alternative: &diagnose.Alternative{Cause: "The other cause. " + text, Check: text},
-			Remedies:    []diagnose.Remedy{{Action: "Call tune_consumer. " + text, Command: "the-command " + text, Cost: "The cost. " + text}},
+			Alternative: &rule.Alternative{Cause: "The other cause. " + text, Check: text},
+			Remedies:    []rule.Remedy{{Action: "Call tune_consumer. " + text, Command: "the-command " + text, Cost: "The cost. " + text}},
 		}},
 	}
 }
@@ -79,7 +80,7 @@ func TestHostileTextAddsNoMarkup(t *testing.T) {
 }
 
 func TestUnknownIsNotPlotted(t *testing.T) {
-	page := written(t, &view.Diagnosis{Status: diagnose.StatusUnknown})
+	page := written(t, &view.Diagnosis{Status: rule.StatusUnknown})
 	if strings.Contains(page, "<svg") || !strings.Contains(page, "There is no plot") || !strings.Contains(page, `<dt>Lag</dt><dd class="unknown">unknown`) {
 		t.Error(page)
 	}
@@ -87,9 +88,9 @@ func TestUnknownIsNotPlotted(t *testing.T) {
 
 func TestPrometheusGetsAPlotOfItsOwn(t *testing.T) {
 	d := incident("orders")
-	d.Observation.Archive = &diagnose.Archive{}
+	d.Observation.Archive = &observation.Archive{}
 	for hour := range int64(100) {
-		d.Observation.Archive.Samples = append(d.Observation.Archive.Samples, diagnose.Sample{At: noon.Add(time.Duration(hour-99) * time.Hour), Lag: hour * 70})
+		d.Observation.Archive.Samples = append(d.Observation.Archive.Samples, observation.Sample{At: noon.Add(time.Duration(hour-99) * time.Hour), Lag: hour * 70})
 	}
 	if page := written(t, d); strings.Count(page, "<polyline") != 2 || !strings.Contains(page, ">27 Feb<") || !strings.Contains(page, "6,930 records") {
 		t.Error(page)
@@ -111,7 +112,7 @@ func TestLagAxisHoldsEveryPoint(t *testing.T) {
 func TestALongStormMakesASmallPage(t *testing.T) {
 	d := incident("orders")
 	for i := range time.Duration(50_000) {
-		d.Observation.History.Rebalances = append(d.Observation.History.Rebalances, diagnose.Rebalance{At: after(30).Add(i * time.Millisecond), Members: 1})
+		d.Observation.History.Rebalances = append(d.Observation.History.Rebalances, observation.Rebalance{At: after(30).Add(i * time.Millisecond), Members: 1})
 	}
 	marks := newPlot(d.Course()).Marks
 	if len(marks) > mostMarks || !slices.ContainsFunc(marks, func(m mark) bool { return m.X > 79 }) || !strings.Contains(written(t, d), "50,001 rebalances") {

@@ -3,7 +3,7 @@ package terminal
 import (
 	"fmt"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/analysis/rule"
 	"kafkalag/internal/view"
 	"kafkalag/internal/words"
 )
@@ -31,6 +31,12 @@ func (p *page) diagnosis(d *view.Diagnosis) {
 	for _, f := range d.Findings {
 		p.finding(f, d.Headlines(f))
 	}
+	if len(d.Candidates) > 0 {
+		p.heading("Not ruled out")
+	}
+	for _, c := range d.Candidates {
+		p.paragraph(doubt, span{c.Code + ":", magenta}, prose(c.Check, plain))
+	}
 	if len(d.Next) > 0 {
 		p.heading("Next")
 		p.remedies(d.Next)
@@ -50,7 +56,7 @@ func (p *page) figures(figures []view.Figure) {
 }
 
 // finding does not repeat a message that was said already.
-func (p *page) finding(f diagnose.Finding, said bool) {
+func (p *page) finding(f rule.Finding, said bool) {
 	colour := map[string]style{"critical": red, "warning": yellow, "info": blue}[f.Severity]
 	p.gap()
 	p.paragraph(span{"■ ", colour}, span{f.Code, bold + colour}, span{fmt.Sprintf("(%s, %s)", f.Severity, f.Confidence), faint})
@@ -72,7 +78,7 @@ func (p *page) finding(f diagnose.Finding, said bool) {
 	}
 }
 
-func (p *page) remedies(remedies []diagnose.Remedy) {
+func (p *page) remedies(remedies []rule.Remedy) {
 	margin := cells(advice.text)
 	for _, remedy := range remedies {
 		p.paragraph(advice, prose(remedy.Action, plain))

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/view"
 	"kafkalag/internal/words"
 )
@@ -82,7 +82,7 @@ func timeout(ms int64) span {
 }
 
 // ranges gives "0-3, 7".
-func ranges(a diagnose.Assignment) string {
+func ranges(a observation.Assignment) string {
 	var runs []string
 	for rest := slices.Sorted(slices.Values(a.Partitions)); len(rest) > 0; {
 		n := 1

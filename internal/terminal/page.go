@@ -7,7 +7,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/analysis/rule"
 	"kafkalag/internal/view"
 	"kafkalag/internal/words"
 )
@@ -194,13 +194,13 @@ func (p *page) closing(c view.Common) {
 	}
 }
 
-func colourOf(status diagnose.Status) style {
+func colourOf(status rule.Status) style {
 	switch status {
-	case diagnose.StatusOK:
+	case rule.StatusOK:
 		return green
-	case diagnose.StatusWarn:
+	case rule.StatusWarn:
 		return yellow
-	case diagnose.StatusError, diagnose.StatusStop:
+	case rule.StatusError, rule.StatusStop:
 		return red
 	}
 	return magenta

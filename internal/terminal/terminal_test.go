@@ -19,7 +19,7 @@ import (
 	"golang.org/x/tools/txtar"
 	"pgregory.net/rapid"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 	_ "kafkalag/internal/seeded"
 	"kafkalag/internal/view"
 )
@@ -60,7 +60,7 @@ func (s sample) shown(t *testing.T, screen Screen, edit func(key string, value a
 		ok(t, err)
 		return data
 	}
-	var o *diagnose.Observation
+	var o *observation.Observation
 	if s.Files[1].Name == "observation" {
 		ok(t, json.Unmarshal(edited(s.Files[1].Data), &o))
 	}
@@ -221,7 +221,7 @@ func TestSparkline(t *testing.T) {
 	} {
 		c := &view.Course{From: time.Unix(0, 0), To: time.Unix(int64(len(lags)-1), 0)}
 		for i, lag := range lags {
-			c.Lag = append(c.Lag, diagnose.LagPoint{At: time.Unix(int64(i), 0), Lag: lag})
+			c.Lag = append(c.Lag, view.LagPoint{At: time.Unix(int64(i), 0), Lag: lag})
 		}
 		if unknown, got := sparkline(c, 8); got != want || unknown != 0 {
 			t.Errorf("%v: got %s, want %s", lags, got, want)

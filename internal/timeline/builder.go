@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 )
 
 // A Builder follows a group's membership. Tell it what happened, oldest first.
@@ -14,19 +14,19 @@ type Builder struct {
 	// Rough marks what is told next as having happened some time before it was noticed.
 	Rough bool
 
-	stays      []*diagnose.Stay
-	present    map[string]*diagnose.Stay
-	rebalances []diagnose.Rebalance
+	stays      []*observation.Stay
+	present    map[string]*observation.Stay
+	rebalances []observation.Rebalance
 }
 
 // Arrive notes a member as present, joined at the given time unless it already was. The
 // time is zero where it is unknown. What m does not show is kept from earlier sightings.
-func (b *Builder) Arrive(at time.Time, m diagnose.Member) {
+func (b *Builder) Arrive(at time.Time, m observation.Member) {
 	stay := b.present[m.ID]
 	if stay == nil {
-		stay = &diagnose.Stay{Joined: at, Rough: b.Rough && !at.IsZero()}
+		stay = &observation.Stay{Joined: at, Rough: b.Rough && !at.IsZero()}
 		if b.present == nil {
-			b.present = map[string]*diagnose.Stay{}
+			b.present = map[string]*observation.Stay{}
 		}
 		b.stays, b.present[m.ID] = append(b.stays, stay), stay
 	}
@@ -38,7 +38,7 @@ func (b *Builder) Arrive(at time.Time, m diagnose.Member) {
 }
 
 // Assign notes the partitions that a present member was handed.
-func (b *Builder) Assign(at time.Time, id string, assigned []diagnose.Assignment) {
+func (b *Builder) Assign(at time.Time, id string, assigned []observation.Assignment) {
 	stay := b.present[id]
 	if stay == nil {
 		return
@@ -54,7 +54,7 @@ func (b *Builder) Assign(at time.Time, id string, assigned []diagnose.Assignment
 }
 
 // Owns reports whether a member is known to own exactly these partitions.
-func (b *Builder) Owns(id string, assigned []diagnose.Assignment) bool {
+func (b *Builder) Owns(id string, assigned []observation.Assignment) bool {
 	stay := b.present[id]
 	return stay != nil && reflect.DeepEqual(stay.Member.Assigned, assigned)
 }
@@ -71,7 +71,7 @@ func (b *Builder) Leave(at time.Time, id string) {
 }
 
 // Roster notes that these are all the members. It reports whether any came or went.
-func (b *Builder) Roster(at time.Time, members []diagnose.Member) (changed bool) {
+func (b *Builder) Roster(at time.Time, members []observation.Member) (changed bool) {
 	listed := make(map[string]bool, len(members))
 	for _, m := range members {
 		listed[m.ID] = true
@@ -89,7 +89,7 @@ func (b *Builder) Roster(at time.Time, members []diagnose.Member) (changed bool)
 
 // Rebalanced notes a new generation or epoch.
 func (b *Builder) Rebalanced(at time.Time, epoch *int32, members int) {
-	b.rebalances = append(b.rebalances, diagnose.Rebalance{At: at, Epoch: epoch, Members: members})
+	b.rebalances = append(b.rebalances, observation.Rebalance{At: at, Epoch: epoch, Members: members})
 }
 
 // Size is the number of members present.
@@ -97,8 +97,8 @@ func (b *Builder) Size() int { return len(b.present) }
 
 // History gives what happened since from. Of the time before, it keeps the latest
 // rebalance and the last members, which say what an idle group was like.
-func (b *Builder) History(from time.Time) diagnose.History {
-	h := diagnose.History{From: from, Unbroken: from}
+func (b *Builder) History(from time.Time) observation.History {
+	h := observation.History{From: from, Unbroken: from}
 	var lastLeft time.Time
 	for _, stay := range b.stays {
 		if stay.Left.After(lastLeft) {
@@ -131,7 +131,7 @@ func (b *Builder) forget(keep int) (until time.Time) {
 		b.rebalances = slices.Delete(b.rebalances, 0, extra)
 	}
 	extra := len(b.stays) - len(b.present) - keep
-	b.stays = slices.DeleteFunc(b.stays, func(s *diagnose.Stay) bool {
+	b.stays = slices.DeleteFunc(b.stays, func(s *observation.Stay) bool {
 		if extra <= 0 || s.Left.IsZero() {
 			return false
 		}

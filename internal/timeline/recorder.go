@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 )
 
 const (
@@ -21,15 +21,15 @@ const (
 type Recorder struct {
 	mu      sync.Mutex
 	members Builder
-	states  []diagnose.StateChange
-	group   diagnose.Group
+	states  []observation.StateChange
+	group   observation.Group
 	// first and last are the times of those looks; unbroken is the first since the last pause.
 	first, unbroken, last time.Time
 
 	// interval is how often samples are due between calls, and resolution the longest time between two since unbroken.
 	interval, resolution time.Duration
 
-	offsets    map[diagnose.PartitionID]*offsets
+	offsets    map[observation.PartitionID]*offsets
 	lastOffset time.Time
 	topics     map[string]Topic
 	lastTopics time.Time
@@ -48,7 +48,7 @@ func (r *Recorder) isPause(between time.Duration) bool {
 }
 
 // Look records the group as it was at a time.
-func (r *Recorder) Look(at time.Time, g diagnose.Group) {
+func (r *Recorder) Look(at time.Time, g observation.Group) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if at.Before(r.last) {
@@ -63,7 +63,7 @@ func (r *Recorder) Look(at time.Time, g diagnose.Group) {
 	if paused {
 		r.unbroken, r.resolution = at, 0
 	} else if g.State != r.group.State {
-		r.states = lastOf(append(r.states, diagnose.StateChange{At: at, State: g.State}), keptEvents)
+		r.states = lastOf(append(r.states, observation.StateChange{At: at, State: g.State}), keptEvents)
 	}
 	r.members.Rough = paused
 	if r.follow(when, g) && !when.IsZero() {
@@ -79,13 +79,13 @@ func (r *Recorder) Look(at time.Time, g diagnose.Group) {
 }
 
 // follow notes who came, went and was handed partitions. It reports whether a rebalance has ended since the last look.
-func (r *Recorder) follow(at time.Time, g diagnose.Group) bool {
+func (r *Recorder) follow(at time.Time, g observation.Group) bool {
 	changed := r.members.Roster(at, g.Members)
 	classic := g.Epoch == nil
-	if classic && g.State != diagnose.Stable {
-		return g.State == diagnose.Empty && r.group.State != diagnose.Empty
+	if classic && g.State != observation.Stable {
+		return g.State == observation.Empty && r.group.State != observation.Empty
 	}
-	settled := classic && r.group.State != diagnose.Stable
+	settled := classic && r.group.State != observation.Stable
 	for _, m := range g.Members {
 		if moved := !r.members.Owns(m.ID, m.Assigned); moved || settled {
 			r.members.Assign(at, m.ID, m.Assigned)
@@ -99,18 +99,18 @@ func (r *Recorder) follow(at time.Time, g diagnose.Group) bool {
 }
 
 // History gives what was seen since from, and the last assignor that the group named.
-func (r *Recorder) History(from time.Time) (diagnose.History, string) {
+func (r *Recorder) History(from time.Time) (observation.History, string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if from.Before(r.first) {
 		from = r.first
 	}
 	h := r.members.History(from)
-	h.Source, h.Resolution = diagnose.FromWatching, r.resolution
+	h.Source, h.Resolution = observation.FromWatching, r.resolution
 	if r.unbroken.After(from) {
 		h.Unbroken = r.unbroken
 	}
-	h.States = slices.DeleteFunc(slices.Clone(r.states), func(s diagnose.StateChange) bool { return s.At.Before(from) })
+	h.States = slices.DeleteFunc(slices.Clone(r.states), func(s observation.StateChange) bool { return s.At.Before(from) })
 	return h, r.group.Assignor
 }
 

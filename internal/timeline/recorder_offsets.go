@@ -3,7 +3,7 @@ package timeline
 import (
 	"time"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 )
 
 const (
@@ -24,14 +24,14 @@ type offsets struct {
 }
 
 // Offsets records the commits of all the group's partitions, and the ends of those whose log was read.
-func (r *Recorder) Offsets(at time.Time, parts []diagnose.Partition) {
+func (r *Recorder) Offsets(at time.Time, parts []observation.Partition) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if !at.After(r.lastOffset) {
 		return
 	}
 	if r.offsets == nil {
-		r.offsets = map[diagnose.PartitionID]*offsets{}
+		r.offsets = map[observation.PartitionID]*offsets{}
 	}
 	width := max(1, len(parts), len(r.offsets))
 	commits, ends := min(max(keptCommits/width, fewestCommits), mostCommits), min(max(keptEnds/width, fewestEnds), mostEnds)
@@ -94,7 +94,7 @@ func (m mark) overtakenBy(last mark) bool {
 }
 
 // Marks gives the commits and the ends of a partition that were seen from one time until another, and the last commit before.
-func (r *Recorder) Marks(id diagnose.PartitionID, from, until time.Time) (commits []diagnose.Commit, ends []diagnose.Mark) {
+func (r *Recorder) Marks(id observation.PartitionID, from, until time.Time) (commits []observation.Commit, ends []observation.Mark) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	o := r.offsets[id]

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 )
 
 const interval = 2 * time.Second
@@ -16,12 +16,12 @@ func second(n int) time.Time { return epoch.Add(time.Duration(n) * time.Second) 
 
 // record takes a sample of a group in which every partition has the same commit.
 func record(r *Recorder, at time.Time, member string, partitions int, committed int64) {
-	r.Look(at, diagnose.Group{State: diagnose.Stable, Members: []diagnose.Member{{ID: member}}})
-	parts := make([]diagnose.Partition, partitions)
+	r.Look(at, observation.Group{State: observation.Stable, Members: []observation.Member{{ID: member}}})
+	parts := make([]observation.Partition, partitions)
 	for i := range parts {
-		parts[i] = diagnose.Partition{PartitionID: diagnose.PartitionID{Topic: "t", Index: int32(i)}, Committed: &committed}
+		parts[i] = observation.Partition{PartitionID: observation.PartitionID{Topic: "t", Index: int32(i)}, Committed: &committed}
 		if at.Second()%30 == 0 {
-			parts[i].Log = &diagnose.Log{End: at.Unix()}
+			parts[i].Log = &observation.Log{End: at.Unix()}
 		}
 	}
 	r.Offsets(at, parts)
@@ -52,7 +52,7 @@ func TestAnHourIsThinnedAndKeepsItsEvents(t *testing.T) {
 				t.Fatalf("unbroken since %s, ends since %s, %d commits", h.Unbroken, ends[0].At, len(commits))
 			}
 			for _, s := range []int{0, 300, 600 + c.step, 1000 - c.step, 1000, 1500 - c.step, 1500, 3600} {
-				if !slices.ContainsFunc(commits, func(c diagnose.Commit) bool { return c.At.Equal(second(s)) && c.Offset == eventful(s) }) {
+				if !slices.ContainsFunc(commits, func(c observation.Commit) bool { return c.At.Equal(second(s)) && c.Offset == eventful(s) }) {
 					t.Errorf("the commit of second %d is gone", s)
 				}
 			}
@@ -69,7 +69,7 @@ func TestAnHourIsThinnedAndKeepsItsEvents(t *testing.T) {
 func TestOnlyARealPauseInSamplingIsOne(t *testing.T) {
 	var r Recorder
 	r.Expect(interval)
-	sample := func(s int) (diagnose.History, diagnose.Commit) {
+	sample := func(s int) (observation.History, observation.Commit) {
 		record(&r, second(s), fmt.Sprint(s), 1, int64(s))
 		h, _ := r.History(epoch)
 		commits, _ := r.Marks(partition, epoch, second(s))
@@ -96,8 +96,8 @@ func TestOnlyARealPauseInSamplingIsOne(t *testing.T) {
 
 func TestAnOvertakenReadingIsNoRewind(t *testing.T) {
 	var r Recorder
-	read := func(s int, offset int64) ([]diagnose.Commit, []diagnose.Mark) {
-		r.Offsets(second(s), []diagnose.Partition{{PartitionID: partition, Committed: &offset, Log: &diagnose.Log{End: offset}}})
+	read := func(s int, offset int64) ([]observation.Commit, []observation.Mark) {
+		r.Offsets(second(s), []observation.Partition{{PartitionID: partition, Committed: &offset, Log: &observation.Log{End: offset}}})
 		return r.Marks(partition, epoch, second(s+1))
 	}
 	read(0, 100)

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 )
 
 const (
@@ -33,9 +33,9 @@ func millis(ms int64) int32 { return int32(min(ms, math.MaxInt32)) }
 // previousStood is the last time at which the offset before this one is known to have stood.
 func (m mark) previousStood() int64 { return m.at - int64(m.within) }
 
-func (m mark) commit() diagnose.Commit {
-	return diagnose.Commit{
-		Mark:     diagnose.Mark{At: time.UnixMilli(m.at).UTC(), Offset: m.offset},
+func (m mark) commit() observation.Commit {
+	return observation.Commit{
+		Mark:     observation.Mark{At: time.UnixMilli(m.at).UTC(), Offset: m.offset},
 		Standing: m.standing, Within: time.Duration(m.within) * time.Millisecond,
 	}
 }

@@ -5,23 +5,24 @@ import (
 	"testing"
 	"time"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/analysis/rule"
+	"kafkalag/internal/observation"
 )
 
 var (
 	epoch     = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
-	partition = diagnose.PartitionID{Topic: "t"}
+	partition = observation.PartitionID{Topic: "t"}
 )
 
 // call watches a Stable group with one member for 15 s, as a tool call does, and gives what the rules would then see.
-func call(r *Recorder, at time.Duration, member string, committed int64) *diagnose.Observation {
-	g := diagnose.Group{ID: "g", Type: diagnose.Classic, State: diagnose.Stable, ProtocolType: "consumer", Members: []diagnose.Member{{
-		ID: member, Topics: []string{"t"}, Assigned: []diagnose.Assignment{{Topic: "t", Partitions: []int32{0}}},
+func call(r *Recorder, at time.Duration, member string, committed int64) *observation.Observation {
+	g := observation.Group{ID: "g", Type: observation.Classic, State: observation.Stable, ProtocolType: "consumer", Members: []observation.Member{{
+		ID: member, Topics: []string{"t"}, Assigned: []observation.Assignment{{Topic: "t", Partitions: []int32{0}}},
 	}}}
-	o := &diagnose.Observation{Group: g, Watched: diagnose.ShortWatch, Partitions: []diagnose.Partition{
-		{PartitionID: partition, Committed: &committed, Log: &diagnose.Log{LastStable: 9000, End: 9000}},
+	o := &observation.Observation{Group: g, Watched: observation.ShortWatch, Partitions: []observation.Partition{
+		{PartitionID: partition, Committed: &committed, Log: &observation.Log{LastStable: 9000, End: 9000}},
 	}}
-	for watched := time.Duration(0); watched <= diagnose.ShortWatch; watched += time.Second {
+	for watched := time.Duration(0); watched <= observation.ShortWatch; watched += time.Second {
 		o.At = epoch.Add(at + watched)
 		r.Look(o.At, g)
 		r.Offsets(o.At, o.Partitions)
@@ -31,8 +32,8 @@ func call(r *Recorder, at time.Duration, member string, committed int64) *diagno
 	return o
 }
 
-func firstCode(o *diagnose.Observation) string {
-	for _, finding := range diagnose.Diagnose(o).Findings {
+func firstCode(o *observation.Observation) string {
+	for _, finding := range rule.Diagnose(o).Findings {
 		return finding.Code + "/" + finding.Confidence
 	}
 	return ""
@@ -55,19 +56,19 @@ func TestEarlierCallsShowAFrozenCommit(t *testing.T) {
 		t.Errorf("one short watch proves nothing: %s", code)
 	}
 	o := call(&r, 5*time.Minute, "member", 5)
-	if code := firstCode(o); code != "group-stalled/likely" || o.At.Sub(o.History.Unbroken) != diagnose.ShortWatch {
+	if code := firstCode(o); code != "group-stalled/likely" || o.At.Sub(o.History.Unbroken) != observation.ShortWatch {
 		t.Errorf("got %s, complete since %s", code, o.History.Unbroken)
 	}
 }
 
 func TestMemoryIsBounded(t *testing.T) {
 	var r Recorder
-	var o *diagnose.Observation
+	var o *observation.Observation
 	for round := range 2 * keptEvents {
 		at := epoch.Add(time.Duration(round) * time.Second)
-		r.Look(at, diagnose.Group{State: []string{diagnose.Stable, "PreparingRebalance"}[round%2], Members: []diagnose.Member{{ID: fmt.Sprint(round)}}})
-		r.Offsets(at, []diagnose.Partition{{PartitionID: partition, Committed: new(int64(round)), Log: &diagnose.Log{End: int64(round)}}})
-		o = &diagnose.Observation{At: at}
+		r.Look(at, observation.Group{State: []string{observation.Stable, "PreparingRebalance"}[round%2], Members: []observation.Member{{ID: fmt.Sprint(round)}}})
+		r.Offsets(at, []observation.Partition{{PartitionID: partition, Committed: new(int64(round)), Log: &observation.Log{End: int64(round)}}})
+		o = &observation.Observation{At: at}
 	}
 	h, _ := r.History(epoch)
 	commits, ends := r.Marks(partition, epoch, o.At)

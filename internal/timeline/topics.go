@@ -4,7 +4,7 @@ import (
 	"maps"
 	"time"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 )
 
 // missedFor is how long a topic is remembered once its group no longer shows it: through an incident's next few calls.
@@ -72,5 +72,5 @@ func (r *Recorder) show(at time.Time, shown map[string][16]byte) map[string]bool
 }
 
 func (r *Recorder) dropOffsets(topics map[string]bool) {
-	maps.DeleteFunc(r.offsets, func(id diagnose.PartitionID, _ *offsets) bool { return topics[id.Topic] })
+	maps.DeleteFunc(r.offsets, func(id observation.PartitionID, _ *offsets) bool { return topics[id.Topic] })
 }

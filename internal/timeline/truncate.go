@@ -4,15 +4,15 @@ import (
 	"slices"
 	"time"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 )
 
 // Truncate gives a history as it stood at a moment. A History holds only each member's last assignment, so
 // one that was reassigned later is left with none, and complete is then false if it was present at the moment.
-func Truncate(h diagnose.History, moment time.Time) (_ diagnose.History, complete bool) {
-	h.Rebalances = slices.DeleteFunc(slices.Clone(h.Rebalances), func(r diagnose.Rebalance) bool { return r.At.After(moment) })
-	h.States = slices.DeleteFunc(slices.Clone(h.States), func(s diagnose.StateChange) bool { return s.At.After(moment) })
-	h.Stays = slices.DeleteFunc(slices.Clone(h.Stays), func(s diagnose.Stay) bool { return s.Joined.After(moment) })
+func Truncate(h observation.History, moment time.Time) (_ observation.History, complete bool) {
+	h.Rebalances = slices.DeleteFunc(slices.Clone(h.Rebalances), func(r observation.Rebalance) bool { return r.At.After(moment) })
+	h.States = slices.DeleteFunc(slices.Clone(h.States), func(s observation.StateChange) bool { return s.At.After(moment) })
+	h.Stays = slices.DeleteFunc(slices.Clone(h.Stays), func(s observation.Stay) bool { return s.Joined.After(moment) })
 	complete = true
 	for i := range h.Stays {
 		s := &h.Stays[i]

@@ -4,17 +4,17 @@ import (
 	"testing"
 	"time"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 )
 
 func TestTruncateForgetsWhatCameAfter(t *testing.T) {
 	minute := func(n int64) time.Time { return time.Unix(60*n, 0) }
-	owned := []diagnose.Assignment{{Topic: "t", Partitions: []int32{0}}}
+	owned := []observation.Assignment{{Topic: "t", Partitions: []int32{0}}}
 	var b Builder
-	b.Arrive(minute(1), diagnose.Member{ID: "a"})
+	b.Arrive(minute(1), observation.Member{ID: "a"})
 	b.Assign(minute(1), "a", owned)
 	b.Rebalanced(minute(1), nil, 1)
-	b.Roster(minute(5), []diagnose.Member{{ID: "b"}})
+	b.Roster(minute(5), []observation.Member{{ID: "b"}})
 	b.Assign(minute(5), "b", owned)
 	b.Rebalanced(minute(5), nil, 1)
 	b.Assign(minute(9), "b", owned)

@@ -6,7 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/analysis/model"
+
+	"kafkalag/internal/observation"
 )
 
 const (
@@ -25,7 +27,7 @@ type Clock struct {
 	Zone string
 }
 
-func clockOf(o *diagnose.Observation) Clock {
+func clockOf(o *observation.Observation) Clock {
 	if len(o.Pastes) > 0 {
 		return Clock{}
 	}
@@ -40,16 +42,22 @@ func (c Clock) Format(t time.Time, layout string) string {
 	return t.Format(layout)
 }
 
+// A LagPoint is the group's lag at a time.
+type LagPoint struct {
+	At  time.Time
+	Lag int64
+}
+
 // A Course is lag and rebalances on one axis of time. Its lists are oldest first.
 type Course struct {
 	From, To time.Time
 	Clock
 	// Lag has only what was measured. It is empty unless that makes a line.
-	Lag []diagnose.LagPoint
+	Lag []LagPoint
 	// WithDeleted is true where Lag includes records that are gone, since nothing shows when they went.
 	WithDeleted bool
 	// Rebalances has those since From, also those that left the group empty.
-	Rebalances []diagnose.Rebalance
+	Rebalances []observation.Rebalance
 	// Known is when the record of rebalances begins, and Count is how many it holds. Known is zero where there is none.
 	Known time.Time
 	Count int
@@ -76,7 +84,7 @@ func (d *Diagnosis) Course() *Course {
 		if earliest.Before(c.Known) {
 			earliest = c.Known
 		}
-		if slices.ContainsFunc(o.History.Rebalances, func(r diagnose.Rebalance) bool { return r.At.Before(first) && !r.At.Before(earliest) }) {
+		if slices.ContainsFunc(o.History.Rebalances, func(r observation.Rebalance) bool { return r.At.Before(first) && !r.At.Before(earliest) }) {
 			return earliest
 		}
 		return first
@@ -88,16 +96,21 @@ func (d *Diagnosis) Course() *Course {
 }
 
 // pastLag sums the same partitions as the verdict does, and ends on its total, which also allows for transaction markers.
-func (d *Diagnosis) pastLag() []diagnose.LagPoint {
+func (d *Diagnosis) pastLag() []LagPoint {
 	o := *d.Observation
-	o.Partitions = slices.DeleteFunc(slices.Clone(o.Partitions), func(p diagnose.Partition) bool {
+	o.Partitions = slices.DeleteFunc(slices.Clone(o.Partitions), func(p observation.Partition) bool {
 		return p.Log == nil || p.Committed == nil || *p.Committed > p.Log.End
 	})
-	points := o.PastLag(pastEnds(&o))
-	if d.TotalLag != nil {
-		points = append(points, diagnose.LagPoint{At: o.At, Lag: *d.TotalLag + d.deleted()})
+	var points []LagPoint
+	for _, lag := range model.New(&o).PastLag(pastEnds(&o)) {
+		if closeEnough(lag.AtLeast, lag.AtMost) {
+			points = append(points, LagPoint{lag.At, lag.AtLeast})
+		}
 	}
-	var spaced []diagnose.LagPoint
+	if d.TotalLag != nil {
+		points = append(points, LagPoint{At: o.At, Lag: *d.TotalLag + d.deleted()})
+	}
+	var spaced []LagPoint
 	for _, point := range slices.Backward(points) {
 		if len(spaced) == 0 || spaced[len(spaced)-1].At.Sub(point.At) >= pointSpacing {
 			spaced = append(spaced, point)
@@ -107,16 +120,19 @@ func (d *Diagnosis) pastLag() []diagnose.LagPoint {
 	return spaced
 }
 
+// closeEnough reports whether the bounds of a lag are within a quarter of each other, and so can be drawn as one point.
+func closeEnough(atLeast, atMost int64) bool { return atMost-atLeast <= atMost/4 }
+
 // pastedLag has a point for each paste that has a time, and shows every partition that the verdict sums.
-func (d *Diagnosis) pastedLag() (points []diagnose.LagPoint) {
-	summed := map[diagnose.PartitionID]bool{}
+func (d *Diagnosis) pastedLag() (points []LagPoint) {
+	summed := map[observation.PartitionID]bool{}
 	for _, row := range d.lag().Partitions {
 		if row.Lag != nil {
 			summed[row.PartitionID] = true
 		}
 	}
 	for _, paste := range d.Observation.Pastes {
-		point, shown := diagnose.LagPoint{At: paste.At}, 0
+		point, shown := LagPoint{At: paste.At}, 0
 		for _, row := range paste.Offsets {
 			if summed[row.PartitionID] && row.Committed != nil && row.End != nil {
 				point.Lag += max(0, *row.End-*row.Committed)
@@ -138,7 +154,7 @@ func (d *Diagnosis) LongCourse() *Course {
 	}
 	c := &Course{To: o.At, Clock: clockOf(o)}
 	for _, sample := range o.Archive.Peaks(o.At, archivePoints) {
-		c.Lag = append(c.Lag, diagnose.LagPoint{At: sample.At, Lag: sample.Lag})
+		c.Lag = append(c.Lag, LagPoint{At: sample.At, Lag: sample.Lag})
 	}
 	if len(c.Lag) < 2 {
 		return nil
@@ -153,9 +169,11 @@ func (h *History) Course() *Course {
 	if o == nil {
 		return nil
 	}
-	var points []diagnose.LagPoint
+	var points []LagPoint
 	for _, p := range h.Lag {
-		points = append(points, diagnose.LagPoint{At: o.At.Add(-time.Duration(p.SecondsAgo) * time.Second), Lag: p.Lag})
+		if closeEnough(p.Lag, p.AtMost) {
+			points = append(points, LagPoint{At: o.At.Add(-time.Duration(p.SecondsAgo) * time.Second), Lag: p.Lag})
+		}
 	}
 	return newCourse(o, points, func(c *Course) time.Time {
 		if len(c.Lag) > 0 && (c.Known.IsZero() || c.Lag[0].At.Before(c.Known)) {
@@ -165,26 +183,26 @@ func (h *History) Course() *Course {
 	})
 }
 
-func newCourse(o *diagnose.Observation, points []diagnose.LagPoint, begin func(*Course) time.Time) *Course {
+func newCourse(o *observation.Observation, points []LagPoint, begin func(*Course) time.Time) *Course {
 	c := &Course{To: o.At, Clock: clockOf(o)}
 	if len(points) > 1 {
 		c.Lag = points
 	}
-	if h := o.History; h.Source == diagnose.FromOffsetsLog || len(h.Rebalances) > 0 || o.Watched > 0 {
+	if h := o.History; h.Source == observation.FromOffsetsLog || len(h.Rebalances) > 0 || o.Watched > 0 {
 		c.Known, c.Count = h.From, h.RebalancesSince(h.From)
-		c.AtLeast = c.Count > 0 && h.Source != diagnose.FromOffsetsLog
+		c.AtLeast = c.Count > 0 && h.Source != observation.FromOffsetsLog
 	}
 	if c.From = begin(c); c.From.IsZero() || c.To.Sub(c.From) < time.Second || len(c.Lag) == 0 && c.Known.IsZero() {
 		return nil
 	}
-	c.Rebalances = slices.DeleteFunc(slices.Clone(o.History.Rebalances), func(r diagnose.Rebalance) bool {
+	c.Rebalances = slices.DeleteFunc(slices.Clone(o.History.Rebalances), func(r observation.Rebalance) bool {
 		return r.At.Before(c.From) || r.At.Before(c.Known)
 	})
 	return c
 }
 
 // pastEnds lists the past times at which the end of a log is known, and so the lag may be.
-func pastEnds(o *diagnose.Observation) []time.Time {
+func pastEnds(o *observation.Observation) []time.Time {
 	known := map[int64]time.Time{}
 	for _, p := range o.Partitions {
 		for _, mark := range slices.Concat(p.SeenEnds, p.DatedEnds) {
@@ -201,6 +219,6 @@ func (c *Course) Position(t time.Time) float64 {
 
 // Range is the least and the greatest lag, which must not be empty.
 func (c *Course) Range() (low, high int64) {
-	byLag := func(a, b diagnose.LagPoint) int { return cmp.Compare(a.Lag, b.Lag) }
+	byLag := func(a, b LagPoint) int { return cmp.Compare(a.Lag, b.Lag) }
 	return slices.MinFunc(c.Lag, byLag).Lag, slices.MaxFunc(c.Lag, byLag).Lag
 }

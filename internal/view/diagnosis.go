@@ -6,7 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/analysis/model"
+	"kafkalag/internal/analysis/rule"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/quote"
 	"kafkalag/internal/words"
 )
@@ -14,15 +16,17 @@ import (
 // Diagnosis is the result of diagnose_group and of diagnose_offline.
 type Diagnosis struct {
 	Common
-	Status        diagnose.Status    `json:"status"`
-	Findings      []diagnose.Finding `json:"findings"`
-	State         string             `json:"state"`
-	MemberCount   *int64             `json:"member_count"`
-	TotalLag      *int64             `json:"total_lag"`
-	MaxLagSeconds *int64             `json:"max_lag_seconds"`
-	diagnose.Rates
+	Status        rule.Status    `json:"status"`
+	Findings      []rule.Finding `json:"findings"`
+	State         string         `json:"state"`
+	MemberCount   *int64         `json:"member_count"`
+	TotalLag      *int64         `json:"total_lag"`
+	MaxLagSeconds *int64         `json:"max_lag_seconds"`
+	model.Rates
+	// Candidates are given only with UNKNOWN.
+	Candidates []rule.Candidate `json:"candidates"`
 	// Next is given only where there is no access.
-	Next []diagnose.Remedy `json:"next"`
+	Next []rule.Remedy `json:"next"`
 }
 
 // Name is the group's id. Logs, and the tables of old tools, need not have one.
@@ -58,7 +62,7 @@ func (d *Diagnosis) Headline() string {
 }
 
 // Headlines reports whether the headline holds a finding's message, which then need not be said again.
-func (d *Diagnosis) Headlines(f diagnose.Finding) bool { return strings.Contains(d.Summary, f.Message) }
+func (d *Diagnosis) Headlines(f rule.Finding) bool { return strings.Contains(d.Summary, f.Message) }
 
 // A Figure is one number that sums up a group.
 type Figure struct{ Label, Value, Note string }
@@ -99,9 +103,9 @@ func (d *Diagnosis) deleted() (records int64) {
 }
 
 // lag is by partition, which the result leaves out for size.
-func (d *Diagnosis) lag() diagnose.Lag {
+func (d *Diagnosis) lag() observation.Lag {
 	if d.Observation == nil {
-		return diagnose.Lag{}
+		return observation.Lag{}
 	}
 	return d.Observation.Lag()
 }
@@ -140,11 +144,11 @@ func (d *Diagnosis) Worst(most int) (worst []Partition, others int) {
 	if lag.Unknown == 0 && (lag.Total == nil || *lag.Total == 0) {
 		return nil, 0
 	}
-	owners := map[diagnose.PartitionID]string{}
+	owners := map[observation.PartitionID]string{}
 	for _, m := range d.Observation.Group.Members {
 		for _, a := range m.Assigned {
 			for _, index := range a.Partitions {
-				owners[diagnose.PartitionID{Topic: a.Topic, Index: index}] = m.ClientID
+				owners[observation.PartitionID{Topic: a.Topic, Index: index}] = m.ClientID
 			}
 		}
 	}

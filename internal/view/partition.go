@@ -3,14 +3,14 @@ package view
 import (
 	"fmt"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/quote"
 	"kafkalag/internal/words"
 )
 
 // A Partition is one row of lag.
 type Partition struct {
-	diagnose.PartitionLag
+	observation.PartitionLag
 	Owner string `json:"owner"`
 }
 

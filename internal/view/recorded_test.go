@@ -8,7 +8,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/analysis/rule"
 	"kafkalag/internal/recording"
 	"kafkalag/internal/report"
 	"kafkalag/internal/terminal"
@@ -21,7 +21,7 @@ var forAgents = regexp.MustCompile(`_(groups?|lag|history|consumer|fix|offline|m
 // Every real incident is shown both ways, and held to what all output promises.
 func TestRecordedIncidents(t *testing.T) {
 	t.Setenv("CLICOLOR_FORCE", "")
-	paths, _ := filepath.Glob("../../diagnose/testdata/*.json.gz")
+	paths, _ := filepath.Glob("../analysis/testdata/quick/*.json.gz")
 	plotted := 0
 	for _, path := range paths {
 		r, err := recording.Load(path)
@@ -29,7 +29,7 @@ func TestRecordedIncidents(t *testing.T) {
 			t.Fatal(err)
 		}
 		o := r.Observation
-		verdict := diagnose.Diagnose(o)
+		verdict := rule.Diagnose(o)
 		d := &view.Diagnosis{
 			Common: view.Common{Summary: verdict.Summary, Group: o.Group.ID, Skipped: o.Gaps, Observation: o},
 			Status: verdict.Status, Findings: verdict.Findings, TotalLag: verdict.Lag.Total, MaxLagSeconds: verdict.Lag.MaxSeconds, Rates: verdict.Rates,

@@ -6,8 +6,9 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"kafkalag/diagnose"
 	"kafkalag/diagnose/tuning"
+	"kafkalag/internal/analysis/rule"
+	"kafkalag/internal/observation"
 )
 
 // A Result is a pointer to one of the types that embed Common.
@@ -15,21 +16,21 @@ type Result interface{ common() *Common }
 
 // Common is what results share.
 type Common struct {
-	Summary string         `json:"summary"`
-	Group   string         `json:"group"`
-	Skipped []diagnose.Gap `json:"skipped"`
+	Summary string            `json:"summary"`
+	Group   string            `json:"group"`
+	Skipped []observation.Gap `json:"skipped"`
 	LeftOut struct {
 		Rows int    `json:"rows"`
 		How  string `json:"how"`
 	} `json:"left_out"`
 	// Observation is what the tool judged, or nil.
-	Observation *diagnose.Observation `json:"-"`
+	Observation *observation.Observation `json:"-"`
 }
 
 func (c *Common) common() *Common { return c }
 
 // Read decodes the result of a tool.
-func Read(tool string, result json.RawMessage, o *diagnose.Observation) (Result, error) {
+func Read(tool string, result json.RawMessage, o *observation.Observation) (Result, error) {
 	var r Result
 	switch tool {
 	case "list_groups":
@@ -59,33 +60,33 @@ func Read(tool string, result json.RawMessage, o *diagnose.Observation) (Result,
 type Groups struct {
 	Common
 	Groups []struct {
-		Group             string          `json:"group"`
-		State             string          `json:"state"`
-		MemberCount       *int64          `json:"member_count"`
-		TotalLag          *int64          `json:"total_lag"`
-		UnknownPartitions int             `json:"unknown_partitions"`
-		Status            diagnose.Status `json:"status"`
-		Finding           string          `json:"finding"`
-		Attention         string          `json:"attention"`
+		Group             string      `json:"group"`
+		State             string      `json:"state"`
+		MemberCount       *int64      `json:"member_count"`
+		TotalLag          *int64      `json:"total_lag"`
+		UnknownPartitions int         `json:"unknown_partitions"`
+		Status            rule.Status `json:"status"`
+		Finding           string      `json:"finding"`
+		Attention         string      `json:"attention"`
 	} `json:"groups"`
 }
 
 // Description is the result of describe_group.
 type Description struct {
 	Common
-	Assignor     string           `json:"assignor"`
-	Epoch        *int32           `json:"epoch"`
-	Coordinator  *diagnose.Broker `json:"coordinator"`
-	LikelyClient string           `json:"likely_client"`
+	Assignor     string              `json:"assignor"`
+	Epoch        *int32              `json:"epoch"`
+	Coordinator  *observation.Broker `json:"coordinator"`
+	LikelyClient string              `json:"likely_client"`
 	Members      []struct {
-		MemberID           string                `json:"member_id"`
-		InstanceID         string                `json:"instance_id"`
-		ClientID           string                `json:"client_id"`
-		Host               string                `json:"host"`
-		SessionTimeoutMs   int64                 `json:"session_timeout_ms"`
-		RebalanceTimeoutMs int64                 `json:"rebalance_timeout_ms"`
-		PartitionCount     *int64                `json:"partition_count"`
-		Assignments        []diagnose.Assignment `json:"assignments"`
+		MemberID           string                   `json:"member_id"`
+		InstanceID         string                   `json:"instance_id"`
+		ClientID           string                   `json:"client_id"`
+		Host               string                   `json:"host"`
+		SessionTimeoutMs   int64                    `json:"session_timeout_ms"`
+		RebalanceTimeoutMs int64                    `json:"rebalance_timeout_ms"`
+		PartitionCount     *int64                   `json:"partition_count"`
+		Assignments        []observation.Assignment `json:"assignments"`
 	} `json:"members"`
 }
 
@@ -107,6 +108,7 @@ type History struct {
 	Lag        []struct {
 		SecondsAgo int64 `json:"seconds_ago"`
 		Lag        int64 `json:"lag"`
+		AtMost     int64 `json:"lag_at_most"`
 	} `json:"lag_over_time"`
 	Events []Event `json:"events"`
 }
@@ -137,9 +139,9 @@ type Tuning struct {
 // Verification is the result of verify_fix.
 type Verification struct {
 	Common
-	Passed      bool             `json:"passed"`
-	Checks      []diagnose.Check `json:"checks"`
-	WaitSeconds int64            `json:"wait_seconds"`
+	Passed      bool         `json:"passed"`
+	Checks      []rule.Check `json:"checks"`
+	WaitSeconds int64        `json:"wait_seconds"`
 }
 
 // Monitoring is the result of plan_monitoring.

@@ -65,3 +65,6 @@ func Series(items []string, few int) string {
 	}
 	return english.WordSeries(items, "and")
 }
+
+// Either gives "a, b or c".
+func Either(items []string) string { return english.WordSeries(items, "or") }

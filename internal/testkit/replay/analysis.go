@@ -5,18 +5,23 @@ package replay
 import (
 	"time"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/analysis/model"
+
+	"kafkalag/internal/analysis/rule"
+	"kafkalag/internal/observation"
 )
 
 // lagPoints is as many as group_history shows.
 const lagPoints = 12
 
-func lookupsOf(o *diagnose.Observation, round int) []diagnose.Lookup { return o.Lookups(round) }
+func lookupsOf(o *observation.Observation, round int) []observation.Lookup {
+	return model.Lookups(o, round)
+}
 
-func needsOf(o *diagnose.Observation) diagnose.Needs { return diagnose.Diagnose(o).Needs }
+func needsOf(o *observation.Observation) observation.Needs { return rule.Diagnose(o).Needs }
 
-func answerTo(o *diagnose.Observation) Answer {
-	d := diagnose.Diagnose(o)
+func answerTo(o *observation.Observation) Answer {
+	d := rule.Diagnose(o)
 	return Answer{Status: d.Status, Summary: d.Summary, Findings: d.Findings, TotalLag: d.Lag.Total}
 }
 
@@ -27,10 +32,10 @@ func (r *Recording) PastLag(m Moment) (points []LagPoint) {
 	for i := range time.Duration(lagPoints) {
 		times = append(times, o.History.From.Add(o.At.Sub(o.History.From)*i/lagPoints))
 	}
-	r.lookUp(o, diagnose.Lookup{Times: times})
-	for _, point := range o.PastLag(times) {
+	r.lookUp(o, observation.Lookup{Times: times})
+	for _, point := range model.New(o).PastLag(times) {
 		age := point.At.Sub(r.Zero)
-		points = append(points, LagPoint{From: age, To: age, Lag: point.Lag})
+		points = append(points, LagPoint{From: age, To: age, Lag: point.AtLeast, AtMost: point.AtMost})
 	}
 	return points
 }

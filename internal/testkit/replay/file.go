@@ -10,7 +10,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 )
 
 const extension = ".json.gz"
@@ -19,13 +19,13 @@ const extension = ".json.gz"
 // They mostly repeat, which gzip notices only within 32 KB.
 type file struct {
 	Recording *Recording
-	Commits   map[string][][]diagnose.Commit
-	SeenEnds  map[string][][]diagnose.Mark
+	Commits   map[string][][]observation.Commit
+	SeenEnds  map[string][][]observation.Mark
 }
 
 // partitions gives those of every snapshot, each with a key for its view and its name.
-func (f *file) partitions() iter.Seq2[string, *diagnose.Partition] {
-	return func(yield func(string, *diagnose.Partition) bool) {
+func (f *file) partitions() iter.Seq2[string, *observation.Partition] {
+	return func(yield func(string, *observation.Partition) bool) {
 		for _, m := range f.Recording.Moments {
 			for _, s := range m.Snapshots {
 				for i, p := range s.Observation.Partitions {
@@ -54,7 +54,7 @@ func (f *file) returnSamples() {
 
 // Save writes gzipped JSON into a folder, under the scenario's Kind.
 func (r *Recording) Save(dir string) error {
-	f := &file{r, map[string][][]diagnose.Commit{}, map[string][][]diagnose.Mark{}}
+	f := &file{r, map[string][][]observation.Commit{}, map[string][][]observation.Mark{}}
 	f.takeSamples()
 	defer f.returnSamples()
 	var packed bytes.Buffer

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/analysis/rule"
 	"kafkalag/internal/testkit/scenario"
 )
 
@@ -22,10 +22,10 @@ const (
 
 // An Answer is the part of diagnose_group's result that is graded.
 type Answer struct {
-	Status   diagnose.Status    `json:"status"`
-	Summary  string             `json:"summary"`
-	Findings []diagnose.Finding `json:"findings"`
-	TotalLag *int64             `json:"total_lag"`
+	Status   rule.Status    `json:"status"`
+	Summary  string         `json:"summary"`
+	Findings []rule.Finding `json:"findings"`
+	TotalLag *int64         `json:"total_lag"`
 }
 
 // A Grade is how good an answer was. Higher is worse.
@@ -54,16 +54,16 @@ func (r *Recording) Judge(age time.Duration, view View, a Answer) Result {
 
 // judge says why, unless the answer is right.
 func judge(truth scenario.Truth, a Answer) (Grade, string) {
-	faults := slices.DeleteFunc(slices.Clone(a.Findings), func(f diagnose.Finding) bool { return f.Severity == "info" })
-	isCause := func(f diagnose.Finding) bool { return f.Code == truth.Cause || f.Code == truth.Second }
-	untrue := slices.DeleteFunc(slices.Clone(faults), func(f diagnose.Finding) bool { return isCause(f) || slices.Contains(truth.Also, f.Code) })
-	if i := slices.IndexFunc(untrue, func(f diagnose.Finding) bool { return f.Confidence == "sure" }); i >= 0 {
+	faults := slices.DeleteFunc(slices.Clone(a.Findings), func(f rule.Finding) bool { return f.Severity == "info" })
+	isCause := func(f rule.Finding) bool { return f.Code == truth.Cause || f.Code == truth.Second }
+	untrue := slices.DeleteFunc(slices.Clone(faults), func(f rule.Finding) bool { return isCause(f) || slices.Contains(truth.Also, f.Code) })
+	if i := slices.IndexFunc(untrue, func(f rule.Finding) bool { return f.Confidence == "sure" }); i >= 0 {
 		return WrongAndSure, untrue[i].Code + " for " + truth.Cause
 	}
 	switch {
 	case len(untrue) > 0:
 		return Wrong, untrue[0].Code + " for " + truth.Cause
-	case a.Status == diagnose.StatusOK:
+	case a.Status == rule.StatusOK:
 		return judgeOK(truth, a)
 	case len(faults) == 0:
 		return Cautious, string(a.Status) + " for " + truth.Cause
@@ -79,14 +79,14 @@ func judgeOK(truth scenario.Truth, a Answer) (Grade, string) {
 		return Wrong, "OK for " + truth.Cause
 	case a.TotalLag == nil:
 		return Wrong, "OK with the lag unknown"
-	case truth.Info != "" && !slices.ContainsFunc(a.Findings, func(f diagnose.Finding) bool { return f.Code == truth.Info }):
+	case truth.Info != "" && !slices.ContainsFunc(a.Findings, func(f rule.Finding) bool { return f.Code == truth.Info }):
 		return Cautious, "OK without " + truth.Info
 	}
 	return Right, ""
 }
 
 // judgeSizing takes a range that holds the truth, or a figure near it. It always allows for one consumer, since both figures are rounded up.
-func judgeSizing(needed int, f diagnose.Finding) (Grade, string) {
+func judgeSizing(needed int, f rule.Finding) (Grade, string) {
 	truth, said := float64(needed), f.Numbers["consumers_needed"]
 	least, most := f.Numbers["consumers_needed_min"], f.Numbers["consumers_needed_max"]
 	switch {
@@ -100,15 +100,18 @@ func judgeSizing(needed int, f diagnose.Finding) (Grade, string) {
 	return Right, ""
 }
 
-// ScoresPastLag is true for a healthy group, unless a script may have deleted the records that show its true lag.
+// ScoresPastLag is true for a healthy group, unless the records do not show its true lag: a script may have
+// deleted them, and those sent during an outage reached the log long after their timestamps.
 func (r *Recording) ScoresPastLag() bool {
-	return r.Scenario.Truth.Cause == scenario.Healthy && !r.Scripted
+	return r.Scenario.Truth.Cause == scenario.Healthy && !r.Scripted && r.Scenario.Operators.Outage == nil
 }
 
 // A LagPoint is a point of lag_over_time, whose age is known to lie between From and To.
 type LagPoint struct {
 	From, To time.Duration
 	Lag      int64
+	// AtMost is zero, or no more than Lag, where that is exact.
+	AtMost int64
 }
 
 // JudgePastLag is wrong if any point is far from the true lag, and cautious if there are no points.
@@ -122,7 +125,7 @@ func (r *Recording) JudgePastLag(points []LagPoint) (Grade, string) {
 			truths = append(truths, r.Lag(age))
 		}
 		least, most := slices.Min(truths), slices.Max(truths)
-		if lag := float64(p.Lag); lag > float64(most)*(1+tolerance)+lagRecords || lag < float64(least)*(1-tolerance)-lagRecords {
+		if lag := float64(p.Lag); lag > float64(most)*(1+tolerance)+lagRecords || float64(max(p.Lag, p.AtMost)) < float64(least)*(1-tolerance)-lagRecords {
 			return Wrong, fmt.Sprintf("a lag of %d at %s for %d to %d", p.Lag, p.From.Round(time.Second), least, most)
 		}
 	}

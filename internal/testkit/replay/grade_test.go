@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/analysis/rule"
 	"kafkalag/internal/testkit/scenario"
 )
 
@@ -12,18 +12,18 @@ func TestJudge(t *testing.T) {
 	healthy := scenario.Truth{Cause: scenario.Healthy}
 	short := scenario.Truth{Cause: "too-few-consumers", Also: []string{"never-committed"}, ConsumersNeeded: 8}
 	says := func(code, confidence string, numbers map[string]float64) Answer {
-		return Answer{Status: diagnose.StatusError, Findings: []diagnose.Finding{{Code: code, Confidence: confidence, Numbers: numbers}}}
+		return Answer{Status: rule.StatusError, Findings: []rule.Finding{{Code: code, Confidence: confidence, Numbers: numbers}}}
 	}
-	ok := Answer{Status: diagnose.StatusOK, TotalLag: new(int64)}
+	ok := Answer{Status: rule.StatusOK, TotalLag: new(int64)}
 	for name, c := range map[string]struct {
 		truth  scenario.Truth
 		answer Answer
 		want   Grade
 	}{
 		"OK":                  {healthy, ok, Right},
-		"OK with lag unknown": {healthy, Answer{Status: diagnose.StatusOK}, Wrong},
+		"OK with lag unknown": {healthy, Answer{Status: rule.StatusOK}, Wrong},
 		"a false OK":          {short, ok, Wrong},
-		"UNKNOWN":             {short, Answer{Status: diagnose.StatusUnknown}, Cautious},
+		"UNKNOWN":             {short, Answer{Status: rule.StatusUnknown}, Cautious},
 		"a symptom":           {short, says("never-committed", "sure", nil), Cautious},
 		"a false fault":       {short, says("poison-record", "likely", nil), Wrong},
 		"a sure false fault":  {healthy, says("poison-record", "sure", nil), WrongAndSure},

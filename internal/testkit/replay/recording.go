@@ -5,7 +5,7 @@ package replay
 import (
 	"time"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/testkit/scenario"
 )
 
@@ -23,7 +23,7 @@ const (
 const SampledFor = 12 * time.Minute
 
 // Watches are the lengths of watch after which a Moment has a Snapshot.
-var Watches = []time.Duration{0, diagnose.ShortWatch, diagnose.LongWatch}
+var Watches = []time.Duration{0, observation.ShortWatch, observation.LongWatch}
 
 // A Recording is one scenario's run.
 type Recording struct {
@@ -57,10 +57,10 @@ type Moment struct {
 
 // A Snapshot is an Observation with no look-ups and no Details, beside all the Details that could be had.
 type Snapshot struct {
-	Observation *diagnose.Observation
-	Details     diagnose.Details `json:",omitzero"`
+	Observation *observation.Observation
+	Details     observation.Details `json:",omitzero"`
 	// DetailGaps are what asking for every detail added to the gaps.
-	DetailGaps []diagnose.Gap `json:",omitzero"`
+	DetailGaps []observation.Gap `json:",omitzero"`
 }
 
 // Lag is the group's true lag at an age.

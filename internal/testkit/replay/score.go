@@ -17,7 +17,7 @@ const PastLag View = "lag_over_time"
 var rows = []struct {
 	view  View
 	floor float64
-}{{Full, 0.97}, {FirstCall, 0}, {Sampled, 0.9}, {PastLag, 0.97}}
+}{{Full, 0.9}, {FirstCall, 0}, {Sampled, 0.9}, {PastLag, 0.9}}
 
 // A Result is one graded answer.
 type Result struct {

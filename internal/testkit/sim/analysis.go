@@ -1,9 +1,15 @@
 package sim
 
-import "kafkalag/diagnose"
+import (
+	"kafkalag/internal/analysis/model"
+	"kafkalag/internal/analysis/rule"
+	"kafkalag/internal/observation"
+)
 
 // This file holds every call into the analysis.
 
-func lookups(o *diagnose.Observation, round int) []diagnose.Lookup { return o.Lookups(round) }
+func lookups(o *observation.Observation, round int) []observation.Lookup {
+	return model.Lookups(o, round)
+}
 
-func analyse(o *diagnose.Observation) diagnose.Diagnosis { return diagnose.Diagnose(o) }
+func analyse(o *observation.Observation) rule.Diagnosis { return rule.Diagnose(o) }

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/testkit/scenario"
 )
 
@@ -25,7 +25,7 @@ func (c *classic) join(m *member) {
 		return
 	}
 	switch delay := c.Scenario.Group.Heartbeat; {
-	case c.state == diagnose.Empty:
+	case c.state == observation.Empty:
 		c.waitUntil(c.now + delay)
 	case c.now < c.notBefore && c.notBefore <= c.now+delay:
 		c.waitUntil(c.notBefore + delay)
@@ -49,7 +49,7 @@ func (c *classic) takeOver(m *member) bool {
 	for _, p := range m.assigned {
 		p.target = m
 	}
-	if c.members[i] = m; c.state == diagnose.Stable {
+	if c.members[i] = m; c.state == observation.Stable {
 		c.writeGeneration()
 		m.consumer.adopt(m)
 	} else {
@@ -124,8 +124,8 @@ func (c *classic) completeWithoutLaggards() {
 
 func (c *classic) complete() {
 	c.epoch++
-	if c.state = diagnose.Stable; len(c.members) == 0 {
-		c.state = diagnose.Empty
+	if c.state = observation.Stable; len(c.members) == 0 {
+		c.state = observation.Empty
 	}
 	if c.cooperative() {
 		c.assignSticky()

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/testkit/scenario"
 )
 
@@ -47,7 +47,7 @@ type identity struct {
 }
 
 func newGroup(w *world) *group {
-	g := &group{world: w, state: diagnose.Empty}
+	g := &group{world: w, state: observation.Empty}
 	g.publish()
 	return g
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/analysis/rule"
 	"kafkalag/internal/testkit/scenario"
 )
 
@@ -71,34 +71,38 @@ func (r *Run) Judge(a Answer) (Verdict, error) {
 	return v, nil
 }
 
-func judge(truth scenario.Truth, status diagnose.Status, findings []finding, alternativesCount bool) Verdict {
+func judge(truth scenario.Truth, status rule.Status, findings []finding, alternativesCount bool) Verdict {
 	isCause := func(code string) bool { return code == truth.Cause || code == truth.Second }
 	v := Verdict{Said: string(status)}
 	var faults []finding
-	wrong, hedged := false, false
+	namesTruth := func(f finding) bool {
+		return alternativesCount && f.Confidence == "likely" && slices.ContainsFunc(f.AlternativeCodes, isCause)
+	}
+	wrong, hedged, excused := false, false, false
 	for _, f := range findings {
 		if f.Severity == "info" {
 			v.Said += " (" + f.Code + ")"
 			v.Explained = v.Explained || f.Code == truth.Info
+			excused = excused || namesTruth(f)
 			continue
 		}
 		v.Said += " " + f.Code + "/" + f.Confidence
 		switch faults = append(faults, f); {
 		case isCause(f.Code) || slices.Contains(truth.Also, f.Code):
-		case alternativesCount && f.Confidence == "likely" && slices.ContainsFunc(f.AlternativeCodes, isCause):
+		case namesTruth(f):
 			hedged = true
 		default:
 			wrong, v.Sure = true, v.Sure || f.Confidence == "sure"
 		}
 	}
 	healthy := truth.Cause == scenario.Healthy
-	v.FalseOK = !healthy && !wrong && status == diagnose.StatusOK
+	v.FalseOK = !healthy && !wrong && !excused && status == rule.StatusOK
 	switch {
 	case wrong || v.FalseOK:
 		v.Outcome = Wrong
 	case hedged:
 		v.Outcome = Miss
-	case healthy && (status == diagnose.StatusOK || status == diagnose.StatusWarn && len(faults) > 0),
+	case healthy && (status == rule.StatusOK || status == rule.StatusWarn && len(faults) > 0),
 		len(faults) > 0 && isCause(faults[0].Code):
 		v.Outcome = Right
 	default:

@@ -3,7 +3,7 @@ package sim
 import (
 	"testing"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/analysis/rule"
 	"kafkalag/internal/testkit/scenario"
 )
 
@@ -14,20 +14,20 @@ func TestJudge(t *testing.T) {
 	hedged := finding{Code: slowProcessing, Severity: "critical", Confidence: "likely", AlternativeCodes: []string{scenario.Healthy}}
 	for name, c := range map[string]struct {
 		truth    scenario.Truth
-		status   diagnose.Status
+		status   rule.Status
 		findings []finding
 		pasted   bool
 		want     Outcome
 		wantSure bool
 	}{
-		"healthy":                   {healthy, diagnose.StatusOK, []finding{{Code: "catching-up", Severity: "info"}}, false, Right, false},
-		"unknown":                   {healthy, diagnose.StatusUnknown, nil, false, Miss, false},
-		"the cause and a symptom":   {poison, diagnose.StatusError, []finding{sure(poisonRecord), sure(rebalanceStorm)}, false, Right, false},
-		"the symptom first":         {poison, diagnose.StatusError, []finding{sure(rebalanceStorm), sure(poisonRecord)}, false, Miss, false},
-		"the cause and a falsehood": {poison, diagnose.StatusError, []finding{sure(poisonRecord), sure(slowProcessing)}, false, Wrong, true},
-		"a false OK":                {poison, diagnose.StatusOK, nil, false, Wrong, false},
-		"hedged, live":              {healthy, diagnose.StatusError, []finding{hedged}, false, Wrong, false},
-		"hedged, from pastes":       {healthy, diagnose.StatusError, []finding{hedged}, true, Miss, false},
+		"healthy":                   {healthy, rule.StatusOK, []finding{{Code: "catching-up", Severity: "info"}}, false, Right, false},
+		"unknown":                   {healthy, rule.StatusUnknown, nil, false, Miss, false},
+		"the cause and a symptom":   {poison, rule.StatusError, []finding{sure(poisonRecord), sure(rebalanceStorm)}, false, Right, false},
+		"the symptom first":         {poison, rule.StatusError, []finding{sure(rebalanceStorm), sure(poisonRecord)}, false, Miss, false},
+		"the cause and a falsehood": {poison, rule.StatusError, []finding{sure(poisonRecord), sure(slowProcessing)}, false, Wrong, true},
+		"a false OK":                {poison, rule.StatusOK, nil, false, Wrong, false},
+		"hedged, live":              {healthy, rule.StatusError, []finding{hedged}, false, Wrong, false},
+		"hedged, from pastes":       {healthy, rule.StatusError, []finding{hedged}, true, Miss, false},
 	} {
 		if v := judge(c.truth, c.status, c.findings, c.pasted); v.Outcome != c.want || v.Sure != c.wantSure {
 			t.Errorf("%s: %+v", name, v)

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/testkit/replay"
 )
 
@@ -19,7 +19,7 @@ const (
 // A life is what both real Kafka and the simulator can show of a group, up to an age.
 type life struct {
 	replay.Recording
-	history diagnose.History
+	history observation.History
 	age     time.Duration
 }
 

@@ -3,7 +3,7 @@ package sim
 import (
 	"slices"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 )
 
 const reconciling = "Reconciling"
@@ -75,11 +75,11 @@ func (k *kip848) polled(m *member) {
 func (k *kip848) updateState() {
 	switch {
 	case len(k.members) == 0:
-		k.state = diagnose.Empty
+		k.state = observation.Empty
 	case slices.ContainsFunc(k.partitions, func(p *partition) bool { return p.holder != p.target && k.has(p.target) }):
 		k.state = reconciling
 	default:
-		k.state = diagnose.Stable
+		k.state = observation.Stable
 	}
 	k.publish()
 }

@@ -6,7 +6,7 @@ import (
 	"sort"
 	"time"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/testkit/scenario"
 )
 
@@ -17,7 +17,7 @@ const (
 
 // A partition is a log, and what the coordinator knows of it.
 type partition struct {
-	diagnose.PartitionID
+	observation.PartitionID
 	// number is its place among the partitions of all topics.
 	number int
 	topic  *scenario.Topic
@@ -39,7 +39,7 @@ func newPartitions(s scenario.Scenario, random *rand.Rand) []*partition {
 		topic := &s.Topics[i]
 		for index, fraction := range topic.Fractions() {
 			p := &partition{
-				PartitionID: diagnose.PartitionID{Topic: topic.Name, Index: int32(index)}, number: len(all), topic: topic,
+				PartitionID: observation.PartitionID{Topic: topic.Name, Index: int32(index)}, number: len(all), topic: topic,
 				fraction: fraction, phase: random.Float64() * poissonRecords,
 				poison: noOffset, openTransaction: noOffset, committed: noCommit, early: record{offset: noCommit},
 			}

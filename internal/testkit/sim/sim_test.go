@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/testkit/scenario"
 )
 
@@ -38,7 +38,7 @@ func near(t *testing.T, what string, got, want, tolerance float64) {
 	}
 }
 
-func observe(t *testing.T, r *Run, view View) *diagnose.Observation {
+func observe(t *testing.T, r *Run, view View) *observation.Observation {
 	t.Helper()
 	answer, err := r.Ask(view)
 	if err != nil {
@@ -80,7 +80,7 @@ func TestBatchesThatOutlastThePollIntervalCommitNothing(t *testing.T) {
 		s.Group.Members, s.Topics[0].Backlog, s.Work.PerRecord = 1, time.Hour, 800*time.Millisecond
 		r := Simulate(s)
 		near(t, "the records committed", committedAt(r, s.Age), 0, 0)
-		left := slices.DeleteFunc(observe(t, r, OffsetsLog).History.Stays, func(s diagnose.Stay) bool { return s.Left.IsZero() })
+		left := slices.DeleteFunc(observe(t, r, OffsetsLog).History.Stays, func(s observation.Stay) bool { return s.Left.IsZero() })
 		near(t, "the evictions, one for each batch of 400 s", float64(len(left)), 4, 0)
 		for _, stay := range left {
 			near(t, "a lifetime", stay.Left.Sub(stay.FirstAssigned).Seconds(), 300, 0.1)
@@ -198,7 +198,7 @@ func checkPartitionsHaveOneOwner(t *testing.T, r *Run) {
 // checkViewsAgree compares what the product read from the offsets log with what describing the group gave.
 func checkViewsAgree(t *testing.T, r *Run) {
 	o := observe(t, r, OffsetsLog)
-	if o.History.Source != diagnose.FromOffsetsLog {
+	if o.History.Source != observation.FromOffsetsLog {
 		t.Fatalf("the offsets log was not read: %v", o.Gaps)
 	}
 	for _, p := range o.Partitions {
@@ -207,10 +207,10 @@ func checkViewsAgree(t *testing.T, r *Run) {
 		}
 	}
 	for _, m := range o.Group.Members {
-		logged := slices.ContainsFunc(o.History.Stays, func(s diagnose.Stay) bool {
+		logged := slices.ContainsFunc(o.History.Stays, func(s observation.Stay) bool {
 			return s.Left.IsZero() && s.Member.ID == m.ID && reflect.DeepEqual(s.Member.Assigned, m.Assigned)
 		})
-		if !logged && o.Group.State == diagnose.Stable {
+		if !logged && o.Group.State == observation.Stable {
 			t.Fatalf("the log does not have %+v", m)
 		}
 	}

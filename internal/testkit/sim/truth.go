@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/testkit/scenario"
 )
 
@@ -102,7 +102,7 @@ func keepsUp(r *Run) bool {
 
 func emptiesBetweenJobs(r *Run) bool {
 	every := r.Scenario.Operators.Cron.Every
-	return r.rosterAt(r.Scenario.Age.Truncate(every)-time.Second).state == diagnose.Empty
+	return r.rosterAt(r.Scenario.Age.Truncate(every)-time.Second).state == observation.Empty
 }
 
 // hasBacklog holds where some member has more to do than chance, a batch or a commit interval accounts for.

@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"time"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/analysis/rule"
+	"kafkalag/internal/observation"
 )
 
 // A View is a way in which a user can come by evidence.
@@ -34,8 +35,8 @@ func clock(t time.Duration) time.Time { return Start.Add(t.Truncate(time.Millise
 // An Answer is what the product said of a run, and on what evidence.
 type Answer struct {
 	View        View
-	Observation *diagnose.Observation
-	Diagnosis   diagnose.Diagnosis
+	Observation *observation.Observation
+	Diagnosis   rule.Diagnosis
 	// From is the time since which the view shows the group's commits.
 	From time.Duration
 }

@@ -1,6 +1,6 @@
 package sim
 
-import "kafkalag/diagnose"
+import "kafkalag/internal/observation"
 
 // These repeat the product's own settings.
 const (
@@ -9,8 +9,8 @@ const (
 )
 
 // readDetails reports whether it changed the observation. No scenario has a quota or a pending commit.
-func (v *observer) readDetails(o *diagnose.Observation, needs diagnose.Needs) (changed bool) {
-	each := func(ids []diagnose.PartitionID, part diagnose.Part, read func(*diagnose.Details, *diagnose.Partition)) {
+func (v *observer) readDetails(o *observation.Observation, needs observation.Needs) (changed bool) {
+	each := func(ids []observation.PartitionID, part observation.Part, read func(*observation.Details, *observation.Partition)) {
 		for _, id := range ids[:min(len(ids), mostSampled)] {
 			if i, found := find(o, id); found && v.fullACLs {
 				read(&o.Details, &o.Partitions[i])
@@ -20,33 +20,33 @@ func (v *observer) readDetails(o *diagnose.Observation, needs diagnose.Needs) (c
 			changed = true
 		}
 	}
-	each(needs.Keys, diagnose.PartKeys, v.sampleKeys)
-	each(needs.Records, diagnose.PartRecords, v.sampleShapes)
-	each(needs.Producers, diagnose.PartProducers, v.findProducer)
+	each(needs.Keys, observation.PartKeys, v.sampleKeys)
+	each(needs.Records, observation.PartRecords, v.sampleShapes)
+	each(needs.Producers, observation.PartProducers, v.findProducer)
 	if needs.Quotas && !v.fullACLs {
-		addGap(o, diagnose.PartQuotas, "DescribeConfigs on the cluster")
+		addGap(o, observation.PartQuotas, "DescribeConfigs on the cluster")
 		return true
 	}
 	return changed
 }
 
 // sampleKeys puts all that a partition has beyond an even share down to one key.
-func (v *observer) sampleKeys(d *diagnose.Details, p *diagnose.Partition) {
+func (v *observer) sampleKeys(d *observation.Details, p *observation.Partition) {
 	source, records := v.partitionOf(p.PartitionID), min(keySample, p.Log.End)
 	excess := 1 - 1/(source.fraction*float64(source.topic.Partitions))
 	top := max(min(1, records), int64(excess*float64(records)))
-	d.Keys = append(d.Keys, diagnose.KeySample{PartitionID: p.PartitionID, Records: int(records), Top: int(top), TopHash: "5f3a9c"})
+	d.Keys = append(d.Keys, observation.KeySample{PartitionID: p.PartitionID, Records: int(records), Top: int(top), TopHash: "5f3a9c"})
 }
 
 // sampleShapes shows a poison record as malformed in every other run. In the rest it looks like any record.
-func (v *observer) sampleShapes(d *diagnose.Details, p *diagnose.Partition) {
+func (v *observer) sampleShapes(d *observation.Details, p *observation.Partition) {
 	if p.Committed == nil {
 		return
 	}
 	const usualBytes, byteSpread = 200, 40
-	sample, poison := diagnose.RecordSample{PartitionID: p.PartitionID}, v.partitionOf(p.PartitionID).poison
+	sample, poison := observation.RecordSample{PartitionID: p.PartitionID}, v.partitionOf(p.PartitionID).poison
 	for offset := max(0, *p.Committed-shapesBefore); offset < min(p.Log.End, *p.Committed+shapesAfter); offset++ {
-		shape := diagnose.Shape{Offset: offset, Bytes: usualBytes + int(offset%byteSpread), Framing: "JSON", Codec: "uncompressed"}
+		shape := observation.Shape{Offset: offset, Bytes: usualBytes + int(offset%byteSpread), Framing: "JSON", Codec: "uncompressed"}
 		if offset == poison && v.Scenario.Seed%2 == 0 {
 			shape.Framing = "text that is not JSON"
 		}
@@ -55,8 +55,8 @@ func (v *observer) sampleShapes(d *diagnose.Details, p *diagnose.Partition) {
 	d.Records = append(d.Records, sample)
 }
 
-func (v *observer) findProducer(d *diagnose.Details, p *diagnose.Partition) {
+func (v *observer) findProducer(d *observation.Details, p *observation.Partition) {
 	if p.Log.LastStable < p.Log.End {
-		d.Transactions = append(d.Transactions, diagnose.OpenTransaction{PartitionID: p.PartitionID, ProducerID: 7, TransactionalID: "orders-writer"})
+		d.Transactions = append(d.Transactions, observation.OpenTransaction{PartitionID: p.PartitionID, ProducerID: 7, TransactionalID: "orders-writer"})
 	}
 }

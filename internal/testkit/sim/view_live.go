@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/offsetslog"
 	"kafkalag/internal/timeline"
 )
@@ -29,9 +29,9 @@ type observer struct {
 	recorder timeline.Recorder
 	commits  *playback
 	// described is the group of the latest roster, which seldom changes between looks.
-	described diagnose.Group
+	described observation.Group
 	roster    *roster
-	sample    []diagnose.Partition
+	sample    []observation.Partition
 }
 
 // askLive follows the product's outer loop.
@@ -76,11 +76,11 @@ func (v *observer) watchUntil(end time.Duration) {
 }
 
 // readOffsets gives every partition as it is now. The next call overwrites them.
-func (v *observer) readOffsets() []diagnose.Partition {
+func (v *observer) readOffsets() []observation.Partition {
 	if v.sample == nil {
-		v.sample = make([]diagnose.Partition, len(v.partitions))
+		v.sample = make([]observation.Partition, len(v.partitions))
 		for i, p := range v.partitions {
-			v.sample[i] = diagnose.Partition{PartitionID: p.PartitionID, Log: &diagnose.Log{}}
+			v.sample[i] = observation.Partition{PartitionID: p.PartitionID, Log: &observation.Log{}}
 		}
 	}
 	commits := v.commits.commitsAt(v.now)
@@ -93,8 +93,8 @@ func (v *observer) readOffsets() []diagnose.Partition {
 	return v.sample
 }
 
-func (v *observer) observe() *diagnose.Observation {
-	o := &diagnose.Observation{At: clock(v.now), Group: v.describe(), Watched: v.now - v.Scenario.Age}
+func (v *observer) observe() *observation.Observation {
+	o := &observation.Observation{At: clock(v.now), Group: v.describe(), Watched: v.now - v.Scenario.Age}
 	v.recorder.Look(o.At, o.Group)
 	watched, assignor := v.recorder.History(o.At.Add(-lookBack))
 	o.History, o.Group.Assignor = watched, cmp.Or(o.Group.Assignor, assignor)
@@ -103,7 +103,7 @@ func (v *observer) observe() *diagnose.Observation {
 		log = v.readOffsetsLog(v.now)
 		v.addLoggedHistory(o, log)
 	} else {
-		addGap(o, diagnose.PartHistory, "Read on the topic "+offsetslog.Topic)
+		addGap(o, observation.PartHistory, "Read on the topic "+offsetslog.Topic)
 	}
 	v.addPartitions(o)
 	v.recorder.Offsets(o.At, o.Partitions)
@@ -119,7 +119,7 @@ func (v *observer) observe() *diagnose.Observation {
 }
 
 // addPartitions adds the topics that the group has committed on or was seen to subscribe to.
-func (v *observer) addPartitions(o *diagnose.Observation) {
+func (v *observer) addPartitions(o *observation.Observation) {
 	commits, known := v.commits.commitsAt(v.now), map[string]bool{}
 	for i, p := range v.partitions {
 		known[p.Topic] = known[p.Topic] || commits[i] != noCommit
@@ -133,32 +133,32 @@ func (v *observer) addPartitions(o *diagnose.Observation) {
 		if !known[p.Topic] {
 			continue
 		}
-		part := diagnose.Partition{PartitionID: p.PartitionID, Log: &diagnose.Log{LastStable: p.lastStable(v.now), End: p.end(v.now)}}
+		part := observation.Partition{PartitionID: p.PartitionID, Log: &observation.Log{LastStable: p.lastStable(v.now), End: p.end(v.now)}}
 		if commits[i] != noCommit {
 			part.Committed = new(commits[i])
 		}
 		if o.Partitions = append(o.Partitions, part); p.Index == 0 && v.fullACLs {
-			o.Topics = append(o.Topics, diagnose.Topic{Name: p.Topic, Retention: retention})
+			o.Topics = append(o.Topics, observation.Topic{Name: p.Topic, Retention: retention})
 		}
 	}
-	slices.SortFunc(o.Partitions, func(a, b diagnose.Partition) int { return a.Compare(b.PartitionID) })
+	slices.SortFunc(o.Partitions, func(a, b observation.Partition) int { return a.Compare(b.PartitionID) })
 	if len(o.Partitions) == 0 {
-		o.Gaps = append(o.Gaps, diagnose.Gap{Part: diagnose.PartLag, Reason: "The group shows no commit and no subscription, so its topics are unknown."})
+		o.Gaps = append(o.Gaps, observation.Gap{Part: observation.PartLag, Reason: "The group shows no commit and no subscription, so its topics are unknown."})
 	} else if !v.fullACLs {
-		addGap(o, diagnose.PartTopicSettings, "DescribeConfigs on the topic")
+		addGap(o, observation.PartTopicSettings, "DescribeConfigs on the topic")
 	}
 }
 
-func (v *observer) addLoggedHistory(o *diagnose.Observation, log *offsetslog.Log) {
+func (v *observer) addLoggedHistory(o *observation.Observation, log *offsetslog.Log) {
 	if log == nil {
-		o.Gaps = append(o.Gaps, diagnose.Gap{Part: diagnose.PartHistory, Reason: offsetslog.ErrNoTrace.Error()})
+		o.Gaps = append(o.Gaps, observation.Gap{Part: observation.PartHistory, Reason: offsetslog.ErrNoTrace.Error()})
 		return
 	}
 	past, states := log.Past(o.At, v.topicNames()), o.History.States
 	o.History, o.Group.Assignor = past.History, cmp.Or(o.Group.Assignor, past.Assignor)
 	o.History.States = states
-	o.OffsetsPartition = &diagnose.Replication{HasLeader: true, Replicas: 1, InSync: 1, MinInSync: 1}
-	if o.Group.Type == diagnose.Classic {
+	o.OffsetsPartition = &observation.Replication{HasLeader: true, Replicas: 1, InSync: 1, MinInSync: 1}
+	if o.Group.Type == observation.Classic {
 		o.Group.Epoch = past.Generation
 	}
 	recorded := map[string]bool{}
@@ -170,23 +170,23 @@ func (v *observer) addLoggedHistory(o *diagnose.Observation, log *offsetslog.Log
 	for i := range o.Group.Members {
 		if m := &o.Group.Members[i]; recorded[m.ID] {
 			m.SessionTimeout, m.RebalanceTimeout = v.Scenario.Group.SessionTimeout, v.Scenario.Group.PollInterval
-		} else if !o.Lacks(diagnose.PartTimeouts) {
-			o.Gaps = append(o.Gaps, diagnose.Gap{Part: diagnose.PartTimeouts, Reason: "A member's timeouts are recorded only once it has completed a rebalance."})
+		} else if !o.Lacks(observation.PartTimeouts) {
+			o.Gaps = append(o.Gaps, observation.Gap{Part: observation.PartTimeouts, Reason: "A member's timeouts are recorded only once it has completed a rebalance."})
 		}
 	}
 	if !o.History.Whole && o.At.Sub(o.History.From) < lookBack {
-		o.Gaps = append(o.Gaps, diagnose.Gap{Part: diagnose.PartHistory, Reason: "The offsets log is compacted."})
+		o.Gaps = append(o.Gaps, observation.Gap{Part: observation.PartHistory, Reason: "The offsets log is compacted."})
 	}
 }
 
-func addLoggedCommits(o *diagnose.Observation, p *diagnose.Partition, log *offsetslog.Log) {
+func addLoggedCommits(o *observation.Observation, p *observation.Partition, log *offsetslog.Log) {
 	if p.Commits = log.Commits(p.PartitionID, o.History.From); len(p.Commits) == 0 && p.Committed != nil {
-		p.Commits = []diagnose.Commit{{Mark: diagnose.Mark{At: o.History.From, Offset: *p.Committed}, Standing: true}}
+		p.Commits = []observation.Commit{{Mark: observation.Mark{At: o.History.From, Offset: *p.Committed}, Standing: true}}
 	}
 }
 
-func addGap(o *diagnose.Observation, part diagnose.Part, acl string) {
+func addGap(o *observation.Observation, part observation.Part, acl string) {
 	if !o.Lacks(part) {
-		o.Gaps = append(o.Gaps, diagnose.Gap{Part: part, Reason: "AUTHORIZATION_FAILED.", Remedy: "Grant this user " + acl + "."})
+		o.Gaps = append(o.Gaps, observation.Gap{Part: part, Reason: "AUTHORIZATION_FAILED.", Remedy: "Grant this user " + acl + "."})
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/offline"
 	"kafkalag/internal/testkit/scenario"
 )
@@ -48,13 +48,13 @@ func (r *Run) Pasted() string {
 func (r *Run) printTable(text *strings.Builder, t time.Duration, commits []int64) {
 	roster := r.rosterAt(t)
 	switch roster.state {
-	case diagnose.Empty:
+	case observation.Empty:
 		fmt.Fprintf(text, "Consumer group '%s' has no active members.\n\n", groupID)
 	case preparingRebalance, reconciling:
 		fmt.Fprintf(text, "Warning: Consumer group '%s' is rebalancing.\n\n", groupID)
 	}
 	owners := make([]*identity, len(r.partitions))
-	if roster.state == diagnose.Stable || r.Scenario.Group.Protocol == scenario.KIP848 {
+	if roster.state == observation.Stable || r.Scenario.Group.Protocol == scenario.KIP848 {
 		for _, s := range roster.seats {
 			for _, p := range s.assigned {
 				owners[p.number] = s.identity
@@ -85,7 +85,7 @@ func (r *Run) askWithPastes() (Answer, error) {
 	if err != nil {
 		return Answer{}, err
 	}
-	observations, err := evidence.Observations()
+	observations, err := evidence.Observations(context.Background())
 	if err != nil {
 		return Answer{}, err
 	}

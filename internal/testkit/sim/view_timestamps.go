@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 )
 
 // These repeat the product's own settings.
@@ -15,7 +15,7 @@ const (
 	lookupRounds                = 8
 )
 
-func (r *Run) partitionOf(id diagnose.PartitionID) *partition {
+func (r *Run) partitionOf(id observation.PartitionID) *partition {
 	first := 0
 	for _, topic := range r.Scenario.Topics {
 		if topic.Name == id.Topic {
@@ -26,24 +26,24 @@ func (r *Run) partitionOf(id diagnose.PartitionID) *partition {
 	return r.partitions[first+int(id.Index)]
 }
 
-func position(p *diagnose.Partition) int64 {
+func position(p *observation.Partition) int64 {
 	if p.Committed == nil {
 		return 0
 	}
 	return *p.Committed
 }
 
-func unread(p *diagnose.Partition) int64 { return p.Log.End - position(p) }
+func unread(p *observation.Partition) int64 { return p.Log.End - position(p) }
 
 // dateFirstUnread dates the worst partitions, and with Read also those whose lag might be only markers.
-func (v *observer) dateFirstUnread(o *diagnose.Observation) {
-	var lagging []*diagnose.Partition
+func (v *observer) dateFirstUnread(o *observation.Observation) {
+	var lagging []*observation.Partition
 	for i := range o.Partitions {
 		if unread(&o.Partitions[i]) > 0 {
 			lagging = append(lagging, &o.Partitions[i])
 		}
 	}
-	slices.SortStableFunc(lagging, func(a, b *diagnose.Partition) int { return cmp.Compare(unread(b), unread(a)) })
+	slices.SortStableFunc(lagging, func(a, b *observation.Partition) int { return cmp.Compare(unread(b), unread(a)) })
 	for rank, p := range lagging {
 		small := unread(p) <= fewMarkers
 		if rank >= datedPartitions && (!small || !v.fullACLs) {
@@ -51,12 +51,12 @@ func (v *observer) dateFirstUnread(o *diagnose.Observation) {
 		}
 		source := v.partitionOf(p.PartitionID)
 		stamp := source.writtenAt(position(p), v.now) + source.topic.Producer.ClockError
-		p.FirstUnread = &diagnose.Dating{At: clock(stamp), Precision: diagnose.Exact}
+		p.FirstUnread = &observation.Dating{At: clock(stamp), Precision: observation.Exact}
 		if !v.fullACLs && stamp > v.now { // timestamp look-ups stop at the present
-			p.FirstUnread = &diagnose.Dating{At: o.At, Precision: diagnose.Estimated}
+			p.FirstUnread = &observation.Dating{At: o.At, Precision: observation.Estimated}
 		}
-		if !v.fullACLs && (small || p.FirstUnread.Precision != diagnose.Exact) {
-			addGap(o, diagnose.PartAge, "Read on the topic")
+		if !v.fullACLs && (small || p.FirstUnread.Precision != observation.Exact) {
+			addGap(o, observation.PartAge, "Read on the topic")
 		}
 	}
 }
@@ -66,21 +66,21 @@ func (v *observer) datedEnd(p *partition, t time.Duration) int64 {
 	return p.end(min(v.now, t-p.topic.Producer.ClockError))
 }
 
-func (v *observer) answerLookups(o *diagnose.Observation) {
+func (v *observer) answerLookups(o *observation.Observation) {
 	misdated := map[string]bool{}
 	for _, p := range v.partitions {
 		misdated[p.Topic] = misdated[p.Topic] || v.datedEnd(p, v.now+futureSlack) < p.end(v.now)
 	}
-	lookUp := func(p *diagnose.Partition, at []time.Time) {
+	lookUp := func(p *observation.Partition, at []time.Time) {
 		if misdated[p.Topic] {
-			if !o.Lacks(diagnose.PartInput) {
-				o.Gaps = append(o.Gaps, diagnose.Gap{Part: diagnose.PartInput, Reason: "Records have timestamps in the future."})
+			if !o.Lacks(observation.PartInput) {
+				o.Gaps = append(o.Gaps, observation.Gap{Part: observation.PartInput, Reason: "Records have timestamps in the future."})
 			}
 			return
 		}
 		source := v.partitionOf(p.PartitionID)
 		for _, t := range at {
-			p.DatedEnds = append(p.DatedEnds, diagnose.Mark{At: t, Offset: v.datedEnd(source, t.Sub(Start))})
+			p.DatedEnds = append(p.DatedEnds, observation.Mark{At: t, Offset: v.datedEnd(source, t.Sub(Start))})
 		}
 	}
 	for round := range lookupRounds {
@@ -102,12 +102,12 @@ func (v *observer) answerLookups(o *diagnose.Observation) {
 		}
 		for i := range o.Partitions {
 			ends := o.Partitions[i].DatedEnds
-			slices.SortFunc(ends, func(a, b diagnose.Mark) int { return a.At.Compare(b.At) })
-			o.Partitions[i].DatedEnds = slices.CompactFunc(ends, func(a, b diagnose.Mark) bool { return a.At.Equal(b.At) })
+			slices.SortFunc(ends, func(a, b observation.Mark) int { return a.At.Compare(b.At) })
+			o.Partitions[i].DatedEnds = slices.CompactFunc(ends, func(a, b observation.Mark) bool { return a.At.Equal(b.At) })
 		}
 	}
 }
 
-func find(o *diagnose.Observation, id diagnose.PartitionID) (int, bool) {
-	return slices.BinarySearchFunc(o.Partitions, id, func(p diagnose.Partition, id diagnose.PartitionID) int { return p.Compare(id) })
+func find(o *observation.Observation, id observation.PartitionID) (int, bool) {
+	return slices.BinarySearchFunc(o.Partitions, id, func(p observation.Partition, id observation.PartitionID) int { return p.Compare(id) })
 }

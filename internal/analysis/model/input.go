@@ -1,0 +1,178 @@
+package model
+
+import (
+	"slices"
+
+	"kafkalag/internal/observation"
+)
+
+// findShape sums the partitions with the most past ends. In a wide group they are a sample, which lends its shape to the rest.
+func (t *Timeline) findShape() {
+	finest := &Partition{}
+	for _, p := range t.Read {
+		if len(p.ends) > len(finest.ends) {
+			finest = p
+		}
+	}
+	t.shape = Map(finest.ends, func(e point) point { return point{at: e.at} })
+	for _, p := range t.Read {
+		if len(p.ends) == len(finest.ends) {
+			for i := range t.shape {
+				t.shape[i].records += p.ends.at(t.shape[i].at)
+			}
+		}
+	}
+	for i := range t.shape { // so that it rises throughout, and time decides where the sample had no input
+		t.shape[i].records += t.shape[i].at / Deploy
+	}
+}
+
+// lendShares gives each partition that a very wide group had no look-up for the usual input of its topic's others.
+func (t *Timeline) lendShares() {
+	if len(t.Partitions) <= widePartitions {
+		return
+	}
+	for parts := range byTopic(t.Read) {
+		dated := Filter(parts, func(p *Partition) bool { return p.dated })
+		from := Most(dated, Never, func(p *Partition) float64 { return p.ends.start() })
+		usual := Median(Map(dated, func(p *Partition) float64 { return p.ends.at(0) - p.ends.at(from) }))
+		for _, p := range parts {
+			if !p.dated && len(p.ends) > 0 && len(dated) > 0 && from < p.ends.start() {
+				p.setEnds(append(p.ends, point{from, max(0, p.ends.at(0)-usual)}))
+				p.dated, p.lent = true, true
+			}
+		}
+	}
+}
+
+// input is the records written to the partitions, counted back from zero at the present. It reaches as far as all are known.
+// With readable, it leaves out those behind an open transaction that the group has come up to.
+func (t *Timeline) input(parts []*Partition, readable bool) curve {
+	from := t.shape.start()
+	for _, p := range parts {
+		if !p.dated && p.Log != nil {
+			from = max(from, p.ends.start())
+		}
+	}
+	shape := t.shape[max(0, slices.IndexFunc(t.shape, func(s point) bool { return s.at >= from })):]
+	in := Map(shape, func(s point) point { return point{at: s.at} })
+	for _, p := range parts {
+		if len(p.ends) < 2 {
+			continue
+		}
+		// Between a partition's own ends, and before them, its input is taken to follow the shape.
+		byShape := curve(Map(p.ends, func(e point) point { return point{t.shape.at(e.at), e.records} }))
+		oldest, present := byShape[0], byShape[len(byShape)-1]
+		last := present.records
+		if readable && p.AtOpenTransaction() {
+			last = float64(p.Position())
+		}
+		for i, s := range shape {
+			end := byShape.at(s.records)
+			if s.records < oldest.at {
+				end = max(0, end-(oldest.at-s.records)*byShape.rate(oldest.at, present.at))
+			}
+			in[i].records += min(0, end-last)
+		}
+	}
+	return in
+}
+
+// InputRate is the mean over a span, or over as much of it as is known.
+func (t *Timeline) InputRate(parts []*Partition, from, to float64) Rate {
+	return t.inputRate(t.input(parts, false), from, to)
+}
+
+func (t *Timeline) inputRate(in curve, from, to float64) Rate {
+	if from = max(from, in.start()); to-from < ClockSlack {
+		return Rate{}
+	}
+	records := in.at(to) - in.at(from)
+	return rateOf(records, chance(records, 1), to-from)
+}
+
+// DeadLetterRates gives the input of each dead-letter topic over a span.
+func (t *Timeline) DeadLetterRates(span float64) map[string]float64 {
+	rates := map[string]float64{}
+	for i := range t.DeadLetters {
+		p := &Partition{Partition: &t.DeadLetters[i]}
+		t.addEnds(p)
+		if rate := p.ends.rate(-span, 0); rate > 0 {
+			rates[p.Topic] += rate
+		}
+	}
+	return rates
+}
+
+// A Stop is steady input that has ceased.
+type Stop struct {
+	Topic string
+	// Since is how long no record is known to have come. Before it, input had run at Rate for Ran.
+	Since, Ran, Rate float64
+}
+
+// missedRecords is how many records steady input would have brought for a silence not to be chance: 1 in 20,000 at random arrivals.
+const missedRecords = 10
+
+// Stops finds the topics whose input ran without a lull and then ceased. One that has had such a lull before is periodic.
+func (t *Timeline) Stops() (stops []Stop) {
+	for parts := range byTopic(t.Read) {
+		in := t.input(parts, false)
+		quiet := slices.IndexFunc(in, func(p point) bool { return p.records == 0 })
+		if quiet < 2 || !parts[0].dated {
+			continue
+		}
+		// The run begins with the topic's first record, or before all that was looked up.
+		first := 0
+		for written := Sum(parts, func(p *Partition) float64 { return p.ends.at(0) }); first < quiet-1 && in[first+1].records <= -written; {
+			first++
+		}
+		run := in[first:quiet]
+		s := Stop{Topic: parts[0].Topic, Since: -in[quiet].at, Ran: run[len(run)-1].at - run[0].at, Rate: run.rate(run[0].at, run[len(run)-1].at)}
+		lull := 0.0
+		for i, began := 1, run[0].at; i < len(run); i++ {
+			if run[i].records > run[i-1].records {
+				began = run[i].at
+			}
+			lull = max(lull, run[i].at-began)
+		}
+		// A topic that was filled before the group read it had no input that could stop.
+		live := t.From > in[quiet-1].at && !t.History.Whole && s.Ran > Several*Restart || Advance(parts, t.From, in[quiet].at) > 0
+		if live && s.Ran >= Restart && s.Since >= max(Restart, Several*lull) && s.Rate*s.Since >= missedRecords {
+			stops = append(stops, s)
+		}
+	}
+	return stops
+}
+
+// byTopic cuts sorted partitions into their topics.
+func byTopic(parts []*Partition) func(yield func([]*Partition) bool) {
+	return func(yield func([]*Partition) bool) {
+		for len(parts) > 0 {
+			n := 1
+			for n < len(parts) && parts[n].Topic == parts[0].Topic {
+				n++
+			}
+			if !yield(parts[:n]) {
+				return
+			}
+			parts = parts[n:]
+		}
+	}
+}
+
+// InputInDoubt is how long to watch, where the input seems to have ended while the group has a backlog, or zero. Records
+// that keep old timestamps, as a mirror writes them, look just the same until the end of the log is seen to move.
+func (t *Timeline) InputInDoubt() float64 {
+	in := t.input(t.Read, true)
+	ended := in.reaches(0)
+	if ended > -Hiccup || len(t.Behind()) == 0 {
+		return 0
+	}
+	return max(1, min(observation.ShortWatch.Seconds(), Several/max(sameMoment, in.rate(in.flatUntil(), ended))))
+}
+
+// IDs names the partitions.
+func IDs(parts []*Partition) []observation.PartitionID {
+	return Map(parts, func(p *Partition) observation.PartitionID { return p.PartitionID })
+}

@@ -1,0 +1,64 @@
+package model
+
+import "slices"
+
+// A Schedule is a job that joins, drains the backlog and leaves, again and again.
+type Schedule struct {
+	Runs int
+	// Run is how long one lasts, Absence the longest time between two, and Since the time since the last one ended.
+	Run, Absence, Since float64
+}
+
+// Schedule is false unless the runs in the history ended cleanly and caught up, with the group empty in between.
+// Absences that double are those of a restart that backs off.
+func (t *Timeline) Schedule() (s Schedule, found bool) {
+	gone := t.Departures()
+	if 2*len(Filter(gone, func(l Lifetime) bool { return l.End >= Silent })) >= len(gone) {
+		return s, false
+	}
+	all := slices.Clone(t.lifetimes)
+	sortBy(all, func(l Lifetime) float64 { return l.Joined })
+	var runs, absences []float64
+	began, ended, drained := max(t.From, all[0].Joined), Never, 0
+	endRun := func() {
+		if runs = append(runs, ended-began); t.drained(began, ended) {
+			drained++
+		}
+	}
+	for i, l := range all {
+		if i > 0 && l.Joined >= ended+ShortestFault && Advance(t.Read, ended+heartbeatSlack, l.Joined-heartbeatSlack) == 0 {
+			endRun()
+			absences = append(absences, l.Joined-ended)
+			s.Absence, began = max(s.Absence, l.Joined-ended), l.Joined
+		}
+		if ended = max(ended, l.Left); !l.Gone {
+			ended = 0
+		}
+	}
+	if s.Runs, s.Since = len(runs)+1, -ended; ended < 0 {
+		endRun()
+	}
+	// The absence before the first run that was seen counts too, if the job had run before it.
+	if first := all[0].Joined; first > t.From && !t.History.Whole {
+		s.Absence = max(s.Absence, first-t.From)
+	}
+	s.Run = Median(runs)
+	backsOff := len(absences) >= Several && slices.IsSorted(absences[:Several]) && absences[Several-1] >= Several*absences[0]
+	return s, !backsOff && Several*drained > 2*len(runs) && (ended < 0 || -began <= Several*max(Restart, s.Run))
+}
+
+// drained reports whether a run left little beside what it committed, on every partition. Where the input of then is not known, it is taken to.
+func (t *Timeline) drained(began, ended float64) bool {
+	var left, committed float64
+	for _, p := range Filter(t.Read, func(p *Partition) bool { return len(p.ends) > 0 && p.ends.start() < ended }) {
+		lag, advance := p.lagAt(ended+t.resolution()), float64(Advance([]*Partition{p}, began-sameMoment, ended+t.resolution()))
+		if _, known := p.offsetAt(began); !known {
+			continue // its first commit counts no records
+		}
+		if advance == 0 && p.lagAt(began) > Several*Marker {
+			return false
+		}
+		left, committed = left+lag, committed+advance
+	}
+	return left <= committed/2+float64(len(t.Read))
+}

@@ -1,0 +1,159 @@
+package model
+
+import (
+	"cmp"
+	"slices"
+)
+
+// A Stall is the partitions of one assignment whose commits stand still while records wait.
+type Stall struct {
+	*Assignment
+	Frozen []*Partition
+	// Still is how long that has lasted, and Limit from when on it is no longer a batch or the time between two commits.
+	Still, Limit float64
+	// Whole is true where none of the owner's partitions moves.
+	Whole bool
+}
+
+// Proven reports whether the silence has passed its limit.
+func (s Stall) Proven() bool { return s.Still >= s.Limit }
+
+// PollInterval is the owner's, or Kafka's default.
+func (a *Assignment) PollInterval() float64 {
+	if a.Owner == nil {
+		return DefaultPollInterval
+	}
+	return cmp.Or(a.Owner.RebalanceTimeout.Seconds(), DefaultPollInterval)
+}
+
+// SilenceLimit is several of the longest batch. Where none was measured, or only for moments, it is the poll interval.
+func (a *Assignment) SilenceLimit() float64 {
+	switch {
+	case a.t.Snapshots: // no number of them measures a batch
+		return LongestCommitInterval
+	case a.LongestBatch == 0 || a.t.Brief():
+		return max(a.PollInterval(), LongestCommitInterval)
+	}
+	// A burst fills the next batch beyond all earlier ones.
+	full, last := 0.0, a.steps[len(a.steps)-1]
+	if pace := a.earlierPace(); pace > 0 && a.Silence > a.Interval {
+		full = ClearlyMore * min(last.left, DefaultBatch) / pace
+	} else if pace == 0 && a.Silence > a.LongestBatch && last.left > Several*max(last.records, a.markers) {
+		full = a.PollInterval()
+	}
+	return max(ShortestFault, min(max(full, Several*a.LongestBatch), max(a.PollInterval(), ClearlyMore*ClearlyMore*a.LongestBatch)))
+}
+
+// Stalls lists the silences that are out of the ordinary, proven or not.
+func (t *Timeline) Stalls() []Stall {
+	t.Assignments()
+	return t.stalls
+}
+
+func (t *Timeline) findStalls() {
+	working := t.Working()
+	// Partitions with no known owner may all have the same one.
+	inTurns := slices.ContainsFunc(working, func(a *Assignment) bool {
+		return a.Owner == nil && a.Lag > 0 && a.Trend != KeepsUp && a.Silence < a.SilenceLimit() && len(a.steps) > 0
+	})
+	for _, a := range working {
+		if s := t.stallOf(a); len(s.Frozen) > 0 && (a.Owner != nil || !inTurns) {
+			t.stalls = append(t.stalls, s)
+		}
+	}
+	for _, s := range t.stalls { // what its owner commits elsewhere is no measure of its capacity
+		s.Trend, s.Capacity = Unknown, Rate{}
+	}
+}
+
+func (t *Timeline) stallOf(a *Assignment) Stall {
+	s := Stall{Assignment: a, Limit: a.SilenceLimit()}
+	if a.Trend == KeepsUp && a.Waited <= s.Limit || a.Trend == Delayed {
+		return s
+	}
+	still := func(p *Partition) float64 {
+		return min(p.WaitedAtLeast(), -max(p.lastBefore(-Never, p.changed), t.From), t.Stable())
+	}
+	waiting := Filter(a.Partitions, (*Partition).Waits)
+	s.Still = Most(waiting, 0, still)
+	s.Frozen = Filter(waiting, func(p *Partition) bool { return still(p) >= min(s.Still/2, s.Limit) })
+	if s.Whole = a.Silence >= min(s.Still/2, s.Limit); s.Whole {
+		s.Still = a.Silence
+	}
+	rest := Filter(a.Partitions, func(p *Partition) bool { return !slices.Contains(s.Frozen, p) })
+	// A member reads one partition's fetch to the end before the next, so the wait counts only since it last had another backlog.
+	if !s.Whole {
+		others := t.Flow(rest)
+		s.Still = min(s.Still, -others.lastBacklog(s.Limit/Several))
+		// No record or pause holds most of a member's partitions: it is too busy to reach them.
+		if others.Trend != KeepsUp || len(s.Frozen) > max(Several, len(rest)) {
+			s.Frozen = nil
+		}
+	}
+	if t.Snapshots && s.Still > 0 && t.outlastsCommits(s) {
+		s.Limit = min(s.Limit, s.Still)
+	}
+	if !t.Timed && s.Limit > s.Still {
+		s.Limit = -Never
+	}
+	if s.Still <= max(Hiccup, 2*a.LongestBatch) && (len(a.steps) > 0 || a.Trend != Unknown || s.Still == 0) {
+		s.Frozen = nil
+	}
+	return s
+}
+
+// lastBacklog is when a commit last left records behind that had waited so long, or Never.
+func (f *Flow) lastBacklog(waited float64) float64 {
+	for i, s := range slices.Backward(f.steps) {
+		before := f.Lag + f.in.at(s.from) - f.work[i].records
+		old := s.left > max(s.records, f.in.at(s.at)-f.in.at(s.at-waited)+float64(len(f.Partitions))) && f.seen(s)
+		if old || f.t.Snapshots && before > max(DefaultBatch, s.records/2) {
+			return s.at
+		}
+	}
+	return Never
+}
+
+// manyIntervals is how many times the input between two snapshots must wait for no commit interval to explain
+// it. A minute is the longest common one, and nobody takes two snapshots less than five seconds apart.
+const manyIntervals = 12
+
+// outlastsCommits judges a silence between snapshots by its records. A commit that keeps up is a clock:
+// it moves by at least one interval's input, so more than that must not wait on another partition.
+func (t *Timeline) outlastsCommits(s Stall) bool {
+	frozen, waiting := t.input(s.Frozen, true), float64(Backlog(s.Frozen))
+	arrived := -frozen.at(-s.Still)
+	if waiting <= DefaultBatch && s.Whole || t.Timed && s.Still < ShortestFault {
+		return false
+	}
+	if !s.Whole || slices.ContainsFunc(t.Working(), func(a *Assignment) bool { return a.Trend == KeepsUp && a.LastMove() > -s.Still }) {
+		return waiting > ClearlyMore*arrived || slices.ContainsFunc(t.Working(), func(a *Assignment) bool {
+			return a.Trend == KeepsUp && len(Filter(a.steps, func(other step) bool { return other.from >= -s.Still })) > Several
+		})
+	}
+	return Advance(t.Read, t.From, 0) == 0 && arrived > DefaultBatch && waiting >= manyIntervals*arrived
+}
+
+// Silent is how long the owner has not committed at all, not even a repeat of an offset.
+func (s Stall) Silent() float64 { return -Most(s.Partitions, s.t.From, (*Partition).LastCommit) }
+
+// TransactionLimit is how long a transaction may hold a partition: several times as long as earlier ones did, where those show.
+func (t *Timeline) TransactionLimit(p *Partition) float64 {
+	earlier := &Flow{Lag: float64(p.Unread()), t: t, in: t.input([]*Partition{p}, false)}
+	earlier.addSteps([]*Partition{p})
+	if earlier.measureBatches(); earlier.LongestBatch == 0 || t.Brief() {
+		return max(UsualTransaction, Several*earlier.LongestBatch)
+	}
+	return min(LongestTransaction, max(ShortestFault, Several*earlier.LongestBatch))
+}
+
+// RebalanceLimit is how long a rebalance may wait for the members' batches in hand.
+func (t *Timeline) RebalanceLimit() float64 {
+	if working := t.Working(); len(working) > 0 {
+		return Most(working, 0, (*Assignment).SilenceLimit)
+	}
+	if t.Consumes() && !t.Snapshots {
+		return DefaultPollInterval
+	}
+	return LongestCommitInterval
+}

@@ -1,0 +1,28 @@
+package rule
+
+import (
+	"kafkalag/internal/analysis/model"
+	"kafkalag/internal/words"
+)
+
+var delayedConsumption = Rule{
+	Code:     "delayed-consumption",
+	Signal:   "Every record waits the same time for its commit, as on a retry topic that is read late by design.",
+	Unlike:   "A capacity that is only just short, where the wait keeps growing.",
+	Measures: []Measure{waitingTime},
+	check:    checkDelayedConsumption,
+}
+
+func checkDelayedConsumption(q *inquiry) answer {
+	delayed := model.Filter(q.Working(), func(a *model.Assignment) bool { return a.Trend == model.Delayed })
+	if len(delayed) == 0 {
+		return ruledOut
+	}
+	delay := model.Median(model.Map(delayed, func(a *model.Assignment) float64 { return a.Delay }))
+	f := newFinding(StatusOK, "Each record is committed %s after it was written, and that wait does not grow: the service reads late by design.", span(delay))
+	f.note("On %s commits follow the input of %s at that distance.", nameAll(model.PartitionsIn(delayed)), words.Rate(model.Demand(delayed).Value))
+	f.number("delay_seconds", delay)
+	f.rival("The consumers are exactly as fast as the input, and never gain on an old backlog.", "See whether the code waits for a record's timestamp, as a retry topic's listener does.", "too-few-consumers", "slow-processing")
+	f.advise("Change nothing if the delay is meant. Alert on a wait that is longer than it, not on a count of records.", "")
+	return holds(f)
+}

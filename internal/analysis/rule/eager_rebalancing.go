@@ -1,0 +1,50 @@
+package rule
+
+import (
+	"slices"
+
+	"kafkalag/internal/observation"
+	"kafkalag/internal/quote"
+)
+
+var eagerRebalancing = Rule{
+	Code:     "eager-rebalancing",
+	Signal:   "A classic group's assignor takes every partition from every member at each rebalance.",
+	Unlike:   "The cause of a storm: it only makes each rebalance cost more.",
+	Measures: []Measure{metadata},
+	check:    checkEagerRebalancing,
+}
+
+// eagerAssignors leaves out custom ones, of which nothing is known.
+var eagerAssignors = []string{"range", "roundrobin", "sticky", "RoundRobinAssigner", "rack-affinity"}
+
+func checkEagerRebalancing(q *inquiry) answer {
+	alone := q.Group.State == observation.Stable && len(q.Group.Members) == 1 && len(q.Departures()) == 0
+	if q.Group.Type != observation.Classic || !q.Consumes() || !slices.Contains(eagerAssignors, q.Group.Assignor) || alone {
+		return ruledOut
+	}
+	f := newFinding(StatusOK, "Each rebalance stops every member, not only those whose partitions move.")
+	f.note("The group's assignor is %s.", quote.Name(q.Group.Assignor))
+	f.Remedies = []Remedy{cooperativePath(q.LikelyClient())}
+	return holds(f)
+}
+
+func cooperativePath(client string) Remedy {
+	const twoRolls = "One or two rolling deploys. Rebalance listeners then get only the partitions that changed."
+	switch client {
+	case "librdkafka":
+		return Remedy{
+			Action: "Set partition.assignment.strategy to cooperative-sticky, or move to group.protocol=consumer, which can be rolled.",
+			Cost:   "The assignor cannot be rolled: stop all members, then start all. Callbacks must assign incrementally.",
+		}
+	case "kafka-python":
+		return Remedy{Action: "Use CooperativeStickyAssignor, from kafka-python 3.0.", Cost: "It cannot be rolled: stop all members, then start all."}
+	case "franz-go", "sarama":
+		return Remedy{Action: "List the cooperative-sticky balancer (sarama: from 1.61) before the present one, roll, then remove the old one.", Cost: twoRolls}
+	case "kafka-go", "kafkajs", "aiokafka":
+		return Remedy{Action: "Keep rebalances rare: this client has no cooperative mode."}
+	case "":
+		return Remedy{Action: "Move to the cooperative assignor if the client has one. For Java, tune_consumer gives the safe steps.", Cost: "It depends on the client."}
+	}
+	return Remedy{Action: "Move to CooperativeStickyAssignor. tune_consumer gives the step that is safe now.", Cost: twoRolls}
+}

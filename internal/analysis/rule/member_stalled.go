@@ -1,0 +1,28 @@
+package rule
+
+import (
+	"slices"
+
+	"kafkalag/internal/analysis/model"
+)
+
+var memberStalled = Rule{
+	Code:     "member-stalled",
+	Signal:   "No commit of one member has moved for several times its longest batch while records wait for it, and the other members move.",
+	Unlike:   "A slow member, whose commits move on one partition at a time; a rare slow record.",
+	Measures: []Measure{batchTime},
+	Cure:     "Find what that member waits for.",
+	check:    checkMemberStalled,
+}
+
+func checkMemberStalled(q *inquiry) answer {
+	return q.judgeStalls(oneMember, "Take a thread dump of the member that has stopped committing.", func(stalls []model.Stall, _ []*model.Partition) *Finding {
+		f := newFinding(StatusError, "Member %s holds its partitions and commits no progress, while the others do.", series(stalls, func(s model.Stall) string { return ownerName(s.Assignment) }))
+		if slices.ContainsFunc(stalls, func(s model.Stall) bool { return len(s.Frozen) == 1 }) {
+			f.rival("One record fails every time, since it has only one partition.", "See whether its log names the same offset again and again.", "partition-stalled", "poison-record")
+		}
+		f.Remedies = []Remedy{threadDump}
+		f.advise("Then restart that member alone. If the partitions' next owner stalls too, a record is at fault.", "A rebalance, and its batch in hand is processed again.")
+		return f
+	})
+}

@@ -1,0 +1,99 @@
+package rule
+
+import (
+	"slices"
+
+	"kafkalag/internal/analysis/model"
+	"kafkalag/internal/observation"
+)
+
+var noConsumers = Rule{
+	Code:     "no-consumers",
+	Signal:   "No members and no commits, for longer than a restart. At lag 0 it is a warning: the service may be scaled to zero.",
+	Unlike:   "The empty half of a storm; a restart that backs off; a job between two runs; consumers that assign partitions themselves.",
+	Measures: []Measure{memberLifetime, waitingTime},
+	Explains: slices.Concat([]string{"eager-rebalancing"}, symptoms),
+	Cure:     "Start the service, or find why it exits.",
+	check:    checkNoConsumers,
+}
+
+func checkNoConsumers(q *inquiry) answer {
+	if q.Group.State != observation.Empty || !q.Group.ReadsTopics() || q.Lacks(observation.PartMembers) || q.Manual {
+		return ruledOut
+	}
+	idle := min(q.Stable(), -model.Most(q.Read, model.Never, (*model.Partition).LastCommit))
+	waiting := model.Filter(q.Read, (*model.Partition).Waits)
+	neverJoined := q.Group.Type == observation.Classic && q.Group.ProtocolType == ""
+	gone := q.Departures()
+	evicted := len(gone) > 0 && gone[len(gone)-1].End >= model.Silent && gone[len(gone)-1].End != model.SessionTimeout && idle < 2*max(model.Restart, gone[len(gone)-1].Held)
+	// Samples must outlast a restart that backs off. Until records have waited for several of those, a job may be between two runs.
+	runs, drained := q.Schedule()
+	oneRun := drained && runs.Runs == 1 && (gone[len(gone)-1].Joined > model.Never || runs.Run < model.Several*model.Restart && !q.Brief())
+	young := slices.ContainsFunc(waiting, func(p *model.Partition) bool { return p.WaitedAtLeast() < model.Several*model.LongestBackOff })
+	unseen := q.History.Source == observation.FromWatching && !neverJoined && (len(waiting) > 0 || len(q.Read) == 0 || q.InputRate(q.Read, -model.Deploy, 0).Value > 0) &&
+		((len(gone) == 0 || q.Brief()) && (young || idle < model.ClearlyMore*model.LongestBackOff) || oneRun && young)
+	if q.Brief() || idle < model.Restart {
+		q.watch(observation.ShortWatch.Seconds())
+	}
+	churn, _ := q.Churn()
+	const check = "See whether the service runs, and whether its restart count rises."
+	switch {
+	case neverJoined && q.betweenCheckpoints(waiting):
+		q.watchLonger()
+		return open("It has never had members, and committed lately. See whether a job that assigns partitions itself uses this group id.", model.UsualCommitInterval)
+	case evicted || unseen || churn.Suspect && idle < model.ClearlyMore*model.LongestBackOff:
+		q.watchLonger()
+		return open(check, max(model.Restart, model.ClearlyMore*model.LongestBackOff-idle))
+	case q.Snapshots && (idle < model.Hiccup && q.From < 0 || model.Advance(q.Read, q.From, 0) > 0 && idle == 0):
+		return open(check, model.Restart)
+	case !q.Snapshots && idle < observation.ShortWatch.Seconds() && (q.Watched == 0 || idle < q.Watched.Seconds()):
+		return open(check, model.Restart)
+	}
+
+	f := newFinding(StatusStop, "The group has no members, so nothing is being consumed.")
+	if len(waiting) == 0 {
+		f.status, f.Message = StatusWarn, "The group has no members. No backlog is seen yet, but new records will not be consumed."
+	}
+	if idle > 0 {
+		f.note("It has had no member and no commit %s.", q.lasting(idle))
+		q.timed(f, "idle_seconds", idle)
+	} else {
+		f.note("The paste shows no member.")
+	}
+	if neverJoined || q.Snapshots {
+		f.rival("A job that assigns partitions itself, as Flink and Spark do, is running and commits rarely.", "See whether the service or such a job runs.", healthy)
+	}
+	if !neverJoined && (idle < model.Deploy || q.Snapshots) {
+		f.rival("It is between two restarts that back off, or in the empty half of a storm.", check, "rebalance-storm", "poison-record")
+	}
+	if !neverJoined && (len(gone) == 0 && idle < observation.LogLookBack.Seconds() || oneRun) {
+		f.rival("It is a job that runs on a schedule.", "See whether a scheduler or an autoscaler starts it.", healthy)
+	}
+	f.advise("Start the service, or find why it exits or cannot reach the cluster. If it is scaled to zero on purpose, nothing is wrong.",
+		"By default Kafka deletes the offsets of a group that stays empty for seven days.")
+	q.noteRefusals(f)
+	f.avoid(neverReset)
+	return holds(f)
+}
+
+// betweenCheckpoints reports whether somebody committed, within the last minute or so, up to the
+// end of logs that are being written steadily. That is a job at work rather than an operator.
+func (q *inquiry) betweenCheckpoints(waiting []*model.Partition) bool {
+	return len(waiting) > 0 && !slices.ContainsFunc(waiting, func(p *model.Partition) bool {
+		_, waited := p.Waited()
+		arrived := q.InputRate([]*model.Partition{p}, -model.Hiccup, 0).Value * (waited + 1)
+		return waited > model.UsualCommitInterval || p.Position() == p.Log.Start || float64(p.Unread()) > 2*arrived
+	})
+}
+
+// noteRefusals says why consumers could not join, where their logs tell.
+func (q *inquiry) noteRefusals(f *Finding) {
+	if len(q.Logged(observation.LogOtherProtocol)) > 0 {
+		f.note("The log shows that a consumer was refused for its protocol.")
+		f.advise("Give all consumers of the group an assignor in common, and the same protocol.", "")
+	}
+	if len(q.Logged(observation.LogBadTimeout)) > 0 {
+		f.note("The log shows that a consumer was refused for its session timeout.")
+		f.advise("Set session.timeout.ms within the brokers' group.min.session.timeout.ms and group.max.session.timeout.ms.", "")
+	}
+}

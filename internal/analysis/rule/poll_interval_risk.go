@@ -1,0 +1,43 @@
+package rule
+
+import (
+	"kafkalag/internal/analysis/model"
+	"kafkalag/internal/words"
+)
+
+var pollIntervalRisk = Rule{
+	Code:     "poll-interval-risk",
+	Signal:   "Batches from a backlog take 80% of the poll interval or more.",
+	Unlike:   "Rare commits on a timer, or that clear the lag, which are no batches.",
+	Measures: []Measure{batchTime},
+	check:    checkPollIntervalRisk,
+}
+
+// riskyShare of the poll interval leaves less room than the time of a batch commonly varies by.
+const riskyShare = 0.8
+
+func checkPollIntervalRisk(q *inquiry) answer {
+	var worst *model.Assignment
+	var batch float64
+	for _, a := range q.Working() {
+		// A member that stays in the group through a longer gap polls in between.
+		long := a.BatchesOver(riskyShare * a.PollInterval())
+		if took := model.Median(long); a.Owner != nil && a.Trend != model.Delayed && took <= a.PollInterval()+model.ClockSlack && took > batch {
+			worst, batch = a, took
+		}
+	}
+	if worst == nil || !hasPollWatchdog(q.LikelyClient()) {
+		return ruledOut
+	}
+	f := newFinding(StatusWarn, "A batch takes %s, which is %.0f%% of max.poll.interval.ms. One that takes longer removes its member from the group.", span(batch), 100*batch/worst.PollInterval())
+	f.note("That is the time between the commits of %s while it has a backlog. Its poll interval is %s.", ownerName(worst), words.Millis(model.Duration(worst.PollInterval())))
+	f.number("batch_seconds", batch)
+	f.number("rebalance_timeout_ms", 1000*worst.PollInterval())
+	if worst.Owner.RebalanceTimeout == 0 {
+		f.rival("Its poll interval is longer than Kafka's default, which was assumed.", "See what max.poll.interval.ms is in the service's config.", healthy)
+	} else {
+		f.rival("It polls more often than it commits.", "See whether the code commits after each poll.", healthy)
+	}
+	f.advise(q.smallerBatches(), "A redeploy, and more commits.")
+	return holds(f)
+}

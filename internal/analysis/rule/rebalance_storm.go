@@ -1,0 +1,216 @@
+package rule
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"kafkalag/internal/analysis/model"
+	"kafkalag/internal/observation"
+	"kafkalag/internal/words"
+)
+
+var rebalanceStorm = Rule{
+	Code: "rebalance-storm",
+	Signal: "Members leave or rejoin round after round, and it has not stopped. " +
+		"How long they lasted points to the poll interval, the session timeout or restarts, and their logs confirm it.",
+	Unlike:   "A deploy or a scaling step, which touches each member once; a scheduled job; a member that is replaced now and then in a group that is short of capacity anyway.",
+	Measures: []Measure{memberLifetime},
+	Explains: slices.Concat([]string{"no-consumers", "rebalance-blocked", "unowned-partitions", "open-transaction", "idle-members", "stale-offsets"}, symptoms),
+	Cure:     "The members do not leave for slow work: find why they restart or freeze.",
+	check:    checkRebalanceStorm,
+}
+
+const pollLogCheck = `Search a consumer's log for "poll timeout has expired" (librdkafka: MAXPOLL).`
+
+func checkRebalanceStorm(q *inquiry) answer {
+	storm, rages := q.Storm()
+	if !rages || !storm.Sure {
+		q.watchMembers()
+	}
+	if !rages {
+		return q.stormAhead()
+	}
+	if q.shortAnyway(storm) {
+		return ruledOut
+	}
+	if didWork(storm) && storm.End == model.Closed && q.Rebalancing() && q.Total().Trend != model.Drains && q.Total().Waited > storm.Cycle {
+		q.watchLonger()
+		return open("Once this rebalance has ended, see whether the members keep up between two restarts.", 0)
+	}
+	f := newFinding(q.stormStatus(storm), "Members keep leaving the group and joining it again")
+	q.noteRounds(f, storm)
+	q.explainEnds(f, storm)
+	if f.status == StatusStop {
+		f.note("No commit has moved, so each round processes the same records again.")
+	}
+	switch {
+	case q.Snapshots && storm.Log != nil && q.From < 0 && q.Changed == model.Never:
+		f.rival("The members stayed the same in the pastes, so the storm is over if those are later than the logs.", "Give pastes with their times, and the present logs.", healthy)
+	case !storm.Sure && storm.End != model.PollTimeout:
+		f.rival("Deploys that follow one another.", "See whether the service was deployed then.", healthy)
+	case !storm.Sure:
+		f.rival("The batches were slow for a while, and are so no longer.", "Call again after two poll intervals.", healthy)
+	case len(q.Group.Members) > 0 && q.Live() && q.Stable() > storm.Calm/2:
+		f.rival("A fix was just deployed: nothing has changed for "+span(q.Stable())+".", "verify_fix tells when it has held.", healthy)
+	}
+	f.avoid("Do not add consumers or threads until the group is stable: each one that joins causes another rebalance.", neverReset)
+	return holds(f)
+}
+
+// stormAhead is open while a batch may yet outlast the poll interval, or a member that it removed may come back.
+func (q *inquiry) stormAhead() answer {
+	for _, s := range q.Stalls() {
+		if !s.Proven() && s.Whole && s.Owner != nil && s.Still < s.PollInterval() {
+			return open("A batch that outlasts max.poll.interval.ms ends with the member's removal. "+pollLogCheck, min(s.Limit, s.PollInterval())-s.Still+model.Hiccup)
+		}
+	}
+	if churn, _ := q.Churn(); churn.Suspect || q.leftInTheWatch() || q.Snapshots && q.Changed > model.Never && len(q.Behind()) > 0 || q.Group.State == observation.Empty && !q.Manual && q.Group.ProtocolType != "" && q.Group.ReadsTopics() || q.Rebalancing() {
+		return open("Members come and go in a storm. "+pollLogCheck, 0)
+	}
+	return ruledOut
+}
+
+// leftInTheWatch reports whether all that is known of a group with a backlog is one watch, in which a member left.
+func (q *inquiry) leftInTheWatch() bool {
+	return q.Brief() && len(q.Departures()) > 0 && len(q.Behind()) > 0
+}
+
+// didWork reports whether most members did real work before they were replaced.
+func didWork(storm model.Churn) bool {
+	worked := model.Filter(storm.Lifetimes, func(l model.Lifetime) bool { return l.Progressed && !l.Evicted && l.Length() >= model.ShortestFault })
+	return 2*len(worked) > len(storm.Lifetimes)
+}
+
+// shortAnyway reports whether they could not keep up even if they stayed.
+func (q *inquiry) shortAnyway(storm model.Churn) bool {
+	return didWork(storm) && len(q.allShortfalls()) > 0
+}
+
+func (q *inquiry) stormStatus(storm model.Churn) Status {
+	total := q.Total()
+	switch since := max(storm.Start, -storm.Calm, q.From); {
+	case q.LagIsPartial():
+		return StatusError
+	case total.Lag > 0 && total.Waited >= -since && since < 0 && storm.Rounds > 0 && model.Advance(q.Read, since, 0) == 0:
+		return StatusStop
+	case total.Waited > max(model.Hiccup, storm.Cycle) && total.Trend != model.Drains || q.Snapshots && total.Lag > model.DefaultBatch:
+		return StatusError
+	}
+	return StatusWarn
+}
+
+func (q *inquiry) noteRounds(f *Finding, storm model.Churn) {
+	switch {
+	case q.History.Source != "" && storm.Rounds > 0 && (storm.Log == nil || storm.Stated && len(q.Departures()) > 0):
+		// Each departure causes a rebalance, seen or not.
+		atLeast, rebalances := "", q.Rebalances(storm.Start)
+		if q.History.Source == observation.FromWatching {
+			atLeast, rebalances = "At least ", max(rebalances, storm.Rounds)
+		}
+		f.note("%s%s in %s, in a round every %s; the last %s ago.", atLeast, words.Count(rebalances, "rebalance"), span(-storm.Start), span(storm.Cycle), span(-storm.Last))
+		f.number("rebalances", float64(rebalances))
+		f.number("span_seconds", -storm.Start)
+		if f.number("cycle_seconds", storm.Cycle); storm.Log != nil {
+			f.note("The logs state %s.", endNames[storm.End])
+		}
+	case storm.Log != nil:
+		noteLogged(f, storm, endNames[storm.End])
+	default:
+		f.note("The members or the state changed %s in %s.", words.Count(q.Rebalances(q.From), "time"), words.Count(len(q.Pastes), "paste"))
+	}
+}
+
+var endNames = map[model.End]string{
+	model.UnknownEnd: "a rebalance", model.Closed: "a restart", model.SessionTimeout: "a session timeout", model.PollTimeout: "a poll timeout",
+}
+
+// explainEnds completes the message, and gives the remedies for the way in which members leave.
+func (q *inquiry) explainEnds(f *Finding, storm model.Churn) {
+	if len(storm.Lifetimes) == 0 {
+		f.Message = "The same members keep rebalancing the group."
+		f.advise(`Find what asks for it: a subscription or a pattern's topics that keep changing, or calls of enforceRebalance. The log line "Request joining group due to" tells.`, "")
+		return
+	}
+	alike := storm.Alike()
+	last := alike[len(alike)-1]
+	poll, session := last.Member.RebalanceTimeout, last.Member.SessionTimeout
+	timed := q.Live() && !last.Rough && (storm.Log == nil || len(q.Departures()) > 0)
+	lasted := func(than string, timeout time.Duration) {
+		if !timed {
+			return
+		}
+		if timeout > 0 {
+			than = fmt.Sprintf(", %s of %s", than, words.Millis(timeout))
+		} else {
+			than = ""
+		}
+		f.note("%d of the %d that left lasted about %s%s.", len(alike), len(storm.Lifetimes), span(storm.Held()), than)
+		if f.number("member_lasted_seconds", storm.Held()); poll > 0 {
+			f.number("rebalance_timeout_ms", float64(poll.Milliseconds()))
+		}
+	}
+	switch {
+	case storm.End == model.PollTimeout && !hasPollWatchdog(q.LikelyClient()):
+		f.Message += ", because they are too busy to rejoin within the rebalance timeout."
+		lasted("which is their rebalance timeout", poll)
+		f.advise("Take fewer records at a time, so that the work in hand ends within half the rebalance timeout.", "A redeploy.")
+	case storm.End == model.PollTimeout:
+		f.Message += ", because a batch takes longer than max.poll.interval.ms."
+		lasted("which is their poll interval (max.poll.interval.ms)", poll)
+		q.adviseSmallerBatches(f, storm)
+		f.avoid("Do not change session.timeout.ms or the heartbeat: they do not govern the time between polls.")
+	case storm.End == model.SessionTimeout:
+		f.Message += ", because their heartbeats stop."
+		lasted("which is their session timeout", session)
+		f.advise("Find what kills or freezes the processes: out-of-memory kills, failed liveness probes, long garbage collections, "+
+			"or, in KafkaJS and aiokafka, a handler that blocks the heartbeat. If they ran on, look at the network and the coordinator's broker.", "")
+		f.avoid("Do not raise session.timeout.ms for a process that dies: its partitions would only wait longer.")
+	case storm.End == model.Closed:
+		f.Message += ", and no timeout is at fault: they are being closed or restarted."
+		lasted("and left within their poll interval", poll)
+		f.advise("Find what restarts them: a crash loop, a failing liveness probe, an autoscaler that "+
+			"flaps, or code that makes a new consumer for each task. The service's exit codes and last log lines tell.", "")
+		f.avoid("Do not change timeouts or the batch size: neither ends these members.")
+		if last.Member.InstanceID != "" && last.Back == last.Left {
+			f.rival("Two consumers share a group.instance.id, and fence each other.", `Search the consumers' logs for "fenced".`, "duplicate-instance-id")
+		}
+	case timed:
+		f.Message += "."
+		lasted("", 0)
+		f.note("If that is the service's max.poll.interval.ms, its batches take too long.")
+		f.rival("The processes crash, perhaps on one record, or are restarted.", pollLogCheck+" With no such line, look at its restart count.", "poison-record")
+		q.adviseSmallerBatches(f, storm)
+	default:
+		f.Message += ", and what was given does not say why."
+		if q.Snapshots {
+			f.rival("One record crashes whoever reads it.", crashLogCheck, "poison-record")
+		}
+		f.advise("Give the consumers' and the coordinator's logs, at level INFO: they tell a poll timeout from a lost session or a restart. "+
+			"The text of CommitFailedException does not: it blames the poll interval whatever removed the member.", "")
+	}
+}
+
+// hasPollWatchdog is false for the libraries that never leave a group for polling late.
+func hasPollWatchdog(client string) bool {
+	return !slices.Contains([]string{"franz-go", "sarama", "kafka-go", "kafkajs"}, client)
+}
+
+func (q *inquiry) adviseSmallerBatches(f *Finding, storm model.Churn) {
+	if bound := storm.BatchAtMost(); bound > 0 {
+		f.note("They came back %s after starting their last batch, so a batch takes at most that.", span(bound))
+		f.number("batch_at_most_seconds", bound)
+	}
+	f.advise(q.smallerBatches(), "A redeploy, and more commits.")
+	f.advise("Raise the poll interval only if a single record needs it.", "A hung member then blocks each rebalance for that long.")
+}
+
+func (q *inquiry) smallerBatches() string {
+	switch client := q.LikelyClient(); {
+	case client == "librdkafka" || !hasPollWatchdog(client):
+		return "Take fewer records between two polls, so that they are done within half the poll interval. This client has no max.poll.records: the batch is set in the code."
+	case client == "kafka-python" || client == "aiokafka":
+		return "Lower max_poll_records until a full batch takes at most half the poll interval."
+	}
+	return "Lower max.poll.records until a full batch takes at most half the poll interval. tune_consumer works it out and gives the diff."
+}

@@ -1,0 +1,130 @@
+package rule
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"golang.org/x/tools/txtar"
+
+	"kafkalag"
+	"kafkalag/internal/analysis/model"
+)
+
+var update = flag.Bool("update", false, "rewrite the table in docs/findings.md, and the answers in testdata")
+
+func TestACauseComesBeforeWhatItHides(t *testing.T) {
+	codes := model.Map(All, func(r Rule) string { return r.Code })
+	for i, r := range All {
+		if slices.Index(codes, r.Code) != i || r.Signal == "" || r.Unlike == "" || len(r.Measures) == 0 {
+			t.Errorf("%s is doubled or undocumented", r.Code)
+		}
+		for _, hidden := range r.Explains {
+			if slices.Index(codes, hidden) <= i {
+				t.Errorf("%s hides %s, which does not come after it", r.Code, hidden)
+			}
+		}
+		if !strings.Contains(kafkalag.Skill, "`"+r.Code+"`") {
+			t.Errorf("SKILL.md does not mention %s", r.Code)
+		}
+	}
+}
+
+func TestFindingsPageIsCurrent(t *testing.T) {
+	const path = "../../../docs/findings.md"
+	table := "<!-- rules -->\n| Code | Signal | Not to be confused with | Measures | Hides |\n|---|---|---|---|---|\n"
+	for _, r := range All {
+		hides := strings.Replace(strings.Join(r.Explains, ", "), strings.Join(symptoms, ", "), "all symptoms", 1)
+		measures := strings.Join(model.Map(r.Measures, func(m Measure) string { return string(m) }), ", ")
+		table += fmt.Sprintf("| `%s` | %s | %s | %s | %s |\n", r.Code, r.Signal, r.Unlike, measures, hides)
+	}
+	table += "\nThe symptoms are " + strings.Join(symptoms, ", ") + ".\n<!-- end -->"
+	page, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	before, after := regexp.MustCompile(`(?s)<!-- rules -->.*<!-- end -->`).FindString(string(page)), table
+	if *update && before != "" {
+		if err := os.WriteFile(path, []byte(strings.Replace(string(page), before, after, 1)), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	} else if diff := cmp.Diff(before, after); diff != "" {
+		t.Errorf("run go test ./internal/analysis/rule -update\n%s", diff)
+	}
+}
+
+// Each rule has a file of two stories that differ a little: one in which it holds, and a near miss.
+func TestEachRuleHoldsAndHasANearMiss(t *testing.T) {
+	for _, r := range All {
+		t.Run(r.Code, func(t *testing.T) {
+			path := filepath.Join("testdata", r.Code+".txtar")
+			archive, err := txtar.ParseFile(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			var answers strings.Builder
+			for i, name := range []string{"holds", "near miss"} {
+				d := Diagnose(tell(string(archive.Files[i].Data)))
+				found := holdsAmong(d.Findings, r.Code)
+				if archive.Files[i].Name != name || (found != nil) != (i == 0) {
+					t.Errorf("%s: %s", name, d.Summary)
+				}
+				fmt.Fprintf(&answers, "%s: %s %s\n", name, d.Status, model.Map(d.Findings, func(f Finding) string { return f.Code + "/" + f.Confidence }))
+				if fmt.Fprintf(&answers, "  %s\n", d.Summary); found != nil {
+					fmt.Fprintf(&answers, "  - %s\n", strings.Join(found.Evidence, "\n  - "))
+				}
+			}
+			recorded := txtar.Format(archive)
+			archive.Files = append(archive.Files[:2], txtar.File{Name: "answers", Data: []byte(answers.String())})
+			if *update {
+				err = os.WriteFile(path, txtar.Format(archive), 0o600)
+			} else if diff := cmp.Diff(string(recorded), string(txtar.Format(archive))); diff != "" {
+				t.Errorf("if this is meant, run go test ./internal/analysis/rule -update\n%s", diff)
+			}
+			if err != nil {
+				t.Fatal(err)
+			}
+		})
+	}
+}
+
+func TestVerifyMentionsWarningsAndFailsOnNeither(t *testing.T) {
+	for _, r := range []Rule{pollIntervalRisk, inputStopped} {
+		archive, err := txtar.ParseFile(filepath.Join("testdata", r.Code+".txtar"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if v := Verify(tell(string(archive.Files[0].Data))); !v.Passed || len(v.Warnings) != 1 || !strings.Contains(v.Summary, r.Code) {
+			t.Errorf("%s: %+v", r.Code, v)
+		}
+	}
+}
+
+func TestOnsetSaysWhatChanged(t *testing.T) {
+	const members = "member a .. orders-0\nmember b .. orders-1\n"
+	const keptUp = "commits orders-0,orders-1 ..-900 every=5\n"
+	for want, story := range map[model.Change]string{
+		model.InputChanged:      "input orders-0,orders-1 10 -900=30\n" + members + keptUp + "commits orders-0,orders-1 -900.. every=5 rate=20",
+		model.ProcessingChanged: "input orders-0,orders-1 10\n" + members + keptUp + "commits orders-0,orders-1 -900.. every=5 rate=6",
+		model.MembersChanged: "input orders-0,orders-1 10\nmember a .. orders-0,orders-1\nmember b ..-900 orders-1\n" + keptUp +
+			"commits orders-0,orders-1 -900.. every=5 rate=6",
+	} {
+		d := Diagnose(tell(story))
+		if d.Onset == nil || d.Onset.Change != want || d.Onset.At < "2026-03-07T11:44:45Z" || d.Onset.At > "2026-03-07T11:45:15Z" {
+			t.Errorf("want %s at 11:45, got %+v: %s", want, d.Onset, d.Summary)
+		}
+	}
+}
+
+func TestARecoveredGroupMentionsTheEpisode(t *testing.T) {
+	d := Diagnose(tell("input orders-0 10\nmember a .. orders-0\ncommits orders-0 ..-1800 every=5\ncommits orders-0 -1200.. every=5 rate=30"))
+	if d.Status != StatusOK || !regexp.MustCompile(`A backlog of at least [45],\d{3} records cleared at 11:4[45]`).MatchString(d.Summary) || d.Headroom < 2.5 || d.Headroom > 3 {
+		t.Errorf("headroom %v: %s", d.Headroom, d.Summary)
+	}
+}

@@ -1,0 +1,39 @@
+package rule
+
+import (
+	"slices"
+
+	"kafkalag/internal/analysis/model"
+	"kafkalag/internal/observation"
+	"kafkalag/internal/quote"
+	"kafkalag/internal/words"
+)
+
+var sharedGroupID = Rule{
+	Code:     "shared-group-id",
+	Signal:   "Members subscribe to different topics. It is information, unless one subscription's storm rebalances the others.",
+	Unlike:   "Several listeners in one service, which is normal and stays information.",
+	Measures: []Measure{metadata, memberLifetime},
+	Cure:     "Give each service a group of its own.",
+	check:    checkSharedGroupID,
+}
+
+func checkSharedGroupID(q *inquiry) answer {
+	subscriptionOf := func(m observation.Member) string { return series(slices.Sorted(slices.Values(m.Topics)), quote.Text) }
+	var storming []string
+	if storm, rages := q.Storm(); rages {
+		storming = model.Map(storm.Lifetimes, func(l model.Lifetime) string { return subscriptionOf(l.Member) })
+	}
+	all := slices.Compact(slices.Sorted(slices.Values(append(model.Map(q.LatestMembers(), subscriptionOf), storming...))))
+	if all = model.Filter(all, func(topics string) bool { return topics != "" }); len(all) < 2 {
+		return ruledOut
+	}
+	f := newFinding(StatusOK, "Members read different topics under one group id. That is normal for the listeners of one service.")
+	// Under KIP-848 a member whose partitions stay does not notice the others.
+	if calm := model.Filter(all, func(topics string) bool { return !slices.Contains(storming, topics) }); q.Group.Type == observation.Classic && len(calm) > 0 && len(calm) < len(all) {
+		f = newFinding(StatusWarn, "The storm of one subscription's members also rebalances those that read %s, because they share the group id.", calm[0])
+		f.advise("Give each service a group id of its own. Stop it and copy its offsets to the new id first.", "Without the copy, the new group replays or skips its topics.")
+	}
+	f.note("%s: %s.", words.Count(len(all), "subscription"), series(all, func(topics string) string { return "[" + topics + "]" }))
+	return holds(f)
+}

@@ -1,0 +1,89 @@
+package analysis_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"kafkalag/internal/analysis/rule"
+	"kafkalag/internal/testkit/scenario"
+	"kafkalag/internal/testkit/sim"
+)
+
+// wrongInSlice is the most answers of one view that are wrong today, without those that the view cannot get right.
+const wrongInSlice = 4
+
+// These seeds were used while developing, so they guard against a step back and measure nothing. docs/accuracy.md has the score on others.
+const sliceSeeds, propertySeeds = 200, 60
+
+func TestSimulatedGroups(t *testing.T) {
+	t.Parallel()
+	// Each floor is the share of this slice that is right, less two answers.
+	floors := map[sim.View]float64{sim.OffsetsLog: 95.5, sim.Sampled: 86.5, sim.FirstCall: 54, sim.Pastes: 49.5}
+	scores := map[sim.View]*sim.Score{}
+	for _, view := range sim.Views {
+		scores[view] = new(sim.Score)
+	}
+	for seed := range uint64(sliceSeeds) {
+		run := sim.Generate(seed)
+		for _, view := range sim.Views {
+			answer, err := run.Ask(view)
+			if err != nil {
+				t.Fatal(err)
+			}
+			verdict, err := run.Judge(answer)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if scores[view].Add(verdict); verdict.Sure {
+				t.Errorf("seed %d, %s: sure of a wrong fault: %s", seed, view, answer.Diagnosis.Summary)
+			}
+			if d := answer.Diagnosis; (d.Status == rule.StatusUnknown) != (d.CallAgainSeconds > 0) || d.Status != rule.StatusUnknown && len(d.Candidates) > 0 {
+				t.Errorf("seed %d, %s: candidates and a time to call again come with UNKNOWN: %+v", seed, view, d)
+			}
+		}
+	}
+	for view, s := range scores {
+		t.Logf("%s: %+v", view, *s)
+		if s.Percent(s.Right) < floors[view] || s.Wrong-s.Blind > wrongInSlice || s.Sized-s.SizedRight > 1 || s.Sized == 0 {
+			t.Errorf("%s: %.1f%% right: %+v", view, s.Percent(s.Right), *s)
+		}
+	}
+}
+
+// cause is the first fault that the offsets log shows, or else the status.
+func cause(t *testing.T, s scenario.Scenario) string {
+	answer, err := sim.Simulate(s).Ask(sim.OffsetsLog)
+	if err != nil {
+		t.Fatal(err)
+	}
+	d := answer.Diagnosis
+	if i := slices.IndexFunc(d.Findings, func(f rule.Finding) bool { return f.Severity != "info" }); i >= 0 {
+		return d.Findings[i].Code
+	}
+	return string(d.Status)
+}
+
+// A stretched group shows less of its life in the hour that is read, so its verdict may give way to UNKNOWN, and to nothing else.
+func TestScaleChangesNoVerdict(t *testing.T) {
+	t.Parallel()
+	for name, scale := range map[string]func(scenario.Scenario) scenario.Scenario{
+		"half as slow again":    func(s scenario.Scenario) scenario.Scenario { return s.Stretched(1.5) },
+		"ten times the traffic": func(s scenario.Scenario) scenario.Scenario { return s.Multiplied(10) },
+	} {
+		var open []string
+		for seed := range uint64(propertySeeds) {
+			s := sim.Generate(seed).Scenario
+			switch before, after := cause(t, s), cause(t, scale(s)); {
+			case before == after:
+			case before == string(rule.StatusUnknown) || after == string(rule.StatusUnknown):
+				open = append(open, fmt.Sprint(seed))
+			default:
+				t.Errorf("seed %d, %s: %s became %s: %s", seed, name, before, after, s.Summary())
+			}
+		}
+		if len(open) > propertySeeds/20 {
+			t.Errorf("%s: UNKNOWN for only one of the two with seeds %s", name, open)
+		}
+	}
+}
