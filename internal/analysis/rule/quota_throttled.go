@@ -21,7 +21,8 @@ var quotaThrottled = Rule{
 }
 
 // quotaFit is the factor within which a rate of bytes counts as a quota's. A broker averages over its windows, and the size of records is sampled.
-const quotaFit = 1.5
+// The broker also counts each response's framing and the batch that it cuts short, which for small fetches is up to wastedFetch times the records.
+const quotaFit, wastedFetch = 1.5, 2
 
 const throttleCheck = "See whether the consumers' fetch-throttle-time-avg is above zero."
 
@@ -39,7 +40,9 @@ func checkQuotaThrottled(q *inquiry) answer {
 		})
 		fetched := fetch.RecordBytes * model.Sum(sharing, (*model.Assignment).Sustained)
 		allowed := quota.BytesPerSecond * float64(max(1, min(fetch.Leaders, len(model.PartitionsIn(sharing)))))
-		if fetched*quotaFit < allowed || fetched > allowed*quotaFit || !slices.ContainsFunc(short, func(a *model.Assignment) bool { return slices.Contains(sharing, a) }) {
+		// A throttled consumer works in bursts, so its measured rate is far from exact.
+		doubt := fetch.RecordBytes * model.Sum(sharing, func(a *model.Assignment) float64 { return a.Capacity.High - a.Capacity.Value })
+		if (fetched+doubt)*wastedFetch < allowed || fetched-doubt > allowed*quotaFit || !slices.ContainsFunc(short, func(a *model.Assignment) bool { return slices.Contains(sharing, a) }) {
 			continue
 		}
 		f := newFinding(StatusError, "A fetch quota of %s bytes/s for %s holds the consumers below their input.", words.Number(quota.BytesPerSecond), quota.Entity)
