@@ -15,13 +15,7 @@ import (
 	"kafkalag/internal/terminal"
 )
 
-// gcPercent is below Go's 100, since a diagnosis of a wide group makes much garbage and the server runs beside an editor.
-const gcPercent = 50
-
 func main() {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
-	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := execute(ctx)
 	stop()
