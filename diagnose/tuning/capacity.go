@@ -68,10 +68,14 @@ func (t *tuner) sizeGroup() error {
 
 // sizeByHeadroom answers for a group that keeps up. Its past bursts bound its capacity from below, which is never a reason to add partitions.
 func (t *tuner) sizeByHeadroom() {
-	if t.Live == nil || t.TargetRate == 0 || t.pace.InputRate == 0 || t.timeline.Headroom() == 0 {
+	if t.Live == nil || t.TargetRate == 0 || t.pace.InputRate == 0 {
 		return
 	}
-	headroom, needed := t.timeline.Headroom(), t.timeline.Needed(t.TargetRate/t.pace.InputRate)
+	headroom := t.timeline.Headroom()
+	if headroom == 0 {
+		return
+	}
+	needed := t.timeline.Needed(t.TargetRate / t.pace.InputRate)
 	t.plan.Capacity = fmt.Sprintf("Past bursts and catch-ups show that the group can take at least %s times its input of %s.", words.Number(headroom), words.Rate(t.pace.InputRate))
 	if partitions := cmp.Or(t.Partitions, t.pace.Partitions); needed.High <= max(partitions, needed.Low) {
 		t.plan.ConsumersNeeded, t.plan.PartitionsNeeded = needed.High, partitions

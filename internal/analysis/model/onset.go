@@ -24,8 +24,6 @@ type Onset struct {
 	At            float64
 	Change        Change
 	Before, After float64
-	// Input is the rate since.
-	Input float64
 }
 
 // Onset dates the largest backlog that does not drain. It is false where that began before the history.
@@ -52,7 +50,7 @@ func (t *Timeline) Onset() (Onset, bool) {
 	}
 	from := max(o.At-span, t.From, f.in.flatUntil())
 	before, after := t.inputRate(f.in, from, o.At), f.Demand
-	if o.Input = after.Value; !before.Known {
+	if !before.Known {
 		return o, true
 	}
 	// The last commit without a backlog comes a little before or after what caused one.

@@ -80,9 +80,9 @@ func (t *Timeline) stallOf(a *Assignment) Stall {
 	if s.Whole = a.Silence >= min(s.Still/2, s.Limit); s.Whole {
 		s.Still = a.Silence
 	}
-	rest := Filter(a.Partitions, func(p *Partition) bool { return !slices.Contains(s.Frozen, p) })
 	// A member reads one partition's fetch to the end before the next, so the wait counts only since it last had another backlog.
 	if !s.Whole {
+		rest := Filter(a.Partitions, func(p *Partition) bool { return !slices.Contains(s.Frozen, p) })
 		others := t.Flow(rest)
 		s.Still = min(s.Still, -others.lastBacklog(s.Limit/Several))
 		// No record or pause holds most of a member's partitions: it is too busy to reach them.
