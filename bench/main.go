@@ -13,8 +13,8 @@ import (
 	"os/signal"
 	"runtime"
 
-	"kafkalag/internal/kafkatest"
-	"kafkalag/internal/mcptest"
+	"kafkalag/internal/testkit/kafkatest"
+	"kafkalag/internal/testkit/mcptest"
 )
 
 var (

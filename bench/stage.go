@@ -16,8 +16,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"golang.org/x/sync/errgroup"
 
-	"kafkalag/internal/kafkatest"
-	"kafkalag/internal/offsetslog"
+	"kafkalag/internal/source/offsetslog"
+	"kafkalag/internal/testkit/kafkatest"
 )
 
 const (

@@ -11,8 +11,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"kafkalag/internal/kafkatest"
-	"kafkalag/internal/offsetslog"
+	"kafkalag/internal/source/offsetslog"
+	"kafkalag/internal/testkit/kafkatest"
 )
 
 // TestIncidentsOfTheCluster has three brokers, of which the last is killed. Its offsets log is compacted every few seconds.

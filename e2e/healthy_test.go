@@ -9,7 +9,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"kafkalag/internal/kafkatest"
+	"kafkalag/internal/testkit/kafkatest"
 )
 
 const cooperativeJava = "partition.assignment.strategy=org.apache.kafka.clients.consumer.CooperativeStickyAssignor"

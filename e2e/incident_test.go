@@ -14,11 +14,11 @@ import (
 	"time"
 
 	"kafkalag/internal/analysis/rule"
-	"kafkalag/internal/cluster"
-	"kafkalag/internal/connection"
-	"kafkalag/internal/kafkatest"
 	"kafkalag/internal/observation"
-	"kafkalag/internal/recording"
+	"kafkalag/internal/source/cluster"
+	"kafkalag/internal/source/connection"
+	"kafkalag/internal/testkit/kafkatest"
+	"kafkalag/internal/testkit/recording"
 )
 
 var (

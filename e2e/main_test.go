@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"kafkalag/internal/kafkatest"
-	"kafkalag/internal/mcptest"
+	"kafkalag/internal/testkit/kafkatest"
+	"kafkalag/internal/testkit/mcptest"
 	_ "kafkalag/tools" // so that a change to the binary's code voids a cached pass
 )
 

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"kafkalag/internal/kafkatest"
-	"kafkalag/internal/mcptest"
+	"kafkalag/internal/testkit/kafkatest"
+	"kafkalag/internal/testkit/mcptest"
 )
 
 // A group reads 100 records, is stopped while 500 more arrive, and then catches up with those and 200 more.

@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"kafkalag/internal/kafkatest"
-	"kafkalag/internal/mcptest"
+	"kafkalag/internal/testkit/kafkatest"
+	"kafkalag/internal/testkit/mcptest"
 )
 
 // A story is a service of three Java consumers whose batches of 500 take 12.5 s, against a poll interval of 8 s.

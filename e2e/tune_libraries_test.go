@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/tools/txtar"
 
-	"kafkalag/internal/kafkatest"
+	"kafkalag/internal/testkit/kafkatest"
 )
 
 func applyDiff(t *testing.T, workspace, diff string) {

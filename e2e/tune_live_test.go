@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"kafkalag/internal/kafkatest"
-	"kafkalag/internal/mcptest"
+	"kafkalag/internal/testkit/kafkatest"
+	"kafkalag/internal/testkit/mcptest"
 )
 
 // TestTuneCuresALibrdkafkaStorm names neither the client, the file nor the time that a record takes.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/invopop/jsonschema"
 
-	"kafkalag/internal/quote"
+	"kafkalag/internal/text/quote"
 )
 
 // decodeArguments checks raw against the schema and fills args. Unlike the library's validator, it names the

@@ -7,9 +7,9 @@ import (
 
 	"kafkalag/internal/analysis/model"
 	"kafkalag/internal/analysis/rule"
+	"kafkalag/internal/app/offline"
 	"kafkalag/internal/observation"
-	"kafkalag/internal/offline"
-	"kafkalag/internal/quote"
+	"kafkalag/internal/text/quote"
 )
 
 var diagnoseGroup = tool[diagnosisArgs, diagnosisResult]{

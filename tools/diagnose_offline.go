@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"kafkalag/internal/analysis/rule"
+	"kafkalag/internal/app/offline"
 	"kafkalag/internal/observation"
-	"kafkalag/internal/offline"
-	"kafkalag/internal/quote"
-	"kafkalag/internal/words"
+	"kafkalag/internal/text/quote"
+	"kafkalag/internal/text/words"
 )
 
 var diagnoseOffline = tool[offlineArgs, diagnosisResult]{

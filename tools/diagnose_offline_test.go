@@ -12,12 +12,12 @@ import (
 	"strings"
 	"testing"
 
-	"kafkalag/internal/capture"
-	"kafkalag/internal/connection"
-	"kafkalag/internal/offline"
-	"kafkalag/internal/prometheus"
-	"kafkalag/internal/recording"
-	"kafkalag/internal/workspace"
+	"kafkalag/internal/app/offline"
+	"kafkalag/internal/service/workspace"
+	"kafkalag/internal/source/capture"
+	"kafkalag/internal/source/connection"
+	"kafkalag/internal/source/prometheus"
+	"kafkalag/internal/testkit/recording"
 )
 
 const pastedHeader = "GROUP TOPIC PARTITION CURRENT-OFFSET LOG-END-OFFSET LAG CONSUMER-ID HOST CLIENT-ID\n"

@@ -9,12 +9,12 @@ import (
 
 	"kafkalag/internal/analysis/model"
 	"kafkalag/internal/analysis/rule"
-	"kafkalag/internal/offsetslog"
+	"kafkalag/internal/source/offsetslog"
 
-	"kafkalag/internal/cluster"
 	"kafkalag/internal/observation"
-	"kafkalag/internal/quote"
-	"kafkalag/internal/words"
+	"kafkalag/internal/source/cluster"
+	"kafkalag/internal/text/quote"
+	"kafkalag/internal/text/words"
 )
 
 var groupHistory = tool[historyArgs, historyResult]{

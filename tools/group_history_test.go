@@ -13,10 +13,10 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"kafkalag/internal/capture"
-	"kafkalag/internal/connection"
 	"kafkalag/internal/observation"
-	"kafkalag/internal/prometheus"
+	"kafkalag/internal/source/capture"
+	"kafkalag/internal/source/connection"
+	"kafkalag/internal/source/prometheus"
 )
 
 func TestPrometheusFailsNothingAndIsAskedOnlyWhereItHelps(t *testing.T) {

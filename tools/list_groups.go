@@ -6,11 +6,11 @@ import (
 	"slices"
 
 	"kafkalag/internal/analysis/rule"
-	"kafkalag/internal/cluster"
 	"kafkalag/internal/observation"
-	"kafkalag/internal/offsetslog"
-	"kafkalag/internal/quote"
-	"kafkalag/internal/words"
+	"kafkalag/internal/source/cluster"
+	"kafkalag/internal/source/offsetslog"
+	"kafkalag/internal/text/quote"
+	"kafkalag/internal/text/words"
 )
 
 var listGroups = tool[listArgs, listResult]{

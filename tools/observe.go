@@ -3,8 +3,8 @@ package tools
 import (
 	"time"
 
-	"kafkalag/internal/cluster"
 	"kafkalag/internal/observation"
+	"kafkalag/internal/source/cluster"
 )
 
 // defaultLookBack holds a dozen cycles of a storm at the default poll interval.

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"slices"
 
-	"kafkalag/internal/cluster"
 	"kafkalag/internal/observation"
-	"kafkalag/internal/quote"
-	"kafkalag/internal/words"
+	"kafkalag/internal/source/cluster"
+	"kafkalag/internal/text/quote"
+	"kafkalag/internal/text/words"
 )
 
 var partitionLag = tool[lagArgs, lagResult]{

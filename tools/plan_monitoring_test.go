@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"kafkalag/internal/exporters"
+	"kafkalag/internal/monitoring/exporters"
 )
 
 var monitoringKinds = []string{"alerts", "dashboard", "keda", "jmx", "alertmanager"}

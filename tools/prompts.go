@@ -7,7 +7,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
-	"kafkalag/internal/quote"
+	"kafkalag/internal/text/quote"
 	"kafkalag/skill"
 )
 

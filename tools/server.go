@@ -7,10 +7,10 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/mark3labs/mcp-go/server"
 
-	"kafkalag/internal/cluster"
-	"kafkalag/internal/connection"
-	"kafkalag/internal/prometheus"
-	"kafkalag/internal/workspace"
+	"kafkalag/internal/service/workspace"
+	"kafkalag/internal/source/cluster"
+	"kafkalag/internal/source/connection"
+	"kafkalag/internal/source/prometheus"
 	"kafkalag/skill"
 )
 

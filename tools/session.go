@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"kafkalag/diagnose"
-	"kafkalag/internal/cluster"
 	"kafkalag/internal/observation"
+	"kafkalag/internal/source/cluster"
 )
 
 // longestWatch is for a person, whom no client's timeout binds. It is the look-back: what a longer watch saw first would not be judged.

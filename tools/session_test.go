@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"kafkalag/internal/connection"
-	"kafkalag/internal/mcptest"
+	"kafkalag/internal/source/connection"
+	"kafkalag/internal/testkit/mcptest"
 )
 
 func TestSessionLiftsTheLimitsOfAgents(t *testing.T) {

@@ -26,9 +26,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kafkalag"
-	"kafkalag/internal/connection"
-	"kafkalag/internal/mcptest"
-	"kafkalag/internal/workspace"
+	"kafkalag/internal/service/workspace"
+	"kafkalag/internal/source/connection"
+	"kafkalag/internal/testkit/mcptest"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files in testdata")

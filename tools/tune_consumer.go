@@ -13,11 +13,11 @@ import (
 	"kafkalag/internal/analysis/model"
 
 	"kafkalag/diagnose/tuning"
-	"kafkalag/internal/cluster"
 	"kafkalag/internal/observation"
-	"kafkalag/internal/quote"
 	"kafkalag/internal/service"
-	"kafkalag/internal/words"
+	"kafkalag/internal/source/cluster"
+	"kafkalag/internal/text/quote"
+	"kafkalag/internal/text/words"
 )
 
 var tuneConsumer = tool[tuneArgs, tuneResult]{

@@ -17,9 +17,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"golang.org/x/tools/txtar"
 
-	"kafkalag/internal/clients"
-	"kafkalag/internal/mcptest"
-	"kafkalag/internal/workspace"
+	"kafkalag/internal/service/clients"
+	"kafkalag/internal/service/workspace"
+	"kafkalag/internal/testkit/mcptest"
 )
 
 // A project is a workspace, with an agent that has no broker.

@@ -14,11 +14,11 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 	"pgregory.net/rapid"
 
-	"kafkalag/internal/clients"
-	"kafkalag/internal/mcptest"
-	_ "kafkalag/internal/seeded"
 	"kafkalag/internal/service"
-	"kafkalag/internal/workspace"
+	"kafkalag/internal/service/clients"
+	"kafkalag/internal/service/workspace"
+	"kafkalag/internal/testkit/mcptest"
+	_ "kafkalag/internal/testkit/seeded"
 )
 
 // A shape writes settings in one format. Noise are lines that may stand between them.

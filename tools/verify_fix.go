@@ -5,7 +5,7 @@ import (
 
 	"kafkalag/internal/analysis/rule"
 	"kafkalag/internal/observation"
-	"kafkalag/internal/quote"
+	"kafkalag/internal/text/quote"
 )
 
 var verifyFix = tool[watchArgs, verifyResult]{

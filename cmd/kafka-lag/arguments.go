@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"kafkalag/internal/quote"
-	"kafkalag/internal/terminal"
-	"kafkalag/internal/workspace"
+	"kafkalag/internal/render/terminal"
+	"kafkalag/internal/service/workspace"
+	"kafkalag/internal/text/quote"
 	"kafkalag/tools"
 )
 

@@ -12,10 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kafkalag/internal/capture"
 	"kafkalag/internal/observation"
-	"kafkalag/internal/quote"
-	"kafkalag/internal/terminal"
+	"kafkalag/internal/render/terminal"
+	"kafkalag/internal/source/capture"
+	"kafkalag/internal/text/quote"
 )
 
 func captureCommand(s *settings) *cobra.Command {

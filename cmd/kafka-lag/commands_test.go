@@ -17,7 +17,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"kafkalag/internal/mcptest"
+	"kafkalag/internal/testkit/mcptest"
 	"kafkalag/tools"
 )
 

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kafkalag/internal/cluster"
-	"kafkalag/internal/quote"
+	"kafkalag/internal/source/cluster"
+	"kafkalag/internal/text/quote"
 	"kafkalag/tools"
 )
 

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kafkalag/internal/demo"
+	"kafkalag/internal/app/demo"
 )
 
 var errDemoOffline = errors.New("the demo connects to an embedded cluster on loopback, and --offline forbids every connection; leave out that flag, and unset KAFKA_LAG_OFFLINE")

@@ -6,7 +6,7 @@ import (
 
 	"kafkalag/internal/analysis/rule"
 	"kafkalag/internal/observation"
-	"kafkalag/internal/view"
+	"kafkalag/internal/render/view"
 )
 
 // An exitCode is a verdict that was printed already. The codes are those of a Nagios check.

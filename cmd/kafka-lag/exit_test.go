@@ -4,7 +4,7 @@ import (
 	"errors"
 	"testing"
 
-	"kafkalag/internal/view"
+	"kafkalag/internal/render/view"
 )
 
 func TestVerdictsThatAreHardToStage(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kafkalag/internal/terminal"
+	"kafkalag/internal/render/terminal"
 )
 
 func main() {

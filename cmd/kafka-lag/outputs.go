@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kafkalag/internal/quote"
-	"kafkalag/internal/report"
-	"kafkalag/internal/terminal"
-	"kafkalag/internal/view"
+	"kafkalag/internal/render/report"
+	"kafkalag/internal/render/terminal"
+	"kafkalag/internal/render/view"
+	"kafkalag/internal/text/quote"
 )
 
 // An output is a flag with which a person has part of a result written to disk. The tools themselves write nothing.

@@ -8,7 +8,7 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 	"github.com/spf13/cobra"
 
-	"kafkalag/internal/demo"
+	"kafkalag/internal/app/demo"
 	"kafkalag/tools"
 )
 

@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"kafkalag/internal/connection"
-	"kafkalag/internal/prometheus"
-	"kafkalag/internal/workspace"
+	"kafkalag/internal/service/workspace"
+	"kafkalag/internal/source/connection"
+	"kafkalag/internal/source/prometheus"
 	"kafkalag/tools"
 )
 

@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"kafkalag/internal/app/offline"
 	"kafkalag/internal/observation"
-	"kafkalag/internal/offline"
-	"kafkalag/internal/terminal"
-	"kafkalag/internal/view"
-	"kafkalag/internal/workspace"
+	"kafkalag/internal/render/terminal"
+	"kafkalag/internal/render/view"
+	"kafkalag/internal/service/workspace"
 	"kafkalag/tools"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"kafkalag/internal/clients"
+	"kafkalag/internal/service/clients"
 )
 
 const (

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"kafkalag/diagnose"
-	"kafkalag/internal/quote"
-	"kafkalag/internal/words"
+	"kafkalag/internal/text/quote"
+	"kafkalag/internal/text/words"
 )
 
 const (

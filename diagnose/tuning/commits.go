@@ -3,7 +3,7 @@ package tuning
 import (
 	"slices"
 
-	"kafkalag/internal/clients"
+	"kafkalag/internal/service/clients"
 )
 
 // fitCommits turns auto commit off only for code that commits: otherwise the next restart would replay or skip the topic.

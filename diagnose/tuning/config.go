@@ -6,7 +6,7 @@ import (
 	"strconv"
 
 	"kafkalag/diagnose"
-	"kafkalag/internal/clients"
+	"kafkalag/internal/service/clients"
 )
 
 // numbers holds a value for each numeric key.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"kafkalag/diagnose"
-	"kafkalag/internal/clients"
+	"kafkalag/internal/service/clients"
 )
 
 const (

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"kafkalag/internal/clients"
-	"kafkalag/internal/words"
+	"kafkalag/internal/service/clients"
+	"kafkalag/internal/text/words"
 )
 
 // planRollout puts a stable group before a larger one, since each added consumer causes a rebalance.

@@ -10,8 +10,8 @@ import (
 	"kafkalag/internal/analysis/model"
 
 	"kafkalag/diagnose"
-	"kafkalag/internal/clients"
-	"kafkalag/internal/words"
+	"kafkalag/internal/service/clients"
+	"kafkalag/internal/text/words"
 )
 
 // speed is the time for one record. Zero is unknown.

@@ -11,7 +11,7 @@ import (
 	"kafkalag/internal/observation"
 
 	"kafkalag/diagnose"
-	"kafkalag/internal/clients"
+	"kafkalag/internal/service/clients"
 )
 
 // Input is what is known of a service. A zero field is unknown.

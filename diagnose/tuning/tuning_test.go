@@ -8,8 +8,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"kafkalag/diagnose"
-	"kafkalag/internal/clients"
-	"kafkalag/internal/recording"
+	"kafkalag/internal/service/clients"
+	"kafkalag/internal/testkit/recording"
 )
 
 type config = map[string]string

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"kafkalag/internal/demo"
-	"kafkalag/internal/kafkatest"
+	"kafkalag/internal/app/demo"
+	"kafkalag/internal/testkit/kafkatest"
 	"kafkalag/tools"
 )
 

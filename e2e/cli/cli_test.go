@@ -13,12 +13,12 @@ import (
 	"testing"
 	"time"
 
-	_ "kafkalag/internal/report" // these three, so that a change to the binary's code voids a cached pass
-	_ "kafkalag/internal/terminal"
+	_ "kafkalag/internal/render/report" // these three, so that a change to the binary's code voids a cached pass
+	_ "kafkalag/internal/render/terminal"
 	_ "kafkalag/tools"
 
-	"kafkalag/internal/kafkatest"
-	"kafkalag/internal/mcptest"
+	"kafkalag/internal/testkit/kafkatest"
+	"kafkalag/internal/testkit/mcptest"
 )
 
 const group = "order_processing_group"

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"kafkalag/internal/kafkatest"
+	"kafkalag/internal/testkit/kafkatest"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"kafkalag/internal/kafkatest"
+	"kafkalag/internal/testkit/kafkatest"
 )
 
 func TestWrongListener(t *testing.T) {

@@ -15,8 +15,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"kafkalag/internal/kafkatest"
-	"kafkalag/internal/mcptest"
+	"kafkalag/internal/testkit/kafkatest"
+	"kafkalag/internal/testkit/mcptest"
 	_ "kafkalag/tools" // so that a change to the binary's code voids a cached pass
 )
 

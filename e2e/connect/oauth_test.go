@@ -17,7 +17,7 @@ import (
 	"testing"
 	"time"
 
-	"kafkalag/internal/kafkatest"
+	"kafkalag/internal/testkit/kafkatest"
 )
 
 const (

@@ -13,7 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/sasl/plain"
 
-	"kafkalag/internal/kafkatest"
+	"kafkalag/internal/testkit/kafkatest"
 )
 
 const (

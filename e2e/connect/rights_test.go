@@ -16,10 +16,10 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"kafkalag/internal/cluster"
-	"kafkalag/internal/connection"
-	"kafkalag/internal/kafkatest"
 	"kafkalag/internal/observation"
+	"kafkalag/internal/source/cluster"
+	"kafkalag/internal/source/connection"
+	"kafkalag/internal/testkit/kafkatest"
 )
 
 func addUser(t *testing.T, name, password string) {

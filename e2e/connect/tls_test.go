@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"kafkalag/internal/testcert"
+	"kafkalag/internal/testkit/testcert"
 )
 
 const storePassword = "canary-store"

@@ -13,10 +13,10 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"kafkalag/internal/cluster"
-	"kafkalag/internal/connection"
-	"kafkalag/internal/kafkatest"
 	"kafkalag/internal/observation"
+	"kafkalag/internal/source/cluster"
+	"kafkalag/internal/source/connection"
+	"kafkalag/internal/testkit/kafkatest"
 )
 
 // observe reads a group as a user, or with every permission if that is blank.

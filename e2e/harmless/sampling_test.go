@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"kafkalag/internal/kafkatest"
-	"kafkalag/internal/mcptest"
+	"kafkalag/internal/testkit/kafkatest"
+	"kafkalag/internal/testkit/mcptest"
 )
 
 // The clients of this broker's tap authenticate, so that ACLs can hide the offsets log from them as hosted Kafka does.

@@ -17,7 +17,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"kafkalag/internal/monitoring"
-	"kafkalag/internal/quote"
+	"kafkalag/internal/text/quote"
 )
 
 // oddIDs are group ids that Kafka accepts, and that mean something in one of the languages that they are placed in.

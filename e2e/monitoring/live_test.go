@@ -14,8 +14,8 @@ import (
 
 	v1 "github.com/prometheus/client_golang/api/prometheus/v1"
 
-	"kafkalag/internal/kafkatest"
-	"kafkalag/internal/mcptest"
+	"kafkalag/internal/testkit/kafkatest"
+	"kafkalag/internal/testkit/mcptest"
 	_ "kafkalag/tools" // so that a change to the binary's code voids a cached pass
 )
 

@@ -15,7 +15,7 @@ import (
 
 	"kafkalag/internal/monitoring"
 	"kafkalag/internal/observation"
-	"kafkalag/internal/recording"
+	"kafkalag/internal/testkit/recording"
 )
 
 var allExporters = []string{"kafka-exporter", "kminion", "burrow", "kafka-lag-exporter", "klag"}

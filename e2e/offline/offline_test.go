@@ -17,11 +17,11 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"kafkalag/internal/capture"
-	"kafkalag/internal/connection"
-	"kafkalag/internal/kafkatest"
-	"kafkalag/internal/mcptest"
 	"kafkalag/internal/observation"
+	"kafkalag/internal/source/capture"
+	"kafkalag/internal/source/connection"
+	"kafkalag/internal/testkit/kafkatest"
+	"kafkalag/internal/testkit/mcptest"
 	"kafkalag/tools"
 )
 

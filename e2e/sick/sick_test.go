@@ -15,9 +15,9 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"kafkalag/internal/kafkatest"
-	"kafkalag/internal/mcptest"
-	"kafkalag/internal/offsetslog"
+	"kafkalag/internal/source/offsetslog"
+	"kafkalag/internal/testkit/kafkatest"
+	"kafkalag/internal/testkit/mcptest"
 )
 
 type args = mcptest.Args

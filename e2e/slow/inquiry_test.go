@@ -11,9 +11,9 @@ import (
 	"testing"
 	"time"
 
-	"kafkalag/internal/connection"
-	"kafkalag/internal/kafkatest"
-	"kafkalag/internal/mcptest"
+	"kafkalag/internal/source/connection"
+	"kafkalag/internal/testkit/kafkatest"
+	"kafkalag/internal/testkit/mcptest"
 	"kafkalag/internal/testkit/replay"
 	"kafkalag/internal/testkit/stage"
 )

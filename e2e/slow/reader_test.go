@@ -12,9 +12,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"kafkalag/internal/cluster"
-	"kafkalag/internal/connection"
 	"kafkalag/internal/observation"
+	"kafkalag/internal/source/cluster"
+	"kafkalag/internal/source/connection"
 	"kafkalag/internal/testkit/replay"
 )
 

@@ -15,8 +15,8 @@ import (
 	"testing"
 	"time"
 
-	"kafkalag/internal/kafkatest"
-	"kafkalag/internal/mcptest"
+	"kafkalag/internal/testkit/kafkatest"
+	"kafkalag/internal/testkit/mcptest"
 	"kafkalag/internal/testkit/replay"
 	"kafkalag/internal/testkit/stage"
 )

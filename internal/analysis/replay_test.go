@@ -19,8 +19,8 @@ import (
 	"pgregory.net/rapid"
 
 	"kafkalag/internal/analysis/rule"
-	"kafkalag/internal/recording"
-	_ "kafkalag/internal/seeded"
+	"kafkalag/internal/testkit/recording"
+	_ "kafkalag/internal/testkit/seeded"
 )
 
 // recordings are observations of real incidents, by file name. The real-Kafka suite makes them with -record.

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"runtime"
 
-	"kafkalag/internal/mcpconfig"
+	"kafkalag/internal/install/mcpconfig"
 	"kafkalag/skill"
 )
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"kafkalag"
-	"kafkalag/internal/mcpconfig"
-	"kafkalag/internal/quote"
+	"kafkalag/internal/install/mcpconfig"
+	"kafkalag/internal/text/quote"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"kafkalag"
-	"kafkalag/internal/mcpconfig"
+	"kafkalag/internal/install/mcpconfig"
 	"kafkalag/skill"
 )
 

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"kafkalag/internal/mcpconfig"
-	"kafkalag/internal/quote"
+	"kafkalag/internal/install/mcpconfig"
+	"kafkalag/internal/text/quote"
 )
 
 // maxNameLength keeps a server's name and a tool's together under Cursor's limit of 60 characters.

@@ -10,7 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"kafkalag/internal/quote"
+	"kafkalag/internal/text/quote"
 )
 
 // A Setting is one of the flags that serve takes.

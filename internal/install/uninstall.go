@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"kafkalag/internal/quote"
+	"kafkalag/internal/text/quote"
 )
 
 // Uninstall plans to remove an entry, and the skill if no other entry uses it.

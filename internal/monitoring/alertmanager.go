@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strconv"
 
-	"kafkalag/internal/quote"
+	"kafkalag/internal/text/quote"
 )
 
 // routeFile is a whole configuration, so that amtool can check it.

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"kafkalag/internal/exporters"
+	"kafkalag/internal/monitoring/exporters"
 	"kafkalag/internal/observation"
-	"kafkalag/internal/words"
+	"kafkalag/internal/text/words"
 )
 
 const (

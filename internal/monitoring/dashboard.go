@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"strings"
 
-	"kafkalag/internal/exporters"
-	"kafkalag/internal/quote"
-	"kafkalag/internal/words"
+	"kafkalag/internal/monitoring/exporters"
+	"kafkalag/internal/text/quote"
+	"kafkalag/internal/text/words"
 )
 
 const (

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"kafkalag/internal/exporters"
-	"kafkalag/internal/words"
+	"kafkalag/internal/monitoring/exporters"
+	"kafkalag/internal/text/words"
 )
 
 // jmxRules are the beans of a Java consumer, and the attributes that are wanted of each.

@@ -8,7 +8,7 @@ import (
 
 	"kafkalag/internal/analysis/model"
 	"kafkalag/internal/analysis/rule"
-	"kafkalag/internal/words"
+	"kafkalag/internal/text/words"
 )
 
 const (

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"kafkalag/internal/analysis/model"
-	"kafkalag/internal/exporters"
+	"kafkalag/internal/monitoring/exporters"
 	"kafkalag/internal/observation"
-	"kafkalag/internal/quote"
+	"kafkalag/internal/text/quote"
 )
 
 // A Request says what is wanted.

@@ -15,9 +15,9 @@ import (
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/tools/txtar"
 
-	"kafkalag/internal/exporters"
+	"kafkalag/internal/monitoring/exporters"
 	"kafkalag/internal/observation"
-	"kafkalag/internal/recording"
+	"kafkalag/internal/testkit/recording"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden file in testdata")

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"kafkalag/internal/exporters"
-	"kafkalag/internal/quote"
+	"kafkalag/internal/monitoring/exporters"
+	"kafkalag/internal/text/quote"
 )
 
 // groupLabel is on every alert, whatever the exporter, so that one route serves them all.

@@ -4,7 +4,7 @@ import (
 	"math"
 	"time"
 
-	"kafkalag/internal/words"
+	"kafkalag/internal/text/words"
 )
 
 const (

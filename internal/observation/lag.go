@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"kafkalag/internal/words"
+	"kafkalag/internal/text/words"
 )
 
 // ClockSlack is how far a producer's clock may run ahead before an age counts as negative, and so as unknown.

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"kafkalag/internal/clients"
-	"kafkalag/internal/quote"
-	"kafkalag/internal/words"
+	"kafkalag/internal/service/clients"
+	"kafkalag/internal/text/quote"
+	"kafkalag/internal/text/words"
 )
 
 // groupOf is blank where the file does not say.

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"kafkalag/internal/clients"
-	"kafkalag/internal/configfile"
 	"kafkalag/internal/lazy"
-	"kafkalag/internal/workspace"
+	"kafkalag/internal/service/clients"
+	"kafkalag/internal/service/configfile"
+	"kafkalag/internal/service/workspace"
 )
 
 // A consumer is the settings in one section that share a stem.

@@ -8,12 +8,12 @@ import (
 	"slices"
 	"strings"
 
-	"kafkalag/internal/clients"
-	"kafkalag/internal/configfile"
-	"kafkalag/internal/manifest"
-	"kafkalag/internal/quote"
-	"kafkalag/internal/words"
-	"kafkalag/internal/workspace"
+	"kafkalag/internal/service/clients"
+	"kafkalag/internal/service/configfile"
+	"kafkalag/internal/service/manifest"
+	"kafkalag/internal/service/workspace"
+	"kafkalag/internal/text/quote"
+	"kafkalag/internal/text/words"
 )
 
 // A dependency is a client that a manifest lists.

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"kafkalag/internal/clients"
-	"kafkalag/internal/configfile"
 	"kafkalag/internal/lazy"
-	"kafkalag/internal/quote"
+	"kafkalag/internal/service/clients"
+	"kafkalag/internal/service/configfile"
+	"kafkalag/internal/text/quote"
 )
 
 // A Patch gathers changes to the service's file.

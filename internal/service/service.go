@@ -11,11 +11,11 @@ import (
 	"slices"
 	"strings"
 
-	"kafkalag/internal/clients"
-	"kafkalag/internal/configfile"
 	"kafkalag/internal/lazy"
-	"kafkalag/internal/quote"
-	"kafkalag/internal/workspace"
+	"kafkalag/internal/service/clients"
+	"kafkalag/internal/service/configfile"
+	"kafkalag/internal/service/workspace"
+	"kafkalag/internal/text/quote"
 )
 
 // A Source is a config file, parsed.

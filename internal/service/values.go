@@ -10,10 +10,10 @@ import (
 	"strings"
 	"time"
 
-	"kafkalag/internal/clients"
-	"kafkalag/internal/configfile"
 	"kafkalag/internal/lazy"
-	"kafkalag/internal/quote"
+	"kafkalag/internal/service/clients"
+	"kafkalag/internal/service/configfile"
+	"kafkalag/internal/text/quote"
 )
 
 // A value is what an entry says once its placeholders are looked through.

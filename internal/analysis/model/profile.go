@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"kafkalag/internal/observation"
-	"kafkalag/internal/words"
+	"kafkalag/internal/text/words"
 )
 
 // Rates is how a group's lag moves. A rate that could not be measured is left out.

@@ -5,7 +5,7 @@ import (
 
 	"kafkalag/internal/analysis/model"
 	"kafkalag/internal/observation"
-	"kafkalag/internal/words"
+	"kafkalag/internal/text/words"
 )
 
 var catchingUp = Rule{

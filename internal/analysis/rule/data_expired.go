@@ -6,7 +6,7 @@ import (
 
 	"kafkalag/internal/analysis/model"
 	"kafkalag/internal/observation"
-	"kafkalag/internal/quote"
+	"kafkalag/internal/text/quote"
 )
 
 var dataExpired = Rule{

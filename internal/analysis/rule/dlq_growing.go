@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"kafkalag/internal/analysis/model"
-	"kafkalag/internal/quote"
-	"kafkalag/internal/words"
+	"kafkalag/internal/text/quote"
+	"kafkalag/internal/text/words"
 )
 
 var dlqGrowing = Rule{

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"kafkalag/internal/observation"
-	"kafkalag/internal/quote"
+	"kafkalag/internal/text/quote"
 )
 
 var eagerRebalancing = Rule{

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"kafkalag/internal/words"
+	"kafkalag/internal/text/words"
 )
 
 // Status is the verdict on a group.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"kafkalag/internal/analysis/model"
-	"kafkalag/internal/quote"
+	"kafkalag/internal/text/quote"
 )
 
 var offsetsSkipped = Rule{

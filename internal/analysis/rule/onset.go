@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"kafkalag/internal/analysis/model"
-	"kafkalag/internal/words"
+	"kafkalag/internal/text/words"
 )
 
 // An Onset is when the lag began to climb, and what changed then. The summary has the figures.

@@ -5,7 +5,7 @@ import (
 
 	"kafkalag/internal/analysis/model"
 	"kafkalag/internal/observation"
-	"kafkalag/internal/quote"
+	"kafkalag/internal/text/quote"
 )
 
 var partitionOffline = Rule{

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"kafkalag/internal/analysis/model"
-	"kafkalag/internal/quote"
+	"kafkalag/internal/text/quote"
 )
 
 var pendingOffsetCommit = Rule{

@@ -2,7 +2,7 @@ package rule
 
 import (
 	"kafkalag/internal/analysis/model"
-	"kafkalag/internal/words"
+	"kafkalag/internal/text/words"
 )
 
 var pollIntervalRisk = Rule{

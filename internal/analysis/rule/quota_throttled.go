@@ -7,7 +7,7 @@ import (
 
 	"kafkalag/internal/analysis/model"
 	"kafkalag/internal/observation"
-	"kafkalag/internal/words"
+	"kafkalag/internal/text/words"
 )
 
 var quotaThrottled = Rule{

@@ -6,7 +6,7 @@ import (
 
 	"kafkalag/internal/analysis/model"
 	"kafkalag/internal/observation"
-	"kafkalag/internal/words"
+	"kafkalag/internal/text/words"
 )
 
 // oddSize is how many times larger or smaller than any record before it a record must be to stand out.

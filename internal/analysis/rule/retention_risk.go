@@ -2,7 +2,7 @@ package rule
 
 import (
 	"kafkalag/internal/analysis/model"
-	"kafkalag/internal/quote"
+	"kafkalag/internal/text/quote"
 )
 
 var retentionRisk = Rule{

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"kafkalag/internal/analysis/model"
-	"kafkalag/internal/words"
+	"kafkalag/internal/text/words"
 )
 
 var scheduledConsumer = Rule{

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"kafkalag/internal/analysis/model"
-	"kafkalag/internal/words"
+	"kafkalag/internal/text/words"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"kafkalag/internal/analysis/model"
-	"kafkalag/internal/words"
+	"kafkalag/internal/text/words"
 )
 
 var tooFewConsumers = Rule{

@@ -2,7 +2,7 @@ package rule
 
 import (
 	"kafkalag/internal/observation"
-	"kafkalag/internal/words"
+	"kafkalag/internal/text/words"
 )
 
 var unevenAssignment = Rule{

@@ -9,8 +9,8 @@ import (
 
 	"kafkalag/internal/analysis/model"
 	"kafkalag/internal/observation"
-	"kafkalag/internal/quote"
-	"kafkalag/internal/words"
+	"kafkalag/internal/text/quote"
+	"kafkalag/internal/text/words"
 )
 
 // shortestProof is the least watch that proves anything: one default commit interval.

@@ -8,8 +8,8 @@ import (
 
 	"kafkalag/internal/analysis/model"
 	"kafkalag/internal/observation"
-	"kafkalag/internal/quote"
-	"kafkalag/internal/words"
+	"kafkalag/internal/text/quote"
+	"kafkalag/internal/text/words"
 )
 
 // fewNames is how many partitions or members a sentence names before it counts the rest.

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"kafkalag/internal/observation"
-	"kafkalag/internal/offsetslog"
-	"kafkalag/internal/timeline"
+	"kafkalag/internal/source/offsetslog"
+	"kafkalag/internal/source/timeline"
 )
 
 // These repeat the product's own settings.

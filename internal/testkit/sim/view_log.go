@@ -7,7 +7,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kbin"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"kafkalag/internal/offsetslog"
+	"kafkalag/internal/source/offsetslog"
 )
 
 const (

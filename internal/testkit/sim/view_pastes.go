@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"kafkalag/internal/app/offline"
 	"kafkalag/internal/observation"
-	"kafkalag/internal/offline"
 	"kafkalag/internal/testkit/scenario"
 )
 

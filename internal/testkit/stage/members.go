@@ -7,7 +7,7 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"kafkalag/internal/kafkatest"
+	"kafkalag/internal/testkit/kafkatest"
 	"kafkalag/internal/testkit/scenario"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"kafkalag/internal/offsetslog"
+	"kafkalag/internal/source/offsetslog"
 	"kafkalag/internal/testkit/replay"
 )
 

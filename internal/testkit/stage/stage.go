@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"kafkalag/internal/kafkatest"
+	"kafkalag/internal/testkit/kafkatest"
 	"kafkalag/internal/testkit/scenario"
 )
 

@@ -1,0 +1,195 @@
+package offline
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/agnivade/levenshtein"
+
+	"kafkalag/internal/analysis/rule"
+	"kafkalag/internal/observation"
+	"kafkalag/internal/source/logs"
+	"kafkalag/internal/text/quote"
+	"kafkalag/internal/text/words"
+)
+
+const (
+	// fewNames is how many groups or files a sentence names.
+	fewNames = 5
+	// staleLogs is how much older than a paste a log must be for no difference of time zones to explain it.
+	staleLogs = 27 * time.Hour
+
+	partLogs  observation.Part = "logs"
+	partInput observation.Part = "input"
+
+	readable = "What can be read: the tables of kafka-consumer-groups --describe (also with --members, --state or --verbose), with lines unwrapped; " +
+		"the logs of consumers and of brokers at level INFO, plain or as JSON lines, also gzipped; and the file that kafka-lag capture writes"
+)
+
+// Observations gives one for the group that was asked for, or else one for each group. Where there
+// are pastes or captures, groups that only a log names are left out: a broker's log names them all.
+func (e *Evidence) Observations(ctx context.Context) ([]*observation.Observation, error) {
+	if failure := e.pastes.Failure(); len(e.unread) == e.inputs && failure != "" {
+		return nil, errors.New("kafka-consumer-groups printed an error and no table: " + failure)
+	}
+	if len(e.unread) == e.inputs && e.pastes.Illegible() {
+		return nil, errors.New("no row of the table can be read; give its numbers as they were printed and, to hide a topic's name, another of letters and digits")
+	}
+	if len(e.unread) == e.inputs {
+		return nil, fmt.Errorf("nothing in %s was recognised. %s", words.Series(e.unread, fewNames), readable)
+	}
+	seen := slices.Concat(e.pastes.Groups(), slices.Collect(maps.Keys(e.captures)))
+	all := slices.Concat(seen, e.logs.Groups())
+	names, nameless := named(seen), slices.Contains(all, "")
+	switch {
+	case e.group != "":
+		if names = slices.DeleteFunc(named(all), func(name string) bool { return !e.asksFor(name) }); len(names) == 0 && nameless {
+			names = []string{e.group}
+		}
+	case len(names) == 0 && e.logs.Crowded:
+		return nil, logs.ErrManyGroups
+	case len(names) == 0:
+		if names = named(all); len(names) == 0 && len(all) > 0 || len(names) > 1 && len(seen) > 0 {
+			names = []string{""}
+		}
+	}
+	if len(names) == 0 {
+		return nil, e.noSuchGroup(named(slices.Concat(all, e.logs.Others())))
+	}
+	observations := make([]*observation.Observation, len(names))
+	for i, name := range names {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		o := e.observation(name, len(names) == 1)
+		if len(names) > 1 && nameless {
+			o.Gaps = append(o.Gaps, observation.Gap{Part: partInput, Reason: "A table or a log names no group, and was not used.", Remedy: "Say with group whose it is."})
+		}
+		observations[i] = o
+	}
+	return observations, nil
+}
+
+func named(groups []string) []string {
+	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(groups))), func(name string) bool { return name == "" })
+}
+
+func (e *Evidence) noSuchGroup(names []string) error {
+	missing := e.pastes.Missing()
+	if i := slices.IndexFunc(missing, func(name string) bool { return e.group == "" || e.asksFor(name) }); i >= 0 {
+		return fmt.Errorf("the paste says that group %s does not exist; check its name and the cluster with kafka-consumer-groups.sh --bootstrap-server BROKER --list", quote.Name(missing[i]))
+	}
+	if len(names) == 0 {
+		return errors.New("the input shows no group. " + readable)
+	}
+	wanted, distance := strings.ToLower(quote.Text(e.group)), map[string]int{}
+	for _, name := range names {
+		distance[name] = levenshtein.ComputeDistance(wanted, strings.ToLower(quote.Text(name)))
+	}
+	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(distance[a], distance[b]) })
+	return fmt.Errorf("the input has nothing on group %s; it has %s", quote.Name(e.group), series(names))
+}
+
+func series(names []string) string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = quote.Name(name)
+	}
+	return words.Series(quoted, fewNames)
+}
+
+// observation takes tables and logs that name no group for this one's only if it is alone.
+func (e *Evidence) observation(group string, alone bool) *observation.Observation {
+	o := e.pastes.Observation(group, alone)
+	switch captures := e.captures[group]; {
+	case len(captures) > 0:
+		o = judged(captures, o)
+	case o != nil:
+		o.Gaps = append(o.Gaps, observation.Gap{
+			Part:   observation.PartHistory,
+			Reason: "A paste shows no rebalances between two looks, no age of a record, no start of a log and no open transaction. Expired or skipped records would go unseen, as would a partition that was never read.",
+			Remedy: "kafka-lag capture shows them.",
+		})
+	default:
+		o = &observation.Observation{Group: observation.Group{ID: group, ProtocolType: "consumer"}, Gaps: []observation.Gap{
+			{Part: observation.PartMembers, Reason: "Logs do not show who is in the group now."},
+			{Part: observation.PartCommits, Reason: "Logs do not show the lag.", Remedy: "Add the output of kafka-consumer-groups --describe."},
+		}}
+	}
+	if e.logged {
+		e.addLogs(o, alone)
+	}
+	if failure := e.pastes.Failure(); failure != "" {
+		o.Gaps = append(o.Gaps, observation.Gap{Part: partInput, Reason: "A run of kafka-consumer-groups printed an error: " + failure + "."})
+	}
+	e.noteUnread(o)
+	return o
+}
+
+// judged picks the latest capture, which shows all that a paste does and more. Only if it leaves the verdict open do pastes get their turn.
+func judged(captures []*observation.Observation, pasted *observation.Observation) *observation.Observation {
+	o := slices.MaxFunc(captures, func(a, b *observation.Observation) int { return a.At.Compare(b.At) })
+	unused := func(o *observation.Observation, reason string) *observation.Observation {
+		o.Gaps = append(o.Gaps, observation.Gap{Part: partInput, Reason: reason, Remedy: "Give them in a call of their own."})
+		return o
+	}
+	switch {
+	case pasted != nil && rule.Diagnose(o).Status == rule.StatusUnknown && rule.Diagnose(pasted).Status != rule.StatusUnknown:
+		return unused(pasted, "The pastes were judged, since what the captures show leaves the verdict open.")
+	case pasted != nil:
+		return unused(o, "The capture was judged, since it shows more than the pastes.")
+	case len(captures) > 1:
+		return unused(o, "The latest capture was judged, and not the earlier ones.")
+	}
+	return o
+}
+
+// AddLogs gives a live observation what the logs say of its group, and names what they could not add.
+func (e *Evidence) AddLogs(o *observation.Observation) {
+	if e.logged {
+		e.addLogs(o, true)
+	} else if len(e.unread) < e.inputs {
+		o.Gaps = append(o.Gaps, observation.Gap{Part: partLogs, Reason: "The files hold pastes or captures, and no log.", Remedy: "diagnose_offline reads those."})
+	}
+	e.noteUnread(o)
+}
+
+func (e *Evidence) addLogs(o *observation.Observation, alone bool) {
+	gap := func(remedy, format string, args ...any) {
+		o.Gaps = append(o.Gaps, observation.Gap{Part: partLogs, Reason: fmt.Sprintf(format, args...), Remedy: remedy})
+	}
+	var now time.Time
+	if len(o.Pastes) == 0 {
+		now = o.At
+	}
+	found := e.logs.Logs(o.Group.ID, alone, now)
+	if found == nil {
+		gap("Give the logs of its consumers, or of its coordinator.", "The logs say nothing of this group.")
+		return
+	}
+	end := found.ClientsEnd
+	if found.BrokersEnd.After(end) {
+		end = found.BrokersEnd
+	}
+	// The year 2000 stands for a time of day without a date.
+	if age := o.At.Sub(end); end.Year() > 2000 && (age > staleLogs || !now.IsZero() && age > observation.LogLookBack) {
+		gap("Give the present logs. A time without a zone is read as UTC or as this machine's.", "The logs end %s before the group was seen, and were not used.", words.Duration(age))
+		return
+	}
+	o.Logs = found
+	if e.logs.Unplaced > 0 {
+		gap("Give each consumer's log as a file of its own.", "Some lines of trouble name no group, in a log that names several, and were not used.")
+	}
+}
+
+func (e *Evidence) noteUnread(o *observation.Observation) {
+	if len(e.unread) > 0 {
+		o.Gaps = append(o.Gaps, observation.Gap{Part: partInput, Reason: "Nothing in " + words.Series(e.unread, fewNames) + " was recognised.", Remedy: readable + "."})
+	}
+}

@@ -1,0 +1,44 @@
+package offline
+
+import (
+	"slices"
+
+	"kafkalag/internal/analysis/rule"
+	"kafkalag/internal/observation"
+	"kafkalag/internal/text/quote"
+)
+
+// toldByLogs are the findings whose doubt a log can settle.
+var toldByLogs = []string{"no-consumers", "duplicate-instance-id", "poison-record", "rebalance-storm", "group-stalled", "member-stalled", "partition-stalled"}
+
+// Next says what to run for a better diagnosis than d, or to see that a fix has held.
+func Next(o *observation.Observation, d rule.Diagnosis) []rule.Remedy {
+	group := "GROUP"
+	if o.Group.ID != "" {
+		group = quote.Shell(o.Group.ID)
+	}
+	describe := "kafka-consumer-groups.sh --bootstrap-server BROKER --describe --group " + group
+	// Three minutes outlast the 150 s for which a commit must stand still to be frozen.
+	next := []rule.Remedy{{
+		Action:  "Run this, now or after a fix, and give all that it prints. It takes three minutes. For pastes that you have, a line with the time before each does as well.",
+		Command: "for pause in 0 90 90; do sleep $pause; date; " + describe + "; " + describe + " --members; done 2>&1",
+	}, {
+		Action:  "Or, for all that a live diagnosis sees, hand over a capture. It holds no secret and no record.",
+		Command: "kafka-lag capture --bootstrap-server BROKER --group " + group,
+	}}
+	if Captured(o) {
+		next = next[1:]
+		next[0].Action = "A capture shows the moment at which it was taken. Take another after a fix."
+		if d.Status == rule.StatusUnknown {
+			next[0].Action, next[0].Command = "Take a capture that watches for longer.", next[0].Command+" --window-seconds 180"
+		}
+	}
+	inDoubt := slices.ContainsFunc(d.Findings, func(f rule.Finding) bool { return f.Alternative != nil && slices.Contains(toldByLogs, f.Code) })
+	if o.Logs == nil && (inDoubt || d.Status == rule.StatusUnknown) {
+		next = append(next, rule.Remedy{Action: "Add the consumers' logs of the last hour: only they tell a poll timeout from a crash, and name a record that fails."})
+	}
+	return next
+}
+
+// Captured reports whether one of the Observations came from a capture.
+func Captured(o *observation.Observation) bool { return len(o.Pastes) == 0 && !o.At.IsZero() }

@@ -1,0 +1,71 @@
+// Package report writes a diagnosis as one HTML page that needs no script and no network.
+package report
+
+import (
+	_ "embed"
+	"html/template"
+	"io"
+	"strings"
+
+	"kafkalag/internal/render/view"
+	"kafkalag/internal/text/words"
+)
+
+// worstPartitions shows the whole of a usual topic, and keeps the remedies in reach for a large one.
+const worstPartitions = 12
+
+var (
+	//go:embed page.html
+	layout string
+	//go:embed page.css
+	styles string
+)
+
+type page struct {
+	*view.Diagnosis
+	Version        string
+	Styles         template.CSS
+	Plot, LongPlot *plot
+	Bars           []bar
+	// Others counts the partitions that have no bar.
+	Others int
+}
+
+type bar struct {
+	view.Partition
+	Percent float64
+}
+
+// Write leaves escaping to html/template. The page's own policy also forbids every script and request.
+func Write(w io.Writer, d *view.Diagnosis, version string) error {
+	t, err := template.New("").Funcs(template.FuncMap{
+		"text": view.Printable, "prose": prose, "count": words.Count[int],
+	}).Parse(layout)
+	if err != nil {
+		return err
+	}
+	p := page{Diagnosis: d, Version: version, Styles: template.CSS(styles), Plot: newPlot(d.Course()), LongPlot: newPlot(d.LongCourse())}
+	worst, others := d.Worst(worstPartitions)
+	for i, share := range view.Shares(worst) {
+		p.Bars = append(p.Bars, bar{worst[i], percent(share)})
+	}
+	p.Others = others
+	return t.Execute(w, p)
+}
+
+// prose cuts a sentence where it names a command, so that the page can set that as code.
+func prose(sentence string) []piece {
+	sentence = view.Prose(sentence)
+	var pieces []piece
+	for {
+		before, rest, _ := strings.Cut(sentence, "`kafka-lag ")
+		command, after, found := strings.Cut(rest, "`")
+		if !found {
+			return append(pieces, piece{Text: sentence})
+		}
+		pieces, sentence = append(pieces, piece{before, "kafka-lag " + command}), after
+	}
+}
+
+// A piece is text, and the command that follows it.
+type piece struct{ Text, Command string }

@@ -1,0 +1,120 @@
+package terminal
+
+import (
+	"fmt"
+	"strings"
+
+	"kafkalag/diagnose/tuning"
+	"kafkalag/internal/render/view"
+	"kafkalag/internal/text/words"
+)
+
+func (p *page) tuning(t *view.Tuning) {
+	p.paragraph(span{}, prose(t.Summary, bold))
+	if t.Cause != "" { // the first warning is then the cure
+		p.list("Warnings", alert, t.Warnings)
+	}
+	p.gap()
+	p.figure("Client", t.Client+".", t.ClientEvidence)
+	if t.MsPerRecord > 0 {
+		p.figure("One record", words.Number(t.MsPerRecord)+" ms.", t.Basis)
+	}
+	if t.ConsumersNeeded > 0 {
+		p.figure("Size", words.Count(t.ConsumersNeeded, "consumer")+".", t.Capacity)
+	}
+	p.settings("Set", t.Settings)
+	p.settings("Remove", t.Remove)
+	p.settings("Keep", t.Kept)
+	if t.Diff != "" {
+		p.gap()
+		p.verbatim(t.Diff, diffStyle)
+		p.heading("To apply the diff, save it with --save-diff FILE and run")
+		p.command(len(indent.text), t.Apply+" < FILE")
+	}
+	if t.Snippet != "" {
+		p.heading("Settings to copy")
+		p.verbatim(t.Snippet, func(string) style { return green })
+	}
+	if len(t.Candidates) > 0 {
+		p.heading("Candidates")
+	}
+	for _, candidate := range t.Candidates {
+		p.paragraph(bullet, span{candidate, plain})
+	}
+	p.morePartitions(t.AddPartitions)
+	if len(t.Rollout) > 0 {
+		p.heading("Rollout")
+	}
+	for i, step := range t.Rollout {
+		p.paragraph(span{fmt.Sprintf("  %d. ", i+1), faint}, prose(step, plain))
+	}
+	if t.Cause == "" {
+		p.list("Warnings", alert, t.Warnings)
+	}
+	p.closing(t.Common)
+}
+
+func (p *page) settings(title string, settings []tuning.Setting) {
+	if len(settings) > 0 {
+		p.heading(title)
+	}
+	for _, s := range settings {
+		line := []span{{s.Key, cyan}}
+		if s.Value != "" {
+			line = append(line, span{"=", faint}, span{s.Value, bold})
+		}
+		if s.Was != "" && s.Was != s.Value {
+			line = append(line, span{"(was " + s.Was + ")", faint})
+		}
+		if s.ByHand {
+			line = append(line, span{"(by hand)", yellow})
+		}
+		p.paragraph(indent, line...)
+		p.paragraph(span{text: "    "}, prose(s.Reason, plain))
+	}
+}
+
+func diffStyle(line string) style {
+	switch {
+	case strings.HasPrefix(line, "--- "), strings.HasPrefix(line, "+++ "):
+		return bold
+	case strings.HasPrefix(line, "@@"):
+		return cyan
+	case strings.HasPrefix(line, "-"):
+		return red
+	case strings.HasPrefix(line, "+"):
+		return green
+	}
+	return plain
+}
+
+func (p *page) morePartitions(add *tuning.AddPartitions) {
+	if add == nil {
+		return
+	}
+	p.heading("More partitions")
+	p.command(len(indent.text), add.Command)
+	for _, cost := range add.Costs {
+		p.paragraph(alert, prose(cost, plain))
+	}
+	p.paragraph(advice, span{"Or:", green}, prose(add.Alternative, plain))
+}
+
+// list prints nothing for no sentences.
+func (p *page) list(title string, lead span, sentences []string) {
+	if len(sentences) > 0 {
+		p.heading(title)
+	}
+	for _, sentence := range sentences {
+		p.paragraph(lead, prose(sentence, plain))
+	}
+}
+
+// monitoring leaves the files to Screen.Files.
+func (p *page) monitoring(m *view.Monitoring) {
+	p.paragraph(span{}, prose(m.Summary, bold))
+	p.list("Warnings", alert, m.Warnings)
+	p.list("Assumed", doubt, m.Assumed)
+	p.list("Left out", bullet, m.Unsupported)
+	p.closing(m.Common)
+}

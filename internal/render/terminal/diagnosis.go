@@ -1,0 +1,117 @@
+package terminal
+
+import (
+	"fmt"
+
+	"kafkalag/internal/analysis/rule"
+	"kafkalag/internal/render/view"
+	"kafkalag/internal/text/words"
+)
+
+// worstPartitions keeps the verdict, the charts and the bars on one screen of 24 lines.
+const worstPartitions = 6
+
+func (p *page) diagnosis(d *view.Diagnosis) {
+	colour := colourOf(d.Status)
+	subject := []span{{d.Name(), bold}}
+	if d.Cause() != "" {
+		subject = append(subject, span{"·", faint}, span{d.Cause(), bold + colour})
+	}
+	p.verdict(string(d.Status), colour, subject...)
+	p.paragraph(span{}, prose(d.Headline(), plain))
+	p.gap()
+	p.figures(d.Figures())
+	p.course("Lag over time", d.Course(), colour)
+	p.course("In Prometheus", d.LongCourse(), colour)
+	worst, others := d.Worst(worstPartitions)
+	p.partitions(worst, colour, false)
+	if others > 0 {
+		p.line(indent, span{"and " + words.Number(others) + " more", faint})
+	}
+	for _, f := range d.Findings {
+		p.finding(f, d.Headlines(f))
+	}
+	if len(d.Candidates) > 0 {
+		p.heading("Not ruled out")
+	}
+	for _, c := range d.Candidates {
+		p.paragraph(doubt, span{c.Code + ":", magenta}, prose(c.Check, plain))
+	}
+	if len(d.Next) > 0 {
+		p.heading("Next")
+		p.remedies(d.Next)
+	}
+	p.closing(d.Common)
+}
+
+// figures sets the notes in a column of their own.
+func (p *page) figures(figures []view.Figure) {
+	width := 0
+	for _, f := range figures {
+		width = max(width, cells(f.Value))
+	}
+	for _, f := range figures {
+		p.hang([]span{label(f.Label), value(f.Value, bold), {text: spaces(width - cells(f.Value) + gutter)}}, span{f.Note, faint})
+	}
+}
+
+// finding does not repeat a message that was said already.
+func (p *page) finding(f rule.Finding, said bool) {
+	colour := map[string]style{"critical": red, "warning": yellow, "info": blue}[f.Severity]
+	p.gap()
+	p.paragraph(span{"■ ", colour}, span{f.Code, bold + colour}, span{fmt.Sprintf("(%s, %s)", f.Severity, f.Confidence), faint})
+	if !said {
+		p.paragraph(indent, prose(f.Message, plain))
+	}
+	for _, evidence := range f.Evidence {
+		p.paragraph(bullet, prose(evidence, plain))
+	}
+	if a := f.Alternative; a != nil {
+		p.paragraph(doubt, span{"Or else:", magenta}, prose(a.Cause+" "+a.Check, plain))
+	}
+	if len(f.Evidence) > 1 && len(f.Remedies) > 0 { // a short finding reads better as one block
+		p.gap()
+	}
+	p.remedies(f.Remedies)
+	for _, avoid := range f.Avoid {
+		p.paragraph(harm, prose(avoid, plain))
+	}
+}
+
+func (p *page) remedies(remedies []rule.Remedy) {
+	margin := cells(advice.text)
+	for _, remedy := range remedies {
+		p.paragraph(advice, prose(remedy.Action, plain))
+		if remedy.Command != "" {
+			p.command(margin, remedy.Command)
+		}
+		if remedy.Cost != "" {
+			p.paragraph(span{text: spaces(margin)}, prose("Cost: "+remedy.Cost, faint))
+		}
+	}
+}
+
+func (p *page) verification(v *view.Verification) {
+	switch {
+	case v.Passed:
+		p.verdict("PASSED", green, span{v.Group, bold})
+	case v.WaitSeconds > 0:
+		p.verdict("NOT PASSED", yellow, span{v.Group, bold})
+	default:
+		p.verdict("NOT PASSED", red, span{v.Group, bold})
+	}
+	p.gap()
+	const nameCells = len("evenly-assigned  ")
+	for _, check := range v.Checks {
+		mark, colour := "  ✗ ", red
+		if check.Passed {
+			mark, colour = "  ✓ ", green
+		}
+		p.paragraph(span{mark + check.Name + spaces(nameCells-len(check.Name)), colour}, prose(check.Detail, plain))
+	}
+	if v.WaitSeconds > 0 && !v.Passed {
+		p.gap()
+		p.paragraph(span{}, span{"Once the fix is deployed, wait at least " + view.Seconds(v.WaitSeconds) + " and run this again.", bold})
+	}
+	p.closing(v.Common)
+}

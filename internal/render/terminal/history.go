@@ -1,0 +1,65 @@
+package terminal
+
+import (
+	"fmt"
+	"strings"
+
+	"kafkalag/internal/render/view"
+	"kafkalag/internal/text/words"
+)
+
+// latestEvents shows several turns of a storm. The timeline above them has every rebalance.
+const latestEvents = 20
+
+func (p *page) history(h *view.History) {
+	p.paragraph(span{}, prose(h.Summary, bold))
+	p.course("Lag over time", h.Course(), cyan)
+	events := h.Events[max(0, len(h.Events)-latestEvents):]
+	shownDay := ""
+	for _, e := range events {
+		day, clock, _ := strings.Cut(e.At, "T")
+		if day != shownDay {
+			p.heading(day + " UTC")
+			shownDay = day
+		}
+		clock, _, _ = strings.Cut(strings.TrimSuffix(clock, "Z"), ".")
+		p.event(clock, e)
+	}
+	common := h.Common
+	if earlier := len(h.Events) - len(events); earlier > 0 {
+		common.LeftOut.Rows += earlier
+		common.LeftOut.How = fmt.Sprintf("These are the oldest events. --json lists the last %d.", len(h.Events))
+	}
+	p.closing(common)
+}
+
+func (p *page) event(clock string, e view.Event) {
+	lead := span{indent.text + clock + "  ", faint}
+	say := func(spans ...span) {
+		p.paragraph(lead, spans...)
+		lead.text = spaces(cells(lead.text))
+	}
+	if len(e.Left) > 0 {
+		lasted := ""
+		if e.LastedSeconds > 0 {
+			lasted = "after " + view.Seconds(e.LastedSeconds)
+		}
+		say(span{"- left", red}, span{strings.Join(e.Left, ", "), plain}, span{lasted, faint})
+	}
+	if len(e.Joined) > 0 {
+		say(span{"+ joined", green}, span{strings.Join(e.Joined, ", "), plain})
+	}
+	epoch := span{style: faint}
+	if e.Epoch != nil {
+		epoch.text = fmt.Sprintf("(epoch %d)", *e.Epoch)
+	}
+	switch {
+	case e.Kind == "emptied":
+		say(emptiedMark, span{"emptied", bold}, epoch)
+	case e.Members != nil:
+		say(rebalanceMark, span{"rebalanced", bold}, span{"to " + words.Count(*e.Members, "member"), plain}, epoch)
+	}
+	if e.State != "" {
+		say(span{"→ " + e.State, faint})
+	}
+}

@@ -1,0 +1,152 @@
+package terminal
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"kafkalag/internal/observation"
+	"kafkalag/internal/render/view"
+	"kafkalag/internal/text/words"
+)
+
+// value sets an unknown one apart from the numbers around it.
+func value(text string, st style) span {
+	if text == "" || text == view.Unknown {
+		return span{view.Unknown, faint}
+	}
+	return span{text, st}
+}
+
+func (p *page) groups(g *view.Groups) {
+	p.paragraph(span{}, prose(g.Summary, bold))
+	var rows []row
+	for i, group := range g.Groups {
+		r := row{cells: []span{
+			{group.Group, plain}, value(string(group.Status), bold+colourOf(group.Status)), value(view.Number(group.TotalLag), plain),
+			value(view.Number(group.MemberCount), plain), value(group.State, plain),
+		}}
+		if i == 0 && group.Finding != "" && strings.Contains(g.Summary, group.Attention) {
+			group.Attention = ""
+		}
+		if concern := strings.Trim(group.Finding+": "+group.Attention, ": "); concern != "" {
+			r.notes = append(r.notes, prose(concern, faint))
+		}
+		if group.TotalLag != nil && group.UnknownPartitions > 0 {
+			r.cells[2].text = "≥" + r.cells[2].text
+		}
+		rows = append(rows, r)
+	}
+	p.gap()
+	p.table([]column{{"GROUP", name}, {"STATUS", word}, {"LAG", number}, {"MEMBERS", number}, {"STATE", word}}, rows)
+	p.closing(g.Common)
+}
+
+func (p *page) description(d *view.Description) {
+	p.paragraph(span{}, prose(d.Summary, bold))
+	p.gap()
+	if c := d.Coordinator; c != nil {
+		p.figure("Coordinator", fmt.Sprint("broker ", c.ID), "at "+c.Address)
+	}
+	p.figure("Assignor", d.Assignor, "")
+	if d.Epoch != nil {
+		p.figure("Epoch", fmt.Sprint(*d.Epoch), "")
+	}
+	p.figure("Likely client", d.LikelyClient, "")
+	var rows []row
+	for _, m := range d.Members {
+		r := row{cells: []span{
+			{cmp.Or(m.ClientID, m.MemberID), plain}, value(m.Host, plain), value(view.Number(m.PartitionCount), plain),
+			timeout(m.SessionTimeoutMs), timeout(m.RebalanceTimeoutMs),
+		}}
+		if m.InstanceID != "" {
+			r.notes = append(r.notes, span{"static id " + m.InstanceID, faint})
+		}
+		for _, a := range m.Assignments {
+			r.notes = append(r.notes, span{a.Topic + ": " + ranges(a), faint})
+		}
+		rows = append(rows, r)
+	}
+	p.gap()
+	p.table([]column{{"CLIENT", name}, {"HOST", name}, {"PARTITIONS", number}, {"SESSION", number}, {"MAX POLL", number}}, rows)
+	p.closing(d.Common)
+}
+
+func timeout(ms int64) span {
+	if ms == 0 {
+		return value(view.Unknown, plain)
+	}
+	return span{view.Seconds(float64(ms) / 1000), plain}
+}
+
+// ranges gives "0-3, 7".
+func ranges(a observation.Assignment) string {
+	var runs []string
+	for rest := slices.Sorted(slices.Values(a.Partitions)); len(rest) > 0; {
+		n := 1
+		for n < len(rest) && rest[n] == rest[n-1]+1 {
+			n++
+		}
+		runs = append(runs, strings.Join(slices.Compact([]string{fmt.Sprint(rest[0]), fmt.Sprint(rest[n-1])}), "-"))
+		rest = rest[n:]
+	}
+	return strings.Join(runs, ", ")
+}
+
+func (p *page) lag(l *view.Lag) {
+	p.paragraph(span{}, prose(l.Summary, bold))
+	p.partitions(l.Partitions, cyan, true)
+	if len(l.Unsubscribed) > 0 {
+		p.heading("No longer read")
+	}
+	for _, t := range l.Unsubscribed {
+		p.paragraph(indent, span{t.Topic + ":", plain}, span{"lag " + view.Number(t.Lag) + " on " + words.Count(t.Partitions, "partition"), faint})
+	}
+	p.closing(l.Common)
+}
+
+func (p *page) partitions(partitions []view.Partition, colour style, withCommits bool) {
+	if len(partitions) == 0 {
+		return
+	}
+	p.gap()
+	nameOf := view.Partition.Name
+	if topic := partitions[0].Topic; len(topic) > fewestCells && !slices.ContainsFunc(partitions, func(part view.Partition) bool { return part.Topic != topic }) {
+		p.paragraph(indent, span{"Topic", faint}, span{topic, plain}) // once, to leave room for the rest
+		nameOf = func(part view.Partition) string { return fmt.Sprint(part.Index) }
+	}
+	columns := []column{{"PARTITION", name}, {"LAG", number}, {"", word}, {"WAITED", number}}
+	if withCommits {
+		columns = append(columns, column{"COMMITTED", number})
+	}
+	if slices.ContainsFunc(partitions, func(part view.Partition) bool { return part.Owner != "" }) {
+		columns = append(columns, column{"OWNER", name})
+	}
+	var rows []row
+	for i, share := range view.Shares(partitions) {
+		part := partitions[i]
+		r := row{cells: []span{{nameOf(part), plain}, value(part.Records(), bold), {bar(share), colour}, value(part.Waited(), plain)}}
+		if withCommits {
+			r.cells = append(r.cells, commitOf(part))
+		}
+		r.cells = append(r.cells, span{cmp.Or(part.Owner, "-"), faint})
+		for _, note := range part.Notes() {
+			r.notes = append(r.notes, prose(note, yellow))
+		}
+		rows = append(rows, r)
+	}
+	p.table(columns, rows)
+}
+
+// commitOf groups no digits, since an offset is for copying.
+func commitOf(part view.Partition) span {
+	switch {
+	case part.Committed != nil:
+		return span{strconv.FormatInt(*part.Committed, 10), plain}
+	case part.Retained != nil:
+		return span{"none", faint}
+	}
+	return value(view.Unknown, plain)
+}

@@ -1,0 +1,159 @@
+// Package terminal shows the tools' results to a person: the verdict first, within 80 columns, and in colour only where that is wanted.
+// It never reads from the terminal or asks it anything.
+package terminal
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+
+	"golang.org/x/term"
+
+	"kafkalag/internal/render/view"
+	"kafkalag/internal/text/words"
+)
+
+// Output is as wide as the terminal, within these. Wider prose is hard to read, and wraps when pasted into a chat.
+const narrowest, widest = 60, 80
+
+// A Screen is a terminal, a pipe or a file.
+type Screen struct {
+	out        io.Writer
+	width      int
+	isTerminal bool
+	colour     bool
+}
+
+// New follows no-color.org, and CLICOLOR_FORCE for pagers and watch(1).
+func New(out io.Writer) *Screen {
+	s := &Screen{out: out, width: widest}
+	if file, isFile := out.(*os.File); isFile && term.IsTerminal(int(file.Fd())) {
+		s.isTerminal = true
+		if columns, _, err := term.GetSize(int(file.Fd())); err == nil && columns > 0 {
+			s.width = min(widest, max(narrowest, columns))
+		}
+	}
+	oldConsole := runtime.GOOS == "windows" && os.Getenv("WT_SESSION")+os.Getenv("TERM")+os.Getenv("TERM_PROGRAM") == "" // it would print the escapes
+	forced := os.Getenv("CLICOLOR_FORCE") != "" && os.Getenv("CLICOLOR_FORCE") != "0"
+	s.colour = os.Getenv("NO_COLOR") == "" && (forced || s.isTerminal && os.Getenv("TERM") != "dumb" && !oldConsole)
+	return s
+}
+
+// Show prints a result.
+func (s *Screen) Show(result view.Result) error {
+	return s.print(func(p *page) {
+		switch r := result.(type) {
+		case *view.Groups:
+			p.groups(r)
+		case *view.Description:
+			p.description(r)
+		case *view.Lag:
+			p.lag(r)
+		case *view.History:
+			p.history(r)
+		case *view.Diagnosis:
+			p.diagnosis(r)
+		case *view.Tuning:
+			p.tuning(r)
+		case *view.Verification:
+			p.verification(r)
+		case *view.Monitoring:
+			p.monitoring(r)
+		}
+	})
+}
+
+// Files prints the files of a plan. A single one that is redirected has no heading, and so is ready for use.
+func (s *Screen) Files(plan *view.Monitoring) error {
+	return s.print(func(p *page) {
+		p.apart = s.isTerminal // from the notes above
+		for _, file := range plan.Files {
+			if s.isTerminal || len(plan.Files) > 1 {
+				p.line(span{"==> " + file.Name + " <==", bold + cyan})
+			}
+			p.verbatim(file.Content, func(string) style { return plain })
+			p.gap()
+		}
+	})
+}
+
+// JSON prints a result on one line, or indented on a terminal. It escapes the control characters that JSON lets pass.
+func (s *Screen) JSON(result json.RawMessage) error {
+	if s.isTerminal {
+		var indented bytes.Buffer
+		if err := json.Indent(&indented, result, "", "  "); err != nil {
+			return err
+		}
+		result = indented.Bytes()
+	}
+	var b strings.Builder
+	for _, r := range string(result) {
+		if r == '\n' || unicode.IsPrint(r) {
+			b.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&b, `\u%04x`, unit)
+		}
+	}
+	_, err := fmt.Fprintln(s.out, b.String())
+	return err
+}
+
+// Error prints why a command failed. For a log it keeps each line whole.
+func (s *Screen) Error(err error) {
+	_ = s.print(func(p *page) { // there is nowhere left to say that this failed
+		lead := span{"kafka-lag: ", bold + red}
+		for line := range strings.Lines(strings.TrimSpace(err.Error())) {
+			line = view.Prose(strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", " "))
+			if s.isTerminal {
+				p.paragraph(lead, span{line, plain})
+			} else {
+				p.line(lead, span{line, plain})
+			}
+			lead = span{}
+		}
+	})
+}
+
+// Say prints a paragraph.
+func (s *Screen) Say(format string, args ...any) {
+	_ = s.print(func(p *page) { p.paragraph(span{}, span{fmt.Sprintf(format, args...), plain}) }) // a remark is not worth an error
+}
+
+// Prompt says that the program waits for input, if that is a terminal, at which it would seem to hang.
+func (s *Screen) Prompt(in io.Reader) {
+	if file, isFile := in.(*os.File); isFile && term.IsTerminal(int(file.Fd())) {
+		s.Say("Paste the text, then press Ctrl-D on a new line (Windows: Ctrl-Z and Enter).")
+	}
+}
+
+// Wrote confirms a file, with its path whole.
+func (s *Screen) Wrote(path string, size int) {
+	_ = s.print(func(p *page) {
+		p.line(span{"Wrote ", faint}, span{path, bold}, span{" (" + words.Count(size, "byte") + ")", faint})
+	})
+}
+
+// Step opens one step of a story, with the command that takes it.
+func (s *Screen) Step(title, command string) {
+	_ = s.print(func(p *page) {
+		p.line()
+		p.line(span{"━━ " + title + " " + strings.Repeat("━", max(0, p.width-cells(title)-4)), bold + blue})
+		p.line(span{"$ ", faint}, span{command, bold})
+		p.line()
+	})
+}
+
+func (s *Screen) print(fill func(*page)) error {
+	p := &page{width: s.width, colour: s.colour}
+	fill(p)
+	_, err := s.out.Write(p.text.Bytes())
+	return err
+}

@@ -1,0 +1,206 @@
+package configfile
+
+import (
+	"cmp"
+	"errors"
+	"path"
+	"slices"
+	"strings"
+
+	"kafkalag/internal/lazy"
+	"kafkalag/internal/text/patch"
+)
+
+// A Change sets a key, or removes it. Neither the key nor the value may need escaping.
+type Change struct {
+	// Section is an index into File.Sections.
+	Section    int
+	Key, Value string
+	Remove     bool
+	// Expression is true where Value is source code, to be written with no quotes.
+	Expression bool
+	// Leaf is the end of Key that a tree keeps as one name, dots and all.
+	Leaf string
+	// Near is the key beside which, and in whose manner, a new one is written. It may be blank.
+	Near string
+}
+
+// An edit replaces a span of the text.
+type edit struct {
+	span
+	text string
+}
+
+var errNoPlace = errors.New("the file's layout leaves no safe place for it")
+
+// With gives the file after one change. The result is read back, so an edit that would not mean what it should is an error.
+func (f *File) With(c Change) (*File, error) {
+	if !f.verbatim {
+		return nil, errors.New("the file is saved as UTF-16, which git does not read as text; save it as UTF-8")
+	}
+	section := f.Sections[c.Section]
+	old := section.last(c.Key)
+	if c.Remove && old == nil {
+		return f, nil
+	}
+	change, err := f.editFor(section, old, c)
+	if err != nil {
+		return nil, err
+	}
+	edited, err := Parse(f.path, []byte(f.mark+f.Text[:change.start]+change.text+f.Text[change.end:]))
+	if err != nil || len(edited.Sections) != len(f.Sections) {
+		return nil, errNoPlace
+	}
+	if _, err := f.Diff(edited); err != nil {
+		return nil, err
+	}
+	if c.Remove {
+		return edited.With(c) // an earlier line may set it too
+	}
+	if !slices.ContainsFunc(edited.Sections[c.Section].Entries, func(e *Entry) bool {
+		return Fold(e.Key) == Fold(c.Key) && (c.Expression || strings.EqualFold(e.Value, c.Value))
+	}) {
+		return nil, errNoPlace
+	}
+	return edited, nil
+}
+
+func (f *File) editFor(section *Section, old *Entry, c Change) (edit, error) {
+	switch {
+	case old == nil, old.merged && !c.Remove:
+		return section.add(c)
+	case old.Elsewhere != "" && (!c.Remove || old.merged || old.whole.end == old.whole.start):
+		return edit{}, errors.New(old.Elsewhere)
+	case c.Remove:
+		return f.removal(old)
+	}
+	return edit{old.value, old.spelled(c)}, nil
+}
+
+func (e *Entry) spelled(c Change) string {
+	if e.spell == nil {
+		return c.Value
+	}
+	return e.spell(c)
+}
+
+// Diff gives the unified diff to an edited copy. It is empty if they are alike.
+func (f *File) Diff(edited *File) (string, error) {
+	return patch.Unified(f.path, f.classified(), edited.mark+edited.Text)
+}
+
+// Fold drops case and punctuation, in which the spellings of one key differ.
+func Fold(key string) string {
+	return strings.Map(func(r rune) rune {
+		if r >= 'a' && r <= 'z' || r >= '0' && r <= '9' {
+			return r
+		}
+		return -1
+	}, strings.ToLower(key))
+}
+
+var (
+	// lineRest matches what may follow an entry that has its line to itself.
+	lineRest   = lazy.Regexp(`^[ \t\f]*([,;]?)[ \t]*((#|//)[^\r\n]*)?(\r\n|\r|\n|$)`)
+	commaAfter = lazy.Regexp(`^\s*,[ \t]*`)
+)
+
+// alone reports whether nothing but a comment shares the entry's lines, and gives the comma or semicolon that ends it.
+func (f *File) alone(e *Entry) (terminator string, alone bool) {
+	rest := lineRest().FindStringSubmatch(f.Text[e.whole.end:])
+	if rest == nil || strings.TrimSpace(f.before(e.whole.start)) != "" {
+		return "", false
+	}
+	return rest[1], true
+}
+
+func (f *File) removal(e *Entry) (edit, error) {
+	terminator, alone := f.alone(e)
+	ahead := strings.TrimRight(f.Text[:e.whole.start], " \t\r\n")
+	comma := commaAfter().FindString(f.Text[e.whole.end:])
+	// JSON and Java allow no comma after a list's last item.
+	leavesComma := e.inList && comma == "" && (!alone || f.Language == "java" || strings.EqualFold(path.Ext(f.path), ".json"))
+	switch {
+	case leavesComma && strings.HasSuffix(ahead, ",") && !strings.ContainsAny(f.before(len(ahead)), "#"):
+		return edit{span: span{len(ahead) - 1, e.whole.end}}, nil
+	case leavesComma && f.Language == "java":
+		return edit{}, errNoPlace
+	case alone && (terminator != "" || comma == ""):
+		gone := f.lines(span{cmp.Or(e.withParents, e.whole.start), e.whole.end})
+		if !strings.ContainsAny(f.Text[gone.end-1:], "\r\n") && f.endsPlainly(gone.start) {
+			gone.start = len(strings.TrimSuffix(strings.TrimSuffix(f.Text[:gone.start], "\n"), "\r")) // the file still ends without one
+		}
+		return edit{span: gone}, nil
+	case e.inList:
+		return edit{span: span{e.whole.start, e.whole.end + len(comma)}}, nil
+	}
+	return edit{}, errors.New("it shares its line with other statements")
+}
+
+// endsPlainly reports whether the line that ends at an offset may be shown.
+func (f *File) endsPlainly(offset int) bool {
+	count := strings.Count(f.Text[:offset], "\n")
+	return count > 0 && !f.classified()[count-1].Private
+}
+
+// beside writes a new entry next to an old one, with the same indent and punctuation.
+func (f *File) beside(old *Entry, entry string) (edit, error) {
+	terminator, alone := f.alone(old)
+	indent := f.before(old.whole.start)
+	ahead := span{old.whole.start, old.whole.start}
+	switch {
+	case old.inList && terminator == "" && strings.TrimSpace(indent) == "":
+		return edit{ahead, entry + "," + f.newline() + indent}, nil
+	case alone:
+		return f.lineAfter(old.whole, indent+entry+terminator), nil
+	case old.inList:
+		return edit{ahead, entry + ", "}, nil
+	}
+	return edit{}, errNoPlace
+}
+
+// lineAfter keeps a missing final newline missing.
+func (f *File) lineAfter(s span, line string) edit {
+	end := f.lines(s).end
+	if !strings.ContainsAny(f.Text[end-1:end], "\r\n") {
+		return edit{span{end, end}, f.newline() + line}
+	}
+	return edit{span{end, end}, line + f.newline()}
+}
+
+// copyOf is the text of an entry with another key and value in it.
+func (f *File) copyOf(e *Entry, key, value string) string {
+	return f.Text[e.whole.start:e.key.start] + key + f.Text[e.key.end:e.value.start] + value + f.Text[e.value.end:e.whole.end]
+}
+
+// model picks the entry whose manner a new one copies: the one that the change names, else the last that is harmless to show.
+func (s *Section) model(c Change) *Entry {
+	usable := func(e *Entry) bool { return e.key.end > e.key.start && e.value.start >= e.key.end && !e.merged }
+	if near := s.last(c.Near); near != nil && usable(near) {
+		return near
+	}
+	for _, e := range slices.Backward(s.Entries) {
+		if usable(e) && e.plain() {
+			return e
+		}
+	}
+	return nil
+}
+
+// addLine is Section.add for a file of lines. With no model the line goes last, but ahead of one
+// with no line end, which would become part of the change and may be secret.
+func (f *File) addLine(s *Section, within span) func(Change) (edit, error) {
+	return func(c Change) (edit, error) {
+		if model := s.model(c); model != nil && !strings.HasSuffix(f.at(model.whole), `\`) {
+			return f.beside(model, f.copyOf(model, c.Key, model.spelled(c)))
+		}
+		at, indent := f.lines(span{within.end, within.end}).start, ""
+		if len(s.Entries) > 0 {
+			last := s.Entries[len(s.Entries)-1]
+			if indent = f.before(last.whole.start); last.whole.end >= at || strings.HasSuffix(f.at(last.whole), `\`) {
+				at = f.lines(last.whole).start
+			}
+		}
+		return edit{span{at, at}, indent + c.Key + "=" + c.Value + f.newline()}, nil
+	}
+}

@@ -1,0 +1,134 @@
+// Package capture keeps an observation in a file, to be diagnosed elsewhere. It is the one
+// stored format, and every later release must open it: docs/offline.md says what may change.
+package capture
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"unicode"
+
+	"kafkalag/internal/observation"
+	"kafkalag/internal/text/quote"
+)
+
+const (
+	// Format is the mark by which a capture is known.
+	Format = "kafka-lag-capture"
+	// version rises only for a change that an earlier release would misread. A new field is none.
+	version = 1
+	// maxSize is several times the capture of a group with ten thousand partitions.
+	maxSize = 256 << 20
+)
+
+type file struct {
+	Format    string `json:"format"`
+	Version   int    `json:"version"`
+	WrittenBy string `json:"written_by"`
+	// Checksum may be removed by whoever edits the observation on purpose.
+	Checksum    string          `json:"checksum,omitempty"`
+	Observation json.RawMessage `json:"observation"`
+}
+
+// Encode gives indented JSON, so that an operator can see what is handed over.
+func Encode(o *observation.Observation, release string) ([]byte, error) {
+	observation, err := json.Marshal(o)
+	if err != nil {
+		return nil, err
+	}
+	sum, err := checksumOf(observation)
+	if err != nil {
+		return nil, err
+	}
+	data, err := json.MarshalIndent(file{Format, version, "kafka-lag " + release, sum, observation}, "", "\t")
+	if len(data) > maxSize {
+		return nil, errors.New("the capture would be over the limit of 256 MB")
+	}
+	return append(data, '\n'), err
+}
+
+// checksumOf covers the values and not their spelling, so that a change of line endings or a formatter does no harm.
+func checksumOf(observation []byte) (string, error) {
+	decoder := json.NewDecoder(bytes.NewReader(observation))
+	decoder.UseNumber()
+	var values any
+	if err := decoder.Decode(&values); err != nil {
+		return "", err
+	}
+	canonical, err := json.Marshal(values)
+	return fmt.Sprintf("sha256:%x", sha256.Sum256(canonical)), err
+}
+
+// Decode reads the capture at the start of r, and gives what follows it. Its errors quote nothing of the file.
+func Decode(r io.Reader) (*observation.Observation, io.Reader, error) {
+	damaged := func(how string) error {
+		return fmt.Errorf("the capture is damaged: %s; copy the file again, or take a new one with kafka-lag capture", how)
+	}
+	limited := &io.LimitedReader{R: r, N: maxSize}
+	decoder := json.NewDecoder(limited)
+	var f file
+	err := decoder.Decode(&f)
+	syntax, broken := errors.AsType[*json.SyntaxError](err)
+	_, mistyped := errors.AsType[*json.UnmarshalTypeError](err)
+	switch {
+	case err != nil && limited.N == 0:
+		return nil, nil, errors.New("the capture is over the limit of 256 MB")
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return nil, nil, damaged("it is cut short")
+	case broken:
+		return nil, nil, damaged(fmt.Sprintf("it is not JSON from byte %d on", syntax.Offset))
+	case f.Version > version:
+		return nil, nil, fmt.Errorf("the capture has format version %d, and this release reads up to %d; upgrade kafka-lag", f.Version, version)
+	case err != nil && !mistyped:
+		return nil, nil, err
+	case mistyped || f.Format != Format || f.Version < 1 || f.Observation == nil:
+		return nil, nil, damaged("its format, version or observation is missing")
+	}
+	if f.Checksum != "" {
+		if sum, err := checksumOf(f.Observation); err != nil || sum != f.Checksum {
+			return nil, nil, errors.New(`the capture does not match its checksum, so it was damaged or edited; copy it again or, if it was edited on purpose, remove its line "checksum"`)
+		}
+	}
+	o := new(observation.Observation)
+	if json.Unmarshal(f.Observation, o) != nil || o.At.IsZero() || o.Group.ID == "" {
+		return nil, nil, damaged("its observation lacks a time or a group, or has a value of the wrong type")
+	}
+	disarm(o)
+	return o, io.MultiReader(decoder.Buffered(), r), nil
+}
+
+// disarm treats the file's sentences as other people's text. The rules quote names, and trust these as the program's own.
+func disarm(o *observation.Observation) {
+	o.Pastes, o.Logs = nil, nil // never part of a capture
+	sentences := []*string{&o.Group.CoordinatorError, (*string)(&o.History.Source)}
+	for i := range o.Gaps {
+		sentences = append(sentences, (*string)(&o.Gaps[i].Part), &o.Gaps[i].Reason, &o.Gaps[i].Remedy)
+	}
+	for i := range o.Partitions {
+		sentences = append(sentences, &o.Partitions[i].Problem)
+	}
+	for i := range o.Details.Keys {
+		sentences = append(sentences, &o.Details.Keys[i].TopHash)
+	}
+	for i := range o.Details.Quotas {
+		sentences = append(sentences, &o.Details.Quotas[i].Entity, &o.Details.Quotas[i].ClientID)
+	}
+	if o.Details.Pending != nil {
+		sentences = append(sentences, &o.Details.Pending.TransactionalID)
+	}
+	for _, sample := range o.Details.Records {
+		for i := range sample.Shapes {
+			sentences = append(sentences, &sample.Shapes[i].Framing, &sample.Shapes[i].Codec)
+		}
+	}
+	const longest = 2000 // no sentence of the program's comes near
+	for _, s := range sentences {
+		if len(*s) > longest || strings.ContainsFunc(*s, func(r rune) bool { return !unicode.IsPrint(r) }) {
+			*s = quote.Text(*s)
+		}
+	}
+}
