@@ -15,8 +15,8 @@ import (
 
 	"kafkalag/internal/analysis/rule"
 	"kafkalag/internal/observation"
-	"kafkalag/internal/source/cluster"
 	"kafkalag/internal/source/connection"
+	cluster "kafkalag/internal/source/kafka"
 	"kafkalag/internal/testkit/kafkatest"
 	"kafkalag/internal/testkit/recording"
 )

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"kafkalag/internal/observation"
-	"kafkalag/internal/source/cluster"
+	"kafkalag/internal/source/kafka"
 	"kafkalag/internal/text/quote"
 	"kafkalag/internal/text/words"
 )
@@ -47,7 +47,7 @@ type memberRow struct {
 }
 
 func (box *toolbox) describeGroup(c call, args groupArg) (*describeResult, error) {
-	o, err := box.observe(c, args.Group, cluster.Scope{Timeouts: true}, windowArg{}, nil)
+	o, err := box.observe(c, args.Group, kafka.Scope{Timeouts: true}, windowArg{}, nil)
 	if err != nil {
 		return nil, err
 	}

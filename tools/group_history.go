@@ -12,7 +12,7 @@ import (
 	"kafkalag/internal/source/offsetslog"
 
 	"kafkalag/internal/observation"
-	"kafkalag/internal/source/cluster"
+	"kafkalag/internal/source/kafka"
 	"kafkalag/internal/text/quote"
 	"kafkalag/internal/text/words"
 )
@@ -95,7 +95,7 @@ const (
 )
 
 func (box *toolbox) groupHistory(c call, args historyArgs) (*historyResult, error) {
-	scope := cluster.Scope{LookBack: cmp.Or(time.Duration(args.SinceMinutes)*time.Minute, defaultLookBack), Lag: true, Lookups: lagLookups}
+	scope := kafka.Scope{LookBack: cmp.Or(time.Duration(args.SinceMinutes)*time.Minute, defaultLookBack), Lag: true, Lookups: lagLookups}
 	o, err := box.observe(c, args.Group, scope, args.windowArg, rule.HistoryNeeds)
 	if err != nil {
 		return nil, err

@@ -7,7 +7,7 @@ import (
 
 	"kafkalag/internal/analysis/rule"
 	"kafkalag/internal/observation"
-	"kafkalag/internal/source/cluster"
+	"kafkalag/internal/source/kafka"
 	"kafkalag/internal/source/offsetslog"
 	"kafkalag/internal/text/quote"
 	"kafkalag/internal/text/words"
@@ -74,7 +74,7 @@ var retentionUnknown = observation.Gap{
 	Remedy: "Grant this user DescribeConfigs on the topics.",
 }
 
-func newGroupRow(g cluster.Surveyed) groupRow {
+func newGroupRow(g kafka.Surveyed) groupRow {
 	return groupRow{
 		Group: quote.Text(g.Group.ID), Type: quote.Text(string(g.Group.Type)), State: quote.Text(g.Group.State), MemberCount: memberCount(g.Observation),
 		TotalLag: g.TotalLag, LagIsPartial: g.Partial, UnknownPartitions: g.Unknown,
@@ -110,7 +110,7 @@ func (r *listResult) summarise(filter string) {
 		r.Skipped = append(r.Skipped, observation.Gap{
 			Part:   observation.PartHistory,
 			Reason: fmt.Sprintf("%s could not be judged without watching: one look cannot tell a draining lag from a stuck one.", words.Count(undiagnosed, "group")),
-			Remedy: fmt.Sprintf("Call diagnose_group on them. A listing diagnoses its first %d, given Read on the topic %s.", cluster.StudiedGroups, offsetslog.Topic),
+			Remedy: fmt.Sprintf("Call diagnose_group on them. A listing diagnoses its first %d, given Read on the topic %s.", kafka.StudiedGroups, offsetslog.Topic),
 		})
 	}
 }

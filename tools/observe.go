@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"kafkalag/internal/observation"
-	"kafkalag/internal/source/cluster"
+	"kafkalag/internal/source/kafka"
 )
 
 // defaultLookBack holds a dozen cycles of a storm at the default poll interval.
@@ -23,17 +23,17 @@ type windowArg struct {
 }
 
 // everything is the scope that the rules read.
-var everything = cluster.Everything(defaultLookBack)
+var everything = kafka.Everything(defaultLookBack)
 
 // observe reads a group, and fetches what needs asks for. needs may be nil.
-func (box *toolbox) observe(c call, group string, scope cluster.Scope, window windowArg, needs func(*observation.Observation) observation.Needs) (*observation.Observation, error) {
-	return box.cluster.Observe(c, group, scope, cluster.Inquiry{Needs: needs, Window: window.duration(), Progress: c.progress})
+func (box *toolbox) observe(c call, group string, scope kafka.Scope, window windowArg, needs func(*observation.Observation) observation.Needs) (*observation.Observation, error) {
+	return box.cluster.Observe(c, group, scope, kafka.Inquiry{Needs: needs, Window: window.duration(), Progress: c.progress})
 }
 
 // observeForDiagnosis adds the long history, up to the moment observed. at is zero for the present.
 // Prometheus is asked only once the cluster has answered, and so never under --offline.
 func (box *toolbox) observeForDiagnosis(c call, group string, window windowArg, at time.Time) (*observation.Observation, error) {
-	o, err := box.cluster.Observe(c, group, everything, cluster.Inquiry{Needs: diagnosisNeeds, Window: window.duration(), At: at, Progress: c.progress})
+	o, err := box.cluster.Observe(c, group, everything, kafka.Inquiry{Needs: diagnosisNeeds, Window: window.duration(), At: at, Progress: c.progress})
 	if err == nil {
 		box.prometheus.AddArchive(c, o, shiftLookBack, longLookBack)
 	}

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"kafkalag/internal/observation"
-	"kafkalag/internal/source/cluster"
+	"kafkalag/internal/source/kafka"
 	"kafkalag/internal/text/quote"
 	"kafkalag/internal/text/words"
 )
@@ -62,7 +62,7 @@ type staleTopic struct {
 const fewTopics = 10
 
 func (box *toolbox) partitionLag(c call, args lagArgs) (*lagResult, error) {
-	o, err := box.observe(c, args.Group, cluster.Scope{Lag: true, Ages: true, Topic: args.Topic, Skip: args.Offset}, windowArg{}, nil)
+	o, err := box.observe(c, args.Group, kafka.Scope{Lag: true, Ages: true, Topic: args.Topic, Skip: args.Offset}, windowArg{}, nil)
 	if err != nil {
 		return nil, err
 	}

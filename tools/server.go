@@ -8,8 +8,8 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"kafkalag/internal/service/workspace"
-	"kafkalag/internal/source/cluster"
 	"kafkalag/internal/source/connection"
+	"kafkalag/internal/source/kafka"
 	"kafkalag/internal/source/prometheus"
 	"kafkalag/skill"
 )
@@ -49,9 +49,9 @@ type toolbox struct {
 
 func newToolbox(config Config) *toolbox {
 	stormBatches, _ := lru.New[string, int](rememberedStorms) // it fails only for a size below 1
-	newCluster := cluster.NewSampling
+	newCluster := kafka.NewSampling
 	if config.NoSampling {
-		newCluster = cluster.New
+		newCluster = kafka.New
 	}
 	return &toolbox{cluster: &witness{Cluster: newCluster(config.Cluster)}, workspace: config.Workspace, prometheus: config.Prometheus, stormBatches: stormBatches}
 }

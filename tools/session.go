@@ -10,7 +10,7 @@ import (
 
 	"kafkalag/diagnose"
 	"kafkalag/internal/observation"
-	"kafkalag/internal/source/cluster"
+	"kafkalag/internal/source/kafka"
 )
 
 // longestWatch is for a person, whom no client's timeout binds. It is the look-back: what a longer watch saw first would not be judged.
@@ -93,12 +93,12 @@ func (t tool[A, R]) directly(box *toolbox, c call, given map[string]any) (result
 
 // A witness is a cluster that keeps its latest observation for a Session, so that a plot shows the very data that was judged.
 type witness struct {
-	*cluster.Cluster
+	*kafka.Cluster
 	// latest is nil in a server, which keeps none.
 	latest *atomic.Pointer[observation.Observation]
 }
 
-func (w *witness) Observe(ctx context.Context, group string, scope cluster.Scope, inquiry cluster.Inquiry) (*observation.Observation, error) {
+func (w *witness) Observe(ctx context.Context, group string, scope kafka.Scope, inquiry kafka.Inquiry) (*observation.Observation, error) {
 	o, err := w.Cluster.Observe(ctx, group, scope, inquiry)
 	if w.latest != nil {
 		w.latest.Store(o)

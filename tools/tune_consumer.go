@@ -15,7 +15,7 @@ import (
 	"kafkalag/diagnose/tuning"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/service"
-	"kafkalag/internal/source/cluster"
+	"kafkalag/internal/source/kafka"
 	"kafkalag/internal/text/quote"
 	"kafkalag/internal/text/words"
 )
@@ -146,7 +146,7 @@ func (box *toolbox) liveGroup(c call, args tuneArgs, hasFile bool) (*observation
 	switch {
 	case err == nil:
 		return o, skipped(o.Gaps), nil
-	case errors.Is(err, cluster.ErrUnknownGroup) || c.Err() != nil || args.MsPerRecord == 0 && !hasFile:
+	case errors.Is(err, kafka.ErrUnknownGroup) || c.Err() != nil || args.MsPerRecord == 0 && !hasFile:
 		return nil, nil, err
 	}
 	return nil, []observation.Gap{{Part: observation.PartMembers, Reason: "The live group was not read: " + err.Error() + "."}}, nil

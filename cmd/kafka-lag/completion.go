@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kafkalag/internal/source/cluster"
+	"kafkalag/internal/source/kafka"
 	"kafkalag/internal/text/quote"
 	"kafkalag/tools"
 )
@@ -47,7 +47,7 @@ func (c toolCommand) complete(cmd *cobra.Command, s *settings) {
 func groupsFrom(ctx context.Context, s *settings, prefix string) []string {
 	ctx, cancel := context.WithTimeout(ctx, completionTime)
 	defer cancel()
-	listed, _ := cluster.New(s.config().Cluster).List(ctx)
+	listed, _ := kafka.New(s.config().Cluster).List(ctx)
 	var ids []string
 	for _, g := range listed {
 		if id := g.ID; strings.HasPrefix(id, prefix) && quote.Shell(id) == id {

@@ -6,7 +6,7 @@ import (
 
 	"kafkalag/internal/analysis/rule"
 	"kafkalag/internal/observation"
-	"kafkalag/internal/render/view"
+	"kafkalag/internal/render"
 )
 
 // An exitCode is a verdict that was printed already. The codes are those of a Nagios check.
@@ -22,11 +22,11 @@ const (
 func (c exitCode) Error() string { return fmt.Sprint("exit code ", int(c)) }
 
 // exitFor is nil for a good verdict, and for a result that is no verdict.
-func exitFor(result view.Result) error {
+func exitFor(result render.Result) error {
 	switch r := result.(type) {
-	case *view.Diagnosis:
+	case *render.Diagnosis:
 		return exitForStatus(r.Status)
-	case *view.Verification:
+	case *render.Verification:
 		return exitForVerification(r)
 	}
 	return nil
@@ -44,7 +44,7 @@ func exitForStatus(status rule.Status) error {
 	return exitFailure
 }
 
-func exitForVerification(v *view.Verification) error {
+func exitForVerification(v *render.Verification) error {
 	blind := slices.ContainsFunc(v.Skipped, func(gap observation.Gap) bool {
 		return gap.Part == observation.PartMembers || gap.Part == observation.PartCommits || gap.Part == observation.PartLag
 	})

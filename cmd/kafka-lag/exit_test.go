@@ -4,7 +4,7 @@ import (
 	"errors"
 	"testing"
 
-	"kafkalag/internal/render/view"
+	"kafkalag/internal/render"
 )
 
 func TestVerdictsThatAreHardToStage(t *testing.T) {
@@ -12,7 +12,7 @@ func TestVerdictsThatAreHardToStage(t *testing.T) {
 		`{"passed": false, "skipped": [{"check": "history"}]}`: exitCritical,
 		`{"passed": false, "skipped": [{"check": "lag"}]}`:     exitFailure,
 	} {
-		verification, err := view.Read("verify_fix", []byte(result), nil)
+		verification, err := render.Read("verify_fix", []byte(result), nil)
 		if noError(t, err); !errors.Is(exitFor(verification), want) {
 			t.Errorf("%s: want %v, got %v", result, want, exitFor(verification))
 		}

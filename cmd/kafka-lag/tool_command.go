@@ -11,8 +11,8 @@ import (
 
 	"kafkalag/internal/app/offline"
 	"kafkalag/internal/observation"
+	"kafkalag/internal/render"
 	"kafkalag/internal/render/terminal"
-	"kafkalag/internal/render/view"
 	"kafkalag/internal/service/workspace"
 	"kafkalag/tools"
 )
@@ -65,12 +65,12 @@ func (c toolCommand) run(cmd *cobra.Command, operands []string, config tools.Con
 	if err != nil {
 		return err
 	}
-	result, err := view.Read(c.tool, answer.Result, (*observation.Observation)(answer.Observation))
+	result, err := render.Read(c.tool, answer.Result, (*observation.Observation)(answer.Observation))
 	if err != nil {
 		return err
 	}
 	asJSON, _ := cmd.Flags().GetBool("json")
-	switch plan, hasFiles := result.(*view.Monitoring); {
+	switch plan, hasFiles := result.(*render.Monitoring); {
 	case asJSON:
 		err = stdout.JSON(answer.Result)
 	case hasFiles && target == "":

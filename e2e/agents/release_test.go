@@ -31,7 +31,7 @@ func TestMain(m *testing.M) {
 	name := fmt.Sprintf("kafka-lag_%s_%s_%s", version, runtime.GOOS, runtime.GOARCH)
 	archive, binary = name+".tar.gz", filepath.Join(dist, name, "kafka-lag")
 	for _, cmd := range []*exec.Cmd{
-		exec.Command("go", "run", "-C", "../..", "./internal/release", "-version", version, "-targets", runtime.GOOS+"/"+runtime.GOARCH, "-out", dist),
+		exec.Command("go", "run", "-C", "../..", "./internal/install/release", "-version", version, "-targets", runtime.GOOS+"/"+runtime.GOARCH, "-out", dist),
 		exec.Command("tar", "-xzf", filepath.Join(dist, archive), "-C", dist),
 	} {
 		if out, err := cmd.CombinedOutput(); err != nil {

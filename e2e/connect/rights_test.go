@@ -17,8 +17,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"kafkalag/internal/observation"
-	"kafkalag/internal/source/cluster"
 	"kafkalag/internal/source/connection"
+	cluster "kafkalag/internal/source/kafka"
 	"kafkalag/internal/testkit/kafkatest"
 )
 

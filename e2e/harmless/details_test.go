@@ -14,8 +14,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"kafkalag/internal/observation"
-	"kafkalag/internal/source/cluster"
 	"kafkalag/internal/source/connection"
+	"kafkalag/internal/source/kafka"
 	"kafkalag/internal/testkit/kafkatest"
 )
 
@@ -25,7 +25,7 @@ func (l *lab) observe(t *testing.T, user, group string, needs observation.Needs)
 	if user != "" {
 		settings = connection.Settings{BootstrapServers: l.kafka.SASL, CommandConfig: configOf(t, user)}
 	}
-	o, err := cluster.New(settings).Observe(t.Context(), group, cluster.Everything(time.Hour), cluster.Inquiry{Needs: func(*observation.Observation) observation.Needs { return needs }})
+	o, err := kafka.New(settings).Observe(t.Context(), group, kafka.Everything(time.Hour), kafka.Inquiry{Needs: func(*observation.Observation) observation.Needs { return needs }})
 	must(t, err)
 	return o
 }

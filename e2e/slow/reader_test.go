@@ -13,8 +13,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"kafkalag/internal/observation"
-	"kafkalag/internal/source/cluster"
 	"kafkalag/internal/source/connection"
+	"kafkalag/internal/source/kafka"
 	"kafkalag/internal/testkit/replay"
 )
 
@@ -27,19 +27,19 @@ const (
 
 // A reader observes a group as a server does, but with no analysis to say what is worth fetching.
 type reader struct {
-	cluster  *cluster.Cluster
+	cluster  *kafka.Cluster
 	settings connection.Settings
 	group    string
 }
 
 func newReader(t *testing.T, settings connection.Settings, group string) *reader {
-	sampling := cluster.NewSampling(settings)
+	sampling := kafka.NewSampling(settings)
 	t.Cleanup(sampling.Close)
 	return &reader{sampling, settings, group}
 }
 
 func (r *reader) startSampling(ctx context.Context) error {
-	_, err := r.cluster.Observe(ctx, r.group, cluster.Everything(lookBack), cluster.Inquiry{})
+	_, err := r.cluster.Observe(ctx, r.group, kafka.Everything(lookBack), kafka.Inquiry{})
 	return err
 }
 
@@ -47,7 +47,7 @@ func (r *reader) startSampling(ctx context.Context) error {
 func (r *reader) snapshots(ctx context.Context) ([]replay.Snapshot, error) {
 	snapshots, taken := make([]replay.Snapshot, len(replay.Watches)), 0
 	var details errgroup.Group // beside the watch, which would otherwise have a hole
-	_, err := r.cluster.Observe(ctx, r.group, cluster.Everything(lookBack), cluster.Inquiry{Needs: func(o *observation.Observation) observation.Needs {
+	_, err := r.cluster.Observe(ctx, r.group, kafka.Everything(lookBack), kafka.Inquiry{Needs: func(o *observation.Observation) observation.Needs {
 		snapshot := &snapshots[taken]
 		snapshot.Observation = withoutLookups(*o)
 		details.Go(func() error { return r.addDetails(ctx, snapshot) })
@@ -80,7 +80,7 @@ func (r *reader) addDetails(ctx context.Context, s *replay.Snapshot) error {
 	}
 	for ids := range slices.Chunk(all, detailsAtOnce) {
 		var earlierGaps int
-		o, err := cluster.New(r.settings).Observe(ctx, r.group, cluster.Scope{Lag: true}, cluster.Inquiry{Needs: func(o *observation.Observation) observation.Needs {
+		o, err := kafka.New(r.settings).Observe(ctx, r.group, kafka.Scope{Lag: true}, kafka.Inquiry{Needs: func(o *observation.Observation) observation.Needs {
 			earlierGaps = len(o.Gaps)
 			return observation.Needs{Keys: ids, Records: lagging(o, ids), Producers: ids, Quotas: true, Pending: true}
 		}})

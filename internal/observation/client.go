@@ -3,7 +3,7 @@ package observation
 import (
 	"slices"
 
-	"kafkalag/internal/lazy"
+	"kafkalag/internal/text/lazy"
 )
 
 // defaultClientIDs holds the id that each library gives itself, with its name as the client argument spells it.

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"kafkalag/internal/lazy"
 	"kafkalag/internal/service/clients"
 	"kafkalag/internal/service/configfile"
 	"kafkalag/internal/service/workspace"
+	"kafkalag/internal/text/lazy"
 )
 
 // A consumer is the settings in one section that share a stem.

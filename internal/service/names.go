@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"kafkalag/internal/lazy"
 	"kafkalag/internal/service/clients"
 	"kafkalag/internal/service/configfile"
+	"kafkalag/internal/text/lazy"
 )
 
 // A name is one way to spell a setting in a layout.

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"kafkalag/internal/lazy"
 	"kafkalag/internal/service/clients"
 	"kafkalag/internal/service/configfile"
+	"kafkalag/internal/text/lazy"
 	"kafkalag/internal/text/quote"
 )
 

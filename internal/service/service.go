@@ -11,10 +11,10 @@ import (
 	"slices"
 	"strings"
 
-	"kafkalag/internal/lazy"
 	"kafkalag/internal/service/clients"
 	"kafkalag/internal/service/configfile"
 	"kafkalag/internal/service/workspace"
+	"kafkalag/internal/text/lazy"
 	"kafkalag/internal/text/quote"
 )
 

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"kafkalag/internal/lazy"
 	"kafkalag/internal/service/clients"
 	"kafkalag/internal/service/configfile"
+	"kafkalag/internal/text/lazy"
 	"kafkalag/internal/text/quote"
 )
 

@@ -11,8 +11,8 @@ import (
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
 
 	"kafkalag/internal/observation"
+	"kafkalag/internal/render"
 	"kafkalag/internal/render/terminal"
-	"kafkalag/internal/render/view"
 	"kafkalag/internal/text/words"
 	"kafkalag/tools"
 )
@@ -47,7 +47,7 @@ func Tell(ctx context.Context, stdout, stderr io.Writer) error {
 	if err != nil {
 		return err
 	}
-	if err := incident.deploy(ctx, tuned.(*view.Tuning).Diff); err != nil {
+	if err := incident.deploy(ctx, tuned.(*render.Tuning).Diff); err != nil {
 		return err
 	}
 
@@ -58,7 +58,7 @@ func Tell(ctx context.Context, stdout, stderr io.Writer) error {
 		if err != nil {
 			return err
 		}
-		if verified.(*view.Verification).Passed {
+		if verified.(*render.Verification).Passed {
 			n.Say("")
 			n.Say("To let your own agent try this cluster, register: kafka-lag serve --demo")
 			return nil
@@ -75,13 +75,13 @@ type narrator struct {
 	progress *terminal.Screen
 }
 
-func (n narrator) show(ctx context.Context, tool string, args map[string]any) (view.Result, error) {
+func (n narrator) show(ctx context.Context, tool string, args map[string]any) (render.Result, error) {
 	progress, wipe := n.progress.Progress()
 	answer, err := n.session.Call(ctx, tool, args, progress)
 	if wipe(); err != nil {
 		return nil, err
 	}
-	result, err := view.Read(tool, answer.Result, (*observation.Observation)(answer.Observation))
+	result, err := render.Read(tool, answer.Result, (*observation.Observation)(answer.Observation))
 	if err != nil {
 		return nil, err
 	}

@@ -15,11 +15,11 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"kafkalag/internal/lazy"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/source/capture"
 	"kafkalag/internal/source/logs"
 	"kafkalag/internal/source/paste"
+	"kafkalag/internal/text/lazy"
 	"kafkalag/internal/text/quote"
 )
 

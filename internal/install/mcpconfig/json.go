@@ -10,7 +10,7 @@ import (
 
 	"github.com/tailscale/hujson"
 
-	"kafkalag/internal/lazy"
+	"kafkalag/internal/text/lazy"
 )
 
 const (

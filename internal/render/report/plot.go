@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"kafkalag/internal/render/view"
+	"kafkalag/internal/render"
 	"kafkalag/internal/text/words"
 )
 
@@ -55,7 +55,7 @@ type tick struct {
 
 func percent(share float64) float64 { return math.Round(share*10_000) / 100 }
 
-func newPlot(c *view.Course) *plot {
+func newPlot(c *render.Course) *plot {
 	if c == nil {
 		return nil
 	}
@@ -83,7 +83,7 @@ func newPlot(c *view.Course) *plot {
 	return p
 }
 
-func (p *plot) drawLag(c *view.Course) {
+func (p *plot) drawLag(c *render.Course) {
 	floor, step, steps := lagAxis(c.Range())
 	p.Raised, p.WithDeleted = floor > 0, c.WithDeleted
 	for i := range steps + 1 {
@@ -123,7 +123,7 @@ func lagAxis(least, greatest int64) (floor, step float64, steps int) {
 }
 
 // timeTicks fall on round times of the clock.
-func timeTicks(c *view.Course) []tick {
+func timeTicks(c *render.Course) []tick {
 	const minute, hour, day = 60, 3600, 86400
 	span := c.To.Sub(c.From)
 	step := span / mostTicks

@@ -7,7 +7,7 @@ import (
 	"io"
 	"strings"
 
-	"kafkalag/internal/render/view"
+	"kafkalag/internal/render"
 	"kafkalag/internal/text/words"
 )
 
@@ -22,7 +22,7 @@ var (
 )
 
 type page struct {
-	*view.Diagnosis
+	*render.Diagnosis
 	Version        string
 	Styles         template.CSS
 	Plot, LongPlot *plot
@@ -32,21 +32,21 @@ type page struct {
 }
 
 type bar struct {
-	view.Partition
+	render.Partition
 	Percent float64
 }
 
 // Write leaves escaping to html/template. The page's own policy also forbids every script and request.
-func Write(w io.Writer, d *view.Diagnosis, version string) error {
+func Write(w io.Writer, d *render.Diagnosis, version string) error {
 	t, err := template.New("").Funcs(template.FuncMap{
-		"text": view.Printable, "prose": prose, "count": words.Count[int],
+		"text": render.Printable, "prose": prose, "count": words.Count[int],
 	}).Parse(layout)
 	if err != nil {
 		return err
 	}
 	p := page{Diagnosis: d, Version: version, Styles: template.CSS(styles), Plot: newPlot(d.Course()), LongPlot: newPlot(d.LongCourse())}
 	worst, others := d.Worst(worstPartitions)
-	for i, share := range view.Shares(worst) {
+	for i, share := range render.Shares(worst) {
 		p.Bars = append(p.Bars, bar{worst[i], percent(share)})
 	}
 	p.Others = others
@@ -55,7 +55,7 @@ func Write(w io.Writer, d *view.Diagnosis, version string) error {
 
 // prose cuts a sentence where it names a command, so that the page can set that as code.
 func prose(sentence string) []piece {
-	sentence = view.Prose(sentence)
+	sentence = render.Prose(sentence)
 	var pieces []piece
 	for {
 		before, rest, _ := strings.Cut(sentence, "`kafka-lag ")

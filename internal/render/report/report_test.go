@@ -11,7 +11,7 @@ import (
 
 	"kafkalag/internal/analysis/rule"
 	"kafkalag/internal/observation"
-	"kafkalag/internal/render/view"
+	"kafkalag/internal/render"
 )
 
 var noon = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
@@ -19,7 +19,7 @@ var noon = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
 func after(seconds time.Duration) time.Time { return noon.Add(seconds * time.Second) }
 
 // incident has a lag of 100, 200 and 400, at 0, 50 and 100 s. Its group empties at 20 s and rebalances at 25 s.
-func incident(text string) *view.Diagnosis {
+func incident(text string) *render.Diagnosis {
 	id := observation.PartitionID{Topic: text}
 	o := &observation.Observation{
 		At:    after(100),
@@ -33,8 +33,8 @@ func incident(text string) *view.Diagnosis {
 			SeenEnds: []observation.Mark{{At: noon, Offset: 110}, {At: after(50), Offset: 210}},
 		}},
 	}
-	return &view.Diagnosis{
-		Common: view.Common{Summary: text, Group: text, Observation: o, Skipped: []observation.Gap{{Reason: text, Remedy: text}}},
+	return &render.Diagnosis{
+		Common: render.Common{Summary: text, Group: text, Observation: o, Skipped: []observation.Gap{{Reason: text, Remedy: text}}},
 		Status: rule.StatusError, State: text, MemberCount: new(int64(1)), TotalLag: new(int64(400)),
 		Findings: []rule.Finding{{
 			Code: "rebalance-storm", Severity: "critical", Message: "The message. " + text, Evidence: []string{"The evidence. " + text}, Avoid: []string{"The harm. " + text},
@@ -44,7 +44,7 @@ func incident(text string) *view.Diagnosis {
 	}
 }
 
-func written(t *testing.T, d *view.Diagnosis) string {
+func written(t *testing.T, d *render.Diagnosis) string {
 	var page strings.Builder
 	if err := Write(&page, d, "v1"); err != nil {
 		t.Fatal(err)
@@ -80,7 +80,7 @@ func TestHostileTextAddsNoMarkup(t *testing.T) {
 }
 
 func TestUnknownIsNotPlotted(t *testing.T) {
-	page := written(t, &view.Diagnosis{Status: rule.StatusUnknown})
+	page := written(t, &render.Diagnosis{Status: rule.StatusUnknown})
 	if strings.Contains(page, "<svg") || !strings.Contains(page, "There is no plot") || !strings.Contains(page, `<dt>Lag</dt><dd class="unknown">unknown`) {
 		t.Error(page)
 	}

@@ -5,11 +5,11 @@ import (
 	"strings"
 
 	"kafkalag/diagnose/tuning"
-	"kafkalag/internal/render/view"
+	"kafkalag/internal/render"
 	"kafkalag/internal/text/words"
 )
 
-func (p *page) tuning(t *view.Tuning) {
+func (p *page) tuning(t *render.Tuning) {
 	p.paragraph(span{}, prose(t.Summary, bold))
 	if t.Cause != "" { // the first warning is then the cure
 		p.list("Warnings", alert, t.Warnings)
@@ -111,7 +111,7 @@ func (p *page) list(title string, lead span, sentences []string) {
 }
 
 // monitoring leaves the files to Screen.Files.
-func (p *page) monitoring(m *view.Monitoring) {
+func (p *page) monitoring(m *render.Monitoring) {
 	p.paragraph(span{}, prose(m.Summary, bold))
 	p.list("Warnings", alert, m.Warnings)
 	p.list("Assumed", doubt, m.Assumed)

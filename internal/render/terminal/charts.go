@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"kafkalag/internal/render/view"
+	"kafkalag/internal/render"
 	"kafkalag/internal/text/words"
 )
 
@@ -24,7 +24,7 @@ func bar(share float64) string {
 }
 
 // course draws lag above rebalances, on one axis of time. Where either is not known, its row is dotted.
-func (p *page) course(title string, c *view.Course, colour style) {
+func (p *page) course(title string, c *render.Course, colour style) {
 	if c == nil {
 		return
 	}
@@ -34,11 +34,11 @@ func (p *page) course(title string, c *view.Course, colour style) {
 	if len(c.Lag) > 0 {
 		unknown, curve := sparkline(c, size)
 		low, high := c.Range()
-		scale := strings.Join(slices.Compact([]string{view.Short(low), view.Short(high)}), "–")
+		scale := strings.Join(slices.Compact([]string{render.Short(low), render.Short(high)}), "–")
 		p.line(label(title), span{strings.Repeat("·", unknown), faint}, span{curve, colour}, span{" " + scale, plain})
 	}
 	if !c.Known.IsZero() {
-		total := view.Short(int64(c.Count)) + " in " + words.Duration(c.To.Sub(c.Known).Round(time.Second))
+		total := render.Short(int64(c.Count)) + " in " + words.Duration(c.To.Sub(c.Known).Round(time.Second))
 		if c.AtLeast {
 			total = "≥" + total
 		}
@@ -52,7 +52,7 @@ func cellOf(position float64, size int) int { return int(math.Round(position * f
 
 // sparkline spans the least lag to the greatest, and joins the measured points by straight lines.
 // It counts the cells before the first of them.
-func sparkline(c *view.Course, size int) (unknown int, curve string) {
+func sparkline(c *render.Course, size int) (unknown int, curve string) {
 	levels := []rune("▁▂▃▄▅▆▇█")
 	low, high := c.Range()
 	top := int64(len(levels) - 1)
@@ -88,7 +88,7 @@ var (
 	emptiedMark   = span{"○", red}
 )
 
-func timeline(c *view.Course, size int) []span {
+func timeline(c *render.Course, size int) []span {
 	marks := make([]span, size)
 	for cell := range marks {
 		if marks[cell] = (span{"─", faint}); cell < cellOf(c.Position(c.Known), size) {

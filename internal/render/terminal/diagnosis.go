@@ -4,14 +4,14 @@ import (
 	"fmt"
 
 	"kafkalag/internal/analysis/rule"
-	"kafkalag/internal/render/view"
+	"kafkalag/internal/render"
 	"kafkalag/internal/text/words"
 )
 
 // worstPartitions keeps the verdict, the charts and the bars on one screen of 24 lines.
 const worstPartitions = 6
 
-func (p *page) diagnosis(d *view.Diagnosis) {
+func (p *page) diagnosis(d *render.Diagnosis) {
 	colour := colourOf(d.Status)
 	subject := []span{{d.Name(), bold}}
 	if d.Cause() != "" {
@@ -45,7 +45,7 @@ func (p *page) diagnosis(d *view.Diagnosis) {
 }
 
 // figures sets the notes in a column of their own.
-func (p *page) figures(figures []view.Figure) {
+func (p *page) figures(figures []render.Figure) {
 	width := 0
 	for _, f := range figures {
 		width = max(width, cells(f.Value))
@@ -91,7 +91,7 @@ func (p *page) remedies(remedies []rule.Remedy) {
 	}
 }
 
-func (p *page) verification(v *view.Verification) {
+func (p *page) verification(v *render.Verification) {
 	switch {
 	case v.Passed:
 		p.verdict("PASSED", green, span{v.Group, bold})
@@ -111,7 +111,7 @@ func (p *page) verification(v *view.Verification) {
 	}
 	if v.WaitSeconds > 0 && !v.Passed {
 		p.gap()
-		p.paragraph(span{}, span{"Once the fix is deployed, wait at least " + view.Seconds(v.WaitSeconds) + " and run this again.", bold})
+		p.paragraph(span{}, span{"Once the fix is deployed, wait at least " + render.Seconds(v.WaitSeconds) + " and run this again.", bold})
 	}
 	p.closing(v.Common)
 }

@@ -4,14 +4,14 @@ import (
 	"fmt"
 	"strings"
 
-	"kafkalag/internal/render/view"
+	"kafkalag/internal/render"
 	"kafkalag/internal/text/words"
 )
 
 // latestEvents shows several turns of a storm. The timeline above them has every rebalance.
 const latestEvents = 20
 
-func (p *page) history(h *view.History) {
+func (p *page) history(h *render.History) {
 	p.paragraph(span{}, prose(h.Summary, bold))
 	p.course("Lag over time", h.Course(), cyan)
 	events := h.Events[max(0, len(h.Events)-latestEvents):]
@@ -33,7 +33,7 @@ func (p *page) history(h *view.History) {
 	p.closing(common)
 }
 
-func (p *page) event(clock string, e view.Event) {
+func (p *page) event(clock string, e render.Event) {
 	lead := span{indent.text + clock + "  ", faint}
 	say := func(spans ...span) {
 		p.paragraph(lead, spans...)
@@ -42,7 +42,7 @@ func (p *page) event(clock string, e view.Event) {
 	if len(e.Left) > 0 {
 		lasted := ""
 		if e.LastedSeconds > 0 {
-			lasted = "after " + view.Seconds(e.LastedSeconds)
+			lasted = "after " + render.Seconds(e.LastedSeconds)
 		}
 		say(span{"- left", red}, span{strings.Join(e.Left, ", "), plain}, span{lasted, faint})
 	}

@@ -8,25 +8,25 @@ import (
 	"strings"
 
 	"kafkalag/internal/observation"
-	"kafkalag/internal/render/view"
+	"kafkalag/internal/render"
 	"kafkalag/internal/text/words"
 )
 
 // value sets an unknown one apart from the numbers around it.
 func value(text string, st style) span {
-	if text == "" || text == view.Unknown {
-		return span{view.Unknown, faint}
+	if text == "" || text == render.Unknown {
+		return span{render.Unknown, faint}
 	}
 	return span{text, st}
 }
 
-func (p *page) groups(g *view.Groups) {
+func (p *page) groups(g *render.Groups) {
 	p.paragraph(span{}, prose(g.Summary, bold))
 	var rows []row
 	for i, group := range g.Groups {
 		r := row{cells: []span{
-			{group.Group, plain}, value(string(group.Status), bold+colourOf(group.Status)), value(view.Number(group.TotalLag), plain),
-			value(view.Number(group.MemberCount), plain), value(group.State, plain),
+			{group.Group, plain}, value(string(group.Status), bold+colourOf(group.Status)), value(render.Number(group.TotalLag), plain),
+			value(render.Number(group.MemberCount), plain), value(group.State, plain),
 		}}
 		if i == 0 && group.Finding != "" && strings.Contains(g.Summary, group.Attention) {
 			group.Attention = ""
@@ -44,7 +44,7 @@ func (p *page) groups(g *view.Groups) {
 	p.closing(g.Common)
 }
 
-func (p *page) description(d *view.Description) {
+func (p *page) description(d *render.Description) {
 	p.paragraph(span{}, prose(d.Summary, bold))
 	p.gap()
 	if c := d.Coordinator; c != nil {
@@ -58,7 +58,7 @@ func (p *page) description(d *view.Description) {
 	var rows []row
 	for _, m := range d.Members {
 		r := row{cells: []span{
-			{cmp.Or(m.ClientID, m.MemberID), plain}, value(m.Host, plain), value(view.Number(m.PartitionCount), plain),
+			{cmp.Or(m.ClientID, m.MemberID), plain}, value(m.Host, plain), value(render.Number(m.PartitionCount), plain),
 			timeout(m.SessionTimeoutMs), timeout(m.RebalanceTimeoutMs),
 		}}
 		if m.InstanceID != "" {
@@ -76,9 +76,9 @@ func (p *page) description(d *view.Description) {
 
 func timeout(ms int64) span {
 	if ms == 0 {
-		return value(view.Unknown, plain)
+		return value(render.Unknown, plain)
 	}
-	return span{view.Seconds(float64(ms) / 1000), plain}
+	return span{render.Seconds(float64(ms) / 1000), plain}
 }
 
 // ranges gives "0-3, 7".
@@ -95,37 +95,37 @@ func ranges(a observation.Assignment) string {
 	return strings.Join(runs, ", ")
 }
 
-func (p *page) lag(l *view.Lag) {
+func (p *page) lag(l *render.Lag) {
 	p.paragraph(span{}, prose(l.Summary, bold))
 	p.partitions(l.Partitions, cyan, true)
 	if len(l.Unsubscribed) > 0 {
 		p.heading("No longer read")
 	}
 	for _, t := range l.Unsubscribed {
-		p.paragraph(indent, span{t.Topic + ":", plain}, span{"lag " + view.Number(t.Lag) + " on " + words.Count(t.Partitions, "partition"), faint})
+		p.paragraph(indent, span{t.Topic + ":", plain}, span{"lag " + render.Number(t.Lag) + " on " + words.Count(t.Partitions, "partition"), faint})
 	}
 	p.closing(l.Common)
 }
 
-func (p *page) partitions(partitions []view.Partition, colour style, withCommits bool) {
+func (p *page) partitions(partitions []render.Partition, colour style, withCommits bool) {
 	if len(partitions) == 0 {
 		return
 	}
 	p.gap()
-	nameOf := view.Partition.Name
-	if topic := partitions[0].Topic; len(topic) > fewestCells && !slices.ContainsFunc(partitions, func(part view.Partition) bool { return part.Topic != topic }) {
+	nameOf := render.Partition.Name
+	if topic := partitions[0].Topic; len(topic) > fewestCells && !slices.ContainsFunc(partitions, func(part render.Partition) bool { return part.Topic != topic }) {
 		p.paragraph(indent, span{"Topic", faint}, span{topic, plain}) // once, to leave room for the rest
-		nameOf = func(part view.Partition) string { return fmt.Sprint(part.Index) }
+		nameOf = func(part render.Partition) string { return fmt.Sprint(part.Index) }
 	}
 	columns := []column{{"PARTITION", name}, {"LAG", number}, {"", word}, {"WAITED", number}}
 	if withCommits {
 		columns = append(columns, column{"COMMITTED", number})
 	}
-	if slices.ContainsFunc(partitions, func(part view.Partition) bool { return part.Owner != "" }) {
+	if slices.ContainsFunc(partitions, func(part render.Partition) bool { return part.Owner != "" }) {
 		columns = append(columns, column{"OWNER", name})
 	}
 	var rows []row
-	for i, share := range view.Shares(partitions) {
+	for i, share := range render.Shares(partitions) {
 		part := partitions[i]
 		r := row{cells: []span{{nameOf(part), plain}, value(part.Records(), bold), {bar(share), colour}, value(part.Waited(), plain)}}
 		if withCommits {
@@ -141,12 +141,12 @@ func (p *page) partitions(partitions []view.Partition, colour style, withCommits
 }
 
 // commitOf groups no digits, since an offset is for copying.
-func commitOf(part view.Partition) span {
+func commitOf(part render.Partition) span {
 	switch {
 	case part.Committed != nil:
 		return span{strconv.FormatInt(*part.Committed, 10), plain}
 	case part.Retained != nil:
 		return span{"none", faint}
 	}
-	return value(view.Unknown, plain)
+	return value(render.Unknown, plain)
 }

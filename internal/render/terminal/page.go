@@ -8,7 +8,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"kafkalag/internal/analysis/rule"
-	"kafkalag/internal/render/view"
+	"kafkalag/internal/render"
 	"kafkalag/internal/text/words"
 )
 
@@ -53,11 +53,11 @@ var (
 	alert  = span{"  ! ", bold + yellow}
 )
 
-func cells(text string) int { return ansi.StringWidth(view.Printable(text)) }
+func cells(text string) int { return ansi.StringWidth(render.Printable(text)) }
 
 func spaces(n int) string { return strings.Repeat(" ", max(0, n)) }
 
-func (p *page) paint(s span) string { return p.dress(view.Printable(s.text), s.style) }
+func (p *page) paint(s span) string { return p.dress(render.Printable(s.text), s.style) }
 
 func (p *page) dress(text string, st style) string {
 	if !p.colour || st == plain || strings.TrimSpace(text) == "" {
@@ -125,7 +125,7 @@ func (p *page) hang(lead []span, spans ...span) {
 // a command in backticks together, and breaks a word only if it is wider than room: at a separator, if it has one.
 func wordsOf(text string, room int) []string {
 	var all []string
-	for word := range strings.FieldsSeq(view.Printable(text)) {
+	for word := range strings.FieldsSeq(render.Printable(text)) {
 		if n := len(all); n > 0 && strings.HasSuffix(all[n-1], "`kafka-lag") {
 			all, word = all[:n-1], all[n-1]+" "+word
 		}
@@ -138,7 +138,7 @@ func wordsOf(text string, room int) []string {
 }
 
 // prose is a sentence from a tool.
-func prose(sentence string, st style) span { return span{view.Prose(sentence), st} }
+func prose(sentence string, st style) span { return span{render.Prose(sentence), st} }
 
 // command is never wrapped, so that it can be copied.
 func (p *page) command(margin int, text string) { p.line(span{text: spaces(margin)}, span{text, cyan}) }
@@ -149,7 +149,7 @@ func (p *page) verbatim(text string, styleOf func(line string) style) {
 	altered := false
 	for line := range strings.Lines(text) {
 		content := strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")
-		safe := view.SpellOut(content, func(r rune) bool { return r != '\t' && unicode.In(r, unicode.Cc, unicode.Bidi_Control) })
+		safe := render.SpellOut(content, func(r rune) bool { return r != '\t' && unicode.In(r, unicode.Cc, unicode.Bidi_Control) })
 		altered = altered || safe != content
 		p.write(p.dress(safe, styleOf(content)) + strings.TrimSuffix(line[len(content):], "\n"))
 	}
@@ -181,7 +181,7 @@ func (p *page) figure(name, value, note string) {
 }
 
 // closing says what a result leaves out, and what could not be checked.
-func (p *page) closing(c view.Common) {
+func (p *page) closing(c render.Common) {
 	if c.LeftOut.Rows > 0 {
 		p.gap()
 		p.paragraph(span{}, prose(words.Number(c.LeftOut.Rows)+" more not shown. "+c.LeftOut.How, faint))

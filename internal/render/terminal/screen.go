@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/term"
 
-	"kafkalag/internal/render/view"
+	"kafkalag/internal/render"
 	"kafkalag/internal/text/words"
 )
 
@@ -46,31 +46,31 @@ func New(out io.Writer) *Screen {
 }
 
 // Show prints a result.
-func (s *Screen) Show(result view.Result) error {
+func (s *Screen) Show(result render.Result) error {
 	return s.print(func(p *page) {
 		switch r := result.(type) {
-		case *view.Groups:
+		case *render.Groups:
 			p.groups(r)
-		case *view.Description:
+		case *render.Description:
 			p.description(r)
-		case *view.Lag:
+		case *render.Lag:
 			p.lag(r)
-		case *view.History:
+		case *render.History:
 			p.history(r)
-		case *view.Diagnosis:
+		case *render.Diagnosis:
 			p.diagnosis(r)
-		case *view.Tuning:
+		case *render.Tuning:
 			p.tuning(r)
-		case *view.Verification:
+		case *render.Verification:
 			p.verification(r)
-		case *view.Monitoring:
+		case *render.Monitoring:
 			p.monitoring(r)
 		}
 	})
 }
 
 // Files prints the files of a plan. A single one that is redirected has no heading, and so is ready for use.
-func (s *Screen) Files(plan *view.Monitoring) error {
+func (s *Screen) Files(plan *render.Monitoring) error {
 	return s.print(func(p *page) {
 		p.apart = s.isTerminal // from the notes above
 		for _, file := range plan.Files {
@@ -111,7 +111,7 @@ func (s *Screen) Error(err error) {
 	_ = s.print(func(p *page) { // there is nowhere left to say that this failed
 		lead := span{"kafka-lag: ", bold + red}
 		for line := range strings.Lines(strings.TrimSpace(err.Error())) {
-			line = view.Prose(strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", " "))
+			line = render.Prose(strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", " "))
 			if s.isTerminal {
 				p.paragraph(lead, span{line, plain})
 			} else {

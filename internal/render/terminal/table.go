@@ -5,7 +5,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"kafkalag/internal/render/view"
+	"kafkalag/internal/render"
 )
 
 const (
@@ -94,7 +94,7 @@ func (p *page) fit(columns []column, rows []row) []int {
 
 // shorten keeps more of the end than of the start, since that is where the ids of one service differ.
 func shorten(text string, width int) string {
-	if text = view.Printable(text); cells(text) <= width {
+	if text = render.Printable(text); cells(text) <= width {
 		return text
 	}
 	head := ansi.Truncate(text, (width-1)/3, "") + "…"

@@ -20,7 +20,7 @@ import (
 	"pgregory.net/rapid"
 
 	"kafkalag/internal/observation"
-	"kafkalag/internal/render/view"
+	"kafkalag/internal/render"
 	_ "kafkalag/internal/testkit/seeded"
 )
 
@@ -64,12 +64,12 @@ func (s sample) shown(t *testing.T, screen Screen, edit func(key string, value a
 	if s.Files[1].Name == "observation" {
 		ok(t, json.Unmarshal(edited(s.Files[1].Data), &o))
 	}
-	result, err := view.Read(s.Files[0].Name, edited(s.Files[0].Data), o)
+	result, err := render.Read(s.Files[0].Name, edited(s.Files[0].Data), o)
 	ok(t, err)
 	var out strings.Builder
 	screen.out = &out
 	ok(t, screen.Show(result))
-	if plan, hasFiles := result.(*view.Monitoring); hasFiles {
+	if plan, hasFiles := result.(*render.Monitoring); hasFiles {
 		ok(t, screen.Files(plan))
 	}
 	return out.String()
@@ -200,7 +200,7 @@ func TestWrappingLosesNothing(t *testing.T) {
 		p := &page{width: rapid.IntRange(narrowest, widest).Draw(t, "width")}
 		p.paragraph(indent, span{text, plain})
 		out := p.text.String()
-		if squeeze := strings.NewReplacer(" ", "", "\n", "").Replace; squeeze(out) != squeeze(view.Printable(text)) {
+		if squeeze := strings.NewReplacer(" ", "", "\n", "").Replace; squeeze(out) != squeeze(render.Printable(text)) {
 			t.Fatalf("got %q", out)
 		}
 		for line := range strings.Lines(out) {
@@ -219,9 +219,9 @@ func TestSparkline(t *testing.T) {
 		"▂▂▂▂▁▁▁▁": {1, 0},
 		"▁▁▁▁█▁▁▁": {0, 0, 0, 0, 0, 0, 0, 0, 500, 0, 0, 0, 0, 0, 0},
 	} {
-		c := &view.Course{From: time.Unix(0, 0), To: time.Unix(int64(len(lags)-1), 0)}
+		c := &render.Course{From: time.Unix(0, 0), To: time.Unix(int64(len(lags)-1), 0)}
 		for i, lag := range lags {
-			c.Lag = append(c.Lag, view.LagPoint{At: time.Unix(int64(i), 0), Lag: lag})
+			c.Lag = append(c.Lag, render.LagPoint{At: time.Unix(int64(i), 0), Lag: lag})
 		}
 		if unknown, got := sparkline(c, 8); got != want || unknown != 0 {
 			t.Errorf("%v: got %s, want %s", lags, got, want)

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/mod/semver"
 
-	"kafkalag/internal/lazy"
+	"kafkalag/internal/text/lazy"
 )
 
 // Every setting goes by its Java key, or by one in that manner where Java has none. Its plain

@@ -1,6 +1,6 @@
 package clients
 
-import "kafkalag/internal/lazy"
+import "kafkalag/internal/text/lazy"
 
 // A Layout is how a framework arranges its consumers' settings in a file. A key is a stem, which tells one
 // consumer from another, followed by a prefix and the setting's name. Patterns match keys in lower case, with dots for underscores.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/joho/godotenv"
 
-	"kafkalag/internal/lazy"
+	"kafkalag/internal/text/lazy"
 )
 
 var (

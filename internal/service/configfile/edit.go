@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"kafkalag/internal/lazy"
+	"kafkalag/internal/text/lazy"
 	"kafkalag/internal/text/patch"
 )
 

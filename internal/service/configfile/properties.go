@@ -3,7 +3,7 @@ package configfile
 import (
 	"strings"
 
-	"kafkalag/internal/lazy"
+	"kafkalag/internal/text/lazy"
 	"kafkalag/internal/text/properties"
 )
 

@@ -5,7 +5,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"kafkalag/internal/lazy"
+	"kafkalag/internal/text/lazy"
 	"kafkalag/internal/text/patch"
 )
 

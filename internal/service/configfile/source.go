@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"kafkalag/internal/lazy"
+	"kafkalag/internal/text/lazy"
 )
 
 // A source is code with its comments blanked and each string filled with quotes, so that

@@ -1,7 +1,7 @@
 package configfile
 
 import (
-	"kafkalag/internal/lazy"
+	"kafkalag/internal/text/lazy"
 )
 
 // nestedBlock is the one options object whose keys count as its parent's: that of Confluent's JavaScript client.

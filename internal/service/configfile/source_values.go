@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"kafkalag/internal/lazy"
+	"kafkalag/internal/text/lazy"
 )
 
 var (

@@ -11,7 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"kafkalag/internal/lazy"
+	"kafkalag/internal/text/lazy"
 )
 
 // A document is parsed YAML or JSON, and where it stands in the file: a ConfigMap can hold one inside another.

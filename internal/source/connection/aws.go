@@ -21,7 +21,7 @@ import (
 	mskiam "github.com/twmb/franz-go/pkg/sasl/aws"
 	"github.com/twmb/franz-go/pkg/sasl/oauth"
 
-	"kafkalag/internal/lazy"
+	"kafkalag/internal/text/lazy"
 	"kafkalag/internal/text/quote"
 )
 

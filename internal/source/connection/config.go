@@ -12,8 +12,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"kafkalag/internal/lazy"
 	"kafkalag/internal/service/workspace"
+	"kafkalag/internal/text/lazy"
 	"kafkalag/internal/text/properties"
 )
 

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"os"
 
-	"kafkalag/internal/lazy"
+	"kafkalag/internal/text/lazy"
 )
 
 var (

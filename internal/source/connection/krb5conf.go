@@ -12,7 +12,7 @@ import (
 
 	"github.com/jcmturner/gokrb5/v8/config"
 
-	"kafkalag/internal/lazy"
+	"kafkalag/internal/text/lazy"
 	"kafkalag/internal/text/quote"
 )
 

@@ -14,7 +14,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"kafkalag/internal/lazy"
+	"kafkalag/internal/text/lazy"
 	"kafkalag/internal/text/quote"
 )
 

@@ -16,7 +16,7 @@ import (
 	"github.com/youmark/pkcs8"
 	"software.sslmate.com/src/go-pkcs12"
 
-	"kafkalag/internal/lazy"
+	"kafkalag/internal/text/lazy"
 )
 
 // A store is the certificates and private keys of a file in any format.

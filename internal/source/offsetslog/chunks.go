@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"slices"
 
-	"kafkalag/internal/together"
+	"kafkalag/internal/source/parallel"
 )
 
 const (
@@ -31,7 +31,7 @@ func (l *Log) readBack(ctx context.Context, s *stretch, start, end int64, budget
 		// Once the chunks are full the read is a long one, and a fetch that proves needless costs little.
 		ahead := !last && c.full
 		if ahead {
-			together.Run(func() { c.fetch(timed) }, func() { err = s.addAll(batches, l.group) })
+			parallel.Run(func() { c.fetch(timed) }, func() { err = s.addAll(batches, l.group) })
 		} else {
 			err = s.addAll(batches, l.group)
 		}

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"kafkalag/internal/observation"
-	"kafkalag/internal/source/timeline"
+	"kafkalag/internal/source/history"
 )
 
 // Past is a group's story as its log tells it, on the local clock.
@@ -71,7 +71,7 @@ func (l *Log) Topics() []string {
 
 type replay struct {
 	topicNames map[[16]byte]string
-	members    timeline.Builder
+	members    history.Builder
 	past       Past
 	// rostered is true once it is known who the members of a classic group were.
 	rostered bool

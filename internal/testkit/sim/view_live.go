@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"kafkalag/internal/observation"
+	"kafkalag/internal/source/history"
 	"kafkalag/internal/source/offsetslog"
-	"kafkalag/internal/source/timeline"
 )
 
 // These repeat the product's own settings.
@@ -26,7 +26,7 @@ type observer struct {
 	*Run
 	fullACLs bool
 	now      time.Duration
-	recorder timeline.Recorder
+	recorder history.Recorder
 	commits  *playback
 	// described is the group of the latest roster, which seldom changes between looks.
 	described observation.Group

@@ -1,0 +1,159 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"kafkalag/internal/analysis/model"
+	"kafkalag/internal/analysis/rule"
+	"kafkalag/internal/observation"
+	"kafkalag/internal/text/quote"
+	"kafkalag/internal/text/words"
+)
+
+// Diagnosis is the result of diagnose_group and of diagnose_offline.
+type Diagnosis struct {
+	Common
+	Status        rule.Status    `json:"status"`
+	Findings      []rule.Finding `json:"findings"`
+	State         string         `json:"state"`
+	MemberCount   *int64         `json:"member_count"`
+	TotalLag      *int64         `json:"total_lag"`
+	MaxLagSeconds *int64         `json:"max_lag_seconds"`
+	model.Rates
+	// Candidates are given only with UNKNOWN.
+	Candidates []rule.Candidate `json:"candidates"`
+	// Next is given only where there is no access.
+	Next []rule.Remedy `json:"next"`
+}
+
+// Name is the group's id. Logs, and the tables of old tools, need not have one.
+func (d *Diagnosis) Name() string { return cmp.Or(d.Group, "(unnamed group)") }
+
+// When is the time of what was judged. It is blank for logs, and for pastes without a date.
+func (d *Diagnosis) When() string {
+	o := d.Observation
+	if o == nil || o.At.Before(time.Unix(0, 0)) {
+		return ""
+	}
+	clock := clockOf(o)
+	return strings.TrimSpace(clock.Format(o.At, "2 January 2006, 15:04:05 ") + clock.Zone)
+}
+
+// Cause is the code of the root cause. It is blank where nothing is at fault.
+func (d *Diagnosis) Cause() string {
+	if len(d.Findings) == 0 || d.Findings[0].Severity == "info" {
+		return ""
+	}
+	return d.Findings[0].Code
+}
+
+// Headline is the summary without what is shown beside it: the group, the status, the cause's code and the lag.
+func (d *Diagnosis) Headline() string {
+	text := d.Summary
+	if o := d.Observation; o != nil {
+		text = strings.TrimPrefix(text, fmt.Sprintf("Group %s is %s. ", quote.Name(o.Group.ID), d.Status))
+		text = strings.TrimPrefix(text, fmt.Sprintf("The group is %s. ", d.Status))
+		text = strings.Replace(text, " "+d.lag().Describe(), "", 1)
+	}
+	return strings.TrimPrefix(text, d.Cause()+": ")
+}
+
+// Headlines reports whether the headline holds a finding's message, which then need not be said again.
+func (d *Diagnosis) Headlines(f rule.Finding) bool { return strings.Contains(d.Summary, f.Message) }
+
+// A Figure is one number that sums up a group.
+type Figure struct{ Label, Value, Note string }
+
+// Figures always has the lag, known or not, unless the group reads no topics.
+func (d *Diagnosis) Figures() []Figure {
+	var figures []Figure
+	if d.Observation == nil || d.Observation.Group.ReadsTopics() {
+		figures = append(figures, d.lagFigure())
+	}
+	if deleted := d.deleted(); deleted > 0 {
+		figures = append(figures, Figure{"Deleted", Number(&deleted), "unread"})
+	}
+	if age := d.MaxLagSeconds; age != nil && *age > 0 {
+		figures = append(figures, Figure{"Waited", Seconds(*age), "the oldest record"})
+	}
+	if d.In != nil || d.Out != nil {
+		figures = append(figures, d.trendFigure())
+	}
+	if d.DrainSeconds != nil {
+		figures = append(figures, Figure{"Drains in", Seconds(*d.DrainSeconds), "at these rates"})
+	}
+	if d.RetentionSeconds != nil {
+		figures = append(figures, Figure{"Retention", Seconds(*d.RetentionSeconds), "until deletion"})
+	}
+	if d.MemberCount != nil {
+		figures = append(figures, Figure{"Members", Number(d.MemberCount), d.State})
+	}
+	return figures
+}
+
+// deleted counts the records that retention took unread. They are no part of the lag.
+func (d *Diagnosis) deleted() (records int64) {
+	for _, row := range d.lag().Partitions {
+		records += row.Expired
+	}
+	return records
+}
+
+// lag is by partition, which the result leaves out for size.
+func (d *Diagnosis) lag() observation.Lag {
+	if d.Observation == nil {
+		return observation.Lag{}
+	}
+	return d.Observation.Lag()
+}
+
+func (d *Diagnosis) lagFigure() Figure {
+	figure := Figure{Label: "Lag", Value: Number(d.TotalLag)}
+	if lag := d.lag(); lag.Total != nil {
+		figure.Note = "on " + words.Count(len(lag.Partitions)-lag.Unknown, "partition")
+		if lag.UpperBound {
+			figure.Value = "≤" + figure.Value
+		}
+		if lag.Unknown > 0 {
+			figure.Note += ", and unknown on " + words.Number(lag.Unknown) + " more"
+		}
+	}
+	return figure
+}
+
+func (d *Diagnosis) trendFigure() Figure {
+	rate := func(perSecond *float64) string {
+		if perSecond == nil {
+			return Unknown
+		}
+		return words.Number(*perSecond) + "/s"
+	}
+	figure := Figure{"Trend", rate(d.Slope), fmt.Sprintf("in %s, out %s", rate(d.In), rate(d.Out))}
+	if d.Slope != nil && *d.Slope > 0 {
+		figure.Value = "+" + figure.Value
+	}
+	return figure
+}
+
+// Worst gives at most so many partitions, worst first, and counts the others. It gives none where all are known to have no lag.
+func (d *Diagnosis) Worst(most int) (worst []Partition, others int) {
+	lag := d.lag()
+	if lag.Unknown == 0 && (lag.Total == nil || *lag.Total == 0) {
+		return nil, 0
+	}
+	owners := map[observation.PartitionID]string{}
+	for _, m := range d.Observation.Group.Members {
+		for _, a := range m.Assigned {
+			for _, index := range a.Partitions {
+				owners[observation.PartitionID{Topic: a.Topic, Index: index}] = m.ClientID
+			}
+		}
+	}
+	for _, row := range lag.Partitions[:min(most, len(lag.Partitions))] {
+		worst = append(worst, Partition{row, quote.Text(owners[row.PartitionID])})
+	}
+	return worst, len(lag.Partitions) - len(worst)
+}

@@ -1,0 +1,145 @@
+// Package history turns sightings of a group, from its offsets log or from watching it, into a History.
+package history
+
+import (
+	"reflect"
+	"slices"
+	"time"
+
+	"kafkalag/internal/observation"
+)
+
+// A Builder follows a group's membership. Tell it what happened, oldest first.
+type Builder struct {
+	// Rough marks what is told next as having happened some time before it was noticed.
+	Rough bool
+
+	stays      []*observation.Stay
+	present    map[string]*observation.Stay
+	rebalances []observation.Rebalance
+}
+
+// Arrive notes a member as present, joined at the given time unless it already was. The
+// time is zero where it is unknown. What m does not show is kept from earlier sightings.
+func (b *Builder) Arrive(at time.Time, m observation.Member) {
+	stay := b.present[m.ID]
+	if stay == nil {
+		stay = &observation.Stay{Joined: at, Rough: b.Rough && !at.IsZero()}
+		if b.present == nil {
+			b.present = map[string]*observation.Stay{}
+		}
+		b.stays, b.present[m.ID] = append(b.stays, stay), stay
+	}
+	if len(m.Topics) == 0 {
+		m.Topics, m.Subscription = stay.Member.Topics, stay.Member.Subscription
+	}
+	m.Assigned = stay.Member.Assigned
+	stay.Member = m
+}
+
+// Assign notes the partitions that a present member was handed.
+func (b *Builder) Assign(at time.Time, id string, assigned []observation.Assignment) {
+	stay := b.present[id]
+	if stay == nil {
+		return
+	}
+	stay.Member.Assigned = assigned
+	if len(assigned) == 0 {
+		return
+	}
+	if stay.FirstAssigned.IsZero() {
+		stay.FirstAssigned = at
+	}
+	stay.LastAssigned = at
+}
+
+// Owns reports whether a member is known to own exactly these partitions.
+func (b *Builder) Owns(id string, assigned []observation.Assignment) bool {
+	stay := b.present[id]
+	return stay != nil && reflect.DeepEqual(stay.Member.Assigned, assigned)
+}
+
+// Has reports whether a member is present.
+func (b *Builder) Has(id string) bool { return b.present[id] != nil }
+
+// Leave notes that a member is gone.
+func (b *Builder) Leave(at time.Time, id string) {
+	if stay := b.present[id]; stay != nil {
+		stay.Left, stay.Rough = at, stay.Rough || b.Rough
+		delete(b.present, id)
+	}
+}
+
+// Roster notes that these are all the members. It reports whether any came or went.
+func (b *Builder) Roster(at time.Time, members []observation.Member) (changed bool) {
+	listed := make(map[string]bool, len(members))
+	for _, m := range members {
+		listed[m.ID] = true
+		changed = changed || !b.Has(m.ID)
+		b.Arrive(at, m)
+	}
+	for id := range b.present {
+		if !listed[id] {
+			b.Leave(at, id)
+			changed = true
+		}
+	}
+	return changed
+}
+
+// Rebalanced notes a new generation or epoch.
+func (b *Builder) Rebalanced(at time.Time, epoch *int32, members int) {
+	b.rebalances = append(b.rebalances, observation.Rebalance{At: at, Epoch: epoch, Members: members})
+}
+
+// Size is the number of members present.
+func (b *Builder) Size() int { return len(b.present) }
+
+// History gives what happened since from. Of the time before, it keeps the latest
+// rebalance and the last members, which say what an idle group was like.
+func (b *Builder) History(from time.Time) observation.History {
+	h := observation.History{From: from, Unbroken: from}
+	var lastLeft time.Time
+	for _, stay := range b.stays {
+		if stay.Left.After(lastLeft) {
+			lastLeft = stay.Left
+		}
+	}
+	for _, stay := range b.stays {
+		s := *stay
+		amongLast := len(b.present) == 0 && s.Left.Equal(lastLeft)
+		if !s.Left.IsZero() && s.Left.Before(from) && !amongLast {
+			continue
+		}
+		if s.Joined.Before(from) {
+			s.Joined = time.Time{}
+		}
+		h.Stays = append(h.Stays, s)
+	}
+	for i, r := range b.rebalances {
+		if i == len(b.rebalances)-1 || !b.rebalances[i+1].At.Before(from) {
+			h.Rebalances = append(h.Rebalances, r)
+		}
+	}
+	return h
+}
+
+// forget keeps only the latest stays and rebalances. It returns the time up to which it dropped some, or zero.
+func (b *Builder) forget(keep int) (until time.Time) {
+	if extra := len(b.rebalances) - keep; extra > 0 {
+		until = b.rebalances[extra-1].At
+		b.rebalances = slices.Delete(b.rebalances, 0, extra)
+	}
+	extra := len(b.stays) - len(b.present) - keep
+	b.stays = slices.DeleteFunc(b.stays, func(s *observation.Stay) bool {
+		if extra <= 0 || s.Left.IsZero() {
+			return false
+		}
+		extra--
+		if s.Left.After(until) {
+			until = s.Left
+		}
+		return true
+	})
+	return until
+}

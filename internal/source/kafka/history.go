@@ -1,0 +1,177 @@
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kafkalag/internal/observation"
+	"kafkalag/internal/source/offsetslog"
+	"kafkalag/internal/text/words"
+)
+
+var (
+	// logBudget covers a full segment of 100 MB on a fast link, and leaves time for the long watch on a slow one.
+	// A broker cuts the last batch of a fetch short, so a log of large batches takes up to half as much again to read.
+	logBudget = offsetslog.Budget{Bytes: 160 << 20, Time: 5 * time.Second}
+	// glanceBudget is one fetch: the newest records, which show whether the local clock is behind.
+	glanceBudget = offsetslog.Budget{Bytes: 1, Time: 2 * time.Second}
+)
+
+func (s *study) readLog(ctx context.Context) {
+	group := s.latest.group
+	source, usable := s.logSource()
+	if !usable {
+		return
+	}
+	budget := logBudget
+	if !s.wantsPast() && group.State == observation.Stable {
+		budget = glanceBudget
+	}
+	s.log, s.logErr = offsetslog.Read(ctx, source, group, s.scope.LookBack, budget)
+}
+
+// logSource is the group's partition of the offsets log. Where that cannot be used, logErr says why.
+func (s *study) logSource() (_ logSource, usable bool) {
+	partition, found := s.client.offsetsPartition(s.latest.group.ID)
+	if s.logErr = logApplies(s.latest.group); !found {
+		s.logErr = cmp.Or[error](s.client.topics[offsetslog.Topic].err, kerr.UnknownTopicOrPartition)
+	}
+	return logSource{s.client, partition}, s.logErr == nil
+}
+
+// logApplies is an error for a group whose membership records are not decoded.
+func logApplies(g observation.Group) error {
+	if kind := g.Type; kind == observation.Share || kind == observation.Streams {
+		return fmt.Errorf("the records of %s groups are not read", kind)
+	}
+	return nil
+}
+
+func (s *study) wantsPast() bool { return s.scope.LookBack > 0 || s.scope.Timeouts }
+
+// catchUpLog gives up a log that can no longer be read: a history that stops short would look like calm.
+func (s *study) catchUpLog(ctx context.Context) {
+	if s.log == nil || !s.wantsPast() {
+		return
+	}
+	if s.logErr = s.log.CatchUp(ctx, logBudget); s.logErr != nil {
+		s.log = nil
+	}
+}
+
+func (s *study) clockAhead() time.Duration {
+	if s.log == nil {
+		return 0
+	}
+	return s.log.Ahead()
+}
+
+// addHistory fills in the membership's past from the offsets log, or else from this process's own looks.
+func (s *study) addHistory(o *observation.Observation) {
+	watched, assignor := s.recorder.History(o.At.Add(-s.scope.LookBack))
+	if s.log == nil {
+		o.History, o.Group.Assignor = watched, cmp.Or(o.Group.Assignor, assignor)
+		if s.scope.LookBack > 0 {
+			addGap(o, s.logGap(observation.PartHistory, "Timeouts, and earlier storms, rewinds and skips of offsets, are unknown"))
+		}
+		return
+	}
+	past := s.log.Past(o.At, s.client.topicNames())
+	o.History, o.Group.Assignor = past.History, cmp.Or(o.Group.Assignor, past.Assignor)
+	o.History.States = slices.DeleteFunc(watched.States, func(c observation.StateChange) bool { return s.watchBegan.IsZero() || c.At.Before(s.watchBegan) })
+	if o.Group.Type == observation.Classic {
+		o.Group.Epoch = past.Generation
+	}
+	if past.Unreadable > 0 {
+		addGap(o, observation.Gap{Part: observation.PartHistory, Reason: words.Count(past.Unreadable, "record") + " of the group could not be decoded."})
+	}
+}
+
+// addMarks gives each partition its past commits and log ends.
+func (s *study) addMarks(o *observation.Observation) {
+	h := o.History
+	for i := range o.Partitions {
+		p := &o.Partitions[i]
+		p.Commits, p.SeenEnds = s.recorder.Marks(p.PartitionID, o.At.Add(-s.scope.LookBack), o.At)
+		if s.log == nil {
+			continue
+		}
+		p.Commits = s.log.Commits(p.PartitionID, h.From)
+		if n := len(p.Commits); p.Committed != nil && (n == 0 || p.Commits[n-1].Offset != *p.Committed) {
+			at := o.At // it was made after the log was read
+			if n == 0 && !h.Whole {
+				at = h.From
+			}
+			p.Commits = append(p.Commits, observation.Commit{Mark: observation.Mark{At: at, Offset: *p.Committed}, Standing: true})
+		}
+	}
+	if covered := o.At.Sub(h.From); s.log != nil && !h.Whole && covered < s.scope.LookBack {
+		g := observation.Gap{
+			Part:   observation.PartHistory,
+			Reason: fmt.Sprintf("The history is complete for %s only: the offsets log is compacted before that.", words.Duration(covered)),
+			Remedy: "min.compaction.lag.ms on " + offsetslog.Topic + " guarantees a longer one, at a cost in disk.",
+		}
+		if s.log.Cut {
+			g.Reason, g.Remedy = fmt.Sprintf("The history is complete for %s only: the budget for reading the offsets log ran out.", words.Duration(covered)), ""
+		}
+		addGap(o, g)
+	}
+}
+
+func (s *study) logGap(part observation.Part, what string) observation.Gap {
+	if errors.Is(s.logErr, kerr.UnknownTopicOrPartition) {
+		return observation.Gap{Part: part, Reason: what + ": this cluster shows no " + offsetslog.Topic + " topic."}
+	}
+	return gap(part, what+", since "+offsetslog.Topic+" could not be used", s.logErr, "Read on the topic "+offsetslog.Topic)
+}
+
+// addTimeouts takes each member's timeouts from its record in the log. Under KIP-848 the session timeout is the group's setting.
+func (s *study) addTimeouts(o *observation.Observation, config settings) {
+	if !s.scope.Timeouts {
+		return
+	}
+	if config.err != nil {
+		addGap(o, gap(observation.PartTimeouts, "The session timeout is unknown", config.err, "DescribeConfigs on the group"))
+	}
+	session := time.Duration(config.number(sessionTimeout)) * time.Millisecond
+	recorded := map[string]observation.Member{}
+	for i := range o.History.Stays {
+		m := &o.History.Stays[i].Member
+		m.SessionTimeout = cmp.Or(m.SessionTimeout, session)
+		recorded[m.ID] = *m
+	}
+	o.Group.Members = slices.Clone(o.Group.Members)
+	for i := range o.Group.Members {
+		m := &o.Group.Members[i]
+		m.SessionTimeout, m.RebalanceTimeout = cmp.Or(recorded[m.ID].SessionTimeout, session), recorded[m.ID].RebalanceTimeout
+		switch {
+		case m.RebalanceTimeout > 0 || s.scope.LookBack > 0 && s.log == nil: // the history's gap says it
+		case s.log == nil:
+			addGap(o, s.logGap(observation.PartTimeouts, "The members' timeouts are unknown"))
+		case s.log.Cut:
+			addGap(o, observation.Gap{Part: observation.PartTimeouts, Reason: "The budget for reading the offsets log ran out before the members' record."})
+		default:
+			addGap(o, observation.Gap{Part: observation.PartTimeouts, Reason: "A member's timeouts are recorded only once it has completed a rebalance."})
+		}
+	}
+}
+
+const sessionTimeout = "consumer.session.timeout.ms"
+
+// readSessionTimeouts gives the settings of the KIP-848 groups.
+func (c *client) readSessionTimeouts(ctx context.Context, scope Scope, observations []*observation.Observation) map[string]settings {
+	var ids []string
+	for _, o := range observations {
+		if scope.Timeouts && o.Group.Type == observation.Consumer {
+			ids = append(ids, o.Group.ID)
+		}
+	}
+	return c.readSettings(ctx, kmsg.ConfigResourceTypeGroupConfig, ids, sessionTimeout)
+}

@@ -1,0 +1,156 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"kafkalag/internal/observation"
+	"kafkalag/internal/source/connection"
+	"kafkalag/internal/source/offsetslog"
+	"kafkalag/internal/text/quote"
+)
+
+// partMoment is what no source records, and so cannot be known of a past moment.
+const partMoment observation.Part = "at"
+
+var errCommitUnread = errors.New("the budget for reading the offsets log ran out before its commit")
+
+// observeAt gives the group as it was at a past moment, from the offsets log or else from this process's samples.
+func (c *Cluster) observeAt(ctx context.Context, group string, scope Scope, moment time.Time) (*observation.Observation, error) {
+	client, err := connect(c.settings)
+	if err != nil {
+		return nil, err
+	}
+	defer client.close()
+	first, err := client.find(ctx, group)
+	if err != nil {
+		return nil, err
+	}
+	live := first.group
+	s := &study{client: client, scope: scope, recorder: c.recorder(live.ID), latest: first}
+	// Today's commits are read before the log, so that it has a record of each that differs from then.
+	today := client.readPositions(ctx, []observation.Group{live})[live.ID]
+	s.readLogAt(ctx, moment)
+	o := &observation.Observation{At: moment, Past: true, Group: observation.Group{ID: live.ID, Type: live.Type, ProtocolType: live.ProtocolType}}
+	recall := s.recallFromLog
+	if s.log == nil {
+		recall = s.recallFromSamples
+	}
+	if err := recall(ctx, o, today); err != nil {
+		return nil, err
+	}
+	s.addTimeouts(o, client.readSessionTimeouts(ctx, scope, []*observation.Observation{o})[live.ID])
+	client.readTopicsAt(ctx, o, scope, s.clockAhead())
+	addGap(o, observation.Gap{
+		Part: partMoment,
+		Reason: "Nothing records a rebalance that was in progress then, open transactions, quotas, the state of replicas or the log start. " +
+			"Topic settings are today's. Log ends come from record timestamps, which producers set.",
+	})
+	return o, ctx.Err()
+}
+
+func (s *study) readLogAt(ctx context.Context, moment time.Time) {
+	if source, usable := s.logSource(); usable {
+		s.log, s.logErr = offsetslog.ReadAt(ctx, source, s.latest.group, moment, s.scope.LookBack, logBudget)
+	}
+}
+
+// recallFromLog fills in the members, the history and the partitions of then.
+func (s *study) recallFromLog(ctx context.Context, o *observation.Observation, today groupCommits) error {
+	commits := groupCommits{offsets: map[partitionID]answer{}, err: today.err}
+	maps.Copy(commits.offsets, today.offsets)
+	for id, position := range s.log.Positions() {
+		switch {
+		case position.Offset != nil:
+			commits.offsets[id] = answer{offset: *position.Offset}
+		case position.Unknown:
+			commits.offsets[id] = answer{err: errCommitUnread}
+		default:
+			delete(commits.offsets, id)
+		}
+	}
+	s.addHistory(o) // it names the topics
+	o.Group.Members = presentMembers(o.History)
+	if err := s.client.fillPartitionsAt(ctx, o, commits); err != nil {
+		return err
+	}
+	past := s.log.Past(o.At, s.client.topicNames()) // again, now that the ids of the topics are known
+	o.History, o.Group.Epoch = past.History, past.Generation
+	setMembers(o)
+	switch rebalances := o.History.Rebalances; {
+	case past.Generation != nil:
+		o.Group.Type = observation.Classic // it may have migrated since
+	case len(o.Group.Members) > 0 && len(rebalances) > 0:
+		o.Group.Type, o.Group.Epoch = observation.Consumer, rebalances[len(rebalances)-1].Epoch
+	}
+	if s.log.Cut && past.Generation == nil {
+		o.Group.State = ""
+		addGap(o, observation.Gap{Part: observation.PartMembers, Reason: "Members of that time may be missing: the budget for reading the offsets log ran out."})
+	}
+	s.addMarks(o)
+	return nil
+}
+
+func presentMembers(h observation.History) []observation.Member {
+	var members []observation.Member
+	for _, stay := range h.Stays {
+		if stay.Left.IsZero() {
+			members = append(members, stay.Member)
+		}
+	}
+	return members
+}
+
+// setMembers takes the members and the state from the end of the history.
+func setMembers(o *observation.Observation) {
+	o.Group.Members, o.Group.State = presentMembers(o.History), observation.Stable
+	if states := o.History.States; len(states) > 0 {
+		o.Group.State = states[len(states)-1].State
+	} else if len(o.Group.Members) == 0 {
+		o.Group.State = observation.Empty
+	}
+}
+
+// fillPartitionsAt gives the partitions the commits of then. Their logs are still today's.
+func (c *client) fillPartitionsAt(ctx context.Context, o *observation.Observation, commits groupCommits) error {
+	topics := topicsOf(o, commits)
+	if err := c.readTopics(ctx, topics); err != nil {
+		return c.route.Explain(err)
+	}
+	topics = slices.DeleteFunc(topics, func(name string) bool {
+		missing := errors.Is(c.topics[name].err, kerr.UnknownTopicOrPartition)
+		if missing {
+			addGap(o, observation.Gap{Part: observation.PartLag, Reason: "Topic " + quote.Name(name) + " does not exist today, so its lag then is unknown."})
+		}
+		return missing
+	})
+	c.fillPartitions(o, topics, commits, c.readLogs(ctx, c.partitionsOf(topics)))
+	for i := range o.Partitions {
+		o.Partitions[i].Replication = nil
+	}
+	return nil
+}
+
+// unknownMoment says why neither the offsets log nor the samples, which begin at sampled if there are any, show a moment.
+func (s *study) unknownMoment(moment, sampled time.Time) error {
+	earliest, why := sampled, "this server's samples begin there"
+	if early, logged := errors.AsType[*offsetslog.TooEarlyError](s.logErr); logged && (sampled.IsZero() || early.Earliest.Before(sampled)) {
+		earliest, why = early.Earliest, early.Reason
+	}
+	if earliest.After(moment) {
+		usable := earliest.Add(time.Second).Truncate(time.Second) // not before it, once printed
+		return fmt.Errorf("at must be %s or later, the earliest time known of this group: %s", usable.UTC().Format(time.RFC3339), why)
+	}
+	remedy := ""
+	if denied(s.logErr) {
+		remedy = "grant this user Read on that topic, or "
+	}
+	return fmt.Errorf("nothing is known of this group at %s: no sample covers it, and %s could not be used (%s); %sdiagnose the present",
+		moment.Format(time.RFC3339), offsetslog.Topic, connection.Reason(s.logErr), remedy)
+}

@@ -1,0 +1,127 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"kafkalag/internal/observation"
+	"kafkalag/internal/source/connection"
+	"kafkalag/internal/text/quote"
+)
+
+var (
+	errDeletedSince = errors.New("the records of that time have been deleted")
+	errStartUnknown = errors.New("there was no commit, and the log start of then is unknown")
+	errMisdated     = errors.New("its timestamps do not fit the commit or the clock, as with a recreated topic or a wrong clock")
+)
+
+// readTopicsAt turns today's logs into those of the observation's moment, and adds what the topics' records say of then.
+func (c *client) readTopicsAt(ctx context.Context, o *observation.Observation, scope Scope, ahead time.Duration) {
+	one := []*observation.Observation{o}
+	if scope.DeadLetters {
+		c.findDeadLetters(ctx, one)
+	}
+	starts := c.readEndsAt(ctx, o, ahead)
+	dropUnborn(o)
+	if scope.Ages {
+		c.readTopicSettings(ctx, one)
+		dating := c.newDating(ahead)
+		dating.present = o.At
+		dating.findMarkers(ctx, one)
+		dating.dateWorst(ctx, one, scope.Topic, scope.Skip)
+	}
+	forgetDeleted(o, starts)
+	if scope.Lookups != nil {
+		c.readPastEnds(ctx, one, func(o *observation.Observation, round int) []observation.Lookup {
+			forgetDeleted(o, starts)
+			return scope.Lookups(o, round)
+		}, ahead)
+		forgetDeleted(o, starts)
+	}
+}
+
+func readable(o *observation.Observation) []*observation.Partition {
+	var parts []*observation.Partition
+	for _, list := range [][]observation.Partition{o.Partitions, o.DeadLetters} {
+		for i := range list {
+			if list[i].Log != nil {
+				parts = append(parts, &list[i])
+			}
+		}
+	}
+	return parts
+}
+
+// readEndsAt looks up where each log ended. The log start of then is unknown and is left at zero, so that no record seems expired. It gives today's.
+func (c *client) readEndsAt(ctx context.Context, o *observation.Observation, ahead time.Duration) (starts map[partitionID]int64) {
+	starts, asks := map[partitionID]int64{}, map[partitionID]int64{}
+	moment := o.At.Add(ahead).UnixMilli()
+	for _, p := range readable(o) {
+		starts[p.PartitionID], asks[p.PartitionID] = p.Log.Start, moment+1
+	}
+	answers, present := c.listOffsets(ctx, readUncommitted, asks), now().Add(ahead).UnixMilli()
+	for _, p := range readable(o) {
+		end, err := endAt(p, answers[p.PartitionID], moment, present)
+		p.Log = &observation.Log{LastStable: end, End: end}
+		if err != nil {
+			p.Log, p.Problem = nil, connection.Reason(err)
+		}
+	}
+	o.DeadLetters = slices.DeleteFunc(o.DeadLetters, func(p observation.Partition) bool { return p.Log == nil })
+	for i := range o.Partitions {
+		p := &o.Partitions[i]
+		if p.Log != nil && p.Committed == nil && starts[p.PartitionID] > 0 {
+			p.Log, p.Problem = nil, connection.Reason(errStartUnknown)
+		}
+		if _, asked := asks[p.PartitionID]; asked && p.Log == nil {
+			addGap(o, observation.Gap{Part: observation.PartLag, Reason: "The lag then is unknown for some partitions of " + quote.Name(p.Topic) + ": " + p.Problem + "."})
+		}
+	}
+	return starts
+}
+
+// endAt is where a log ended at a moment, given today's offsets and the first record after that moment.
+func endAt(p *observation.Partition, next answer, moment, present int64) (int64, error) {
+	end, slack := next.endOf(p), futureSlack.Milliseconds()
+	switch {
+	case next.err != nil:
+		return 0, next.err
+	case p.Log.Start > 0 && end <= p.Log.Start && (p.Committed == nil || *p.Committed < end):
+		return 0, errDeletedSince
+	case next.offset >= 0 && next.timestamp > present+slack:
+		return 0, errMisdated
+	case p.Committed == nil || *p.Committed <= end:
+		return end, nil
+	case next.offset >= 0 && next.timestamp <= moment+slack && *p.Committed <= p.Log.End:
+		return *p.Committed, nil // its producer's clock was a little ahead
+	}
+	return 0, errMisdated
+}
+
+// dropUnborn leaves out partitions with no record, commit or owner then: they may have been added since, and would seem unowned.
+func dropUnborn(o *observation.Observation) {
+	owned := map[partitionID]bool{}
+	for _, m := range o.Group.Members {
+		for _, a := range m.Assigned {
+			for _, index := range a.Partitions {
+				owned[partitionID{Topic: a.Topic, Index: index}] = true
+			}
+		}
+	}
+	o.Partitions = slices.DeleteFunc(o.Partitions, func(p observation.Partition) bool {
+		return p.Index > 0 && p.Log != nil && p.Log.End == 0 && p.Committed == nil && !owned[p.PartitionID] // a topic always has its first
+	})
+}
+
+// forgetDeleted takes back what only reflects today's log start: a look-up before it finds the oldest record that is left.
+func forgetDeleted(o *observation.Observation, starts map[partitionID]int64) {
+	for _, p := range readable(o) {
+		start := starts[p.PartitionID]
+		p.DatedEnds = slices.DeleteFunc(p.DatedEnds, func(m observation.Mark) bool { return start > 0 && m.Offset <= start })
+		if p.FirstUnread != nil && p.Position() < start {
+			p.FirstUnread.Precision = observation.NoLater
+		}
+	}
+}

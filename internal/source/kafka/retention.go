@@ -1,0 +1,57 @@
+package kafka
+
+import (
+	"context"
+	"time"
+
+	"kafkalag/internal/observation"
+)
+
+// readOldest dates the first record of lagging partitions that a size limit has begun to trim.
+func (c *client) readOldest(ctx context.Context, observations []*observation.Observation, ahead time.Duration) {
+	asks := map[partitionID]int64{}
+	var trimmed []*observation.Partition
+	for _, o := range observations {
+		limited := map[string]bool{}
+		for _, t := range o.Topics {
+			limited[t.Name] = t.SizeLimited
+		}
+		for i := range o.Partitions {
+			if p := &o.Partitions[i]; limited[p.Topic] && p.Unread() > 0 && p.Log.Start > 0 {
+				asks[p.PartitionID], trimmed = 0, append(trimmed, p)
+			}
+		}
+	}
+	answers := c.listOffsets(ctx, readUncommitted, asks)
+	for _, p := range trimmed {
+		if first := answers[p.PartitionID]; first.err == nil && first.offset >= 0 {
+			p.Oldest = time.UnixMilli(first.timestamp).UTC().Add(-ahead)
+		}
+	}
+}
+
+// readExpiry finds, for any number of groups at once, where each lagging partition ended at the time before which its records are about to be deleted.
+func (c *client) readExpiry(ctx context.Context, observations []*observation.Observation) {
+	present := now()
+	expiry := map[string]time.Time{}
+	asks := map[partitionID]int64{}
+	for _, o := range observations {
+		for _, t := range o.Topics {
+			expiry[t.Name] = t.ExpiryTime(present)
+		}
+		for _, p := range o.Partitions {
+			if p.Unread() > 0 && expiry[p.Topic].UnixMilli() > 0 {
+				asks[p.PartitionID] = expiry[p.Topic].UnixMilli()
+			}
+		}
+	}
+	answers := c.listOffsets(ctx, readUncommitted, asks)
+	for _, o := range observations {
+		for i := range o.Partitions {
+			p := &o.Partitions[i]
+			if found, asked := answers[p.PartitionID]; asked && found.err == nil && p.Log != nil {
+				p.DatedEnds = []observation.Mark{{At: expiry[p.Topic], Offset: found.endOf(p)}}
+			}
+		}
+	}
+}

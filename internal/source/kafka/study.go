@@ -1,0 +1,186 @@
+package kafka
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"kafkalag/internal/observation"
+	"kafkalag/internal/source/history"
+	"kafkalag/internal/source/offsetslog"
+)
+
+const (
+	// lookInterval catches states that last a fraction of a second, at no load that a coordinator would notice.
+	lookInterval = 250 * time.Millisecond
+	// commitInterval is how often a watch reads the commits, which for a large group are a large answer.
+	commitInterval = time.Second
+	// sampledPartitions is the largest group whose log ends are read that often too.
+	sampledPartitions = 1000
+	// closingTime is what a watch leaves of a deadline for the observation that follows it.
+	closingTime = 8 * time.Second
+)
+
+// A study is one call's connection to one group.
+type study struct {
+	client   *client
+	scope    Scope
+	recorder *history.Recorder
+	latest   look
+	// log is nil where the offsets log was not read; logErr then says why, if it was tried.
+	log    *offsetslog.Log
+	logErr error
+	// partitions are those that the last observation could read.
+	partitions []partitionID
+	// watchBegan is zero until a watch has.
+	watchBegan time.Time
+}
+
+// begin finds a group and reads its offsets log. The caller must close the study's client.
+func (c *Cluster) begin(ctx context.Context, group string, scope Scope) (*study, error) {
+	client, err := connect(c.settings)
+	if err != nil {
+		return nil, err
+	}
+	first, err := client.find(ctx, group)
+	if err != nil {
+		client.close()
+		return nil, err
+	}
+	s := &study{client: client, scope: scope, recorder: c.recorder(first.group.ID), latest: first}
+	s.readLog(ctx)
+	return s, nil
+}
+
+// observe gives the group as it is now, with all that is known of its past.
+func (s *study) observe(ctx context.Context) (*observation.Observation, error) {
+	if !coordinatorTrouble(s.latest.err) || !s.watchBegan.IsZero() { // a second wait would only double the delay
+		s.look(ctx)
+	}
+	s.catchUpLog(ctx) // after the look, so that it has the record of every member that was seen
+	observations, err := s.client.observeAll(ctx, s.scope, []*study{s})
+	if err != nil {
+		return nil, err
+	}
+	return observations[0], nil
+}
+
+// observeAll completes the latest look of each study. The groups share every request.
+func (c *client) observeAll(ctx context.Context, scope Scope, studies []*study) ([]*observation.Observation, error) {
+	all := make([]*observation.Observation, len(studies))
+	var ahead time.Duration
+	for i, s := range studies {
+		all[i] = s.latest.observation()
+		s.addHistory(all[i]) // it names the topics of a group that shows none
+		if own := s.clockAhead(); i == 0 || own > ahead {
+			ahead = own
+		}
+	}
+	if scope.Lag {
+		if err := c.measure(ctx, all); err != nil {
+			return nil, err
+		}
+		c.findVanished(ctx, studies, all)
+	}
+	sessions := c.readSessionTimeouts(ctx, scope, all)
+	for i, s := range studies {
+		s.addPast(all[i])
+		s.addTimeouts(all[i], sessions[all[i].Group.ID])
+		s.addSampledPast(all[i])
+	}
+	if scope.Ages {
+		c.readTopicSettings(ctx, all)
+		c.readOldest(ctx, all, ahead)
+		dating := c.newDating(ahead)
+		dating.findMarkers(ctx, all)
+		dating.dateWorst(ctx, all, scope.Topic, scope.Skip)
+	}
+	if scope.DeadLetters {
+		c.findDeadLetters(ctx, all)
+	}
+	if scope.Lookups != nil {
+		c.readPastEnds(ctx, all, scope.Lookups, ahead)
+	}
+	return all, ctx.Err()
+}
+
+// addPast remembers what was just measured, and adds what came before it.
+func (s *study) addPast(o *observation.Observation) {
+	if s.scope.Lag {
+		s.recorder.Offsets(o.At, o.Partitions)
+		s.partitions = nil
+		for _, p := range o.Partitions {
+			if p.Log != nil {
+				s.partitions = append(s.partitions, p.PartitionID)
+			}
+		}
+	}
+	s.addHistory(o) // again, now that the ids of the topics are known
+	s.addMarks(o)
+	if !s.watchBegan.IsZero() {
+		o.Watched = o.At.Sub(s.watchBegan)
+	}
+}
+
+func (s *study) look(ctx context.Context) {
+	if s.latest = s.client.lookAgain(ctx, s.latest.group); s.latest.err == nil {
+		s.recorder.Look(now(), s.latest.group)
+	}
+}
+
+// watch looks at the group until it has been watched for total, or the deadline is near.
+func (s *study) watch(ctx context.Context, total time.Duration, progress func(done, total time.Duration)) error {
+	if s.watchBegan.IsZero() {
+		s.watchBegan = now()
+	}
+	end := s.watchBegan.Add(total)
+	if deadline, set := ctx.Deadline(); set && deadline.Add(-closingTime).Before(end) {
+		end = deadline.Add(-closingTime)
+	}
+	looks, commits, done := time.NewTicker(lookInterval), time.NewTicker(commitInterval), time.NewTimer(time.Until(end))
+	defer looks.Stop()
+	defer commits.Stop()
+	defer done.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-done.C:
+			return nil
+		case <-looks.C:
+			s.look(ctx)
+		case <-commits.C:
+			s.sample(ctx)
+			if progress != nil && time.Until(end) > lookInterval { // a last report could arrive after the answer
+				progress(time.Since(s.watchBegan), total)
+			}
+		}
+	}
+}
+
+// sample records the commits, and the ends of the logs: those that are seen do not depend on producers' timestamps.
+func (s *study) sample(ctx context.Context) {
+	at, parts := now(), map[partitionID]observation.Partition{}
+	if s.log != nil {
+		_ = s.log.CatchUp(ctx, logBudget) // it has every commit until it is next compacted, so the next read makes up for one that fails
+	} else {
+		commits := s.client.readPositions(ctx, []observation.Group{s.latest.group})[s.latest.group.ID]
+		if at = now(); commits.err != nil {
+			return
+		}
+		for id, commit := range commits.offsets {
+			if commit.err == nil {
+				parts[id] = observation.Partition{PartitionID: id, Committed: &commit.offset}
+			}
+		}
+	}
+	if len(s.partitions) <= sampledPartitions {
+		for id, end := range s.client.listOffsets(ctx, readUncommitted, askAll(s.partitions, logEnd)) {
+			if end.err == nil {
+				parts[id] = observation.Partition{PartitionID: id, Committed: parts[id].Committed, Log: &observation.Log{End: end.offset}}
+			}
+		}
+	}
+	s.recorder.Offsets(at, slices.Collect(maps.Values(parts)))
+}

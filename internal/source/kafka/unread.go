@@ -1,0 +1,143 @@
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"kafkalag/internal/observation"
+	"kafkalag/internal/text/quote"
+	"kafkalag/internal/text/words"
+)
+
+const (
+	// datedPartitions is how many of the worst partitions get an age. Groups that are observed together share them, down to fewestDated each.
+	datedPartitions, fewestDated = 50, 3
+	// fewMarkers is the most lag that is checked for being only transaction markers: one for
+	// each producer that ended a transaction after the last record. markerBytes holds as many.
+	fewMarkers, markerBytes = 8, 1 << 10
+	// A producer's default batch is 16 KB, and a broker's default limit is 1 MB.
+	usualBatch, largestBatch = 20 << 10, 1<<20 + 12
+	// recordBudget bounds each round of reading records, and recordTime all dating, for a slow link.
+	recordBudget = 4 << 20
+	recordTime   = 4 * time.Second
+)
+
+// dating is the work of finding first unread records. Times in it are on the cluster's clock, which is ahead by so much.
+type dating struct {
+	client *client
+	ahead  time.Duration
+	// present is when the logs had the ends that are known, on the local clock. It is zero for now.
+	present time.Time
+	// unreadable holds the topics whose records could not be read, and why.
+	unreadable map[string]error
+}
+
+func (c *client) newDating(ahead time.Duration) *dating {
+	return &dating{client: c, ahead: ahead, unreadable: map[string]error{}}
+}
+
+// findMarkers looks at every partition with so little lag that it may be nothing but transaction markers.
+func (d *dating) findMarkers(ctx context.Context, observations []*observation.Observation) {
+	var small []*observation.Partition
+	for _, o := range observations {
+		for i := range o.Partitions {
+			if p := &o.Partitions[i]; p.Unread() > 0 && p.Unread() <= fewMarkers {
+				small = append(small, p)
+			}
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, recordTime)
+	defer cancel()
+	d.read(ctx, small, markerBytes)
+}
+
+// dateWorst dates the worst partitions of each group, of one topic if it is named, and those of the page that begins at skip.
+func (d *dating) dateWorst(ctx context.Context, observations []*observation.Observation, topic string, skip int) {
+	chosen := make([][]*observation.Partition, len(observations))
+	for i, o := range observations {
+		chosen[i] = worstOf(o, max(fewestDated, datedPartitions/len(observations)), topic, skip)
+	}
+	ctx, cancel := context.WithTimeout(ctx, recordTime)
+	defer cancel()
+	all := slices.Concat(chosen...)
+	d.read(ctx, undated(all), usualBatch)
+	d.read(ctx, undated(all), largestBatch)
+	d.bisect(ctx, undated(all))
+	for i, o := range observations {
+		for _, p := range chosen[i] {
+			if err := d.unreadable[p.Topic]; err != nil && (p.FirstUnread == nil || p.FirstUnread.Precision != observation.Exact || p.Unread() <= fewMarkers) {
+				what := "Records of " + quote.Name(p.Topic) + " were not read, so ages come from timestamp look-ups and a transaction marker counts as lag"
+				addGap(o, gap(observation.PartAge, what, err, "Read on the topic"))
+			}
+		}
+		if ctx.Err() != nil && len(undated(chosen[i])) > 0 {
+			addGap(o, observation.Gap{Part: observation.PartAge, Reason: "Some ages are unknown: the " + words.Duration(recordTime) + " allowed for reading records ran out."})
+		}
+	}
+}
+
+func worstOf(o *observation.Observation, count int, topic string, skip int) []*observation.Partition {
+	var chosen []*observation.Partition
+	rank, lagging := 0, 0
+	for _, row := range o.Lag().Partitions {
+		if topic != "" && row.Topic != topic {
+			continue
+		}
+		if lagging >= count && rank >= skip+count {
+			break
+		}
+		i, _ := slices.BinarySearchFunc(o.Partitions, row.PartitionID, func(p observation.Partition, id partitionID) int { return p.Compare(id) })
+		if p := &o.Partitions[i]; p.Unread() > 0 {
+			if lagging++; lagging <= count || rank >= skip && rank < skip+count {
+				chosen = append(chosen, p)
+			}
+		}
+		rank++
+	}
+	return chosen
+}
+
+func undated(parts []*observation.Partition) []*observation.Partition {
+	return slices.DeleteFunc(slices.Clone(parts), func(p *observation.Partition) bool { return p.FirstUnread != nil || p.OnlyMarkers })
+}
+
+// read dates partitions by their first unread record. Only its timestamp is kept.
+// Groups that stand at different offsets of one partition take a round each.
+func (d *dating) read(ctx context.Context, parts []*observation.Partition, bytesEach int32) {
+	for range fewMarkers {
+		parts = slices.DeleteFunc(parts, func(p *observation.Partition) bool { return d.unreadable[p.Topic] != nil })
+		if len(parts) == 0 {
+			return
+		}
+		offsets, readers := map[partitionID]int64{}, map[partitionID][]*observation.Partition{}
+		parts = slices.DeleteFunc(parts, func(p *observation.Partition) bool {
+			if offset, taken := offsets[p.PartitionID]; taken && offset != p.Position() {
+				return false
+			}
+			offsets[p.PartitionID], readers[p.PartitionID] = p.Position(), append(readers[p.PartitionID], p)
+			return true
+		})
+		d.client.fetch(ctx, offsets, bytesEach, recordBudget, func(id partitionID, f fetched) {
+			if denied(f.err) {
+				d.unreadable[id.Topic] = cmp.Or(d.unreadable[id.Topic], f.err)
+			}
+			for _, p := range readers[id] {
+				d.settle(p, f)
+			}
+		})
+	}
+}
+
+func (d *dating) settle(p *observation.Partition, f fetched) {
+	for _, r := range f.records {
+		if r.Offset >= p.Position() && r.Offset < p.Log.End && !r.Attrs.IsControl() {
+			if r.Timestamp.UnixMilli() >= 0 { // a record may have none
+				p.FirstUnread = &observation.Dating{At: r.Timestamp.UTC().Add(-d.ahead), Precision: observation.Exact}
+			}
+			return
+		}
+	}
+	p.OnlyMarkers = f.err == nil && f.next >= p.Log.End
+}

@@ -1,0 +1,82 @@
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"kafkalag/internal/observation"
+	"kafkalag/internal/source/history"
+	"kafkalag/internal/source/offsetslog"
+	"kafkalag/internal/text/quote"
+	"kafkalag/internal/text/words"
+)
+
+// findVanished names the topics that a group is known to have read and no longer shows. Kafka drops the commits
+// on a deleted topic, and keeps back those on a hidden one, without a word: either would pass for less lag.
+func (c *client) findVanished(ctx context.Context, studies []*study, observations []*observation.Observation) {
+	vanished := make([]map[string]history.Topic, len(studies))
+	all := map[string]history.Topic{}
+	for i, s := range studies {
+		vanished[i] = s.followTopics(observations[i])
+		maps.Copy(all, vanished[i])
+	}
+	failure := c.readTopics(ctx, slices.Sorted(maps.Keys(all)))
+	for i, o := range observations {
+		for _, name := range slices.Sorted(maps.Keys(vanished[i])) {
+			switch err := cmp.Or(failure, c.topics[name].err); {
+			case errors.Is(err, kerr.UnknownTopicOrPartition):
+				addGap(o, observation.Gap{Part: observation.PartLag, Reason: "Topic " + quote.Name(name) + " has been deleted, with any records that were unread."})
+			case err != nil:
+				addGap(o, hiddenTopic(name, err))
+			case vanished[i][name].Differs(c.topics[name].id):
+				addGap(o, observation.Gap{Part: observation.PartLag, Reason: "Topic " + quote.Name(name) + " was deleted and made anew, and the group has no commit on it yet."})
+			case !o.Lacks(observation.PartCommits):
+				addGap(o, observation.Gap{Part: observation.PartTopics, Reason: "Topic " + quote.Name(name) + " is no longer counted: the group's commits on it were deleted or have expired."})
+			}
+		}
+		if o.Group.State == observation.Empty && denied(studies[i].logErr) {
+			addGap(o, gap(observation.PartTopics, "With no members, a topic that this user may not describe would be left out unnoticed, unless the offsets log is read", studies[i].logErr, "Read on the topic "+offsetslog.Topic))
+		}
+	}
+}
+
+func hiddenTopic(name string, err error) observation.Gap {
+	return gap(observation.PartLag, "Topic "+quote.Name(name)+" is left out", err, "Describe on the topic")
+}
+
+// followTopics remembers which topics the group shows, and gives those that it showed before and may still want.
+func (s *study) followTopics(o *observation.Observation) map[string]history.Topic {
+	shown := map[string][16]byte{}
+	for _, p := range o.Partitions {
+		if info := s.client.topics[p.Topic]; info.err == nil {
+			shown[p.Topic] = info.id
+		}
+	}
+	known := s.recorder.Topics(o.At, shown)
+	for _, name := range slices.Sorted(maps.Keys(known)) {
+		if anew := known[name].MadeAnew; !anew.IsZero() && o.At.Sub(anew) <= s.scope.LookBack {
+			addGap(o, observation.Gap{
+				Part:   observation.PartTopics,
+				Reason: "Topic " + quote.Name(name) + " was deleted and made anew, as noticed " + words.Duration(o.At.Sub(anew)) + " ago. Any records that were unread are gone.",
+			})
+		}
+	}
+	if s.log != nil {
+		for _, name := range s.log.Topics() {
+			if _, found := known[name]; !found {
+				known[name] = history.Topic{}
+			}
+		}
+	}
+	reads := o.Group.Reads()
+	maps.DeleteFunc(known, func(name string, _ history.Topic) bool {
+		_, isShown := shown[name]
+		return isShown || !reads(name)
+	})
+	return known
+}
