@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/goccy/go-yaml"
+	"go.yaml.in/yaml/v4"
 
 	"kafkalag"
 )
@@ -19,7 +19,7 @@ func TestSkillFollowsTheSpecification(t *testing.T) {
 		Name, Description, Compatibility, License string
 		Metadata                                  map[string]string
 	}
-	if err := yaml.UnmarshalWithOptions([]byte(parts[1]), &front, yaml.Strict()); err != nil {
+	if err := yaml.Load([]byte(parts[1]), &front, yaml.WithKnownFields()); err != nil {
 		t.Fatal(err)
 	}
 	if front.Name != Name || len(Name) > 64 || !regexp.MustCompile(`^[a-z0-9]+(-[a-z0-9]+)*$`).MatchString(Name) {

@@ -6,9 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
-	"github.com/natefinch/atomic"
+	"github.com/moby/sys/atomicwriter"
 )
 
 const (
@@ -94,15 +93,19 @@ func (c *change) apply(shared bool) error {
 	if err := os.MkdirAll(filepath.Dir(c.path), 0o755); err != nil {
 		return err
 	}
+	mode := fs.FileMode(0o600)
 	old, _ := os.Stat(c.path)
-	if err := atomic.WriteFile(c.path, strings.NewReader(c.after.text)); err != nil {
-		return err
-	}
 	switch {
 	case old != nil:
-		keepOwner(c.path, old)
+		mode = old.Mode()
 	case shared:
-		return os.Chmod(c.path, 0o644)
+		mode = 0o644
+	}
+	if err := atomicwriter.WriteFile(c.path, []byte(c.after.text), mode); err != nil {
+		return err
+	}
+	if old != nil {
+		keepOwner(c.path, old)
 	}
 	return nil
 }

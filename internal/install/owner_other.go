@@ -4,5 +4,5 @@ package install
 
 import "io/fs"
 
-// keepOwner has nothing to do where a new file takes its rights from its folder.
+// keepOwner has nothing to do where a new file takes its permissions from its folder.
 func keepOwner(string, fs.FileInfo) {}

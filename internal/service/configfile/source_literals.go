@@ -6,7 +6,7 @@ import (
 )
 
 // A lexis is how a language writes strings and comments, which is all that must be known of it to match its brackets.
-// A highlighting library knows as much, and takes longer to load than a whole call may.
+// Chroma's lexers know as much, but add 9 ms to every start and 5 MB to the binary, and read only 0.6 MB/s.
 type lexis struct {
 	name, lineComment string
 	nestedComments    bool

@@ -2,14 +2,14 @@ package configfile
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"strconv"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 
 	"kafkalag/internal/text/lazy"
 )
@@ -21,12 +21,8 @@ type document struct {
 	isJSON            bool
 }
 
-var (
-	// mavenToken is filled in at build time. Until then it is not YAML.
-	mavenToken    = lazy.Regexp(`@[\w.-]+@`)
-	errorLine     = lazy.Regexp(`^yaml: line (\d+):`)
-	unknownAnchor = lazy.Regexp(`unknown anchor '(.*)'`)
-)
+// mavenToken is filled in at build time. Until then it is not YAML.
+var mavenToken = lazy.Regexp(`@[\w.-]+@`)
 
 func (f *File) readYAML() error { return document{File: f}.read(ascii(f.Text), "") }
 
@@ -64,11 +60,11 @@ func (d document) read(text []byte, name string) error {
 // syntaxError keeps only the line, since the parser's message can quote the file.
 func (d document) syntaxError(err error, text []byte) error {
 	line := 1
-	if found := errorLine().FindStringSubmatch(err.Error()); found != nil {
-		line, _ = strconv.Atoi(found[1])
-	} else if found := unknownAnchor().FindStringSubmatch(err.Error()); found != nil {
-		ahead, _, _ := bytes.Cut(text, []byte("*"+found[1]))
-		line += bytes.Count(ahead, []byte("\n"))
+	if failed, ok := errors.AsType[*yaml.LoadError](err); ok {
+		line = max(line, failed.Mark.Line)
+		if failed.Stage == yaml.ScannerStage { // an open quote is noticed far below where it begins
+			line = cmp.Or(failed.ContextMark.Line, line)
+		}
 	}
 	if bytes.Contains(text, []byte("{{")) {
 		return fmt.Errorf("it is not valid YAML at or just after line %d; for a Helm template, give the values file", d.firstLine+line)

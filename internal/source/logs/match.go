@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	ahocorasick "github.com/BobuSumisu/aho-corasick"
+	"github.com/coregx/ahocorasick"
 
 	"kafkalag/internal/observation"
 )
@@ -40,7 +40,7 @@ func newPhrase(template string, kind observation.LogKind, byBroker bool) phrase 
 // A phrasebook finds the keys of all its phrases in one pass over a line.
 type phrasebook struct {
 	phrases []phrase
-	keys    *ahocorasick.Trie
+	keys    *ahocorasick.Automaton
 	// byKey lists, for each key, the phrases that have it.
 	byKey [][]int
 }
@@ -55,19 +55,18 @@ func newPhrasebook(phrases []phrase) *phrasebook {
 		}
 		book.byKey[at] = append(book.byKey[at], i)
 	}
-	book.keys = ahocorasick.NewTrieBuilder().AddStrings(keys).Build()
+	book.keys, _ = ahocorasick.NewBuilder().AddStrings(keys).Build() // it refuses only empty keys, and these are constants
 	return book
 }
 
 // match gives what the first phrase that fits takes from the line, and that phrase's index, or -1. lower is the line in lower case.
 func (book *phrasebook) match(line string, lower []byte) (match, int) {
 	var candidates []int
-	book.keys.Walk(lower, func(_, _, key int64) bool {
-		if !slices.Contains(candidates, book.byKey[key][0]) {
-			candidates = append(candidates, book.byKey[key]...)
+	for _, found := range book.keys.FindAllOverlapping(lower) {
+		if phrases := book.byKey[found.PatternID]; !slices.Contains(candidates, phrases[0]) {
+			candidates = append(candidates, phrases...)
 		}
-		return true
-	})
+	}
 	if len(candidates) == 0 {
 		return match{}, -1
 	}
