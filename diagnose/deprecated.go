@@ -55,7 +55,7 @@ func (o *Observation) FirstCommits() int { return model.New(o.plain()).FirstComm
 // HistoryNeeds is what it takes to tell the group's story.
 //
 // Deprecated: use the tool group_history.
-func (o *Observation) HistoryNeeds() Needs { return rule.HistoryNeeds(o.plain()) }
+func (o *Observation) HistoryNeeds() Needs { return rule.HistoryNeeds(model.New(o.plain())) }
 
 // A LagPoint is the group's lag at a past time.
 //

@@ -10,6 +10,7 @@ import (
 	"kafkalag/internal/app/offline"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/text/quote"
+	"kafkalag/internal/text/ref"
 )
 
 var diagnoseGroup = tool[diagnosisArgs, diagnosisResult]{
@@ -88,7 +89,7 @@ func (box *toolbox) diagnoseGroup(c call, args diagnosisArgs) (*diagnosisResult,
 		return nil, err
 	}
 	evidence.AddLogs(o)
-	d, err := rule.DiagnoseUntil(c, o)
+	d, err := rule.DiagnoseUntil(c, model.New(o), ref.Agent)
 	if err != nil {
 		return nil, err
 	}

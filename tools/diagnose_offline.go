@@ -10,10 +10,12 @@ import (
 	"strings"
 	"time"
 
+	"kafkalag/internal/analysis/model"
 	"kafkalag/internal/analysis/rule"
 	"kafkalag/internal/app/offline"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/text/quote"
+	"kafkalag/internal/text/ref"
 	"kafkalag/internal/text/words"
 )
 
@@ -152,7 +154,7 @@ func worstOf(ctx context.Context, observations []*observation.Observation) (*obs
 	}
 	all := make([]judged, len(observations))
 	for i, o := range observations {
-		d, err := rule.DiagnoseUntil(ctx, o)
+		d, err := rule.DiagnoseUntil(ctx, model.New(o), ref.Agent)
 		if err != nil {
 			return nil, d, "", err
 		}

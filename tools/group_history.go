@@ -96,11 +96,11 @@ const (
 
 func (box *toolbox) groupHistory(c call, args historyArgs) (*historyResult, error) {
 	scope := kafka.Scope{LookBack: cmp.Or(time.Duration(args.SinceMinutes)*time.Minute, defaultLookBack), Lag: true, Lookups: lagLookups}
-	o, err := box.observe(c, args.Group, scope, args.windowArg, rule.HistoryNeeds)
+	o, err := box.observe(c, args.Group, scope, args.windowArg, func(o *observation.Observation) observation.Needs { return rule.HistoryNeeds(model.New(o)) })
 	if err != nil {
 		return nil, err
 	}
-	box.prometheus.AddArchive(c, o, scope.LookBack)
+	box.addArchive(c, o, scope.LookBack)
 	h, t := o.History, model.New(o)
 	r := &historyResult{
 		Group: quote.Text(o.Group.ID), Source: h.Source, CoversSeconds: wholeSeconds(o.At.Sub(h.Unbroken)),

@@ -3,6 +3,9 @@ package tools
 import (
 	"time"
 
+	"kafkalag/internal/analysis/model"
+	"kafkalag/internal/source/prometheus"
+
 	"kafkalag/internal/observation"
 	"kafkalag/internal/source/kafka"
 )
@@ -35,9 +38,16 @@ func (box *toolbox) observe(c call, group string, scope kafka.Scope, window wind
 func (box *toolbox) observeForDiagnosis(c call, group string, window windowArg, at time.Time) (*observation.Observation, error) {
 	o, err := box.cluster.Observe(c, group, everything, kafka.Inquiry{Needs: diagnosisNeeds, Window: window.duration(), At: at, Progress: c.progress})
 	if err == nil {
-		box.prometheus.AddArchive(c, o, shiftLookBack, longLookBack)
+		box.addArchive(c, o, shiftLookBack, longLookBack)
 	}
 	return o, err
+}
+
+func (box *toolbox) addArchive(c call, o *observation.Observation, lookBacks ...time.Duration) {
+	if box.prometheus.URL != "" {
+		t := model.New(o)
+		box.prometheus.AddArchive(c, o, prometheus.Query{LookBacks: lookBacks, Stale: t.Profile().Stale, BacklogStart: t.BacklogStart})
+	}
 }
 
 func (w windowArg) duration() *time.Duration {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strings"
 
+	"kafkalag/internal/analysis/model"
 	"kafkalag/internal/analysis/rule"
 	"kafkalag/internal/monitoring"
 	"kafkalag/internal/observation"
@@ -41,7 +42,11 @@ func (box *toolbox) planMonitoring(c call, args monitoringArgs) (*monitoringResu
 	default:
 		r.Skipped = []observation.Gap{{Part: observation.PartMembers, Reason: "The live group was not read: " + err.Error() + "."}}
 	}
-	r.Plan = monitoring.Write(monitoring.Request{Kind: args.Kind, Exporter: args.Exporter, Group: args.Group, Live: live})
+	request := monitoring.Request{Kind: args.Kind, Exporter: args.Exporter, Group: args.Group}
+	if live != nil {
+		request.Live, request.Diagnosis = model.New(live), rule.Diagnose(live)
+	}
+	r.Plan = monitoring.Write(request)
 	if live == nil {
 		r.Summary += " The group was not measured, so defaults are used."
 	}
@@ -67,6 +72,6 @@ func monitoringNeeds(kind string) func(*observation.Observation) observation.Nee
 		case kind == "keda":
 			return observation.Needs{Watch: diagnosisNeeds(o).Watch}
 		}
-		return observation.Needs{Watch: min(observation.ShortWatch, rule.HistoryNeeds(o).Watch)}
+		return observation.Needs{Watch: min(observation.ShortWatch, rule.HistoryNeeds(model.New(o)).Watch)}
 	}
 }

@@ -137,7 +137,7 @@ func TestCommandsAndExitCodes(t *testing.T) {
 		{"diagnose biling", 3, "the nearest: \"billing\".*`kafka-lag groups`"},
 		{"diagnose billing --window-seconds 1m", 3, `--window-seconds must be a whole number from 0 to 3600`},
 		{"diagnose billing --verbose", 3, `unknown flag: --verbose.*kafka-lag diagnose --help`},
-		{"diagnose billing --bootstrap-server=", 3, `no broker is set; give --bootstrap-server`},
+		{"diagnose billing --bootstrap-server=", 3, `no broker is set; start kafka-lag with --bootstrap-server`},
 		{"offline com.acme.billing", 3, `no file "com.acme.billing"; if that is the group, give it with --group`},
 		{"offline billing gone.txt", 3, `cannot read "gone.txt"`},
 		{"diagnose billing --report -", 3, `^stderr:.*--report takes a path, not "-"`},

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"kafkalag/internal/service/clients"
+	"kafkalag/internal/text/ref"
 )
 
 const (
@@ -54,7 +55,7 @@ func (t *tuner) fitAssignor() {
 	case slices.Contains(listed, clients.Custom) || live != "" && how.Names[live] == "":
 		t.warn("The group uses an assignor of its own, which is left alone.")
 	case clients.Before(t.Version, how.Since), how.OffersCooperative && t.Live != nil && len(t.Live.LatestMembers()) > 0 && !t.Live.ListsCooperativeByDefault():
-		t.later = append(t.later, fmt.Sprintf("%s Upgrade to %s or later, which has a sound cooperative assignor. Then call tune_consumer again to move to it.", whyMove, how.Needs))
+		t.later = append(t.later, t.Sprintf("%s Upgrade to %s or later, which has a sound cooperative assignor. Then run %s again to move to it.", whyMove, how.Needs, ref.TuneConsumer))
 	case how.Path == clients.Restart && len(eager) < len(listed):
 		kept := strings.Join(eager, ",")
 		if live == cooperative {
@@ -71,8 +72,8 @@ func (t *tuner) fitAssignor() {
 
 func (t *tuner) rollAssignor(listed, eager []string) {
 	how, live := t.client.Assignors, t.liveAssignor()
-	lastStep := fmt.Sprintf("Once every member runs with both assignors listed, and describe_group shows the assignor %s, deploy %s alone. tune_consumer then gives that diff. %s",
-		cooperative, t.assignorSetting(cooperative), how.Cost)
+	lastStep := t.Sprintf("Once every member runs with both assignors listed, and %s shows the assignor %s, deploy %s alone. %s then gives that diff. %s",
+		ref.DescribeGroup, cooperative, t.assignorSetting(cooperative), ref.TuneConsumer, how.Cost)
 	switch {
 	case live == cooperative && len(eager) < len(listed):
 		t.set(clients.Strategy, cooperative, "Every member now offers the cooperative assignor, so the eager one can go. %s", how.Cost)

@@ -10,6 +10,7 @@ import (
 
 	"kafkalag/diagnose"
 	"kafkalag/internal/text/quote"
+	"kafkalag/internal/text/ref"
 	"kafkalag/internal/text/words"
 )
 
@@ -33,8 +34,8 @@ func (t *tuner) sizeGroup() error {
 		rate, source = t.pace.InputRate, "Today's input of"
 	}
 	if t.speed.upperBound {
-		t.warn("Consumers and partitions are not sized, since a storm gives only an upper bound on the time for a record. " +
-			"Call again once the group is stable, or pass processing_ms_per_record.")
+		t.warn("Consumers and partitions are not sized, since a storm gives only an upper bound on the time for a record. "+
+			"Run this again once the group is stable, or pass %s.", ref.MsPerRecord)
 		return nil
 	}
 	if rate == 0 || t.speed.ms == 0 {
@@ -82,7 +83,7 @@ func (t *tuner) sizeByHeadroom() {
 		t.plan.Capacity += fmt.Sprintf(" So %s are enough for the target of %s; fewer may be.", words.Count(needed.High, "consumer"), words.Rate(t.TargetRate))
 		return
 	}
-	t.plan.Capacity += fmt.Sprintf(" Nothing shows whether its partitions allow the target of %s: pass processing_ms_per_record.", words.Rate(t.TargetRate))
+	t.plan.Capacity += t.Sprintf(" Nothing shows whether its partitions allow the target of %s: pass %s.", words.Rate(t.TargetRate), ref.MsPerRecord)
 }
 
 // timeDrain allows for a backlog that stays where it is: one consumer reads the worst partition, however many there are.

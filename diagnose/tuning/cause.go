@@ -3,15 +3,10 @@ package tuning
 import (
 	"kafkalag/diagnose"
 	"kafkalag/internal/analysis/rule"
+	"kafkalag/internal/text/ref"
 )
 
-// followDiagnosis opens the warnings with the first fault that tuning will not cure.
-func (t *tuner) followDiagnosis() {
-	if t.Live != nil {
-		t.noteCause(diagnose.Diagnose(t.Live).Findings)
-	}
-}
-
+// noteCause opens the warnings with the first fault that tuning will not cure.
 func (t *tuner) noteCause(findings []diagnose.Finding) {
 	for _, finding := range findings {
 		cure := rule.Named(finding.Code).Cure
@@ -19,7 +14,7 @@ func (t *tuner) noteCause(findings []diagnose.Finding) {
 			continue
 		}
 		t.plan.Cause = finding.Code
-		t.warn("Settings will not cure this: the diagnosis is %s (%s). %s %s See diagnose_group.", finding.Code, finding.Confidence, finding.Message, cure)
+		t.warn("Settings will not cure this: the diagnosis is %s (%s). %s %s See %s.", finding.Code, finding.Confidence, finding.Message, cure, ref.DiagnoseGroup)
 		return
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"kafkalag/internal/service/clients"
+	"kafkalag/internal/text/ref"
 )
 
 // fitCommits turns auto commit off only for code that commits: otherwise the next restart would replay or skip the topic.
@@ -17,7 +18,7 @@ func (t *tuner) fitCommits() {
 		if t.client.CommitsItself {
 			first = "first make sure that the framework will commit in its place, after processing: a manual acknowledgement mode needs code that acknowledges"
 		}
-		t.warn("Auto commit stays on. It is safe only while each batch is done before the next poll. To turn it off, %s; then call again with commits_in_code.", first)
+		t.warn("Auto commit stays on. It is safe only while each batch is done before the next poll. To turn it off, %s; then run this again with %s.", first, ref.CommitsInCode)
 		return
 	}
 	t.set(clients.AutoCommit, false, "The code commits after each batch, so no timer needs to commit records that may not be done.")

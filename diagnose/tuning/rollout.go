@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"kafkalag/internal/service/clients"
+	"kafkalag/internal/text/ref"
 	"kafkalag/internal/text/words"
 )
 
@@ -15,12 +16,12 @@ func (t *tuner) planRollout() {
 		steps = append(steps,
 			"Review the change, then run the service's own lint and tests.",
 			"Deploy it to every member. A rolling deploy is safe; a storm goes on until the last old member is gone.",
-			"Watch that each new member starts and joins, that rebalances stop (group_history) and that lag falls (partition_lag). Call verify_fix until it passes.",
+			t.Sprintf("Watch that each new member starts and joins, that rebalances stop (%s) and that lag falls (%s). Run %s until it passes.", ref.GroupHistory, ref.PartitionLag, ref.VerifyFix),
 			t.wayBack())
 	}
 	steps = append(steps, t.later...)
 	if t.plan.AddPartitions != nil {
-		steps = append(steps, "Once the group is stable, review add_partitions and run its command, or take its alternative. There is no way back from the command.")
+		steps = append(steps, "Once the group is stable, review and run the command that adds partitions, or take its alternative. There is no way back from the command.")
 	}
 	if needed := t.plan.ConsumersNeeded; needed > 0 && (t.Live == nil || needed > len(t.Live.LatestMembers())) {
 		steps = append(steps, fmt.Sprintf("With the group stable, run %s. Watch each member's rate: if it falls as they are added, a shared sink is the limit, so scale back.",

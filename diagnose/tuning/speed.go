@@ -11,6 +11,7 @@ import (
 
 	"kafkalag/diagnose"
 	"kafkalag/internal/service/clients"
+	"kafkalag/internal/text/ref"
 	"kafkalag/internal/text/words"
 )
 
@@ -43,8 +44,8 @@ func (t *tuner) measureSpeed() {
 		t.speed.betweenPolls, t.speed.upperBound = milliseconds(t.pace.Storm.BatchAtMost), t.speed.ms == 0
 		t.plan.Basis = strings.TrimSpace(t.plan.Basis + fmt.Sprintf(" The storm bounds the work between two polls: an evicted member is back %s after it began.", words.Duration(t.pace.Storm.BatchAtMost)))
 	} else if t.speed.ms == 0 {
-		t.warn("The time that one record takes is unknown, so neither batches nor capacity are sized from it. " +
-			"Pass processing_ms_per_record, or a group that is working through a backlog.")
+		t.warn("The time that one record takes is unknown, so neither batches nor capacity are sized from it. "+
+			"Pass %s, or a group that is working through a backlog.", ref.MsPerRecord)
 	}
 	t.plan.MsPerRecord = words.Round(t.speed.ms)
 }
@@ -78,7 +79,7 @@ func (t *tuner) boundFromStorm(storm *diagnose.StormPace) {
 	switch {
 	case t.StormBatch > batch:
 		batch = t.StormBatch
-		t.warn("The storm is taken to be that of the earlier %s=%d. If the present value is deployed already, pass processing_ms_per_record.", name, batch)
+		t.warn("The storm is taken to be that of the earlier %s=%d. If the present value is deployed already, pass %s.", name, batch, ref.MsPerRecord)
 	case !t.assignorIsDeployed():
 		t.warn("The live group does not use this file's assignor, so its storm says nothing of this file's batch size.")
 		return

@@ -3,12 +3,15 @@ package tuning
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
 
 	"kafkalag/internal/analysis/model"
+	"kafkalag/internal/analysis/rule"
 	"kafkalag/internal/observation"
+	"kafkalag/internal/text/ref"
 
 	"kafkalag/diagnose"
 	"kafkalag/internal/service/clients"
@@ -75,6 +78,7 @@ type Setting struct {
 // A tuner carries one Input through the steps that fill its Plan.
 type tuner struct {
 	Input
+	ref.Audience
 	client *clients.Client
 	plan   Plan
 	// current holds the numbers in force today, and planned those once the plan is deployed.
@@ -89,7 +93,17 @@ type tuner struct {
 
 // Tune fails only for an unknown client, a group that is not one of consumers, or numbers that no setting or group can allow for.
 func Tune(in Input) (Plan, error) {
-	t := &tuner{Input: in, client: clients.Named(cmp.Or(in.Client, "java"))}
+	if in.Live == nil {
+		return TuneDiagnosed(in, nil, nil, ref.Agent)
+	}
+	timeline := model.New((*observation.Observation)(in.Live))
+	d, _ := rule.DiagnoseUntil(context.Background(), timeline, ref.Agent) // it fails only when its context ends
+	return TuneDiagnosed(in, timeline, d.Findings, ref.Agent)
+}
+
+// TuneDiagnosed is Tune for kafka-lag's own tools, which have analysed in.Live already.
+func TuneDiagnosed(in Input, timeline *model.Timeline, findings []diagnose.Finding, to ref.Audience) (Plan, error) {
+	t := &tuner{Input: in, Audience: to, timeline: timeline, client: clients.Named(cmp.Or(in.Client, "java"))}
 	if t.client == nil {
 		return Plan{}, fmt.Errorf("there is no client %q", in.Client)
 	}
@@ -98,11 +112,10 @@ func Tune(in Input) (Plan, error) {
 		return Plan{}, errors.New("that is the group of Connect's workers, which reads no records; a sink connector's group is connect- and its name")
 	}
 	if in.Live != nil {
-		t.timeline = model.New((*observation.Observation)(in.Live))
 		t.pace = t.timeline.Pace()
 	}
 	t.readNumbers()
-	t.followDiagnosis()
+	t.noteCause(findings)
 	t.compareWithLive()
 	t.measureSpeed()
 	if err := t.sizeBatch(); err != nil {
@@ -119,7 +132,7 @@ func Tune(in Input) (Plan, error) {
 }
 
 func (t *tuner) warn(format string, args ...any) {
-	t.plan.Warnings = append(t.plan.Warnings, fmt.Sprintf(format, args...))
+	t.plan.Warnings = append(t.plan.Warnings, t.Sprintf(format, args...))
 }
 
 func (t *tuner) setting(key, plain, format string, args ...any) Setting {

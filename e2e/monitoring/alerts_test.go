@@ -217,7 +217,7 @@ func TestEachAlertFiresOnItsIncidentAndNoneOnAHealthyGroup(t *testing.T) {
 			cadence time.Duration
 		}{
 			"defaults": {monitoring.Request{Exporter: exporter, Group: "orders"}, time.Minute},
-			"measured": {monitoring.Request{Exporter: exporter, Group: measured.Group.ID, Live: measured}, 5 * time.Second},
+			"measured": {monitoring.Request{Exporter: exporter, Group: measured.Group.ID, Live: model.New(measured)}, 5 * time.Second},
 		} {
 			t.Run(exporter+"/"+name, func(t *testing.T) {
 				var tests []object
@@ -256,7 +256,7 @@ func TestCommitsOnATopicThatIsNoLongerReadRaiseNothing(t *testing.T) {
 			shot.parts = append(shot.parts, partition{topic: model.New(live).Profile().Stale[0], read: true, owner: "a", end: int64(5000 * i), age: time.Hour})
 			scrapes = append(scrapes, shot.published(exporter))
 		}
-		promtoolTest(t, lastFile(monitoring.Request{Exporter: exporter, Live: live}), everFired(exporter, inputSeries(scrapes), nil))
+		promtoolTest(t, lastFile(monitoring.Request{Exporter: exporter, Live: model.New(live)}), everFired(exporter, inputSeries(scrapes), nil))
 	}
 }
 

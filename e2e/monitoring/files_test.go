@@ -16,6 +16,8 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"go.yaml.in/yaml/v4"
 
+	"kafkalag/internal/analysis/model"
+	"kafkalag/internal/analysis/rule"
 	"kafkalag/internal/monitoring"
 	"kafkalag/internal/text/quote"
 )
@@ -180,7 +182,7 @@ func TestScaledObjectIsValidForKEDA(t *testing.T) {
 	}
 	for _, name := range []string{"too-few-consumers", "commits-once-a-minute", "listeners-of-one-service", "a-record-every-few-minutes"} {
 		live := recorded(t, name)
-		requests = append(requests, monitoring.Request{Kind: "keda", Group: live.Group.ID, Live: live})
+		requests = append(requests, monitoring.Request{Kind: "keda", Group: live.Group.ID, Diagnosis: rule.Diagnose(live), Live: model.New(live)})
 	}
 	for _, r := range requests {
 		file := []byte(lastFile(r))

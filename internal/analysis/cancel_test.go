@@ -5,7 +5,9 @@ import (
 	"errors"
 	"testing"
 
+	"kafkalag/internal/analysis/model"
 	"kafkalag/internal/analysis/rule"
+	"kafkalag/internal/text/ref"
 )
 
 // A countdown ends after it has been asked so many times.
@@ -24,7 +26,7 @@ func (c *countdown) Err() error {
 func TestADiagnosisStopsBetweenAnyTwoRules(t *testing.T) {
 	o := recorded("too-few-consumers.full")
 	for rules := range len(rule.All) {
-		if d, err := rule.DiagnoseUntil(&countdown{t.Context(), rules}, o); !errors.Is(err, context.Canceled) || d.Status != "" {
+		if d, err := rule.DiagnoseUntil(&countdown{t.Context(), rules}, model.New(o), ref.Agent); !errors.Is(err, context.Canceled) || d.Status != "" {
 			t.Fatalf("after %d rules: %v, %+v", rules, err, d)
 		}
 	}

@@ -211,7 +211,7 @@ func TestNoObservationBreaksARule(t *testing.T) {
 				for round := range 3 {
 					model.Lookups(o, round)
 				}
-				rule.HistoryNeeds(o)
+				rule.HistoryNeeds(model.New(o))
 				line := model.New(o)
 				if _, err := json.Marshal([]any{rule.Diagnose(o), rule.Verify(o), rule.GlanceAt(t.Context(), o), line.Profile(), line.Progress(), line.PastLag([]time.Time{o.At})}); err != nil {
 					t.Error(err)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"kafkalag/internal/monitoring/exporters"
+	"kafkalag/internal/text/ref"
 	"kafkalag/internal/text/words"
 )
 
@@ -31,7 +32,7 @@ func (p *planner) jmx() {
 	p.add("jmx-alerts.yml", p.rules("kafka-client", "On the consumers' own metrics. Their lag is from the fetch position, not from the commit.", nil, alerts))
 	p.Summary = fmt.Sprintf("Rules for the JMX exporter agent, and %s on them. Start each consumer's JVM with -javaagent:jmx_prometheus_javaagent.jar=HOST:PORT:%s, and scrape that port.",
 		words.Count(len(alerts), "Prometheus alert"), p.Files[0].Name)
-	p.warn("These metrics vanish with the consumer, so use the kind alerts too.")
+	p.warn("These metrics vanish with the consumer, so use %s alerts too.", ref.Kind)
 	p.warn("The beans do not name their group. If the JVM has consumers of other groups, narrow client-id in each pattern.")
 	if client := p.live.LikelyClient(); client != "" && !slices.Contains([]string{"java", "streams", "connect", "smallrye"}, client) {
 		p.warn("The members seem to use %s, which has no JMX.", client)

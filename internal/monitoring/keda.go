@@ -8,6 +8,7 @@ import (
 
 	"kafkalag/internal/analysis/model"
 	"kafkalag/internal/analysis/rule"
+	"kafkalag/internal/text/ref"
 	"kafkalag/internal/text/words"
 )
 
@@ -89,10 +90,10 @@ func (p *planner) capacity() (float64, string) {
 	case h.RecordTime > 0:
 		return words.Round(1 / h.RecordTime.Seconds()), "measured on a member with a backlog"
 	case h.MemberRate > 0 && h.Storm == nil:
-		p.assume("One consumer can do no more than the %s that it was seen to. Only a backlog shows its limit: call again during one.", words.Rate(h.MemberRate))
+		p.assume("One consumer can do no more than the %s that it was seen to. Only a backlog shows its limit: check again during one.", words.Rate(h.MemberRate))
 		return words.Round(h.MemberRate), "the most that a member was seen to do"
 	}
-	p.assume("One consumer does %s. Scale lagThreshold by the real rate, or call again while the group works on a backlog.", words.Rate(defaultCapacity))
+	p.assume("One consumer does %s. Scale lagThreshold by the real rate, or check again while the group works on a backlog.", words.Rate(defaultCapacity))
 	return defaultCapacity, "assumed"
 }
 
@@ -119,7 +120,7 @@ func (p *planner) leastReplicas(most int, cures bool) (int, string) {
 	h := p.habits
 	needed := int(math.Ceil(h.InputRate * h.RecordTime.Seconds() / model.PlannedLoad))
 	if needed > most {
-		p.warn("The input of %s takes %s, and the partitions keep only %d busy. tune_consumer gives the options.", words.Rate(h.InputRate), words.Count(needed, "consumer"), most)
+		p.warn("The input of %s takes %s, and the partitions keep only %d busy. %s gives the options.", words.Rate(h.InputRate), words.Count(needed, "consumer"), most, ref.TuneConsumer)
 	}
 	if needed <= 1 || !cures {
 		return 1, "an empty group would page, and its commits would expire"
@@ -135,8 +136,8 @@ func (p *planner) onlyTopic() string {
 		}
 	}
 	if len(p.habits.Stale) > 0 {
-		p.warn("KEDA will count the old commits on %s that the group no longer reads as lag, and never scale down. diagnose_group says how to delete them.",
-			words.Count(len(p.habits.Stale), "topic"))
+		p.warn("KEDA will count the old commits on %s that the group no longer reads as lag, and never scale down. %s says how to delete them.",
+			words.Count(len(p.habits.Stale), "topic"), ref.DiagnoseGroup)
 	}
 	return ""
 }
@@ -152,16 +153,16 @@ func (p *planner) checkDiagnosis() bool {
 	if p.habits.Manual {
 		p.warn("This group assigns partitions itself, so added replicas do not share its work.")
 	}
-	d := rule.Diagnose(p.live)
+	d := p.diagnosis
 	for _, f := range d.Findings {
 		if f.Severity != "info" && !slices.Contains(curedByScaling, f.Code) {
 			p.Summary = fmt.Sprintf("Scaling will not cure this group's present fault, %s. ", f.Code)
-			p.warn("Scaling will not cure %s (%s): %s Deal with that first: see diagnose_group.", f.Code, f.Confidence, f.Message)
+			p.warn("Scaling will not cure %s (%s): %s Deal with that first: see %s.", f.Code, f.Confidence, f.Message, ref.DiagnoseGroup)
 			return false
 		}
 	}
 	if d.Status == rule.StatusUnknown {
-		p.warn("The diagnosis is UNKNOWN, so scaling may not be the cure: see diagnose_group.")
+		p.warn("The diagnosis is UNKNOWN, so scaling may not be the cure: see %s.", ref.DiagnoseGroup)
 	}
 	return true
 }

@@ -7,9 +7,11 @@ import (
 	"strings"
 
 	"kafkalag/internal/analysis/model"
+	"kafkalag/internal/analysis/rule"
 	"kafkalag/internal/monitoring/exporters"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/text/quote"
+	"kafkalag/internal/text/ref"
 )
 
 // A Request says what is wanted.
@@ -17,8 +19,10 @@ type Request struct {
 	// Kind and Exporter are spelled as the tool's arguments are. Blank means the default.
 	Kind, Exporter string
 	Group          string
-	// Live is nil where the group could not be measured.
-	Live *observation.Observation
+	// Live is nil where the group could not be measured. Diagnosis is its, and is read only for an autoscaler.
+	Live      *model.Timeline
+	Diagnosis rule.Diagnosis
+	Audience  ref.Audience
 }
 
 // A Plan is files, and what to know before using them.
@@ -41,20 +45,22 @@ type File struct {
 // A planner collects the notes of a Plan while its files are written.
 type planner struct {
 	Plan
-	group    string
-	exporter exporters.Exporter
+	ref.Audience
+	diagnosis rule.Diagnosis
+	group     string
+	exporter  exporters.Exporter
 	// live is blank but for its id where the group was not measured, so that every habit is unknown.
-	live   *observation.Observation
+	live   *model.Timeline
 	habits model.Profile
 }
 
 // Write makes the plan.
 func Write(r Request) Plan {
-	p := &planner{exporter: exporters.Named(r.Exporter), live: r.Live}
+	p := &planner{exporter: exporters.Named(r.Exporter), live: r.Live, diagnosis: r.Diagnosis, Audience: r.Audience}
 	if p.live == nil {
-		p.live = &observation.Observation{Group: observation.Group{ID: r.Group}}
+		p.live = model.New(&observation.Observation{Group: observation.Group{ID: r.Group}})
 	}
-	p.group, p.habits = p.live.Group.ID, model.New(p.live).Profile()
+	p.group, p.habits = p.live.Group.ID, p.live.Profile()
 	if p.live.Group.Type == observation.Share {
 		p.warn("This is a share group. Lag exporters and KEDA read the commits of consumer groups, and will find none.")
 	}
@@ -83,7 +89,7 @@ func (p *planner) assume(format string, args ...any) {
 }
 
 func (p *planner) warn(format string, args ...any) {
-	p.Warnings = append(p.Warnings, fmt.Sprintf(format, args...))
+	p.Warnings = append(p.Warnings, p.Sprintf(format, args...))
 }
 
 // longestSlug leaves room for a hash in the 40 characters of a Grafana uid.
@@ -123,7 +129,7 @@ func (p *planner) queries() exporters.Queries {
 	if len(exporters.AnyOf(p.habits.Stale...)) <= staleBytes {
 		q.Stale = p.habits.Stale
 	} else {
-		p.warn("The group has old commits on %d topics that it no longer reads, and these queries count them as lag. diagnose_group says how to delete them.", len(p.habits.Stale))
+		p.warn("The group has old commits on %d topics that it no longer reads, and these queries count them as lag. %s says how to delete them.", len(p.habits.Stale), ref.DiagnoseGroup)
 	}
 	return q
 }

@@ -57,7 +57,7 @@ func (s *Service) choose(group string) {
 		for _, c := range left {
 			s.Candidates = append(s.Candidates, s.describe(c))
 		}
-		s.warn("There is no diff: the file configures several consumers, listed in candidates. Pass the group of one; where they share it and differ, add the snippet to the one that is slow.")
+		s.warn("There is no diff: the file configures several consumers, listed as candidates. Pass the group of one; where they share it and differ, add the snippet to the one that is slow.")
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"kafkalag/internal/service/manifest"
 	"kafkalag/internal/service/workspace"
 	"kafkalag/internal/text/quote"
+	"kafkalag/internal/text/ref"
 	"kafkalag/internal/text/words"
 )
 
@@ -26,11 +27,11 @@ type dependency struct {
 func (s *Service) detect(roots workspace.Roots, hints Hints) {
 	listed := s.dependencies(roots)
 	live := clients.Named(hints.LiveClient)
-	if s.Client, s.Evidence = clients.Named(hints.Client), "The client argument."; s.Client == nil {
+	if s.Client, s.Evidence = clients.Named(hints.Client), s.to.Sprintf("Given by the %s argument.", ref.Client); s.Client == nil {
 		s.Client, s.Evidence = s.fromFile(hints.Group)
 	}
 	if s.Client == nil {
-		s.Client, s.Evidence = fromManifest(listed, live)
+		s.Client, s.Evidence = s.fromManifest(listed, live)
 	}
 	if s.Client == nil && live != nil && s.fits(live) {
 		s.Client, s.Evidence = live, "The live members' client ids and subscriptions."
@@ -43,7 +44,7 @@ func (s *Service) detect(roots workspace.Roots, hints Hints) {
 		s.Evidence += fmt.Sprintf(" The version, %s, is from %s.", s.Version, quote.Name(listed[i].manifest))
 	}
 	if live != nil && library(live) != library(s.Client) {
-		s.warn("The live members look like %s, not %s. If they are, these settings are not theirs: pass client, or another file.", live.ID, s.Client.ID)
+		s.warn("The live members look like %s, not %s. If they are, these settings are not theirs: pass %s, or another file.", live.ID, s.Client.ID, ref.Client)
 	}
 }
 
@@ -165,7 +166,7 @@ func (s *Service) clientsIn(file workspace.File) []dependency {
 }
 
 // fromManifest lets the live group choose among several. One that contradicts a single client wins only as a warning.
-func fromManifest(listed []dependency, live *clients.Client) (*clients.Client, string) {
+func (s *Service) fromManifest(listed []dependency, live *clients.Client) (*clients.Client, string) {
 	if len(listed) == 0 {
 		return nil, ""
 	}
@@ -177,7 +178,7 @@ func fromManifest(listed []dependency, live *clients.Client) (*clients.Client, s
 		}
 	}
 	if len(others) > 0 {
-		among = fmt.Sprintf(" It also lists %s: pass client if that is the one.", words.Series(others, len(others)))
+		among = s.to.Sprintf(" It also lists %s: pass %s if that is the one.", words.Series(others, len(others)), ref.Client)
 	}
 	if i := slices.IndexFunc(listed, func(d dependency) bool { return looksLike(d.client, live) }); i >= 0 && len(listed) > 1 {
 		chosen, among = listed[i], " Of the clients that it lists, the live members look like this one."
@@ -187,18 +188,19 @@ func fromManifest(listed []dependency, live *clients.Client) (*clients.Client, s
 
 // assume takes the plainest client whose names the file uses.
 func (s *Service) assume() {
-	s.Client, s.Assumed, s.Evidence = clients.Named("java"), true, "Assumed, with no evidence. Pass client if it is another."
+	otherwise := s.to.Sprintf(" Pass %s if it is another.", ref.Client)
+	s.Client, s.Assumed, s.Evidence = clients.Named("java"), true, "Assumed, with no evidence."+otherwise
 	switch {
 	case s.source == nil:
 	case s.source.parsed.Language != "":
 		for _, c := range slices.Backward(clients.All) {
 			if s.fits(c) && len(s.as(c).consumers) > 0 {
-				s.Client, s.Evidence = c, "Assumed from the file's language and the names of its settings. Pass client if it is another."
+				s.Client, s.Evidence = c, "Assumed from the file's language and the names of its settings."+otherwise
 				return
 			}
 		}
 	case strings.EqualFold(path.Ext(s.source.Path), ".properties"):
-		s.Evidence = "Assumed: with no other evidence, a .properties file means java. Pass client if it is another."
+		s.Evidence = "Assumed: with no other evidence, a .properties file means java." + otherwise
 	default:
 		s.Doubtful = !slices.ContainsFunc(s.source.parsed.Sections, func(section *configfile.Section) bool { return section.Style == configfile.Properties })
 	}

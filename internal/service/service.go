@@ -16,6 +16,7 @@ import (
 	"kafkalag/internal/service/workspace"
 	"kafkalag/internal/text/lazy"
 	"kafkalag/internal/text/quote"
+	"kafkalag/internal/text/ref"
 )
 
 // A Source is a config file, parsed.
@@ -42,6 +43,7 @@ type Hints struct {
 	// Client is the one that the caller names, and LiveClient the one that the group's members look like.
 	Client, LiveClient string
 	Group              string
+	Audience           ref.Audience
 }
 
 // A Service is one consumer's client and settings.
@@ -58,6 +60,7 @@ type Service struct {
 	Candidates []string
 	Warnings   []string
 
+	to     ref.Audience
 	source *Source
 	// consumer is the chosen one of consumers, or nil. Its twins have the same group and settings, and get the same changes.
 	consumer         *consumer
@@ -66,7 +69,7 @@ type Service struct {
 
 // Load works out the client, and reads the settings if there is a source. It fails for a value that the client would refuse.
 func Load(roots workspace.Roots, source *Source, hints Hints) (*Service, error) {
-	s := &Service{source: source}
+	s := &Service{source: source, to: hints.Audience}
 	s.detect(roots, hints)
 	if source == nil {
 		return s, nil
@@ -84,7 +87,7 @@ func Load(roots workspace.Roots, source *Source, hints Hints) (*Service, error) 
 }
 
 func (s *Service) warn(format string, args ...any) {
-	if warning := fmt.Sprintf(format, args...); !slices.Contains(s.Warnings, warning) {
+	if warning := s.to.Sprintf(format, args...); !slices.Contains(s.Warnings, warning) {
 		s.Warnings = append(s.Warnings, warning)
 	}
 }
@@ -142,7 +145,7 @@ func (s *Service) siblings(roots workspace.Roots, profiles bool) []*Source {
 func (s *Service) noteProfileFiles(roots workspace.Roots) {
 	for _, source := range s.siblings(roots, true) {
 		if slices.ContainsFunc(s.scan(source, s.consumer.layout), (*consumer).hasSettings) {
-			s.warn("%s overrides consumer settings. If that profile is deployed, give that file as config_path.", quote.Name(source.Path))
+			s.warn("%s overrides consumer settings. If that profile is deployed, give that file as %s.", quote.Name(source.Path), ref.ConfigPath)
 		}
 	}
 }

@@ -20,11 +20,15 @@ const (
 	closerLookups = 6
 )
 
+// Lookups is Timeline.Lookups for a caller that needs no timeline.
+func Lookups(o *observation.Observation, round int) []observation.Lookup {
+	return New(o).Lookups(round)
+}
+
 // Lookups says where log ends are wanted in a round, given the answers to those before: a coarse grid,
 // then a fine one unless that shows a steady group, and last the instants that a verdict turns on.
-func Lookups(o *observation.Observation, round int) []observation.Lookup {
+func (t *Timeline) Lookups(round int) []observation.Lookup {
 	const coarse, fine, closer = 0, 1, 2
-	t := New(o)
 	var ages []float64
 	switch {
 	case round == coarse:
@@ -38,7 +42,7 @@ func Lookups(o *observation.Observation, round int) []observation.Lookup {
 		return nil
 	}
 	lookups := []observation.Lookup{{Times: t.timesOf(ages)}}
-	if len(o.Partitions) > narrowGroup {
+	if len(t.Partitions) > narrowGroup {
 		lookups[0].Partitions = t.sample(sampledPartitions)
 		if round == coarse {
 			lookups = append(lookups, observation.Lookup{Partitions: t.wideSample(), Times: t.timesOf(grid(func(i int) bool { return i == nearest(wideAge) }))})

@@ -3,6 +3,7 @@ package model
 import (
 	"slices"
 	"sort"
+	"time"
 
 	"kafkalag/internal/observation"
 )
@@ -152,6 +153,15 @@ func (t *Timeline) ArchiveOnset() (onset ArchiveOnset, found bool) {
 		onset.Calm, onset.Sharp = &samples[i], onset.By-calm <= max(2*Restart, -sharpOnset*calm)
 	}
 	return onset, true
+}
+
+// BacklogStart is ArchiveOnset on the clock, for the source that reads more samples there. after is zero without a calm one.
+func (t *Timeline) BacklogStart() (after, by time.Time, found bool) {
+	onset, found := t.ArchiveOnset()
+	if onset.Calm != nil {
+		after = onset.Calm.At
+	}
+	return after, t.Clock(onset.By), found
 }
 
 // ArchivedMembers is the last count in Prometheus at or before a time, or nil.

@@ -25,7 +25,7 @@ func checkBatchedCommits(q *inquiry) answer {
 	f.note("Commits are at least %s apart, and all that waits came since about the last one.", span(interval))
 	f.number("commit_interval_seconds", interval)
 	if waiting[0].Interval == 0 {
-		f.rival("It has stalled since the one commit that was seen.", "Call again in a minute: there will have been another.", "group-stalled")
+		f.rival("It has stalled since the one commit that was seen.", "Check again in a minute: there will have been another.", "group-stalled")
 	}
 	f.advise("Change nothing. Alert on lag that outlasts a few commit intervals, not on a count of records.", "")
 	return holds(f)

@@ -5,6 +5,7 @@ import (
 
 	"kafkalag/internal/analysis/model"
 	"kafkalag/internal/observation"
+	"kafkalag/internal/text/ref"
 	"kafkalag/internal/text/words"
 )
 
@@ -36,7 +37,7 @@ func checkCatchingUp(q *inquiry) answer {
 		f.rival("Input comes in bursts, and the next one arrives before this backlog is gone.", "Paste again after the next burst: the lowest lag must not have risen.",
 			slices.Concat(shortages, []string{"rebalance-storm", "offsets-rewound", "offsets-skipped", "poll-interval-risk"})...)
 	}
-	f.advise("Wait. If that is too long, tune_consumer says how many consumers a higher rate takes.", "")
+	f.advise(q.Sprintf("Wait. If that is too long, %s says how many consumers a higher rate takes.", ref.TuneConsumer), "")
 	f.avoid("Do not restart the consumers: a rebalance only interrupts them.", neverReset)
 	return holds(f)
 }

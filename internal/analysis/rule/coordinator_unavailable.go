@@ -23,7 +23,7 @@ func checkCoordinatorUnavailable(q *inquiry) answer {
 	if fault != "" {
 		f.note("Its partition of __consumer_offsets %s.", fault)
 	} else {
-		f.rival("The coordinator is only moving, or cannot be reached from this machine.", "Call again in a minute, and see whether the consumers log coordinator errors.", healthy)
+		f.rival("The coordinator is only moving, or cannot be reached from this machine.", "Check again in a minute, and see whether the consumers log coordinator errors.", healthy)
 	}
 	if q.Group.CoordinatorError != "" {
 		f.note("Asking its coordinator gave: %s.", q.Group.CoordinatorError)

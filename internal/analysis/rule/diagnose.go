@@ -7,12 +7,15 @@ import (
 
 	"kafkalag/internal/analysis/model"
 	"kafkalag/internal/observation"
+	"kafkalag/internal/text/ref"
 )
 
 // A Diagnosis is the verdict on a group, with its reasons.
 type Diagnosis struct {
 	Status  Status
 	Summary string
+	// Headline is the Summary without the group, the status, the first code and the lag, for a page that shows those beside it.
+	Headline string
 	// Findings has the root cause first.
 	Findings []Finding
 	Lag      observation.Lag
@@ -35,13 +38,13 @@ type Candidate struct {
 
 // Diagnose runs every rule on o.
 func Diagnose(o *observation.Observation) Diagnosis {
-	d, _ := DiagnoseUntil(context.Background(), o) // it fails only when its context ends
+	d, _ := DiagnoseUntil(context.Background(), model.New(o), ref.Agent) // it fails only when its context ends
 	return d
 }
 
 // DiagnoseUntil stops between two rules once ctx has ended.
-func DiagnoseUntil(ctx context.Context, o *observation.Observation) (Diagnosis, error) {
-	return newInquiry(o).diagnose(ctx)
+func DiagnoseUntil(ctx context.Context, t *model.Timeline, to ref.Audience) (Diagnosis, error) {
+	return (&inquiry{Timeline: t, Audience: to}).diagnose(ctx)
 }
 
 func (q *inquiry) diagnose(ctx context.Context) (Diagnosis, error) {

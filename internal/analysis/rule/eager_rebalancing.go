@@ -5,6 +5,7 @@ import (
 
 	"kafkalag/internal/observation"
 	"kafkalag/internal/text/quote"
+	"kafkalag/internal/text/ref"
 )
 
 var eagerRebalancing = Rule{
@@ -25,11 +26,11 @@ func checkEagerRebalancing(q *inquiry) answer {
 	}
 	f := newFinding(StatusOK, "Each rebalance stops every member, not only those whose partitions move.")
 	f.note("The group's assignor is %s.", quote.Name(q.Group.Assignor))
-	f.Remedies = []Remedy{cooperativePath(q.LikelyClient())}
+	f.Remedies = []Remedy{q.cooperativePath(q.LikelyClient())}
 	return holds(f)
 }
 
-func cooperativePath(client string) Remedy {
+func (q *inquiry) cooperativePath(client string) Remedy {
 	const twoRolls = "One or two rolling deploys. Rebalance listeners then get only the partitions that changed."
 	switch client {
 	case "librdkafka":
@@ -44,7 +45,7 @@ func cooperativePath(client string) Remedy {
 	case "kafka-go", "kafkajs", "aiokafka":
 		return Remedy{Action: "Keep rebalances rare: this client has no cooperative mode."}
 	case "":
-		return Remedy{Action: "Move to the cooperative assignor if the client has one. For Java, tune_consumer gives the safe steps.", Cost: "It depends on the client."}
+		return Remedy{Action: q.Sprintf("Move to the cooperative assignor if the client has one. For Java, %s gives the safe steps.", ref.TuneConsumer), Cost: "It depends on the client."}
 	}
-	return Remedy{Action: "Move to CooperativeStickyAssignor. tune_consumer gives the step that is safe now.", Cost: twoRolls}
+	return Remedy{Action: q.Sprintf("Move to CooperativeStickyAssignor. %s gives the step that is safe now.", ref.TuneConsumer), Cost: twoRolls}
 }

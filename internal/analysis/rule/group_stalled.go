@@ -20,7 +20,7 @@ func checkGroupStalled(q *inquiry) answer {
 		f := newFinding(StatusStop, "The members hold their partitions, but none of them commits any progress.")
 		// Members need a few seconds to find a broker that has come back. From a clock that runs fast, commits seem to have stopped too.
 		if q.watch(observation.ShortWatch.Seconds()); q.Live() && q.Watched < observation.ShortWatch && q.History.Source != observation.FromWatching {
-			f.rival("A broker was down until a moment ago, and the members have not reconnected yet.", "See whether the brokers have just restarted, or call again in a minute.", healthy)
+			f.rival("A broker was down until a moment ago, and the members have not reconnected yet.", "See whether the brokers have just restarted, or check again in a minute.", healthy)
 		}
 		f.rival("They do process records, and only the commit is missing or failing.", "See whether the service's output shows recent records.", "never-committed")
 		f.Remedies = []Remedy{{Action: "Check what all members depend on: the sink, a lock, a schema registry, expired credentials."}, threadDump}

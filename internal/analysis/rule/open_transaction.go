@@ -49,7 +49,7 @@ func checkOpenTransaction(q *inquiry) answer {
 	}
 	f.number("open_seconds", oldest)
 	if model.Advance(held, q.From, 0) == 0 && oldest <= model.LongestTransaction || q.Brief() {
-		f.rival("The producer keeps each transaction open for a long checkpoint, as Flink does.", "Compare its checkpoint interval, or call again after one.", healthy)
+		f.rival("The producer keeps each transaction open for a long checkpoint, as Flink does.", "Compare its checkpoint interval, or check again after one.", healthy)
 	}
 	f.Remedies = []Remedy{{
 		Action:  "Find that producer and let it finish, or restart it: the same transactional id aborts what was open.",

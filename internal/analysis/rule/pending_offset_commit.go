@@ -51,7 +51,7 @@ func checkPendingOffsetCommit(q *inquiry) answer {
 		end.Command = "kafka-transactions.sh " + broker + " describe --transactional-id " + quote.Shell(pending.TransactionalID)
 	}
 	if !stalls[0].Proven() {
-		f.rival("The transaction is the present owner's, and is about to commit.", "Call again in a minute: the commit will have moved.", healthy)
+		f.rival("The transaction is the present owner's, and is about to commit.", "Check again in a minute: the commit will have moved.", healthy)
 	}
 	f.Remedies = []Remedy{end}
 	f.avoid("Do not restart or scale the consumers: each new owner waits too.", neverReset)

@@ -7,6 +7,7 @@ import (
 	"kafkalag/internal/analysis/model"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/text/quote"
+	"kafkalag/internal/text/ref"
 	"kafkalag/internal/text/words"
 )
 
@@ -44,7 +45,7 @@ func checkRebalanceBlocked(q *inquiry) answer {
 	}
 	f.rival("One batch takes far longer than the earlier ones, and the rebalance ends with it.", "A thread dump of the awaited member tells.", healthy, "too-few-consumers", "slow-processing", "rebalance-storm")
 	f.advise("Take a thread dump of the awaited member, then restart that one alone.", "Its batch in hand is processed again.")
-	f.advise("Keep batches short, and the poll interval no longer than they need. tune_consumer sizes both.", "")
+	f.advise(q.Sprintf("Keep batches short, and the poll interval no longer than they need. %s sizes both.", ref.TuneConsumer), "")
 	f.avoid("Do not restart the other members or add any: they are only waiting.", neverReset)
 	return holds(f)
 }

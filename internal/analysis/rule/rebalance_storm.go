@@ -7,6 +7,7 @@ import (
 
 	"kafkalag/internal/analysis/model"
 	"kafkalag/internal/observation"
+	"kafkalag/internal/text/ref"
 	"kafkalag/internal/text/words"
 )
 
@@ -50,9 +51,9 @@ func checkRebalanceStorm(q *inquiry) answer {
 	case !storm.Sure && storm.End != model.PollTimeout:
 		f.rival("Deploys that follow one another.", "See whether the service was deployed then.", healthy)
 	case !storm.Sure:
-		f.rival("The batches were slow for a while, and are so no longer.", "Call again after two poll intervals.", healthy)
+		f.rival("The batches were slow for a while, and are so no longer.", "Check again after two poll intervals.", healthy)
 	case len(q.Group.Members) > 0 && q.Live() && q.Stable() > storm.Calm/2:
-		f.rival("A fix was just deployed: nothing has changed for "+span(q.Stable())+".", "verify_fix tells when it has held.", healthy)
+		f.rival("A fix was just deployed: nothing has changed for "+span(q.Stable())+".", q.Sprintf("%s tells when it has held.", ref.VerifyFix), healthy)
 	}
 	f.avoid("Do not add consumers or threads until the group is stable: each one that joins causes another rebalance.", neverReset)
 	return holds(f)
@@ -212,5 +213,5 @@ func (q *inquiry) smallerBatches() string {
 	case client == "kafka-python" || client == "aiokafka":
 		return "Lower max_poll_records until a full batch takes at most half the poll interval."
 	}
-	return "Lower max.poll.records until a full batch takes at most half the poll interval. tune_consumer works it out and gives the diff."
+	return q.Sprintf("Lower max.poll.records until a full batch takes at most half the poll interval. %s works it out and gives the diff.", ref.TuneConsumer)
 }

@@ -6,6 +6,7 @@ import (
 
 	"kafkalag/internal/analysis/model"
 	"kafkalag/internal/observation"
+	"kafkalag/internal/text/ref"
 )
 
 // A Rule looks for one finding.
@@ -87,6 +88,7 @@ func open(check string, wait float64) answer { return answer{check: check, wait:
 // An inquiry is one run of the rules. They add to needs the costly evidence that would settle a doubt.
 type inquiry struct {
 	*model.Timeline
+	ref.Audience
 	needs observation.Needs
 
 	shortfalls []shortfall
@@ -132,8 +134,8 @@ func (q *inquiry) watchMembers() {
 }
 
 // HistoryNeeds is what it takes to tell the group's story.
-func HistoryNeeds(o *observation.Observation) observation.Needs {
-	q := newInquiry(o)
+func HistoryNeeds(t *model.Timeline) observation.Needs {
+	q := &inquiry{Timeline: t}
 	q.watchMembers()
 	return q.needs
 }

@@ -178,7 +178,7 @@ func (q *inquiry) judgeShortfalls(code string, describe func([]shortfall) *Findi
 			f.rival("A stall or an open transaction, since not every commit moved up to the last paste.", "", "open-transaction", "group-stalled", "member-stalled", "partition-stalled", "poison-record")
 		}
 	} else if q.Brief() || !short[0].Cycles && short[0].GrownFor() < model.Deploy {
-		f.rival("A burst of input or a slow spell that will pass.", "Call again in five minutes: the lag will have stopped growing.", healthy)
+		f.rival("A burst of input or a slow spell that will pass.", "Check again in five minutes: the lag will have stopped growing.", healthy)
 	}
 	q.blameDeploy(f)
 	f.avoid(neverReset)

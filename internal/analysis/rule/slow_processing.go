@@ -2,6 +2,7 @@ package rule
 
 import (
 	"kafkalag/internal/analysis/model"
+	"kafkalag/internal/text/ref"
 	"kafkalag/internal/text/words"
 )
 
@@ -24,7 +25,7 @@ func checkSlowProcessing(q *inquiry) answer {
 			f.note("A record takes about %s ms.", words.Number(1000/each))
 			f.number("ms_per_record", 1000/each)
 		}
-		f.rival("Fetch or poll settings so low that they cap throughput.", "tune_consumer checks the service's config file.")
+		f.rival("Fetch or poll settings so low that they cap throughput.", q.Sprintf("%s checks the service's config file.", ref.TuneConsumer))
 		f.advise("Look at the consumers' CPU and the sink's latency. If they wait, batch the writes or scale the sink.", "")
 		switch up := s.saturated; {
 		case up != nil:

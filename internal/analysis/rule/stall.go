@@ -76,7 +76,7 @@ func (q *inquiry) doubtSilence(f *Finding, s model.Stall) {
 		f.rival("The owner itself is held up, and too few records have come to its other partitions to show it.", "A thread dump tells.", healthy, "member-stalled")
 	}
 	if !s.Whole && s.Still < model.Several*model.Several*s.LongestBatch {
-		f.rival("The owner is busy with its other partitions, and reads them in long turns.", "Call again after a few more of its batches.", slices.Concat([]string{healthy}, shortages)...)
+		f.rival("The owner is busy with its other partitions, and reads them in long turns.", "Check again after a few more of its batches.", slices.Concat([]string{healthy}, shortages)...)
 	}
 	if s.Owner == nil || !s.Whole || s.Silent() < s.Still/2 {
 		return
@@ -86,7 +86,7 @@ func (q *inquiry) doubtSilence(f *Finding, s model.Stall) {
 		f.rival("The process is gone, and its session has not run out yet.", "See whether it runs.", "no-consumers", "rebalance-storm")
 	}
 	if s.Owner.RebalanceTimeout == 0 || s.PollInterval() > s.Silent() {
-		f.rival("It is inside one very long batch.", "A thread dump tells, or a second call after the poll interval.", healthy, "rebalance-storm")
+		f.rival("It is inside one very long batch.", "A thread dump tells, or a second check after the poll interval.", healthy, "rebalance-storm")
 	}
 }
 

@@ -13,33 +13,37 @@ import (
 // conclude gives the status that the findings call for. With no fault among them, a group is OK only where
 // no rule is open and every member was seen to cope.
 func (q *inquiry) conclude(d *Diagnosis, wait float64) {
-	var reason string
+	var code, reason, lag string
 	d.Status = StatusOK
 	for _, f := range d.Findings {
 		d.Status = worse(d.Status, f.status)
 	}
 	switch doubt := q.doubt(d); {
 	case d.Status != StatusOK:
-		reason = d.Findings[0].Code + ": " + d.Findings[0].Message + q.onset(d)
+		code, reason = d.Findings[0].Code+": ", d.Findings[0].Message+q.onset(d)
 	case doubt != "":
 		d.Status, reason = StatusUnknown, doubt+q.nextStep(d.Candidates, wait)
 	default:
 		reason = q.health(d) + q.lastEpisode()
 	}
 	if q.Group.ReadsTopics() {
-		reason += " " + q.Lag.Describe()
+		lag = " " + q.Lag.Describe()
 	}
 	group := "Group " + quote.Name(q.Group.ID)
 	if q.Group.ID == "" {
 		group = "The group" // a log, or the table of an old tool, need not name it
 	}
-	d.Summary = fmt.Sprintf("%s is %s. %s%s%s", group, d.Status, reason, q.logDigest(), DescribeArchive(q.Timeline))
+	rest := q.logDigest() + DescribeArchive(q.Timeline)
+	d.Headline, d.Summary = reason+rest, fmt.Sprintf("%s is %s. %s%s%s%s", group, d.Status, code, reason, lag, rest)
 }
 
-func worse(a, b Status) Status {
+// Compare puts the better status first.
+func (s Status) Compare(other Status) int {
 	order := []Status{StatusOK, StatusUnknown, StatusWarn, StatusError, StatusStop}
-	return order[max(slices.Index(order, a), slices.Index(order, b))]
+	return slices.Index(order, s) - slices.Index(order, other)
 }
+
+func worse(a, b Status) Status { return slices.MaxFunc([]Status{a, b}, Status.Compare) }
 
 func holdsAmong(findings []Finding, code string) *Finding {
 	if i := slices.IndexFunc(findings, func(f Finding) bool { return f.Code == code }); i >= 0 {
@@ -62,7 +66,7 @@ func (q *inquiry) doubt(d *Diagnosis) string {
 	case q.Snapshots && q.From == 0:
 		return q.onePaste()
 	case q.Lacks(observation.PartMembers) && !q.Snapshots || q.Group.ReadsTopics() && q.LagIsPartial() && len(unsettled) == 0:
-		return "Too little of it could be seen to judge; skipped says what is missing."
+		return "Too little of it could be seen to judge; the skipped checks say what is missing."
 	case holdsAmong(d.Findings, scheduledConsumer.Code) != nil:
 		return ""
 	case q.Group.State == observation.Empty && !q.Manual && q.Snapshots && q.Changed == model.Never && model.Advance(q.Read, q.From, 0) > 0:
@@ -130,7 +134,7 @@ func (q *inquiry) nextStep(candidates []Candidate, wait float64) string {
 	case len(candidates) == 0:
 		return ""
 	case q.Live() && !q.Past:
-		return fmt.Sprintf(" It may be %s: call again in %s.", candidateNames(candidates), span(callAgain(wait)))
+		return fmt.Sprintf(" It may be %s: check again in %s.", candidateNames(candidates), span(callAgain(wait)))
 	}
 	return fmt.Sprintf(" It may be %s.", candidateNames(candidates))
 }

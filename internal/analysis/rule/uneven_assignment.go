@@ -32,7 +32,7 @@ func checkUnevenAssignment(q *inquiry) answer {
 			f.advise(acrossTopics+" Set group.remote.assignor=uniform.", "A redeploy.")
 		default:
 			f.advise(acrossTopics, "A redeploy.")
-			f.Remedies = append(f.Remedies, cooperativePath(q.LikelyClient()))
+			f.Remedies = append(f.Remedies, q.cooperativePath(q.LikelyClient()))
 		}
 		return f
 	})

@@ -1,6 +1,7 @@
 package rule
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -37,18 +38,29 @@ type Check struct {
 
 // Verify judges the time since the last rebalance. It mentions the warnings that a cure may leave, and fails on neither.
 func Verify(o *observation.Observation) Verdict {
-	q := newInquiry(o)
+	v, _ := VerifyUntil(context.Background(), model.New(o)) // it fails only when its context ends
+	return v
+}
+
+// VerifyUntil stops between two checks once ctx has ended.
+func VerifyUntil(ctx context.Context, t *model.Timeline) (Verdict, error) {
+	q := &inquiry{Timeline: t}
 	var v Verdict
-	stable := q.checkStable(&v)
-	v.Checks = []Check{stable, q.checkDraining(&v, stable.Passed), q.checkEven()}
+	draining := func() Check { return q.checkDraining(&v, v.Checks[0].Passed) }
+	for _, check := range []func() Check{func() Check { return q.checkStable(&v) }, draining, q.checkEven} {
+		if err := ctx.Err(); err != nil {
+			return Verdict{}, err
+		}
+		v.Checks = append(v.Checks, check())
+	}
 	faults := model.Map(model.Filter(v.Checks, func(c Check) bool { return !c.Passed }), func(c Check) string { return c.Detail })
 	if v.Passed, v.Needs = len(faults) == 0, q.needs; v.Passed {
-		v.Summary = fmt.Sprintf("Passed: group %s is stable, evenly assigned and keeping up or draining. %s", quote.Name(o.Group.ID), q.Lag.Describe())
+		v.Summary = fmt.Sprintf("Passed: group %s is stable, evenly assigned and keeping up or draining. %s", quote.Name(t.Group.ID), q.Lag.Describe())
 	} else {
-		v.Summary = fmt.Sprintf("Not passed for group %s. %s", quote.Name(o.Group.ID), strings.Join(faults, " "))
+		v.Summary = fmt.Sprintf("Not passed for group %s. %s", quote.Name(t.Group.ID), strings.Join(faults, " "))
 	}
 	if !v.Passed && v.Wait > 0 {
-		v.Summary += fmt.Sprintf(" Once the fix is deployed, wait at least %s and call again.", words.Duration(v.Wait))
+		v.Summary += fmt.Sprintf(" Once the fix is deployed, wait at least %s and check again.", words.Duration(v.Wait))
 	}
 	for _, warning := range []Rule{pollIntervalRisk, inputStopped} {
 		if f := q.firstOf(warning); f != nil {
@@ -56,7 +68,7 @@ func Verify(o *observation.Observation) Verdict {
 			v.Warnings = append(v.Warnings, f.Code+": "+f.Message)
 		}
 	}
-	return v
+	return v, nil
 }
 
 func (q *inquiry) checkStable(v *Verdict) Check {

@@ -83,7 +83,7 @@ func (roots Roots) find(path string, use func(root, name string) error) error {
 	}
 	where := quote.Text(strings.Join(folders, ", "))
 	if outside {
-		return fmt.Errorf("%s is outside the workspace (%s); give a path below it, or start the server with --workspace", quote.Name(path), where)
+		return fmt.Errorf("%s is outside the workspace (%s); give a path below it, or add its folder with --workspace", quote.Name(path), where)
 	}
 	return fmt.Errorf("there is no file %s in the workspace (%s); give its path from there", quote.Name(path), where)
 }
@@ -133,7 +133,7 @@ func (roots Roots) Walk(ctx context.Context, wanted func(name string) bool, visi
 
 func (roots Roots) resolved() ([]string, error) {
 	if len(roots) == 0 {
-		return nil, errors.New("no workspace is set, so no file may be read; start the server with --workspace or KAFKA_LAG_WORKSPACE")
+		return nil, errors.New("no workspace is set, so no file may be read; set --workspace or KAFKA_LAG_WORKSPACE")
 	}
 	folders := make([]string, len(roots))
 	for i, root := range roots {

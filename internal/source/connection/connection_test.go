@@ -81,7 +81,7 @@ func TestFaultySettings(t *testing.T) {
 	const sasl, plain = "security.protocol=SASL_SSL", "sasl.mechanism=PLAIN"
 	broker := closedPort(t)
 	for _, c := range []struct{ brokers, config, want string }{
-		{"", "", "no broker is set; start the server with --bootstrap-server"},
+		{"", "", "no broker is set; start kafka-lag with --bootstrap-server"},
 		{" , ", file(t, "bootstrap.servers="+broker), "no broker is set"},
 		{"${KAFKA_BROKERS}", "", "${KAFKA_BROKERS}, which the MCP client did not expand"},
 		{"${env:BROKERS}", "", "${env:BROKERS}, which the MCP client did not expand"},

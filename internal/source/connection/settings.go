@@ -16,6 +16,7 @@ import (
 
 	"kafkalag/internal/text/lazy"
 	"kafkalag/internal/text/quote"
+	"kafkalag/internal/text/ref"
 )
 
 // Settings say how to reach the cluster. They come from the operator, never from a tool's arguments.
@@ -39,7 +40,7 @@ type Route struct {
 }
 
 // ErrOffline is the answer to whatever needs a connection while Offline is set.
-var ErrOffline = errors.New("--offline is set, so no connection is opened; give diagnose_offline pasted output, logs or a capture")
+var ErrOffline = ref.Errorf("--offline is set, so no connection is opened; give %s pasted output, logs or a capture", ref.DiagnoseOffline)
 
 var (
 	variable = lazy.Regexp(`\$\{[\w:.-]+\}?|^\$\w+|^%\w+%`)
@@ -80,7 +81,7 @@ func parseBrokers(list string) ([]string, error) {
 	const defaultPort = "9092"
 	brokers := strings.FieldsFunc(list, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
 	if len(brokers) == 0 {
-		return nil, errors.New("no broker is set; start the server with --bootstrap-server HOST:PORT, or set KAFKA_BOOTSTRAP_SERVERS")
+		return nil, errors.New("no broker is set; start kafka-lag with --bootstrap-server HOST:PORT, or set KAFKA_BOOTSTRAP_SERVERS")
 	}
 	for i, broker := range brokers {
 		parts := brokerAddress().FindStringSubmatch(broker)

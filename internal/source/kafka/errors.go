@@ -13,6 +13,7 @@ import (
 	"kafkalag/internal/observation"
 	"kafkalag/internal/source/connection"
 	"kafkalag/internal/text/quote"
+	"kafkalag/internal/text/ref"
 	"kafkalag/internal/text/words"
 )
 
@@ -70,5 +71,5 @@ func unknownGroup(id string, listed []listedGroup) error {
 	for i, name := range names {
 		names[i] = quote.Name(name)
 	}
-	return fmt.Errorf("%w %s; the nearest: %s. list_groups shows all", ErrUnknownGroup, quote.Name(id), words.Series(names, nearestNames))
+	return ref.Errorf("%w %s; the nearest: %s. %s shows all", ErrUnknownGroup, quote.Name(id), words.Series(names, nearestNames), ref.ListGroups)
 }

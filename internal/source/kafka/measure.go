@@ -67,7 +67,7 @@ func (c *client) fillPartitions(o *observation.Observation, topics []string, com
 		addGap(o, observation.Gap{
 			Part:   observation.PartLag,
 			Reason: "The group shows no commit and no subscription, so its topics are unknown.",
-			Remedy: "If it is rebalancing, diagnose_group watches until they show. Commits are hidden without Describe on their topic.",
+			Remedy: "If it is rebalancing, a diagnosis watches until they show. Commits are hidden without Describe on their topic.",
 		})
 	}
 	count := 0

@@ -14,6 +14,7 @@ import (
 	"kafkalag/internal/source/connection"
 	"kafkalag/internal/source/offsetslog"
 	"kafkalag/internal/text/quote"
+	"kafkalag/internal/text/ref"
 )
 
 // partMoment is what no source records, and so cannot be known of a past moment.
@@ -145,7 +146,7 @@ func (s *study) unknownMoment(moment, sampled time.Time) error {
 	}
 	if earliest.After(moment) {
 		usable := earliest.Add(time.Second).Truncate(time.Second) // not before it, once printed
-		return fmt.Errorf("at must be %s or later, the earliest time known of this group: %s", usable.UTC().Format(time.RFC3339), why)
+		return ref.Errorf("%s must be %s or later, the earliest time known of this group: %s", ref.At, usable.UTC().Format(time.RFC3339), why)
 	}
 	remedy := ""
 	if denied(s.logErr) {

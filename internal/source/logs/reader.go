@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"kafkalag/internal/text/ref"
 )
 
 const (
@@ -20,7 +22,7 @@ const (
 )
 
 // ErrManyGroups is for logs in which a group has to be picked first.
-var ErrManyGroups = fmt.Errorf("the logs name over %d groups; say which one with group", mostGroups)
+var ErrManyGroups = ref.Errorf("the logs name over %d groups; say which one with %s", mostGroups, ref.Group)
 
 // A Reader is fed lines, one input after another.
 type Reader struct {

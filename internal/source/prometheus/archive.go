@@ -15,7 +15,6 @@ import (
 	"github.com/prometheus/common/model"
 	"golang.org/x/sync/errgroup"
 
-	analysis "kafkalag/internal/analysis/model"
 	"kafkalag/internal/monitoring/exporters"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/text/words"
@@ -34,11 +33,21 @@ const (
 	otherFactor, otherRecords = 2, 10_000
 )
 
+// A Query says what to read of a group.
+type Query struct {
+	// LookBacks are tried in turn while the start of the backlog is not in sight, since a week of a large group is costly.
+	LookBacks []time.Duration
+	// Stale lists the topics that the group no longer reads, whose lag is left out.
+	Stale []string
+	// BacklogStart brackets the start of the backlog by the samples so far. after is zero where all of them show one.
+	BacklogStart func() (after, by time.Time, found bool)
+}
+
 // A reader is one call's questions about one group.
 type reader struct {
-	api    v1.API
-	o      *observation.Observation
-	habits analysis.Profile
+	Query
+	api v1.API
+	o   *observation.Observation
 	// partial is set once an answer has come with a warning, as one does when a store behind it is down.
 	partial atomic.Bool
 }
@@ -57,18 +66,17 @@ type fit int
 
 const misfit, untested, fitting fit = -1, 0, 1
 
-// AddArchive sets the observation's Archive. It goes on from one look-back to the next only while the backlog's
-// start is not in sight, since a week of a large group is costly. What goes wrong becomes a gap. Without a URL it does nothing.
-func (s Settings) AddArchive(ctx context.Context, o *observation.Observation, lookBacks ...time.Duration) {
-	if s.URL == "" || !o.Group.ReadsTopics() {
+// AddArchive sets the observation's Archive. What goes wrong becomes a gap.
+func (s Settings) AddArchive(ctx context.Context, o *observation.Observation, query Query) {
+	if !o.Group.ReadsTopics() {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	api, err := s.connect()
-	r := &reader{api: api, o: o, habits: analysis.New(o).Profile()}
-	for _, lookBack := range lookBacks {
-		if onset, found := analysis.New(o).ArchiveOnset(); err == nil && (o.Archive == nil || found && onset.Calm == nil) {
+	r := &reader{Query: query, api: api, o: o}
+	for _, lookBack := range r.LookBacks {
+		if after, _, found := r.BacklogStart(); err == nil && (o.Archive == nil || found && after.IsZero()) {
 			err = r.read(ctx, lookBack)
 		}
 	}
@@ -79,7 +87,7 @@ func (s Settings) AddArchive(ctx context.Context, o *observation.Observation, lo
 		r.gap("Prometheus gave no history", explain(err))
 	case o.Archive == nil:
 		r.gap("Prometheus gave no history", &failure{
-			"no known exporter has series of this group in the last " + words.Duration(slices.Max(lookBacks)),
+			"no known exporter has series of this group in the last " + words.Duration(slices.Max(r.LookBacks)),
 			"Have it scrape kafka-exporter, KMinion, Burrow, Kafka Lag Exporter or klag, with lag by partition and no filter on this group.",
 		})
 	case r.partial.Load():
@@ -141,7 +149,7 @@ func (r *reader) findSources(ctx context.Context, whole v1.Range) ([]source, err
 	var asking errgroup.Group
 	for i, e := range exporters.All {
 		asking.Go(func() error {
-			q := exporters.Queries{Exporter: e, GroupID: exporters.Escape(r.o.Group.ID), Stale: r.habits.Stale}
+			q := exporters.Queries{Exporter: e, GroupID: exporters.Escape(r.o.Group.ID), Stale: r.Stale}
 			byCluster, err := r.series(ctx, q, q.TotalLag(), whole)
 			for _, cluster := range slices.Sorted(maps.Keys(byCluster)) {
 				found[i] = append(found[i], source{Queries: q, cluster: cluster, lag: byCluster[cluster]})
@@ -202,15 +210,14 @@ func (r *reader) longestLog() (longest *observation.Partition) {
 // findOnset looks closer twice: at all since the last calm sample, which may hide a later calm, and then at the step that follows it.
 func (r *reader) findOnset(ctx context.Context, src source) error {
 	for _, toNow := range []bool{true, false} {
-		t := analysis.New(r.o)
-		onset, found := t.ArchiveOnset()
-		if !found || onset.Calm == nil {
+		after, by, found := r.BacklogStart()
+		if !found || after.IsZero() {
 			return nil
 		}
 		if toNow {
-			onset.By = 0
+			by = r.o.At
 		}
-		if err := r.zoom(ctx, src, span(onset.Calm.At, t.Clock(onset.By))); err != nil {
+		if err := r.zoom(ctx, src, span(after, by)); err != nil {
 			return err
 		}
 	}

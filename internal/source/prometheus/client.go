@@ -90,7 +90,7 @@ func refusalOf(method string, status int) error {
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
 		return &failure{answered, "Set KAFKA_LAG_PROMETHEUS_TOKEN, or KAFKA_LAG_PROMETHEUS_USERNAME and KAFKA_LAG_PROMETHEUS_PASSWORD, to what it accepts."}
 	case status == http.StatusUnprocessableEntity || status >= http.StatusInternalServerError:
-		return &failure{answered, "See its log. If the query was too costly, ask group_history for fewer since_minutes."}
+		return &failure{answered, "See its log. If the query was too costly, ask for a shorter history."}
 	}
 	return &failure{answered, checkURL}
 }
@@ -101,7 +101,7 @@ func explain(err error) *failure {
 	}
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
-		return &failure{"it did not answer within " + words.Duration(patience), "Check the link to it, or ask group_history for fewer since_minutes."}
+		return &failure{"it did not answer within " + words.Duration(patience), "Check the link to it, or ask for a shorter history."}
 	case errors.Is(err, syscall.ECONNREFUSED):
 		return &failure{"nothing listens at its address", checkURL}
 	case is[*net.DNSError](err):

@@ -85,7 +85,7 @@ type seriesSet = map[[2]string]func(time.Duration) float64
 
 func read(t *testing.T, o *observation.Observation, series seriesSet) *fake {
 	f := &fake{series: series}
-	Settings{URL: serve(t, f)}.AddArchive(t.Context(), o, 6*time.Hour, week)
+	Settings{URL: serve(t, f)}.AddArchive(t.Context(), o, queryOf(o, 6*time.Hour, week))
 	return f
 }
 
@@ -171,7 +171,7 @@ func TestCredentialsAreSent(t *testing.T) {
 		}))
 		o := behind(1)
 		c.settings.URL = strings.Replace(c.settings.URL, "HOST", strings.TrimPrefix(url, "http://"), 1)
-		if c.settings.AddArchive(t.Context(), o, week); o.Archive == nil || len(o.Gaps) > 0 {
+		if c.settings.AddArchive(t.Context(), o, queryOf(o, week)); o.Archive == nil || len(o.Gaps) > 0 {
 			t.Errorf("%+v: %v", c.settings, o.Gaps)
 		}
 	}
@@ -208,7 +208,7 @@ func TestTroubleIsAGapThatHoldsNoSecret(t *testing.T) {
 		"${PROMETHEUS}": "did not expand",
 	} {
 		o := behind(1)
-		Settings{URL: strings.Replace(url, "://", "://canary-user:canary-word@", 1), Token: "canary-token"}.AddArchive(t.Context(), o, week)
+		Settings{URL: strings.Replace(url, "://", "://canary-user:canary-word@", 1), Token: "canary-token"}.AddArchive(t.Context(), o, queryOf(o, week))
 		if text := fmt.Sprint(o.Gaps); o.Archive != nil || !o.Lacks(observation.PartArchive) || !strings.Contains(text, want) || strings.Contains(text, "canary-") {
 			t.Errorf("want %q in %s", want, text)
 		}
@@ -230,10 +230,14 @@ func TestWhatASlowServerGaveInTimeIsKept(t *testing.T) {
 		<-r.Context().Done()
 	}))
 	o := behind(1)
-	Settings{URL: url}.AddArchive(ctx, o, week)
+	Settings{URL: url}.AddArchive(ctx, o, queryOf(o, week))
 	if !strings.Contains(onsetOf(o), "began 2.1 days ago") || !strings.Contains(fmt.Sprint(o.Gaps), "incomplete: it did not answer within") {
 		t.Errorf("%s %v", onsetOf(o), o.Gaps)
 	}
+}
+
+func queryOf(o *observation.Observation, lookBacks ...time.Duration) Query {
+	return Query{LookBacks: lookBacks, BacklogStart: analysis.New(o).BacklogStart}
 }
 
 func onsetOf(o *observation.Observation) string { return rule.DescribeArchive(analysis.New(o)) }
