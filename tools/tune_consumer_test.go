@@ -169,7 +169,7 @@ func TestBadConfigGetsAQuickErrorThatNamesTheCause(t *testing.T) {
 		{"A.java", "class A {\n void f( {\n}", "line 2"},
 		{"a.properties", strings.Repeat("#\n", workspace.MaxFileSize), "1 MB"},
 		{"a.properties", "a=\x00", "not a text file"},
-		{"a.xml", "<a/>", "formats"},
+		{"a.xml", "<a/>", "file type is not supported"},
 		{"a.yml", "spring.kafka.consumer.properties.max.poll.interval.ms: 5m", "line 1 must be a whole number"},
 		{"a.yml", "spring.kafka.consumer.max-poll-interval: -5m", "line 1 must be a whole number"},
 		{"a.conf", "queued.min.messages=1\nmax.poll.interval.ms=86400001", "to 86400000"},
@@ -189,7 +189,7 @@ func TestBadConfigGetsAQuickErrorThatNamesTheCause(t *testing.T) {
 	}
 	for want, args := range map[string]arguments{
 		"check the units":          {"processing_ms_per_record": 100_000, "target_records_per_second": 1e9},
-		"the most that can be set": {"processing_ms_per_record": 1_000_000, "client": "kafkajs"},
+		"the maximum": {"processing_ms_per_record": 1_000_000, "client": "kafkajs"},
 	} {
 		if got := p.agent.Refusal(t, "tune_consumer", args); !strings.Contains(got, want) {
 			t.Errorf("%v: got %q", args, got)

@@ -47,15 +47,15 @@ func (t *tuner) fitAssignor() {
 	case how.Path == clients.NoPath:
 	case len(listed) > 0 && len(eager) == 0:
 		if !t.assignorIsDeployed() && (how.Path == clients.Restart || !how.OffersCooperative) {
-			t.warn("This file has the cooperative assignor alone, and the live group does not use it. New members would be refused in a rolling deploy: stop all, then start all.")
+			t.warn("This file lists only the cooperative assignor, but the live group uses another. A rolling deploy would fail, because the broker refuses the new members. Stop all members, then start them.")
 		}
 	case len(listed) == 0 && cmp.Or(live, how.Default) == cooperative:
 	case slices.Contains(listed, clients.Unknown):
-		t.warn("The file does not hold the list of assignors, so it is left alone.")
+		t.warn("The list of assignors is set outside this file, so it is not changed.")
 	case slices.Contains(listed, clients.Custom) || live != "" && how.Names[live] == "":
-		t.warn("The group uses an assignor of its own, which is left alone.")
+		t.warn("The group uses a custom assignor, which is not changed.")
 	case clients.Before(t.Version, how.Since), how.OffersCooperative && t.Live != nil && len(t.Live.LatestMembers()) > 0 && !t.Live.ListsCooperativeByDefault():
-		t.later = append(t.later, t.Sprintf("%s Upgrade to %s or later, which has a sound cooperative assignor. Then run %s again to move to it.", whyMove, how.Needs, ref.TuneConsumer))
+		t.later = append(t.later, t.Sprintf("%s Upgrade to %s or later, whose cooperative assignor is reliable. Then run %s again to switch to it.", whyMove, how.Needs, ref.TuneConsumer))
 	case how.Path == clients.Restart && len(eager) < len(listed):
 		kept := strings.Join(eager, ",")
 		if live == cooperative {
@@ -63,7 +63,7 @@ func (t *tuner) fitAssignor() {
 		}
 		t.set(clients.Strategy, kept, "This client refuses to start with eager and cooperative assignors in one list.")
 	case how.Path == clients.Restart:
-		t.later = append(t.later, fmt.Sprintf("Optional, and not in the diff because it cannot be rolled. %s To end that, stop all members, set %s, then start all; going back is the same. %s",
+		t.later = append(t.later, fmt.Sprintf("Optional, and not in the diff because it needs downtime. %s To avoid that, stop all members, set %s, then start them. Reverting needs a full stop too. %s",
 			whyMove, t.assignorSetting(cooperative), how.Cost))
 	default:
 		t.rollAssignor(listed, eager)
@@ -76,9 +76,9 @@ func (t *tuner) rollAssignor(listed, eager []string) {
 		ref.DescribeGroup, cooperative, t.assignorSetting(cooperative), ref.TuneConsumer, how.Cost)
 	switch {
 	case live == cooperative && len(eager) < len(listed):
-		t.set(clients.Strategy, cooperative, "Every member now offers the cooperative assignor, so the eager one can go. %s", how.Cost)
+		t.set(clients.Strategy, cooperative, "Every member now supports the cooperative assignor, so the eager one can be removed. %s", how.Cost)
 	case len(listed) == 0 && how.OffersCooperative && live == how.Default && t.Config != nil && !t.Doubtful && t.Live.ListsCooperativeByDefault() && t.timeoutsAreDeployed():
-		t.set(clients.Strategy, cooperative, "%s These clients offer the cooperative assignor by default, so one rolling deploy is safe, unless the code sets an assignor. %s", whyMove, how.Cost)
+		t.set(clients.Strategy, cooperative, "%s These clients list the cooperative assignor by default, so one rolling deploy is safe, unless the code sets an assignor. %s", whyMove, how.Cost)
 	case len(listed) > 0 && listed[0] == cooperative:
 		t.later = append(t.later, lastStep)
 	default:
@@ -97,7 +97,7 @@ func (t *tuner) rollAssignor(listed, eager []string) {
 		if how.Needs != "" {
 			floor = ", for " + how.Needs + " or later"
 		}
-		t.set(clients.Strategy, strings.Join(both, ","), "%s This is the first of two deploys%s: the present assignor stays listed, so that old and new members can share the group.", whyMove, floor)
+		t.set(clients.Strategy, strings.Join(both, ","), "%s This is the first of two deploys%s: the current assignor stays listed, so that old and new members can share the group.", whyMove, floor)
 		t.later = append(t.later, lastStep)
 	}
 }

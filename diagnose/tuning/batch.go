@@ -30,8 +30,8 @@ func (t *tuner) sizeBatch() error {
 	if t.speed.ms == 0 && t.speed.betweenPolls == 0 {
 		return nil
 	}
-	if t.client.Pacing != "" {
-		t.warn("%s", t.client.Pacing)
+	if t.client.SlowWork != "" {
+		t.warn("%s", t.client.SlowWork)
 	}
 	work, what, measured := t.speed.ms, "One record", t.speed.measured
 	if t.speed.betweenPolls > work && (t.speed.ms == 0 || !t.client.Has(clients.MaxPollRecords)) {
@@ -42,14 +42,14 @@ func (t *tuner) sizeBatch() error {
 	}
 	for _, key := range t.client.Limits {
 		if !exceeds(work, batchShare*float64(t.current[key]), measured) {
-			t.keep(key, "The work between two polls, %s ms, fits into half of it. A longer one would also delay recovery from a hung member.",
+			t.keep(key, "The work between two polls takes %s ms, which is within half of this timeout. Raising it would delay recovery from a hung member.",
 				words.Number(work*float64(max(1, t.planned[clients.MaxPollRecords]))))
 		} else if err := t.raiseLimit(key, work, what); err != nil {
 			return err
 		}
 	}
 	if longest := t.planned[t.client.Limits[0]]; longest > max(hungIntervalMs, t.current[t.client.Limits[0]]) {
-		t.warn("A hung member will block each rebalance for %d ms. Work that long is better done off the polling thread, with the partition paused.", longest)
+		t.warn("A hung member will block each rebalance for %d ms. Move such long work off the polling thread, and pause the partition meanwhile.", longest)
 	}
 	return nil
 }
@@ -64,10 +64,10 @@ func (t *tuner) raiseLimit(key string, work float64, what string) error {
 		most = longestSession
 	}
 	if raised > most {
-		return fmt.Errorf("work of %s ms needs a %s of %d, and the most that can be set is %d; check that the time is in milliseconds, "+
+		return fmt.Errorf("work of %s ms needs %s=%d, but the maximum is %d; check that the time is in milliseconds, "+
 			"or do the work off the polling thread with the partition paused", words.Number(work), t.client.Name(key), raised, most)
 	}
-	t.set(key, raised, "%s must take at most half of it: 2 × %s ms = %d ms.", what, words.Number(work), raised)
+	t.set(key, raised, "%s must take at most half of this timeout: 2 × %s ms = %d ms.", what, words.Number(work), raised)
 	return nil
 }
 
@@ -83,27 +83,30 @@ func (t *tuner) fitRecords() {
 		usual = usualBatch
 	}
 	tooLong := exceeds(takes, budget, t.speed.measured)
+	batch := func(size int) string {
+		return fmt.Sprintf("%s × %s ms = %s ms", words.Count(size, "record"), each, words.Number(ms*float64(size)))
+	}
 
 	switch larger := min(fits, usual); {
 	case fits == 0 && records == 1:
 	case fits == 0 && (tooLong || records == clients.Unlimited):
-		t.set(key, 1, "Even one record of %s ms takes over half of %s.", each, limit)
+		t.set(key, 1, "A single record takes %s ms, which is over half of %s.", each, limit)
 	case records == clients.Unlimited:
-		t.set(key, larger, "A batch has no limit, so a backlog decides how long it takes. %d × %s ms = %s ms, within half of %s.", larger, each, words.Number(ms*float64(larger)), limit)
+		t.set(key, larger, "Batches have no size limit, so a backlog can make one outlast the poll interval. %s, within half of %s.", batch(larger), limit)
 	case tooLong:
-		t.set(key, fits, "%d records × %s ms = %s ms, over half of %s. %s ms ÷ %s ms = %d records.", records, each, words.Number(takes), limit, words.Number(budget), each, fits)
+		t.set(key, fits, "A full batch takes %s, over half of %s. Half allows %s ms ÷ %s ms = %s.", batch(records), limit, words.Number(budget), each, words.Count(fits, "record"))
 	case takes < smallBatchMs && larger > records && !t.speed.upperBound:
-		t.set(key, larger, "A batch of %d takes only %s ms, so polls and commits cap throughput. %d × %s ms = %s ms, within half of %s.",
-			records, words.Number(takes), larger, each, words.Number(ms*float64(larger)), limit)
+		t.set(key, larger, "A batch of %s takes only %s ms, so polls and commits limit throughput. %s, within half of %s.",
+			words.Count(records, "record"), words.Number(takes), batch(larger), limit)
 	default:
-		t.keep(key, "%d records × %s ms = %s ms, against %s ms for half of %s.", records, each, words.Number(takes), words.Number(budget), limit)
+		t.keep(key, "A full batch takes %s. The target is %s ms, half of %s.", batch(records), words.Number(budget), limit)
 	}
 }
 
 func (t *tuner) sizeFetches() {
 	for _, key := range []string{clients.PartitionBytes, clients.FetchBytes} {
 		if t.client.Has(key) && t.current[key] < smallFetch {
-			t.set(key, t.defaults()[key], "Fetches of %d bytes make round trips cap throughput. This is the default; it takes more memory.", t.current[key])
+			t.set(key, t.defaults()[key], "With fetches of only %s, round trips limit throughput. The new value is the default, and uses more memory.", words.Count(t.current[key], "byte"))
 		}
 	}
 }

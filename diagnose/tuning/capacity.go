@@ -31,10 +31,10 @@ type AddPartitions struct {
 func (t *tuner) sizeGroup() error {
 	rate, source := t.TargetRate, "The target of"
 	if rate == 0 {
-		rate, source = t.pace.InputRate, "Today's input of"
+		rate, source = t.pace.InputRate, "The current input of"
 	}
 	if t.speed.upperBound {
-		t.warn("Consumers and partitions are not sized, since a storm gives only an upper bound on the time for a record. "+
+		t.warn("The number of consumers needed is unknown, because a rebalance storm gives only an upper bound on the time per record. "+
 			"Run this again once the group is stable, or pass %s.", ref.MsPerRecord)
 		return nil
 	}
@@ -44,22 +44,22 @@ func (t *tuner) sizeGroup() error {
 	}
 	const rounding = 1e-9 // a quotient that is whole must not be pushed up by floating point
 	needed := max(1, int(math.Ceil(rate*t.speed.ms/1000/diagnose.PlannedLoad-rounding)))
-	fewest, does := needed, fmt.Sprintf("One consumer does 1000 ÷ %s ms = %s.", words.Number(t.speed.ms), words.Rate(1000/t.speed.ms))
+	fewest, handles := needed, fmt.Sprintf("At %s ms per record, one consumer handles %s.", words.Number(t.speed.ms), words.Rate(1000/t.speed.ms))
 	// The measured time is the slowest member's, and members that own different topics cannot share their work.
 	if t.speed.measured && t.pace.InputRate > 0 {
 		n := t.timeline.Needed(rate / t.pace.InputRate)
 		if fewest = n.Low; n.Value != needed {
-			needed, does = n.Value, "Each topic's readers are counted at the rate that they commit."
+			needed, handles = n.Value, "Each topic's consumers are sized from their own commit rate."
 		}
 	}
 	if needed > mostConsumers {
-		return fmt.Errorf("%s at %s ms each would take %s, which no group can have; check the units of both numbers",
+		return fmt.Errorf("%s at %s ms per record would need %s; check the units of both numbers",
 			words.Rate(rate), words.Number(t.speed.ms), words.Count(needed, "consumer"))
 	}
 	partitions := cmp.Or(t.Partitions, t.pace.Partitions)
 	t.plan.ConsumersNeeded, t.plan.PartitionsNeeded = needed, max(needed, partitions)
-	t.plan.Capacity = fmt.Sprintf("%s %s %s at %d%% of capacity takes %s.",
-		does, source, words.Rate(rate), int(100*diagnose.PlannedLoad), words.Count(needed, "consumer"))
+	t.plan.Capacity = fmt.Sprintf("%s %s %s needs %s at %d%% load.",
+		handles, source, words.Rate(rate), words.Count(needed, "consumer"), int(100*diagnose.PlannedLoad))
 	t.timeDrain(max(rate, t.pace.InputRate))
 	if partitions > 0 && fewest > partitions {
 		t.addPartitions(partitions)
@@ -77,13 +77,13 @@ func (t *tuner) sizeByHeadroom() {
 		return
 	}
 	needed := t.timeline.Needed(t.TargetRate / t.pace.InputRate)
-	t.plan.Capacity = fmt.Sprintf("Past bursts and catch-ups show that the group can take at least %s times its input of %s.", words.Number(headroom), words.Rate(t.pace.InputRate))
+	t.plan.Capacity = fmt.Sprintf("Past bursts and catch-ups show that the group can handle at least %s times its input of %s.", words.Number(headroom), words.Rate(t.pace.InputRate))
 	if partitions := cmp.Or(t.Partitions, t.pace.Partitions); needed.High <= max(partitions, needed.Low) {
 		t.plan.ConsumersNeeded, t.plan.PartitionsNeeded = needed.High, partitions
-		t.plan.Capacity += fmt.Sprintf(" So %s are enough for the target of %s; fewer may be.", words.Count(needed.High, "consumer"), words.Rate(t.TargetRate))
+		t.plan.Capacity += fmt.Sprintf(" So the target of %s needs at most %s.", words.Rate(t.TargetRate), words.Count(needed.High, "consumer"))
 		return
 	}
-	t.plan.Capacity += t.Sprintf(" Nothing shows whether its partitions allow the target of %s: pass %s.", words.Rate(t.TargetRate), ref.MsPerRecord)
+	t.plan.Capacity += t.Sprintf(" To learn whether it has enough partitions for the target of %s, pass %s.", words.Rate(t.TargetRate), ref.MsPerRecord)
 }
 
 // timeDrain allows for a backlog that stays where it is: one consumer reads the worst partition, however many there are.
@@ -104,11 +104,11 @@ func (t *tuner) timeDrain(rate float64) {
 	spare := each*float64(t.plan.ConsumersNeeded) - rate
 	seconds := max(float64(*lag.Total)/spare, float64(worst)/(each-rate/float64(t.plan.PartitionsNeeded)))
 	if spare <= 0 || seconds > longestDrain.Seconds() {
-		t.plan.Capacity += fmt.Sprintf(" They would not drain the backlog while %s come in.", words.Rate(rate))
+		t.plan.Capacity += fmt.Sprintf(" That would not drain the backlog while input stays at %s.", words.Rate(rate))
 		return
 	}
 	t.plan.DrainSeconds = int64(math.Ceil(seconds))
-	t.plan.Capacity += fmt.Sprintf(" With %s to spare they drain the backlog of %s in %s, if input is even.",
+	t.plan.Capacity += fmt.Sprintf(" With %s to spare, the backlog of %s drains in %s if input is evenly spread.",
 		words.Rate(spare), words.Count(*lag.Total, "record"), words.Duration(time.Duration(t.plan.DrainSeconds)*time.Second))
 }
 
@@ -120,15 +120,15 @@ func (t *tuner) addPartitions(present int) {
 			count = has + needed - present // the group's other topics keep theirs
 		}
 	}
-	t.warn("%s cannot keep %s busy. Adding partitions cannot be undone, and it moves keys, which breaks their order. "+
-		"If the consumers wait for a sink rather than compute, batch the writes or scale the sink first.", words.Count(present, "partition"), words.Count(needed, "consumer"))
+	t.warn("The group needs %s but has only %s. Adding partitions cannot be undone, and it moves keys, which breaks their order. "+
+		"If the consumers mostly wait for a database or another sink, batch the writes or scale that first.", words.Count(needed, "consumer"), words.Count(present, "partition"))
 	t.plan.AddPartitions = &AddPartitions{
 		Command: fmt.Sprintf(`kafka-topics.sh --bootstrap-server "$KAFKA_BOOTSTRAP_SERVERS" --alter --topic %s --partitions %d`, topic, count),
 		Costs: []string{
 			"It is irreversible: a topic's partition count can never be lowered.",
 			"It moves keys: a key's new records may be read before its old ones, and joins and state that rely on the partitioning break. The backlog stays where it is.",
-			fmt.Sprintf("It adds %s, times the replication factor, to the partitions per broker: check your cluster's limit.", words.Count(needed-present, "partition")),
-			"A group whose reset policy is latest can skip the first records of a new partition.",
+			fmt.Sprintf("It adds %s, each with its replicas: check your cluster's limit on partitions per broker.", words.Count(needed-present, "partition")),
+			"A group with auto.offset.reset=latest can skip the first records of a new partition.",
 		},
 		Alternative: fmt.Sprintf("Create a new topic with %s, move the producers to it, and let the consumers finish the old one first. That keeps each key's order, and can be undone.",
 			words.Count(count, "partition")),

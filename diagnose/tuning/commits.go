@@ -16,19 +16,19 @@ func (t *tuner) fitCommits() {
 	if !t.CommitsInCode {
 		first := "first make the code commit after the whole batch is processed, never before"
 		if t.client.CommitsItself {
-			first = "first make sure that the framework will commit in its place, after processing: a manual acknowledgement mode needs code that acknowledges"
+			first = "first make sure that the framework will commit in its place, after processing: in a manual acknowledgement mode, the code must acknowledge each record"
 		}
-		t.warn("Auto commit stays on. It is safe only while each batch is done before the next poll. To turn it off, %s; then run this again with %s.", first, ref.CommitsInCode)
+		t.warn("Auto commit stays on. It is safe only if each batch is fully processed before the next poll. To turn it off, %s; then run this again with %s.", first, ref.CommitsInCode)
 		return
 	}
-	t.set(clients.AutoCommit, false, "The code commits after each batch, so no timer needs to commit records that may not be done.")
+	t.set(clients.AutoCommit, false, "The code commits after each batch. Auto commit could commit records that are not yet processed.")
 	// librdkafka has three names for the end of the log.
 	if !t.client.Has(clients.OffsetReset) || !slices.Contains([]string{"", "latest", "largest", "end"}, t.Config[clients.OffsetReset]) {
 		return
 	}
 	if t.pace.AllCommitted {
-		t.set(clients.OffsetReset, "earliest", "Every partition has a valid commit, so nothing is replayed now, and a lost commit or a new partition will not skip records.")
+		t.set(clients.OffsetReset, "earliest", "With earliest, a lost offset or a new partition skips no records. Nothing is replayed now, since every partition has a valid committed offset.")
 	} else {
-		t.warn("%s stays as it is: no live group shows a valid commit on every partition, so earliest could replay the topic.", t.client.Name(clients.OffsetReset))
+		t.warn("%s is not changed: earliest could replay the topic, since not every partition is known to have a committed offset.", t.client.Name(clients.OffsetReset))
 	}
 }

@@ -77,18 +77,18 @@ func (t *tuner) compareWithLive() {
 		name, values := t.client.Name(key), reported[key]
 		switch inFile, set := t.Config[key]; {
 		case len(values) > 1:
-			t.warn("The live members differ in %s, from %d to %d: a deploy is under way, or several services share the group.", name, values[0], values[len(values)-1])
+			t.warn("The live members have different values of %s, from %d to %d: a deploy is under way, or several services share the group.", name, values[0], values[len(values)-1])
 		case inFile == clients.Unknown && len(values) == 0:
-			t.warn("The file does not hold the value of %s, so the default is assumed.", name)
+			t.warn("The value of %s is set outside this file, so the default is assumed.", name)
 		case len(values) == 0 || t.Config == nil:
 		case values[0] != t.current[key]:
-			t.warn("This file is not what is deployed: it has %s=%d, and the live members report %d.", name, t.current[key], values[0])
+			t.warn("This file is not what is deployed: it has %s=%d, but the live members report %d.", name, t.current[key], values[0])
 		case !set && values[0] != defaults[key] && (t.Version != "" || values[0] != shortSession):
-			t.warn("This file is not what is deployed, or not all of it: it leaves %s at the default of %d, and the live members report %d. That is the value used here.", name, defaults[key], values[0])
+			t.warn("This file is not what is deployed, or something overrides it: it leaves %s at the default of %d, but the live members report %d. Their value is used here.", name, defaults[key], values[0])
 		}
 	}
 	if id := t.Config[clients.GroupID]; t.Live != nil && id != "" && id != t.Live.Group.ID {
-		t.warn("This file sets the group id to another group than the one asked about.")
+		t.warn("This file's group.id is not the group that you asked about.")
 	}
 }
 

@@ -29,11 +29,11 @@ func (t *tuner) fitProtocol() {
 			t.remove(key, "With group.protocol=consumer the broker decides this, and a client that sets it refuses to start.")
 		}
 	case protocol == clients.Unknown && t.Live == nil:
-		t.warn("The file does not hold the value of group.protocol, so the session, the heartbeat and the assignor are left alone: with group.protocol=consumer, setting any stops the client.")
+		t.warn("The value of group.protocol is set outside this file, so the session timeout, heartbeat interval and assignor are not changed. With group.protocol=consumer, setting any of them stops the client from starting.")
 	case protocol == string(diagnose.Streams), liveIsNew && protocol != string(diagnose.Classic):
 	default:
 		if protocol == string(diagnose.Classic) {
-			t.remove(clients.RemoteAssignor, "It belongs to group.protocol=consumer, and a classic member that sets it refuses to start.")
+			t.remove(clients.RemoteAssignor, "It applies only to group.protocol=consumer, and a classic consumer that sets it refuses to start.")
 		}
 		t.fitSession()
 		if !liveIsNew {
@@ -57,6 +57,6 @@ func (t *tuner) fitSession() {
 		t.set(clients.MaxPollInterval, session, "This client refuses to start with a poll interval below the session timeout of %d ms.", session)
 	}
 	if most := max(1, session/heartbeatsPerSession); t.current[clients.Heartbeat] > most {
-		t.set(clients.Heartbeat, most, "At most a third of the session timeout: %d ms ÷ 3 = %d ms.", session, most)
+		t.set(clients.Heartbeat, most, "It should be at most a third of the session timeout: %d ms ÷ 3 = %d ms.", session, most)
 	}
 }

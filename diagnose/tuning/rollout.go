@@ -15,25 +15,25 @@ func (t *tuner) planRollout() {
 	if len(t.plan.Settings)+len(t.plan.Remove) > 0 {
 		steps = append(steps,
 			"Review the change, then run the service's own lint and tests.",
-			"Deploy it to every member. A rolling deploy is safe; a storm goes on until the last old member is gone.",
-			t.Sprintf("Watch that each new member starts and joins, that rebalances stop (%s) and that lag falls (%s). Run %s until it passes.", ref.GroupHistory, ref.PartitionLag, ref.VerifyFix),
-			t.wayBack())
+			"Deploy it to every member. A rolling deploy is safe, but a rebalance storm continues until the last old member is gone.",
+			t.Sprintf("Check that each new member starts and joins, that rebalances stop (%s) and that lag falls (%s). Run %s until it passes.", ref.GroupHistory, ref.PartitionLag, ref.VerifyFix),
+			t.rollback())
 	}
 	steps = append(steps, t.later...)
 	if t.plan.AddPartitions != nil {
-		steps = append(steps, "Once the group is stable, review and run the command that adds partitions, or take its alternative. There is no way back from the command.")
+		steps = append(steps, "Once the group is stable, review and run the command that adds partitions, or take its alternative. The command cannot be undone.")
 	}
 	if needed := t.plan.ConsumersNeeded; needed > 0 && (t.Live == nil || needed > len(t.Live.LatestMembers())) {
-		steps = append(steps, fmt.Sprintf("With the group stable, run %s. Watch each member's rate: if it falls as they are added, a shared sink is the limit, so scale back.",
+		steps = append(steps, fmt.Sprintf("With the group stable, run %s. Watch each member's rate: if it falls as you add consumers, a shared sink is the bottleneck, so scale back.",
 			words.Count(needed, "consumer")))
 	}
 	t.plan.Rollout = append(t.plan.Rollout, steps...)
 }
 
-func (t *tuner) wayBack() string {
-	const revert = "To go back, revert the change and deploy again."
+func (t *tuner) rollback() string {
+	const revert = "To roll back, revert the change and deploy again."
 	if slices.ContainsFunc(t.plan.Settings, func(s Setting) bool { return s.PlainKey == clients.Strategy }) {
-		return revert + " Undo assignor steps one at a time, in reverse: a member that shares no assignor with the others is refused."
+		return revert + " Undo assignor changes one deploy at a time: the broker refuses a member that shares no assignor with the group."
 	}
 	return revert
 }

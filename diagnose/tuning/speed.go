@@ -32,19 +32,19 @@ func (t *tuner) measureSpeed() {
 	case t.MsPerRecord > 0:
 		t.speed, t.plan.Basis = speed{ms: t.MsPerRecord}, "Given."
 		if takes := t.MsPerRecord * float64(batch); batch > 0 && t.overrunsLimit() && t.assignorIsDeployed() && takes < float64(t.current[t.client.Limits[0]]) {
-			t.warn("At that speed a batch takes %s ms, yet the live members outlast the poll interval. Either these settings are not deployed yet, or records take longer.", words.Number(takes))
+			t.warn("At the given time per record a batch takes %s ms, yet the live members exceed the poll interval. Either these settings are not deployed yet, or records take longer.", words.Number(takes))
 		}
 	case t.pace.RecordTime > 0:
 		t.speed = speed{ms: milliseconds(t.pace.RecordTime), measured: true}
-		t.plan.Basis = "Measured: the commit rate of the slowest member that has a backlog. The broker sees commits, not work queued inside the service."
+		t.plan.Basis = "Measured from the commit rate of the slowest member that has a backlog. The broker sees commits, not work queued inside the service."
 	case stormShows && batch > 0:
 		t.boundFromStorm(t.pace.Storm)
 	}
 	if stormShows && t.current[clients.MaxPollRecords] <= 0 {
 		t.speed.betweenPolls, t.speed.upperBound = milliseconds(t.pace.Storm.BatchAtMost), t.speed.ms == 0
-		t.plan.Basis = strings.TrimSpace(t.plan.Basis + fmt.Sprintf(" The storm bounds the work between two polls: an evicted member is back %s after it began.", words.Duration(t.pace.Storm.BatchAtMost)))
+		t.plan.Basis = strings.TrimSpace(t.plan.Basis + fmt.Sprintf(" The work between two polls takes at most %s: evicted members rejoin that long after starting it.", words.Duration(t.pace.Storm.BatchAtMost)))
 	} else if t.speed.ms == 0 {
-		t.warn("The time that one record takes is unknown, so neither batches nor capacity are sized from it. "+
+		t.warn("The time per record is unknown, so the batch size and the number of consumers were not checked. "+
 			"Pass %s, or a group that is working through a backlog.", ref.MsPerRecord)
 	}
 	t.plan.MsPerRecord = words.Round(t.speed.ms)
@@ -56,7 +56,7 @@ func (t *tuner) stormHasOtherCause() bool {
 	return storm != nil && storm.OtherCause && (!storm.SessionExpired || !slices.Contains(t.client.Limits, clients.SessionTimeout))
 }
 
-// overrunsLimit reports whether a storm rages whose members last as long as their work may take.
+// overrunsLimit reports whether there is a storm whose members last as long as their work may take.
 func (t *tuner) overrunsLimit() bool {
 	if t.pace.Storm == nil || t.stormHasOtherCause() {
 		return false
@@ -79,16 +79,16 @@ func (t *tuner) boundFromStorm(storm *diagnose.StormPace) {
 	switch {
 	case t.StormBatch > batch:
 		batch = t.StormBatch
-		t.warn("The storm is taken to be that of the earlier %s=%d. If the present value is deployed already, pass %s.", name, batch, ref.MsPerRecord)
+		t.warn("The live members are assumed to still run the earlier %s=%d. If the file's value is already deployed, pass %s.", name, batch, ref.MsPerRecord)
 	case !t.assignorIsDeployed():
-		t.warn("The live group does not use this file's assignor, so its storm says nothing of this file's batch size.")
+		t.warn("The live group does not use this file's assignor, so it runs another config, and its storm cannot be used to size this file's batches.")
 		return
 	}
 	t.plan.StormBatch = batch
 	t.speed = speed{ms: milliseconds(storm.BatchAtMost) / float64(batch), measured: true, upperBound: true}
-	t.plan.Basis = fmt.Sprintf("An upper bound from the storm: an evicted member is back %s after it began a batch, taken to be the %s records of %s. "+
-		"It outlasted the poll interval, so a record takes at least %s ms.",
-		words.Duration(storm.BatchAtMost), words.Number(batch), name, words.Number(float64(t.liveLimit())/float64(batch)))
+	t.plan.Basis = fmt.Sprintf("An upper bound: evicted members rejoin %s after starting a batch, assumed to be a full one of %s (%s). "+
+		"The batch exceeded the poll interval, so a record takes at least %s ms.",
+		words.Duration(storm.BatchAtMost), words.Count(batch, "record"), name, words.Number(float64(t.liveLimit())/float64(batch)))
 }
 
 func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }

@@ -36,7 +36,7 @@ type Input struct {
 	StormBatch int
 }
 
-// A Plan is what to change, and how to bring it out.
+// A Plan is what to change, and how to roll it out.
 type Plan struct {
 	// Cause is the code of a finding that no setting cures. The first warning is then about it.
 	Cause  string `json:"uncured_cause,omitempty"`
@@ -109,7 +109,7 @@ func TuneDiagnosed(in Input, timeline *model.Timeline, findings []diagnose.Findi
 	}
 	t.plan = Plan{Client: t.client.ID, Settings: []Setting{}, Rollout: []string{}, Warnings: []string{}}
 	if in.Live != nil && in.Live.Group.ProtocolType == "connect" {
-		return Plan{}, errors.New("that is the group of Connect's workers, which reads no records; a sink connector's group is connect- and its name")
+		return Plan{}, errors.New("that is the Connect workers' own group, which reads no records; a sink connector's group is connect-NAME")
 	}
 	if in.Live != nil {
 		t.pace = t.timeline.Pace()

@@ -82,7 +82,7 @@ func TestSettings(t *testing.T) {
 		"an explicit eager assignor":  {Input{Config: config{clients.Strategy: eager}, Live: java("range", 3)}, config{clients.Strategy: cooperative + "," + eager}, ""},
 		"the first roll is not done":  {Input{Config: config{clients.Strategy: cooperative + "," + eager}, Live: java("range", 3)}, config{}, "Once every member"},
 		"the first roll is done":      {Input{Config: config{clients.Strategy: cooperative + "," + eager}, Live: java(cooperative, 3)}, config{clients.Strategy: cooperative}, ""},
-		"a custom assignor":           {Input{Config: config{clients.Strategy: clients.Custom}}, config{}, "left alone"},
+		"a custom assignor":           {Input{Config: config{clients.Strategy: clients.Custom}}, config{}, "not changed"},
 		"auto commit is only advised": {Input{Config: settled()}, config{}, "commit after the whole batch"},
 		"no earliest without a group": {Input{Config: settled(), CommitsInCode: true}, config{clients.AutoCommit: "false"}, "could replay"},
 		"no earliest without commits": {
@@ -101,7 +101,7 @@ func TestSettings(t *testing.T) {
 		"franz-go is cooperative already":             {Input{Client: "franz-go", Config: config{}}, config{}, ""},
 		"sarama's move needs a check":                 {Input{Client: "sarama", Config: config{}, Version: "1.62.0"}, config{}, "config.Version"},
 		"kafka-python 2 has no cooperative mode":      {Input{Client: "kafka-python", Config: config{}, Version: "2.0.2"}, config{}, "kafka-python 3.0"},
-		"a file that is not deployed":                 {Input{Config: settled(clients.MaxPollInterval, "8000"), Live: reporting(9 * time.Second)}, config{}, "not what is deployed: it has max.poll.interval.ms=8000, and the live members report 9000"},
+		"a file that is not deployed":                 {Input{Config: settled(clients.MaxPollInterval, "8000"), Live: reporting(9 * time.Second)}, config{}, "not what is deployed: it has max.poll.interval.ms=8000, but the live members report 9000"},
 		"and one that lacks the key":                  {Input{Config: settled(), MsPerRecord: 100, Live: reporting(9 * time.Second)}, config{clients.MaxPollRecords: "45"}, "not what is deployed"},
 		"which takes two rolls":                       {Input{Config: config{clients.MaxPollInterval: "8000"}, Live: reporting(9 * time.Second)}, config{clients.Strategy: cooperative + "," + eager}, ""},
 	} {
@@ -210,11 +210,11 @@ func TestHeadroomSizesAHealthyGroupAndAddsNoPartitions(t *testing.T) {
 	live := (*diagnose.Observation)(r.Observation)
 	input, headroom := live.Pace().InputRate, diagnose.Diagnose(live).Headroom
 	within, _ := Tune(Input{Live: live, TargetRate: input * headroom / 2})
-	if headroom < 2 || within.ConsumersNeeded != len(live.Group.Members) || !strings.Contains(within.Capacity, "enough for the target") {
+	if headroom < 2 || within.ConsumersNeeded != len(live.Group.Members) || !strings.Contains(within.Capacity, "needs at most") {
 		t.Errorf("headroom %v: %+v", headroom, within)
 	}
 	beyond, _ := Tune(Input{Live: live, TargetRate: input * headroom * 100})
-	if beyond.ConsumersNeeded != 0 || beyond.AddPartitions != nil || !strings.Contains(beyond.Capacity, "Nothing shows") {
+	if beyond.ConsumersNeeded != 0 || beyond.AddPartitions != nil || !strings.Contains(beyond.Capacity, "To learn whether") {
 		t.Errorf("a lower bound on capacity is no reason for partitions: %+v", beyond)
 	}
 }

@@ -13,16 +13,16 @@ import (
 func TestWrongListener(t *testing.T) {
 	secure := "security.protocol=SSL\n" + trustPEM()
 	try(t, map[string]attempt{
-		"SASL missing":          {broker: kafka.SASL, refusal: "asks for SASL; set security.protocol=SASL_PLAINTEXT "},
-		"SASL missing over TLS": {broker: kafka.SASLOverTLS, config: secure, refusal: "asks for SASL; set security.protocol=SASL_SSL "},
-		"SASL unwanted":         {broker: kafka.Plain, config: reader("SASL_PLAINTEXT", "PLAIN"), refusal: "takes no SASL; set security.protocol=PLAINTEXT "},
+		"SASL missing":          {broker: kafka.SASL, refusal: "requires SASL; set security.protocol=SASL_PLAINTEXT "},
+		"SASL missing over TLS": {broker: kafka.SASLOverTLS, config: secure, refusal: "requires SASL; set security.protocol=SASL_SSL "},
+		"SASL unwanted":         {broker: kafka.Plain, config: reader("SASL_PLAINTEXT", "PLAIN"), refusal: "does not use SASL; set security.protocol=PLAINTEXT "},
 		"SASL unwanted over TLS": {
-			broker: kafka.MutualTLS, config: reader("SASL_SSL", "PLAIN") + trustPEM() + keyPEM(), refusal: "takes no SASL; set security.protocol=SSL ",
+			broker: kafka.MutualTLS, config: reader("SASL_SSL", "PLAIN") + trustPEM() + keyPEM(), refusal: "does not use SASL; set security.protocol=SSL ",
 		},
-		"TLS missing":            {broker: kafka.MutualTLS, refusal: "asks for TLS; set security.protocol=SSL "},
-		"TLS missing with SASL":  {broker: kafka.SASLOverTLS, config: reader("SASL_PLAINTEXT", "PLAIN"), refusal: "asks for TLS; set security.protocol=SASL_SSL "},
-		"TLS unwanted":           {broker: kafka.Plain, config: secure, refusal: "does not speak TLS; set security.protocol=PLAINTEXT "},
-		"TLS unwanted with SASL": {broker: kafka.SASL, config: reader("SASL_SSL", "PLAIN"), refusal: "does not speak TLS; set security.protocol=SASL_PLAINTEXT "},
+		"TLS missing":            {broker: kafka.MutualTLS, refusal: "requires TLS; set security.protocol=SSL "},
+		"TLS missing with SASL":  {broker: kafka.SASLOverTLS, config: reader("SASL_PLAINTEXT", "PLAIN"), refusal: "requires TLS; set security.protocol=SASL_SSL "},
+		"TLS unwanted":           {broker: kafka.Plain, config: secure, refusal: "does not use TLS; set security.protocol=PLAINTEXT "},
+		"TLS unwanted with SASL": {broker: kafka.SASL, config: reader("SASL_SSL", "PLAIN"), refusal: "does not use TLS; set security.protocol=SASL_PLAINTEXT "},
 		"a mechanism that is not offered": {
 			broker: kafka.SASLOverTLS, config: keytabConfig("SASL_SSL", "reader.keytab", kafkatest.Reader) + trustPEM(), refusal: "does not offer GSSAPI; set sasl.mechanism",
 		},

@@ -72,7 +72,7 @@ func TestOnRealKafkaAndPrometheus(t *testing.T) {
 	ruleFiles := map[string]string{"jmx": write(t, dir, "jmx.yml", jmx.Files[1].Content)}
 	for _, group := range []string{"healthy", "abandoned"} {
 		kafkatest.Eventually(t, func() error {
-			if answer := plan(t, group, "alerts", ""); len(answer.Assumed) > 0 || !strings.Contains(answer.Text, "1% of the input of") {
+			if answer := plan(t, group, "alerts", ""); len(answer.Assumed) > 0 || !strings.Contains(answer.Text, "1% of input at") {
 				return fmt.Errorf("the thresholds are not yet from measures: %s", answer.Text)
 			}
 			return nil

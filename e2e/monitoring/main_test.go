@@ -14,11 +14,12 @@ import (
 	"testing"
 
 	"kafkalag/internal/monitoring"
+	"kafkalag/internal/monitoring/exporters"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/testkit/recording"
 )
 
-var allExporters = []string{"kafka-exporter", "kminion", "burrow", "kafka-lag-exporter", "klag"}
+var allExporters = exporters.IDs()
 
 func TestMain(m *testing.M) {
 	_ = flag.Set("test.parallel", "4") // the live test mostly waits

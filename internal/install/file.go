@@ -64,7 +64,7 @@ func resolve(path string) (string, error) {
 		}
 		path, links = filepath.Clean(target), links+1
 	}
-	return "", errors.New("its links go round in a circle")
+	return "", errors.New("its symbolic links form a loop")
 }
 
 func read(path string) (content, error) {
@@ -76,7 +76,7 @@ func read(path string) (content, error) {
 		return content{}, err
 	}
 	if !info.Mode().IsRegular() || info.Size() > maxFileSize {
-		return content{}, fmt.Errorf("it is not a plain file of at most %d MB", maxFileSize>>20)
+		return content{}, fmt.Errorf("it is not a regular file of at most %d MB", maxFileSize>>20)
 	}
 	data, err := os.ReadFile(path)
 	return content{string(data), true}, err

@@ -39,7 +39,7 @@ func Install(target Target, settings []Setting) (*Plan, error) {
 	}
 	p.receiptFile.after = p.receipt.content()
 	if strings.Contains(target.Program, "go-build") {
-		p.note("This binary is a temporary one of go run. Run go install ./cmd/kafka-lag, and install again with that.")
+		p.note("This binary is a temporary one from go run. Run go install ./cmd/kafka-lag, then install again with that binary.")
 	}
 	if target.Project && p.agent.inProject != "" {
 		p.note("%s", p.agent.inProject)
@@ -84,7 +84,7 @@ func (p *Plan) addSkill() {
 	switch old := p.skill.before; {
 	case strings.ReplaceAll(old.text, "\r\n", "\n") == kafkalag.Skill:
 	case old.exists && !p.receipt.wrote(old.text):
-		p.note("%s is not as install wrote it, so it stays. For this version's, delete it and install again.", quote.Text(p.skill.path))
+		p.note("%s was edited, so it stays. To get this version's skill, delete it and install again.", quote.Text(p.skill.path))
 	default:
 		p.skill.after, p.receipt.Skill = content{kafkalag.Skill, true}, checksum(kafkalag.Skill)
 	}

@@ -305,12 +305,12 @@ func TestRefusalsChangeNothing(t *testing.T) {
 	ok(t, os.Symlink("missing/../.mcp.json", m.path("project/.mcp.json")))
 	original := m.state()
 	for want, target := range map[string]Target{
-		"round in a circle": {"claude-code", DefaultName, true, program},
+		"form a loop": {"claude-code", DefaultName, true, program},
 		"mcp_config.json: it is not valid JSON at line 2": user("windsurf"),
-		"not a plain file":         user("codex"),
-		"choose one of":            user("vim"),
-		"not started as kafka-lag": {"claude-code", "github", false, program},
-		"--name takes":             {"cursor", "a.b", false, program},
+		"not a regular file":                              user("codex"),
+		"choose one of":                                   user("vim"),
+		"does not run kafka-lag":                          {"claude-code", "github", false, program},
+		"--name takes":                                    {"cursor", "a.b", false, program},
 	} {
 		_, installing := Install(target, nil)
 		_, uninstalling := Uninstall(target)
@@ -352,7 +352,7 @@ func TestAFileThatChangesMeanwhileIsNotOverwritten(t *testing.T) {
 	}
 }
 
-func TestCodexPassesOnWhatSigningInNeeds(t *testing.T) {
+func TestCodexPassesOnWhatAuthenticationNeeds(t *testing.T) {
 	m := newMachine(t, map[string]string{"project/me@prod.properties": ""})
 	m.apply(Install(user("codex"), []Setting{{Flag: "--command-config", Values: []string{"me@prod.properties"}, IsPath: true, Typed: true}}))
 	server := m.server("home/.codex/config.toml", DefaultName)

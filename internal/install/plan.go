@@ -62,7 +62,7 @@ func newPlan(target Target) (_ *Plan, err error) {
 			return nil, refusal(path, err)
 		}
 		if server, exists := c.parsed.Servers[target.Name]; exists && !p.isOurs(server) {
-			return nil, refusal(path, fmt.Errorf("its server %s is not started as kafka-lag; choose another --name, or remove that entry yourself", target.Name))
+			return nil, refusal(path, fmt.Errorf("its server %s does not run kafka-lag; choose another --name, or remove that entry yourself", target.Name))
 		}
 		if !slices.ContainsFunc(p.configs, func(other config) bool { return other.path == c.path }) {
 			p.configs = append(p.configs, c)

@@ -24,8 +24,8 @@ type Setting struct {
 	Typed bool
 }
 
-// signInVariables are what a client properties file may rely on: JAAS, Kerberos, AWS, and the way to a token endpoint.
-var signInVariables = []string{
+// authVariables are what a client properties file may rely on: JAAS, Kerberos, AWS, and the way to a token endpoint.
+var authVariables = []string{
 	"KAFKA_OPTS", "KRB5_CONFIG", "KRB5CCNAME", "SSL_CERT_FILE", "HTTPS_PROXY", "NO_PROXY",
 	"AWS_PROFILE", "AWS_REGION", "AWS_DEFAULT_REGION", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN",
 }
@@ -47,7 +47,7 @@ func (p *Plan) arguments(settings []Setting) (args, variables []string, err erro
 		}
 	}
 	if slices.Contains(args, "--command-config") {
-		variables = append(variables, signInVariables...)
+		variables = append(variables, authVariables...)
 	} else if !slices.Contains(args, "--bootstrap-server") && !slices.Contains(args, "--offline") {
 		p.note("No broker is stored. For a live cluster, install again with --bootstrap-server or --command-config.")
 	}
@@ -85,7 +85,7 @@ func (p *Plan) words(setting Setting) ([]string, error) {
 		case isFile || !mayHoldSecret(value):
 			words = append(words, setting.Flag, value)
 		case setting.Typed:
-			return nil, fmt.Errorf("may hold a password, and none is ever stored; put Kafka's in the file that --command-config names, "+
+			return nil, fmt.Errorf("may hold a password, and passwords are never stored; put Kafka's credentials in the --command-config file, "+
 				"or leave the flag out and set %s where the agent starts", setting.Variable)
 		default:
 			p.note("%s may hold a password, so it is not stored. The server gets it only if the agent is started with that variable set.", setting.Variable)

@@ -37,7 +37,7 @@ func Uninstall(target Target) (*Plan, error) {
 	if p.receipt.wrote(p.skill.before.text) {
 		p.skill.after = content{}
 	} else if p.skill.before.exists {
-		p.note("%s is not as install wrote it, so it stays.", quote.Text(p.skill.path))
+		p.note("%s was edited, so it stays.", quote.Text(p.skill.path))
 	}
 	return p, nil
 }

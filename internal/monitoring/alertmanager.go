@@ -40,7 +40,7 @@ func (p *planner) alertmanager() {
 	// Text leaves only printable characters, so Quote escapes just what a matcher must: quotes and backslashes.
 	matcher := groupLabel + "=" + strconv.Quote(quote.Text(p.group))
 	p.add("alertmanager.yml", fmt.Sprintf(routeFile, scalar(matcher), groupLabel))
-	p.Summary = "An Alertmanager route for the alerts of the kinds alerts and jmx. Critical ones page the streaming on-call, warnings open a ticket, " +
-		"and those that a slow sink can cause also go to its owner. Check the file with amtool check-config."
+	p.Summary = "An Alertmanager route for the lag and JMX alerts. Critical alerts page the streaming on-call, warnings open a ticket, " +
+		"and alerts that a slow sink can cause also go to the sink's owner. Check the file with amtool check-config."
 	p.warn("The receivers whose names begin with REPLACE are placeholders, and notify nobody.")
 }

@@ -41,7 +41,7 @@ func (p *planner) alerts() {
 	a := &alerter{planner: p, timing: p.timing(), q: p.queries()}
 	alerts := slices.Concat([]alert{a.lagGrowing(), a.timeLag(), a.partitionStuck()}, a.membership(), a.nearRetention(),
 		[]alert{a.deadLetters(), metricsMissing("KafkaLagMetricsMissing", a.q.Missing())})
-	heading := fmt.Sprintf("For %s. Commits show every %s, so an interval is %s.", p.exporter.ID, words.Duration(a.timing.cadence), exporters.Duration(a.interval))
+	heading := fmt.Sprintf("For %s. Committed offsets update every %s, so trends use intervals of %s.", p.exporter.ID, words.Duration(a.timing.commitInterval), exporters.Duration(a.interval))
 	file := p.rules("kafka-lag", heading, nil, alerts)
 	if len(file) > largestRuleFile {
 		file = p.rules("kafka-lag", heading, a.recordSelectors(alerts), alerts)
@@ -84,10 +84,10 @@ func rising(query string, interval time.Duration) string {
 func (a *alerter) lagGrowing() alert {
 	growth, why := a.growth(a.interval)
 	// Scrapes that drift against the commits turn a sawtooth into slow ramps, which only their height tells from growth.
-	sawtooth := max(jitter, 2*a.timing.cadence)
+	sawtooth := max(jitter, 2*a.timing.commitInterval)
 	return alert{
 		name: "KafkaLagGrowing", severity: critical, command: "diagnose", hold: trendIntervals * a.interval,
-		reason: fmt.Sprintf("Lag's low point rises by %.0f an interval (%s) for three intervals, and is over %s of work.", growth, why, words.Duration(sawtooth)),
+		reason: fmt.Sprintf("Minimum lag rises by %.0f records (%s) in each of three intervals, and lag is over %s of work.", growth, why, words.Duration(sawtooth)),
 		expr: fmt.Sprintf("%s > %.0f unless %s < %.0f * %s",
 			rising(a.q.TotalLag(), a.interval), growth, a.q.TotalLag(), sawtooth.Seconds(), a.q.Output(a.window)),
 		summary: "Lag keeps growing",
@@ -108,7 +108,7 @@ func (a *alerter) timeLag() alert {
 	}
 	return alert{
 		name: "KafkaTimeLagHigh", severity: warning, command: "lag", hold: a.interval,
-		reason:  "A record has waited two intervals, and at least 5m, and its topic will not drain in an hour.",
+		reason:  "A record has waited " + exporters.Duration(a.window) + ", and its topic will not drain in an hour.",
 		expr:    a.unlessDraining(late),
 		summary: fmt.Sprintf("Records of %s wait over %s", a.topic(), exporters.Duration(a.window)),
 	}
@@ -120,25 +120,25 @@ func (a *alerter) partitionStuck() alert {
 	then := a.q.Ago(a.window)
 	return alert{
 		name: "KafkaPartitionStuck", severity: critical, command: "diagnose", hold: a.interval,
-		reason:  "A commit has not moved for " + exporters.Duration(a.window) + ", though records waited. A lag of 1 may be a transaction marker.",
+		reason:  "A committed offset has not moved for " + exporters.Duration(a.window) + " despite lag. A lag of 1 may be a transaction marker.",
 		expr:    a.q.By("count", fmt.Sprintf("%s == %s and %s > 1", a.q.Commits(), then.Commits(), then.PartitionLag()), a.q.Topic),
 		summary: "Stuck partitions of " + a.topic() + ": {{ $value }}",
 	}
 }
 
 func (a *alerter) membership() []alert {
-	if why := a.blindToMembers(); why != "" {
-		a.Unsupported = append(a.Unsupported, "No members, fewer members and member churn: "+why+".")
+	if why := a.whyNoMembers(); why != "" {
+		a.Unsupported = append(a.Unsupported, "Alerts on members: "+why+".")
 		return nil
 	}
 	if a.live.Group.Type == "" {
-		a.assume("It is a classic group with members. Under KIP-848 or manual assignment, delete the three alerts on members.")
+		a.assume("The group uses the classic protocol. With KIP-848 or manual assignment, delete the three alerts on members.")
 	}
 	poll, _, _ := a.timeouts()
-	turn, members := stormTurn(poll), a.q.MemberCount()
+	cycle, members := stormCycle(poll), a.q.MemberCount()
 	return []alert{{
 		name: "KafkaNoMembers", severity: critical, command: "diagnose", hold: restartTime + 2*a.q.Refresh,
-		reason:  "Longer than a restart, even at lag 0.",
+		reason:  "Empty for longer than a restart, even at lag 0.",
 		expr:    a.q.NoMembers(),
 		summary: "The group has no members",
 	}, {
@@ -147,9 +147,9 @@ func (a *alerter) membership() []alert {
 		expr:    fmt.Sprintf("0 < %s < floor(quantile_over_time(0.9,%s[1d:10m]))", members, members),
 		summary: "Members are down to {{ $value }}",
 	}, {
-		name: "KafkaMemberChurn", severity: warning, command: "history", hold: turn + deploySpan + time.Minute,
+		name: "KafkaMemberChurn", severity: warning, command: "history", hold: cycle + deploySpan + time.Minute,
 		reason:  "A member leaves in every poll interval, for longer than a deploy.",
-		expr:    a.q.Departures(turn),
+		expr:    a.q.Departures(cycle),
 		summary: "Members keep leaving",
 	}}
 }
@@ -157,11 +157,11 @@ func (a *alerter) membership() []alert {
 // nearRetention goes by offsets, which show a limit of size as well as one of age.
 func (a *alerter) nearRetention() []alert {
 	if a.q.Start == "" {
-		a.Unsupported = append(a.Unsupported, a.blindToRetention())
+		a.Unsupported = append(a.Unsupported, a.whyNoRetention())
 		return nil
 	}
 	share, left := retentionShare, ""
-	if kept := a.habits.Retention; kept > 0 {
+	if kept := a.profile.Retention; kept > 0 {
 		if kept < shortRetention {
 			share = 0.5
 		}
@@ -169,19 +169,19 @@ func (a *alerter) nearRetention() []alert {
 	}
 	return []alert{{
 		name: "KafkaLagNearRetention", severity: critical, command: "diagnose", hold: a.window + a.interval,
-		reason:  fmt.Sprintf("%.0f%% of a log is unread%s, and it is not draining.", 100*share, left),
+		reason:  fmt.Sprintf("%.0f%% of a partition is unread%s, and it is not draining.", 100*share, left),
 		expr:    a.unlessDraining(a.q.By("count", fmt.Sprintf("%s > 1 + %v * (%s - %s)", a.q.PartitionLag(), share, a.q.Ends(), a.q.Starts()), a.q.Topic)),
 		summary: "Unread records of " + a.topic() + " may soon be deleted",
 	}}
 }
 
 func (a *alerter) deadLetters() alert {
-	limit, why := words.Round(fewDeadLetters/time.Minute.Seconds()), "5 a minute, so that the odd failure is no alert"
-	if share := words.Round(deadLetterShare * a.habits.InputRate); share > limit {
+	limit, why := words.Round(fewDeadLetters/time.Minute.Seconds()), "5 dead letters a minute, so that a rare failure does not alert"
+	if share := words.Round(deadLetterShare * a.profile.InputRate); share > limit {
 		limit, why = share, "1% of the input"
 	}
 	if a.q.OnlyReadTopics {
-		a.Unsupported = append(a.Unsupported, "Dead letters that no group reads: "+a.exporter.ID+" publishes only topics that have commits.")
+		a.Unsupported = append(a.Unsupported, "Dead letters that no group reads: "+a.exporter.ID+" publishes only topics that have committed offsets.")
 	}
 	return alert{
 		name: "KafkaDeadLettersGrowing", severity: warning, command: "diagnose", hold: a.interval,
@@ -193,7 +193,7 @@ func (a *alerter) deadLetters() alert {
 
 // deadLetterStems holds the group's id where a dead-letter topic is named after it, and not after a topic.
 func (p *planner) deadLetterStems() []string {
-	if p.habits.Topics[p.group] == 0 && slices.ContainsFunc(p.live.DeadLetters, func(d observation.Partition) bool {
+	if p.profile.Topics[p.group] == 0 && slices.ContainsFunc(p.live.DeadLetters, func(d observation.Partition) bool {
 		return d.Topic[:max(0, strings.LastIndexAny(d.Topic, ".-"))] == p.group
 	}) {
 		return []string{p.group}
@@ -204,8 +204,8 @@ func (p *planner) deadLetterStems() []string {
 func metricsMissing(name, query string) alert {
 	return alert{
 		name: name, severity: warning, command: "diagnose", hold: missingTime,
-		reason:  "Longer than a restart. Without these series no other alert can fire.",
+		reason:  "Absent for longer than a restart. Without these series no other alert can fire.",
 		expr:    query,
-		summary: "The metrics of the group are missing",
+		summary: "The group's metrics are missing",
 	}
 }

@@ -59,16 +59,16 @@ func (p *planner) panels(q exporters.Queries, t timing) []panel {
 	panels := []panel{
 		{"Lag", "short", []line{{topic, q.TopicLag()}}},
 		age,
-		{"Records a second", "short", []line{{"written", q.Input(t.window)}, {"committed", q.Output(t.window)}}},
+		{"Records per second", "short", []line{{"produced", q.Input(t.window)}, {"committed", q.Output(t.window)}}},
 		{"Worst partitions", "short", []line{{topic + "-{{" + q.Partition + "}}", q.By("topk", fmt.Sprint(worstPartitions, ",", q.PartitionLag()))}}},
 	}
-	if why := p.blindToMembers(); why != "" {
+	if why := p.whyNoMembers(); why != "" {
 		p.Unsupported = append(p.Unsupported, "Members: "+why+".")
 	} else {
-		panels = append(panels, panel{"Members", "short", []line{{"members", q.MemberCountOrZero()}, {"left lately", q.Departures(t.window) + " or 0 * " + q.TotalLag()}}})
+		panels = append(panels, panel{"Members", "short", []line{{"members", q.MemberCountOrZero()}, {"recently left", q.Departures(t.window) + " or 0 * " + q.TotalLag()}}})
 	}
 	if q.Start == "" {
-		p.Unsupported = append(p.Unsupported, p.blindToRetention())
+		p.Unsupported = append(p.Unsupported, p.whyNoRetention())
 	} else {
 		unread := fmt.Sprintf("%s / clamp_min(%s - %s,1)", q.PartitionLag(), q.Ends(), q.Starts())
 		panels = append(panels, panel{"Share of the log that is unread", "percentunit", []line{{topic, q.By("max", unread, q.Topic)}}})
@@ -78,7 +78,7 @@ func (p *planner) panels(q exporters.Queries, t timing) []panel {
 	if !q.OnlyReadTopics {
 		dead += " or 0 * " + q.TotalLag()
 	}
-	return append(panels, panel{"Dead letters a second", "short", []line{{"dead letters", dead}}})
+	return append(panels, panel{"Dead letters per second", "short", []line{{"dead letters", dead}}})
 }
 
 // at gives the panel as Grafana reads it, in the i-th place. A legend begins with the cluster, which is blank where there is no such label.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"kafkalag/internal/monitoring/exporters"
+	"kafkalag/internal/service/clients"
 	"kafkalag/internal/text/ref"
 	"kafkalag/internal/text/words"
 )
@@ -32,10 +33,10 @@ func (p *planner) jmx() {
 	p.add("jmx-alerts.yml", p.rules("kafka-client", "On the consumers' own metrics. Their lag is from the fetch position, not from the commit.", nil, alerts))
 	p.Summary = fmt.Sprintf("Rules for the JMX exporter agent, and %s on them. Start each consumer's JVM with -javaagent:jmx_prometheus_javaagent.jar=HOST:PORT:%s, and scrape that port.",
 		words.Count(len(alerts), "Prometheus alert"), p.Files[0].Name)
-	p.warn("These metrics vanish with the consumer, so use %s alerts too.", ref.Kind)
-	p.warn("The beans do not name their group. If the JVM has consumers of other groups, narrow client-id in each pattern.")
-	if client := p.live.LikelyClient(); client != "" && !slices.Contains([]string{"java", "streams", "connect", "smallrye"}, client) {
-		p.warn("The members seem to use %s, which has no JMX.", client)
+	p.warn("These metrics disappear when the consumer stops, so also generate the lag exporter's alerts (%s alerts).", ref.Kind)
+	p.warn("The MBeans do not name their group. If the JVM has consumers of other groups, narrow client-id in each pattern.")
+	if client := clients.Named(p.live.LikelyClient()); client != nil && !slices.Contains(client.Signs.Languages, "java") {
+		p.warn("The members seem to use %s, which has no JMX.", client.ID)
 	}
 }
 
@@ -73,25 +74,25 @@ func (p *planner) jmxAlerts() []alert {
 	if !measured {
 		p.assume("max.poll.interval.ms is %d and session.timeout.ms is %d.", poll.Milliseconds(), session.Milliseconds())
 	}
-	t, turn := timingOf(p.cadence()), stormTurn(poll)
+	t, cycle := timingOf(p.commitInterval()), stormCycle(poll)
 	growth, why := p.growth(t.interval)
 	// From Kafka 4.1 a topic with a dot is there twice, also with an underscore. That doubles the growth, and never makes one up.
 	lag := "sum by(cluster)(" + metric("records_lag") + " >= 0)"
 	return []alert{{
 		name: "KafkaClientLagGrowing", severity: critical, command: "diagnose", hold: trendIntervals * t.interval,
-		reason:  fmt.Sprintf("Lag's low point rises by %.0f an interval (%s) for three intervals.", growth, why),
+		reason:  fmt.Sprintf("Minimum lag rises by %.0f records (%s) in each of three intervals of %s.", growth, why, exporters.Duration(t.interval)),
 		expr:    fmt.Sprintf("%s > %.0f", rising(lag, t.interval), growth),
 		summary: "Lag keeps growing",
 	}, {
 		name: "KafkaClientNearLogStart", severity: critical, command: "diagnose", hold: t.window + t.interval,
-		reason: "The lead over the start of a log is under a third of the lag, and is not growing.",
+		reason: "records-lead-min is under a third of records-lag-max, and is not growing.",
 		expr: fmt.Sprintf("3 * %s < %s unless deriv(%[1]s[%[3]s]) > 0",
 			metric("records_lead_min"), metric("records_lag_max"), exporters.Duration(t.window)),
 		summary: "Unread records of {{ $labels.client_id }} may soon be deleted",
 	}, {
-		name: "KafkaClientRebalancing", severity: warning, command: "history", hold: turn + deploySpan + time.Minute,
+		name: "KafkaClientRebalancing", severity: warning, command: "history", hold: cycle + deploySpan + time.Minute,
 		reason:  "A rebalance in every poll interval, for longer than a deploy.",
-		expr:    fmt.Sprintf("sum by(cluster)(increase(%s[%s])) > 0", metric("rebalance_total"), exporters.Duration(turn)),
+		expr:    fmt.Sprintf("sum by(cluster)(increase(%s[%s])) > 0", metric("rebalance_total"), exporters.Duration(cycle)),
 		summary: "The group keeps rebalancing",
 	}, {
 		name: "KafkaClientHeartbeatsLate", severity: warning, command: "diagnose", hold: jmxHold,

@@ -58,13 +58,13 @@ spec:
 
 func (p *planner) keda() {
 	cures := p.checkDiagnosis()
-	t := timingOf(p.cadence())
+	t := timingOf(p.commitInterval())
 	capacity, basis := p.capacity()
 	// KEDA sees commits, so a replica that keeps up still shows up to one commit's worth of lag.
-	backlog := max(shortestBacklog, 2*t.cadence)
+	backlog := max(shortestBacklog, 2*t.commitInterval)
 	threshold, why := math.Ceil(capacity*backlog.Seconds()), fmt.Sprintf("%s of work at %s, %s", words.Duration(backlog), words.Rate(capacity), basis)
-	if p.habits.RecordTime == 0 && threshold < oneBatch {
-		threshold, why = oneBatch, "one batch, since the group is too quiet to show its speed"
+	if p.profile.RecordTime == 0 && threshold < oneBatch {
+		threshold, why = oneBatch, "one batch, since the group has too little traffic to measure its capacity"
 	}
 	most, whyMost := p.mostReplicas()
 	least, whyLeast := p.leastReplicas(most, cures)
@@ -72,28 +72,28 @@ func (p *planner) keda() {
 	if c := p.live.Group.Coordinator; c != nil {
 		broker = c.Address
 	}
-	// A step down is a departure, and one in every turn of a storm would raise KafkaMemberChurn.
+	// A step down is a departure, and one in every cycle of a storm would raise KafkaMemberChurn.
 	poll, _, _ := p.timeouts()
-	up, down := min(t.window, longestPeriod), min(max(2*t.window, stormTurn(poll)+2*time.Minute), longestPeriod)
+	up, down := min(t.window, longestPeriod), min(max(2*t.window, stormCycle(poll)+2*time.Minute), longestPeriod)
 	p.add("scaledobject.yaml", fmt.Sprintf(scaledObjectFile,
 		scalar(p.slug()), fmt.Sprint(least, " # ", whyLeast), fmt.Sprint(most, " # ", whyMost),
 		int(t.interval.Seconds()), int(up.Seconds()), int(down.Seconds()),
 		scalar(broker), scalar(p.group), p.onlyTopic(), why, threshold))
-	p.Summary += fmt.Sprintf("A KEDA ScaledObject for %d to %s, one for each %s of lag. Set the lines marked REPLACE.",
-		least, words.Count(most, "replica"), words.Count(int64(threshold), "record"))
-	p.warn("Under an autoscaler, delete the alert KafkaFewerMembers.")
+	p.Summary += fmt.Sprintf("A KEDA ScaledObject with one replica per %s of lag: at least %d and at most %d. Set the lines marked REPLACE.",
+		words.Count(int64(threshold), "record"), least, most)
+	p.warn("Delete the alert KafkaFewerMembers, which would fire on every scale-down.")
 }
 
 // capacity is the records a second that one consumer gets through, and how that is known.
 func (p *planner) capacity() (float64, string) {
-	switch h := p.habits; {
-	case h.RecordTime > 0:
-		return words.Round(1 / h.RecordTime.Seconds()), "measured on a member with a backlog"
-	case h.MemberRate > 0 && h.Storm == nil:
-		p.assume("One consumer can do no more than the %s that it was seen to. Only a backlog shows its limit: check again during one.", words.Rate(h.MemberRate))
-		return words.Round(h.MemberRate), "the most that a member was seen to do"
+	switch profile := p.profile; {
+	case profile.RecordTime > 0:
+		return words.Round(1 / profile.RecordTime.Seconds()), "measured on a member with a backlog"
+	case profile.MemberRate > 0 && profile.Storm == nil:
+		p.assume("One consumer handles %s, the highest rate seen. Its real limit shows only during a backlog, so check again then.", words.Rate(profile.MemberRate))
+		return words.Round(profile.MemberRate), "the highest rate seen for a member"
 	}
-	p.assume("One consumer does %s. Scale lagThreshold by the real rate, or check again while the group works on a backlog.", words.Rate(defaultCapacity))
+	p.assume("One consumer handles %s. Scale lagThreshold by the real rate, or check again while the group works on a backlog.", words.Rate(defaultCapacity))
 	return defaultCapacity, "assumed"
 }
 
@@ -102,7 +102,7 @@ var byTopic = []string{"range", "stream", ""}
 
 func (p *planner) mostReplicas() (int, string) {
 	all, largest := 0, 0
-	for _, partitions := range p.habits.Topics {
+	for _, partitions := range p.profile.Topics {
 		all, largest = all+partitions, max(largest, partitions)
 	}
 	switch {
@@ -117,27 +117,27 @@ func (p *planner) mostReplicas() (int, string) {
 
 // leastReplicas keeps enough for the input. Once the lag is gone, KEDA would otherwise scale down until it is back.
 func (p *planner) leastReplicas(most int, cures bool) (int, string) {
-	h := p.habits
-	needed := int(math.Ceil(h.InputRate * h.RecordTime.Seconds() / model.PlannedLoad))
+	profile := p.profile
+	needed := int(math.Ceil(profile.InputRate * profile.RecordTime.Seconds() / model.PlannedLoad))
 	if needed > most {
-		p.warn("The input of %s takes %s, and the partitions keep only %d busy. %s gives the options.", words.Rate(h.InputRate), words.Count(needed, "consumer"), most, ref.TuneConsumer)
+		p.warn("The input of %s needs %s, but the partitions allow only %d. %s gives the options.", words.Rate(profile.InputRate), words.Count(needed, "consumer"), most, ref.TuneConsumer)
 	}
 	if needed <= 1 || !cures {
-		return 1, "an empty group would page, and its commits would expire"
+		return 1, "an empty group would page, and its offsets would expire"
 	}
-	return min(needed, most), fmt.Sprintf("for the input of %s at 80%% load; lower it if that was a peak", words.Rate(h.InputRate))
+	return min(needed, most), fmt.Sprintf("for the input of %s at 80%% load; lower it if that was a peak", words.Rate(profile.InputRate))
 }
 
 // onlyTopic names the topic where there is just one. Without it, KEDA sums every topic on which the group has commits.
 func (p *planner) onlyTopic() string {
-	if len(p.habits.Topics) == 1 {
-		for topic := range p.habits.Topics {
+	if len(p.profile.Topics) == 1 {
+		for topic := range p.profile.Topics {
 			return "\n      topic: " + scalar(topic)
 		}
 	}
-	if len(p.habits.Stale) > 0 {
-		p.warn("KEDA will count the old commits on %s that the group no longer reads as lag, and never scale down. %s says how to delete them.",
-			words.Count(len(p.habits.Stale), "topic"), ref.DiagnoseGroup)
+	if len(p.profile.Stale) > 0 {
+		p.warn("The group has stale offsets on %s that it no longer reads. KEDA will count them as lag, and never scale down. %s says how to delete them.",
+			words.Count(len(p.profile.Stale), "topic"), ref.DiagnoseGroup)
 	}
 	return ""
 }
@@ -150,13 +150,13 @@ func (p *planner) checkDiagnosis() bool {
 	if p.live.At.IsZero() {
 		return true
 	}
-	if p.habits.Manual {
+	if p.profile.Manual {
 		p.warn("This group assigns partitions itself, so added replicas do not share its work.")
 	}
 	d := p.diagnosis
 	for _, f := range d.Findings {
 		if f.Severity != "info" && !slices.Contains(curedByScaling, f.Code) {
-			p.Summary = fmt.Sprintf("Scaling will not cure this group's present fault, %s. ", f.Code)
+			p.Summary = fmt.Sprintf("Scaling will not cure this group's current fault, %s. ", f.Code)
 			p.warn("Scaling will not cure %s (%s): %s Deal with that first: see %s.", f.Code, f.Confidence, f.Message, ref.DiagnoseGroup)
 			return false
 		}

@@ -12,6 +12,7 @@ import (
 	"kafkalag/internal/observation"
 	"kafkalag/internal/text/quote"
 	"kafkalag/internal/text/ref"
+	"kafkalag/internal/text/words"
 )
 
 // A Request says what is wanted.
@@ -49,9 +50,9 @@ type planner struct {
 	diagnosis rule.Diagnosis
 	group     string
 	exporter  exporters.Exporter
-	// live is blank but for its id where the group was not measured, so that every habit is unknown.
-	live   *model.Timeline
-	habits model.Profile
+	// live is blank but for its id where the group was not measured, so that its whole traffic profile is unknown.
+	live    *model.Timeline
+	profile model.Profile
 }
 
 // Write makes the plan.
@@ -60,9 +61,9 @@ func Write(r Request) Plan {
 	if p.live == nil {
 		p.live = model.New(&observation.Observation{Group: observation.Group{ID: r.Group}})
 	}
-	p.group, p.habits = p.live.Group.ID, p.live.Profile()
+	p.group, p.profile = p.live.Group.ID, p.live.Profile()
 	if p.live.Group.Type == observation.Share {
-		p.warn("This is a share group. Lag exporters and KEDA read the commits of consumer groups, and will find none.")
+		p.warn("This is a share group. Lag exporters and KEDA read committed offsets, which share groups do not have.")
 	}
 	switch r.Kind {
 	case "dashboard":
@@ -97,8 +98,8 @@ const longestSlug = 30
 
 // slug names the group in a file system, in Kubernetes and in Grafana. Two groups may share one.
 func (p *planner) slug() string {
-	words := strings.FieldsFunc(strings.ToLower(p.group), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
-	slug := strings.Join(words, "-")
+	parts := strings.FieldsFunc(strings.ToLower(p.group), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
+	slug := strings.Join(parts, "-")
 	if slug == "" {
 		return "group-" + p.hash()
 	}
@@ -126,20 +127,20 @@ const staleBytes = 120
 
 func (p *planner) queries() exporters.Queries {
 	q := exporters.Queries{Exporter: p.exporter, GroupID: exporters.Escape(p.group)}
-	if len(exporters.AnyOf(p.habits.Stale...)) <= staleBytes {
-		q.Stale = p.habits.Stale
+	if len(exporters.AnyOf(p.profile.Stale...)) <= staleBytes {
+		q.Stale = p.profile.Stale
 	} else {
-		p.warn("The group has old commits on %d topics that it no longer reads, and these queries count them as lag. %s says how to delete them.", len(p.habits.Stale), ref.DiagnoseGroup)
+		p.warn("The group has stale offsets on %s that it no longer reads, and these queries count them as lag. %s says how to delete them.", words.Count(len(p.profile.Stale), "topic"), ref.DiagnoseGroup)
 	}
 	return q
 }
 
-// blindToMembers says why the exporter cannot see this group's members. It is blank if it can.
-func (p *planner) blindToMembers() string {
+// whyNoMembers says why the exporter cannot see this group's members. It is blank if it can.
+func (p *planner) whyNoMembers() string {
 	switch kind := p.live.Group.Type; {
 	case !p.exporter.CountsMembers():
 		return p.exporter.ID + " does not count members"
-	case p.habits.Manual:
+	case p.profile.Manual:
 		return "this group assigns partitions itself, and never has members"
 	case kind != "" && kind != observation.Classic:
 		return fmt.Sprintf("%s sees the members of classic groups only, and this is a %s group", p.exporter.ID, quote.Text(string(kind)))
@@ -147,6 +148,6 @@ func (p *planner) blindToMembers() string {
 	return ""
 }
 
-func (p *planner) blindToRetention() string {
-	return "Nearness to retention: " + p.exporter.ID + " does not publish the start of a log."
+func (p *planner) whyNoRetention() string {
+	return "Lag near retention: " + p.exporter.ID + " does not publish log start offsets."
 }

@@ -8,16 +8,16 @@ import (
 )
 
 const (
-	// defaultCadence is the longest common commit interval, Kafka Connect's, so that no usual sawtooth alerts.
-	defaultCadence = time.Minute
-	// longestCadence keeps the pauses of a nearly idle topic from making every alert hours late.
-	longestCadence = 10 * time.Minute
+	// defaultCommitInterval is the longest common commit interval, Kafka Connect's, so that no usual sawtooth alerts.
+	defaultCommitInterval = time.Minute
+	// longestCommitInterval keeps the pauses of a nearly idle topic from making every alert hours late.
+	longestCommitInterval = 10 * time.Minute
 	// intervalCommits is how many commits an interval spans, so that it holds a low point of the sawtooth.
 	intervalCommits = 3
 	// shortestWindow holds several samples at Prometheus's default scrape interval of a minute.
 	shortestWindow = 5 * time.Minute
-	// growthShare of the input, or fewGrown records, is the least that lag must gain in an interval to be growing.
-	growthShare, fewGrown = 0.01, 10
+	// growthShare of the input, or leastGrowth records, is the least that lag must gain in an interval to be growing.
+	growthShare, leastGrowth = 0.01, 10
 	// defaultPollInterval and defaultSession are those of Java and librdkafka.
 	defaultPollInterval, defaultSession = 5 * time.Minute, 45 * time.Second
 	// deploySpan is how long a rolling deploy may take to replace every member.
@@ -26,35 +26,35 @@ const (
 
 // timing is the spans of time that fit a group's commits.
 type timing struct {
-	// cadence is the time between two commits, as the exporter shows them.
-	cadence time.Duration
+	// commitInterval is the time between two commits, as the exporter shows them.
+	commitInterval time.Duration
 	// interval is the step of a trend, and window the span of a rate and the longest that a record should wait.
 	interval, window time.Duration
 }
 
-func timingOf(cadence time.Duration) timing {
-	interval := (intervalCommits*cadence + time.Minute/2).Truncate(time.Minute) // a cadence is measured a little over its setting
+func timingOf(commitInterval time.Duration) timing {
+	interval := (intervalCommits*commitInterval + time.Minute/2).Truncate(time.Minute) // a commit interval is measured a little over its setting
 	interval = max(time.Minute, interval)
-	return timing{cadence, interval, max(shortestWindow, 2*interval)}
+	return timing{commitInterval, interval, max(shortestWindow, 2*interval)}
 }
 
-// cadence is measured, or else assumed.
-func (p *planner) cadence() time.Duration {
-	if p.habits.Cadence == 0 {
-		p.assume("The group commits at least every %s.", words.Duration(defaultCadence))
-		return defaultCadence
+// commitInterval is measured, or else assumed.
+func (p *planner) commitInterval() time.Duration {
+	if p.profile.Cadence == 0 {
+		p.assume("The group commits at least every %s.", words.Duration(defaultCommitInterval))
+		return defaultCommitInterval
 	}
-	return min(longestCadence, max(time.Second, p.habits.Cadence.Round(time.Second)))
+	return min(longestCommitInterval, max(time.Second, p.profile.Cadence.Round(time.Second)))
 }
 
-func (p *planner) timing() timing { return timingOf(max(p.cadence(), p.exporter.Refresh)) }
+func (p *planner) timing() timing { return timingOf(max(p.commitInterval(), p.exporter.Refresh)) }
 
 // growth is the records that lag must gain in an interval, and why.
 func (p *planner) growth(interval time.Duration) (float64, string) {
-	if records := math.Round(growthShare * p.habits.InputRate * interval.Seconds()); records > fewGrown {
-		return records, "1% of the input of " + words.Rate(p.habits.InputRate)
+	if records := math.Round(growthShare * p.profile.InputRate * interval.Seconds()); records > leastGrowth {
+		return records, "1% of input at " + words.Rate(p.profile.InputRate)
 	}
-	return fewGrown, "the least that counts"
+	return leastGrowth, "a fixed minimum"
 }
 
 // timeouts gives the longest poll interval and the shortest session among the members, or else the defaults.
@@ -74,8 +74,8 @@ func (p *planner) timeouts() (poll, session time.Duration, measured bool) {
 	return poll, session, true
 }
 
-// stormTurn is a span in which a storm loses a member. One of slow batches turns once in each poll interval.
-func stormTurn(poll time.Duration) time.Duration {
+// stormCycle is a span in which a storm loses a member. With slow batches that happens once in each poll interval.
+func stormCycle(poll time.Duration) time.Duration {
 	const longestPoll = time.Hour // some services set it to days, to be rid of it
 	return min(longestPoll, max(poll, defaultPollInterval)).Round(time.Minute) + time.Minute
 }

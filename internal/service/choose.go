@@ -13,8 +13,8 @@ import (
 
 // groupOf is blank where the file does not say.
 func (s *Service) groupOf(c *consumer) string {
-	if made := c.all(clients.GroupID); len(made) > 0 {
-		if v := parseValue(made[0].Value); !made[0].Unknown && v.known {
+	if found := c.all(clients.GroupID); len(found) > 0 {
+		if v := parseValue(found[0].Value); !found[0].Unknown && v.known {
 			return v.text
 		}
 		return ""
@@ -47,27 +47,27 @@ func (s *Service) choose(group string) {
 	}
 	switch {
 	case len(left) == 0:
-		s.warn("There is no diff: %s holds no settings of a %s consumer. They are made somewhere else, or the client is another.", quote.Name(s.source.Path), s.Client.ID)
-	case !slices.ContainsFunc(left[1:], func(c *consumer) bool { return !s.areTwins(left[0], c) }):
-		if s.consumer, s.twins = left[0], left[1:]; len(s.twins) > 0 {
-			s.warn("The file has %s with this group and these settings, and the diff changes each.", words.Count(len(left), "consumer"))
+		s.warn("There is no diff: %s has no consumer settings for the %s client. They are in another file, or the service uses another client.", quote.Name(s.source.Path), s.Client.ID)
+	case !slices.ContainsFunc(left[1:], func(c *consumer) bool { return !s.areAlike(left[0], c) }):
+		if s.consumer, s.alike = left[0], left[1:]; len(s.alike) > 0 {
+			s.warn("The file has %s with this group and the same settings. The diff changes all of them.", words.Count(len(left), "consumer"))
 		}
 		s.noteProfiles(rivals)
 	default:
 		for _, c := range left {
 			s.Candidates = append(s.Candidates, s.describe(c))
 		}
-		s.warn("There is no diff: the file configures several consumers, listed as candidates. Pass the group of one; where they share it and differ, add the snippet to the one that is slow.")
+		s.warn("There is no diff: the file configures several consumers, listed as candidates. Pass the group of the one to tune. If they share a group, add the snippet to the slow one.")
 	}
 }
 
-// areTwins reports whether one plan fits two consumers.
-func (s *Service) areTwins(a, b *consumer) bool {
+// areAlike reports whether one plan fits two consumers.
+func (s *Service) areAlike(a, b *consumer) bool {
 	inForce := func(c *consumer) map[string]string {
 		values := map[string]string{clients.GroupID: s.groupOf(c)}
 		for key := range s.Client.Settings {
-			if made := c.all(key); len(made) > 0 && key != clients.GroupID {
-				values[key] = made[0].Value
+			if found := c.all(key); len(found) > 0 && key != clients.GroupID {
+				values[key] = found[0].Value
 			}
 		}
 		return values
@@ -93,11 +93,11 @@ func (s *Service) noteProfiles(rivals []*consumer) {
 		}
 	}
 	if profile := s.consumer.profile; profile != "" {
-		s.warn("The settings are read as the profile %s has them, which is taken to be the one deployed.", quote.Name(profile))
+		s.warn("The profile %s is assumed to be the one deployed, so its settings are used.", quote.Name(profile))
 	}
 	if len(others) > 0 {
 		const few = 3
-		s.warn("What is overridden for %s is left alone. If such a profile is deployed, its values need the same change.", words.Series(others, few))
+		s.warn("Overrides for %s are not changed. If you deploy such a profile, make the same change there.", words.Series(others, few))
 	}
 }
 

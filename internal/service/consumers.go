@@ -60,8 +60,8 @@ var (
 	// otherStem belongs to a producer, a broker or another system. kafkaStem is a consumer's.
 	otherStem = lazy.Regexp(`producer|admin|zookeeper|outgoing|restore|global\.consumer|group\.(min|max|consumer)\.`)
 	kafkaStem = lazy.Regexp(`kafka|consumer`)
-	// telling keys are made by no other system and no producer.
-	telling = []string{clients.GroupID, clients.MaxPollRecords, clients.MaxPollInterval, clients.Strategy, clients.OffsetReset}
+	// consumerOnly keys are made by no other system and no producer.
+	consumerOnly = []string{clients.GroupID, clients.MaxPollRecords, clients.MaxPollInterval, clients.Strategy, clients.OffsetReset}
 )
 
 // mostConsumers is far more than a person keeps in one file. It bounds the work of comparing them.
@@ -127,7 +127,7 @@ func (c *consumer) certainty() int {
 	named := kafkaStem().MatchString(c.core) || c.core == "" && style != configfile.Environment
 	switch {
 	case c.layout != clients.Bare, slices.ContainsFunc(c.settings, func(s setting) bool {
-		return slices.Contains(telling, s.name.key) && (named || c.core == "" || s.name.key != clients.GroupID)
+		return slices.Contains(consumerOnly, s.name.key) && (named || c.core == "" || s.name.key != clients.GroupID)
 	}):
 		return 2
 	case named && (style != configfile.Code || len(c.settings) > 0):

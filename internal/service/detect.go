@@ -34,7 +34,7 @@ func (s *Service) detect(roots workspace.Roots, hints Hints) {
 		s.Client, s.Evidence = s.fromManifest(listed, live)
 	}
 	if s.Client == nil && live != nil && s.fits(live) {
-		s.Client, s.Evidence = live, "The live members' client ids and subscriptions."
+		s.Client, s.Evidence = live, "Detected from the live members' client ids and subscriptions."
 	}
 	if s.Client == nil {
 		s.assume()
@@ -44,7 +44,7 @@ func (s *Service) detect(roots workspace.Roots, hints Hints) {
 		s.Evidence += fmt.Sprintf(" The version, %s, is from %s.", s.Version, quote.Name(listed[i].manifest))
 	}
 	if live != nil && library(live) != library(s.Client) {
-		s.warn("The live members look like %s, not %s. If they are, these settings are not theirs: pass %s, or another file.", live.ID, s.Client.ID, ref.Client)
+		s.warn("The live members look like %s, not %s. If they are, these settings do not apply to them: pass %s, or another file.", live.ID, s.Client.ID, ref.Client)
 	}
 }
 
@@ -112,7 +112,7 @@ func (s *Service) signs() []sign {
 			if i < 0 {
 				continue
 			}
-			found := sign{client: c, evidence: fmt.Sprintf("Line %d of the file, which only this client reads.", section.Entries[i].Line)}
+			found := sign{client: c, evidence: fmt.Sprintf("Line %d of the file has a key that only this client reads.", section.Entries[i].Line)}
 			if section.Style == configfile.Environment {
 				found.container = section
 			}
@@ -188,7 +188,7 @@ func (s *Service) fromManifest(listed []dependency, live *clients.Client) (*clie
 
 // assume takes the plainest client whose names the file uses.
 func (s *Service) assume() {
-	otherwise := s.to.Sprintf(" Pass %s if it is another.", ref.Client)
+	otherwise := s.to.Sprintf(" Pass %s if that is wrong.", ref.Client)
 	s.Client, s.Assumed, s.Evidence = clients.Named("java"), true, "Assumed, with no evidence."+otherwise
 	switch {
 	case s.source == nil:
@@ -200,7 +200,7 @@ func (s *Service) assume() {
 			}
 		}
 	case strings.EqualFold(path.Ext(s.source.Path), ".properties"):
-		s.Evidence = "Assumed: with no other evidence, a .properties file means java." + otherwise
+		s.Evidence = "Assumed, because it is a .properties file." + otherwise
 	default:
 		s.Doubtful = !slices.ContainsFunc(s.source.parsed.Sections, func(section *configfile.Section) bool { return section.Style == configfile.Properties })
 	}

@@ -103,8 +103,8 @@ func spelledAs(text string, n name, style configfile.Style) bool {
 
 var word = lazy.Regexp(`[A-Z]?[a-z0-9]+|[A-Z]+`)
 
-// inMannerOf spells a name with the case and the separator of a sample.
-func inMannerOf(sample, text string) string {
+// inStyleOf spells a name with the case and the separator of a sample.
+func inStyleOf(sample, text string) string {
 	parts := word().FindAllString(text, -1)
 	for i := range parts {
 		parts[i] = strings.ToLower(parts[i])

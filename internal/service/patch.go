@@ -51,8 +51,8 @@ func (s *Service) shortName(key string) string {
 	layout := clients.Bare
 	if s.consumer != nil {
 		layout = s.consumer.layout
-		if made := s.consumer.all(key); len(made) > 0 && layout != clients.Bare {
-			return made[0].name.text
+		if found := s.consumer.all(key); len(found) > 0 && layout != clients.Bare {
+			return found[0].name.text
 		}
 	} else if len(s.Client.Layouts) > 0 && s.Client.Layouts[0].Stems().MatchString("") && (s.source == nil || s.source.parsed.Language == "") {
 		layout = s.Client.Layouts[0]
@@ -79,14 +79,14 @@ func (p *Patch) Set(key, plain string) bool {
 	return false
 }
 
-func (p *Patch) chosen() []*consumer { return append([]*consumer{p.consumer}, p.twins...) }
+func (p *Patch) chosen() []*consumer { return append([]*consumer{p.consumer}, p.alike...) }
 
 func (p *Patch) set(c *consumer, key, plain string) error {
-	change, made := configfile.Change{}, c.all(key)
+	change, found := configfile.Change{}, c.all(key)
 	var old value
-	if len(made) > 0 && p.mayEdit(c, made[0].in) {
-		change.Section, change.Key = made[0].in.section, made[0].Key
-		if old = parseValue(made[0].Value); !old.known && !made[0].Unknown {
+	if len(found) > 0 && p.mayEdit(c, found[0].in) {
+		change.Section, change.Key = found[0].in.section, found[0].Key
+		if old = parseValue(found[0].Value); !old.known && !found[0].Unknown {
 			return errors.New(takenFrom(old.variable))
 		}
 	} else {
@@ -107,8 +107,8 @@ func (p *Patch) set(c *consumer, key, plain string) error {
 		p.warn("The diff changes the default of the variable %s. Where that variable is set, it overrides the file: set it to %s there.",
 			quote.Text(old.variable), strings.TrimSuffix(change.Value[len(old.head):], old.tail))
 	}
-	if section := c.entries(); len(made) == 0 && section.Style != configfile.Code && p.spellsFreely(c.layout, section.Style, c.stem) {
-		p.warn("%s is new. It works only if the service hands every such key to its client: check that it does.", quote.Name(change.Key))
+	if section := c.entries(); len(found) == 0 && section.Style != configfile.Code && p.spellsFreely(c.layout, section.Style, c.stem) {
+		p.warn("%s is a new key. Check that the service passes it on to its Kafka client.", quote.Name(change.Key))
 	}
 	if caveat := c.layout.Caveat; caveat != "" {
 		p.warn("%s", caveat)
@@ -150,9 +150,9 @@ func (p *Patch) addition(c *consumer, key string) configfile.Change {
 	}
 	switch {
 	case style == configfile.Environment:
-		text = inMannerOf("A_B", text)
+		text = inStyleOf("A_B", text)
 	case p.spellsFreely(home.layout, style, home.stem) && sample != "":
-		text = inMannerOf(sample, text)
+		text = inStyleOf(sample, text)
 	}
 	switch change.Key = home.stem + text; {
 	case home.layout.Flat:
@@ -178,9 +178,9 @@ func (p *Patch) spell(key, plain, old string) (text string, expression bool, err
 	language := p.source.parsed.Language
 	switch {
 	case language == "c#" && dotNetEnums[key] != "":
-		return dotNetEnums[key] + inMannerOf("Aa", plain), true, nil
+		return dotNetEnums[key] + inStyleOf("Aa", plain), true, nil
 	case language != "" && strings.Contains(text, "time.") && !importsTime().MatchString(p.source.parsed.Text):
-		return "", false, errors.New("the file would also have to import time")
+		return "", false, errors.New("the file would also have to import the time package")
 	case language != "":
 		return text, expression, nil
 	case clients.IsTime(key) && hasUnit().MatchString(old):
@@ -191,7 +191,7 @@ func (p *Patch) spell(key, plain, old string) (text string, expression bool, err
 	case clients.IsTime(key):
 		return plain, false, nil
 	case expression:
-		return "", false, errors.New("this client takes it only in code")
+		return "", false, errors.New("this client accepts it only in code")
 	}
 	return text, false, nil
 }
@@ -207,13 +207,13 @@ func (p *Patch) apply(change configfile.Change) error {
 // Remove deletes every entry for a key. It is false if that is left to a person.
 func (p *Patch) Remove(key string) bool {
 	for _, c := range p.chosen() {
-		for _, made := range c.all(key) {
+		for _, found := range c.all(key) {
 			err := errors.New("it is inherited, and other consumers may need it")
-			if p.mayEdit(c, made.in) {
-				err = p.apply(configfile.Change{Section: made.in.section, Key: made.Key, Remove: true})
+			if p.mayEdit(c, found.in) {
+				err = p.apply(configfile.Change{Section: found.in.section, Key: found.Key, Remove: true})
 			}
 			if err != nil {
-				p.warn("There is no diff for %s: %s. Remove it from line %d of %s by hand.", p.Name(key), err, made.Line, quote.Name(made.in.source.Path))
+				p.warn("There is no diff for %s: %s. Remove it from line %d of %s by hand.", p.Name(key), err, found.Line, quote.Name(found.in.source.Path))
 				return false
 			}
 		}
@@ -251,7 +251,7 @@ func (p *Patch) snippetLine(key, plain string) string {
 	}
 	switch isTruth := text == "true" || text == "false"; {
 	case isTruth && slices.Equal(p.Client.Signs.Languages, []string{"python"}):
-		text = inMannerOf("Aa", text)
+		text = inStyleOf("Aa", text)
 	case !isTruth && !expression && literalWord().MatchString(text):
 		text = `"` + text + `"`
 	}

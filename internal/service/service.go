@@ -54,7 +54,7 @@ type Service struct {
 	Assumed           bool
 	// Doubtful is true where the client was assumed for a file that any client could have.
 	Doubtful bool
-	// Values holds the plain value of each setting that is made, by its Java key. It is nil without a file or a consumer in it.
+	// Values holds the plain value of each setting that the file has, by its Java key. It is nil without a file or a consumer in it.
 	Values map[string]string
 	// Candidates lists the consumers in a file that has several, none of which was chosen.
 	Candidates []string
@@ -62,9 +62,9 @@ type Service struct {
 
 	to     ref.Audience
 	source *Source
-	// consumer is the chosen one of consumers, or nil. Its twins have the same group and settings, and get the same changes.
+	// consumer is the chosen one of consumers, or nil. Those alike have the same group and settings, and get the same changes.
 	consumer         *consumer
-	consumers, twins []*consumer
+	consumers, alike []*consumer
 }
 
 // Load works out the client, and reads the settings if there is a source. It fails for a value that the client would refuse.
@@ -81,7 +81,7 @@ func Load(roots workspace.Roots, source *Source, hints Hints) (*Service, error) 
 	if err := s.readValues(); err != nil {
 		return nil, fmt.Errorf("%s: %w", quote.Name(source.Path), err)
 	}
-	s.noteStrays()
+	s.noteIgnoredKeys()
 	s.noteProfileFiles(roots)
 	return s, nil
 }

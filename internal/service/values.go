@@ -53,35 +53,35 @@ func (s *Service) readValues() error {
 		s.Values[clients.GroupID] = group
 	}
 	for _, key := range slices.Concat(slices.Sorted(maps.Keys(s.Client.Settings)), slices.Sorted(maps.Keys(s.Client.Refuses))) {
-		made := s.consumer.all(key)
-		if len(made) == 0 || key == clients.GroupID {
+		found := s.consumer.all(key)
+		if len(found) == 0 || key == clients.GroupID {
 			continue
 		}
-		v := parseValue(made[0].Value)
-		if made[0].Unknown || !v.known || !s.Client.Has(key) {
+		v := parseValue(found[0].Value)
+		if found[0].Unknown || !v.known || !s.Client.Has(key) {
 			s.Values[key] = clients.Unknown
 			continue
 		}
 		var err error
-		if s.Values[key], err = s.plain(made[0], v.text); err != nil {
-			return fmt.Errorf("%s on line %d %w", s.Client.Name(key), made[0].Line, err)
+		if s.Values[key], err = s.plain(found[0], v.text); err != nil {
+			return fmt.Errorf("%s on line %d %w", s.Client.Name(key), found[0].Line, err)
 		}
-		if since := s.consumer.layout.Own[key].Since; made[0].name.own && since != "" && s.Version == "" {
-			s.warn("%s is read from Spring Boot %s on, and no manifest shows the version. An earlier one ignores it, and needs %s.",
-				made[0].name.text, since, s.consumer.layout.New+key)
+		if since := s.consumer.layout.Own[key].Since; found[0].name.own && since != "" && s.Version == "" {
+			s.warn("%s needs Spring Boot %s or later, and no build file shows the version. Earlier versions ignore it, and need %s.",
+				found[0].name.text, since, s.consumer.layout.New+key)
 		}
 	}
 	return nil
 }
 
 // plain turns a value from the client's spelling into that of package clients. Its error never quotes it.
-func (s *Service) plain(made setting, text string) (string, error) {
-	key := made.name.key
+func (s *Service) plain(found setting, text string) (string, error) {
+	key := found.name.key
 	switch {
 	case key == clients.Strategy:
-		return s.assignors(made, text), nil
+		return s.assignors(found, text), nil
 	case s.Client.Settings[key].Default != 0:
-		return s.number(made, text)
+		return s.number(found, text)
 	}
 	for plain, word := range s.Client.Settings[key].Words {
 		if text == word {
@@ -91,19 +91,19 @@ func (s *Service) plain(made setting, text string) (string, error) {
 	return strings.ToLower(text[strings.LastIndex(text, ".")+1:]), nil // .NET's AutoOffsetReset.Latest
 }
 
-func (s *Service) number(made setting, text string) (string, error) {
-	key := made.name.key
+func (s *Service) number(found setting, text string) (string, error) {
+	key := found.name.key
 	if key == clients.MaxPollRecords && text == "-1" && s.Client.Name(key) != key {
 		return text, nil // Confluent's JavaScript client: no limit
 	}
 	n, err := strconv.ParseInt(text, 10, 64)
-	takesUnits := clients.IsTime(key) && (made.name.own || s.Client.GoDurations)
+	takesUnits := clients.IsTime(key) && (found.name.own || s.Client.GoDurations)
 	form := "with no unit, separator, quotes or comment after it"
 	if takesUnits {
 		form = "of milliseconds, or a duration such as 45s"
 		if err != nil {
 			n, err = milliseconds(text)
-		} else if made.in.entries().Style == configfile.Code && s.Client.GoDurations {
+		} else if found.in.entries().Style == configfile.Code && s.Client.GoDurations {
 			return "", fmt.Errorf("is a bare number, which Go reads as nanoseconds; multiply it by time.Millisecond")
 		}
 	}
@@ -137,7 +137,7 @@ var (
 	listSyntax = lazy.Regexp(`^(listof|arraysaslist|collectionssingletonlist|saramabalancestrategy|class\w*)$`)
 )
 
-func (s *Service) assignors(made setting, text string) string {
+func (s *Service) assignors(found setting, text string) string {
 	var names []string
 	for _, word := range assignorWord().FindAllString(text, -1) {
 		own := ownAssignor().FindStringSubmatch(configfile.Fold(word))
@@ -148,8 +148,8 @@ func (s *Service) assignors(made setting, text string) string {
 			if spelled == "" {
 				name = clients.Custom
 			}
-			if names = append(names, name); !made.Expression && s.Client.Assignors.List == "" && word != spelled {
-				s.warn("Line %d names an assignor in a way that the %s client refuses at start-up. It takes %s.", made.Line, s.Client.ID,
+			if names = append(names, name); !found.Expression && s.Client.Assignors.List == "" && word != spelled {
+				s.warn("Line %d has an assignor name that the %s client refuses at start-up. Valid names are %s.", found.Line, s.Client.ID,
 					strings.Join(slices.Sorted(maps.Values(s.Client.Assignors.Names)), ", "))
 			}
 		case !listSyntax().MatchString(configfile.Fold(word)):
@@ -159,14 +159,14 @@ func (s *Service) assignors(made setting, text string) string {
 	return strings.Join(names, ",")
 }
 
-// noteStrays names the keys that look like settings and do nothing.
-func (s *Service) noteStrays() {
+// noteIgnoredKeys names the keys that look like settings and do nothing.
+func (s *Service) noteIgnoredKeys() {
 	const few = 3
 	layout, count := s.consumer.layout, 0
 	for _, layer := range s.consumer.layers {
 		for _, e := range layer.entries().Entries {
-			known := slices.ContainsFunc(layer.settings, func(made setting) bool { return made.Entry == e })
-			if count < few && matches(layout.Strays, dotted(e.Key)) && !known && !layout.Bound().MatchString(configfile.Fold(e.Key)) {
+			known := slices.ContainsFunc(layer.settings, func(found setting) bool { return found.Entry == e })
+			if count < few && matches(layout.Ignored, dotted(e.Key)) && !known && !layout.Bound().MatchString(configfile.Fold(e.Key)) {
 				count++
 				s.warn("Spring Boot silently ignores %s, on line %d. Kafka's own keys belong under %s, with plain milliseconds.",
 					quote.Name(e.Key), e.Line, strings.TrimSuffix(layout.New, "."))

@@ -28,13 +28,13 @@ func TestPastesThatCannotBeCompared(t *testing.T) {
 		text, want, says string
 		lag              int64
 	}{
-		"made anew":                  {table(0, "a 9000000 9000010") + table(2, "a 100 50000"), "UNKNOWN", "fell from 9,000,010 to 50,000", 49900},
-		"made anew, newest first":    {table(2, "a 100 50000") + table(0, "a 9000000 9000010"), "UNKNOWN", "made anew", 49900},
-		"made anew, without times":   {table(noTime, "a 9000000 9000010") + table(noTime, "a 100 50000"), "UNKNOWN", "unless the newest paste was given first", 49900},
-		"made anew to shed the lag":  {table(noTime, "a 8000000 9000000") + table(noTime, "a 100 110"), "UNKNOWN", "made anew", 10},
-		"made anew, and well since":  {table(0, "a 90000 90010") + table(1, "a 100 110") + table(2, "a 900 910"), "OK", "made anew", 10},
+		"recreated":                  {table(0, "a 9000000 9000010") + table(2, "a 100 50000"), "UNKNOWN", "fell from 9,000,010 to 50,000", 49900},
+		"made anew, newest first":    {table(2, "a 100 50000") + table(0, "a 9000000 9000010"), "UNKNOWN", "recreated", 49900},
+		"recreated, without times":   {table(noTime, "a 9000000 9000010") + table(noTime, "a 100 50000"), "UNKNOWN", "unless the newest paste was given first", 49900},
+		"made anew to shed the lag":  {table(noTime, "a 8000000 9000000") + table(noTime, "a 100 110"), "UNKNOWN", "recreated", 10},
+		"made anew, and well since":  {table(0, "a 90000 90010") + table(1, "a 100 110") + table(2, "a 900 910"), "OK", "recreated", 10},
 		"newest first, with times":   {table(2, "a 5000 5010") + table(0, "a 1000 1010"), "OK", "keeps up", 10},
-		"newest first, the same lag": {table(noTime, "a 5000 5010") + table(noTime, "a 1000 1010"), "OK", "order of their end offsets", 10},
+		"newest first, the same lag": {table(noTime, "a 5000 5010") + table(noTime, "a 1000 1010"), "OK", "ordered by log end offset", 10},
 		"two clusters":               {on("prod:9092", table(0, "a 9000 9010")) + on("dr:9092", table(1, "a 100 9020")), "UNKNOWN", "another cluster", 8920},
 		"two clusters in turns":      {on("prod:9092", table(0, "a 0 10")) + on("dr:9092", table(1, "b 5 800")) + on("prod:9092", table(2, "a 900 910")), "OK", "another cluster", 10},
 		"a broker in common":         {on("b1:9092,b2:9092", table(0, "a 9000 9010")) + on("b2:9092", table(1, "a 100 9020")), "WARN offsets-rewound/sure", "", 8920},
@@ -152,8 +152,8 @@ func TestTheToolsErrorIsNamed(t *testing.T) {
 	const failed = "Error: Executing consumer group command failed due to "
 	for text, want := range map[string]string{
 		"org.apache.kafka.common.errors.TimeoutException: Timed out waiting for a node assignment.":            "timed out waiting for a broker",
-		"org.apache.kafka.common.errors.GroupAuthorizationException: Group authorization failed.":              "Describe on the group",
-		"org.apache.kafka.common.errors.SaslAuthenticationException: Authentication failed: canary":            "refused its sign-in",
+		"org.apache.kafka.common.errors.GroupAuthorizationException: Group authorization failed.":              "Describe ACL on the group",
+		"org.apache.kafka.common.errors.SaslAuthenticationException: Authentication failed: canary":            "authentication failed",
 		"Failed to create new KafkaAdminClient\n\tat a.B.c(B.java:1)\nCaused by: No resolvable bootstrap urls": "could be resolved",
 	} {
 		if _, err := observeAll("", failed+text); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "canary") {

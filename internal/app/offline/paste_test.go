@@ -329,7 +329,7 @@ func TestWhatMovementShows(t *testing.T) {
 		"one partition frozen":    {table(untimed, "a 100 9000", "a 8990 9000") + table(untimed, "a 100 9900", "a 9890 9900"), "ERROR partition-stalled/likely", "orders-0"},
 		"partitions read in turn": {table(0, "a 0 90000", "a 0 90000") + table(5, "a 60000 91000", "a 0 91000"), "OK", "draining"},
 		"rewound":                 {table(0, "a 9000 9010") + table(1, "a 100 9500"), "WARN offsets-rewound/sure", "from 9000 to 100"},
-		"made anew":               {table(untimed, "- 9000 9010") + table(untimed, "- 9000 20"), "ERROR commit-past-end/likely no-consumers/likely", "ends at 20"},
+		"recreated":               {table(untimed, "- 9000 9010") + table(untimed, "- 9000 20"), "ERROR commit-past-end/likely no-consumers/likely", "ends at 20"},
 		"unowned":                 {table(0, "a 0 10", "- 0 900") + table(1, "a 900 910", "- 0 1800"), "ERROR unowned-partitions/likely", "orders-1"},
 		"between two rounds":      {table(untimed, "a 0 10", "- 0 900"), "UNKNOWN", "One paste"},
 		"never committed":         {table(0, "a -1 100") + table(3, "a -1 900"), "WARN never-committed/likely", "Lag is unknown"},

@@ -121,7 +121,7 @@ func (f *File) Without(name string) (*File, error) {
 func (f *File) edited(text string) (*File, error) {
 	edited, err := Parse(f.path, f.mark+text)
 	if err != nil {
-		return nil, fmt.Errorf("its layout does not allow the edit, after which %w", err)
+		return nil, fmt.Errorf("it cannot be edited safely: after the edit %w", err)
 	}
 	return edited, nil
 }

@@ -101,7 +101,7 @@ func TestErrorsGiveThePlaceAndQuoteNothing(t *testing.T) {
 		{"a.json", `{"a": "canary`, "JSON at line"},
 		{"a.json", `["canary"]`, "not a JSON object"},
 		{"a.json", `{"mcpServers": ["canary"]}`, "does not map names to servers"},
-		{"a.json", `{"mcpServers": {"canary": {}, "canary": {}}}`, "two servers of one name"},
+		{"a.json", `{"mcpServers": {"canary": {}, "canary": {}}}`, "two servers with the same name"},
 		{"a.json", "\xff\xfe{\x00}\x00", "UTF-8"},
 		{"a.json", strings.Repeat("[", 1e7), "nested"},
 		{"a.toml", "a = " + strings.Repeat("[", 1e7), "TOML at line 1"},

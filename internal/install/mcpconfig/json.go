@@ -59,7 +59,7 @@ func parseJSON(text string) (syntax, error) {
 		return nil, errors.New("its " + jsonServers + " holds a value that is out of range")
 	}
 	if servers, isMap := j.decoded.(map[string]any); isMap && len(servers) < len(membersOf(j.list)) {
-		return nil, errors.New("its " + jsonServers + " has two servers of one name")
+		return nil, errors.New("its " + jsonServers + " has two servers with the same name")
 	}
 	return j, nil
 }

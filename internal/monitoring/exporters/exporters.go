@@ -76,6 +76,15 @@ var All = []Exporter{
 	},
 }
 
+// IDs lists the values of the exporter argument.
+func IDs() []string {
+	ids := make([]string, len(All))
+	for i, e := range All {
+		ids[i] = e.ID
+	}
+	return ids
+}
+
 // Named gives the exporter with this ID, or else the default.
 func Named(id string) Exporter {
 	return All[max(0, slices.IndexFunc(All, func(e Exporter) bool { return e.ID == id }))]

@@ -60,8 +60,8 @@ type Client struct {
 	PollCoversSession bool
 	// ShortSessionBefore is the version that raised the default session timeout from 10 s.
 	ShortSessionBefore string
-	// Pacing says what the settings cannot do for slow work.
-	Pacing string
+	// SlowWork says what the settings cannot do for slow work.
+	SlowWork string
 
 	Assignors Assignors
 	// CommitsItself is true for a framework that turns auto commit off and commits for the application.
@@ -108,7 +108,7 @@ type Assignors struct {
 	Default string
 	// OffersCooperative is true where recent versions list it by default, behind Default.
 	OffersCooperative bool
-	// Since is the first version with a sound cooperative assignor, and Needs that in words.
+	// Since is the first version with a reliable cooperative assignor, and Needs that in words.
 	Since, Needs string
 	// Check is what must be made sure of first. It keeps the first step out of the diff.
 	Check string
@@ -128,6 +128,16 @@ type Signs struct {
 	// BuiltOn is the library that it wraps. With KeepsClientID, the broker cannot tell the two apart.
 	BuiltOn       string
 	KeepsClientID bool
+}
+
+// IDs lists the values of the client argument, in alphabetical order.
+func IDs() []string {
+	ids := make([]string, len(All))
+	for i, c := range All {
+		ids[i] = c.ID
+	}
+	slices.Sort(ids)
+	return ids
 }
 
 // Named is nil for an unknown id.

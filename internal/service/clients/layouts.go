@@ -18,8 +18,8 @@ type Layout struct {
 	Flat bool
 	// Own are the framework's own names for some settings. They rank just below the first prefix, and their times take units.
 	Own map[string]OwnName
-	// Strays matches the keys that look like settings and that the framework ignores, unless Bound matches them too, folded.
-	Strays, Bound lazy.Pattern
+	// Ignored matches the keys that look like settings and that the framework ignores, unless Bound matches them too, folded.
+	Ignored, Bound lazy.Pattern
 	// GroupKey is a further name for the group id. Without one, the group is GroupPrefix and the value of a key that GroupFrom matches.
 	GroupKey    string
 	GroupFrom   lazy.Pattern
@@ -54,7 +54,7 @@ var springBoot = &Layout{
 		AutoCommit:      {Name: "spring.kafka.consumer.enable-auto-commit"},
 		OffsetReset:     {Name: "spring.kafka.consumer.auto-offset-reset"},
 	},
-	Strays: re(`^spring\.kafka\.consumer\.`),
+	Ignored: re(`^spring\.kafka\.consumer\.`),
 	Bound: re(`^springkafkaconsumer(ssl|security|bootstrapservers|clientid$|autocommitinterval$|fetchm(axwait|insize)$|isolationlevel$|(key|value)deserializer$|` +
 		`properties)`),
 	Caveat: "A ConsumerFactory that the code builds itself, or properties on a @KafkaListener, would bypass these keys.",
@@ -95,7 +95,7 @@ var connectWorker = &Layout{
 	Prefixes: []string{"consumer."},
 	New:      "consumer.",
 	Flat:     true,
-	Caveat:   "This is a worker's file, so the change reaches every sink connector. To change one alone, give that connector's config.",
+	Caveat:   "This is a worker's file, so the change reaches every sink connector. To change only one, pass that connector's config instead.",
 }
 
 var channels = &Layout{

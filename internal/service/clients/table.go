@@ -10,8 +10,8 @@ const (
 	// oneDay is librdkafka's longest poll interval.
 	oneDay = 86_400_000
 
-	reviewListeners = "Rebalance listeners will be told only of the partitions that change: review them."
-	noWatchdog      = "This client never leaves a group for slow work. A member is evicted only if it holds up a rebalance, so all records taken at once must be done within the rebalance timeout."
+	reviewListeners = "Review any rebalance listeners: they will get only the partitions that move."
+	noPollInterval  = "This client has no poll interval. A slow member is evicted only if it holds up a rebalance, so each batch must finish within the rebalance timeout."
 )
 
 var jvm = []string{"java", "kotlin", "scala"}
@@ -80,7 +80,7 @@ var connect = like(java, "connect", func(c *Client) {
 var smallrye = like(java, "smallrye", func(c *Client) {
 	c.Settings[RecordAge] = Setting{Name: RecordAge, Default: 60_000}
 	c.CommitsItself, c.Layouts, c.Limits = true, []*Layout{channels}, []string{MaxPollInterval, RecordAge}
-	c.Pacing = "SmallRye keeps polling while it is paused, so slow work shows as a frozen commit and a failed health check once a record is older than " + RecordAge + "."
+	c.SlowWork = "SmallRye keeps polling while it is paused, so slow work shows as a stuck committed offset and a failed health check once a record is older than " + RecordAge + "."
 	c.ShortSessionBefore, c.Assignors.Since = "", "" // its version does not give that of kafka-clients
 	c.Signs.Keys = re(`^(%[^.]+\.)?(mp\.messaging|quarkus)\.`)
 	c.Signs.Dependencies = []string{"smallrye-reactive-messaging-kafka", "quarkus-messaging-kafka", "quarkus-smallrye-reactive-messaging-kafka"}
@@ -98,11 +98,11 @@ var librdkafka = &Client{
 	}(),
 	Refuses: map[string]string{MaxPollRecords: "Up to 2.14 librdkafka refuses to start with it, and later versions apply it to share consumers only."},
 	Limits:  []string{MaxPollInterval}, Reports: MaxPollInterval, ReportFactor: 1, PollCoversSession: true, ShortSessionBefore: "1.7",
-	Pacing: "librdkafka has no batch setting: the code decides how many records it takes between two polls, and all of them must be done within half the poll interval. Taking fewer is better than a longer interval.",
+	SlowWork: "librdkafka has no max.poll.records: your code decides how many records it processes between two polls. Keep that within half the poll interval, preferably by taking fewer records.",
 	Assignors: Assignors{
 		Path: Restart, Default: "range", Since: "1.6", Needs: "librdkafka 1.6",
 		Names: map[string]string{"range": "range", "roundrobin": "roundrobin", Cooperative: Cooperative},
-		Cost:  "Rebalance callbacks must assign and unassign incrementally. With librdkafka 2.12 and Kafka 4, group.protocol=consumer gives the same gain and can be rolled.",
+		Cost:  "Rebalance callbacks must assign and unassign incrementally. With librdkafka 2.12 and Kafka 4, group.protocol=consumer has the same benefit and allows a rolling deploy.",
 	},
 	Signs: Signs{
 		Keys:         re(`(^|\.)(metadata\.broker\.list|queued\.m|enable\.auto\.offset\.store|enable\.partition\.eof|fetch\.wait\.max\.ms|sasl\.mechanisms|ssl\.ca\.location)|^sasl\.username`),
@@ -128,7 +128,7 @@ var confluentJS = like(librdkafka, "confluent-js", func(c *Client) {
 		OffsetReset:     {Name: "kafkaJS.fromBeginning", Words: map[string]string{"earliest": "true", "latest": "false"}},
 		GroupProtocol:   {Name: GroupProtocol},
 	}
-	c.Refuses, c.Pacing, c.ReportFactor, c.ShortSessionBefore, c.Snippet = nil, "", 2, "", "%s: %s,"
+	c.Refuses, c.SlowWork, c.ReportFactor, c.ShortSessionBefore, c.Snippet = nil, "", 2, "", "%s: %s,"
 	c.Assignors.Default, c.Assignors.Since, c.Assignors.List = "roundrobin", "", "[%s]"
 	c.Assignors.Names = map[string]string{
 		"range": "PartitionAssigners.range", "roundrobin": "PartitionAssigners.roundRobin", Cooperative: "PartitionAssigners.cooperativeSticky",
@@ -149,7 +149,7 @@ var franzGo = &Client{
 		Strategy:         {Name: "kgo.Balancers"},
 		AutoCommit:       {Name: "kgo.DisableAutoCommit", Words: map[string]string{"false": ""}},
 	},
-	Limits: []string{RebalanceTimeout}, Reports: RebalanceTimeout, ReportFactor: 1, Pacing: noWatchdog, Snippet: "%s(%s),", GoDurations: true,
+	Limits: []string{RebalanceTimeout}, Reports: RebalanceTimeout, ReportFactor: 1, SlowWork: noPollInterval, Snippet: "%s(%s),", GoDurations: true,
 	Assignors: Assignors{
 		Path: Rolling, Default: Cooperative, List: "%s", Cost: reviewListeners,
 		Names: map[string]string{
@@ -170,7 +170,7 @@ var sarama = &Client{
 		AutoCommit:       {Name: "Consumer.Offsets.AutoCommit.Enable"},
 		OffsetReset:      {Name: "Consumer.Offsets.Initial", Words: map[string]string{"earliest": "sarama.OffsetOldest", "latest": "sarama.OffsetNewest"}},
 	},
-	Limits: []string{RebalanceTimeout}, Reports: RebalanceTimeout, ReportFactor: 1, Pacing: noWatchdog,
+	Limits: []string{RebalanceTimeout}, Reports: RebalanceTimeout, ReportFactor: 1, SlowWork: noPollInterval,
 	Layouts: []*Layout{saramaConfig}, Snippet: "config.%s = %s", GoDurations: true,
 	Assignors: Assignors{
 		Path: Rolling, Default: "range", List: "[]sarama.BalanceStrategy{%s}", Since: "1.61.1", Needs: "sarama 1.61.1", Cost: reviewListeners,
@@ -192,7 +192,7 @@ var kafkaGo = &Client{
 		Heartbeat:        {Name: "HeartbeatInterval", Default: 3000},
 		FetchBytes:       {Name: "MaxBytes", Default: 1_000_000},
 	},
-	Limits: []string{RebalanceTimeout}, Reports: RebalanceTimeout, ReportFactor: 1, Pacing: noWatchdog, Snippet: "%s: %s,", GoDurations: true,
+	Limits: []string{RebalanceTimeout}, Reports: RebalanceTimeout, ReportFactor: 1, SlowWork: noPollInterval, Snippet: "%s: %s,", GoDurations: true,
 	Signs: Signs{Imports: re(`segmentio/kafka-go`), Dependencies: []string{"github.com/segmentio/kafka-go"}, Languages: []string{"go"}},
 }
 
@@ -207,8 +207,8 @@ var kafkaJS = &Client{
 		PartitionBytes:   {Name: "maxBytesPerPartition", Default: 1 << 20},
 	},
 	Limits: []string{SessionTimeout, RebalanceTimeout}, Reports: RebalanceTimeout, ReportFactor: 1, Snippet: "%s: %s,",
-	Pacing: "KafkaJS sends heartbeats only between messages. An eachBatch handler, or one that is slow, must call heartbeat() as it goes; that is better than a longer session timeout, which delays failover.",
-	Signs:  Signs{Imports: re(`["']kafkajs["']`), Dependencies: []string{"kafkajs"}, Languages: []string{"javascript", "typescript"}},
+	SlowWork: "KafkaJS sends heartbeats only between messages. An eachBatch handler, or any slow one, must call heartbeat() as it works. That is better than a longer session timeout, which delays failover.",
+	Signs:    Signs{Imports: re(`["']kafkajs["']`), Dependencies: []string{"kafkajs"}, Languages: []string{"javascript", "typescript"}},
 }
 
 var kafkaPython = &Client{
@@ -240,6 +240,6 @@ var aiokafka = like(kafkaPython, "aiokafka", func(c *Client) {
 	c.Settings[SessionTimeout] = Setting{Name: "session_timeout_ms", Default: 10_000}
 	delete(c.Settings, Strategy)
 	c.Assignors, c.Reports, c.ShortSessionBefore = Assignors{}, "", ""
-	c.Pacing = "aiokafka's heartbeats share the event loop: work that blocks it for longer than session_timeout_ms evicts the member, whatever the poll interval. Await such work in an executor."
+	c.SlowWork = "aiokafka's heartbeats share the event loop: work that blocks it for longer than session_timeout_ms evicts the member, whatever the poll interval. Await such work in an executor."
 	c.Signs.Imports, c.Signs.Dependencies, c.Signs.BuiltOn = re(`(?m)^\s*(from|import) aiokafka\b`), []string{"aiokafka"}, ""
 })

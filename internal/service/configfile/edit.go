@@ -31,7 +31,7 @@ type edit struct {
 	text string
 }
 
-var errNoPlace = errors.New("the file's layout leaves no safe place for it")
+var errNoPlace = errors.New("there is no safe place for it in the file")
 
 // With gives the file after one change. The result is read back, so an edit that would not mean what it should is an error.
 func (f *File) With(c Change) (*File, error) {

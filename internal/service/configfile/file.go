@@ -80,7 +80,7 @@ type Entry struct {
 type span struct{ start, end int }
 
 // ErrFormat is returned for a file whose name shows no format that is read.
-var ErrFormat = errors.New("its name shows none of the formats that are read: .properties, .conf, .yaml, .json, .env, " +
+var ErrFormat = errors.New("its file type is not supported; use .properties, .conf, .yaml, .json, .env, " +
 	"or Java, Kotlin, Scala, Python, JavaScript, TypeScript, Go, C# or Rust source")
 
 var envName = lazy.Regexp(`^\.env($|[.-])|\.env$`)

@@ -28,7 +28,7 @@ type owner struct {
 	variable string
 }
 
-func (f *File) readSource(language lexis) error {
+func (f *File) readSource(language syntax) error {
 	f.Language = language.name
 	s := &source{File: f, closer: map[int]int{}, sections: map[owner]*Section{}, open: map[*Section]bool{}}
 	if err := s.blankLiterals(language); err != nil {

@@ -5,9 +5,9 @@ import (
 	"strings"
 )
 
-// A lexis is how a language writes strings and comments, which is all that must be known of it to match its brackets.
+// A syntax is how a language writes strings and comments, which is all that must be known of it to match its brackets.
 // Chroma's lexers know as much, but add 9 ms to every start and 5 MB to the binary, and read only 0.6 MB/s.
-type lexis struct {
+type syntax struct {
 	name, lineComment string
 	nestedComments    bool
 	// quotings are tried in order.
@@ -34,28 +34,28 @@ var (
 	rawBlock       = quoting{open: `"""`, multiline: true, raw: true}
 	scriptStrings  = []quoting{double, single, {open: "`", multiline: true, splice: "${"}}
 
-	java   = lexis{name: "java", lineComment: "//", quotings: []quoting{textBlock, double, single}}
-	kotlin = lexis{name: "kotlin", lineComment: "//", nestedComments: true, quotings: []quoting{
+	java   = syntax{name: "java", lineComment: "//", quotings: []quoting{textBlock, double, single}}
+	kotlin = syntax{name: "kotlin", lineComment: "//", nestedComments: true, quotings: []quoting{
 		{open: `"""`, multiline: true, raw: true, splice: "${"}, {open: `"`, splice: "${"}, single, {open: "`"},
 	}}
-	scala  = lexis{name: "scala", lineComment: "//", nestedComments: true, quotings: []quoting{rawBlock, {open: `s"""`, multiline: true, raw: true, splice: "${"}, {open: `s"`, splice: "${"}, double, character}}
-	python = lexis{name: "python", lineComment: "#", quotings: []quoting{
+	scala  = syntax{name: "scala", lineComment: "//", nestedComments: true, quotings: []quoting{rawBlock, {open: `s"""`, multiline: true, raw: true, splice: "${"}, {open: `s"`, splice: "${"}, double, character}}
+	python = syntax{name: "python", lineComment: "#", quotings: []quoting{
 		{open: `f"""`, multiline: true}, {open: `f'''`, multiline: true}, textBlock, {open: `'''`, multiline: true}, {open: `f"`, splice: "{"}, {open: `f'`, splice: "{"}, double, single,
 	}}
-	golang = lexis{name: "go", lineComment: "//", quotings: []quoting{double, single, {open: "`", multiline: true, raw: true}}}
-	csharp = lexis{name: "c#", lineComment: "//", quotings: []quoting{
+	golang = syntax{name: "go", lineComment: "//", quotings: []quoting{double, single, {open: "`", multiline: true, raw: true}}}
+	csharp = syntax{name: "c#", lineComment: "//", quotings: []quoting{
 		{open: `@"`, multiline: true, raw: true}, {open: `@$"`, multiline: true, raw: true}, {open: `$"""`, multiline: true, raw: true}, rawBlock, {open: `$"`, splice: "{"}, double, single,
 	}}
-	rust = lexis{name: "rust", lineComment: "//", nestedComments: true, quotings: []quoting{
+	rust = syntax{name: "rust", lineComment: "//", nestedComments: true, quotings: []quoting{
 		{open: `r###"`, close: `"###`, multiline: true, raw: true}, {open: `r##"`, close: `"##`, multiline: true, raw: true}, {open: `r#"`, close: `"#`, multiline: true, raw: true},
 		{open: `r"`, multiline: true, raw: true}, {open: `"`, multiline: true}, character,
 	}}
-	javascript = lexis{name: "javascript", lineComment: "//", quotings: scriptStrings, slashes: true}
-	typescript = lexis{name: "typescript", lineComment: "//", quotings: scriptStrings, slashes: true}
+	javascript = syntax{name: "javascript", lineComment: "//", quotings: scriptStrings, slashes: true}
+	typescript = syntax{name: "typescript", lineComment: "//", quotings: scriptStrings, slashes: true}
 )
 
-// languages maps a file's extension to its lexis.
-var languages = map[string]lexis{
+// languages maps a file's extension to its syntax.
+var languages = map[string]syntax{
 	".java": java, ".kt": kotlin, ".scala": scala, ".py": python, ".go": golang, ".cs": csharp, ".rs": rust,
 	".js": javascript, ".mjs": javascript, ".cjs": javascript, ".ts": typescript, ".mts": typescript,
 }
@@ -64,7 +64,7 @@ var languages = map[string]lexis{
 const unclosed = -1
 
 // blankLiterals fills each string with quotes and each comment with spaces.
-func (s *source) blankLiterals(l lexis) error {
+func (s *source) blankLiterals(l syntax) error {
 	text := strings.ReplaceAll(string(ascii(s.Text)), "\r", " ")
 	code := []byte(text)
 	for at := 0; at < len(text); {
@@ -90,7 +90,7 @@ func (s *source) blankLiterals(l lexis) error {
 	return nil
 }
 
-func (l lexis) commentEnd(text string, at int) int {
+func (l syntax) commentEnd(text string, at int) int {
 	if strings.HasPrefix(text[at:], l.lineComment) {
 		line, _, _ := strings.Cut(text[at:], "\n")
 		return at + len(line)
@@ -110,7 +110,7 @@ func (l lexis) commentEnd(text string, at int) int {
 	return unclosed
 }
 
-func (l lexis) stringEnd(text string, at int) int {
+func (l syntax) stringEnd(text string, at int) int {
 	if l.slashes && text[at] == '/' {
 		return patternEnd(text, at)
 	}
@@ -124,7 +124,7 @@ func (l lexis) stringEnd(text string, at int) int {
 }
 
 // quotedEnd reads on from just after the opening quote.
-func (l lexis) quotedEnd(text string, from int, q quoting) int {
+func (l syntax) quotedEnd(text string, from int, q quoting) int {
 	if q.character && !beginsCharacter(text[from:]) {
 		return 0
 	}
@@ -160,7 +160,7 @@ func beginsCharacter(rest string) bool {
 }
 
 // spliceEnd finds the brace that closes the code within a string.
-func (l lexis) spliceEnd(text string, from int) int {
+func (l syntax) spliceEnd(text string, from int) int {
 	for i, depth := from, 1; i < len(text); i++ {
 		end := 0
 		if l.lineComment == "//" { // in Python's, # asks for a format

@@ -62,7 +62,7 @@ func (s *source) findBranches() {
 		seen, surest := map[string]bool{}, s.surest(section)
 		for _, e := range section.Entries {
 			if seen[e.Key] && s.conditional(e, surest) {
-				e.Elsewhere, e.Unknown = "the code sets it on several paths", true
+				e.Elsewhere, e.Unknown = "the code sets it in several branches", true
 			}
 			seen[e.Key] = true
 		}

@@ -109,7 +109,7 @@ const mostPairs = 10
 func (s *source) add(section *Section, c Change) (edit, error) {
 	name, nested := strings.CutPrefix(c.Key, nestedBlock+".")
 	if s.open[section] {
-		return edit{}, errors.New("the code also takes settings from somewhere else, where this one may be made")
+		return edit{}, errors.New("the code also loads settings from elsewhere, which may include this one")
 	}
 	model := section.model(c)
 	if surest := s.surest(section); model != nil && s.conditional(model, surest) {

@@ -67,9 +67,9 @@ func (d document) syntaxError(err error, text []byte) error {
 		}
 	}
 	if bytes.Contains(text, []byte("{{")) {
-		return fmt.Errorf("it is not valid YAML at or just after line %d; for a Helm template, give the values file", d.firstLine+line)
+		return fmt.Errorf("it is not valid YAML at or near line %d; for a Helm template, give the values file", d.firstLine+line)
 	}
-	return fmt.Errorf("it is not valid YAML at or just after line %d; check the indents, tabs and quotes there", d.firstLine+line)
+	return fmt.Errorf("it is not valid YAML at or near line %d; check the indents, tabs and quotes there", d.firstLine+line)
 }
 
 func (d document) offset(n *yaml.Node) int {
@@ -132,7 +132,7 @@ func (d document) pair(name string, key, value *yaml.Node, asText bool) *Entry {
 		e.whole, e.value = below, span{located.start, max(located.start, below.end)}
 		e.spell = func(c Change) string { return d.quoted(c.Value, "", asText) }
 	default:
-		e.whole, e.Elsewhere, e.Unknown = below, "it is not given as one value here", true
+		e.whole, e.Elsewhere, e.Unknown = below, "it has no single value here", true
 	}
 	return e
 }

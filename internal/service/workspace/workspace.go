@@ -85,7 +85,7 @@ func (roots Roots) find(path string, use func(root, name string) error) error {
 	if outside {
 		return fmt.Errorf("%s is outside the workspace (%s); give a path below it, or add its folder with --workspace", quote.Name(path), where)
 	}
-	return fmt.Errorf("there is no file %s in the workspace (%s); give its path from there", quote.Name(path), where)
+	return fmt.Errorf("there is no file %s in the workspace (%s); give a path relative to that", quote.Name(path), where)
 }
 
 // Beside lists the files in a folder of the root from which f was read. A folder that cannot be listed has none.

@@ -25,33 +25,33 @@ import (
 	"kafkalag/internal/text/quote"
 )
 
-// iam signs in to Amazon MSK. Its two mechanisms carry the same signature, made for the broker's region.
+// iam authenticates to Amazon MSK. Its two mechanisms carry the same signature, made for the broker's region.
 type iam struct {
 	name    string
 	options map[string]string
-	keys    keeper[aws.Credentials]
+	keys    cache[aws.Credentials]
 	sign    func(ctx context.Context, region string, keys aws.Credentials) (sasl.Mechanism, error)
 }
 
-func (c *clientConfig) awsSignature(jaas *clientConfig) signIn {
+func (c *clientConfig) awsSignature(jaas *clientConfig) authentication {
 	return c.iam(jaas, "AWS_MSK_IAM", func(_ context.Context, _ string, keys aws.Credentials) (sasl.Mechanism, error) {
 		auth := mskiam.Auth{AccessKey: keys.AccessKeyID, SecretKey: keys.SecretAccessKey, SessionToken: keys.SessionToken, UserAgent: "kafka-lag"}
 		return auth.AsManagedStreamingIAMMechanism(), nil
 	})
 }
 
-func (c *clientConfig) awsToken(jaas *clientConfig) signIn {
+func (c *clientConfig) awsToken(jaas *clientConfig) authentication {
 	return c.iam(jaas, "OAUTHBEARER", func(ctx context.Context, region string, keys aws.Credentials) (sasl.Mechanism, error) {
 		token, _, err := signer.GenerateAuthTokenFromCredentialsProvider(ctx, region, credentials.StaticCredentialsProvider{Value: keys})
 		return oauth.Auth{Token: token}.AsMechanism(), err
 	})
 }
 
-func (c *clientConfig) iam(jaas *clientConfig, name string, sign func(context.Context, string, aws.Credentials) (sasl.Mechanism, error)) signIn {
-	m := iam{name: name, options: jaas.values, keys: keeperFor[aws.Credentials](c, jaas), sign: sign}
-	return signIn{
+func (c *clientConfig) iam(jaas *clientConfig, name string, sign func(context.Context, string, aws.Credentials) (sasl.Mechanism, error)) authentication {
+	m := iam{name: name, options: jaas.values, keys: cacheFor[aws.Credentials](c, jaas), sign: sign}
+	return authentication{
 		mechanism: m, forget: m.keys.forget,
-		refused: "MSK refused the AWS identity; check that its credentials are current and of the right account, and that its policy allows kafka-cluster:Connect on this cluster",
+		refused: "MSK refused the AWS identity; check that its credentials have not expired and belong to the right account, and that its policy allows kafka-cluster:Connect on this cluster",
 	}
 }
 
@@ -65,12 +65,12 @@ func (m iam) Authenticate(ctx context.Context, address string) (sasl.Session, []
 		region = match[1]
 	}
 	if region == "" {
-		return nil, nil, signInError("the broker's name does not show its AWS region; set AWS_REGION in the server's environment")
+		return nil, nil, credentialsError("the broker's name does not show its AWS region; set AWS_REGION in kafka-lag's environment")
 	}
 	keys, err := m.keys.get(func(ctx context.Context) (aws.Credentials, time.Time, error) {
 		found, err := awsCredentials(ctx, m.options, region)
 		if err != nil {
-			err = signInError(awsFailure(err, ctx.Err() != nil))
+			err = credentialsError(awsFailure(err, ctx.Err() != nil))
 		}
 		return found, found.Expires, err
 	})
@@ -119,10 +119,10 @@ func awsFailure(err error, late bool) string {
 	case is[config.SharedConfigProfileNotExistError](err):
 		return "the AWS profile does not exist; correct awsProfileName in sasl.jaas.config, or AWS_PROFILE"
 	case toSTS && answered:
-		return fmt.Sprintf("AWS STS refused the role (%s); check awsRoleArn, awsRoleExternalId and the role's trust policy, and that your own credentials are current", quote.Text(refusal.ErrorCode()))
+		return fmt.Sprintf("AWS STS refused the role (%s); check awsRoleArn, awsRoleExternalId and the role's trust policy, and that your own credentials have not expired", quote.Text(refusal.ErrorCode()))
 	case toSTS && (late || is[*net.OpError](err)):
 		return "AWS STS cannot be reached; check awsStsRegion, the VPN and HTTPS_PROXY"
 	}
-	return "no current AWS credentials were found; run aws sso login, name a profile as awsProfileName in sasl.jaas.config, " +
-		"or set AWS_PROFILE or the AWS_ACCESS_KEY_ID variables in the server's environment"
+	return "no valid AWS credentials were found; run aws sso login, name a profile as awsProfileName in sasl.jaas.config, " +
+		"or set AWS_PROFILE or the AWS_ACCESS_KEY_ID variables in kafka-lag's environment"
 }

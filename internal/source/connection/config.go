@@ -105,10 +105,10 @@ func expandHome(path string) string {
 func readSmallFile(path string) ([]byte, error) {
 	info, err := os.Stat(path)
 	if err != nil {
-		return nil, errors.New("the file does not exist, or may not be read; give its absolute path")
+		return nil, errors.New("the file does not exist or is not readable; give its absolute path")
 	}
 	if !info.Mode().IsRegular() || info.Size() > workspace.MaxFileSize {
-		return nil, errors.New("it is not a plain file of at most 1 MB")
+		return nil, errors.New("it is not a regular file of at most 1 MB")
 	}
 	data, err := os.ReadFile(path)
 	return data, errors.Unwrap(err)

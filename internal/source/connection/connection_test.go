@@ -102,7 +102,7 @@ func TestFaultySettings(t *testing.T) {
 		{broker + ",Endpoint=sb://x/;SharedAccessKey=canary-", "", "broker address 2 is not HOST:PORT"},
 		{"", file(t, `bootstrap.servers="`+broker+`"`), "with no quotes or comment"},
 		{broker, file(t, sasl, `sasl.jaas.config=M required username="u" password="canary-";`), "sasl.mechanism is not set"},
-		{broker, file(t, sasl, "sasl.mechanism=OAUTHBEARER", "sasl.login.callback.handler.class=com.example.Own"), "a Java callback handler of your own cannot be run"},
+		{broker, file(t, sasl, "sasl.mechanism=OAUTHBEARER", "sasl.login.callback.handler.class=com.example.Own"), "a custom Java callback handler is not supported"},
 		{broker, file(t, sasl, "sasl.mechanism=OAUTHBEARER", "sasl.oauthbearer.token.endpoint.url=https://"+broker), "needs a client id and a secret"},
 		{broker, file(t, sasl, "ssl.keystore.location=canary-"), "ssl.keystore.location: the file does not exist"},
 		{broker, file(t, sasl, "ssl.truststore.certificates=canary-"), "ssl.truststore.certificates holds no certificate"},

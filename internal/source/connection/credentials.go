@@ -13,57 +13,57 @@ import (
 const (
 	// issuerTimeout bounds the wait for a token endpoint, AWS or a KDC. With a dial, it stays within ten seconds.
 	issuerTimeout = 5 * time.Second
-	// keptAtMost lets a change that the config file does not show, such as one to an AWS profile, take effect without a restart.
-	keptAtMost = 10 * time.Minute
-	// keptIfUndated covers the longest call.
-	keptIfUndated = time.Minute
+	// longestCaching lets a change that the config file does not show, such as one to an AWS profile, take effect without a restart.
+	longestCaching = 10 * time.Minute
+	// cachingWithoutExpiry covers the longest call.
+	cachingWithoutExpiry = time.Minute
 )
 
-// A signInError is a failure to get credentials, with its fix. It wraps nothing: an issuer's
+// A credentialsError is a failure to get credentials, with its fix. It wraps nothing: an issuer's
 // own words may repeat a secret, and the client would take a network error for the broker's.
-type signInError string
+type credentialsError string
 
-func (e signInError) Error() string { return string(e) }
+func (e credentialsError) Error() string { return string(e) }
 
 // Every call connects anew, and to many brokers. These let them all share what an issuer gave.
 var (
-	keptCredentials sync.Map
-	fetching        singleflight.Group
+	cachedCredentials sync.Map
+	fetching          singleflight.Group
 )
 
-// A keeper holds the credentials of one set of settings until they are about to expire.
-type keeper[T any] struct{ key string }
+// A cache holds the credentials of one set of settings until they are about to expire.
+type cache[T any] struct{ key string }
 
-func keeperFor[T any](c, jaas *clientConfig) keeper[T] {
+func cacheFor[T any](c, jaas *clientConfig) cache[T] {
 	key := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", c.path, c.values, jaas.values))
-	return keeper[T]{string(key[:])}
+	return cache[T]{string(key[:])}
 }
 
-type kept[T any] struct {
+type cached[T any] struct {
 	credentials T
 	until       time.Time
 }
 
-// get calls fetch if nothing is kept. That gives the time of expiry, or zero if the issuer did not say.
-func (r keeper[T]) get(fetch func(context.Context) (T, time.Time, error)) (T, error) {
+// get calls fetch if nothing is cached. That gives the time of expiry, or zero if the issuer did not say.
+func (r cache[T]) get(fetch func(context.Context) (T, time.Time, error)) (T, error) {
 	shared, err, _ := fetching.Do(r.key, func() (any, error) {
-		if k, found := keptCredentials.Load(r.key); found && time.Now().Before(k.(kept[T]).until) {
+		if k, found := cachedCredentials.Load(r.key); found && time.Now().Before(k.(cached[T]).until) {
 			return k, nil
 		}
 		ctx, cancel := context.WithTimeout(context.Background(), issuerTimeout) // no one call's context, since others may be waiting
 		defer cancel()
 		credentials, expires, err := fetch(ctx)
-		life := keptIfUndated
+		life := cachingWithoutExpiry
 		if !expires.IsZero() {
-			life = min(time.Until(expires)*4/5, keptAtMost) // Java too renews at four fifths
+			life = min(time.Until(expires)*4/5, longestCaching) // Java too renews at four fifths
 		}
-		k := kept[T]{credentials, time.Now().Add(life).Round(0)} // by the wall clock, which runs on while a laptop sleeps
+		k := cached[T]{credentials, time.Now().Add(life).Round(0)} // by the wall clock, which runs on while a laptop sleeps
 		if err == nil {
-			keptCredentials.Store(r.key, k)
+			cachedCredentials.Store(r.key, k)
 		}
 		return k, err
 	})
-	return shared.(kept[T]).credentials, err
+	return shared.(cached[T]).credentials, err
 }
 
-func (r keeper[T]) forget() { keptCredentials.Delete(r.key) }
+func (r cache[T]) forget() { cachedCredentials.Delete(r.key) }

@@ -47,9 +47,9 @@ func (r Route) Dial(ctx context.Context, _, address string) (net.Conn, error) {
 }
 
 // Reach is an error, with its fix, if none of the addresses that a cluster advertises takes a connection.
-// It opens none where a broker that it began with is among them.
+// It opens none where a bootstrap server is among them.
 func (r Route) Reach(ctx context.Context, advertised []string) error {
-	if len(advertised) == 0 || slices.ContainsFunc(advertised, r.beganWith) {
+	if len(advertised) == 0 || slices.ContainsFunc(advertised, r.isBootstrap) {
 		return nil
 	}
 	ctx, cancel := context.WithCancel(ctx)
@@ -73,4 +73,4 @@ func (r Route) Reach(ctx context.Context, advertised []string) error {
 	return r.Explain(err)
 }
 
-func (r Route) beganWith(address string) bool { return slices.Contains(r.Brokers, address) }
+func (r Route) isBootstrap(address string) bool { return slices.Contains(r.Brokers, address) }

@@ -19,17 +19,17 @@ import (
 )
 
 // Explain turns the failure of a first request into its likely cause and fix. After a
-// refusal it drops the kept credentials, so that the next call fetches new ones.
+// refusal it drops the cached credentials, so that the next call fetches new ones.
 func (r Route) Explain(err error) error {
 	brokers := quote.Text(strings.Join(r.Brokers, ","))
-	if failure, found := errors.AsType[signInError](err); found {
-		return fmt.Errorf("cannot sign in to Kafka at %s: %w", brokers, failure)
+	if failure, found := errors.AsType[credentialsError](err); found {
+		return fmt.Errorf("cannot authenticate to Kafka at %s: %w", brokers, failure)
 	}
 	if errors.Is(err, kerr.SaslAuthenticationFailed) {
-		if r.signIn.forget != nil {
-			r.signIn.forget()
+		if r.auth.forget != nil {
+			r.auth.forget()
 		}
-		return fmt.Errorf("cannot sign in to Kafka at %s: %s", brokers, r.signIn.refused)
+		return fmt.Errorf("cannot authenticate to Kafka at %s: %s", brokers, r.auth.refused)
 	}
 	dial, dialing := errors.AsType[*dialError](err)
 	var cause string
@@ -38,7 +38,7 @@ func (r Route) Explain(err error) error {
 		return err
 	case dialing && dial.handshake:
 		cause = r.handshakeFailure(err)
-	case dialing && !r.beganWith(dial.address):
+	case dialing && !r.isBootstrap(dial.address):
 		return fmt.Errorf("the cluster answers at %s, but advertises a broker at %s, which cannot be reached from here; "+
 			"use a listener that is meant for this network, or correct the broker's advertised.listeners (%s)", brokers, quote.Text(dial.address), Reason(err))
 	case dialing:
@@ -52,7 +52,7 @@ func (r Route) Explain(err error) error {
 func dialFailure(err error) string {
 	switch {
 	case errors.Is(err, syscall.ECONNREFUSED) || mentions(err)("actively refused"): // Windows has a number of its own
-		return "nothing listens there; check the port in --bootstrap-server, and that the broker runs"
+		return "nothing listens there; check the port in --bootstrap-server, and that the broker is running"
 	case is[*net.DNSError](err):
 		return "the host name is unknown; check --bootstrap-server and the VPN"
 	}
@@ -63,31 +63,31 @@ func (r Route) handshakeFailure(err error) string {
 	invalid, _ := errors.AsType[x509.CertificateInvalidError](err)
 	switch {
 	case is[x509.UnknownAuthorityError](err):
-		return "the broker's certificate is from an unknown CA; give that CA in ssl.truststore.location or ssl.ca.location"
+		return "the broker's certificate is from an unknown CA; put that CA in ssl.truststore.location or ssl.ca.location"
 	case is[x509.HostnameError](err):
-		return "the broker's certificate is for another name; connect by a name that it lists as an alternative name, or leave ssl.endpoint.identification.algorithm empty"
+		return "the broker's certificate is for another name; connect by one of its subject alternative names, or leave ssl.endpoint.identification.algorithm empty"
 	case invalid.Reason == x509.Expired:
-		return "the broker's certificate has expired, or is not valid yet; renew it, or set this machine's clock right"
+		return "the broker's certificate has expired, or is not valid yet; renew it, or correct this machine's clock"
 	case timedOut(err):
-		return silent
-	case is[tls.RecordHeaderError](err) || hungUp(err):
-		return "this listener does not speak TLS; set security.protocol=" + protocol(false, r.usesSASL()) + " in --command-config, or use the port of the TLS listener"
+		return noAnswer
+	case is[tls.RecordHeaderError](err) || closedByPeer(err):
+		return "this listener does not use TLS; set security.protocol=" + protocol(false, r.usesSASL()) + " in --command-config, or use the port of the TLS listener"
 	case mentions(err)(certificateAlerts...):
 		return r.certificateRefused()
 	}
-	return "the TLS handshake failed; check that the listener offers TLS 1.2 or later, and whether it asks for a client certificate"
+	return "the TLS handshake failed; check that the listener offers TLS 1.2 or later, and whether it requires a client certificate"
 }
 
-const silent = "it accepts the connection and never answers; check that this is a Kafka port, and that the broker, or the proxy before it, is not frozen"
+const noAnswer = "it accepts the connection and never answers; check that this is a Kafka port, and that the broker, or a proxy in front of it, is not frozen"
 
 // certificateAlerts are what a server sends about a client's certificate. In TLS 1.3 they come after the handshake.
 var certificateAlerts = []string{"tls: bad certificate", "tls: certificate required", "tls: unknown certificate", "tls: expired certificate"}
 
 func (r Route) certificateRefused() string {
 	if len(r.tls.Certificates) == 0 {
-		return "this listener asks for a client certificate; give one in ssl.keystore.location, or in ssl.certificate.location and ssl.key.location"
+		return "this listener requires a client certificate; give one in ssl.keystore.location, or in ssl.certificate.location and ssl.key.location"
 	}
-	return "the broker refused the client certificate; give one that is current, and from a CA that the broker trusts"
+	return "the broker refused the client certificate; use one that has not expired, from a CA that the broker trusts"
 }
 
 // requestFailure is for a connection that was made. The library tells the signs of missing TLS and SASL apart only in its text.
@@ -95,26 +95,26 @@ func (r Route) requestFailure(err error) string {
 	says, secure := mentions(err), r.tls != nil
 	switch {
 	case errors.Is(err, kerr.UnsupportedSaslMechanism):
-		return "this listener does not offer " + r.signIn.mechanism.Name() + "; set sasl.mechanism in --command-config to one of its sasl.enabled.mechanisms"
+		return "this listener does not offer " + r.auth.mechanism.Name() + "; set sasl.mechanism in --command-config to one of its sasl.enabled.mechanisms"
 	case errors.Is(err, kerr.IllegalSaslState):
-		return "this listener takes no SASL; set security.protocol=" + protocol(secure, false) + " in --command-config, or use the port of the SASL listener"
+		return "this listener does not use SASL; set security.protocol=" + protocol(secure, false) + " in --command-config, or use the port of the SASL listener"
 	case secure && says(certificateAlerts...):
 		return r.certificateRefused()
 	case !secure && says("tls alert", "is TLS missing"):
-		return "this listener asks for TLS; set security.protocol=" + protocol(true, r.usesSASL()) + " in --command-config"
+		return "this listener requires TLS; set security.protocol=" + protocol(true, r.usesSASL()) + " in --command-config"
 	case !r.usesSASL() && says("is SASL missing"):
-		return "this listener asks for SASL; set security.protocol=" + protocol(secure, true) + " in --command-config, with sasl.mechanism and the credentials"
+		return "this listener requires SASL; set security.protocol=" + protocol(secure, true) + " in --command-config, with sasl.mechanism and the credentials"
 	case says("'HTTP'"):
 		return "this port speaks HTTP, as a REST proxy or a console does; give the port of a Kafka listener"
 	case timedOut(err):
-		return silent
-	case secure && hungUp(err):
-		return "the broker hung up after the TLS handshake; check whether it asks for a client certificate, or for one from another CA"
+		return noAnswer
+	case secure && closedByPeer(err):
+		return "the broker closed the connection after the TLS handshake; check whether it requires a client certificate, or one from another CA"
 	}
-	return "the connection failed; check the address, and that security.protocol and the SASL settings in --command-config are the listener's"
+	return "the connection failed; check the address, and that security.protocol and the SASL settings in --command-config match the listener"
 }
 
-func (r Route) usesSASL() bool { return r.signIn.mechanism != nil }
+func (r Route) usesSASL() bool { return r.auth.mechanism != nil }
 
 func protocol(secure, sasl bool) string {
 	name := "PLAINTEXT"
@@ -131,7 +131,7 @@ func timedOut(err error) bool {
 	return errors.Is(err, os.ErrDeadlineExceeded) || errors.Is(err, context.DeadlineExceeded)
 }
 
-func hungUp(err error) bool { return errors.Is(err, io.EOF) || is[*os.SyscallError](err) }
+func closedByPeer(err error) bool { return errors.Is(err, io.EOF) || is[*os.SyscallError](err) }
 
 func is[E error](err error) bool {
 	_, found := errors.AsType[E](err)

@@ -23,10 +23,10 @@ import (
 // withoutFAST leaves out a negotiation that Java does not make, and that Active Directory fails.
 var withoutFAST = client.DisablePAFXFAST(true)
 
-func (c *clientConfig) kerberos(jaas *clientConfig) (signIn, error) {
+func (c *clientConfig) kerberos(jaas *clientConfig) (authentication, error) {
 	conf, err := readKrb5Conf()
 	if err != nil {
-		return signIn{}, err
+		return authentication{}, err
 	}
 	var user *client.Client
 	path := cmp.Or(jaas.first("keyTab"), c.first("sasl.kerberos.keytab"))
@@ -36,9 +36,9 @@ func (c *clientConfig) kerberos(jaas *clientConfig) (signIn, error) {
 		user, err = fromTicketCache(cmp.Or(jaas.first("ticketCache"), os.Getenv("KRB5CCNAME"), conf.ticketCache), conf)
 	}
 	if err != nil {
-		return signIn{}, err
+		return authentication{}, err
 	}
-	return signIn{
+	return authentication{
 		mechanism: &tickets{user: user, service: cmp.Or(jaas.first("serviceName"), c.first("sasl.kerberos.service.name"), "kafka")},
 		refused:   "the broker refused the Kerberos ticket; check that sasl.kerberos.service.name is the broker's, that its keytab is current and that the clocks agree",
 	}, nil
@@ -65,7 +65,7 @@ func fromKeytab(path, principal string, conf krb5Conf) (*client.Client, error) {
 
 func fromTicketCache(name string, conf krb5Conf) (*client.Client, error) {
 	if kind, _, found := strings.Cut(name, ":"); found && len(kind) > 1 && kind != "FILE" { // one letter is a drive
-		return nil, errors.New("the Kerberos ticket cache is not a file, and only a file can be read; run kinit -c FILE:/path, and set KRB5CCNAME to the same in the server's environment")
+		return nil, errors.New("the Kerberos ticket cache is not a file, and only a file can be read; run kinit -c FILE:/path, and set KRB5CCNAME to the same in kafka-lag's environment")
 	}
 	data, err := readSmallFile(strings.TrimPrefix(name, "FILE:"))
 	cache := new(credentials.CCache)
@@ -74,7 +74,7 @@ func fromTicketCache(name string, conf krb5Conf) (*client.Client, error) {
 			return user, nil
 		}
 	}
-	return nil, errors.New("no Kerberos ticket was found; run kinit, and give the server the same KRB5CCNAME, or name a keytab as keyTab in sasl.jaas.config or in sasl.kerberos.keytab")
+	return nil, errors.New("no Kerberos ticket was found; run kinit, and give kafka-lag the same KRB5CCNAME, or name a keytab as keyTab in sasl.jaas.config or in sasl.kerberos.keytab")
 }
 
 // parses hides the library's errors, which print the keys, and its panic at a file that was cut short.
@@ -94,7 +94,7 @@ type tickets struct {
 	exchanges sync.WaitGroup
 }
 
-const silentKDC = signInError("no KDC answers; check the realm's kdc in krb5.conf, and the VPN")
+const errNoKDC = credentialsError("no KDC answers; check the realm's kdc in krb5.conf, and the VPN")
 
 func (*tickets) Name() string { return "GSSAPI" }
 
@@ -102,7 +102,7 @@ func (t *tickets) Authenticate(ctx context.Context, address string) (sasl.Sessio
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.abandoned {
-		return nil, nil, silentKDC
+		return nil, nil, errNoKDC
 	}
 	var (
 		session sasl.Session
@@ -124,7 +124,7 @@ func (t *tickets) Authenticate(ctx context.Context, address string) (sasl.Sessio
 	case <-ctx.Done():
 	}
 	t.abandoned = true
-	return nil, nil, cmp.Or[error](ctx.Err(), silentKDC)
+	return nil, nil, cmp.Or[error](ctx.Err(), errNoKDC)
 }
 
 // Close ends the library's renewal of the login, which would go on for ever.
@@ -139,16 +139,16 @@ func (t *tickets) Close() {
 }
 
 // failure goes by the text, since the library keeps nothing else of an error's cause.
-func (t *tickets) failure(err error, address string) signInError {
+func (t *tickets) failure(err error, address string) credentialsError {
 	host, _, _ := net.SplitHostPort(address)
 	says := mentions(err)
 	switch {
 	case says("KDC_ERR_S_PRINCIPAL_UNKNOWN"):
-		return signInError(fmt.Sprintf("the KDC knows no such service on the host %s; check sasl.kerberos.service.name, and connect by the host name in the broker's principal", quote.Name(host)))
+		return credentialsError(fmt.Sprintf("the KDC knows no such service on the host %s; check sasl.kerberos.service.name, and connect by the host name in the broker's principal", quote.Name(host)))
 	case says("KDC_ERR_C_PRINCIPAL_UNKNOWN", "KDC_ERR_CLIENT_REVOKED", "KDC_ERR_KEY_EXPIRED"):
 		return "the KDC does not know the principal, or has locked it; check the principal and its realm"
 	case says("KRB_AP_ERR_SKEW", "clock skew"):
-		return "this machine's clock is too far from the KDC's; set it right"
+		return "this machine's clock is too far from the KDC's; correct it"
 	case says("no valid existing session", "KRB_AP_ERR_TKT_EXPIRED"):
 		return "the Kerberos ticket has expired; run kinit again"
 	case says("KDC_ERR_PREAUTH_FAILED", "Decrypting_Error", "matching key not found"):
@@ -156,7 +156,7 @@ func (t *tickets) failure(err error, address string) signInError {
 	case says("no KDCs defined", "any defined KDCs", "SRV", "lookup _kerberos"):
 		return "krb5.conf names no KDC for the realm; add one, or point KRB5_CONFIG at the right file"
 	case says("Networking_Error"):
-		return silentKDC
+		return errNoKDC
 	}
-	return signInError(fmt.Sprintf("Kerberos gave no ticket; try kinit and kvno with the same krb5.conf (%s)", Reason(err)))
+	return credentialsError(fmt.Sprintf("no Kerberos ticket could be obtained; try kinit and kvno with the same krb5.conf (%s)", Reason(err)))
 }

@@ -36,7 +36,7 @@ func readKrb5Conf() (krb5Conf, error) {
 		texts = append(texts, withIncluded(path, map[string]bool{})...)
 	}
 	if len(texts) == 0 {
-		return krb5Conf{}, errors.New("the Kerberos settings were not found; set KRB5_CONFIG in the server's environment to the path of your krb5.conf")
+		return krb5Conf{}, errors.New("the Kerberos settings were not found; set KRB5_CONFIG in kafka-lag's environment to the path of your krb5.conf")
 	}
 	// In Kerberos the first value of a setting counts, and in the library the last. It also keeps only the last file's realms.
 	merged := "[libdefaults]\ndns_lookup_kdc = true\n" // the default of MIT's tools and of Java

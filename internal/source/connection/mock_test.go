@@ -135,8 +135,8 @@ func TestMSK(t *testing.T) {
 			agent(t, forRole, config(asRole+"awsRoleAccessKeyId=person awsRoleSecretAccessKey=canary-secret-person")).Call(t, "list_groups", nil)
 
 			expectRefusal(t, forRole, config(profile), "MSK refused the AWS identity")
-			expectRefusal(t, forPerson, config(""), "no current AWS credentials were found")
-			expectRefusal(t, forPerson, config("awsProfileName=process"), "no current AWS credentials were found")
+			expectRefusal(t, forPerson, config(""), "no valid AWS credentials were found")
+			expectRefusal(t, forPerson, config("awsProfileName=process"), "no valid AWS credentials were found")
 			expectRefusal(t, forPerson, config("awsProfileName=canary-"), "the AWS profile does not exist")
 			expectRefusal(t, forRole, config(asRole+profile+" awsRoleExternalId=canary-wrong"), "AWS STS refused the role (AccessDenied)")
 			t.Setenv("AWS_ENDPOINT_URL", "http://"+closedPort(t))

@@ -21,20 +21,20 @@ import (
 	"kafkalag/internal/text/quote"
 )
 
-// oauth signs in with a token. JAAS options that begin with "oauth." are Strimzi's.
-func (c *clientConfig) oauth(jaas *clientConfig) (signIn, error) {
+// oauth authenticates with a token. JAAS options that begin with "oauth." are Strimzi's.
+func (c *clientConfig) oauth(jaas *clientConfig) (authentication, error) {
 	endpoint, err := url.Parse(cmp.Or(c.first("sasl.oauthbearer.token.endpoint.url"), jaas.first("oauth.token.endpoint.uri")))
 	if err != nil || !slices.Contains([]string{"https", "http", "file"}, endpoint.Scheme) {
-		return signIn{}, errors.New("OAUTHBEARER needs the https:// address of a token endpoint in sasl.oauthbearer.token.endpoint.url; a Java callback handler of your own cannot be run")
+		return authentication{}, errors.New("OAUTHBEARER needs the https:// address of a token endpoint in sasl.oauthbearer.token.endpoint.url; a custom Java callback handler is not supported")
 	}
-	s := signIn{refused: "the broker refused the OAuth token; check that its issuer, audience and scope, and any extensions, are those that the listener expects"}
+	s := authentication{refused: "the broker refused the OAuth token; check that its issuer, audience and scope, and any extensions, are those that the listener expects"}
 	token := func() (string, error) { return c.tokenInFile(cmp.Or(endpoint.Path, endpoint.Opaque)) }
 	if endpoint.Scheme != "file" {
 		client, err := c.oauthClient(jaas, endpoint)
 		if err != nil {
-			return signIn{}, err
+			return authentication{}, err
 		}
-		tokens := keeperFor[string](c, jaas)
+		tokens := cacheFor[string](c, jaas)
 		token, s.forget = func() (string, error) { return tokens.get(client.fetch) }, tokens.forget
 	}
 	extensions := c.extensions(jaas)
@@ -48,7 +48,7 @@ func (c *clientConfig) oauth(jaas *clientConfig) (signIn, error) {
 func (c *clientConfig) tokenInFile(path string) (string, error) {
 	text, err := readText(c.locate(path))
 	if err != nil {
-		return "", signInError("the token file in sasl.oauthbearer.token.endpoint.url: " + err.Error())
+		return "", credentialsError("the token file in sasl.oauthbearer.token.endpoint.url: " + err.Error())
 	}
 	return strings.TrimSpace(string(text)), nil
 }
@@ -128,7 +128,7 @@ func (o *oauthClient) fetch(ctx context.Context) (string, time.Time, error) {
 	client := &http.Client{Transport: o, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	token, err := o.Token(context.WithValue(ctx, oauth2.HTTPClient, client))
 	if err != nil {
-		return "", time.Time{}, signInError(fmt.Sprintf("the token endpoint at %s %s", o.host, tokenFailure(err, ctx.Err() != nil)))
+		return "", time.Time{}, credentialsError(fmt.Sprintf("the token endpoint at %s %s", o.host, tokenFailure(err, ctx.Err() != nil)))
 	}
 	return token.AccessToken, token.Expiry, nil
 }

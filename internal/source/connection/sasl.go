@@ -10,19 +10,19 @@ import (
 	"github.com/twmb/franz-go/pkg/sasl/scram"
 )
 
-// A signIn is a SASL mechanism with its credentials.
-type signIn struct {
+// An authentication is a SASL mechanism with its credentials.
+type authentication struct {
 	mechanism sasl.Mechanism
-	// refused is the cause and the fix when a broker turns the credentials down.
+	// refused is the cause and the fix when a broker refuses the credentials.
 	refused string
-	// forget, if set, drops credentials that were kept from an earlier call.
+	// forget, if set, drops cached credentials.
 	forget func()
 }
 
-func (c *clientConfig) sasl() (signIn, error) {
+func (c *clientConfig) sasl() (authentication, error) {
 	jaas, err := c.jaas()
 	if err != nil {
-		return signIn{}, err
+		return authentication{}, err
 	}
 	switch name := strings.ToUpper(c.first("sasl.mechanism", "sasl.mechanisms")); name {
 	case "PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512":
@@ -36,31 +36,31 @@ func (c *clientConfig) sasl() (signIn, error) {
 		return c.awsSignature(jaas), nil
 	case "": // the default of both Java and librdkafka is Kerberos
 		if cmp.Or(jaas.first("username", "clientId"), c.first("sasl.username", "sasl.oauthbearer.token.endpoint.url")) != "" {
-			return signIn{}, errors.New("sasl.mechanism is not set, which means Kerberos, but the credentials are of another kind; set it to PLAIN, SCRAM-SHA-256, SCRAM-SHA-512 or OAUTHBEARER")
+			return authentication{}, errors.New("sasl.mechanism is not set, which means Kerberos, but the credentials are of another kind; set it to PLAIN, SCRAM-SHA-256, SCRAM-SHA-512 or OAUTHBEARER")
 		}
 		fallthrough
 	case "GSSAPI":
 		return c.kerberos(jaas)
 	}
-	return signIn{}, errors.New("sasl.mechanism must be PLAIN, SCRAM-SHA-256, SCRAM-SHA-512, OAUTHBEARER, AWS_MSK_IAM or GSSAPI, with no quotes or comment after it")
+	return authentication{}, errors.New("sasl.mechanism must be PLAIN, SCRAM-SHA-256, SCRAM-SHA-512, OAUTHBEARER, AWS_MSK_IAM or GSSAPI, with no quotes or comment after it")
 }
 
-func (c *clientConfig) password(mechanism string, jaas *clientConfig) (signIn, error) {
+func (c *clientConfig) password(mechanism string, jaas *clientConfig) (authentication, error) {
 	user, password := cmp.Or(jaas.first("username"), c.first("sasl.username")), cmp.Or(jaas.first("password"), c.first("sasl.password"))
 	if user == "" || password == "" {
-		return signIn{}, errors.New("SASL needs a username and a password, in sasl.jaas.config or in sasl.username and sasl.password; " +
-			`a value that goes on over several lines needs a \ at the end of each`)
+		return authentication{}, errors.New("SASL needs a username and a password, in sasl.jaas.config or in sasl.username and sasl.password; " +
+			`a value that spans several lines needs a \ at the end of each`)
 	}
 	const refused = "the broker refused the username or the password; correct them in --command-config"
 	salted := scram.Auth{User: user, Pass: password, IsToken: strings.EqualFold(jaas.first("tokenauth"), "true")}
-	s := signIn{refused: refused + ", and check that the user was created for " + mechanism}
+	s := authentication{refused: refused + ", and check that the user was created for " + mechanism}
 	switch mechanism {
 	case "SCRAM-SHA-256":
 		s.mechanism = salted.AsSha256Mechanism()
 	case "SCRAM-SHA-512":
 		s.mechanism = salted.AsSha512Mechanism()
 	default:
-		s = signIn{mechanism: plain.Auth{User: user, Pass: password}.AsMechanism(), refused: refused}
+		s = authentication{mechanism: plain.Auth{User: user, Pass: password}.AsMechanism(), refused: refused}
 	}
 	return s, nil
 }

@@ -29,14 +29,14 @@ type Settings struct {
 	Offline bool
 }
 
-// A Route is the brokers to begin with, and how to sign in to them. It serves one client.
+// A Route is the bootstrap servers, and how to authenticate to them. It serves one client.
 type Route struct {
 	Brokers []string
 	Options []kgo.Opt
-	// tls is nil for a connection in the clear.
+	// tls is nil for a plaintext connection.
 	tls *tls.Config
-	// signIn is the zero value without SASL.
-	signIn signIn
+	// auth is the zero value without SASL.
+	auth authentication
 }
 
 // ErrOffline is the answer to whatever needs a connection while Offline is set.
@@ -118,10 +118,10 @@ func (c *clientConfig) route() (r Route, err error) {
 	}
 	r.Options = []kgo.Opt{kgo.Dialer(r.Dial)}
 	if strings.HasPrefix(protocol, "SASL") {
-		if r.signIn, err = c.sasl(); err != nil {
+		if r.auth, err = c.sasl(); err != nil {
 			return r, err
 		}
-		r.Options = append(r.Options, kgo.SASL(r.signIn.mechanism))
+		r.Options = append(r.Options, kgo.SASL(r.auth.mechanism))
 	}
 	return r, nil
 }

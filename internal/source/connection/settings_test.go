@@ -32,7 +32,7 @@ func routeOf(t *testing.T, dir, text string) Route {
 // greeting is the first SASL message. Only mechanisms that ask no issuer may be given.
 func greeting(t *testing.T, r Route) string {
 	t.Helper()
-	_, message, err := r.signIn.mechanism.Authenticate(t.Context(), r.Brokers[0])
+	_, message, err := r.auth.mechanism.Authenticate(t.Context(), r.Brokers[0])
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -97,7 +97,7 @@ func TestHostsThatCannotBeFound(t *testing.T) {
 	}
 }
 
-// Each block of the page must give the sign-in that its service asks for. No connection is opened.
+// Each block of the page must give the authentication that its service asks for. No connection is opened.
 func TestProvidersAsDocumented(t *testing.T) {
 	dir := t.TempDir()
 	certs, err := testcert.Write(dir)
@@ -141,9 +141,9 @@ func describe(t *testing.T, r Route, path string) (text string) {
 	if len(r.tls.Certificates) > 0 {
 		return text + "client certificate"
 	}
-	name := r.signIn.mechanism.Name()
+	name := r.auth.mechanism.Name()
 	text += name
-	if _, isIAM := r.signIn.mechanism.(iam); isIAM {
+	if _, isIAM := r.auth.mechanism.(iam); isIAM {
 		message := greeting(t, r)
 		if token, found := strings.CutPrefix(message, "n,,\x01auth=Bearer "); found {
 			decoded, _ := base64.RawURLEncoding.DecodeString(strings.TrimRight(token, "\x01"))

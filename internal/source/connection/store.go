@@ -30,7 +30,7 @@ type secrets struct {
 	store, key string
 	// setting is where the store's password is given.
 	setting string
-	// trustOnly leaves private keys shut.
+	// trustOnly leaves private keys encrypted.
 	trustOnly bool
 }
 
@@ -41,7 +41,7 @@ func (s secrets) wrongPassword() error {
 	return fmt.Errorf("%s does not open the store; correct it", s.setting)
 }
 
-var errKeyPassword = errors.New("the private key is encrypted, and ssl.key.password does not open it; correct that")
+var errKeyPassword = errors.New("the private key is encrypted, and ssl.key.password does not decrypt it; correct the password")
 
 // readStore goes by the content. The declared type is often wrong, since Java opens a PKCS#12 store as JKS too.
 func readStore(path string, s secrets) (store, error) {
@@ -155,9 +155,9 @@ func parseJKS(data []byte, s secrets) (store, error) {
 		if s.trustOnly {
 			continue
 		}
-		entry, shut := jks.GetPrivateKeyEntry(alias, []byte(s.key))
+		entry, locked := jks.GetPrivateKeyEntry(alias, []byte(s.key))
 		key, unreadable := x509.ParsePKCS8PrivateKey(entry.PrivateKey)
-		if cmp.Or(shut, unreadable) != nil {
+		if cmp.Or(locked, unreadable) != nil {
 			return store{}, errKeyPassword
 		}
 		found.keys = append(found.keys, key)

@@ -83,7 +83,7 @@ func (c *clientConfig) clientCertificates() ([]tls.Certificate, error) {
 	// Java takes a key store with no key, as when one store is named for both uses, for no client certificate.
 	keyless := len(all.keys) == 0 && len(given) == 1 && given[0] == "ssl.keystore.location"
 	if len(pairs) == 0 && len(given) > 0 && !keyless {
-		return nil, fmt.Errorf("no private key with its own certificate is in %s; give the client's key and the certificate that was issued for it", strings.Join(given, " and "))
+		return nil, fmt.Errorf("no private key with a matching certificate is in %s; give the client's key and the certificate that was issued for it", strings.Join(given, " and "))
 	}
 	return pairs, nil
 }

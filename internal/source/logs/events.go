@@ -130,7 +130,7 @@ func (r *Reader) Logs(group string, unnamed bool, now time.Time) *observation.Lo
 		logged, logs.Zoned = append(logged, e), logs.Zoned && e.clock == zonedTime
 	}
 	logs.Quoted = slices.Compact(logs.Quoted)
-	for _, e := range withLostSessions(onceEach(logged)) {
+	for _, e := range withLostSessions(onePerRound(logged)) {
 		logs.Events = append(logs.Events, e.LogEvent)
 	}
 	return logs
@@ -196,22 +196,22 @@ func shiftOf(end time.Time, c clock, now time.Time, live bool) time.Duration {
 	return *best
 }
 
-// onceEach thins out the events without times to those of the commonest phrase and client, so that each is a round of its own.
-func onceEach(all []event) []event {
-	type voice struct {
+// onePerRound thins out the events without times to those of the commonest phrase and client, so that each is a round of its own.
+func onePerRound(all []event) []event {
+	type wording struct {
 		kind   observation.LogKind
 		phrase int
 		client string
 	}
-	count, commonest := map[voice]int{}, map[observation.LogKind]voice{}
+	count, commonest := map[wording]int{}, map[observation.LogKind]wording{}
 	for _, e := range all {
-		if v := (voice{e.Kind, e.phrase, e.client}); e.clock == noClock {
+		if v := (wording{e.Kind, e.phrase, e.client}); e.clock == noClock {
 			if count[v]++; count[v] > count[commonest[e.Kind]] {
 				commonest[e.Kind] = v
 			}
 		}
 	}
 	return slices.DeleteFunc(all, func(e event) bool {
-		return e.clock == noClock && e.Topic == "" && commonest[e.Kind] != voice{e.Kind, e.phrase, e.client}
+		return e.clock == noClock && e.Topic == "" && commonest[e.Kind] != wording{e.Kind, e.phrase, e.client}
 	})
 }

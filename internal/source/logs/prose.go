@@ -17,8 +17,8 @@ var openings = sync.OnceValue(func() (o struct{ sentence, notSentence, source *r
 	return o
 })
 
-// written reports whether a program wrote the line, and not a person who quotes its message. timed is whether it has a time.
-func written(line string, timed bool) bool {
+// isLogLine reports whether a program wrote the line, and not a person who quotes its message. timed is whether it has a time.
+func isLogLine(line string, timed bool) bool {
 	head := line[:min(len(line), 2*headLength)]
 	level := slices.ContainsFunc(levels, func(level string) bool { return strings.Contains(head, level) })
 	if level && timed || strings.Contains(head, `{"`) || strings.Contains(head, "[thrd:") || strings.Contains(head, "KafkaError{") {

@@ -47,8 +47,8 @@ type input struct {
 	// first is the first group that it names, and several is true once it has named another.
 	first   string
 	several bool
-	// loose holds the events that name no group.
-	loose events
+	// ungrouped holds the events that name no group.
+	ungrouped events
 	// aliases gives the group of a Spring listener's thread, or of a static member that was replaced.
 	aliases map[string]string
 	// The time and the thread of the last line that had a time hold for a stack trace below it.
@@ -110,8 +110,8 @@ func (r *Reader) Line(line string) {
 		return
 	}
 	m.At, m.InstanceID = in.at, cmp.Or(m.InstanceID, strings.Clone(prefix.instance))
-	quoted := prefix.client == "" && !written(line, timed)
-	into := &in.loose
+	quoted := prefix.client == "" && !isLogLine(line, timed)
+	into := &in.ungrouped
 	if group != "" {
 		into = r.groups[group]
 	}
@@ -209,10 +209,10 @@ func (r *Reader) EndOfInput() bool {
 	if understood && in.first == "" && r.groups[""] == nil {
 		r.groups[""] = new(events)
 	}
-	if loose := in.loose.all(); in.several {
-		r.Unplaced += len(loose)
+	if ungrouped := in.ungrouped.all(); in.several {
+		r.Unplaced += len(ungrouped)
 	} else if into := r.groups[in.first]; into != nil {
-		for _, e := range loose {
+		for _, e := range ungrouped {
 			into.add(e)
 		}
 	}

@@ -16,16 +16,16 @@ var failures = []struct {
 	signs []string
 	cause string
 }{
-	{[]string{"GroupAuthorizationException", "Not authorized to access group", "Group authorization failed"}, "its user may not describe the group; ask for Describe on the group, or give another user with --command-config"},
-	{[]string{"TopicAuthorizationException", "Not authorized to access topics", "Topic authorization failed"}, "its user may not describe the group's topics; ask for Describe on them"},
-	{[]string{"AuthorizationException"}, "its user lacks a right; ask for Describe on the group and on its topics"},
+	{[]string{"GroupAuthorizationException", "Not authorized to access group", "Group authorization failed"}, "its user lacks the Describe ACL on the group; grant it, or use another user in --command-config"},
+	{[]string{"TopicAuthorizationException", "Not authorized to access topics", "Topic authorization failed"}, "its user lacks the Describe ACL on the group's topics; grant it"},
+	{[]string{"AuthorizationException"}, "its user lacks an ACL; grant Describe on the group and on its topics"},
 	{[]string{"SslAuthenticationException", "SSLHandshakeException", "SSL handshake failed"}, "the TLS handshake failed; check the truststore, the keystore and the broker's name in --command-config"},
-	{[]string{"AuthenticationException", "Authentication failed", "UnsupportedSaslMechanismException"}, "the broker refused its sign-in; check the user, the password and sasl.mechanism in --command-config"},
+	{[]string{"AuthenticationException", "Authentication failed", "UnsupportedSaslMechanismException"}, "authentication failed; check the user, the password and sasl.mechanism in --command-config"},
 	{[]string{"No resolvable bootstrap urls"}, "no name in --bootstrap-server could be resolved; check it, and the DNS of that machine"},
 	{[]string{"CoordinatorNotAvailableException", "CoordinatorLoadInProgressException", "NotCoordinatorException"}, "the group's coordinator is down or still loading; check the brokers and __consumer_offsets, and run it again"},
 	{[]string{"TimeoutException", "Timed out"}, "it timed out waiting for a broker; check its --bootstrap-server, the route to the advertised listeners and that --command-config has the listener's security.protocol, " +
-		"or give it longer with --timeout 60000. If it can describe other groups, this one's coordinator may be down"},
-	{[]string{failed}, "check its --bootstrap-server and --command-config, or give it longer with --timeout 60000. If it can describe other groups, this one's coordinator may be down"},
+		"or allow more time with --timeout 60000. If it can describe other groups, this one's coordinator may be down"},
+	{[]string{failed}, "check its --bootstrap-server and --command-config, or allow more time with --timeout 60000. If it can describe other groups, this one's coordinator may be down"},
 }
 
 // A failure follows the tool's error and the stack trace below it. None of their text is kept.

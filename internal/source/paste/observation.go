@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// keptLooks is over half an hour of a look every ten seconds. Older ones say little of the present.
-	keptLooks = 200
+	// keptSnapshots is over half an hour of a snapshot every ten seconds. Older ones say little of the present.
+	keptSnapshots = 200
 	// fewNames is how many partitions a sentence names.
 	fewNames = 4
 )
@@ -29,44 +29,44 @@ func (r *Reader) Observation(group string, unnamed bool) *observation.Observatio
 		return nil
 	}
 	for _, p := range pieces {
-		p.holed = r.holed[place{p.table, p.run}]
+		p.incomplete = r.incomplete[place{p.table, p.run}]
 	}
-	looks := looksOf(pieces)
-	s := r.seriesOf(looks[max(0, len(looks)-keptLooks):])
-	looks = s.looks
-	o := &observation.Observation{At: looks[len(looks)-1].at}
-	for _, l := range looks {
-		o.Pastes = append(o.Pastes, l.paste())
+	snapshots := snapshotsOf(pieces)
+	series := r.seriesOf(snapshots[max(0, len(snapshots)-keptSnapshots):])
+	snapshots = series.snapshots
+	o := &observation.Observation{At: snapshots[len(snapshots)-1].at}
+	for _, s := range snapshots {
+		o.Pastes = append(o.Pastes, s.paste())
 	}
-	if o.Pastes[0].Apart = s.apart; s.apart != "" {
-		o.Gaps = append(o.Gaps, observation.Gap{Part: observation.PartHistory, Reason: s.apart, Remedy: "Give runs against one cluster, each with its time."})
+	if o.Pastes[0].Apart = series.apart; series.apart != "" {
+		o.Gaps = append(o.Gaps, observation.Gap{Part: observation.PartHistory, Reason: series.apart, Remedy: "Paste runs from one cluster, each with the output of date."})
 	}
-	if s.turned {
+	if series.reordered {
 		o.Gaps = append(o.Gaps, observation.Gap{
 			Part:   observation.PartHistory,
-			Reason: "The pastes have no times, and were put in the order of their end offsets. That is wrong if a topic was made anew between them.",
-			Remedy: "Give each with its time.",
+			Reason: "The pastes have no timestamps, so they were ordered by log end offset. That order is wrong if a topic was recreated between them.",
+			Remedy: "Add the output of date before each.",
 		})
 	}
-	o.Group = groupOf(group, looks)
-	if looks[len(looks)-1].state == "" {
-		o.Gaps = append(o.Gaps, observation.Gap{Part: observation.PartMembers, Reason: "The rows end before they name their owners.", Remedy: "Paste whole lines, or add the output of --members."})
+	o.Group = groupOf(group, snapshots)
+	if snapshots[len(snapshots)-1].state == "" {
+		o.Gaps = append(o.Gaps, observation.Gap{Part: observation.PartMembers, Reason: "The rows are cut off before CONSUMER-ID.", Remedy: "Paste whole lines, or add the output of --members."})
 	}
-	addPartitions(o, looks)
+	addPartitions(o, snapshots)
 	return o
 }
 
-func groupOf(id string, looks []*look) observation.Group {
-	last := looks[len(looks)-1]
+func groupOf(id string, snapshots []*snapshot) observation.Group {
+	last := snapshots[len(snapshots)-1]
 	g := observation.Group{ID: id, State: last.state, ProtocolType: "consumer"}
 	// A paste shows what members own, not what they subscribe to. A topic is read if one of them was ever seen to own a part.
 	read := map[string]bool{}
-	for _, l := range looks {
-		if told := l.tables[state]; told != nil {
-			g.Assignor, g.Coordinator = cmp.Or(told.assignor, g.Assignor), told.coordinator
+	for _, s := range snapshots {
+		if stated := s.tables[state]; stated != nil {
+			g.Assignor, g.Coordinator = cmp.Or(stated.assignor, g.Assignor), stated.coordinator
 		}
-		for id, row := range l.rows() {
-			if before := looks[0].rows()[id].committed; row.owner.ID != "" || before != nil && row.committed != nil && *before != *row.committed {
+		for id, row := range s.rows() {
+			if before := snapshots[0].rows()[id].committed; row.owner.ID != "" || before != nil && row.committed != nil && *before != *row.committed {
 				read[id.Topic] = true
 			}
 		}
@@ -84,26 +84,26 @@ func groupOf(id string, looks []*look) observation.Group {
 	return g
 }
 
-func addPartitions(o *observation.Observation, looks []*look) {
+func addPartitions(o *observation.Observation, snapshots []*snapshot) {
 	gap := func(part observation.Part, remedy, format string, args ...any) {
 		o.Gaps = append(o.Gaps, observation.Gap{Part: part, Reason: fmt.Sprintf(format, args...), Remedy: remedy})
 	}
 	var rows map[observation.PartitionID]offsetRow
 	var absent, unknown, doubtful []observation.PartitionID
-	for _, l := range looks {
-		if l.rows() == nil {
+	for _, s := range snapshots {
+		if s.rows() == nil {
 			continue
 		}
 		absent = absent[:0]
 		for id := range rows {
-			if _, still := l.rows()[id]; !still {
+			if _, still := s.rows()[id]; !still {
 				absent = append(absent, id)
 			}
 		}
-		rows = l.rows()
+		rows = s.rows()
 	}
 	if len(rows) == 0 {
-		gap(observation.PartCommits, "Add the output of --describe without --members or --state. It prints no table for a group that has neither commits nor owners.", "No offsets were pasted.")
+		gap(observation.PartCommits, "Add the output of --describe without --members or --state. It prints no table for a group that has neither committed offsets nor members.", "No offsets were pasted.")
 		return
 	}
 	for _, id := range slices.SortedFunc(maps.Keys(rows), observation.PartitionID.Compare) {
@@ -111,9 +111,9 @@ func addPartitions(o *observation.Observation, looks []*look) {
 		p := observation.Partition{PartitionID: id, Committed: row.committed}
 		switch {
 		case row.end == nil:
-			p.Problem = "the paste shows no end offset"
+			p.Problem = "the paste shows no log end offset"
 		case row.committed == nil && *row.end > 0:
-			p.Problem = "there is no commit, and a paste does not show where the log starts"
+			p.Problem = "there is no committed offset, and a paste does not show the log start offset"
 		default:
 			p.Log = &observation.Log{LastStable: *row.end, End: *row.end}
 		}
@@ -130,16 +130,16 @@ func addPartitions(o *observation.Observation, looks []*look) {
 		o.Partitions = append(o.Partitions, p)
 	}
 	if len(unknown) > 0 {
-		gap(observation.PartLag, "", "There is no commit or no end offset for %s.", names(unknown))
+		gap(observation.PartLag, "", "CURRENT-OFFSET or LOG-END-OFFSET is missing for %s.", names(unknown))
 	}
 	if len(doubtful) > 0 {
-		gap(observation.PartLag, "Paste the rows as they were printed.", "LAG is not LOG-END-OFFSET less CURRENT-OFFSET on %s; the offsets were used.", names(doubtful))
+		gap(observation.PartLag, "Paste the rows as they were printed.", "LAG is not LOG-END-OFFSET minus CURRENT-OFFSET on %s; the offsets were used.", names(doubtful))
 	}
-	if latestRows(looks).holed(offsets) {
-		gap(observation.PartLag, "Paste the whole table, with its numbers as they were printed. To hide a topic's name, give it another of letters and digits.", "Rows of the table were left out, or edited so that they cannot be read.")
+	if latestRows(snapshots).incomplete(offsets) {
+		gap(observation.PartLag, "Paste the whole table, with its numbers as they were printed. To hide a topic's name, replace it with letters and digits.", "Rows of the table were left out, or edited so that they cannot be read.")
 	}
 	if len(absent) > 0 {
-		gap(observation.PartLag, "Paste the whole table. The tool itself leaves out a partition with no owner and no commit.", "Rows are missing, such as that of %s.", names(absent))
+		gap(observation.PartLag, "Paste the whole table. kafka-consumer-groups itself omits a partition with no consumer and no committed offset.", "Rows are missing, for example for %s.", names(absent))
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// maxRows is a hundred looks at ten thousand partitions.
+	// maxRows is a hundred snapshots at ten thousand partitions.
 	maxRows = 1_000_000
 	// maxLine holds a member that lists some thousand partitions.
 	maxLine = 64 << 10
@@ -31,8 +31,8 @@ type Reader struct {
 	missing map[string]bool
 	failure failure
 	rows    int
-	// holed has the tables of which rows are missing or unreadable.
-	holed map[place]bool
+	// incomplete has the tables of which rows are missing or unreadable.
+	incomplete map[place]bool
 
 	table table
 	// sinceRow counts the lines since the table's last, or its header, and lastRow is where that stood.
@@ -42,17 +42,17 @@ type Reader struct {
 	servers string
 	// commanded is the group of the last command line, and noticed that of a warning that no table has followed yet.
 	commanded, noticed string
-	// moments are the lines that give a time. run counts them together with all else that separates two runs of the tool.
-	moments []moment
-	run     int
+	// timestamps are the lines that give a time. run counts them together with all else that separates two runs of the tool.
+	timestamps []timestamp
+	run        int
 }
 
 // A piece is one table or one warning about a group.
 type piece struct {
 	mode       mode
 	table, run int
-	// moments is how many lines with a time came before it.
-	moments int
+	// timestamps is how many lines with a time came before it.
+	timestamps int
 	// state is blank unless the text states it.
 	state       string
 	offsets     map[observation.PartitionID]offsetRow
@@ -61,7 +61,7 @@ type piece struct {
 	assignor    string
 	coordinator *observation.Broker
 	servers     string
-	holed       bool
+	incomplete  bool
 }
 
 var patterns = sync.OnceValue(func() (p struct{ notice, notFound, command, servers, date *regexp.Regexp }) {
@@ -87,10 +87,10 @@ func (r *Reader) Line(line string) (bool, error) {
 			line = line[date[0]:]
 		}
 	}
-	taken := r.header(line) || r.notice(line) || r.row(line) || r.moment(line)
+	taken := r.header(line) || r.notice(line) || r.row(line) || r.timestamp(line)
 	if !taken {
 		r.failure.read(line)
-		r.noteHole(line)
+		r.noteOmission(line)
 	}
 	r.command(line) // a prompt may have run into a row, and the header of watch holds both a command and a time
 	if r.rows > maxRows {
@@ -168,10 +168,10 @@ func (r *Reader) command(line string) {
 	r.run++
 }
 
-func (r *Reader) moment(line string) bool {
-	m, found := momentOf(line)
-	if found && len(r.moments) < maxRows {
-		r.moments = append(r.moments, m)
+func (r *Reader) timestamp(line string) bool {
+	m, found := timestampOf(line)
+	if found && len(r.timestamps) < maxRows {
+		r.timestamps = append(r.timestamps, m)
 		r.run++
 	}
 	return found
@@ -207,7 +207,7 @@ func (r *Reader) row(line string) bool {
 		p := r.pieceFor(group, offsets)
 		// Where grep has removed the headers, only a partition that comes again shows the next run.
 		if _, again := p.offsets[row.id]; again {
-			if t.mode == offsets && holes().figure.MatchString(row.id.Topic) {
+			if t.mode == offsets && omissions().figure.MatchString(row.id.Topic) {
 				return false // several topics are behind one mask
 			}
 			p = r.add(group, offsets)
@@ -236,7 +236,7 @@ func (r *Reader) add(group string, m mode) *piece {
 	if r.pieces == nil {
 		r.pieces = map[string][]*piece{}
 	}
-	p := &piece{mode: m, table: r.table.id, run: r.run, moments: len(r.moments), servers: r.servers}
+	p := &piece{mode: m, table: r.table.id, run: r.run, timestamps: len(r.timestamps), servers: r.servers}
 	if m == offsets {
 		p.offsets = map[observation.PartitionID]offsetRow{}
 	}

@@ -88,7 +88,7 @@ func (s Settings) AddArchive(ctx context.Context, o *observation.Observation, qu
 	case o.Archive == nil:
 		r.gap("Prometheus gave no history", &failure{
 			"no known exporter has series of this group in the last " + words.Duration(slices.Max(r.LookBacks)),
-			"Have it scrape kafka-exporter, KMinion, Burrow, Kafka Lag Exporter or klag, with lag by partition and no filter on this group.",
+			"Have it scrape " + words.Either(exporters.IDs()) + ", with lag by partition and no filter on this group.",
 		})
 	case r.partial.Load():
 		r.gap("The history from Prometheus is incomplete", &failure{"it warned that its answer may be partial", ""})

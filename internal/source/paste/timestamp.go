@@ -8,8 +8,8 @@ import (
 	"time"
 )
 
-// A moment is a line that holds a time and nothing else, as date prints it, or the header of watch.
-type moment struct {
+// A timestamp is a line that holds a time and nothing else, as date prints it, or the header of watch.
+type timestamp struct {
 	at time.Time
 	// dated is false where only the time of day can be read without a guess.
 	dated bool
@@ -17,8 +17,8 @@ type moment struct {
 	zoned bool
 }
 
-// longestMoment leaves room for a row of dashes on either side.
-const longestMoment = 120
+// longestTimestamp leaves room for a row of dashes on either side.
+const longestTimestamp = 120
 
 // datedLayouts are tried after commas are dropped and spaces squeezed.
 var datedLayouts = []string{
@@ -37,71 +37,71 @@ var clocks = sync.OnceValue(func() (c struct{ timeOfDay, tail, epoch, watch *reg
 	return c
 })
 
-// momentOf leaves prompts alone: the time in one is when it was drawn, not when the command ran.
-func momentOf(line string) (moment, bool) {
+// timestampOf leaves prompts alone: the time in one is when it was drawn, not when the command ran.
+func timestampOf(line string) (timestamp, bool) {
 	if line = strings.TrimSpace(line); strings.HasPrefix(line, "Every ") {
 		if match := clocks().watch.FindStringSubmatch(line); match != nil {
 			line = match[1]
 		}
 	}
-	if len(line) > longestMoment || len(line) < len("1:02") {
-		return moment{}, false
+	if len(line) > longestTimestamp || len(line) < len("1:02") {
+		return timestamp{}, false
 	}
 	text := strings.Join(strings.Fields(strings.ReplaceAll(strings.Trim(line, "#=-*>[]()`:/ \t"), ", ", " ")), " ")
 	const mostWords = 7
 	if strings.Count(text, " ") >= mostWords || !strings.Contains(text, ":") && len(text) != len("1700000000") {
-		return moment{}, false
+		return timestamp{}, false
 	}
 	if clocks().epoch.MatchString(text) {
 		seconds, _ := strconv.ParseInt(text, 10, 64)
-		return moment{time.Unix(seconds, 0).UTC(), true, true}, true
+		return timestamp{time.Unix(seconds, 0).UTC(), true, true}, true
 	}
 	clock := clocks().timeOfDay.FindStringSubmatchIndex(text)
 	// What follows the time can only be a zone and a year. In a log, a message would.
 	if clock != nil && !clocks().tail.MatchString(text[clock[1]:]) || clock == nil && strings.Count(text, " ") > 1 {
-		return moment{}, false
+		return timestamp{}, false
 	}
 	for _, layout := range datedLayouts {
 		if at, err := time.ParseInLocation(layout, text, time.UTC); err == nil {
-			return moment{at, true, strings.Contains(layout, "07") || strings.Contains(text, "UTC") || strings.Contains(text, "GMT")}, true
+			return timestamp{at, true, strings.Contains(layout, "07") || strings.Contains(text, "UTC") || strings.Contains(text, "GMT")}, true
 		}
 	}
 	if clock == nil {
-		return moment{}, false
+		return timestamp{}, false
 	}
 	layout := "15:04:05"
 	if clock[2] < 0 {
 		// Without seconds a person typed it, and it may be part of a sentence.
 		if layout = "15:04"; strings.Contains(text[:clock[0]], " ") {
-			return moment{}, false
+			return timestamp{}, false
 		}
 	}
 	if clock[4] >= 0 {
 		layout = "3" + layout[len("15"):] + "PM"
 	}
 	at, err := time.Parse(layout, strings.ReplaceAll(text[clock[0]:clock[1]], " ", ""))
-	return moment{at: at.AddDate(2000, 0, 0)}, err == nil
+	return timestamp{at: at.AddDate(2000, 0, 0)}, err == nil
 }
 
-// timesOf gives each look's time, or nil unless each has one of its own. A loop prints it before the table or after it.
-func (r *Reader) timesOf(looks []*look) []moment {
+// timesOf gives each snapshot's time, or nil unless each has one of its own. A loop prints it before the table or after it.
+func (r *Reader) timesOf(snapshots []*snapshot) []timestamp {
 	for _, side := range []int{-1, 0} {
-		var times []moment
-		var last moment
+		var times []timestamp
+		var last timestamp
 		previous := -1
-		for _, l := range looks {
-			i := l.moments + side
-			if i <= previous || i >= len(r.moments) || previous >= 0 && r.moments[i].dated != last.dated {
+		for _, s := range snapshots {
+			i := s.timestamps + side
+			if i <= previous || i >= len(r.timestamps) || previous >= 0 && r.timestamps[i].dated != last.dated {
 				break
 			}
-			m := r.moments[i]
+			m := r.timestamps[i]
 			// Times of day that run backwards by hours have passed midnight.
 			for previous >= 0 && !m.dated && last.at.Sub(m.at) > 12*time.Hour {
 				m.at = m.at.AddDate(0, 0, 1)
 			}
 			times, previous, last = append(times, m), i, m
 		}
-		if len(times) == len(looks) {
+		if len(times) == len(snapshots) {
 			return times
 		}
 	}

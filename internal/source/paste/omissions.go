@@ -19,15 +19,15 @@ const (
 // A place is one table within one run of the tool.
 type place struct{ table, run int }
 
-var holes = sync.OnceValue(func() (h struct{ elision, figure *regexp.Regexp }) {
+var omissions = sync.OnceValue(func() (h struct{ elision, figure *regexp.Regexp }) {
 	h.elision = regexp.MustCompile(`(?i)^[^\pL\d]*(\.\.|…|⋮)[^\pL\d]*$|\b(\d+|more|other|further|remaining) (rows|lines|partitions|topics|members)\b|\d+ (more|others)\W*$|` +
 		`\b(truncated|snip|snipped|omitted|elided|etc|and so on)\b`)
 	h.figure = regexp.MustCompile(`^([~<>≈]?\d[\d.,_'’]*([kKmMgGbB]|[eE]\+?\d+)?[+…*xX]*|-|[*xX#?.…█]+|<.*>|\[\D*\]|(?i:redacted))$`)
 	return h
 })
 
-// noteHole marks the present table where a line that was not read stands for rows of it: one that was edited, or an ellipsis.
-func (r *Reader) noteHole(line string) {
+// noteOmission marks the present table where a line that was not read stands for rows of it: one that was edited, or an ellipsis.
+func (r *Reader) noteOmission(line string) {
 	near := r.lastRow == place{r.table.id, r.run} && (r.table.mode != none || r.rows > 0) && r.sinceRow <= nearRow
 	if r.table.mode == state || r.table.mode == none && !near && (strings.ContainsAny(line, "[{=") || !strings.Contains(line, "/")) {
 		return // most lines of a log end here
@@ -42,19 +42,19 @@ func (r *Reader) noteHole(line string) {
 	}
 	ofGroup := r.table.mode == offsets && r.pieces[cells[0]] != nil
 	switch {
-	case near && len(cells) <= longestElision && holes().elision.MatchString(strings.Join(cells, " ")):
+	case near && len(cells) <= longestElision && omissions().elision.MatchString(strings.Join(cells, " ")):
 	case r.table.mode == members:
 		return
-	case ofGroup && len(cells) > 2 && holes().figure.MatchString(cells[2]):
+	case ofGroup && len(cells) > 2 && omissions().figure.MatchString(cells[2]):
 	case len(cells) > leastFigures && (near || ofGroup || slices.ContainsFunc(cells[leastFigures:], isSlashHost)) && hasFigures(cells[1:]):
 	default:
 		return
 	}
-	if r.holed == nil {
-		r.holed = map[place]bool{}
+	if r.incomplete == nil {
+		r.incomplete = map[place]bool{}
 	}
 	r.lastRow, r.sinceRow = place{r.table.id, r.run}, 0
-	r.holed[r.lastRow] = true
+	r.incomplete[r.lastRow] = true
 }
 
 func isSlashHost(cell string) bool { return cell[0] == '/' && isHost(cell) }
@@ -63,7 +63,7 @@ func isSlashHost(cell string) bool { return cell[0] == '/' && isHost(cell) }
 func hasFigures(cells []string) bool {
 	run := 0
 	for _, cell := range cells {
-		if run == 0 && strings.Trim(cell, "0123456789") != "" || !holes().figure.MatchString(cell) {
+		if run == 0 && strings.Trim(cell, "0123456789") != "" || !omissions().figure.MatchString(cell) {
 			run = 0
 		} else if run++; run == leastFigures {
 			return true
@@ -73,4 +73,4 @@ func hasFigures(cells []string) bool {
 }
 
 // Illegible reports whether some rows of a table could not be read.
-func (r *Reader) Illegible() bool { return len(r.holed) > 0 }
+func (r *Reader) Illegible() bool { return len(r.incomplete) > 0 }

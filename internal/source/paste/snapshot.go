@@ -8,68 +8,68 @@ import (
 	"kafkalag/internal/observation"
 )
 
-// A look is the pieces that show one state of a group, at most one table of each mode.
-type look struct {
+// A snapshot is the pieces that show one state of a group, at most one table of each mode.
+type snapshot struct {
 	tables map[mode]*piece
 	// state is stated unless inferred is true: the tool warns on standard error, which a pipe or a file loses.
 	state    string
 	inferred bool
-	// moments is that of the table of offsets, if there is one.
-	moments int
-	moment
+	// timestamps is that of the table of offsets, if there is one.
+	timestamps int
+	timestamp
 	// servers is the --bootstrap-server of the command, if that was pasted.
 	servers string
 }
 
-// looksOf joins each warning to its table, and tables of different modes that agree.
-func looksOf(pieces []*piece) []*look {
-	var looks []*look
+// snapshotsOf joins each warning to its table, and tables of different modes that agree.
+func snapshotsOf(pieces []*piece) []*snapshot {
+	var snapshots []*snapshot
 	for i := 0; i < len(pieces); i++ {
-		next := lookOf(pieces[i])
+		next := snapshotOf(pieces[i])
 		if p := pieces[i]; p.mode == warning && i+1 < len(pieces) && pieces[i+1].mode != warning && pieces[i+1].run == p.run {
-			if table := lookOf(pieces[i+1]); next.agrees(table) {
+			if table := snapshotOf(pieces[i+1]); next.agrees(table) {
 				next.take(table)
 				i++
 			}
 		}
-		if n := len(looks); n > 0 && looks[n-1].agrees(next) {
-			looks[n-1].take(next)
+		if n := len(snapshots); n > 0 && snapshots[n-1].agrees(next) {
+			snapshots[n-1].take(next)
 		} else {
-			looks = append(looks, next)
+			snapshots = append(snapshots, next)
 		}
 	}
-	return looks
+	return snapshots
 }
 
-func lookOf(p *piece) *look {
-	l := &look{tables: map[mode]*piece{}, state: p.state, inferred: p.state == "", moments: p.moments, servers: p.servers}
+func snapshotOf(p *piece) *snapshot {
+	s := &snapshot{tables: map[mode]*piece{}, state: p.state, inferred: p.state == "", timestamps: p.timestamps, servers: p.servers}
 	if p.mode != warning {
-		l.tables[p.mode] = p
+		s.tables[p.mode] = p
 	}
 	switch {
 	case p.mode == members && slices.ContainsFunc(p.members, func(m memberRow) bool { return m.partitions == nil || *m.partitions > 0 }):
-		l.state = observation.Stable
+		s.state = observation.Stable
 	case p.mode == members:
-		l.state = rebalancing
-	case p.mode == offsets && l.ownersKnown() && len(l.members()) > 0:
-		l.state = observation.Stable
-	case p.mode == offsets && l.ownersKnown():
-		l.state = observation.Empty
+		s.state = rebalancing
+	case p.mode == offsets && s.ownersKnown() && len(s.members()) > 0:
+		s.state = observation.Stable
+	case p.mode == offsets && s.ownersKnown():
+		s.state = observation.Empty
 	}
-	return l
+	return s
 }
 
-func (l *look) rows() map[observation.PartitionID]offsetRow {
-	if p := l.tables[offsets]; p != nil {
+func (s *snapshot) rows() map[observation.PartitionID]offsetRow {
+	if p := s.tables[offsets]; p != nil {
 		return p.offsets
 	}
 	return nil
 }
 
-func (l *look) holed(m mode) bool { return l.tables[m] != nil && l.tables[m].holed }
+func (s *snapshot) incomplete(m mode) bool { return s.tables[m] != nil && s.tables[m].incomplete }
 
-func (l *look) ownersKnown() bool {
-	for _, row := range l.rows() {
+func (s *snapshot) ownersKnown() bool {
+	for _, row := range s.rows() {
 		if row.cut {
 			return false
 		}
@@ -85,16 +85,16 @@ func phase(state string) string {
 	return rebalancing
 }
 
-func (l *look) agrees(other *look) bool {
+func (s *snapshot) agrees(other *snapshot) bool {
 	for m := range other.tables {
-		if l.tables[m] != nil {
+		if s.tables[m] != nil {
 			return false
 		}
 	}
-	if !sameServers(l.servers, other.servers) {
+	if !sameServers(s.servers, other.servers) {
 		return false
 	}
-	a, b := l, other
+	a, b := s, other
 	if a.inferred {
 		a, b = b, a
 	}
@@ -102,15 +102,15 @@ func (l *look) agrees(other *look) bool {
 	if a.state != "" && b.state != "" && phase(a.state) != phase(b.state) && (!b.inferred || phase(a.state) != rebalancing) {
 		return false
 	}
-	return l.listsOwnersOf(other) && other.listsOwnersOf(l)
+	return s.listsOwnersOf(other) && other.listsOwnersOf(s)
 }
 
-func (l *look) listsOwnersOf(other *look) bool {
-	if l.tables[members] == nil || l.holed(members) {
+func (s *snapshot) listsOwnersOf(other *snapshot) bool {
+	if s.tables[members] == nil || s.incomplete(members) {
 		return true
 	}
 	listed := map[string]bool{"": true}
-	for _, m := range l.tables[members].members {
+	for _, m := range s.tables[members].members {
 		listed[m.ID] = true
 	}
 	for _, row := range other.rows() {
@@ -121,28 +121,28 @@ func (l *look) listsOwnersOf(other *look) bool {
 	return true
 }
 
-func (l *look) take(other *look) {
-	maps.Copy(l.tables, other.tables)
-	l.servers = cmp.Or(l.servers, other.servers)
+func (s *snapshot) take(other *snapshot) {
+	maps.Copy(s.tables, other.tables)
+	s.servers = cmp.Or(s.servers, other.servers)
 	if other.tables[offsets] != nil {
-		l.moments = other.moments
+		s.timestamps = other.timestamps
 	}
-	if other.state != "" && (l.state == "" || l.inferred && (!other.inferred || other.state == rebalancing) || other.tables[state] != nil) {
-		l.state, l.inferred = other.state, other.inferred
+	if other.state != "" && (s.state == "" || s.inferred && (!other.inferred || other.state == rebalancing) || other.tables[state] != nil) {
+		s.state, s.inferred = other.state, other.inferred
 	}
 }
 
-// members gives all that the look shows, by id, with the partitions that its table of offsets gives them.
-func (l *look) members() []memberRow {
+// members gives all that the snapshot shows, by id, with the partitions that its table of offsets gives them.
+func (s *snapshot) members() []memberRow {
 	byID := map[string]memberRow{}
 	for _, m := range []mode{offsets, members} {
-		if p := l.tables[m]; p != nil {
+		if p := s.tables[m]; p != nil {
 			for _, row := range p.members {
 				byID[row.ID] = row
 			}
 		}
 	}
-	rows, known := l.rows(), l.ownersKnown()
+	rows, known := s.rows(), s.ownersKnown()
 	for _, id := range slices.SortedFunc(maps.Keys(rows), observation.PartitionID.Compare) {
 		owner := rows[id].owner
 		if owner.ID == "" || !known {
@@ -162,9 +162,9 @@ func (l *look) members() []memberRow {
 	return slices.SortedFunc(maps.Values(byID), func(a, b memberRow) int { return cmp.Compare(a.ID, b.ID) })
 }
 
-func (l *look) paste() observation.Paste {
-	p := observation.Paste{At: l.at, Zoned: l.zoned && !l.at.IsZero(), State: phase(l.state)}
-	shown, working, shares := l.members(), 0, false
+func (s *snapshot) paste() observation.Paste {
+	p := observation.Paste{At: s.at, Zoned: s.zoned && !s.at.IsZero(), State: phase(s.state)}
+	shown, working, shares := s.members(), 0, false
 	for _, m := range shown {
 		p.Members = append(p.Members, m.ID)
 		if m.partitions != nil && *m.partitions == 0 && len(m.Assigned) == 0 {
@@ -174,18 +174,18 @@ func (l *look) paste() observation.Paste {
 		}
 		shares = shares || slices.ContainsFunc(m.Assigned, func(a observation.Assignment) bool { return len(a.Partitions) > 1 })
 	}
-	switch told := l.tables[state]; {
-	case l.holed(members), l.holed(offsets) && l.tables[members] == nil:
+	switch stated := s.tables[state]; {
+	case s.incomplete(members), s.incomplete(offsets) && s.tables[members] == nil:
 		// The rows that are missing may name more.
-	case l.tables[members] == nil && told != nil && told.count != nil:
-		if p.MemberCount = told.count; working > 0 {
-			p.Idle = max(0, *told.count-working)
+	case s.tables[members] == nil && stated != nil && stated.count != nil:
+		if p.MemberCount = stated.count; working > 0 {
+			p.Idle = max(0, *stated.count-working)
 		}
 	// No assignor leaves a member idle while another has two partitions of its topic.
-	case l.tables[members] != nil, l.state == observation.Empty, l.state == observation.Stable && shares:
+	case s.tables[members] != nil, s.state == observation.Empty, s.state == observation.Stable && shares:
 		p.MemberCount = new(len(shown))
 	}
-	rows, known := l.rows(), l.ownersKnown()
+	rows, known := s.rows(), s.ownersKnown()
 	for _, id := range slices.SortedFunc(maps.Keys(rows), observation.PartitionID.Compare) {
 		row := observation.PastedOffset{PartitionID: id, Committed: rows[id].committed, End: rows[id].end}
 		if known {
@@ -196,16 +196,16 @@ func (l *look) paste() observation.Paste {
 	return p
 }
 
-// precedes reports whether l must be the older, since logs only grow. One that was made anew has left a commit past its end.
-func (l *look) precedes(other *look) bool {
+// precedes reports whether s must be the older, since logs only grow. One that was recreated has left a commit past its end.
+func (s *snapshot) precedes(other *snapshot) bool {
 	grew := false
-	for id, a := range l.rows() {
+	for id, a := range s.rows() {
 		b := other.rows()[id]
 		if a.end == nil || b.end == nil {
 			continue
 		}
-		remade := a.committed != nil && *a.committed > *a.end
-		if *a.end > *b.end || remade {
+		recreated := a.committed != nil && *a.committed > *a.end
+		if *a.end > *b.end || recreated {
 			return false
 		}
 		grew = grew || *a.end < *b.end
