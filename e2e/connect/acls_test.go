@@ -32,7 +32,7 @@ func allow(t *testing.T, user string) {
 	must(t, err)
 }
 
-// A level is a section of the page on rights.
+// A level is a section of the page on ACLs.
 type level struct {
 	title    string
 	commands [][]string
@@ -40,7 +40,7 @@ type level struct {
 
 func levels(t *testing.T) []level {
 	var all []level
-	for _, section := range regexp.MustCompile(`(?m)^### `).Split(read(t, "../../docs/rights.md"), -1)[1:] {
+	for _, section := range regexp.MustCompile(`(?m)^### `).Split(read(t, "../../docs/acls.md"), -1)[1:] {
 		title, body, _ := strings.Cut(strings.ReplaceAll(section, "\\\n", ""), "\n")
 		l := level{title: title}
 		for _, command := range regexp.MustCompile(`(?m)^kafka-acls\.sh (.*)`).FindAllStringSubmatch(body, -1) {
@@ -51,22 +51,22 @@ func levels(t *testing.T) []level {
 	return all
 }
 
-// Each level of the page must add exactly what it promises, to a user who begins with no right.
-func TestRightsAsDocumented(t *testing.T) {
+// Each level of the page must add exactly what it promises, to a user who begins with no ACL.
+func TestACLsAsDocumented(t *testing.T) {
 	const group, topic, user = "billing", "orders", "kafka-lag"
 	promised := map[string][]string{
-		"1. Lag and a diagnosis":  {"lag", "members", "dead letters"},
-		"2. The past":             {"history", "poll interval"},
-		"3. Records":              {"exact age", "top key", "record shape", "producer"},
-		"4. Settings":             {"retention", "session timeout", "quotas"},
-		"5. Transactions by name": {"transactional id"},
+		"1. Lag and a diagnosis": {"lag", "members", "dead letters"},
+		"2. History":             {"history", "poll interval"},
+		"3. Records":             {"exact age", "top key", "record shape", "producer"},
+		"4. Configs":             {"retention", "session timeout", "quotas"},
+		"5. Transactional ids":   {"transactional id"},
 	}
 	addUser(t, user, kafkatest.Password)
 	stageBilling(t, group, topic)
 	a := attempt{broker: kafka.SASL, config: password("SASL_PLAINTEXT", "SCRAM-SHA-512", user, kafkatest.Password)}
 	agent, settings := a.serve(t), connection.Settings{BootstrapServers: a.broker, CommandConfig: write(t, a.config)}
 	if text := agent.Refusal(t, "partition_lag", args{"group": group}); !strings.Contains(text, "Describe") {
-		t.Errorf("with no right, the error should name the first: %s", text)
+		t.Errorf("with no ACL, the error should name the first: %s", text)
 	}
 
 	admin := strings.NewReplacer("$BROKER", kafka.Plain, "admin.properties", write(t, ""))
@@ -107,7 +107,7 @@ func aclTool() string {
 	return "org.apache.kafka.tools.AclCommand"
 }
 
-// stageBilling makes a group in which every right has something to show: a KIP-848 member, a backlog of keyed records, and an open transaction.
+// stageBilling makes a group in which every ACL has something to show: a KIP-848 member, a backlog of keyed records, and an open transaction.
 func stageBilling(t *testing.T, group, topic string) {
 	kafka.CreateTopic(t, topic, 1)
 	kafka.CreateTopic(t, topic+".DLT", 1)
