@@ -13,8 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"kafkalag/internal/analysis/rule"
-	"kafkalag/internal/observation"
+	"kafkalag/internal/app"
 	"kafkalag/internal/source/connection"
 	cluster "kafkalag/internal/source/kafka"
 	"kafkalag/internal/testkit/kafkatest"
@@ -97,11 +96,10 @@ func (s *scene) judge(want truth) {
 }
 
 func (s *scene) save(access string, settings connection.Settings, want truth) {
-	needs := func(o *observation.Observation) observation.Needs { return rule.Diagnose(o).Needs }
-	o, err := cluster.New(settings).Observe(s.Context(), s.name, cluster.Everything(time.Hour), cluster.Inquiry{Needs: needs})
+	t, err := app.Observe(app.Call{Context: s.Context()}, cluster.New(settings), s.name, app.ForDiagnosis())
 	if err == nil {
 		path := filepath.Join("..", "internal", "analysis", "testdata", "quick", s.name+"."+access+".json.gz")
-		err = recording.Recording{Kafka: s.kafka.Version, FullRights: access == "full", Truth: want, Observation: o}.Save(path)
+		err = recording.Recording{Kafka: s.kafka.Version, FullRights: access == "full", Truth: want, Observation: t.Observation}.Save(path)
 	}
 	if err != nil {
 		s.Error(err)

@@ -1,8 +1,6 @@
 package tools
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -63,7 +61,7 @@ func TestOfflinePicksTheWorstGroupAndNamesTheOthers(t *testing.T) {
 	}
 	agent := agentFor(t, Config{})
 	worst := agent.Call(t, "diagnose_offline", arguments{"text": text})
-	if ok(t, worst.Expect("STOP", "no-consumers")); !strings.Contains(worst.Summary, `worst of 302 groups in the input; name another with group: "large" (UNKNOWN)`) {
+	if ok(t, worst.Expect("STOP", "no-consumers")); !strings.Contains(worst.Summary, `worst of 302 groups in the input. Choose another with group: "large" (UNKNOWN)`) {
 		t.Error(worst.Summary)
 	}
 	if named := agent.Call(t, "diagnose_offline", arguments{"text": text, "group": "large"}); *named.TotalLag != 90_000 {
@@ -87,7 +85,7 @@ func TestOfflineRefusals(t *testing.T) {
 		{".", "it is a folder"},
 		{"huge.log", "over the limit of 1 GB"},
 		{[]any{"a", 1}, "must be a list of strings"},
-		{strings.Fields(strings.Repeat(".env ", mostFiles+1)), "at most 200 files"},
+		{strings.Fields(strings.Repeat(".env ", 201)), "at most 200 files"},
 	} {
 		for tool, args := range map[string]arguments{"diagnose_offline": {"paths": c.paths}, "diagnose_group": {"group": "g", "log_paths": c.paths}} {
 			if text := agent.Refusal(t, tool, args); !strings.Contains(text, c.want) {
@@ -95,7 +93,7 @@ func TestOfflineRefusals(t *testing.T) {
 			}
 		}
 	}
-	for want, args := range map[string]arguments{"give text or paths": {"text": " \n"}, `nothing in ".env" was recognised`: {"paths": ".env"}} {
+	for want, args := range map[string]arguments{"there is no input": {"text": " \n"}, `nothing in ".env" was recognised`: {"paths": ".env"}} {
 		if text := agent.Refusal(t, "diagnose_offline", args); !strings.Contains(text, want) {
 			t.Errorf("want %q in %s", want, text)
 		}
@@ -157,20 +155,6 @@ func TestOfflineOpensNoConnection(t *testing.T) {
 	config.Cluster.Offline = false
 	if agentFor(t, config).Refusal(t, "list_groups", nil); len(peers) == 0 {
 		t.Error("without the flag these settings do connect, or this test proves nothing")
-	}
-}
-
-func TestACancelledCallDoesNotWaitForItsAnalysis(t *testing.T) {
-	ctx, cancel := context.WithCancel(t.Context())
-	release := make(chan struct{})
-	defer close(release)
-	err := untilEnded(ctx, func() error {
-		cancel()
-		<-release
-		return nil
-	})
-	if !errors.Is(err, context.Canceled) {
-		t.Error(err)
 	}
 }
 

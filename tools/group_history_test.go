@@ -9,8 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"kafkalag/internal/analysis/model"
-
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"kafkalag/internal/observation"
@@ -44,20 +42,6 @@ func TestPrometheusFailsNothingAndIsAskedOnlyWhereItHelps(t *testing.T) {
 		plain, answer := without.Call(t, tool, args), agent.Call(t, tool, args)
 		if !answer.Skips("prometheus") || plain.Skips("prometheus") || answer.Status != plain.Status {
 			t.Error(answer.Text)
-		}
-	}
-}
-
-func TestWhatWasReadUpToAFirstCommitIsUnknownNotZero(t *testing.T) {
-	now := time.Now()
-	for want, offsets := range map[string][]int64{"from a position that is unknown": {900}, "at least 100 records": {900, 1000}} {
-		p := observation.Partition{Committed: &offsets[len(offsets)-1], Log: &observation.Log{End: 1000}}
-		for i, offset := range offsets {
-			p.Commits = append(p.Commits, observation.Commit{Mark: observation.Mark{At: now.Add(time.Duration(i) * time.Second), Offset: offset}})
-		}
-		c := commitsOf(model.New(&observation.Observation{At: now.Add(time.Minute), Partitions: []observation.Partition{p}, History: observation.History{From: now, Whole: true}}))
-		if !strings.Contains(c.describe(), want) || (c.Records == nil) != (len(offsets) == 1) {
-			t.Errorf("%s:%s", mustJSON(c), c.describe())
 		}
 	}
 }

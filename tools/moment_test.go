@@ -3,17 +3,7 @@ package tools
 import (
 	"strings"
 	"testing"
-	"time"
 )
-
-func TestAtTakesATimeOrADurationAgo(t *testing.T) {
-	now := time.Date(2026, 1, 5, 12, 0, 0, 0, time.UTC)
-	for _, text := range []string{"20m", "1200s", "2026-01-05T11:40:00Z", "2026-01-05T13:40:00+02:00"} {
-		if got, err := (momentArg{text}).moment(now, windowArg{new(0)}); err != nil || !got.Equal(now.Add(-20*time.Minute)) {
-			t.Errorf("%s: %s, %v", text, got, err)
-		}
-	}
-}
 
 func TestABadAtSaysWhatToChange(t *testing.T) {
 	_, agent := fakeCluster(t, 1, "billing")

@@ -36,13 +36,13 @@ func prompts() []server.ServerPrompt {
 			name: "tune_max_poll_interval", title: "Tune Kafka max.poll.interval.ms",
 			description:  "Fit a consumer's batch size and timeouts to its work, as a diff.",
 			withoutGroup: "Take the consumer group from this project's configuration, or ask me.",
-			steps: "Call diagnose_group first, since no timeout cures a crash, a bad record or a slow sink. " +
+			steps: "Call diagnose_group first, since no timeout fixes a crash, a bad record or a slow sink. " +
 				"Then call tune_consumer, with processing_ms_per_record only if it was measured. Show me the diff, its arithmetic, the warnings and the rollout. " +
 				"Once I have deployed it, call verify_fix.",
 		}.overMCP(),
 		prompt{
 			name: "fix_rebalance_storm", title: "Fix Kafka rebalance storm",
-			description:  "Find why a consumer group keeps rebalancing, propose the cure, and verify it.",
+			description:  "Find why a consumer group keeps rebalancing, propose the fix, and verify it.",
 			withoutGroup: "Call list_groups to find the group that keeps rebalancing.",
 			steps: "Call diagnose_group, with log_paths if the consumers' logs are at hand, and go by its evidence: CommitFailedException blames the poll interval whatever the cause. " +
 				"If batches outlast the poll interval, call tune_consumer and show me the diff; otherwise give me the finding's remedies. Add no consumers during a storm. " +

@@ -26,6 +26,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kafkalag"
+	"kafkalag/internal/app"
 	"kafkalag/internal/service/workspace"
 	"kafkalag/internal/source/connection"
 	"kafkalag/internal/testkit/mcptest"
@@ -43,9 +44,9 @@ func ok(t *testing.T, err error) {
 }
 
 func agentFor(t *testing.T, config Config) *mcptest.Agent {
-	box := newToolbox(config)
-	t.Cleanup(box.cluster.Close)
-	c, err := client.NewInProcessClient(box.server(config))
+	a := app.New(config)
+	t.Cleanup(a.Close)
+	c, err := client.NewInProcessClient(serverOf(a, config))
 	ok(t, err)
 	return mcptest.Connect(t, c)
 }
@@ -234,7 +235,7 @@ func TestOddGroupIDsAreEscapedAndCanBePassedBack(t *testing.T) {
 	}
 }
 
-func TestOneLookPutsExpiringRecordsBeforeALargerLag(t *testing.T) {
+func TestOneSnapshotPutsExpiringRecordsBeforeALargerLag(t *testing.T) {
 	fake, agent := fakeCluster(t, 100, "large")
 	ok(t, fake.CreateTopic("brief", 1, map[string]string{"retention.ms": "3600000"}))
 	producer, err := kgo.NewClient(kgo.SeedBrokers(fake.ListenAddrs()...), kgo.DefaultProduceTopic("brief"))
@@ -307,15 +308,5 @@ func TestAWatchReportsProgressAndCanBeCancelled(t *testing.T) {
 	}})
 	if ctx.Err() == nil || err == nil && !reply.IsError {
 		t.Errorf("the first report should have ended the call: %v, %v", reply, err)
-	}
-}
-
-func TestACallThatOutlastsItsDeadlineSaysSo(t *testing.T) {
-	stuck := tool[struct{}, struct{}]{run: func(_ *toolbox, c call, _ struct{}) (*struct{}, error) {
-		<-c.Done()
-		return nil, c.Err()
-	}}
-	if _, err := stuck.runWithin(time.Millisecond, nil, call{Context: t.Context()}, struct{}{}); err == nil || !strings.Contains(err.Error(), "did not answer within") {
-		t.Errorf("got %v", err)
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"golang.org/x/tools/txtar"
 
+	"kafkalag/internal/app"
 	"kafkalag/internal/service/clients"
 	"kafkalag/internal/service/workspace"
 	"kafkalag/internal/testkit/mcptest"
@@ -39,7 +40,7 @@ func (p project) write(t *testing.T, name, content string) {
 	ok(t, os.WriteFile(path, []byte(content), 0o600))
 }
 
-func (p project) tune(t *testing.T, args arguments) (r tuneResult) {
+func (p project) tune(t *testing.T, args arguments) (r app.Tuning) {
 	t.Helper()
 	ok(t, json.Unmarshal([]byte(p.agent.Call(t, "tune_consumer", args).Text), &r))
 	return r
@@ -56,7 +57,7 @@ func applied(content, diff string) (string, error) {
 }
 
 // patch tunes a file, and holds the patched one to needing nothing more. It leaves the file as it was.
-func (p project) patch(t *testing.T, args arguments) (r tuneResult, patched string) {
+func (p project) patch(t *testing.T, args arguments) (r app.Tuning, patched string) {
 	t.Helper()
 	if r = p.tune(t, args); r.Diff == "" {
 		return r, ""
@@ -101,7 +102,7 @@ func TestTuningGoldens(t *testing.T) {
 				var args arguments
 				ok(t, json.Unmarshal([]byte(line), &args))
 				r, patched := p.patch(t, args)
-				fmt.Fprintf(&answers, "> %s%s\n", line, r.digest())
+				fmt.Fprintf(&answers, "> %s%s\n", line, digest(r))
 				for way, save := range savedAs {
 					if r.Diff != "" {
 						p.write(t, r.ConfigPath, save(files[r.ConfigPath]))
@@ -124,10 +125,10 @@ func TestTuningGoldens(t *testing.T) {
 }
 
 // digest gives each warning by its first sentence.
-func (r tuneResult) digest() string {
+func digest(r app.Tuning) string {
 	lines := []string{r.Summary, "client: " + r.Client + ". " + r.ClientEvidence}
 	for _, warning := range r.Warnings {
-		lines = append(lines, "warning: "+firstSentence(warning))
+		lines = append(lines, "warning: "+before(warning, ". "))
 	}
 	for _, candidate := range r.Candidates {
 		lines = append(lines, "candidate: "+candidate)
@@ -143,7 +144,8 @@ func (r tuneResult) digest() string {
 
 func TestEveryClientIsOfferedAndTuned(t *testing.T) {
 	p := newProject(t)
-	offered, _ := schemaOf[tuneArgs]().Properties.Get("client")
+	tune, _ := named("tune_consumer")
+	offered, _ := inputSchema(tune).Properties.Get("client")
 	if len(offered.Enum) != len(clients.All) {
 		t.Errorf("%d clients are offered, and %d known", len(offered.Enum), len(clients.All))
 	}
@@ -216,7 +218,7 @@ func TestAliasesCannotBlowUp(t *testing.T) {
 	}
 	p.write(t, "a.yml", text+"spring.kafka.consumer.max-poll-records: 500\n")
 	began := time.Now()
-	if r := p.tune(t, arguments{"config_path": "a.yml", "processing_ms_per_record": 800}); r.Diff == "" || time.Since(began) > deadline/2 {
+	if r := p.tune(t, arguments{"config_path": "a.yml", "processing_ms_per_record": 800}); r.Diff == "" || time.Since(began) > app.Deadline/2 {
 		t.Errorf("after %s: %+v", time.Since(began), r)
 	}
 }

@@ -11,9 +11,9 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	lru "github.com/hashicorp/golang-lru/v2"
 	"pgregory.net/rapid"
 
+	"kafkalag/internal/app"
 	"kafkalag/internal/service"
 	"kafkalag/internal/service/clients"
 	"kafkalag/internal/service/workspace"
@@ -108,20 +108,20 @@ func TestDiffsKeepTheirPromises(t *testing.T) {
 		t.Run(s.client+" "+s.file, func(t *testing.T) {
 			t.Parallel()
 			dir := t.TempDir()
-			stormBatches, _ := lru.New[string, int](1)
-			box, request := &toolbox{workspace: workspace.Roots{dir}, stormBatches: stormBatches}, call{Context: t.Context()}
+			roots, request := workspace.Roots{dir}, app.Call{Context: t.Context()}
+			a := app.New(Config{Workspace: roots})
 			rapid.Check(t, func(t *rapid.T) {
-				args := tuneArgs{ConfigPath: s.file, Client: s.client, MsPerRecord: rapid.Float64Range(0.001, 800_000).Draw(t, "ms"), CommitsInCode: rapid.Bool().Draw(t, "commits")}
-				tune := func(text string) (*tuneResult, map[string]string) {
+				args := app.TuneArgs{ConfigPath: s.file, Client: app.ClientID(s.client), MsPerRecord: rapid.Float64Range(0.001, 800_000).Draw(t, "ms"), CommitsInCode: rapid.Bool().Draw(t, "commits")}
+				tune := func(text string) (*app.Tuning, map[string]string) {
 					if err := os.WriteFile(filepath.Join(dir, s.file), []byte(text), 0o600); err != nil {
 						t.Fatal(err)
 					}
-					r, err := box.tuneConsumer(request, args)
+					r, err := a.Tune(request, args)
 					if err != nil {
 						t.Fatalf("%v\n%s", err, text)
 					}
-					source, _ := service.Open(box.workspace, s.file)
-					loaded, _ := service.Load(box.workspace, source, service.Hints{Client: s.client})
+					source, _ := service.Open(roots, s.file)
+					loaded, _ := service.Load(roots, source, service.Hints{Client: s.client})
 					delete(loaded.Values, clients.GroupID)
 					return r, loaded.Values
 				}

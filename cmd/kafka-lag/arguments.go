@@ -8,54 +8,64 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
+	"kafkalag/internal/app"
 	"kafkalag/internal/render/terminal"
 	"kafkalag/internal/service/workspace"
 	"kafkalag/internal/text/quote"
-	"kafkalag/tools"
+	"kafkalag/internal/text/ref"
+	"kafkalag/internal/text/words"
 )
 
-// An option is a flag that is passed to the tool as the argument of the same name, with underscores for its dashes.
-type option struct {
-	name, usage string
-	kind        optionKind
+// addFlag takes a number as text, since the job checks it.
+func addFlag(cmd *cobra.Command, arg app.Argument) {
+	usage := arg.Help
+	switch {
+	case len(arg.Choices) > 0:
+		usage += " One of " + words.Either(arg.Choices) + "."
+	case arg.Name == ref.WindowSeconds:
+		usage += " From " + arg.Range() + "."
+	case arg.Type == app.List:
+		usage += " Can be repeated; - is standard input."
+	}
+	switch flags := cmd.Flags(); arg.Type {
+	case app.Boolean:
+		flags.Bool(arg.Name.Flag(), false, usage)
+	default:
+		flags.Var(&flagValue{Argument: arg}, arg.Name.Flag(), usage)
+	}
 }
 
-type optionKind int
+// A flagValue holds each value that a flag was given.
+type flagValue struct {
+	app.Argument
+	values []string
+}
 
-const (
-	text       optionKind = iota // numbers too: the tool checks them
-	truth                        // takes no value
-	inputFile                    // is read wherever it is
-	inputFiles                   // the same, and also takes the operands that follow the group
-)
+func (v *flagValue) Type() string { return v.Value }
 
-func (o option) argument() string { return strings.ReplaceAll(o.name, "-", "_") }
+func (v *flagValue) String() string { return strings.Join(v.values, ",") }
 
-func (o option) addFlag(cmd *cobra.Command) {
-	switch o.kind {
-	case truth:
-		cmd.Flags().Bool(o.name, false, o.usage)
-	case inputFiles:
-		cmd.Flags().StringArray(o.name, nil, o.usage)
-	case text, inputFile:
-		cmd.Flags().String(o.name, "", o.usage)
+func (v *flagValue) Set(value string) error {
+	if v.Argument.Type != app.List {
+		v.values = nil
 	}
+	v.values = append(v.values, value)
+	return nil
 }
 
 // operand is the name of the flag that the first operand stands for.
 func (c toolCommand) operand() string {
-	return strings.ToLower(strings.Trim(strings.Fields(c.use)[1], "[]"))
+	return strings.ToLower(strings.Trim(strings.Fields(c.Operands)[0], "[]"))
 }
 
-func (c toolCommand) needsGroup() bool { return strings.Fields(c.use)[1] == "GROUP" }
+func (c toolCommand) needsGroup() bool { return strings.HasPrefix(c.Operands, "GROUP") }
 
-// files is the name of the flag that takes files, if there is one.
+// files is the name of the flag that takes the operands after the group, if there is one.
 func (c toolCommand) files() string {
-	for _, o := range c.options {
-		if o.kind == inputFiles {
-			return o.name
+	for _, arg := range c.Arguments {
+		if arg.Type == app.List {
+			return arg.Name.Flag()
 		}
 	}
 	return ""
@@ -89,7 +99,7 @@ func (c toolCommand) takeOperands(cmd *cobra.Command, operands []string) error {
 	return nil
 }
 
-// looksLikeFile errs towards a file, since a misspelt one that was taken for a group would go unread without a word.
+// looksLikeFile errs towards a file, since a misspelt one that was taken for a group would silently go unread.
 func looksLikeFile(operand string) bool {
 	info, err := os.Stat(operand)
 	return err == nil && !info.IsDir() || operand == "-" || strings.ContainsAny(operand, `./\`)
@@ -101,26 +111,24 @@ func couldBeGroup(operand string) bool {
 	return errors.Is(err, fs.ErrNotExist) && operand != "-" && !strings.ContainsAny(operand, `/\`)
 }
 
-// arguments gives the flags that were set. It widens the workspace to the files among them.
-func (c toolCommand) arguments(cmd *cobra.Command, config *tools.Config) (args map[string]any, err error) {
-	args = map[string]any{}
-	for _, o := range c.options {
-		switch flag := cmd.Flags().Lookup(o.name); {
+// given gives the flags that were set. It admits the files among them to the workspace.
+func (c toolCommand) given(cmd *cobra.Command, guests *workspace.Guests) (given map[string]any, err error) {
+	given = map[string]any{}
+	for _, arg := range c.Arguments {
+		switch name, flag := string(arg.Name), cmd.Flags().Lookup(arg.Name.Flag()); {
 		case !flag.Changed || flag.Value.String() == "":
-		case o.kind == inputFile:
-			args[o.argument()], err = c.guests.Admit(cmd.Context(), flag.Value.String())
-			config.Workspace = c.guests.Roots
-		case o.kind == inputFiles:
-			args[o.argument()], err = admitAll(cmd, c.guests, flag.Value.(pflag.SliceValue).GetSlice())
-			config.Workspace = c.guests.Roots
+		case arg.Type == app.List:
+			given[name], err = admitAll(cmd, guests, flag.Value.(*flagValue).values)
+		case arg.IsPath():
+			given[name], err = guests.Admit(cmd.Context(), flag.Value.String())
 		default:
-			args[o.argument()] = flag.Value.String()
+			given[name] = flag.Value.String()
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
-	return args, nil
+	return given, nil
 }
 
 func admitAll(cmd *cobra.Command, guests *workspace.Guests, names []string) (paths []string, err error) {

@@ -7,36 +7,30 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"kafkalag/internal/observation"
+	"kafkalag/internal/app"
 	"kafkalag/internal/render/terminal"
 	"kafkalag/internal/source/capture"
 	"kafkalag/internal/text/quote"
+	"kafkalag/internal/text/ref"
 )
 
 func captureCommand(s *settings) *cobra.Command {
-	// It is diagnose, whose observation is kept in place of its verdict.
-	diagnosis := toolCommand{
-		tool: "diagnose_group", use: "capture GROUP", short: "Save what a diagnosis sees, for somebody who has no access",
-		long: "Save all that a diagnosis sees of a group in one JSON file, which\n`kafka-lag offline` and diagnose_offline read anywhere. It holds names, hosts,\n" +
-			"offsets and times, and no secret, key or record. Like diagnose, it may watch\nthe group for up to 40 s.",
-		examples: []string{"capture orders --bootstrap-server localhost:9092", "capture orders --window-seconds 180 --output incident.json", "capture orders --output - | gzip > orders.json.gz"},
-		options:  []option{window, {name: "group", usage: "the consumer `GROUP`, if it is not given as the argument"}},
-	}
-	cmd := &cobra.Command{
-		Use: diagnosis.use, Short: diagnosis.short, Long: diagnosis.long, GroupID: toolsGroup.ID,
-		Example: "  kafka-lag " + strings.Join(diagnosis.examples, "\n  kafka-lag "),
-	}
-	for _, o := range diagnosis.options {
-		o.addFlag(cmd)
-	}
+	// It is a diagnosis, whose observation is kept in place of its result.
+	diagnosis := toolCommand{app.Jobs[slices.IndexFunc(app.Jobs, func(job app.Job) bool { return job.Tool == ref.DiagnoseGroup })]}
+	diagnosis.Command, diagnosis.Operands, diagnosis.Title = "capture", "GROUP", "Save a group's data, for a diagnosis without cluster access"
+	diagnosis.Description = "Save all that a diagnosis reads of a group in one JSON file, which `kafka-lag offline` and diagnose_offline read anywhere. " +
+		"It holds names, hosts, offsets and times, and no secret, key or record. Like diagnose, it may watch the group for up to 40 s."
+	diagnosis.Examples = []string{"orders --bootstrap-server localhost:9092", "orders --window-seconds 180 --output incident.json", "orders --output - | gzip > orders.json.gz"}
+	diagnosis.Arguments = slices.DeleteFunc(slices.Clone(diagnosis.Arguments), func(arg app.Argument) bool { return arg.Name != ref.Group && arg.Name != ref.WindowSeconds })
+	cmd := diagnosis.declare(s, "")
 	output := cmd.Flags().StringP("output", "o", "", "write to this `FILE`, or with - to standard output (default: GROUP-TIME.capture.json)")
 	force := cmd.Flags().Bool("force", false, "replace the file if it exists")
-	diagnosis.complete(cmd, s)
 	cmd.RunE = func(cmd *cobra.Command, operands []string) error {
 		if err := diagnosis.takeOperands(cmd, operands); err != nil {
 			return usageError(cmd, err)
@@ -44,12 +38,12 @@ func captureCommand(s *settings) *cobra.Command {
 		if err := checkTarget(*output, *force); err != nil {
 			return err
 		}
-		stderr := terminal.New(cmd.ErrOrStderr())
-		answer, err := diagnosis.call(cmd, s.config(), stderr)
+		result, err := diagnosis.call(cmd, s.config(), ref.Person)
 		if err != nil {
 			return err
 		}
-		data, err := capture.Encode((*observation.Observation)(answer.Observation), version())
+		o := result.Observed()
+		data, err := capture.Encode(o, version())
 		if err != nil {
 			return err
 		}
@@ -57,11 +51,11 @@ func captureCommand(s *settings) *cobra.Command {
 			_, err = cmd.OutOrStdout().Write(data)
 			return err
 		}
-		path := cmp.Or(*output, captureName(answer.Observation.Group.ID, answer.Observation.At))
+		path := cmp.Or(*output, captureName(o.Group.ID, o.At))
 		if err := capture.Save(path, data, *force); err != nil {
 			return cannotSave(path, err)
 		}
-		stderr.Wrote(path, len(data))
+		terminal.New(cmd.ErrOrStderr()).Wrote(path, len(data))
 		return nil
 	}
 	return cmd

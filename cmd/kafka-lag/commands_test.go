@@ -17,6 +17,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"kafkalag/internal/app"
 	"kafkalag/internal/testkit/mcptest"
 	"kafkalag/tools"
 )
@@ -146,7 +147,7 @@ func TestCommandsAndExitCodes(t *testing.T) {
 		{"diagnos", 3, `Did you mean this\?\s+diagnose`},
 		{"help diagnos", 3, `unknown command "diagnos"`},
 		{"completion ksh", 3, `unknown command "ksh"`},
-		{"tune", 3, `give --processing-ms-per-record, --config-path or a group`},
+		{"tune", 3, `give --group, --config-path or --processing-ms-per-record`},
 	} {
 		t.Run(c.line, func(t *testing.T) {
 			t.Parallel()
@@ -162,8 +163,8 @@ func TestEveryToolIsACommand(t *testing.T) {
 	noError(t, err)
 	agent := mcptest.Connect(t, session)
 	commands := map[string]*cobra.Command{}
-	for _, c := range everyTool() {
-		commands[c.tool] = c.command(nil)
+	for _, job := range app.Jobs {
+		commands[job.Name] = toolCommand{job}.command(nil)
 	}
 	for _, tool := range agent.Tools {
 		for name := range tool.InputSchema.Properties {
@@ -184,11 +185,11 @@ func TestEveryToolIsACommand(t *testing.T) {
 }
 
 func TestHelpFitsAndItsExamplesParse(t *testing.T) {
-	for _, c := range everyTool() {
+	for _, c := range app.Jobs {
 		root := rootCommand()
 		var help strings.Builder
 		root.SetOut(&help)
-		for _, args := range [][]string{{"--help"}, {strings.Fields(c.use)[0], "--help"}} {
+		for _, args := range [][]string{{"--help"}, {c.Command, "--help"}} {
 			root.SetArgs(args)
 			noError(t, root.Execute())
 		}
@@ -197,10 +198,11 @@ func TestHelpFitsAndItsExamplesParse(t *testing.T) {
 				t.Errorf("too wide: %s", line)
 			}
 		}
-		for _, example := range c.examples {
+		for _, example := range c.Examples {
+			example = c.Command + " " + example
 			cmd, args, err := root.Find(strings.Fields(example))
-			if err != nil || cmd.Use != c.use || cmd.ParseFlags(args) != nil || !strings.Contains(help.String(), example) {
-				t.Errorf("%s is no example of %s", example, c.use)
+			if err != nil || cmd.Name() != c.Command || cmd.ParseFlags(args) != nil || !strings.Contains(help.String(), example) {
+				t.Errorf("%s is no example of %s", example, c.Command)
 			}
 		}
 	}

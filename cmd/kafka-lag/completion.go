@@ -2,14 +2,15 @@ package main
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"kafkalag/internal/source/kafka"
+	"kafkalag/internal/app"
 	"kafkalag/internal/text/quote"
-	"kafkalag/tools"
+	"kafkalag/internal/text/ref"
 )
 
 // completionTime is as long as anyone waits for the tab key.
@@ -20,17 +21,15 @@ func (c toolCommand) complete(cmd *cobra.Command, s *settings) {
 	groups := func(cmd *cobra.Command, _ []string, prefix string) ([]string, cobra.ShellCompDirective) {
 		return groupsFrom(cmd.Context(), s, prefix), cobra.ShellCompDirectiveNoFileComp
 	}
-	for _, o := range c.options {
-		offer := func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-			return tools.NewSession(tools.Config{}).Choices(c.tool, o.argument()), cobra.ShellCompDirectiveNoFileComp
-		}
+	for _, arg := range c.Arguments {
+		offer := cobra.FixedCompletions(arg.Choices, cobra.ShellCompDirectiveNoFileComp)
 		switch {
-		case o.kind == inputFile || o.kind == inputFiles:
+		case arg.IsPath():
 			continue
-		case o.name == "group":
+		case arg.Name == ref.Group:
 			offer = groups
 		}
-		_ = cmd.RegisterFlagCompletionFunc(o.name, offer) // it fails only for a flag that does not exist
+		_ = cmd.RegisterFlagCompletionFunc(arg.Name.Flag(), offer) // it fails only for a flag that does not exist
 	}
 	cmd.ValidArgsFunction = func(cmd *cobra.Command, operands []string, prefix string) ([]string, cobra.ShellCompDirective) {
 		switch wantsGroup := len(operands) == 0 && !cmd.Flags().Changed("group"); {
@@ -47,12 +46,6 @@ func (c toolCommand) complete(cmd *cobra.Command, s *settings) {
 func groupsFrom(ctx context.Context, s *settings, prefix string) []string {
 	ctx, cancel := context.WithTimeout(ctx, completionTime)
 	defer cancel()
-	listed, _ := kafka.New(s.config().Cluster).List(ctx)
-	var ids []string
-	for _, g := range listed {
-		if id := g.ID; strings.HasPrefix(id, prefix) && quote.Shell(id) == id {
-			ids = append(ids, id)
-		}
-	}
-	return ids
+	ids, _ := app.New(s.config()).GroupIDs(ctx)
+	return slices.DeleteFunc(ids, func(id string) bool { return !strings.HasPrefix(id, prefix) || quote.Shell(id) != id })
 }

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"kafkalag/internal/analysis/rule"
+	"kafkalag/internal/app"
 	"kafkalag/internal/observation"
-	"kafkalag/internal/render"
 )
 
 // An exitCode is a verdict that was printed already. The codes are those of a Nagios check.
@@ -22,11 +22,11 @@ const (
 func (c exitCode) Error() string { return fmt.Sprint("exit code ", int(c)) }
 
 // exitFor is nil for a good verdict, and for a result that is no verdict.
-func exitFor(result render.Result) error {
+func exitFor(result app.Result) error {
 	switch r := result.(type) {
-	case *render.Diagnosis:
+	case *app.Diagnosis:
 		return exitForStatus(r.Status)
-	case *render.Verification:
+	case *app.Verification:
 		return exitForVerification(r)
 	}
 	return nil
@@ -44,7 +44,7 @@ func exitForStatus(status rule.Status) error {
 	return exitFailure
 }
 
-func exitForVerification(v *render.Verification) error {
+func exitForVerification(v *app.Verification) error {
 	blind := slices.ContainsFunc(v.Skipped, func(gap observation.Gap) bool {
 		return gap.Part == observation.PartMembers || gap.Part == observation.PartCommits || gap.Part == observation.PartLag
 	})

@@ -1,10 +1,11 @@
 package main
 
 import (
+	"encoding/json"
 	"errors"
 	"testing"
 
-	"kafkalag/internal/render"
+	"kafkalag/internal/app"
 )
 
 func TestVerdictsThatAreHardToStage(t *testing.T) {
@@ -12,8 +13,8 @@ func TestVerdictsThatAreHardToStage(t *testing.T) {
 		`{"passed": false, "skipped": [{"check": "history"}]}`: exitCritical,
 		`{"passed": false, "skipped": [{"check": "lag"}]}`:     exitFailure,
 	} {
-		verification, err := render.Read("verify_fix", []byte(result), nil)
-		if noError(t, err); !errors.Is(exitFor(verification), want) {
+		verification := new(app.Verification)
+		if noError(t, json.Unmarshal([]byte(result), verification)); !errors.Is(exitFor(verification), want) {
 			t.Errorf("%s: want %v, got %v", result, want, exitFor(verification))
 		}
 	}

@@ -1,4 +1,4 @@
-// Command kafka-lag finds the cause of Kafka consumer lag, for coding agents and their people.
+// Command kafka-lag finds the cause of Kafka consumer lag, for coding agents and for people.
 package main
 
 import (
@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"kafkalag/internal/app"
 	"kafkalag/internal/render/terminal"
 )
 
@@ -32,7 +33,7 @@ func main() {
 func execute(ctx context.Context) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("failed on a fault of its own: %v\n%s", cause, debug.Stack())
+			err = fmt.Errorf("internal error: %v\n%s", cause, debug.Stack())
 		}
 	}()
 	return rootCommand().ExecuteContext(ctx)
@@ -41,7 +42,7 @@ func execute(ctx context.Context) (err error) {
 func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "kafka-lag",
-		Short:         "Find the cause of Kafka consumer lag, get a diff, and verify the cure",
+		Short:         "Find the cause of Kafka consumer lag, get a diff, and verify the fix",
 		Version:       version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
@@ -54,8 +55,8 @@ func rootCommand() *cobra.Command {
 		uninstallCommand(),
 	)
 	root.AddGroup(toolsGroup)
-	for _, tool := range everyTool() {
-		root.AddCommand(tool.command(settings))
+	for _, job := range app.Jobs {
+		root.AddCommand(toolCommand{job}.command(settings))
 	}
 	root.AddCommand(captureCommand(settings))
 	addHelp(root)

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"kafkalag/internal/render"
+	"kafkalag/internal/app"
 	"kafkalag/internal/render/report"
 	"kafkalag/internal/render/terminal"
 	"kafkalag/internal/text/quote"
@@ -22,7 +22,7 @@ type output struct {
 	// replaces lists the endings of the files that may be overwritten. Any other was named by a slip, such as a forgotten value.
 	replaces []string
 	isFolder bool
-	write    func(cmd *cobra.Command, target string, result render.Result) error
+	write    func(cmd *cobra.Command, target string, result app.Result) error
 }
 
 // shared is the mode of files that hold no secret, and are made to be handed on.
@@ -30,9 +30,9 @@ const shared = 0o644
 
 var reportFile = &output{
 	flag: "report", usage: "also write the diagnosis to this `FILE`, as one HTML page", replaces: []string{".html", ".htm"},
-	write: func(cmd *cobra.Command, target string, result render.Result) error {
+	write: func(cmd *cobra.Command, target string, result app.Result) error {
 		var page bytes.Buffer
-		if err := report.Write(&page, result.(*render.Diagnosis), version()); err != nil {
+		if err := report.Write(&page, result.(*app.Diagnosis), version()); err != nil {
 			return err
 		}
 		return save(cmd, target, page.Bytes())
@@ -42,16 +42,16 @@ var reportFile = &output{
 // diffFile is written even where there is no diff, so that an earlier one is not applied in its place.
 var diffFile = &output{
 	flag: "save-diff", usage: "also write the diff to this `FILE`", replaces: []string{".diff", ".patch"},
-	write: func(cmd *cobra.Command, target string, result render.Result) error {
-		return save(cmd, target, []byte(result.(*render.Tuning).Diff))
+	write: func(cmd *cobra.Command, target string, result app.Result) error {
+		return save(cmd, target, []byte(result.(*app.Tuning).Diff))
 	},
 }
 
 // planFolder writes all the files or none. One that differs may have been edited since, so replacing it takes --force.
 var planFolder = &output{
 	flag: "output-dir", usage: "write the files into this `FOLDER`, and do not print them", isFolder: true,
-	write: func(cmd *cobra.Command, folder string, result render.Result) error {
-		files := result.(*render.Monitoring).Files
+	write: func(cmd *cobra.Command, folder string, result app.Result) error {
+		files := result.(*app.Monitoring).Files
 		force, _ := cmd.Flags().GetBool("force")
 		for _, file := range files {
 			path := filepath.Join(folder, file.Name)

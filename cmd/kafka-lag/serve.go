@@ -1,19 +1,13 @@
 package main
 
 import (
-	"context"
-	"errors"
 	"os"
 
-	"github.com/mark3labs/mcp-go/server"
 	"github.com/spf13/cobra"
 
 	"kafkalag/internal/app/demo"
 	"kafkalag/tools"
 )
-
-// workers is well above the library's five, since a call holds one for as long as it watches.
-const workers = 32
 
 func serveCommand(settings *settings) *cobra.Command {
 	var onDemo, noSampling bool
@@ -38,12 +32,7 @@ func serveCommand(settings *settings) *cobra.Command {
 				defer incident.Close()
 				config = incident.Configure(config)
 			}
-			stdio := server.NewStdioServer(tools.NewServer(config))
-			server.WithWorkerPoolSize(workers)(stdio)
-			if err := stdio.Listen(cmd.Context(), os.Stdin, os.Stdout); !errors.Is(err, context.Canceled) {
-				return err
-			}
-			return nil
+			return tools.Serve(cmd.Context(), config, os.Stdin, os.Stdout)
 		},
 	}
 	cmd.Flags().BoolVar(&onDemo, "demo", false, "serve an embedded cluster with a misbehaving service")

@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"kafkalag/internal/app"
 	"kafkalag/internal/service/workspace"
 	"kafkalag/internal/source/connection"
 	"kafkalag/internal/source/prometheus"
-	"kafkalag/tools"
 )
 
 // settings are the flags that every command shares. Each has a variable as its default.
@@ -48,8 +48,8 @@ func isOn(value string) bool {
 	return !slices.Contains([]string{"", "0", "false", "no", "off"}, strings.ToLower(value))
 }
 
-func (s *settings) config() tools.Config {
-	config := tools.Config{Version: version(), Cluster: s.cluster, Workspace: s.roots}
+func (s *settings) config() app.Config {
+	config := app.Config{Version: version(), Cluster: s.cluster, Workspace: s.roots}
 	config.Prometheus = prometheus.Settings{
 		URL: cmp.Or(s.prometheusURL, os.Getenv("KAFKA_LAG_PROMETHEUS_URL")), Token: os.Getenv("KAFKA_LAG_PROMETHEUS_TOKEN"),
 		Username: os.Getenv("KAFKA_LAG_PROMETHEUS_USERNAME"), Password: os.Getenv("KAFKA_LAG_PROMETHEUS_PASSWORD"),

@@ -2,112 +2,106 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
-	"fmt"
+	"reflect"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"kafkalag/internal/app"
 	"kafkalag/internal/app/offline"
-	"kafkalag/internal/observation"
-	"kafkalag/internal/render"
 	"kafkalag/internal/render/terminal"
 	"kafkalag/internal/service/workspace"
-	"kafkalag/tools"
+	"kafkalag/internal/text/ref"
 )
 
-// A toolCommand is one tool on the command line.
-type toolCommand struct {
-	// use is the command's name and its operands, which are in brackets if they may be left out.
-	tool, use, short, long string
-	examples               []string
-	options                []option
-	// saves, if set, is what the command can also write to disk.
-	saves *output
-	// guests are the files that were named for the call under way.
-	guests *workspace.Guests
-}
+// A toolCommand is one job on the command line.
+type toolCommand struct{ app.Job }
 
 // toolsGroup lists the tools apart from the other commands in the help.
-var toolsGroup = &cobra.Group{ID: "tools", Title: "Commands that look at consumer groups:"}
+var toolsGroup = &cobra.Group{ID: "tools", Title: "Consumer group commands:"}
 
-func (c toolCommand) command(s *settings) *cobra.Command {
+// byResult holds what the command line adds to a job: what it can write to disk, and a paragraph of help.
+var byResult = map[reflect.Type]struct {
+	saves *output
+	help  string
+}{
+	reflect.TypeFor[app.Diagnosis]():    {reportFile, "Exit codes, as for a Nagios check: 0 OK, 1 WARN, 2 ERROR or STOP, 3 UNKNOWN or a failure."},
+	reflect.TypeFor[app.Verification](): {nil, "Exit codes: 0 passed, 1 not passed yet (it says how long to wait), 2 not passed and waiting will not help, 3 too little could be seen, or a failure."},
+	reflect.TypeFor[app.Tuning]():       {diffFile, ""},
+	reflect.TypeFor[app.Monitoring]():   {planFolder, "The files go to standard output, and the notes to standard error."},
+}
+
+// declare gives the command its help, its arguments' flags and their completion.
+func (c toolCommand) declare(s *settings, help string) *cobra.Command {
+	example := "  kafka-lag " + c.Command + " "
 	cmd := &cobra.Command{
-		Use: c.use, Short: c.short, Long: c.long, GroupID: toolsGroup.ID,
-		Example: "  kafka-lag " + strings.Join(c.examples, "\n  kafka-lag "),
+		Use: c.Command + " " + c.Operands, Short: c.Title, Long: terminal.Wrap(c.Description, help), GroupID: toolsGroup.ID,
+		Example: example + strings.Join(c.Examples, "\n"+example),
 	}
-	if c.operand() == "group" {
-		c.options = append(c.options, option{name: "group", usage: "the consumer `GROUP`, if it is not given as the argument"})
+	for _, arg := range c.Arguments {
+		addFlag(cmd, arg)
 	}
-	for _, o := range c.options {
-		o.addFlag(cmd)
-	}
-	if c.saves != nil {
-		c.saves.addFlags(cmd)
-	}
-	cmd.Flags().Bool("json", false, "print the tool's result as JSON")
-	cmd.RunE = func(cmd *cobra.Command, operands []string) error { return c.run(cmd, operands, s.config()) }
 	c.complete(cmd, s)
 	return cmd
 }
 
-func (c toolCommand) run(cmd *cobra.Command, operands []string, config tools.Config) error {
-	stdout, stderr := terminal.New(cmd.OutOrStdout()), terminal.New(cmd.ErrOrStderr())
-	if err := c.takeOperands(cmd, operands); err != nil {
-		return usageError(cmd, err)
+func (c toolCommand) command(s *settings) *cobra.Command {
+	saves := byResult[c.Result].saves
+	cmd := c.declare(s, byResult[c.Result].help)
+	if saves != nil {
+		saves.addFlags(cmd)
 	}
-	target, err := c.saves.target(cmd)
-	if err != nil {
-		return err
-	}
-	answer, err := c.call(cmd, config, stderr)
-	if err != nil {
-		return err
-	}
-	result, err := render.Read(c.tool, answer.Result, (*observation.Observation)(answer.Observation))
-	if err != nil {
-		return err
-	}
-	asJSON, _ := cmd.Flags().GetBool("json")
-	switch plan, hasFiles := result.(*render.Monitoring); {
-	case asJSON:
-		err = stdout.JSON(answer.Result)
-	case hasFiles && target == "":
-		err = errors.Join(stderr.Show(plan), stdout.Files(plan))
-	default:
-		err = stdout.Show(result)
-	}
-	if err == nil && target != "" {
-		err = c.saves.write(cmd, target, result)
-	}
-	return cmp.Or(err, exitFor(result))
-}
-
-func (c toolCommand) call(cmd *cobra.Command, config tools.Config, stderr *terminal.Screen) (tools.Answer, error) {
-	c.guests = &workspace.Guests{Roots: config.Workspace, Stdin: cmd.InOrStdin(), MaxBytes: offline.MaxBytes}
-	defer c.guests.Close()
-	args, err := c.arguments(cmd, &config)
-	if err != nil {
-		return tools.Answer{}, c.explain(cmd.Context(), err)
-	}
-	progress, wipe := stderr.Progress()
-	answer, err := tools.NewSession(config).Call(cmd.Context(), c.tool, args, progress)
-	if wipe(); err != nil {
-		return answer, c.explain(cmd.Context(), c.guests.Explain(err))
-	}
-	return answer, nil
-}
-
-// explain names the flag in place of the argument whose value the tool refused.
-func (c toolCommand) explain(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
-		return errors.New("interrupted")
-	}
-	for _, o := range c.options {
-		if expected, refused := strings.CutPrefix(err.Error(), o.argument()+" must be "); refused {
-			return fmt.Errorf("--%s must be %s", o.name, expected)
+	asJSON := cmd.Flags().Bool("json", false, "print the tool's result as JSON")
+	cmd.RunE = func(cmd *cobra.Command, operands []string) error {
+		if err := c.takeOperands(cmd, operands); err != nil {
+			return usageError(cmd, err)
 		}
+		target, err := saves.target(cmd)
+		if err != nil {
+			return err
+		}
+		to := ref.Person
+		if *asJSON {
+			to = ref.Agent // it is the tool's result, word for word
+		}
+		result, err := c.call(cmd, s.config(), to)
+		if err != nil {
+			return err
+		}
+		stdout, stderr := terminal.New(cmd.OutOrStdout()), terminal.New(cmd.ErrOrStderr())
+		switch plan, hasFiles := result.(*app.Monitoring); {
+		case *asJSON:
+			err = stdout.JSON(result)
+		case hasFiles && target == "":
+			err = errors.Join(stderr.Show(plan), stdout.Files(plan))
+		default:
+			err = stdout.Show(result)
+		}
+		if err == nil && target != "" {
+			err = saves.write(cmd, target, result)
+		}
+		return cmp.Or(err, exitFor(result))
 	}
-	return err
+	return cmd
+}
+
+// call may read any file that the flags name: the workspace is a fence for agents.
+func (c toolCommand) call(cmd *cobra.Command, config app.Config, to ref.Audience) (result app.Result, err error) {
+	guests := &workspace.Guests{Roots: config.Workspace, Stdin: cmd.InOrStdin(), MaxBytes: offline.MaxBytes}
+	defer guests.Close()
+	given, err := c.given(cmd, guests)
+	if err == nil {
+		config.Workspace, config.NoSampling = guests.Roots, true
+		progress, wipe := terminal.New(cmd.ErrOrStderr()).Progress()
+		result, err = c.Run(app.New(config), app.Call{Context: cmd.Context(), Audience: to, Progress: progress}, given)
+		wipe()
+	}
+	switch {
+	case err == nil:
+		return result, nil
+	case cmd.Context().Err() != nil:
+		return nil, errors.New("interrupted")
+	}
+	return nil, guests.Explain(errors.New(ref.Person.Sprintf("%v", err)))
 }

@@ -12,6 +12,9 @@ import (
 	"testing"
 	"time"
 
+	"kafkalag/internal/analysis/model"
+	"kafkalag/internal/app"
+
 	"github.com/google/go-cmp/cmp"
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -133,9 +136,11 @@ func stageBilling(t *testing.T, group, topic string) {
 // visible asks for every detail at once, as no single diagnosis does, and names those that came.
 func visible(t *testing.T, settings connection.Settings, group, topic string) ([]string, error) {
 	partition := []observation.PartitionID{{Topic: topic}}
-	o, err := cluster.New(settings).Observe(t.Context(), group, cluster.Everything(time.Hour), cluster.Inquiry{Needs: func(*observation.Observation) observation.Needs {
-		return observation.Needs{Keys: partition, Records: partition, Producers: partition, Quotas: true}
-	}})
+	q := app.ForDiagnosis()
+	q.Needs = func(app.Call, *model.Timeline) (observation.Needs, error) {
+		return observation.Needs{Keys: partition, Records: partition, Producers: partition, Quotas: true}, nil
+	}
+	o, err := app.Observe(app.Call{Context: t.Context()}, cluster.New(settings), group, q)
 	if err != nil || len(o.Partitions) == 0 || len(o.Group.Members) == 0 {
 		return nil, err
 	}

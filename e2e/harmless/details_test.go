@@ -9,6 +9,9 @@ import (
 	"testing"
 	"time"
 
+	"kafkalag/internal/analysis/model"
+	"kafkalag/internal/app"
+
 	"github.com/google/go-cmp/cmp"
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -25,9 +28,11 @@ func (l *lab) observe(t *testing.T, user, group string, needs observation.Needs)
 	if user != "" {
 		settings = connection.Settings{BootstrapServers: l.kafka.SASL, CommandConfig: configOf(t, user)}
 	}
-	o, err := kafka.New(settings).Observe(t.Context(), group, kafka.Everything(time.Hour), kafka.Inquiry{Needs: func(*observation.Observation) observation.Needs { return needs }})
+	q := app.ForDiagnosis()
+	q.Needs = func(app.Call, *model.Timeline) (observation.Needs, error) { return needs, nil }
+	o, err := app.Observe(app.Call{Context: t.Context()}, kafka.New(settings), group, q)
 	must(t, err)
-	return o
+	return o.Observation
 }
 
 func remedyFor(o *observation.Observation, part observation.Part) (remedies string) {

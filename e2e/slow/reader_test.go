@@ -10,6 +10,9 @@ import (
 	"testing"
 	"time"
 
+	"kafkalag/internal/analysis/model"
+	"kafkalag/internal/app"
+
 	"golang.org/x/sync/errgroup"
 
 	"kafkalag/internal/observation"
@@ -18,12 +21,8 @@ import (
 	"kafkalag/internal/testkit/replay"
 )
 
-const (
-	// lookBack is what diagnose_group asks for.
-	lookBack = time.Hour
-	// detailsAtOnce is how many partitions one observation samples.
-	detailsAtOnce = 8
-)
+// detailsAtOnce is how many partitions one observation samples.
+const detailsAtOnce = 8
 
 // A reader observes a group as a server does, but with no analysis to say what is worth fetching.
 type reader struct {
@@ -39,7 +38,7 @@ func newReader(t *testing.T, settings connection.Settings, group string) *reader
 }
 
 func (r *reader) startSampling(ctx context.Context) error {
-	_, err := r.cluster.Observe(ctx, r.group, kafka.Everything(lookBack), kafka.Inquiry{})
+	_, err := r.cluster.Snapshot(ctx, r.group, app.ForDiagnosis().Scope)
 	return err
 }
 
@@ -47,16 +46,18 @@ func (r *reader) startSampling(ctx context.Context) error {
 func (r *reader) snapshots(ctx context.Context) ([]replay.Snapshot, error) {
 	snapshots, taken := make([]replay.Snapshot, len(replay.Watches)), 0
 	var details errgroup.Group // beside the watch, which would otherwise have a hole
-	_, err := r.cluster.Observe(ctx, r.group, kafka.Everything(lookBack), kafka.Inquiry{Needs: func(o *observation.Observation) observation.Needs {
+	q := app.ForDiagnosis()
+	q.Needs = func(_ app.Call, o *model.Timeline) (observation.Needs, error) {
 		snapshot := &snapshots[taken]
-		snapshot.Observation = withoutLookups(*o)
+		snapshot.Observation = withoutLookups(*o.Observation)
 		details.Go(func() error { return r.addDetails(ctx, snapshot) })
 		if taken++; taken == len(snapshots) {
-			return observation.Needs{}
+			return observation.Needs{}, nil
 		}
 		// A slow observation can outlast the next watch, which must still be asked for.
-		return observation.Needs{Watch: max(replay.Watches[taken], o.Watched+time.Second)}
-	}})
+		return observation.Needs{Watch: max(replay.Watches[taken], o.Watched+time.Second)}, nil
+	}
+	_, err := app.Observe(app.Call{Context: ctx}, r.cluster, r.group, q)
 	if err == nil && taken < len(snapshots) {
 		err = fmt.Errorf("only %d snapshots were taken", taken)
 	}
@@ -80,9 +81,9 @@ func (r *reader) addDetails(ctx context.Context, s *replay.Snapshot) error {
 	}
 	for ids := range slices.Chunk(all, detailsAtOnce) {
 		var earlierGaps int
-		o, err := kafka.New(r.settings).Observe(ctx, r.group, kafka.Scope{Lag: true}, kafka.Inquiry{Needs: func(o *observation.Observation) observation.Needs {
+		o, err := app.Observe(app.Call{Context: ctx}, kafka.New(r.settings), r.group, app.Inquiry{Scope: kafka.Scope{Lag: true}, Needs: func(_ app.Call, o *model.Timeline) (observation.Needs, error) {
 			earlierGaps = len(o.Gaps)
-			return observation.Needs{Keys: ids, Records: lagging(o, ids), Producers: ids, Quotas: true, Pending: true}
+			return observation.Needs{Keys: ids, Records: lagging(o.Observation, ids), Producers: ids, Quotas: true, Pending: true}, nil
 		}})
 		if err != nil {
 			return err

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"kafkalag/internal/analysis/model"
+	"kafkalag/internal/app"
 
 	"kafkalag/internal/observation"
 )
@@ -66,7 +67,7 @@ type Course struct {
 }
 
 // Course is drawn from the observation that was judged. It is nil where that holds no past.
-func (d *Diagnosis) Course() *Course {
+func (d Diagnosis) Course() *Course {
 	o := d.Observation
 	if o == nil {
 		return nil
@@ -96,7 +97,7 @@ func (d *Diagnosis) Course() *Course {
 }
 
 // pastLag sums the same partitions as the verdict does, and ends on its total, which also allows for transaction markers.
-func (d *Diagnosis) pastLag() []LagPoint {
+func (d Diagnosis) pastLag() []LagPoint {
 	o := *d.Observation
 	o.Partitions = slices.DeleteFunc(slices.Clone(o.Partitions), func(p observation.Partition) bool {
 		return p.Log == nil || p.Committed == nil || *p.Committed > p.Log.End
@@ -124,7 +125,7 @@ func (d *Diagnosis) pastLag() []LagPoint {
 func closeEnough(atLeast, atMost int64) bool { return atMost-atLeast <= atMost/4 }
 
 // pastedLag has a point for each paste that has a time, and shows every partition that the verdict sums.
-func (d *Diagnosis) pastedLag() (points []LagPoint) {
+func (d Diagnosis) pastedLag() (points []LagPoint) {
 	summed := map[observation.PartitionID]bool{}
 	for _, row := range d.lag().Partitions {
 		if row.Lag != nil {
@@ -147,7 +148,7 @@ func (d *Diagnosis) pastedLag() (points []LagPoint) {
 }
 
 // LongCourse is the peaks of the lag that Prometheus holds. It is nil without them, or if they may be of another cluster.
-func (d *Diagnosis) LongCourse() *Course {
+func (d Diagnosis) LongCourse() *Course {
 	o := d.Observation
 	if o == nil || o.Archive == nil || o.Archive.Doubtful {
 		return nil
@@ -163,8 +164,8 @@ func (d *Diagnosis) LongCourse() *Course {
 	return c
 }
 
-// Course spans the whole history. It is nil where there is none.
-func (h *History) Course() *Course {
+// CourseOf spans the whole history. It is nil where there is none.
+func CourseOf(h *app.History) *Course {
 	o := h.Observation
 	if o == nil {
 		return nil

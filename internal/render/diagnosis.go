@@ -6,34 +6,20 @@ import (
 	"strings"
 	"time"
 
-	"kafkalag/internal/analysis/model"
 	"kafkalag/internal/analysis/rule"
+	"kafkalag/internal/app"
 	"kafkalag/internal/observation"
-	"kafkalag/internal/text/quote"
 	"kafkalag/internal/text/words"
 )
 
-// Diagnosis is the result of diagnose_group and of diagnose_offline.
-type Diagnosis struct {
-	Common
-	Status        rule.Status    `json:"status"`
-	Findings      []rule.Finding `json:"findings"`
-	State         string         `json:"state"`
-	MemberCount   *int64         `json:"member_count"`
-	TotalLag      *int64         `json:"total_lag"`
-	MaxLagSeconds *int64         `json:"max_lag_seconds"`
-	model.Rates
-	// Candidates are given only with UNKNOWN.
-	Candidates []rule.Candidate `json:"candidates"`
-	// Next is given only where there is no access.
-	Next []rule.Remedy `json:"next"`
-}
+// A Diagnosis is a result with what a page shows of it.
+type Diagnosis struct{ *app.Diagnosis }
 
 // Name is the group's id. Logs, and the tables of old tools, need not have one.
-func (d *Diagnosis) Name() string { return cmp.Or(d.Group, "(unnamed group)") }
+func (d Diagnosis) Name() string { return cmp.Or(d.Group, "(unnamed group)") }
 
 // When is the time of what was judged. It is blank for logs, and for pastes without a date.
-func (d *Diagnosis) When() string {
+func (d Diagnosis) When() string {
 	o := d.Observation
 	if o == nil || o.At.Before(time.Unix(0, 0)) {
 		return ""
@@ -43,32 +29,21 @@ func (d *Diagnosis) When() string {
 }
 
 // Cause is the code of the root cause. It is blank where nothing is at fault.
-func (d *Diagnosis) Cause() string {
+func (d Diagnosis) Cause() string {
 	if len(d.Findings) == 0 || d.Findings[0].Severity == "info" {
 		return ""
 	}
 	return d.Findings[0].Code
 }
 
-// Headline is the summary without what is shown beside it: the group, the status, the cause's code and the lag.
-func (d *Diagnosis) Headline() string {
-	text := d.Summary
-	if o := d.Observation; o != nil {
-		text = strings.TrimPrefix(text, fmt.Sprintf("Group %s is %s. ", quote.Name(o.Group.ID), d.Status))
-		text = strings.TrimPrefix(text, fmt.Sprintf("The group is %s. ", d.Status))
-		text = strings.Replace(text, " "+d.lag().Describe(), "", 1)
-	}
-	return strings.TrimPrefix(text, d.Cause()+": ")
-}
-
 // Headlines reports whether the headline holds a finding's message, which then need not be said again.
-func (d *Diagnosis) Headlines(f rule.Finding) bool { return strings.Contains(d.Summary, f.Message) }
+func (d Diagnosis) Headlines(f rule.Finding) bool { return strings.Contains(d.Headline, f.Message) }
 
 // A Figure is one number that sums up a group.
 type Figure struct{ Label, Value, Note string }
 
 // Figures always has the lag, known or not, unless the group reads no topics.
-func (d *Diagnosis) Figures() []Figure {
+func (d Diagnosis) Figures() []Figure {
 	var figures []Figure
 	if d.Observation == nil || d.Observation.Group.ReadsTopics() {
 		figures = append(figures, d.lagFigure())
@@ -95,7 +70,7 @@ func (d *Diagnosis) Figures() []Figure {
 }
 
 // deleted counts the records that retention took unread. They are no part of the lag.
-func (d *Diagnosis) deleted() (records int64) {
+func (d Diagnosis) deleted() (records int64) {
 	for _, row := range d.lag().Partitions {
 		records += row.Expired
 	}
@@ -103,14 +78,14 @@ func (d *Diagnosis) deleted() (records int64) {
 }
 
 // lag is by partition, which the result leaves out for size.
-func (d *Diagnosis) lag() observation.Lag {
-	if d.Observation == nil {
+func (d Diagnosis) lag() observation.Lag {
+	if d.Timeline == nil {
 		return observation.Lag{}
 	}
-	return d.Observation.Lag()
+	return d.Timeline.Lag
 }
 
-func (d *Diagnosis) lagFigure() Figure {
+func (d Diagnosis) lagFigure() Figure {
 	figure := Figure{Label: "Lag", Value: Number(d.TotalLag)}
 	if lag := d.lag(); lag.Total != nil {
 		figure.Note = "on " + words.Count(len(lag.Partitions)-lag.Unknown, "partition")
@@ -124,7 +99,7 @@ func (d *Diagnosis) lagFigure() Figure {
 	return figure
 }
 
-func (d *Diagnosis) trendFigure() Figure {
+func (d Diagnosis) trendFigure() Figure {
 	rate := func(perSecond *float64) string {
 		if perSecond == nil {
 			return Unknown
@@ -139,21 +114,11 @@ func (d *Diagnosis) trendFigure() Figure {
 }
 
 // Worst gives at most so many partitions, worst first, and counts the others. It gives none where all are known to have no lag.
-func (d *Diagnosis) Worst(most int) (worst []Partition, others int) {
+func (d Diagnosis) Worst(most int) (worst []Partition, others int) {
 	lag := d.lag()
 	if lag.Unknown == 0 && (lag.Total == nil || *lag.Total == 0) {
 		return nil, 0
 	}
-	owners := map[observation.PartitionID]string{}
-	for _, m := range d.Observation.Group.Members {
-		for _, a := range m.Assigned {
-			for _, index := range a.Partitions {
-				owners[observation.PartitionID{Topic: a.Topic, Index: index}] = m.ClientID
-			}
-		}
-	}
-	for _, row := range lag.Partitions[:min(most, len(lag.Partitions))] {
-		worst = append(worst, Partition{row, quote.Text(owners[row.PartitionID])})
-	}
-	return worst, len(lag.Partitions) - len(worst)
+	shown := lag.Partitions[:min(most, len(lag.Partitions))]
+	return Partitions(app.WithOwners(d.Observation.Group, shown)), len(lag.Partitions) - len(shown)
 }

@@ -3,15 +3,19 @@ package render
 import (
 	"fmt"
 
-	"kafkalag/internal/observation"
+	"kafkalag/internal/analysis/model"
+	"kafkalag/internal/app"
+
 	"kafkalag/internal/text/quote"
 	"kafkalag/internal/text/words"
 )
 
 // A Partition is one row of lag.
-type Partition struct {
-	observation.PartitionLag
-	Owner string `json:"owner"`
+type Partition app.LagRow
+
+// Partitions converts the rows of a result.
+func Partitions(rows []app.LagRow) []Partition {
+	return model.Map(rows, func(row app.LagRow) Partition { return Partition(row) })
 }
 
 // Name is as Kafka's logs have it: "orders-3".

@@ -6,9 +6,12 @@ import (
 	"strings"
 	"testing"
 
+	"kafkalag/internal/analysis/model"
+	"kafkalag/internal/app"
+	"kafkalag/internal/text/ref"
+
 	"github.com/charmbracelet/x/ansi"
 
-	"kafkalag/internal/analysis/rule"
 	"kafkalag/internal/render"
 	"kafkalag/internal/render/report"
 	"kafkalag/internal/render/terminal"
@@ -29,13 +32,13 @@ func TestRecordedIncidents(t *testing.T) {
 			t.Fatal(err)
 		}
 		o := r.Observation
-		verdict := rule.Diagnose(o)
-		d := &render.Diagnosis{
-			Common: render.Common{Summary: verdict.Summary, Group: o.Group.ID, Skipped: o.Gaps, Observation: o},
-			Status: verdict.Status, Findings: verdict.Findings, TotalLag: verdict.Lag.Total, MaxLagSeconds: verdict.Lag.MaxSeconds, Rates: verdict.Rates,
+		result, err := app.DiagnosisOf(app.Call{Context: t.Context(), Audience: ref.Person}, model.New(o))
+		if err != nil {
+			t.Fatal(err)
 		}
+		d := render.Diagnosis{Diagnosis: result}
 		var text, page strings.Builder
-		if terminal.New(&text).Show(d) != nil || report.Write(&page, d, "test") != nil {
+		if terminal.New(&text).Show(result) != nil || report.Write(&page, result, "test") != nil {
 			t.Fatalf("%s could not be shown", path)
 		}
 		if found := forAgents.FindString(text.String()); found != "" {
@@ -46,7 +49,7 @@ func TestRecordedIncidents(t *testing.T) {
 				t.Errorf("%s shows %s", path, fault)
 			}
 		}
-		if !strings.HasPrefix(text.String(), string(d.Status)+" "+o.Group.ID) || strings.Contains(d.Headline(), " is "+string(d.Status)) || strings.Contains(d.Headline(), "Lag is ") {
+		if !strings.HasPrefix(text.String(), string(d.Status)+" "+o.Group.ID) || strings.Contains(d.Headline, " is "+string(d.Status)) || strings.Contains(d.Headline, "Lag is ") {
 			t.Errorf("%s must open with its verdict, and say it once:\n%s", path, text.String())
 		}
 		for line := range strings.Lines(text.String()) {

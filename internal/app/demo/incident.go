@@ -16,9 +16,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"kafkalag/internal/app"
 	"kafkalag/internal/source/connection"
 	"kafkalag/internal/source/prometheus"
-	"kafkalag/tools"
 )
 
 const (
@@ -117,7 +117,7 @@ func commitStart(ctx context.Context, client *kgo.Client) error {
 func (in *Incident) configPath() string { return filepath.Join(in.folder, configName) }
 
 // Configure points a server at the incident and at nothing else, and lets it read the service's config file.
-func (in *Incident) Configure(config tools.Config) tools.Config {
+func (in *Incident) Configure(config app.Config) app.Config {
 	config.Cluster = connection.Settings{BootstrapServers: strings.Join(in.kafka.ListenAddrs(), ",")}
 	config.Prometheus = prometheus.Settings{}
 	config.Workspace = append(config.Workspace, in.folder)

@@ -5,9 +5,9 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kfake"
 
+	"kafkalag/internal/app"
 	"kafkalag/internal/source/connection"
 	"kafkalag/internal/source/prometheus"
-	"kafkalag/tools"
 )
 
 func TestTheDemoKeepsNoneOfTheUsersServers(t *testing.T) {
@@ -16,7 +16,7 @@ func TestTheDemoKeepsNoneOfTheUsersServers(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer kafka.Close()
-	config := (&Incident{kafka: kafka}).Configure(tools.Config{
+	config := (&Incident{kafka: kafka}).Configure(app.Config{
 		Cluster:    connection.Settings{BootstrapServers: "broker.invalid:9092", CommandConfig: "client.properties"},
 		Prometheus: prometheus.Settings{URL: "http://prometheus.invalid", Token: "token"},
 	})

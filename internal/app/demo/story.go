@@ -10,14 +10,13 @@ import (
 
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
 
-	"kafkalag/internal/observation"
-	"kafkalag/internal/render"
+	"kafkalag/internal/app"
 	"kafkalag/internal/render/terminal"
+	"kafkalag/internal/text/ref"
 	"kafkalag/internal/text/words"
-	"kafkalag/tools"
 )
 
-// verifyTries leaves room for a slow machine, on which the first look after the deploy may come too early.
+// verifyTries leaves room for a slow machine, on which the first check after the deploy may come too early.
 const verifyTries = 4
 
 // Tell runs the whole story through the tools: diagnose, tune, deploy, verify. It shows their answers as the commands do.
@@ -27,63 +26,62 @@ func Tell(ctx context.Context, stdout, stderr io.Writer) error {
 		return err
 	}
 	defer incident.Close()
-	n := narrator{tools.NewSession(incident.Configure(tools.Config{})), terminal.New(stdout), terminal.New(stderr)}
+	a, subject := app.New(incident.Configure(app.Config{NoSampling: true})), app.GroupArg{Group: group}
+	n := narrator{ctx, terminal.New(stdout), terminal.New(stderr)}
 
-	n.Say("An embedded cluster is up, with a simulated service that has fallen behind. It has no offsets log to read the past from, so the tools watch it live.")
+	n.Say("An embedded cluster is up, with a simulated service that has fallen behind. It has no __consumer_offsets topic to read the past from, so kafka-lag watches the group live.")
 	n.Step("1. What is wrong?", "kafka-lag diagnose "+group)
-	if _, err := n.show(ctx, "diagnose_group", map[string]any{"group": group}); err != nil {
+	if _, err := show(n, a.Diagnose, app.DiagnoseArgs{GroupArg: subject}); err != nil {
 		return err
 	}
 	n.Say("")
 	n.Say("Meanwhile the service has thrown CommitFailedException %s.", words.Count(incident.service.failedCommits.Load(), "time"))
 
 	n.Step("2. Does it pass as it is?", "kafka-lag verify "+group+" --window-seconds 0")
-	if _, err := n.show(ctx, "verify_fix", map[string]any{"group": group, "window_seconds": 0}); err != nil {
+	if _, err := show(n, a.Verify, app.VerifyArgs{GroupArg: subject, WindowArg: app.WindowArg{WindowSeconds: new(0)}}); err != nil {
 		return err
 	}
 
-	n.Step("3. Which settings cure it?", "kafka-lag tune "+group+" --config-path "+configName)
-	tuned, err := n.show(ctx, "tune_consumer", map[string]any{"group": group, "config_path": configName})
+	n.Step("3. Which settings fix it?", "kafka-lag tune "+group+" --config-path "+configName)
+	tuned, err := show(n, a.Tune, app.TuneArgs{Group: group, ConfigPath: configName})
 	if err != nil {
 		return err
 	}
-	if err := incident.deploy(ctx, tuned.(*render.Tuning).Diff); err != nil {
+	if err := incident.deploy(ctx, tuned.Diff); err != nil {
 		return err
 	}
 
 	title := "4. A person applies the diff and redeploys. Did it work?"
 	for range verifyTries {
 		n.Step(title, "kafka-lag verify "+group)
-		verified, err := n.show(ctx, "verify_fix", map[string]any{"group": group})
+		verified, err := show(n, a.Verify, app.VerifyArgs{GroupArg: subject})
 		if err != nil {
 			return err
 		}
-		if verified.(*render.Verification).Passed {
+		if verified.Passed {
 			n.Say("")
 			n.Say("To let your own agent try this cluster, register: kafka-lag serve --demo")
 			return nil
 		}
 		title = "And now?"
 	}
-	return errors.New("the fix did not pass verify_fix")
+	return errors.New("the fix did not pass verification")
 }
 
-// A narrator shows what the tools answer, and their progress on a screen of its own.
+// A narrator shows results, and the progress of a watch on a screen of its own.
 type narrator struct {
-	session *tools.Session
+	ctx context.Context
 	*terminal.Screen
 	progress *terminal.Screen
 }
 
-func (n narrator) show(ctx context.Context, tool string, args map[string]any) (render.Result, error) {
+func show[A any, R app.Result](n narrator, job func(app.Call, A) (R, error), args A) (R, error) {
+	ctx, cancel := context.WithTimeout(n.ctx, app.Deadline)
+	defer cancel()
 	progress, wipe := n.progress.Progress()
-	answer, err := n.session.Call(ctx, tool, args, progress)
+	result, err := job(app.Call{Context: ctx, Audience: ref.Person, Progress: progress}, args)
 	if wipe(); err != nil {
-		return nil, err
-	}
-	result, err := render.Read(tool, answer.Result, (*observation.Observation)(answer.Observation))
-	if err != nil {
-		return nil, err
+		return result, err
 	}
 	return result, n.Show(result)
 }
@@ -95,7 +93,7 @@ func (in *Incident) deploy(ctx context.Context, diff string) error {
 		return err
 	}
 	if len(files) == 0 {
-		return errors.New("tune_consumer gave no diff")
+		return errors.New("tuning gave no diff")
 	}
 	var patched bytes.Buffer
 	if err := gitdiff.Apply(&patched, bytes.NewReader(brokenConfig), files[0]); err != nil {

@@ -10,12 +10,15 @@ import (
 	"strings"
 	"time"
 
+	"kafkalag/internal/analysis/model"
+
 	"github.com/agnivade/levenshtein"
 
 	"kafkalag/internal/analysis/rule"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/source/logs"
 	"kafkalag/internal/text/quote"
+	"kafkalag/internal/text/ref"
 	"kafkalag/internal/text/words"
 )
 
@@ -67,13 +70,13 @@ func (e *Evidence) Observations(ctx context.Context) ([]*observation.Observation
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		o := e.observation(name, len(names) == 1)
+		o := e.observation(ctx, name, len(names) == 1)
 		if len(names) > 1 && nameless {
-			o.Gaps = append(o.Gaps, observation.Gap{Part: partInput, Reason: "A table or a log names no group, and was not used.", Remedy: "Say with group whose it is."})
+			o.Gaps = append(o.Gaps, observation.Gap{Part: partInput, Reason: "A table or a log names no group, and was not used.", Remedy: "Name the group that it belongs to."})
 		}
 		observations[i] = o
 	}
-	return observations, nil
+	return observations, ctx.Err()
 }
 
 func named(groups []string) []string {
@@ -105,11 +108,11 @@ func series(names []string) string {
 }
 
 // observation takes tables and logs that name no group for this one's only if it is alone.
-func (e *Evidence) observation(group string, alone bool) *observation.Observation {
+func (e *Evidence) observation(ctx context.Context, group string, alone bool) *observation.Observation {
 	o := e.pastes.Observation(group, alone)
 	switch captures := e.captures[group]; {
 	case len(captures) > 0:
-		o = judged(captures, o)
+		o = choose(ctx, captures, o)
 	case o != nil:
 		o.Gaps = append(o.Gaps, observation.Gap{
 			Part:   observation.PartHistory,
@@ -132,15 +135,19 @@ func (e *Evidence) observation(group string, alone bool) *observation.Observatio
 	return o
 }
 
-// judged picks the latest capture, which shows all that a paste does and more. Only if it leaves the verdict open do pastes get their turn.
-func judged(captures []*observation.Observation, pasted *observation.Observation) *observation.Observation {
+// choose picks the latest capture, which shows all that a paste does and more. Only if it leaves the verdict open do pastes get their turn.
+func choose(ctx context.Context, captures []*observation.Observation, pasted *observation.Observation) *observation.Observation {
 	o := slices.MaxFunc(captures, func(a, b *observation.Observation) int { return a.At.Compare(b.At) })
 	unused := func(o *observation.Observation, reason string) *observation.Observation {
-		o.Gaps = append(o.Gaps, observation.Gap{Part: partInput, Reason: reason, Remedy: "Give them in a call of their own."})
+		o.Gaps = append(o.Gaps, observation.Gap{Part: partInput, Reason: reason, Remedy: "Diagnose them separately."})
 		return o
 	}
+	inconclusive := func(o *observation.Observation) bool {
+		d, _ := rule.DiagnoseUntil(ctx, model.New(o), ref.Agent) // Observations reports that ctx has ended
+		return d.Status == rule.StatusUnknown
+	}
 	switch {
-	case pasted != nil && rule.Diagnose(o).Status == rule.StatusUnknown && rule.Diagnose(pasted).Status != rule.StatusUnknown:
+	case pasted != nil && inconclusive(o) && !inconclusive(pasted):
 		return unused(pasted, "The pastes were judged, since what the captures show leaves the verdict open.")
 	case pasted != nil:
 		return unused(o, "The capture was judged, since it shows more than the pastes.")
@@ -155,7 +162,7 @@ func (e *Evidence) AddLogs(o *observation.Observation) {
 	if e.logged {
 		e.addLogs(o, true)
 	} else if len(e.unread) < e.inputs {
-		o.Gaps = append(o.Gaps, observation.Gap{Part: partLogs, Reason: "The files hold pastes or captures, and no log.", Remedy: "diagnose_offline reads those."})
+		o.Gaps = append(o.Gaps, observation.Gap{Part: partLogs, Reason: "The files hold pastes or captures, and no log.", Remedy: "Diagnose those offline."})
 	}
 	e.noteUnread(o)
 }

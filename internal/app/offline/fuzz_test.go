@@ -21,7 +21,7 @@ func survives(t interface{ Error(...any) }, text string) {
 	}
 	for _, o := range all {
 		d := rule.Diagnose(o)
-		said := asJSON([]any{d.Summary, d.Findings, o.Gaps, d.Rates, d.Candidates, offline.Next(o, d)})
+		said := asJSON([]any{d.Summary, d.Findings, o.Gaps, d.Rates, d.Candidates, offline.Next(o, d.Status, d.Findings)})
 		if strings.Contains(said, `\u001b`) || strings.Contains(said, "canary-payload") || d.Status == rule.StatusOK && len(o.Pastes) < 2 && !offline.Captured(o) {
 			t.Error(said)
 		}

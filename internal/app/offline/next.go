@@ -11,8 +11,8 @@ import (
 // toldByLogs are the findings whose doubt a log can settle.
 var toldByLogs = []string{"no-consumers", "duplicate-instance-id", "poison-record", "rebalance-storm", "group-stalled", "member-stalled", "partition-stalled"}
 
-// Next says what to run for a better diagnosis than d, or to see that a fix has held.
-func Next(o *observation.Observation, d rule.Diagnosis) []rule.Remedy {
+// Next says what to run for a better diagnosis, or to see that a fix has held.
+func Next(o *observation.Observation, status rule.Status, findings []rule.Finding) []rule.Remedy {
 	group := "GROUP"
 	if o.Group.ID != "" {
 		group = quote.Shell(o.Group.ID)
@@ -29,12 +29,12 @@ func Next(o *observation.Observation, d rule.Diagnosis) []rule.Remedy {
 	if Captured(o) {
 		next = next[1:]
 		next[0].Action = "A capture shows the moment at which it was taken. Take another after a fix."
-		if d.Status == rule.StatusUnknown {
+		if status == rule.StatusUnknown {
 			next[0].Action, next[0].Command = "Take a capture that watches for longer.", next[0].Command+" --window-seconds 180"
 		}
 	}
-	inDoubt := slices.ContainsFunc(d.Findings, func(f rule.Finding) bool { return f.Alternative != nil && slices.Contains(toldByLogs, f.Code) })
-	if o.Logs == nil && (inDoubt || d.Status == rule.StatusUnknown) {
+	inDoubt := slices.ContainsFunc(findings, func(f rule.Finding) bool { return f.Alternative != nil && slices.Contains(toldByLogs, f.Code) })
+	if o.Logs == nil && (inDoubt || status == rule.StatusUnknown) {
 		next = append(next, rule.Remedy{Action: "Add the consumers' logs of the last hour: only they tell a poll timeout from a crash, and name a record that fails."})
 	}
 	return next

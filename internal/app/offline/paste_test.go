@@ -362,7 +362,8 @@ func TestARebalanceIsBlockedOnlyAmongTheSameMembers(t *testing.T) {
 
 func TestNextQuotesTheGroup(t *testing.T) {
 	o := observe(t, "", "Consumer group 'a b; rm -r $x' has no active members.")
-	for _, step := range offline.Next(o, rule.Diagnose(o))[:2] {
+	d := rule.Diagnose(o)
+	for _, step := range offline.Next(o, d.Status, d.Findings)[:2] {
 		if !strings.Contains(step.Command, `--group 'a b; rm -r $x'`) {
 			t.Error(step.Command)
 		}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"strings"
 
+	"kafkalag/internal/app"
 	"kafkalag/internal/render"
 	"kafkalag/internal/text/words"
 )
@@ -22,7 +23,7 @@ var (
 )
 
 type page struct {
-	*render.Diagnosis
+	render.Diagnosis
 	Version        string
 	Styles         template.CSS
 	Plot, LongPlot *plot
@@ -37,7 +38,8 @@ type bar struct {
 }
 
 // Write leaves escaping to html/template. The page's own policy also forbids every script and request.
-func Write(w io.Writer, d *render.Diagnosis, version string) error {
+func Write(w io.Writer, result *app.Diagnosis, version string) error {
+	d := render.Diagnosis{Diagnosis: result}
 	t, err := template.New("").Funcs(template.FuncMap{
 		"text": render.Printable, "prose": prose, "count": words.Count[int],
 	}).Parse(layout)
@@ -55,7 +57,7 @@ func Write(w io.Writer, d *render.Diagnosis, version string) error {
 
 // prose cuts a sentence where it names a command, so that the page can set that as code.
 func prose(sentence string) []piece {
-	sentence = render.Prose(sentence)
+	sentence = render.Printable(sentence)
 	var pieces []piece
 	for {
 		before, rest, _ := strings.Cut(sentence, "`kafka-lag ")

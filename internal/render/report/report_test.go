@@ -7,6 +7,9 @@ import (
 	"testing"
 	"time"
 
+	"kafkalag/internal/analysis/model"
+	"kafkalag/internal/app"
+
 	"github.com/google/go-cmp/cmp"
 
 	"kafkalag/internal/analysis/rule"
@@ -19,7 +22,7 @@ var noon = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
 func after(seconds time.Duration) time.Time { return noon.Add(seconds * time.Second) }
 
 // incident has a lag of 100, 200 and 400, at 0, 50 and 100 s. Its group empties at 20 s and rebalances at 25 s.
-func incident(text string) *render.Diagnosis {
+func incident(text string) *app.Diagnosis {
 	id := observation.PartitionID{Topic: text}
 	o := &observation.Observation{
 		At:    after(100),
@@ -33,18 +36,18 @@ func incident(text string) *render.Diagnosis {
 			SeenEnds: []observation.Mark{{At: noon, Offset: 110}, {At: after(50), Offset: 210}},
 		}},
 	}
-	return &render.Diagnosis{
-		Common: render.Common{Summary: text, Group: text, Observation: o, Skipped: []observation.Gap{{Reason: text, Remedy: text}}},
-		Status: rule.StatusError, State: text, MemberCount: new(int64(1)), TotalLag: new(int64(400)),
+	return &app.Diagnosis{
+		Headline: text, Group: text, Subject: app.Subject{Observation: o}, Timeline: model.New(o), Skipped: []observation.Gap{{Reason: text, Remedy: text}},
+		Status: rule.StatusError, State: text, MemberCount: new(1), TotalLag: new(int64(400)),
 		Findings: []rule.Finding{{
 			Code: "rebalance-storm", Severity: "critical", Message: "The message. " + text, Evidence: []string{"The evidence. " + text}, Avoid: []string{"The harm. " + text},
 			Alternative: &rule.Alternative{Cause: "The other cause. " + text, Check: text},
-			Remedies:    []rule.Remedy{{Action: "Call tune_consumer. " + text, Command: "the-command " + text, Cost: "The cost. " + text}},
+			Remedies:    []rule.Remedy{{Action: "Run `kafka-lag tune`. " + text, Command: "the-command " + text, Cost: "The cost. " + text}},
 		}},
 	}
 }
 
-func written(t *testing.T, d *render.Diagnosis) string {
+func written(t *testing.T, d *app.Diagnosis) string {
 	var page strings.Builder
 	if err := Write(&page, d, "v1"); err != nil {
 		t.Fatal(err)
@@ -80,7 +83,7 @@ func TestHostileTextAddsNoMarkup(t *testing.T) {
 }
 
 func TestUnknownIsNotPlotted(t *testing.T) {
-	page := written(t, &render.Diagnosis{Status: rule.StatusUnknown})
+	page := written(t, &app.Diagnosis{Status: rule.StatusUnknown})
 	if strings.Contains(page, "<svg") || !strings.Contains(page, "There is no plot") || !strings.Contains(page, `<dt>Lag</dt><dd class="unknown">unknown`) {
 		t.Error(page)
 	}
@@ -114,7 +117,7 @@ func TestALongStormMakesASmallPage(t *testing.T) {
 	for i := range time.Duration(50_000) {
 		d.Observation.History.Rebalances = append(d.Observation.History.Rebalances, observation.Rebalance{At: after(30).Add(i * time.Millisecond), Members: 1})
 	}
-	marks := newPlot(d.Course()).Marks
+	marks := newPlot(render.Diagnosis{Diagnosis: d}.Course()).Marks
 	if len(marks) > mostMarks || !slices.ContainsFunc(marks, func(m mark) bool { return m.X > 79 }) || !strings.Contains(written(t, d), "50,001 rebalances") {
 		t.Errorf("got %d marks", len(marks))
 	}

@@ -5,19 +5,19 @@ import (
 	"strings"
 
 	"kafkalag/diagnose/tuning"
-	"kafkalag/internal/render"
+	"kafkalag/internal/app"
 	"kafkalag/internal/text/words"
 )
 
-func (p *page) tuning(t *render.Tuning) {
-	p.paragraph(span{}, prose(t.Summary, bold))
-	if t.Cause != "" { // the first warning is then the cure
+func (p *page) tuning(t *app.Tuning) {
+	p.paragraph(span{}, span{t.Summary, bold})
+	if t.Cause != "" { // the first warning is then the fix
 		p.list("Warnings", alert, t.Warnings)
 	}
 	p.gap()
 	p.figure("Client", t.Client+".", t.ClientEvidence)
 	if t.MsPerRecord > 0 {
-		p.figure("One record", words.Number(t.MsPerRecord)+" ms.", t.Basis)
+		p.figure("Per record", words.Number(t.MsPerRecord)+" ms.", t.Basis)
 	}
 	if t.ConsumersNeeded > 0 {
 		p.figure("Size", words.Count(t.ConsumersNeeded, "consumer")+".", t.Capacity)
@@ -46,12 +46,12 @@ func (p *page) tuning(t *render.Tuning) {
 		p.heading("Rollout")
 	}
 	for i, step := range t.Rollout {
-		p.paragraph(span{fmt.Sprintf("  %d. ", i+1), faint}, prose(step, plain))
+		p.paragraph(span{fmt.Sprintf("  %d. ", i+1), faint}, span{step, plain})
 	}
 	if t.Cause == "" {
 		p.list("Warnings", alert, t.Warnings)
 	}
-	p.closing(t.Common)
+	p.closing(t.LeftOut, t.Skipped)
 }
 
 func (p *page) settings(title string, settings []tuning.Setting) {
@@ -70,7 +70,7 @@ func (p *page) settings(title string, settings []tuning.Setting) {
 			line = append(line, span{"(by hand)", yellow})
 		}
 		p.paragraph(indent, line...)
-		p.paragraph(span{text: "    "}, prose(s.Reason, plain))
+		p.paragraph(span{text: "    "}, span{s.Reason, plain})
 	}
 }
 
@@ -95,9 +95,9 @@ func (p *page) morePartitions(add *tuning.AddPartitions) {
 	p.heading("More partitions")
 	p.command(len(indent.text), add.Command)
 	for _, cost := range add.Costs {
-		p.paragraph(alert, prose(cost, plain))
+		p.paragraph(alert, span{cost, plain})
 	}
-	p.paragraph(advice, span{"Or:", green}, prose(add.Alternative, plain))
+	p.paragraph(advice, span{"Alternative:", green}, span{add.Alternative, plain})
 }
 
 // list prints nothing for no sentences.
@@ -106,15 +106,15 @@ func (p *page) list(title string, lead span, sentences []string) {
 		p.heading(title)
 	}
 	for _, sentence := range sentences {
-		p.paragraph(lead, prose(sentence, plain))
+		p.paragraph(lead, span{sentence, plain})
 	}
 }
 
 // monitoring leaves the files to Screen.Files.
-func (p *page) monitoring(m *render.Monitoring) {
-	p.paragraph(span{}, prose(m.Summary, bold))
+func (p *page) monitoring(m *app.Monitoring) {
+	p.paragraph(span{}, span{m.Summary, bold})
 	p.list("Warnings", alert, m.Warnings)
 	p.list("Assumed", doubt, m.Assumed)
 	p.list("Left out", bullet, m.Unsupported)
-	p.closing(m.Common)
+	p.closing(nil, m.Skipped)
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"kafkalag/internal/analysis/rule"
+	"kafkalag/internal/app"
 	"kafkalag/internal/render"
 	"kafkalag/internal/text/words"
 )
@@ -11,14 +12,14 @@ import (
 // worstPartitions keeps the verdict, the charts and the bars on one screen of 24 lines.
 const worstPartitions = 6
 
-func (p *page) diagnosis(d *render.Diagnosis) {
+func (p *page) diagnosis(d render.Diagnosis) {
 	colour := colourOf(d.Status)
 	subject := []span{{d.Name(), bold}}
 	if d.Cause() != "" {
 		subject = append(subject, span{"·", faint}, span{d.Cause(), bold + colour})
 	}
 	p.verdict(string(d.Status), colour, subject...)
-	p.paragraph(span{}, prose(d.Headline(), plain))
+	p.paragraph(span{}, span{d.Headline, plain})
 	p.gap()
 	p.figures(d.Figures())
 	p.course("Lag over time", d.Course(), colour)
@@ -35,13 +36,13 @@ func (p *page) diagnosis(d *render.Diagnosis) {
 		p.heading("Not ruled out")
 	}
 	for _, c := range d.Candidates {
-		p.paragraph(doubt, span{c.Code + ":", magenta}, prose(c.Check, plain))
+		p.paragraph(doubt, span{c.Code + ":", magenta}, span{c.Check, plain})
 	}
 	if len(d.Next) > 0 {
 		p.heading("Next")
 		p.remedies(d.Next)
 	}
-	p.closing(d.Common)
+	p.closing(d.LeftOut, d.Skipped)
 }
 
 // figures sets the notes in a column of their own.
@@ -61,37 +62,37 @@ func (p *page) finding(f rule.Finding, said bool) {
 	p.gap()
 	p.paragraph(span{"■ ", colour}, span{f.Code, bold + colour}, span{fmt.Sprintf("(%s, %s)", f.Severity, f.Confidence), faint})
 	if !said {
-		p.paragraph(indent, prose(f.Message, plain))
+		p.paragraph(indent, span{f.Message, plain})
 	}
 	for _, evidence := range f.Evidence {
-		p.paragraph(bullet, prose(evidence, plain))
+		p.paragraph(bullet, span{evidence, plain})
 	}
 	if a := f.Alternative; a != nil {
-		p.paragraph(doubt, span{"Or else:", magenta}, prose(a.Cause+" "+a.Check, plain))
+		p.paragraph(doubt, span{"Alternative:", magenta}, span{a.Cause + " " + a.Check, plain})
 	}
 	if len(f.Evidence) > 1 && len(f.Remedies) > 0 { // a short finding reads better as one block
 		p.gap()
 	}
 	p.remedies(f.Remedies)
 	for _, avoid := range f.Avoid {
-		p.paragraph(harm, prose(avoid, plain))
+		p.paragraph(harm, span{avoid, plain})
 	}
 }
 
 func (p *page) remedies(remedies []rule.Remedy) {
 	margin := cells(advice.text)
 	for _, remedy := range remedies {
-		p.paragraph(advice, prose(remedy.Action, plain))
+		p.paragraph(advice, span{remedy.Action, plain})
 		if remedy.Command != "" {
 			p.command(margin, remedy.Command)
 		}
 		if remedy.Cost != "" {
-			p.paragraph(span{text: spaces(margin)}, prose("Cost: "+remedy.Cost, faint))
+			p.paragraph(span{text: spaces(margin)}, span{"Cost: " + remedy.Cost, faint})
 		}
 	}
 }
 
-func (p *page) verification(v *render.Verification) {
+func (p *page) verification(v *app.Verification) {
 	switch {
 	case v.Passed:
 		p.verdict("PASSED", green, span{v.Group, bold})
@@ -107,11 +108,12 @@ func (p *page) verification(v *render.Verification) {
 		if check.Passed {
 			mark, colour = "  ✓ ", green
 		}
-		p.paragraph(span{mark + check.Name + spaces(nameCells-len(check.Name)), colour}, prose(check.Detail, plain))
+		p.paragraph(span{mark + check.Name + spaces(nameCells-len(check.Name)), colour}, span{check.Detail, plain})
 	}
 	if v.WaitSeconds > 0 && !v.Passed {
 		p.gap()
 		p.paragraph(span{}, span{"Once the fix is deployed, wait at least " + render.Seconds(v.WaitSeconds) + " and run this again.", bold})
 	}
-	p.closing(v.Common)
+	p.list("Warnings", alert, v.Warnings)
+	p.closing(nil, v.Skipped)
 }

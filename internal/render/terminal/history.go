@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"kafkalag/internal/app"
 	"kafkalag/internal/render"
 	"kafkalag/internal/text/words"
 )
@@ -11,9 +12,9 @@ import (
 // latestEvents shows several turns of a storm. The timeline above them has every rebalance.
 const latestEvents = 20
 
-func (p *page) history(h *render.History) {
-	p.paragraph(span{}, prose(h.Summary, bold))
-	p.course("Lag over time", h.Course(), cyan)
+func (p *page) history(h *app.History) {
+	p.paragraph(span{}, span{h.Summary, bold})
+	p.course("Lag over time", render.CourseOf(h), cyan)
 	events := h.Events[max(0, len(h.Events)-latestEvents):]
 	shownDay := ""
 	for _, e := range events {
@@ -25,15 +26,14 @@ func (p *page) history(h *render.History) {
 		clock, _, _ = strings.Cut(strings.TrimSuffix(clock, "Z"), ".")
 		p.event(clock, e)
 	}
-	common := h.Common
+	leftOut := h.LeftOut
 	if earlier := len(h.Events) - len(events); earlier > 0 {
-		common.LeftOut.Rows += earlier
-		common.LeftOut.How = fmt.Sprintf("These are the oldest events. --json lists the last %d.", len(h.Events))
+		leftOut = leftOut.And(earlier, fmt.Sprintf("These are the oldest events. --json lists the last %d.", len(h.Events)))
 	}
-	p.closing(common)
+	p.closing(leftOut, h.Skipped)
 }
 
-func (p *page) event(clock string, e render.Event) {
+func (p *page) event(clock string, e app.Event) {
 	lead := span{indent.text + clock + "  ", faint}
 	say := func(spans ...span) {
 		p.paragraph(lead, spans...)

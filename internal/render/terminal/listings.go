@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"kafkalag/internal/app"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/render"
 	"kafkalag/internal/text/words"
@@ -20,8 +21,8 @@ func value(text string, st style) span {
 	return span{text, st}
 }
 
-func (p *page) groups(g *render.Groups) {
-	p.paragraph(span{}, prose(g.Summary, bold))
+func (p *page) groups(g *app.Groups) {
+	p.paragraph(span{}, span{g.Summary, bold})
 	var rows []row
 	for i, group := range g.Groups {
 		r := row{cells: []span{
@@ -32,7 +33,7 @@ func (p *page) groups(g *render.Groups) {
 			group.Attention = ""
 		}
 		if concern := strings.Trim(group.Finding+": "+group.Attention, ": "); concern != "" {
-			r.notes = append(r.notes, prose(concern, faint))
+			r.notes = append(r.notes, span{concern, faint})
 		}
 		if group.TotalLag != nil && group.UnknownPartitions > 0 {
 			r.cells[2].text = "≥" + r.cells[2].text
@@ -41,11 +42,11 @@ func (p *page) groups(g *render.Groups) {
 	}
 	p.gap()
 	p.table([]column{{"GROUP", name}, {"STATUS", word}, {"LAG", number}, {"MEMBERS", number}, {"STATE", word}}, rows)
-	p.closing(g.Common)
+	p.closing(g.LeftOut, g.Skipped)
 }
 
-func (p *page) description(d *render.Description) {
-	p.paragraph(span{}, prose(d.Summary, bold))
+func (p *page) description(d *app.Description) {
+	p.paragraph(span{}, span{d.Summary, bold})
 	p.gap()
 	if c := d.Coordinator; c != nil {
 		p.figure("Coordinator", fmt.Sprint("broker ", c.ID), "at "+c.Address)
@@ -58,7 +59,7 @@ func (p *page) description(d *render.Description) {
 	var rows []row
 	for _, m := range d.Members {
 		r := row{cells: []span{
-			{cmp.Or(m.ClientID, m.MemberID), plain}, value(m.Host, plain), value(render.Number(m.PartitionCount), plain),
+			{cmp.Or(m.ClientID, m.MemberID), plain}, value(strings.TrimPrefix(m.Host, "/"), plain), value(render.Number(m.PartitionCount), plain),
 			timeout(m.SessionTimeoutMs), timeout(m.RebalanceTimeoutMs),
 		}}
 		if m.InstanceID != "" {
@@ -71,7 +72,7 @@ func (p *page) description(d *render.Description) {
 	}
 	p.gap()
 	p.table([]column{{"CLIENT", name}, {"HOST", name}, {"PARTITIONS", number}, {"SESSION", number}, {"MAX POLL", number}}, rows)
-	p.closing(d.Common)
+	p.closing(d.LeftOut, d.Skipped)
 }
 
 func timeout(ms int64) span {
@@ -95,16 +96,16 @@ func ranges(a observation.Assignment) string {
 	return strings.Join(runs, ", ")
 }
 
-func (p *page) lag(l *render.Lag) {
-	p.paragraph(span{}, prose(l.Summary, bold))
-	p.partitions(l.Partitions, cyan, true)
+func (p *page) lag(l *app.Lag) {
+	p.paragraph(span{}, span{l.Summary, bold})
+	p.partitions(render.Partitions(l.Partitions), cyan, true)
 	if len(l.Unsubscribed) > 0 {
 		p.heading("No longer read")
 	}
 	for _, t := range l.Unsubscribed {
 		p.paragraph(indent, span{t.Topic + ":", plain}, span{"lag " + render.Number(t.Lag) + " on " + words.Count(t.Partitions, "partition"), faint})
 	}
-	p.closing(l.Common)
+	p.closing(l.LeftOut, l.Skipped)
 }
 
 func (p *page) partitions(partitions []render.Partition, colour style, withCommits bool) {
@@ -133,7 +134,7 @@ func (p *page) partitions(partitions []render.Partition, colour style, withCommi
 		}
 		r.cells = append(r.cells, span{cmp.Or(part.Owner, "-"), faint})
 		for _, note := range part.Notes() {
-			r.notes = append(r.notes, prose(note, yellow))
+			r.notes = append(r.notes, span{note, yellow})
 		}
 		rows = append(rows, r)
 	}

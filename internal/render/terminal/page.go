@@ -8,6 +8,8 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"kafkalag/internal/analysis/rule"
+	"kafkalag/internal/app"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/render"
 	"kafkalag/internal/text/words"
 )
@@ -137,9 +139,6 @@ func wordsOf(text string, room int) []string {
 	return all
 }
 
-// prose is a sentence from a tool.
-func prose(sentence string, st style) span { return span{render.Prose(sentence), st} }
-
 // command is never wrapped, so that it can be copied.
 func (p *page) command(margin int, text string) { p.line(span{text: spaces(margin)}, span{text, cyan}) }
 
@@ -176,21 +175,21 @@ func label(text string) span { return span{indent.text + text + spaces(labelCell
 // figure is a labelled value. It is left out where the value is blank.
 func (p *page) figure(name, value, note string) {
 	if value != "" {
-		p.paragraph(label(name), span{value, bold}, prose(note, plain))
+		p.paragraph(label(name), span{value, bold}, span{note, plain})
 	}
 }
 
 // closing says what a result leaves out, and what could not be checked.
-func (p *page) closing(c render.Common) {
-	if c.LeftOut.Rows > 0 {
+func (p *page) closing(leftOut *app.LeftOut, skipped []observation.Gap) {
+	if leftOut != nil {
 		p.gap()
-		p.paragraph(span{}, prose(words.Number(c.LeftOut.Rows)+" more not shown. "+c.LeftOut.How, faint))
+		p.paragraph(span{}, span{words.Number(leftOut.Rows) + " more not shown. " + leftOut.How, faint})
 	}
-	if len(c.Skipped) > 0 {
-		p.heading("Not checked")
+	if len(skipped) > 0 {
+		p.heading("Skipped checks")
 	}
-	for _, gap := range c.Skipped {
-		p.paragraph(doubt, span{string(gap.Part) + ":", plain}, prose(gap.Reason+" "+gap.Remedy, faint))
+	for _, gap := range skipped {
+		p.paragraph(doubt, span{string(gap.Part) + ":", plain}, span{gap.Reason + " " + gap.Remedy, faint})
 	}
 }
 

@@ -3,7 +3,6 @@
 package terminal
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -15,6 +14,7 @@ import (
 
 	"golang.org/x/term"
 
+	"kafkalag/internal/app"
 	"kafkalag/internal/render"
 	"kafkalag/internal/text/words"
 )
@@ -46,31 +46,31 @@ func New(out io.Writer) *Screen {
 }
 
 // Show prints a result.
-func (s *Screen) Show(result render.Result) error {
+func (s *Screen) Show(result app.Result) error {
 	return s.print(func(p *page) {
 		switch r := result.(type) {
-		case *render.Groups:
+		case *app.Groups:
 			p.groups(r)
-		case *render.Description:
+		case *app.Description:
 			p.description(r)
-		case *render.Lag:
+		case *app.Lag:
 			p.lag(r)
-		case *render.History:
+		case *app.History:
 			p.history(r)
-		case *render.Diagnosis:
-			p.diagnosis(r)
-		case *render.Tuning:
+		case *app.Diagnosis:
+			p.diagnosis(render.Diagnosis{Diagnosis: r})
+		case *app.Tuning:
 			p.tuning(r)
-		case *render.Verification:
+		case *app.Verification:
 			p.verification(r)
-		case *render.Monitoring:
+		case *app.Monitoring:
 			p.monitoring(r)
 		}
 	})
 }
 
 // Files prints the files of a plan. A single one that is redirected has no heading, and so is ready for use.
-func (s *Screen) Files(plan *render.Monitoring) error {
+func (s *Screen) Files(plan *app.Monitoring) error {
 	return s.print(func(p *page) {
 		p.apart = s.isTerminal // from the notes above
 		for _, file := range plan.Files {
@@ -84,16 +84,17 @@ func (s *Screen) Files(plan *render.Monitoring) error {
 }
 
 // JSON prints a result on one line, or indented on a terminal. It escapes the control characters that JSON lets pass.
-func (s *Screen) JSON(result json.RawMessage) error {
-	if s.isTerminal {
-		var indented bytes.Buffer
-		if err := json.Indent(&indented, result, "", "  "); err != nil {
-			return err
-		}
-		result = indented.Bytes()
+func (s *Screen) JSON(result any) error {
+	var encoded strings.Builder
+	encoder := json.NewEncoder(&encoded)
+	if encoder.SetEscapeHTML(false); s.isTerminal {
+		encoder.SetIndent("", "  ")
+	}
+	if err := encoder.Encode(result); err != nil {
+		return err
 	}
 	var b strings.Builder
-	for _, r := range string(result) {
+	for _, r := range strings.TrimSpace(encoded.String()) {
 		if r == '\n' || unicode.IsPrint(r) {
 			b.WriteRune(r)
 			continue
@@ -111,7 +112,7 @@ func (s *Screen) Error(err error) {
 	_ = s.print(func(p *page) { // there is nowhere left to say that this failed
 		lead := span{"kafka-lag: ", bold + red}
 		for line := range strings.Lines(strings.TrimSpace(err.Error())) {
-			line = render.Prose(strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", " "))
+			line = strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", " ")
 			if s.isTerminal {
 				p.paragraph(lead, span{line, plain})
 			} else {
@@ -120,6 +121,16 @@ func (s *Screen) Error(err error) {
 			lead = span{}
 		}
 	})
+}
+
+// Wrap sets paragraphs of help within the usual width.
+func Wrap(paragraphs ...string) string {
+	p := &page{width: widest}
+	for _, text := range paragraphs {
+		p.gap()
+		p.paragraph(span{}, span{text, plain})
+	}
+	return strings.TrimSpace(p.text.String())
 }
 
 // Say prints a paragraph.

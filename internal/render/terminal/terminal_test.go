@@ -7,12 +7,16 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 	"unicode"
+
+	"kafkalag/internal/analysis/model"
+	"kafkalag/internal/app"
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/google/go-cmp/cmp"
@@ -33,7 +37,7 @@ func ok(t *testing.T, err error) {
 	}
 }
 
-// A sample is a file in testdata: a result that a tool gave, the observation if a chart needs it, and last the output.
+// A sample is a file in testdata: a result that a tool gave, with the headline of a diagnosis, the observation if a chart needs it, and last the output.
 type sample struct {
 	path string
 	*txtar.Archive
@@ -64,12 +68,22 @@ func (s sample) shown(t *testing.T, screen Screen, edit func(key string, value a
 	if s.Files[1].Name == "observation" {
 		ok(t, json.Unmarshal(edited(s.Files[1].Data), &o))
 	}
-	result, err := render.Read(s.Files[0].Name, edited(s.Files[0].Data), o)
-	ok(t, err)
+	job := app.Jobs[slices.IndexFunc(app.Jobs, func(job app.Job) bool { return job.Name == s.Files[0].Name })]
+	result, data := reflect.New(job.Result).Interface().(app.Result), edited(s.Files[0].Data)
+	ok(t, json.Unmarshal(data, result))
+	switch r := result.(type) {
+	case *app.History:
+		r.Observation = o
+	case *app.Diagnosis:
+		ok(t, json.Unmarshal(data, &struct{ Headline *string }{&r.Headline}))
+		if r.Observation = o; o != nil {
+			r.Timeline = model.New(o)
+		}
+	}
 	var out strings.Builder
 	screen.out = &out
 	ok(t, screen.Show(result))
-	if plan, hasFiles := result.(*render.Monitoring); hasFiles {
+	if plan, hasFiles := result.(*app.Monitoring); hasFiles {
 		ok(t, screen.Files(plan))
 	}
 	return out.String()
@@ -233,7 +247,7 @@ func TestJSONAndErrorsCarryNoEscape(t *testing.T) {
 	const name = "a\u009b2J\u202e\U000e0041注"
 	var out strings.Builder
 	screen := &Screen{out: &out, width: widest}
-	ok(t, screen.JSON([]byte(`"`+name+`"`)))
+	ok(t, screen.JSON(name))
 	var decoded string
 	ok(t, json.Unmarshal([]byte(out.String()), &decoded))
 	screen.Error(errors.New("bad \x1b[2J" + name))

@@ -14,8 +14,9 @@ import (
 // mostSampled bounds the partitions from which one kind of sample is taken.
 const mostSampled = 8
 
-// readDetails fetches what the rules asked for. What fails becomes a gap, and costs the diagnosis nothing else.
-func (c *client) readDetails(ctx context.Context, o *observation.Observation, needs observation.Needs) {
+// AddDetails fetches what the rules asked for, and reports whether that was anything. What fails becomes a gap, and costs the diagnosis nothing else.
+func (s *Session) AddDetails(ctx context.Context, o *observation.Observation, needs observation.Needs) bool {
+	c := s.client
 	ctx, cancel := context.WithTimeout(ctx, recordTime)
 	defer cancel()
 	each := func(ids []partitionID, read func(context.Context, *observation.Observation, *observation.Partition)) {
@@ -34,6 +35,7 @@ func (c *client) readDetails(ctx context.Context, o *observation.Observation, ne
 	if needs.Quotas {
 		c.readQuotas(ctx, o)
 	}
+	return len(needs.Keys)+len(needs.Records)+len(needs.Producers) > 0 || needs.Pending || needs.Quotas
 }
 
 // findProducer names the transaction at the last stable offset. Describing a transaction would

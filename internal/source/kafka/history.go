@@ -24,7 +24,7 @@ var (
 	glanceBudget = offsetslog.Budget{Bytes: 1, Time: 2 * time.Second}
 )
 
-func (s *study) readLog(ctx context.Context) {
+func (s *Session) readLog(ctx context.Context) {
 	group := s.latest.group
 	source, usable := s.logSource()
 	if !usable {
@@ -38,7 +38,7 @@ func (s *study) readLog(ctx context.Context) {
 }
 
 // logSource is the group's partition of the offsets log. Where that cannot be used, logErr says why.
-func (s *study) logSource() (_ logSource, usable bool) {
+func (s *Session) logSource() (_ logSource, usable bool) {
 	partition, found := s.client.offsetsPartition(s.latest.group.ID)
 	if s.logErr = logApplies(s.latest.group); !found {
 		s.logErr = cmp.Or[error](s.client.topics[offsetslog.Topic].err, kerr.UnknownTopicOrPartition)
@@ -54,10 +54,10 @@ func logApplies(g observation.Group) error {
 	return nil
 }
 
-func (s *study) wantsPast() bool { return s.scope.LookBack > 0 || s.scope.Timeouts }
+func (s *Session) wantsPast() bool { return s.scope.LookBack > 0 || s.scope.Timeouts }
 
 // catchUpLog gives up a log that can no longer be read: a history that stops short would look like calm.
-func (s *study) catchUpLog(ctx context.Context) {
+func (s *Session) catchUpLog(ctx context.Context) {
 	if s.log == nil || !s.wantsPast() {
 		return
 	}
@@ -66,7 +66,7 @@ func (s *study) catchUpLog(ctx context.Context) {
 	}
 }
 
-func (s *study) clockAhead() time.Duration {
+func (s *Session) clockAhead() time.Duration {
 	if s.log == nil {
 		return 0
 	}
@@ -74,7 +74,7 @@ func (s *study) clockAhead() time.Duration {
 }
 
 // addHistory fills in the membership's past from the offsets log, or else from this process's own looks.
-func (s *study) addHistory(o *observation.Observation) {
+func (s *Session) addHistory(o *observation.Observation) {
 	watched, assignor := s.recorder.History(o.At.Add(-s.scope.LookBack))
 	if s.log == nil {
 		o.History, o.Group.Assignor = watched, cmp.Or(o.Group.Assignor, assignor)
@@ -95,7 +95,7 @@ func (s *study) addHistory(o *observation.Observation) {
 }
 
 // addMarks gives each partition its past commits and log ends.
-func (s *study) addMarks(o *observation.Observation) {
+func (s *Session) addMarks(o *observation.Observation) {
 	h := o.History
 	for i := range o.Partitions {
 		p := &o.Partitions[i]
@@ -125,7 +125,7 @@ func (s *study) addMarks(o *observation.Observation) {
 	}
 }
 
-func (s *study) logGap(part observation.Part, what string) observation.Gap {
+func (s *Session) logGap(part observation.Part, what string) observation.Gap {
 	if errors.Is(s.logErr, kerr.UnknownTopicOrPartition) {
 		return observation.Gap{Part: part, Reason: what + ": this cluster shows no " + offsetslog.Topic + " topic."}
 	}
@@ -133,7 +133,7 @@ func (s *study) logGap(part observation.Part, what string) observation.Gap {
 }
 
 // addTimeouts takes each member's timeouts from its record in the log. Under KIP-848 the session timeout is the group's setting.
-func (s *study) addTimeouts(o *observation.Observation, config settings) {
+func (s *Session) addTimeouts(o *observation.Observation, config settings) {
 	if !s.scope.Timeouts {
 		return
 	}

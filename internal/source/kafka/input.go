@@ -14,37 +14,39 @@ const (
 	futureSlack = 5 * time.Second
 	// inputTime bounds the look-ups, which search the brokers' disks.
 	inputTime = 5 * time.Second
-	// inputRounds is well above the rounds that an analysis asks for. It ends one that would never stop.
-	inputRounds = 8
 )
 
-type lookups = func(o *observation.Observation, round int) []observation.Lookup
-
-// readPastEnds finds where logs ended at past times, by looking up record timestamps. The groups share each round's requests.
-func (c *client) readPastEnds(ctx context.Context, observations []*observation.Observation, wanted lookups, ahead time.Duration) {
-	ctx, cancel := context.WithTimeout(ctx, inputTime)
-	defer cancel()
-	open := make([]*inputSearch, len(observations))
-	for i, o := range observations {
-		open[i] = newInputSearch(o, ahead)
+// AddPastEnds adds to the latest observation where logs ended at past times, by looking up record timestamps.
+// It is false where it looked up nothing: none were wanted, or the time for them is used up.
+func (s *Session) AddPastEnds(ctx context.Context, wanted []observation.Lookup) bool {
+	if len(wanted) == 0 || ctx.Err() != nil || time.Since(s.ends.began) >= inputTime {
+		return false
 	}
-	for round := 0; round < inputRounds && len(open) > 0; round++ {
-		ps := probes{}
-		open = slices.DeleteFunc(open, func(s *inputSearch) bool { return !s.plan(wanted(s.o, round), ps) })
-		c.runProbes(ctx, ps)
-		for _, s := range open {
-			s.take(ps)
-		}
-		if ctx.Err() != nil {
-			return
-		}
+	s.client.lookUpEnds(ctx, []*endSearch{s.ends}, func(*observation.Observation) []observation.Lookup { return wanted })
+	return true
+}
+
+// lookUpEnds runs one round of each search. The groups share its requests.
+func (c *client) lookUpEnds(ctx context.Context, searches []*endSearch, wanted func(*observation.Observation) []observation.Lookup) {
+	ctx, cancel := context.WithDeadline(ctx, searches[0].began.Add(inputTime))
+	defer cancel()
+	ps := probes{}
+	for _, s := range searches {
+		s.plan(wanted(s.o), ps)
+	}
+	c.runProbes(ctx, ps)
+	for _, s := range searches {
+		s.take(ps)
 	}
 }
 
-// An inputSearch fills in the DatedEnds of one observation.
-type inputSearch struct {
+// An endSearch fills in the DatedEnds of one observation.
+type endSearch struct {
 	o     *observation.Observation
 	ahead time.Duration
+	began time.Time
+	// starts has today's log start offsets, where the observation is of a past time.
+	starts map[partitionID]int64
 	// all and byID hold the partitions whose offsets are known.
 	all  []*inputPartition
 	byID map[partitionID][]*inputPartition
@@ -62,8 +64,8 @@ type inputPartition struct {
 	givenUp bool
 }
 
-func newInputSearch(o *observation.Observation, ahead time.Duration) *inputSearch {
-	s := &inputSearch{o: o, ahead: ahead, byID: map[partitionID][]*inputPartition{}, checked: map[string]bool{}}
+func newEndSearch(o *observation.Observation, ahead time.Duration) *endSearch {
+	s := &endSearch{o: o, ahead: ahead, began: time.Now(), byID: map[partitionID][]*inputPartition{}, checked: map[string]bool{}}
 	s.future = s.timestamp(now().Add(futureSlack))
 	for _, list := range [][]observation.Partition{o.Partitions, o.DeadLetters} {
 		for i := range list {
@@ -76,10 +78,10 @@ func newInputSearch(o *observation.Observation, ahead time.Duration) *inputSearc
 }
 
 // timestamp is never negative: ListOffsets gives those other meanings.
-func (s *inputSearch) timestamp(t time.Time) int64 { return max(0, t.Add(s.ahead).UnixMilli()) }
+func (s *endSearch) timestamp(t time.Time) int64 { return max(0, t.Add(s.ahead).UnixMilli()) }
 
-// plan adds what a round must ask the brokers. It is false once nothing is wanted.
-func (s *inputSearch) plan(wanted []observation.Lookup, ps probes) bool {
+// plan adds what a round must ask the brokers.
+func (s *endSearch) plan(wanted []observation.Lookup, ps probes) {
 	for _, lookup := range wanted {
 		for _, p := range s.named(lookup.Partitions) {
 			if !p.givenUp {
@@ -98,10 +100,9 @@ func (s *inputSearch) plan(wanted []observation.Lookup, ps probes) bool {
 			ps.add(p.PartitionID, s.future)
 		}
 	}
-	return len(wanted) > 0
 }
 
-func (s *inputSearch) named(ids []partitionID) []*inputPartition {
+func (s *endSearch) named(ids []partitionID) []*inputPartition {
 	if ids == nil {
 		return s.all
 	}
@@ -113,7 +114,7 @@ func (s *inputSearch) named(ids []partitionID) []*inputPartition {
 }
 
 // planChecks seeks future timestamps once in each topic: in its partitions that are looked up at several times, or else in one.
-func (s *inputSearch) planChecks() {
+func (s *endSearch) planChecks() {
 	unchecked := func(p *inputPartition) bool {
 		return len(p.times) > 0 && p.Log.End > p.Log.Start && !s.checked[p.Topic]
 	}
@@ -146,7 +147,7 @@ func settledEnd(p *observation.Partition, t time.Time) (int64, bool) {
 }
 
 // take merges a round's answers.
-func (s *inputSearch) take(ps probes) {
+func (s *endSearch) take(ps probes) {
 	misdated := map[string]bool{}
 	for _, p := range s.all {
 		if err := s.merge(p, ps); err != nil {
@@ -167,10 +168,13 @@ func (s *inputSearch) take(ps probes) {
 			p.DatedEnds, p.givenUp = nil, true
 		}
 	}
+	if s.o.Past {
+		forgetDeleted(s.o, s.starts)
+	}
 }
 
 // merge keeps none of a round's ends unless all are known: old ones alone would pass for today's input.
-func (s *inputSearch) merge(p *inputPartition, ps probes) error {
+func (s *endSearch) merge(p *inputPartition, ps probes) error {
 	if p.checks {
 		if err := ps.answer(p.PartitionID, s.future).err; err != nil {
 			return err

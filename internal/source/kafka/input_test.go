@@ -22,7 +22,7 @@ func (d datedTopic) observation(at time.Time, partitions int32) *observation.Obs
 }
 
 // round answers one round as brokers would, and counts the look-ups.
-func (d datedTopic) round(s *inputSearch, wanted ...observation.Lookup) (asked int) {
+func (d datedTopic) round(s *endSearch, wanted ...observation.Lookup) (asked int) {
 	ps := probes{}
 	s.plan(wanted, ps)
 	for id, p := range ps {
@@ -61,7 +61,7 @@ func TestRoundsMergeAndSkipWhatIsSettled(t *testing.T) {
 	records := minutesBefore(at, 55, 45, 15, 5)
 	topic := datedTopic{0: records, 1: records}
 	o := topic.observation(at, 2)
-	s := newInputSearch(o, 0)
+	s := newEndSearch(o, 0)
 	if asked := topic.round(s, observation.Lookup{Partitions: firstPartition, Times: minutesBefore(at, 40, 20)}, observation.Lookup{Times: minutesBefore(at, 20)}); asked != 4 {
 		t.Errorf("two times and the future in the sample, and one time in the other: asked %d", asked)
 	}
@@ -77,7 +77,7 @@ func TestAFutureTimestampVoidsTheWholeTopic(t *testing.T) {
 	at := now()
 	topic := datedTopic{0: minutesBefore(at, 30, -60), 1: minutesBefore(at, 30, 5)}
 	o := topic.observation(at, 2)
-	s := newInputSearch(o, 0)
+	s := newEndSearch(o, 0)
 	topic.round(s, observation.Lookup{Times: minutesBefore(at, 20)})
 	if asked := topic.round(s, observation.Lookup{Times: minutesBefore(at, 10)}); asked > 0 || o.Partitions[1].DatedEnds != nil || !o.Lacks(observation.PartInput) {
 		t.Errorf("asked %d more; got %+v", asked, o)
@@ -88,7 +88,7 @@ func TestAFailedLookUpCostsOnlyItsPartition(t *testing.T) {
 	at := now()
 	topic := datedTopic{0: minutesBefore(at, 30, 5)}
 	o := topic.observation(at, 2)
-	topic.round(newInputSearch(o, 0), observation.Lookup{Times: minutesBefore(at, 20, 10)})
+	topic.round(newEndSearch(o, 0), observation.Lookup{Times: minutesBefore(at, 20, 10)})
 	if len(o.Partitions[0].DatedEnds) != 2 || o.Partitions[1].DatedEnds != nil || !o.Lacks(observation.PartInput) {
 		t.Errorf("got %+v", o)
 	}

@@ -23,18 +23,8 @@ const partMoment observation.Part = "at"
 var errCommitUnread = errors.New("the budget for reading the offsets log ran out before its commit")
 
 // observeAt gives the group as it was at a past moment, from the offsets log or else from this process's samples.
-func (c *Cluster) observeAt(ctx context.Context, group string, scope Scope, moment time.Time) (*observation.Observation, error) {
-	client, err := connect(c.settings)
-	if err != nil {
-		return nil, err
-	}
-	defer client.close()
-	first, err := client.find(ctx, group)
-	if err != nil {
-		return nil, err
-	}
-	live := first.group
-	s := &study{client: client, scope: scope, recorder: c.recorder(live.ID), latest: first}
+func (s *Session) observeAt(ctx context.Context, moment time.Time) (*observation.Observation, error) {
+	client, scope, live := s.client, s.scope, s.latest.group
 	// Today's commits are read before the log, so that it has a record of each that differs from then.
 	today := client.readPositions(ctx, []observation.Group{live})[live.ID]
 	s.readLogAt(ctx, moment)
@@ -47,7 +37,7 @@ func (c *Cluster) observeAt(ctx context.Context, group string, scope Scope, mome
 		return nil, err
 	}
 	s.addTimeouts(o, client.readSessionTimeouts(ctx, scope, []*observation.Observation{o})[live.ID])
-	client.readTopicsAt(ctx, o, scope, s.clockAhead())
+	s.ends = client.readTopicsAt(ctx, o, scope, s.clockAhead())
 	addGap(o, observation.Gap{
 		Part: partMoment,
 		Reason: "Nothing records a rebalance that was in progress then, open transactions, quotas, the state of replicas or the log start. " +
@@ -56,14 +46,14 @@ func (c *Cluster) observeAt(ctx context.Context, group string, scope Scope, mome
 	return o, ctx.Err()
 }
 
-func (s *study) readLogAt(ctx context.Context, moment time.Time) {
+func (s *Session) readLogAt(ctx context.Context, moment time.Time) {
 	if source, usable := s.logSource(); usable {
 		s.log, s.logErr = offsetslog.ReadAt(ctx, source, s.latest.group, moment, s.scope.LookBack, logBudget)
 	}
 }
 
 // recallFromLog fills in the members, the history and the partitions of then.
-func (s *study) recallFromLog(ctx context.Context, o *observation.Observation, today groupCommits) error {
+func (s *Session) recallFromLog(ctx context.Context, o *observation.Observation, today groupCommits) error {
 	commits := groupCommits{offsets: map[partitionID]answer{}, err: today.err}
 	maps.Copy(commits.offsets, today.offsets)
 	for id, position := range s.log.Positions() {
@@ -139,7 +129,7 @@ func (c *client) fillPartitionsAt(ctx context.Context, o *observation.Observatio
 }
 
 // unknownMoment says why neither the offsets log nor the samples, which begin at sampled if there are any, show a moment.
-func (s *study) unknownMoment(moment, sampled time.Time) error {
+func (s *Session) unknownMoment(moment, sampled time.Time) error {
 	earliest, why := sampled, "this server's samples begin there"
 	if early, logged := errors.AsType[*offsetslog.TooEarlyError](s.logErr); logged && (sampled.IsZero() || early.Earliest.Before(sampled)) {
 		earliest, why = early.Earliest, early.Reason

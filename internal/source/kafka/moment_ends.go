@@ -17,8 +17,8 @@ var (
 	errMisdated     = errors.New("its timestamps do not fit the commit or the clock, as with a recreated topic or a wrong clock")
 )
 
-// readTopicsAt turns today's logs into those of the observation's moment, and adds what the topics' records say of then.
-func (c *client) readTopicsAt(ctx context.Context, o *observation.Observation, scope Scope, ahead time.Duration) {
+// readTopicsAt turns today's logs into those of the observation's moment, and adds what the topics' records say of then. It gives the search for earlier ends.
+func (c *client) readTopicsAt(ctx context.Context, o *observation.Observation, scope Scope, ahead time.Duration) *endSearch {
 	one := []*observation.Observation{o}
 	if scope.DeadLetters {
 		c.findDeadLetters(ctx, one)
@@ -33,13 +33,9 @@ func (c *client) readTopicsAt(ctx context.Context, o *observation.Observation, s
 		dating.dateWorst(ctx, one, scope.Topic, scope.Skip)
 	}
 	forgetDeleted(o, starts)
-	if scope.Lookups != nil {
-		c.readPastEnds(ctx, one, func(o *observation.Observation, round int) []observation.Lookup {
-			forgetDeleted(o, starts)
-			return scope.Lookups(o, round)
-		}, ahead)
-		forgetDeleted(o, starts)
-	}
+	search := newEndSearch(o, ahead)
+	search.starts = starts
+	return search
 }
 
 func readable(o *observation.Observation) []*observation.Partition {

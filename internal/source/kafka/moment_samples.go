@@ -14,7 +14,7 @@ import (
 var errNotSampled = errors.New("its commit was first sampled later")
 
 // recallFromSamples fills in the members, the history and the partitions of then. It may move the moment back to a sample.
-func (s *study) recallFromSamples(ctx context.Context, o *observation.Observation, today groupCommits) error {
+func (s *Session) recallFromSamples(ctx context.Context, o *observation.Observation, today groupCommits) error {
 	sampled, assignor := s.recorder.History(time.Time{})
 	moment, covered := s.sampledMoment(o.At, today)
 	if sampled.Unbroken.IsZero() || sampled.Unbroken.After(o.At) || !covered {
@@ -50,7 +50,7 @@ func (s *study) recallFromSamples(ctx context.Context, o *observation.Observatio
 
 // sampledMoment is the latest time up to a moment at which every commit is known: after it, a commit that the samples
 // missed would look like silence. covered is false where the sampling had ended by then.
-func (s *study) sampledMoment(moment time.Time, today groupCommits) (known time.Time, covered bool) {
+func (s *Session) sampledMoment(moment time.Time, today groupCommits) (known time.Time, covered bool) {
 	known, covered = s.recorder.Reaches(moment)
 	for id := range today.offsets {
 		commits, _ := s.recorder.Marks(id, moment, now())

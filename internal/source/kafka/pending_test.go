@@ -23,8 +23,7 @@ func TestOnlyACommitThatStaysPendingCounts(t *testing.T) {
 			}}}}
 			return resp, nil, req.(*kmsg.OffsetFetchRequest).RequireStable && readings.Add(1) <= pendingFor
 		})
-		o, err := c.Observe(t.Context(), "g", Scope{Lag: true}, Inquiry{Needs: func(*observation.Observation) observation.Needs { return observation.Needs{Pending: true} }})
-		c.must(err)
+		o := c.details("g", observation.Needs{Pending: true})
 		if stays := pendingFor == pendingReadings; (o.Details.Pending != nil) != stays || o.Lacks(observation.PartProducers) != stays {
 			t.Errorf("pending for %d readings: %+v, %+v", pendingFor, o.Details.Pending, o.Gaps)
 		}

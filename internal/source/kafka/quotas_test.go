@@ -23,8 +23,7 @@ func TestAUsersQuotaComesWithTheSizeOfARecord(t *testing.T) {
 		{Entity: kadm.ClientQuotaEntity{{Type: "client-id", Name: new("no-member")}}, Ops: limit},
 	})
 	c.must(err)
-	o, err := c.Observe(t.Context(), "g", Scope{Lag: true}, Inquiry{Needs: func(*observation.Observation) observation.Needs { return observation.Needs{Quotas: true} }})
-	c.must(err)
+	o := c.details("g", observation.Needs{Quotas: true})
 	if d := o.Details; len(d.Quotas) != 1 || !d.Quotas[0].OfUser || d.Fetch == nil || d.Fetch.RecordBytes < size || d.Fetch.RecordBytes > 1.1*size {
 		t.Errorf("got %+v, %+v and %+v", d.Quotas, d.Fetch, o.Gaps)
 	}

@@ -15,7 +15,7 @@ import (
 const shortLog = 15 * time.Minute
 
 // keepSampling has the group sampled from now on if the offsets log cannot show its past, and says so in the history's gap.
-func (c *Cluster) keepSampling(s *study, o *observation.Observation) {
+func (c *Cluster) keepSampling(s *Session, o *observation.Observation) {
 	if c.sampler == nil {
 		return
 	}
@@ -44,7 +44,7 @@ func historyGap(o *observation.Observation) *observation.Gap {
 }
 
 // addSampledPast puts the samples before a history that compaction has cut short, where they reach further back without a pause.
-func (s *study) addSampledPast(o *observation.Observation) {
+func (s *Session) addSampledPast(o *observation.Observation) {
 	if s.log == nil || o.History.Whole {
 		return
 	}

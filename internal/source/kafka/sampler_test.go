@@ -74,8 +74,18 @@ func (c sampledCluster) commitAndAwaitSample(group string, offset int64) {
 }
 
 func (c sampledCluster) ask(group string) *observation.Observation {
-	o, err := c.Observe(c.t.Context(), group, Scope{LookBack: time.Hour, Lag: true}, Inquiry{})
+	o, err := c.Snapshot(c.t.Context(), group, Scope{LookBack: time.Hour, Lag: true})
 	c.must(err)
+	return o
+}
+
+func (c sampledCluster) details(group string, needs observation.Needs) *observation.Observation {
+	s, err := c.Open(c.t.Context(), group, Scope{Lag: true})
+	c.must(err)
+	defer s.Close()
+	o, err := s.Observe(c.t.Context())
+	c.must(err)
+	s.AddDetails(c.t.Context(), o, needs)
 	return o
 }
 

@@ -9,31 +9,27 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
-	"kafkalag/internal/analysis/rule"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/source/history"
 	"kafkalag/internal/source/offsetslog"
 )
 
 const (
-	// StudiedGroups is how many of a survey's first groups get a closer look, as long as they have
-	// no more than studiedPartitions between them and it is done within studyTime.
-	StudiedGroups     = 64
-	studiedPartitions = 2000
-	studyTime         = 3 * time.Second
+	// GroupsWithHistory is how many of a survey's groups get their history, as long as they have
+	// no more than partitionsWithHistory between them and it is read within historyTime.
+	GroupsWithHistory     = 64
+	partitionsWithHistory = 2000
+	historyTime           = 3 * time.Second
 )
 
-// A Survey is many groups, the one that needs attention most first.
+// A Survey is one call's connection to many groups.
 type Survey struct {
-	Groups []Surveyed
+	// Groups has one snapshot of each.
+	Groups []*observation.Observation
 	// Gaps are those of the listing itself.
 	Gaps []observation.Gap
-}
 
-// Surveyed is one look at a group, or a closer one where the offsets log could be read.
-type Surveyed struct {
-	*observation.Observation
-	rule.Glance
+	client *client
 }
 
 // List gives the groups that the brokers list, without members.
@@ -46,46 +42,46 @@ func (c *Cluster) List(ctx context.Context) ([]observation.Group, error) {
 	return client.listGroups(ctx)
 }
 
-// Survey looks at the groups whose id contains filter, in any case, in a bounded number of requests to each broker.
-func (c *Cluster) Survey(ctx context.Context, filter string, scope Scope) (Survey, error) {
+// Survey reads the groups whose id contains filter, in any case, in a bounded number of requests to each broker. The caller must close it.
+func (c *Cluster) Survey(ctx context.Context, filter string) (*Survey, error) {
 	client, err := connect(c.settings)
 	if err != nil {
-		return Survey{}, err
+		return nil, err
 	}
-	defer client.close()
-	if err := client.greet(ctx); err != nil {
-		return Survey{}, err
+	s := &Survey{client: client}
+	if err := s.read(ctx, filter); err != nil {
+		s.Close()
+		return nil, err
 	}
-	listed, listErr := client.listGroups(ctx)
-	if listErr != nil && len(listed) == 0 {
-		return Survey{}, client.route.Explain(listErr)
-	}
-	listed = slices.DeleteFunc(listed, func(g listedGroup) bool { return !strings.Contains(strings.ToLower(g.ID), strings.ToLower(filter)) })
-	var observations []*observation.Observation
-	for _, l := range client.describeAll(ctx, listed) {
-		observations = append(observations, l.observation())
-	}
-	if err := client.measure(ctx, observations); err != nil {
-		return Survey{}, err
-	}
-	var survey Survey
-	if listErr = cmp.Or(listErr, client.lostCoordinator()); listErr != nil {
-		survey.Gaps = append(survey.Gaps, gap(observation.PartMembers, "Groups may be missing, since a broker seems to be down", listErr, "Describe on the groups"))
-	}
-	client.newDating(0).findMarkers(ctx, observations)
-	client.readTopicSettings(ctx, observations)
-	client.readExpiry(ctx, observations)
-	for _, o := range observations {
-		survey.Groups = append(survey.Groups, Surveyed{o, rule.GlanceAt(ctx, o)})
-	}
-	survey.rank()
-	client.studyFirst(ctx, survey.Groups, scope)
-	survey.rank()
-	return survey, ctx.Err()
+	return s, nil
 }
 
-func (s Survey) rank() {
-	slices.SortStableFunc(s.Groups, func(a, b Surveyed) int { return a.Compare(b.Glance) })
+// Close ends the survey's connections.
+func (s *Survey) Close() { s.client.close() }
+
+func (s *Survey) read(ctx context.Context, filter string) error {
+	c := s.client
+	if err := c.greet(ctx); err != nil {
+		return err
+	}
+	listed, listErr := c.listGroups(ctx)
+	if listErr != nil && len(listed) == 0 {
+		return c.route.Explain(listErr)
+	}
+	listed = slices.DeleteFunc(listed, func(g listedGroup) bool { return !strings.Contains(strings.ToLower(g.ID), strings.ToLower(filter)) })
+	for _, l := range c.describeAll(ctx, listed) {
+		s.Groups = append(s.Groups, l.observation())
+	}
+	if err := c.measure(ctx, s.Groups); err != nil {
+		return err
+	}
+	if listErr = cmp.Or(listErr, c.lostCoordinator()); listErr != nil {
+		s.Gaps = append(s.Gaps, gap(observation.PartMembers, "Groups may be missing, since a broker seems to be down", listErr, "Describe on the groups"))
+	}
+	c.newDating(0).findMarkers(ctx, s.Groups)
+	c.readTopicSettings(ctx, s.Groups)
+	c.readExpiry(ctx, s.Groups)
+	return ctx.Err()
 }
 
 // lostCoordinator is an error if a broker may be down with groups that no other has taken over. Where the
@@ -121,40 +117,41 @@ func (c *client) describeAll(ctx context.Context, listed []listedGroup) []look {
 	return looks
 }
 
-// studyFirst observes the first groups all at once, with their past from the offsets log. One that it cannot keeps its first look.
-func (c *client) studyFirst(ctx context.Context, ranked []Surveyed, scope Scope) {
-	ctx, cancel := context.WithTimeout(ctx, studyTime)
+// WithHistory gives the snapshots in their order, with the first ones replaced by observations that have a history from the offsets log,
+// where that can be read in time. lookups is asked once for each of those.
+func (s *Survey) WithHistory(ctx context.Context, snapshots []*observation.Observation, scope Scope, lookups func(*observation.Observation) []observation.Lookup) []*observation.Observation {
+	ctx, cancel := context.WithTimeout(ctx, historyTime)
 	defer cancel()
-	scope.Lookups = firstRound(scope.Lookups)
+	c := s.client
 	var groups []listedGroup
-	rows, partitions := map[string]*Surveyed{}, 0
-	for i := range ranked[:min(len(ranked), StudiedGroups)] {
-		row := &ranked[i]
-		if _, found := c.offsetsPartition(row.Group.ID); found && logApplies(row.Group) == nil && partitions+len(row.Partitions) <= studiedPartitions {
-			groups, rows[row.Group.ID], partitions = append(groups, row.Group), row, partitions+len(row.Partitions)
+	places, partitions := map[string]int{}, 0
+	for i, o := range snapshots[:min(len(snapshots), GroupsWithHistory)] {
+		if _, found := c.offsetsPartition(o.Group.ID); found && logApplies(o.Group) == nil && partitions+len(o.Partitions) <= partitionsWithHistory {
+			groups, places[o.Group.ID], partitions = append(groups, o.Group), i, partitions+len(o.Partitions)
 		}
 	}
-	var studies []*study
+	var sessions []*Session
 	looks := c.describeAll(ctx, groups)
-	logs := c.readTails(ctx, groups, scope.LookBack) // after the look, so that they have the record of every member that was seen
+	logs := c.readTails(ctx, groups, scope.LookBack) // after the descriptions, so that they have the record of every member that was seen
 	for _, l := range looks {
 		if log := logs[l.group.ID]; log != nil {
-			studies = append(studies, &study{client: c, scope: scope, recorder: new(history.Recorder), latest: l, log: log})
+			sessions = append(sessions, &Session{client: c, scope: scope, recorder: new(history.Recorder), latest: l, log: log})
 		}
 	}
-	if observations, err := c.observeAll(ctx, scope, studies); err == nil {
-		for _, o := range observations {
-			*rows[o.Group.ID] = Surveyed{o, rule.GlanceAt(ctx, o)}
-		}
+	observations, err := c.observeAll(ctx, scope, sessions)
+	if err != nil || len(sessions) == 0 {
+		return snapshots
 	}
-}
-
-// firstRound leaves out the finer look-ups, which for so many groups would outlast studyTime.
-func firstRound(all lookups) lookups {
-	return func(o *observation.Observation, round int) []observation.Lookup {
-		if all == nil || round > 0 {
-			return nil
-		}
-		return all(o, round)
+	var searches []*endSearch
+	for _, session := range sessions {
+		searches = append(searches, session.ends)
 	}
+	if c.lookUpEnds(ctx, searches, lookups); ctx.Err() != nil {
+		return snapshots
+	}
+	all := slices.Clone(snapshots)
+	for _, o := range observations {
+		all[places[o.Group.ID]] = o
+	}
+	return all
 }

@@ -18,10 +18,10 @@ import (
 
 // findVanished names the topics that a group is known to have read and no longer shows. Kafka drops the commits
 // on a deleted topic, and keeps back those on a hidden one, without a word: either would pass for less lag.
-func (c *client) findVanished(ctx context.Context, studies []*study, observations []*observation.Observation) {
-	vanished := make([]map[string]history.Topic, len(studies))
+func (c *client) findVanished(ctx context.Context, sessions []*Session, observations []*observation.Observation) {
+	vanished := make([]map[string]history.Topic, len(sessions))
 	all := map[string]history.Topic{}
-	for i, s := range studies {
+	for i, s := range sessions {
 		vanished[i] = s.followTopics(observations[i])
 		maps.Copy(all, vanished[i])
 	}
@@ -39,8 +39,8 @@ func (c *client) findVanished(ctx context.Context, studies []*study, observation
 				addGap(o, observation.Gap{Part: observation.PartTopics, Reason: "Topic " + quote.Name(name) + " is no longer counted: the group's commits on it were deleted or have expired."})
 			}
 		}
-		if o.Group.State == observation.Empty && denied(studies[i].logErr) {
-			addGap(o, gap(observation.PartTopics, "With no members, a topic that this user may not describe would be left out unnoticed, unless the offsets log is read", studies[i].logErr, "Read on the topic "+offsetslog.Topic))
+		if o.Group.State == observation.Empty && denied(sessions[i].logErr) {
+			addGap(o, gap(observation.PartTopics, "With no members, a topic that this user may not describe would be left out unnoticed, unless the offsets log is read", sessions[i].logErr, "Read on the topic "+offsetslog.Topic))
 		}
 	}
 }
@@ -50,7 +50,7 @@ func hiddenTopic(name string, err error) observation.Gap {
 }
 
 // followTopics remembers which topics the group shows, and gives those that it showed before and may still want.
-func (s *study) followTopics(o *observation.Observation) map[string]history.Topic {
+func (s *Session) followTopics(o *observation.Observation) map[string]history.Topic {
 	shown := map[string][16]byte{}
 	for _, p := range o.Partitions {
 		if info := s.client.topics[p.Topic]; info.err == nil {

@@ -53,6 +53,15 @@ func Duration(d time.Duration) string {
 	return humanize.FtoaWithDigits(d.Hours()/24, 1) + " days"
 }
 
+// When gives a past time on the clock and as an age: "at 06:49:10 UTC (12 min ago)". One of another day has its date.
+func When(at, now time.Time) string {
+	layout := "15:04:05 UTC"
+	if at.UTC().Format(time.DateOnly) != now.UTC().Format(time.DateOnly) {
+		layout = "2006-01-02 15:04 UTC"
+	}
+	return fmt.Sprintf("at %s (%s ago)", at.UTC().Format(layout), Duration(now.Sub(at)))
+}
+
 // Millis gives a timeout as it is written in a config file: "8000 ms".
 func Millis(d time.Duration) string {
 	return fmt.Sprintf("%d ms", d.Milliseconds())

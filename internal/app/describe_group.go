@@ -1,24 +1,28 @@
-package tools
+package app
 
 import (
 	"fmt"
-	"slices"
 
 	"kafkalag/internal/observation"
 	"kafkalag/internal/source/kafka"
 	"kafkalag/internal/text/quote"
+	"kafkalag/internal/text/ref"
 	"kafkalag/internal/text/words"
 )
 
-var describeGroup = tool[groupArg, describeResult]{
-	name:  "describe_group",
-	title: "Describe a Kafka consumer group",
-	description: "Show a Kafka consumer group as it is now: type, state, coordinator, assignor, members with their partitions and timeouts, " +
-		"and the likely client library. The rebalance timeout is the member's max.poll.interval.ms. One look cannot show a storm: use diagnose_group.",
-	run: (*toolbox).describeGroup,
+var describeGroup = Job{
+	Tool:  ref.DescribeGroup,
+	Title: "Show a group's state, members, partitions and timeouts",
+	Description: "Show a Kafka consumer group as it is now: type, state, coordinator, assignor, members with their partitions and timeouts, " +
+		"and the likely client library. A member's rebalance timeout is its max.poll.interval.ms.",
+	AgentAdvice: "One snapshot cannot show a rebalance storm: use diagnose_group for that.",
+	Operands:    "GROUP",
+	Examples:    []string{"orders --bootstrap-server localhost:9092", "--group orders --json"},
+	function:    calls((*App).Describe),
 }
 
-type describeResult struct {
+// A Description is one snapshot of a group.
+type Description struct {
 	Summary      string              `json:"summary"`
 	Group        string              `json:"group"`
 	Type         string              `json:"type,omitempty"`
@@ -29,12 +33,14 @@ type describeResult struct {
 	Coordinator  *observation.Broker `json:"coordinator,omitempty"`
 	LikelyClient string              `json:"likely_client,omitempty"`
 	MemberCount  *int                `json:"member_count,omitempty"`
-	Members      []memberRow         `json:"members"`
-	LeftOut      *leftOut            `json:"left_out,omitempty"`
+	Members      []MemberRow         `json:"members"`
+	LeftOut      *LeftOut            `json:"left_out,omitempty"`
 	Skipped      []observation.Gap   `json:"skipped"`
+	Subject
 }
 
-type memberRow struct {
+// A MemberRow has no PartitionCount while the assignment is hidden.
+type MemberRow struct {
 	MemberID           string                   `json:"member_id,omitempty"`
 	InstanceID         string                   `json:"instance_id,omitempty"`
 	ClientID           string                   `json:"client_id"`
@@ -46,16 +52,17 @@ type memberRow struct {
 	Assignments        []observation.Assignment `json:"assignments,omitempty"`
 }
 
-func (box *toolbox) describeGroup(c call, args groupArg) (*describeResult, error) {
-	o, err := box.observe(c, args.Group, kafka.Scope{Timeouts: true}, windowArg{}, nil)
+// Describe reads a group once.
+func (a *App) Describe(c Call, args GroupArg) (*Description, error) {
+	o, err := a.cluster.Snapshot(c, args.Group, kafka.Scope{Timeouts: true})
 	if err != nil {
 		return nil, err
 	}
 	g := o.Group
-	r := &describeResult{
+	r := &Description{
 		Group: quote.Text(g.ID), Type: quote.Text(string(g.Type)), State: quote.Text(g.State), ProtocolType: quote.Text(g.ProtocolType),
 		Assignor: quote.Text(g.Assignor), Epoch: g.Epoch, Coordinator: g.Coordinator, LikelyClient: o.LikelyClient(),
-		MemberCount: memberCount(o), Members: []memberRow{}, Skipped: skipped(o.Gaps),
+		MemberCount: memberCount(o), Members: []MemberRow{}, Skipped: skipped(o.Gaps), Subject: Subject{o},
 	}
 	hidden := g.Type == observation.Classic && g.State != observation.Stable
 	for _, m := range g.Members {
@@ -63,10 +70,10 @@ func (box *toolbox) describeGroup(c call, args groupArg) (*describeResult, error
 	}
 	r.Summary = fmt.Sprintf("Group %s (%s) is %s, with %s.", quote.Name(g.ID), r.Type, r.State, words.Count(len(g.Members), "member"))
 	if r.MemberCount == nil {
-		r.Summary = fmt.Sprintf("Group %s could not be described; skipped says why.", quote.Name(g.ID))
+		r.Summary = fmt.Sprintf("Group %s could not be described. The skipped checks say why.", quote.Name(g.ID))
 	}
 	if !g.ReadsTopics() {
-		r.Summary += " It is no consumer group: its members share out other work, and have neither partitions nor lag."
+		r.Summary += " It is not a consumer group: its members read no topics, so it has no lag."
 	}
 	if hidden && len(g.Members) > 0 {
 		r.Summary += " A classic group shows no assignments while it rebalances."
@@ -74,8 +81,8 @@ func (box *toolbox) describeGroup(c call, args groupArg) (*describeResult, error
 	return r, nil
 }
 
-func newMemberRow(m observation.Member, assignmentHidden bool) memberRow {
-	row := memberRow{
+func newMemberRow(m observation.Member, assignmentHidden bool) MemberRow {
+	row := MemberRow{
 		MemberID: quote.Text(m.ID), InstanceID: quote.Text(m.InstanceID), ClientID: quote.Text(m.ClientID), Host: quote.Text(m.Host),
 		SessionTimeoutMs: m.SessionTimeout.Milliseconds(), RebalanceTimeoutMs: m.RebalanceTimeout.Milliseconds(),
 	}
@@ -89,22 +96,4 @@ func newMemberRow(m observation.Member, assignmentHidden bool) memberRow {
 		row.Assignments = append(row.Assignments, observation.Assignment{Topic: quote.Text(a.Topic), Partitions: a.Partitions})
 	}
 	return row
-}
-
-// shrink gives up the members' details before any member.
-func (r *describeResult) shrink() bool {
-	if slices.ContainsFunc(r.Members, func(m memberRow) bool { return m.MemberID != "" }) {
-		for i := range r.Members {
-			r.Members[i].MemberID, r.Members[i].Topics, r.Members[i].Assignments = "", nil, nil
-		}
-		r.Summary += " For size, members are shown without their ids, topics and partitions; partition_lag gives each partition's owner."
-		return true
-	}
-	rows := len(r.Members)
-	if rows == 0 {
-		return false
-	}
-	r.Members = r.Members[:fewer(rows)]
-	r.LeftOut = leaveOut(*r.MemberCount-len(r.Members), "kafka-consumer-groups --describe --members lists them all.")
-	return true
 }

@@ -1,34 +1,40 @@
-package tools
+package app
 
 import (
 	"cmp"
 	"fmt"
 	"slices"
 
+	"kafkalag/internal/analysis/model"
+
 	"kafkalag/internal/observation"
 	"kafkalag/internal/source/kafka"
 	"kafkalag/internal/text/quote"
+	"kafkalag/internal/text/ref"
 	"kafkalag/internal/text/words"
 )
 
-var partitionLag = tool[lagArgs, lagResult]{
-	name:  "partition_lag",
-	title: "Kafka consumer lag by partition",
-	description: "Give a Kafka consumer group's lag by partition, in records and in seconds, worst first. lag_seconds is the age of the first unread record, " +
-		"not the time to drain. A partition with no commit has no lag, only retained records. For the cause of a lag, use diagnose_group.",
-	run: (*toolbox).partitionLag,
+var partitionLag = Job{
+	Tool:  ref.PartitionLag,
+	Title: "Show consumer lag by partition, worst first",
+	Description: "Show a Kafka consumer group's lag by partition, worst first: in records, and as the age of the first unread record. " +
+		"A partition with no committed offset has no lag, only a count of retained records.",
+	AgentAdvice: "lag_seconds is that age, not the time to catch up. For the cause of the lag, use diagnose_group.",
+	Operands:    "GROUP",
+	Examples:    []string{"orders --bootstrap-server localhost:9092", "orders --topic payments --limit 500", "orders --json | jq .total_lag"},
+	function:    calls((*App).PartitionLag),
 }
 
-type lagArgs struct {
-	groupArg
-	Topic  string `json:"topic,omitempty" jsonschema_description:"Only this topic."`
-	Limit  int    `json:"limit,omitempty" jsonschema:"minimum=1,maximum=100000" jsonschema_description:"Most partitions to list. Default 50; about 150 fit in an answer."`
-	Offset int    `json:"offset,omitempty" jsonschema:"minimum=0,maximum=10000000" jsonschema_description:"Rows to skip, for paging. It is not a Kafka offset."`
+// LagArgs are the arguments of PartitionLag.
+type LagArgs struct {
+	GroupArg
+	Topic  string `arg:"topic" value:"TOPIC" help:"Only this topic."`
+	Limit  int    `arg:"limit" min:"1" max:"100000" value:"N" help:"Most partitions to list. Default: 50."`
+	Offset int    `arg:"offset" min:"0" max:"10000000" value:"N" help:"Rows to skip, for paging. It is not a Kafka offset."`
 }
 
-func (a lagArgs) wantsMore() bool { return a.Limit > 0 }
-
-type lagResult struct {
+// Lag is one page of a group's partitions, worst first.
+type Lag struct {
 	Summary           string            `json:"summary"`
 	Group             string            `json:"group"`
 	State             string            `json:"state,omitempty"`
@@ -37,15 +43,17 @@ type lagResult struct {
 	MaxLagSeconds     *int64            `json:"max_lag_seconds,omitempty"`
 	PartitionCount    int               `json:"partition_count"`
 	UnknownPartitions int               `json:"unknown_partitions,omitempty"`
-	Partitions        []lagRow          `json:"partitions"`
+	Partitions        []LagRow          `json:"partitions"`
 	Unsubscribed      []staleTopic      `json:"unsubscribed,omitempty"`
-	LeftOut           *leftOut          `json:"left_out,omitempty"`
+	LeftOut           *LeftOut          `json:"left_out,omitempty"`
 	Skipped           []observation.Gap `json:"skipped"`
+	Subject
 
 	offset int
 }
 
-type lagRow struct {
+// A LagRow is one partition.
+type LagRow struct {
 	observation.PartitionLag
 	// Owner is the client id of the member that has the partition.
 	Owner string `json:"owner,omitempty"`
@@ -61,8 +69,9 @@ type staleTopic struct {
 // fewTopics is how many topics a result names where it need not name all.
 const fewTopics = 10
 
-func (box *toolbox) partitionLag(c call, args lagArgs) (*lagResult, error) {
-	o, err := box.observe(c, args.Group, kafka.Scope{Lag: true, Ages: true, Topic: args.Topic, Skip: args.Offset}, windowArg{}, nil)
+// PartitionLag reads a group once.
+func (a *App) PartitionLag(c Call, args LagArgs) (*Lag, error) {
+	o, err := a.cluster.Snapshot(c, args.Group, kafka.Scope{Lag: true, Ages: true, Topic: args.Topic, Skip: args.Offset})
 	if err != nil {
 		return nil, err
 	}
@@ -71,22 +80,19 @@ func (box *toolbox) partitionLag(c call, args lagArgs) (*lagResult, error) {
 	}
 	lag := o.Lag()
 	stale := staleTopics(lag.Unsubscribed)
-	r := &lagResult{
+	r := &Lag{
 		Summary: fmt.Sprintf("Group %s. %s", quote.Name(o.Group.ID), lag.Describe()), Group: quote.Text(o.Group.ID), State: quote.Text(o.Group.State),
 		TotalLag: lag.Total, LagIsPartial: lag.Partial, MaxLagSeconds: lag.MaxSeconds, PartitionCount: len(lag.Partitions), UnknownPartitions: lag.Unknown,
-		Partitions: []lagRow{}, Unsubscribed: stale[:min(len(stale), fewTopics)], Skipped: skipped(o.Gaps), offset: min(args.Offset, len(lag.Partitions)),
+		Subject: Subject{o}, Unsubscribed: stale[:min(len(stale), fewTopics)], Skipped: skipped(o.Gaps), offset: min(args.Offset, len(lag.Partitions)),
 	}
 	if !o.Group.ReadsTopics() {
 		r.Summary = fmt.Sprintf("Group %s has the protocol type %s and reads no topics, so lag does not apply.", quote.Name(o.Group.ID), quote.Name(o.Group.ProtocolType))
 	}
 	if len(stale) > 0 {
-		r.Summary += fmt.Sprintf(" Not counted: old commits on %s that no member reads.", words.Count(len(stale), "topic"))
+		r.Summary += fmt.Sprintf(" Not counted: committed offsets on %s that no member subscribes to.", words.Count(len(stale), "topic"))
 	}
-	owners := ownersOf(o.Group)
-	for _, row := range lag.Partitions[r.offset:min(len(lag.Partitions), r.offset+cmp.Or(args.Limit, defaultRows))] {
-		r.Partitions = append(r.Partitions, lagRow{row, owners[row.PartitionID]})
-	}
-	r.keep(len(r.Partitions))
+	r.Partitions = WithOwners(o.Group, lag.Partitions[r.offset:min(len(lag.Partitions), r.offset+cmp.Or(args.Limit, defaultRows))])
+	r.Keep(c.Audience, len(r.Partitions))
 	return r, nil
 }
 
@@ -99,13 +105,14 @@ func narrowTo(o *observation.Observation, topic string) error {
 		names = append(names, p.Topic)
 	}
 	if names = slices.Compact(names); !slices.Contains(names, topic) {
-		return fmt.Errorf("the group shows no topic %s; it reads %s", quote.Name(topic), words.Series(names, fewTopics))
+		return fmt.Errorf("the group does not read topic %s; it reads %s", quote.Name(topic), words.Series(names, fewTopics))
 	}
 	o.Partitions = slices.DeleteFunc(o.Partitions, func(p observation.Partition) bool { return p.Topic != topic })
 	return nil
 }
 
-func ownersOf(g observation.Group) map[observation.PartitionID]string {
+// WithOwners names the member of g that has each partition.
+func WithOwners(g observation.Group, rows []observation.PartitionLag) []LagRow {
 	owners := map[observation.PartitionID]string{}
 	for _, m := range g.Members {
 		name := quote.Text(m.ClientID)
@@ -115,7 +122,7 @@ func ownersOf(g observation.Group) map[observation.PartitionID]string {
 			}
 		}
 	}
-	return owners
+	return model.Map(rows, func(row observation.PartitionLag) LagRow { return LagRow{row, owners[row.PartitionID]} })
 }
 
 // staleTopics keeps the order of the rows: the topic with the worst partition comes first.
@@ -136,14 +143,8 @@ func staleTopics(rows []observation.PartitionLag) []staleTopic {
 	return topics
 }
 
-func (r *lagResult) keep(rows int) {
-	r.Partitions = r.Partitions[:rows]
+// Keep leaves out all but so many rows.
+func (r *Lag) Keep(to ref.Audience, rows int) {
 	next := r.offset + rows
-	r.LeftOut = leaveOut(r.PartitionCount-next, fmt.Sprintf("Call again with offset=%d, or narrow the list with topic.", next))
-}
-
-func (r *lagResult) shrink() bool {
-	rows := len(r.Partitions)
-	r.keep(fewer(rows))
-	return rows > 0
+	r.Partitions, r.LeftOut = r.Partitions[:rows], new(LeftOut).And(r.PartitionCount-next, to.Sprintf("For the next page use %s=%d, or narrow the list with %s.", ref.Offset, next, ref.Topic))
 }

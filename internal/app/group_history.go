@@ -1,4 +1,4 @@
-package tools
+package app
 
 import (
 	"cmp"
@@ -9,29 +9,34 @@ import (
 
 	"kafkalag/internal/analysis/model"
 	"kafkalag/internal/analysis/rule"
-	"kafkalag/internal/source/offsetslog"
-
 	"kafkalag/internal/observation"
 	"kafkalag/internal/source/kafka"
+	"kafkalag/internal/source/offsetslog"
 	"kafkalag/internal/text/quote"
+	"kafkalag/internal/text/ref"
 	"kafkalag/internal/text/words"
 )
 
-var groupHistory = tool[historyArgs, historyResult]{
-	name:  "group_history",
-	title: "History of a Kafka consumer group",
-	description: "Show what happened to a Kafka consumer group, also before this server started: rebalances, who joined and left, commits, and lag over time. " +
-		"It answers at once from Kafka's offsets log; where that cannot be read it watches for 15 to 40 s. covers_seconds says how far back it is complete.",
-	run: (*toolbox).groupHistory,
+var groupHistory = Job{
+	Tool:  ref.GroupHistory,
+	Title: "Show a group's rebalances, members and lag over time",
+	Description: "Show the recent past of a Kafka consumer group: rebalances, who joined and left, commits, and lag over time. " +
+		"It answers at once from __consumer_offsets. If that cannot be read, it watches the group for 15 to 40 s.",
+	AgentAdvice: "covers_seconds says how far back the history is complete.",
+	Operands:    "GROUP",
+	Examples:    []string{"orders --bootstrap-server localhost:9092", "orders --since-minutes 480"},
+	function:    calls((*App).History),
 }
 
-type historyArgs struct {
-	groupArg
-	SinceMinutes int `json:"since_minutes,omitempty" jsonschema:"minimum=1,maximum=43200" jsonschema_description:"How far back to look. Default 60. With Prometheus, lag reaches back days."`
-	windowArg
+// HistoryArgs are the arguments of History.
+type HistoryArgs struct {
+	GroupArg
+	SinceMinutes int `arg:"since_minutes" min:"1" max:"43200" value:"MINUTES" help:"How far back to look. With Prometheus, lag reaches back days. Default: 60."`
+	WindowArg
 }
 
-type historyResult struct {
+// History is a group's past, oldest first.
+type History struct {
 	Summary       string             `json:"summary"`
 	Group         string             `json:"group"`
 	Source        observation.Source `json:"source" jsonschema:"enum=offsets-log,enum=watching"`
@@ -40,11 +45,10 @@ type historyResult struct {
 	Commits       *commitSummary     `json:"commits,omitempty"`
 	Lag           []lagPoint         `json:"lag_over_time,omitempty"`
 	Prometheus    *archiveSummary    `json:"prometheus,omitempty"`
-	Events        []event            `json:"events"`
-	LeftOut       *leftOut           `json:"left_out,omitempty"`
+	Events        []Event            `json:"events"`
+	LeftOut       *LeftOut           `json:"left_out,omitempty"`
 	Skipped       []observation.Gap  `json:"skipped"`
-
-	eventCount int
+	Subject
 }
 
 type commitSummary struct {
@@ -70,8 +74,8 @@ type archiveSummary struct {
 	LagBeganAt    string `json:"lag_began_at,omitempty"`
 }
 
-// An event is all that happened at one instant. Joined and Left hold client ids.
-type event struct {
+// An Event is all that happened at one instant. Joined and Left hold client ids.
+type Event struct {
 	At      string   `json:"at"`
 	Kind    string   `json:"kind" jsonschema:"enum=rebalance,enum=emptied,enum=members,enum=state"`
 	Epoch   *int32   `json:"epoch,omitempty"`
@@ -79,7 +83,7 @@ type event struct {
 	State   string   `json:"state,omitempty"`
 	Joined  []string `json:"joined,omitempty"`
 	Left    []string `json:"left,omitempty"`
-	// LastedSeconds is the shortest stay of those that left.
+	// LastedSeconds is the shortest member lifetime of those that left.
 	LastedSeconds float64 `json:"lasted_seconds,omitempty"`
 }
 
@@ -94,27 +98,31 @@ const (
 	mostEvents = 200
 )
 
-func (box *toolbox) groupHistory(c call, args historyArgs) (*historyResult, error) {
-	scope := kafka.Scope{LookBack: cmp.Or(time.Duration(args.SinceMinutes)*time.Minute, defaultLookBack), Lag: true, Lookups: lagLookups}
-	o, err := box.observe(c, args.Group, scope, args.windowArg, func(o *observation.Observation) observation.Needs { return rule.HistoryNeeds(model.New(o)) })
+// History reads a group's past.
+func (a *App) History(c Call, args HistoryArgs) (*History, error) {
+	q := Inquiry{
+		Scope:   kafka.Scope{LookBack: cmp.Or(time.Duration(args.SinceMinutes)*time.Minute, defaultLookBack), Lag: true},
+		Lookups: lagLookups, Window: args.window(),
+		Needs: func(_ Call, t *model.Timeline) (observation.Needs, error) { return rule.HistoryNeeds(t), nil },
+	}
+	t, err := Observe(c, a.cluster, args.Group, q)
 	if err != nil {
 		return nil, err
 	}
-	box.addArchive(c, o, scope.LookBack)
-	h, t := o.History, model.New(o)
-	r := &historyResult{
-		Group: quote.Text(o.Group.ID), Source: h.Source, CoversSeconds: wholeSeconds(o.At.Sub(h.Unbroken)),
-		Rebalances: h.RebalancesSince(h.From), Commits: commitsOf(t), Events: eventsOf(h), Skipped: skipped(o.Gaps),
+	t = a.addArchive(c, t, q.LookBack)
+	h := t.History
+	r := &History{
+		Group: quote.Text(t.Group.ID), Source: h.Source, CoversSeconds: wholeSeconds(t.At.Sub(h.Unbroken)),
+		Rebalances: h.RebalancesSince(h.From), Commits: commitsOf(t), Events: eventsOf(h), Skipped: skipped(t.Gaps), Subject: Subject{t.Observation},
 	}
 	r.addLag(t)
 	r.summarise(t)
-	r.eventCount = len(r.Events)
-	r.keep(mostEvents)
+	r.Keep(mostEvents)
 	return r, nil
 }
 
 // addLag takes the curve from the cluster as far back as that knows it, and before that from Prometheus.
-func (r *historyResult) addLag(t *model.Timeline) {
+func (r *History) addLag(t *model.Timeline) {
 	o := t.Observation
 	own := t.PastLag(append(lagTimes(o), o.At))
 	if a := o.Archive; a != nil {
@@ -138,11 +146,11 @@ func (r *historyResult) addLag(t *model.Timeline) {
 	}
 }
 
-func lagLookups(o *observation.Observation, round int) []observation.Lookup {
+func lagLookups(t *model.Timeline, round int) []observation.Lookup {
 	if round > 0 {
 		return nil
 	}
-	return []observation.Lookup{{Times: lagTimes(o)}}
+	return []observation.Lookup{{Times: lagTimes(t.Observation)}}
 }
 
 // lagTimes spreads the points of the lag curve evenly over the history, at instants for which thinning keeps the commits.
@@ -150,28 +158,27 @@ func lagTimes(o *observation.Observation) []time.Time {
 	return offsetslog.KeptTimes(o.History.From, o.At, max(time.Second, o.At.Sub(o.History.From)/lagPoints))
 }
 
-func (r *historyResult) summarise(t *model.Timeline) {
+func (r *History) summarise(t *model.Timeline) {
 	o, h := t.Observation, t.History
-	span, count := words.Duration(o.At.Sub(h.From)), words.Count(r.Rebalances, "rebalance")
+	rebalances, span := words.Count(r.Rebalances, "rebalance"), words.Duration(o.At.Sub(h.From))
+	var coverage string
 	switch {
 	case h.Source == observation.FromWatching && h.Unbroken.After(h.From):
-		r.Summary = fmt.Sprintf("%s, as far as was seen, in the last %s, of which only samples and the last %s were watched", count, span, words.Duration(o.At.Sub(h.Unbroken)))
+		coverage = fmt.Sprintf(" There may have been more: only the last %s were watched without a pause.", words.Duration(o.At.Sub(h.Unbroken)))
 	case h.Source == observation.FromWatching:
-		r.Summary = fmt.Sprintf("%s, as far as was seen, in the %s that it was watched; nothing is known of the time before", count, span)
+		coverage = " That is what watching it showed; nothing earlier is known."
 	case h.Whole:
-		r.Summary = fmt.Sprintf("%s in the last %s, which is all of its offsets log", count, span)
-	default:
-		r.Summary = fmt.Sprintf("%s in the last %s, for which its offsets log is complete", count, span)
+		coverage = " That is its whole history."
 	}
-	r.Summary = fmt.Sprintf("Group %s had %s. It is %s now.", quote.Name(o.Group.ID), r.Summary, quote.Text(o.Group.State))
+	r.Summary = fmt.Sprintf("Group %s had %s in the last %s.%s It is %s now.", quote.Name(o.Group.ID), rebalances, span, coverage, quote.Text(o.Group.State))
 	if len(h.Rebalances) > 0 {
-		r.Summary += fmt.Sprintf(" Its members last changed %s ago.", words.Duration(o.At.Sub(h.Rebalances[len(h.Rebalances)-1].At)))
+		r.Summary += " Its members last changed " + words.When(h.Rebalances[len(h.Rebalances)-1].At, o.At) + "."
 	}
 	r.Summary += r.Commits.describe()
 	if a := o.Archive; a != nil {
 		peak := slices.MaxFunc(a.Samples, func(a, b observation.Sample) int { return cmp.Compare(a.Lag, b.Lag) })
-		r.Summary += fmt.Sprintf(" The highest lag in %s of samples from %s is %s, %s ago.%s",
-			words.Duration(o.At.Sub(a.Samples[0].At)), a.Exporter, words.Count(peak.Lag, "record"), words.Duration(o.At.Sub(peak.At)), rule.DescribeArchive(t))
+		r.Summary += fmt.Sprintf(" Lag peaked at %s %s, in %s of samples from %s.%s",
+			words.Count(peak.Lag, "record"), words.When(peak.At, o.At), words.Duration(o.At.Sub(a.Samples[0].At)), a.Exporter, rule.DescribeArchive(t))
 	}
 }
 
@@ -196,22 +203,22 @@ func (c *commitSummary) describe() string {
 	case c == nil:
 		return ""
 	case c.Records == nil:
-		return fmt.Sprintf(" It committed on %s, from a position that is unknown.", words.Count(c.FirstCommits, "partition"))
+		return fmt.Sprintf(" It made its first known commit on %s; how many records that covered is unknown.", words.Count(c.FirstCommits, "partition"))
 	case c.FirstCommits > 0:
-		return fmt.Sprintf(" Its commits moved by at least %s: where it began on %s is unknown.", words.Count(*c.Records, "record"), words.Count(c.FirstCommits, "partition"))
+		return fmt.Sprintf(" It committed at least %s; its starting offset on %s is unknown.", words.Count(*c.Records, "record"), words.Count(c.FirstCommits, "partition"))
 	}
-	return fmt.Sprintf(" Its commits moved by %s.", words.Count(*c.Records, "record"))
+	return fmt.Sprintf(" It committed %s.", words.Count(*c.Records, "record"))
 }
 
 // eventsOf lists the history oldest first.
-func eventsOf(h observation.History) []event {
-	byTime := map[int64]*event{}
-	at := func(t time.Time, kind string) *event {
+func eventsOf(h observation.History) []Event {
+	byTime := map[int64]*Event{}
+	at := func(t time.Time, kind string) *Event {
 		if t.Before(h.From) {
-			return &event{}
+			return &Event{}
 		}
 		if byTime[t.UnixMilli()] == nil {
-			byTime[t.UnixMilli()] = &event{At: t.UTC().Format("2006-01-02T15:04:05.000Z"), Kind: kind}
+			byTime[t.UnixMilli()] = &Event{At: t.UTC().Format("2006-01-02T15:04:05.000Z"), Kind: kind}
 		}
 		return byTime[t.UnixMilli()]
 	}
@@ -232,7 +239,7 @@ func eventsOf(h observation.History) []event {
 	for _, change := range h.States {
 		at(change.At, "state").State = quote.Text(change.State)
 	}
-	events := []event{}
+	events := []Event{}
 	for _, ms := range slices.Sorted(maps.Keys(byTime)) {
 		e := *byTime[ms]
 		e.Joined, e.Left = firstNames(e.Joined), firstNames(e.Left)
@@ -249,14 +256,8 @@ func firstNames(names []string) []string {
 	return append(names[:fewMembers], fmt.Sprintf("(%d more)", len(names)-fewMembers))
 }
 
-// keep keeps the newest events.
-func (r *historyResult) keep(events int) {
-	r.Events = r.Events[max(0, len(r.Events)-events):]
-	r.LeftOut = leaveOut(r.eventCount-len(r.Events), "These are the oldest events. The count of rebalances includes them.")
-}
-
-func (r *historyResult) shrink() bool {
-	events := len(r.Events)
-	r.keep(fewer(events))
-	return events > 0
+// Keep leaves out all but so many of the newest events.
+func (r *History) Keep(events int) {
+	older := max(0, len(r.Events)-events)
+	r.Events, r.LeftOut = r.Events[older:], r.LeftOut.And(older, "These are the oldest events. The count of rebalances includes them.")
 }

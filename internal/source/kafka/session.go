@@ -22,8 +22,26 @@ const (
 	closingTime = 8 * time.Second
 )
 
-// A study is one call's connection to one group.
-type study struct {
+// Scope says which parts of an Observation are wanted, beyond the group's description.
+type Scope struct {
+	// At, if set, is a past time to observe in place of the present.
+	At time.Time
+	// LookBack is how much history is wanted. At zero, only the members' latest record is sought.
+	LookBack time.Duration
+	// Timeouts asks for the members' timeouts.
+	Timeouts bool
+	// Lag asks for the partitions, and Ages also for the age of the worst ones: of Topic if it is set,
+	// and of the page of them that begins at Skip.
+	Lag, Ages bool
+	Topic     string
+	Skip      int
+	// DeadLetters asks for the topics that are named as dead-letter topics of the group's.
+	DeadLetters bool
+}
+
+// A Session is one call's connection to one group. The caller decides what is worth fetching through it.
+type Session struct {
+	cluster  *Cluster
 	client   *client
 	scope    Scope
 	recorder *history.Recorder
@@ -31,14 +49,15 @@ type study struct {
 	// log is nil where the offsets log was not read; logErr then says why, if it was tried.
 	log    *offsetslog.Log
 	logErr error
-	// partitions are those that the last observation could read.
+	// partitions are those that the last observation could read, and ends adds to that observation.
 	partitions []partitionID
+	ends       *endSearch
 	// watchBegan is zero until a watch has.
 	watchBegan time.Time
 }
 
-// begin finds a group and reads its offsets log. The caller must close the study's client.
-func (c *Cluster) begin(ctx context.Context, group string, scope Scope) (*study, error) {
+// Open finds a group. The caller must close the session.
+func (c *Cluster) Open(ctx context.Context, group string, scope Scope) (*Session, error) {
 	client, err := connect(c.settings)
 	if err != nil {
 		return nil, err
@@ -48,29 +67,48 @@ func (c *Cluster) begin(ctx context.Context, group string, scope Scope) (*study,
 		client.close()
 		return nil, err
 	}
-	s := &study{client: client, scope: scope, recorder: c.recorder(first.group.ID), latest: first}
-	s.readLog(ctx)
+	s := &Session{cluster: c, client: client, scope: scope, recorder: c.recorder(first.group.ID), latest: first}
+	if scope.At.IsZero() {
+		s.readLog(ctx)
+	}
 	return s, nil
 }
 
-// observe gives the group as it is now, with all that is known of its past.
-func (s *study) observe(ctx context.Context) (*observation.Observation, error) {
-	if !coordinatorTrouble(s.latest.err) || !s.watchBegan.IsZero() { // a second wait would only double the delay
-		s.look(ctx)
-	}
-	s.catchUpLog(ctx) // after the look, so that it has the record of every member that was seen
-	observations, err := s.client.observeAll(ctx, s.scope, []*study{s})
+// Close ends the session's connections.
+func (s *Session) Close() { s.client.close() }
+
+// Snapshot observes a group once.
+func (c *Cluster) Snapshot(ctx context.Context, group string, scope Scope) (*observation.Observation, error) {
+	s, err := c.Open(ctx, group, scope)
 	if err != nil {
 		return nil, err
 	}
+	defer s.Close()
+	return s.Observe(ctx)
+}
+
+// Observe gives the group as it is now, or at the scope's past time, with all that is known of the time before.
+func (s *Session) Observe(ctx context.Context) (*observation.Observation, error) {
+	if !s.scope.At.IsZero() {
+		return s.observeAt(ctx, s.scope.At)
+	}
+	if !coordinatorTrouble(s.latest.err) || !s.watchBegan.IsZero() { // a second wait would only double the delay
+		s.look(ctx)
+	}
+	s.catchUpLog(ctx) // after the description, so that it has the record of every member that was seen
+	observations, err := s.client.observeAll(ctx, s.scope, []*Session{s})
+	if err != nil {
+		return nil, err
+	}
+	s.cluster.keepSampling(s, observations[0])
 	return observations[0], nil
 }
 
-// observeAll completes the latest look of each study. The groups share every request.
-func (c *client) observeAll(ctx context.Context, scope Scope, studies []*study) ([]*observation.Observation, error) {
-	all := make([]*observation.Observation, len(studies))
+// observeAll completes the latest look of each session. The groups share every request.
+func (c *client) observeAll(ctx context.Context, scope Scope, sessions []*Session) ([]*observation.Observation, error) {
+	all := make([]*observation.Observation, len(sessions))
 	var ahead time.Duration
-	for i, s := range studies {
+	for i, s := range sessions {
 		all[i] = s.latest.observation()
 		s.addHistory(all[i]) // it names the topics of a group that shows none
 		if own := s.clockAhead(); i == 0 || own > ahead {
@@ -81,12 +119,12 @@ func (c *client) observeAll(ctx context.Context, scope Scope, studies []*study) 
 		if err := c.measure(ctx, all); err != nil {
 			return nil, err
 		}
-		c.findVanished(ctx, studies, all)
+		c.findVanished(ctx, sessions, all)
 	}
-	sessions := c.readSessionTimeouts(ctx, scope, all)
-	for i, s := range studies {
+	configs := c.readSessionTimeouts(ctx, scope, all)
+	for i, s := range sessions {
 		s.addPast(all[i])
-		s.addTimeouts(all[i], sessions[all[i].Group.ID])
+		s.addTimeouts(all[i], configs[all[i].Group.ID])
 		s.addSampledPast(all[i])
 	}
 	if scope.Ages {
@@ -99,14 +137,14 @@ func (c *client) observeAll(ctx context.Context, scope Scope, studies []*study) 
 	if scope.DeadLetters {
 		c.findDeadLetters(ctx, all)
 	}
-	if scope.Lookups != nil {
-		c.readPastEnds(ctx, all, scope.Lookups, ahead)
+	for i, s := range sessions {
+		s.ends = newEndSearch(all[i], ahead)
 	}
 	return all, ctx.Err()
 }
 
 // addPast remembers what was just measured, and adds what came before it.
-func (s *study) addPast(o *observation.Observation) {
+func (s *Session) addPast(o *observation.Observation) {
 	if s.scope.Lag {
 		s.recorder.Offsets(o.At, o.Partitions)
 		s.partitions = nil
@@ -123,14 +161,14 @@ func (s *study) addPast(o *observation.Observation) {
 	}
 }
 
-func (s *study) look(ctx context.Context) {
+func (s *Session) look(ctx context.Context) {
 	if s.latest = s.client.lookAgain(ctx, s.latest.group); s.latest.err == nil {
 		s.recorder.Look(now(), s.latest.group)
 	}
 }
 
-// watch looks at the group until it has been watched for total, or the deadline is near.
-func (s *study) watch(ctx context.Context, total time.Duration, progress func(done, total time.Duration)) error {
+// Watch samples the group until it has been watched for total, or the deadline is near. progress may be nil.
+func (s *Session) Watch(ctx context.Context, total time.Duration, progress func(done, total time.Duration)) error {
 	if s.watchBegan.IsZero() {
 		s.watchBegan = now()
 	}
@@ -160,7 +198,7 @@ func (s *study) watch(ctx context.Context, total time.Duration, progress func(do
 }
 
 // sample records the commits, and the ends of the logs: those that are seen do not depend on producers' timestamps.
-func (s *study) sample(ctx context.Context) {
+func (s *Session) sample(ctx context.Context) {
 	at, parts := now(), map[partitionID]observation.Partition{}
 	if s.log != nil {
 		_ = s.log.CatchUp(ctx, logBudget) // it has every commit until it is next compacted, so the next read makes up for one that fails

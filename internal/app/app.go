@@ -1,0 +1,62 @@
+// Package app is what kafka-lag does: one typed function for each job, which the MCP server and the command line both call.
+// It joins the sources to the analysis, neither of which knows the other.
+package app
+
+import (
+	"context"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"kafkalag/internal/service/workspace"
+	"kafkalag/internal/source/connection"
+	"kafkalag/internal/source/kafka"
+	"kafkalag/internal/source/prometheus"
+	"kafkalag/internal/text/ref"
+)
+
+// Config is what the operator chose.
+type Config struct {
+	Version    string
+	Cluster    connection.Settings
+	Workspace  workspace.Roots
+	Prometheus prometheus.Settings
+	// Note is added to the server's instructions.
+	Note string
+	// NoSampling turns off the sampling of groups between calls.
+	NoSampling bool
+}
+
+// rememberedStorms bounds App.stormBatches.
+const rememberedStorms = 64
+
+// An App is safe for concurrent use.
+type App struct {
+	cluster    *kafka.Cluster
+	workspace  workspace.Roots
+	prometheus prometheus.Settings
+	// stormBatches holds, for each group in a rebalance storm, the batch size with which it was first tuned.
+	stormBatches *lru.Cache[string, int]
+}
+
+// New accepts any Config. Each call reports what is wrong with it.
+func New(config Config) *App {
+	stormBatches, _ := lru.New[string, int](rememberedStorms) // it fails only for a size below 1
+	newCluster := kafka.NewSampling
+	if config.NoSampling {
+		newCluster = kafka.New
+	}
+	return &App{newCluster(config.Cluster), config.Workspace, config.Prometheus, stormBatches}
+}
+
+// Close ends sampling.
+func (a *App) Close() { a.cluster.Close() }
+
+// A Call is one request in flight.
+type Call struct {
+	context.Context
+	// Audience is whom the result's sentences are for.
+	ref.Audience
+	// Progress, if set, is told about once a second how much of a watch has passed.
+	Progress func(done, total time.Duration)
+}

@@ -1,0 +1,127 @@
+package app
+
+import (
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"kafkalag/internal/analysis/model"
+	"kafkalag/internal/analysis/rule"
+	"kafkalag/internal/app/offline"
+	"kafkalag/internal/observation"
+	"kafkalag/internal/text/quote"
+	"kafkalag/internal/text/ref"
+)
+
+var diagnoseGroup = Job{
+	Tool:  ref.DiagnoseGroup,
+	Title: "Find why a consumer group lags or rebalances",
+	Description: "Find why a Kafka consumer group lags, rebalances or throws CommitFailedException. It gives a status and findings, root cause first, each with evidence, remedies and what not to do. " +
+		"It answers at once if __consumer_offsets shows the cause, and otherwise watches the group for 15 to 40 s.",
+	AgentAdvice: "Call this first, before changing any code or setting. With UNKNOWN, change nothing and call again after call_again_seconds.",
+	Operands:    "GROUP [LOG...]",
+	Examples:    []string{"orders --bootstrap-server localhost:9092", "orders --report incident.html", "orders logs/*.log", "orders --at 20m", "--group orders --window-seconds 600 --json"},
+	function:    calls((*App).Diagnose),
+}
+
+// A diagnosis searches Prometheus for the start of a backlog: within a shift, and then as far back as Kafka's default retention.
+const shiftLookBack, longLookBack = 8 * time.Hour, 7 * 24 * time.Hour
+
+// DiagnoseArgs are the arguments of Diagnose.
+type DiagnoseArgs struct {
+	GroupArg
+	WindowArg
+	At       string   `arg:"at" value:"TIME" help:"Diagnose as of this past time, for a post-mortem: RFC 3339, or a duration ago such as 20m."`
+	LogPaths []string `arg:"log_paths" value:"FILE" help:"Consumer or broker log files. They tell a poll timeout from a crash."`
+}
+
+// A Diagnosis is the result of Diagnose and of DiagnoseOffline.
+type Diagnosis struct {
+	Summary          string           `json:"summary"`
+	Group            string           `json:"group"`
+	At               string           `json:"at,omitempty"`
+	Status           rule.Status      `json:"status" jsonschema:"enum=OK,enum=WARN,enum=ERROR,enum=STOP,enum=UNKNOWN"`
+	Findings         []rule.Finding   `json:"findings"`
+	Onset            *rule.Onset      `json:"onset,omitempty"`
+	Candidates       []rule.Candidate `json:"candidates,omitempty"`
+	CallAgainSeconds int64            `json:"call_again_seconds,omitempty"`
+	Headroom         float64          `json:"headroom,omitempty"`
+	State            string           `json:"state,omitempty"`
+	MemberCount      *int             `json:"member_count,omitempty"`
+	TotalLag         *int64           `json:"total_lag,omitempty"`
+	LagIsPartial     bool             `json:"total_lag_is_partial,omitempty"`
+	MaxLagSeconds    *int64           `json:"max_lag_seconds,omitempty"`
+	model.Rates
+	Source         observation.Source `json:"source,omitempty"`
+	CoversSeconds  *int64             `json:"covers_seconds,omitempty"`
+	WatchedSeconds int64              `json:"watched_seconds,omitempty"`
+	LeftOut        *LeftOut           `json:"left_out,omitempty"`
+	Skipped        []observation.Gap  `json:"skipped"`
+	// CapturedAt and Next are given only by DiagnoseOffline.
+	CapturedAt string        `json:"captured_at,omitempty"`
+	Next       []rule.Remedy `json:"next,omitempty"`
+	Subject
+	// Headline is the Summary without what a page shows beside it, and Timeline is what a page plots.
+	Headline string          `json:"-"`
+	Timeline *model.Timeline `json:"-"`
+}
+
+// Diagnose finds the cause of a live group's lag.
+func (a *App) Diagnose(c Call, args DiagnoseArgs) (_ *Diagnosis, err error) {
+	q := ForDiagnosis()
+	q.Window = args.window()
+	if q.At, err = args.moment(time.Now()); err != nil {
+		return nil, err
+	}
+	logs, closeAll, err := a.open(args.LogPaths)
+	if err != nil {
+		return nil, err
+	}
+	defer closeAll()
+	// The logs are read while the group is watched, since the deadline has no room for one after the other.
+	var t *model.Timeline
+	var evidence *offline.Evidence
+	both, ctx := errgroup.WithContext(c)
+	both.Go(func() (err error) {
+		defer survive("reading the logs", &err)
+		evidence, err = offline.ReadUntil(ctx, args.Group, q.At, logs...)
+		return err
+	})
+	both.Go(func() (err error) {
+		defer survive("reading the group", &err)
+		c := Call{ctx, c.Audience, c.Progress}
+		if t, err = Observe(c, a.cluster, args.Group, q); err == nil {
+			t = a.addArchive(c, t, shiftLookBack, longLookBack)
+		}
+		return err
+	})
+	if err := both.Wait(); err != nil {
+		return nil, err
+	}
+	if evidence.AddLogs(t.Observation); t.Logs != nil {
+		t = model.New(t.Observation)
+	}
+	return DiagnosisOf(c, t)
+}
+
+// DiagnosisOf runs the rules on a timeline.
+func DiagnosisOf(c Call, t *model.Timeline) (*Diagnosis, error) {
+	d, err := rule.DiagnoseUntil(c, t, c.Audience)
+	if err != nil {
+		return nil, err
+	}
+	r := &Diagnosis{
+		Summary: d.Summary, Group: quote.Text(t.Group.ID), Status: d.Status, Findings: d.Findings,
+		Onset: d.Onset, Candidates: d.Candidates, CallAgainSeconds: d.CallAgainSeconds, Headroom: d.Headroom,
+		State: quote.Text(t.Group.State), MemberCount: memberCount(t.Observation), TotalLag: d.Lag.Total, LagIsPartial: d.Lag.Partial, MaxLagSeconds: d.Lag.MaxSeconds, Rates: d.Rates,
+		Source: t.History.Source, WatchedSeconds: wholeSeconds(t.Watched), Skipped: skipped(t.Gaps),
+		Subject: Subject{t.Observation}, Headline: d.Headline, Timeline: t,
+	}
+	if t.Past {
+		r.At = t.At.Format(time.RFC3339)
+	}
+	if !t.History.Unbroken.IsZero() {
+		r.CoversSeconds = new(wholeSeconds(t.At.Sub(t.History.Unbroken)))
+	}
+	return r, nil
+}

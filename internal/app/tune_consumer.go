@@ -1,0 +1,228 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"kafkalag/diagnose"
+	"kafkalag/diagnose/tuning"
+	"kafkalag/internal/analysis/model"
+	"kafkalag/internal/observation"
+	"kafkalag/internal/service"
+	"kafkalag/internal/service/clients"
+	"kafkalag/internal/source/kafka"
+	"kafkalag/internal/text/quote"
+	"kafkalag/internal/text/ref"
+	"kafkalag/internal/text/words"
+)
+
+var tuneConsumer = Job{
+	Tool:  ref.TuneConsumer,
+	Title: "Work out a consumer's settings, as a diff of its config",
+	Description: "Work out a Kafka consumer's batch size (max.poll.records), max.poll.interval.ms, heartbeat and assignor, in its own client's spelling, and how many consumers and partitions a rate needs. " +
+		"It gives a diff of the service's config to review, and never edits the file. Given a group, it measures what is not given. It also works with no broker.",
+	Operands: "[GROUP]",
+	Examples: []string{"orders --bootstrap-server localhost:9092", "orders --config-path application.yml --save-diff fix.patch", "--processing-ms-per-record 25 --target-records-per-second 900"},
+	function: calls((*App).Tune),
+}
+
+// searchTime is what the deadline leaves of the longest watch, less the time to read the cluster.
+const searchTime = 8 * time.Second
+
+// TuneArgs are the arguments of Tune.
+type TuneArgs struct {
+	Group         string   `arg:"group" value:"GROUP" help:"Live consumer group to measure."`
+	ConfigPath    string   `arg:"config_path" value:"FILE" help:"File that configures the consumer: properties, YAML, JSON, .env or source code. Default: the one in the workspace that names the group."`
+	Client        ClientID `arg:"client" value:"LIBRARY" help:"Client library. Default: detected."`
+	MsPerRecord   float64  `arg:"processing_ms_per_record" min:"0.001" max:"86400000" value:"MS" help:"Milliseconds to process one record. Leave it out rather than guess. Default: measured."`
+	TargetRate    float64  `arg:"target_records_per_second" min:"0.001" max:"1000000000" value:"N" help:"Rate to size the group for. Default: its present input."`
+	Partitions    int      `arg:"partitions" min:"1" max:"1000000" value:"N" help:"Present partition count. Default: the group's."`
+	CommitsInCode bool     `arg:"commits_in_code" help:"Only if you have seen that the code commits after processing each batch. Allows turning auto commit off."`
+}
+
+// A ClientID names a client library.
+type ClientID string
+
+func (ClientID) choices() []string {
+	return model.Map(clients.All, func(c *clients.Client) string { return c.ID })
+}
+
+// Tuning is a plan, and the diff that carries it out.
+type Tuning struct {
+	Summary string `json:"summary"`
+	tuning.Plan
+	ClientEvidence string `json:"client_evidence"`
+	// ConfigPath is the file that was read. Candidates are the files, or the consumers in one, among which none was chosen.
+	ConfigPath string   `json:"config_path,omitempty"`
+	Candidates []string `json:"candidates,omitempty"`
+	LeftOut    *LeftOut `json:"left_out,omitempty"`
+	Diff       string   `json:"diff,omitempty"`
+	// Apply is the command that takes the diff on its standard input.
+	Apply string `json:"apply,omitempty"`
+	// Snippet holds the settings that are not in the diff.
+	Snippet string            `json:"snippet,omitempty"`
+	Skipped []observation.Gap `json:"skipped"`
+	Subject
+}
+
+// Tune writes nothing.
+func (a *App) Tune(c Call, args TuneArgs) (*Tuning, error) {
+	if args.Group == "" && args.ConfigPath == "" && args.MsPerRecord == 0 {
+		return nil, ref.Errorf("there is nothing to work from; give %s, %s or %s", ref.Group, ref.ConfigPath, ref.MsPerRecord)
+	}
+	r, hints := &Tuning{}, service.Hints{Client: string(args.Client), Group: args.Group, Audience: c.Audience}
+	source, notes, err := a.findConfig(c, args.ConfigPath, hints, r)
+	if err != nil {
+		return nil, err
+	}
+	in := tuning.Input{MsPerRecord: args.MsPerRecord, TargetRate: args.TargetRate, Partitions: args.Partitions, CommitsInCode: args.CommitsInCode}
+	live, err := a.liveGroup(c, args, source != nil || len(r.Candidates) > 0)
+	if err != nil {
+		return nil, err
+	}
+	r.Skipped, r.Subject = live.Skipped, live.Subject
+	if in.Live = (*diagnose.Observation)(live.Observation); in.Live != nil {
+		hints.LiveClient = in.Live.LikelyClient()
+	}
+	svc, err := service.Load(a.workspace, source, hints)
+	if err != nil {
+		return nil, err
+	}
+	in.Client, in.Version, in.Doubtful, in.Config = svc.Client.ID, svc.Version, svc.Doubtful, svc.Values
+	in.StormBatch, _ = a.stormBatches.Get(args.Group)
+	if r.Plan, err = tuning.TuneDiagnosed(in, live.Timeline, live.Findings, c.Audience); err != nil {
+		return nil, err
+	}
+	if in.Live != nil && in.Config != nil && args.MsPerRecord == 0 {
+		a.stormBatches.Add(args.Group, r.StormBatch)
+	}
+	if err := r.addDiff(svc, source); err != nil {
+		return nil, err
+	}
+	r.ClientEvidence, r.Candidates = svc.Evidence, append(r.Candidates, svc.Candidates...)
+	r.Warnings = append(append(r.Warnings, notes...), svc.Warnings...)
+	r.summarise(svc)
+	return r, nil
+}
+
+// findConfig opens the file that was named, or else the only one that configures the group. It lists several in r.
+func (a *App) findConfig(c Call, path string, hints service.Hints, r *Tuning) (source *service.Source, warnings []string, err error) {
+	if path != "" {
+		source, err = service.Open(a.workspace, path)
+		return source, nil, err
+	}
+	if hints.Group == "" || len(a.workspace) == 0 {
+		return nil, nil, nil
+	}
+	ctx, cancel := context.WithTimeout(c, searchTime)
+	defer cancel()
+	found, err := service.Find(ctx, a.workspace, hints)
+	if err == nil && len(found) == 1 {
+		return found[0], nil, nil
+	}
+	for _, candidate := range found {
+		name := candidate.Path
+		if len(a.workspace) > 1 {
+			name = filepath.Join(candidate.Root, name)
+		}
+		r.Candidates = append(r.Candidates, quote.Text(name))
+	}
+	why := "no file in the workspace configures this group"
+	switch {
+	case ctx.Err() != nil:
+		why = "the workspace is too large to search in " + words.Duration(searchTime)
+	case err != nil:
+		why = err.Error()
+	case len(found) > 1:
+		why = "several files configure this group, listed as candidates"
+	}
+	return nil, []string{c.Sprintf("There is no diff: %s. Give the file that is deployed as %s.", why, ref.ConfigPath)}, nil
+}
+
+// liveGroup watches only for a processing time that was not given. With one, or with a file, an unreachable cluster costs only the live checks.
+func (a *App) liveGroup(c Call, args TuneArgs, hasFile bool) (*Diagnosis, error) {
+	if args.Group == "" {
+		return &Diagnosis{Skipped: skipped(nil)}, nil
+	}
+	q := ForDiagnosis()
+	q.Needs = func(c Call, t *model.Timeline) (observation.Needs, error) {
+		needs, err := diagnosisNeeds(c, t)
+		if storm := t.Pace().Storm; args.MsPerRecord > 0 || storm != nil && storm.BatchAtMost > 0 {
+			needs.Watch = 0
+		}
+		return needs, err
+	}
+	t, err := Observe(c, a.cluster, args.Group, q)
+	switch {
+	case err == nil:
+		return DiagnosisOf(c, t)
+	case errors.Is(err, kafka.ErrUnknownGroup) || c.Err() != nil || args.MsPerRecord == 0 && !hasFile:
+		return nil, err
+	}
+	return &Diagnosis{Skipped: notRead(c.Audience, err)}, nil
+}
+
+func (r *Tuning) addDiff(svc *service.Service, source *service.Source) (err error) {
+	patch := svc.NewPatch()
+	for i, s := range r.Settings {
+		r.Settings[i].Key, r.Settings[i].ByHand = svc.Name(s.PlainKey), !patch.Set(s.PlainKey, s.PlainValue) && source != nil
+	}
+	for i, s := range r.Remove {
+		r.Remove[i].Key, r.Remove[i].ByHand = svc.Name(s.PlainKey), !patch.Remove(s.PlainKey)
+	}
+	for i, s := range r.Kept {
+		r.Kept[i].Key = svc.Name(s.PlainKey)
+	}
+	if r.Snippet = patch.Snippet(); source == nil {
+		return nil
+	}
+	r.ConfigPath = quote.Text(source.Path)
+	if r.Diff, err = patch.Diff(); r.Diff != "" {
+		r.Apply = "git -C " + quote.Shell(source.Root) + " apply --unidiff-zero"
+	}
+	return err
+}
+
+func (r *Tuning) summarise(svc *service.Service) {
+	var changes, sentences []string
+	if r.Cause != "" {
+		sentences = append(sentences, fmt.Sprintf("Settings will not cure this: the diagnosis is %s. The first warning says what will.", r.Cause))
+	}
+	for _, s := range r.Settings {
+		changes = append(changes, s.Key+"="+strings.ReplaceAll(s.Value, "org.apache.kafka.clients.consumer.", ""))
+	}
+	if len(changes) > 0 {
+		sentences = append(sentences, fmt.Sprintf("For the %s client, set %s.", r.Client, words.Series(changes, len(changes))))
+	}
+	for _, s := range r.Remove {
+		sentences = append(sentences, "Remove "+s.Key+".")
+	}
+	switch unchanged := len(r.Settings)+len(r.Remove) == 0; {
+	case r.Diff != "":
+		sentences = append(sentences, "The diff is for a person to review; nothing was changed.")
+	case len(r.Candidates) > 0:
+		sentences = append(sentences, fmt.Sprintf("There is no diff: choose one of the %s.", words.Count(len(r.Candidates), "candidate")))
+	case unchanged && len(r.Kept) > 0:
+		sentences = append(sentences, "The file needs no change.")
+	case unchanged:
+		sentences = append(sentences, "No change is proposed; the warnings say why.")
+	}
+	if slices.ContainsFunc(slices.Concat(r.Settings, r.Remove), func(s tuning.Setting) bool { return s.ByHand }) && len(r.Candidates) == 0 {
+		sentences = append(sentences, "Some settings must be changed by hand; the warnings say why.")
+	}
+	if r.Basis == "" {
+		sentences = append(sentences, "The batch size was not checked, since the processing time per record is unknown.")
+	}
+	if r.ConsumersNeeded > 0 {
+		sentences = append(sentences, fmt.Sprintf("That rate needs %s and %s.", words.Count(r.ConsumersNeeded, "consumer"), words.Count(r.PartitionsNeeded, "partition")))
+	}
+	if svc.Assumed {
+		sentences = append(sentences, fmt.Sprintf("The client is assumed to be %s.", r.Client))
+	}
+	r.Summary = strings.Join(sentences, " ")
+}
