@@ -23,7 +23,7 @@ type Input struct {
 	Client, Version string
 	// Doubtful is true where Client is a guess. Assignors, which each client spells its own way, are then only advised.
 	Doubtful bool
-	// Config holds the settings that the service makes, or is nil. It has Java's keys whatever the client, times
+	// Config holds the service's own settings, or is nil. It has Java's keys whatever the client, times
 	// in milliseconds, assignors as the broker names them, and "?" for a value that the file does not hold.
 	Config        map[string]string
 	MsPerRecord   float64

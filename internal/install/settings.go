@@ -10,6 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"kafkalag/internal/service/workspace"
 	"kafkalag/internal/text/quote"
 )
 
@@ -95,11 +96,8 @@ func (p *Plan) words(setting Setting) ([]string, error) {
 	return words, nil
 }
 
-// absolute also expands the tilde that shells leave alone in --flag=~/path.
 func absolute(path string) string {
-	if home, err := os.UserHomeDir(); err == nil && (path == "~" || strings.HasPrefix(filepath.ToSlash(path), "~/")) {
-		path = home + path[1:]
-	}
+	path = workspace.ExpandHome(path)
 	if whole, err := filepath.Abs(path); err == nil {
 		return whole
 	}

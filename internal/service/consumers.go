@@ -60,7 +60,7 @@ var (
 	// otherStem belongs to a producer, a broker or another system. kafkaStem is a consumer's.
 	otherStem = lazy.Regexp(`producer|admin|zookeeper|outgoing|restore|global\.consumer|group\.(min|max|consumer)\.`)
 	kafkaStem = lazy.Regexp(`kafka|consumer`)
-	// consumerOnly keys are made by no other system and no producer.
+	// consumerOnly keys are used by no other system and no producer.
 	consumerOnly = []string{clients.GroupID, clients.MaxPollRecords, clients.MaxPollInterval, clients.Strategy, clients.OffsetReset}
 )
 
@@ -96,7 +96,7 @@ func (s *Service) scan(source *Source, layout *clients.Layout) []*consumer {
 				byStem[stem], found = c, append(found, c)
 			}
 			if recognised {
-				// In code, only the first setting is sure to be made on every path.
+				// In code, only the first setting is sure to run on every path.
 				if section.Style != configfile.Code && e.Elsewhere == "" || len(c.settings) == 0 {
 					c.near = e
 				}

@@ -130,7 +130,7 @@ func (p *Patch) mayEdit(c, layer *consumer) bool {
 	})
 }
 
-// addition names a key that the consumer does not set itself, in the manner of those that it does.
+// addition names a key that the consumer does not set itself, in the style of those that it does.
 func (p *Patch) addition(c *consumer, key string) configfile.Change {
 	home := c
 	if i := slices.IndexFunc(home.layers, (*consumer).hasSettings); home.layout == clients.Bare && i > 0 && p.mayEdit(c, home.layers[i]) {
@@ -249,10 +249,10 @@ func (p *Patch) snippetLine(key, plain string) string {
 	if p.Client.Snippet == "" {
 		return fmt.Sprintf(cmp.Or(snippetFormats[language], `"%s": "%s",`), name, text)
 	}
-	switch isTruth := text == "true" || text == "false"; {
-	case isTruth && slices.Equal(p.Client.Signs.Languages, []string{"python"}):
+	switch isBool := text == "true" || text == "false"; {
+	case isBool && slices.Equal(p.Client.Signs.Languages, []string{"python"}):
 		text = inStyleOf("Aa", text)
-	case !isTruth && !expression && literalWord().MatchString(text):
+	case !isBool && !expression && literalWord().MatchString(text):
 		text = `"` + text + `"`
 	}
 	if inner, nested := strings.CutPrefix(name, "kafkaJS."); nested {

@@ -102,7 +102,7 @@ func (s *Service) number(found setting, text string) (string, error) {
 	if takesUnits {
 		form = "of milliseconds, or a duration such as 45s"
 		if err != nil {
-			n, err = milliseconds(text)
+			n, err = parseMillis(text)
 		} else if found.in.entries().Style == configfile.Code && s.Client.GoDurations {
 			return "", fmt.Errorf("is a bare number, which Go reads as nanoseconds; multiply it by time.Millisecond")
 		}
@@ -117,8 +117,8 @@ func (s *Service) number(found setting, text string) (string, error) {
 	return strconv.FormatInt(n, 10), nil
 }
 
-// milliseconds reads 45s, 10m and the like, and ISO 8601's PT5M.
-func milliseconds(text string) (int64, error) {
+// parseMillis reads 45s, 10m and the like, and ISO 8601's PT5M.
+func parseMillis(text string) (int64, error) {
 	text = strings.TrimPrefix(strings.ToLower(text), "pt")
 	if days, inDays := strings.CutSuffix(strings.TrimPrefix(text, "p"), "d"); inDays {
 		d, err := time.ParseDuration(days + "h")

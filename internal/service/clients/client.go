@@ -13,7 +13,7 @@ import (
 	"kafkalag/internal/text/lazy"
 )
 
-// Every setting goes by its Java key, or by one in that manner where Java has none. Its plain
+// Every setting goes by its Java key, or by one in that style where Java has none. Its plain
 // value is a whole number, true or false, a word of Java's, or assignors as the broker names them.
 const (
 	GroupID          = "group.id"
@@ -34,7 +34,7 @@ const (
 )
 
 const (
-	// Unknown is the value of a setting that is made, but not in the file.
+	// Unknown is the value of a setting that is set outside the file.
 	Unknown = "?"
 	// Unlimited is the batch size of a client that hands over all that it has fetched.
 	Unlimited = -1

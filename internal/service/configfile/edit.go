@@ -21,7 +21,7 @@ type Change struct {
 	Expression bool
 	// Leaf is the end of Key that a tree keeps as one name, dots and all.
 	Leaf string
-	// Near is the key beside which, and in whose manner, a new one is written. It may be blank.
+	// Near is the key beside which, and in whose style, a new one is written. It may be blank.
 	Near string
 }
 
@@ -173,7 +173,7 @@ func (f *File) copyOf(e *Entry, key, value string) string {
 	return f.Text[e.whole.start:e.key.start] + key + f.Text[e.key.end:e.value.start] + value + f.Text[e.value.end:e.whole.end]
 }
 
-// model picks the entry whose manner a new one copies: the one that the change names, else the last that is harmless to show.
+// model picks the entry whose style a new one copies: the one that the change names, else the last that is harmless to show.
 func (s *Section) model(c Change) *Entry {
 	usable := func(e *Entry) bool { return e.key.end > e.key.start && e.value.start >= e.key.end && !e.merged }
 	if near := s.last(c.Near); near != nil && usable(near) {

@@ -69,7 +69,7 @@ type Entry struct {
 	whole, key, value span
 	// spell writes a new value for the value span. It is nil where the value goes in as it is.
 	spell func(Change) string
-	// inList is true where commas part the entry from its neighbours.
+	// inList is true where commas separate the entry from its neighbours.
 	inList bool
 	// merged is true for an entry that YAML copies in from an anchor. A key of the same name overrides it.
 	merged bool

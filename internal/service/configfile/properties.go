@@ -10,7 +10,7 @@ import (
 var (
 	// propertyHead splits off an entry's key and separator, where the key needs no escapes.
 	propertyHead = lazy.Regexp(`^([^\s=:\\]+)([ \t\f]*[=:][ \t\f]*|[ \t\f]+)`)
-	// documentBreak is how Spring Boot parts the profiles in one file.
+	// documentBreak is how Spring Boot separates the profiles in one file.
 	documentBreak = lazy.Regexp(`(?m)^[ \t]*[#!]---[ \t]*\r?$`)
 )
 

@@ -15,7 +15,7 @@ import (
 var (
 	stringLiteral = lazy.Regexp("^(\"[^\"\\\\$]*\"|'[^'\\\\]*'|`[^`$]*`)$")
 	numberLiteral = lazy.Regexp(`^-?\d[\d_]*([lL]|[eE]\d)?$`)
-	truthLiteral  = lazy.Regexp(`^(true|True|false|False)$`)
+	boolLiteral   = lazy.Regexp(`^(true|True|false|False)$`)
 	// libraryValue is made of nothing but a library's own names for assignors and start positions.
 	libraryValue = lazy.Regexp(`^([\s\[\](){},+"]|(\w+\.)*\w*(Assignor|Balancer|BalanceStrategy\w*)|\.class\.get(Canonical)?Name|::class\.java(\.name)?|\.class|` +
 		`List\.of|Arrays\.asList|Collections\.singletonList|listOf|sarama\.Offset\w+|(AutoOffsetReset|PartitionAssigners|PartitionAssignmentStrategy|GroupProtocol)\.\w+)*$`)
@@ -31,7 +31,7 @@ func (s *source) readValue(e *Entry) {
 	switch {
 	case stringLiteral().MatchString(raw):
 		e.Value, mark = strings.TrimSpace(raw[1:len(raw)-1]), raw[:1]
-	case truthLiteral().MatchString(raw):
+	case boolLiteral().MatchString(raw):
 		e.Value = strings.ToLower(raw)
 	case isProduct:
 		e.Value = product
@@ -96,7 +96,7 @@ func (s *source) literal(c Change, mark string) string {
 	case mark != "" || !bareValue().MatchString(c.Value):
 		mark = cmp.Or(mark, `"`)
 		return mark + c.Value + mark
-	case s.Language == "python" && truthLiteral().MatchString(c.Value):
+	case s.Language == "python" && boolLiteral().MatchString(c.Value):
 		return strings.ToUpper(c.Value[:1]) + c.Value[1:]
 	}
 	return c.Value
@@ -105,7 +105,7 @@ func (s *source) literal(c Change, mark string) string {
 // mostPairs is the longest form of Java's Map.of.
 const mostPairs = 10
 
-// add copies a neighbour, so that a new setting is made in the way that the code makes the others.
+// add copies a neighbour, so that a new setting is written like the others.
 func (s *source) add(section *Section, c Change) (edit, error) {
 	name, nested := strings.CutPrefix(c.Key, nestedBlock+".")
 	if s.open[section] {

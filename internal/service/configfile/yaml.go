@@ -107,7 +107,7 @@ func (d document) block(key *yaml.Node) span {
 	return span{start, end}
 }
 
-// pair makes the entry for a key and its value. With asText, a number or truth value gets quotes, unless it replaces one that had none.
+// pair makes the entry for a key and its value. With asText, a number or boolean gets quotes, unless it replaces one that had none.
 func (d document) pair(name string, key, value *yaml.Node, asText bool) *Entry {
 	e := &Entry{Key: name, Value: strings.TrimSpace(value.Value)}
 	e.key, _ = d.scalar(key)

@@ -35,6 +35,14 @@ func Default() Roots {
 	return Roots{dir}
 }
 
+// ExpandHome expands the tilde that no shell has: one in an MCP client's JSON, or in --flag=~/path.
+func ExpandHome(path string) string {
+	if home, err := os.UserHomeDir(); err == nil && (path == "~" || strings.HasPrefix(filepath.ToSlash(path), "~/")) {
+		return filepath.Join(home, path[1:])
+	}
+	return path
+}
+
 // A File is one that was read. Path is relative to Root, with forward slashes and links resolved.
 type File struct {
 	Root, Path string

@@ -37,7 +37,7 @@ func readClientConfig(path string) (*clientConfig, error) {
 	if path == "" {
 		return &clientConfig{}, nil
 	}
-	path = expandHome(path)
+	path = workspace.ExpandHome(path)
 	text, err := readText(path)
 	if err != nil {
 		return nil, err
@@ -84,19 +84,10 @@ func (c *clientConfig) checkUsable(key, value string) {
 
 // locate looks for a relative path beside the config file first, since a server does not choose its working folder.
 func (c *clientConfig) locate(path string) string {
-	path = expandHome(path)
+	path = workspace.ExpandHome(path)
 	beside := filepath.Join(filepath.Dir(c.path), path)
 	if _, err := os.Stat(beside); err == nil && !filepath.IsAbs(path) {
 		return beside
-	}
-	return path
-}
-
-// expandHome does what no shell has done for a path in an MCP client's JSON.
-func expandHome(path string) string {
-	rest, found := strings.CutPrefix(path, "~/")
-	if home, err := os.UserHomeDir(); found && err == nil {
-		return filepath.Join(home, rest)
 	}
 	return path
 }

@@ -25,7 +25,7 @@ type credentialsError string
 
 func (e credentialsError) Error() string { return string(e) }
 
-// Every call connects anew, and to many brokers. These let them all share what an issuer gave.
+// Every call reconnects, and to many brokers. These let them all share what an issuer gave.
 var (
 	cachedCredentials sync.Map
 	fetching          singleflight.Group

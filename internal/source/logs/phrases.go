@@ -99,7 +99,7 @@ var phrases = sync.OnceValue(func() *phrasebook {
 	return newPhrasebook(all)
 })
 
-// reasons turn a departure into a more telling kind.
+// reasons turn a departure into a more specific kind.
 var reasons = []struct {
 	text string
 	kind observation.LogKind

@@ -11,7 +11,7 @@ const (
 	traceLines = 80
 )
 
-// failures has the most telling first, since a timeout also follows from the others. The last fits any error.
+// failures has the most specific first, since a timeout also follows from the others. The last fits any error.
 var failures = []struct {
 	signs []string
 	cause string

@@ -73,7 +73,7 @@ func groupOf(id string, snapshots []*snapshot) observation.Group {
 	}
 	topics, settled := slices.Sorted(maps.Keys(read)), last.state == observation.Stable && last.rows() != nil && last.ownersKnown()
 	for _, m := range last.members() {
-		if g.Type = observation.Consumer; shapes().classicID.MatchString(m.ID) {
+		if g.Type = observation.Consumer; classicMemberID().MatchString(m.ID) {
 			g.Type = observation.Classic
 		}
 		if settled {

@@ -1,10 +1,10 @@
 package paste
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"kafkalag/internal/text/lazy"
 )
 
 const (
@@ -19,12 +19,11 @@ const (
 // A place is one table within one run of the tool.
 type place struct{ table, run int }
 
-var omissions = sync.OnceValue(func() (h struct{ elision, figure *regexp.Regexp }) {
-	h.elision = regexp.MustCompile(`(?i)^[^\pL\d]*(\.\.|…|⋮)[^\pL\d]*$|\b(\d+|more|other|further|remaining) (rows|lines|partitions|topics|members)\b|\d+ (more|others)\W*$|` +
+var (
+	elision = lazy.Regexp(`(?i)^[^\pL\d]*(\.\.|…|⋮)[^\pL\d]*$|\b(\d+|more|other|further|remaining) (rows|lines|partitions|topics|members)\b|\d+ (more|others)\W*$|` +
 		`\b(truncated|snip|snipped|omitted|elided|etc|and so on)\b`)
-	h.figure = regexp.MustCompile(`^([~<>≈]?\d[\d.,_'’]*([kKmMgGbB]|[eE]\+?\d+)?[+…*xX]*|-|[*xX#?.…█]+|<.*>|\[\D*\]|(?i:redacted))$`)
-	return h
-})
+	figureCell = lazy.Regexp(`^([~<>≈]?\d[\d.,_'’]*([kKmMgGbB]|[eE]\+?\d+)?[+…*xX]*|-|[*xX#?.…█]+|<.*>|\[\D*\]|(?i:redacted))$`)
+)
 
 // noteOmission marks the present table where a line that was not read stands for rows of it: one that was edited, or an ellipsis.
 func (r *Reader) noteOmission(line string) {
@@ -42,10 +41,10 @@ func (r *Reader) noteOmission(line string) {
 	}
 	ofGroup := r.table.mode == offsets && r.pieces[cells[0]] != nil
 	switch {
-	case near && len(cells) <= longestElision && omissions().elision.MatchString(strings.Join(cells, " ")):
+	case near && len(cells) <= longestElision && elision().MatchString(strings.Join(cells, " ")):
 	case r.table.mode == members:
 		return
-	case ofGroup && len(cells) > 2 && omissions().figure.MatchString(cells[2]):
+	case ofGroup && len(cells) > 2 && figureCell().MatchString(cells[2]):
 	case len(cells) > leastFigures && (near || ofGroup || slices.ContainsFunc(cells[leastFigures:], isSlashHost)) && hasFigures(cells[1:]):
 	default:
 		return
@@ -63,7 +62,7 @@ func isSlashHost(cell string) bool { return cell[0] == '/' && isHost(cell) }
 func hasFigures(cells []string) bool {
 	run := 0
 	for _, cell := range cells {
-		if run == 0 && strings.Trim(cell, "0123456789") != "" || !omissions().figure.MatchString(cell) {
+		if run == 0 && strings.Trim(cell, "0123456789") != "" || !figureCell().MatchString(cell) {
 			run = 0
 		} else if run++; run == leastFigures {
 			return true

@@ -64,7 +64,7 @@ func ofLatestCluster(snapshots []*snapshot) []*snapshot {
 		}
 		same[snap.servers] = true
 		for _, m := range shown {
-			members[m.ID] = shapes().wholeID.MatchString(m.ID)
+			members[m.ID] = wholeMemberID().MatchString(m.ID)
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(snapshots), func(snap *snapshot) bool { return !same[snap.servers] })

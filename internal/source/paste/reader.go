@@ -4,12 +4,11 @@ package paste
 import (
 	"errors"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"kafkalag/internal/observation"
+	"kafkalag/internal/text/lazy"
 )
 
 const (
@@ -64,14 +63,13 @@ type piece struct {
 	incomplete  bool
 }
 
-var patterns = sync.OnceValue(func() (p struct{ notice, notFound, command, servers, date *regexp.Regexp }) {
-	p.notice = regexp.MustCompile("Consumer group ['‘`](.*)['’`] (has no active members|is rebalancing|does not exist)")
-	p.notFound = regexp.MustCompile(`Executing consumer group command failed.*: Group (.+) not found`)
-	p.command = regexp.MustCompile(`--group[ =]+(?:'([^']+)'|"([^"$]+)"|([^\s'"$\\]+))`)
-	p.servers = regexp.MustCompile(`--bootstrap-server[ =]+['"]?([^\s'"\\]+)`)
-	p.date = regexp.MustCompile(`(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? .{6,12} |\d{4}-\d\d-\d\d[T ])\d\d:\d\d:\d\d.{0,16}$`)
-	return p
-})
+var (
+	noticeLine   = lazy.Regexp("Consumer group ['‘`](.*)['’`] (has no active members|is rebalancing|does not exist)")
+	notFoundLine = lazy.Regexp(`Executing consumer group command failed.*: Group (.+) not found`)
+	groupFlag    = lazy.Regexp(`--group[ =]+(?:'([^']+)'|"([^"$]+)"|([^\s'"$\\]+))`)
+	serversFlag  = lazy.Regexp(`--bootstrap-server[ =]+['"]?([^\s'"\\]+)`)
+	trailingDate = lazy.Regexp(`(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? .{6,12} |\d{4}-\d\d-\d\d[T ])\d\d:\d\d:\d\d.{0,16}$`)
+)
 
 // Line reports whether the line was part of a paste.
 func (r *Reader) Line(line string) (bool, error) {
@@ -83,7 +81,7 @@ func (r *Reader) Line(line string) (bool, error) {
 	}
 	// The tool of 3.9 ends its table without a line break, so what date prints next runs into the last row.
 	if r.table.mode == offsets && strings.Contains(line, ":") {
-		if date := patterns().date.FindStringIndex(line); date != nil && date[0] > len(line)/2 && r.row(line[:date[0]]) {
+		if date := trailingDate().FindStringIndex(line); date != nil && date[0] > len(line)/2 && r.row(line[:date[0]]) {
 			line = line[date[0]:]
 		}
 	}
@@ -130,9 +128,9 @@ func (r *Reader) notice(line string) bool {
 	if !strings.Contains(line, "onsumer group ") {
 		return false
 	}
-	match := patterns().notice.FindStringSubmatch(line)
+	match := noticeLine().FindStringSubmatch(line)
 	if match == nil {
-		if match = patterns().notFound.FindStringSubmatch(line); match == nil {
+		if match = notFoundLine().FindStringSubmatch(line); match == nil {
 			return false
 		}
 	}
@@ -155,14 +153,14 @@ func (r *Reader) notice(line string) bool {
 // command notes the cluster and the group that a command line names. It does not take the line, since a log may quote one too.
 func (r *Reader) command(line string) {
 	if strings.Contains(line, "--bootstrap-server") {
-		if match := patterns().servers.FindStringSubmatch(line); match != nil {
+		if match := serversFlag().FindStringSubmatch(line); match != nil {
 			r.servers = strings.Clone(strings.ToLower(match[1]))
 		}
 	}
 	if !strings.Contains(line, "--describe") && !strings.Contains(line, "--group") {
 		return
 	}
-	if match := patterns().command.FindStringSubmatch(line); match != nil {
+	if match := groupFlag().FindStringSubmatch(line); match != nil {
 		r.commanded, r.noticed = strings.Clone(match[1]+match[2]+match[3]), ""
 	}
 	r.run++
@@ -207,7 +205,7 @@ func (r *Reader) row(line string) bool {
 		p := r.pieceFor(group, offsets)
 		// Where grep has removed the headers, only a partition that comes again shows the next run.
 		if _, again := p.offsets[row.id]; again {
-			if t.mode == offsets && omissions().figure.MatchString(row.id.Topic) {
+			if t.mode == offsets && figureCell().MatchString(row.id.Topic) {
 				return false // several topics are behind one mask
 			}
 			p = r.add(group, offsets)

@@ -2,14 +2,13 @@ package paste
 
 import (
 	"net/netip"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode"
 
 	"kafkalag/internal/observation"
+	"kafkalag/internal/text/lazy"
 )
 
 // A mode is what the tool was asked for. A warning goes with any of them.
@@ -103,13 +102,13 @@ type offsetRow struct {
 	doubtful bool
 }
 
-var shapes = sync.OnceValue(func() (s struct{ topic, wholeID, classicID *regexp.Regexp }) {
-	const uuid = `[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`
-	s.topic = regexp.MustCompile(`^[a-zA-Z0-9._-]{1,249}$`)
-	s.classicID = regexp.MustCompile(`-` + uuid)
-	s.wholeID = regexp.MustCompile(uuid + `|^[\w+/-]{22}$`)
-	return s
-})
+const uuid = `[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`
+
+var (
+	topicName       = lazy.Regexp(`^[a-zA-Z0-9._-]{1,249}$`)
+	classicMemberID = lazy.Regexp(`-` + uuid)
+	wholeMemberID   = lazy.Regexp(uuid + `|^[\w+/-]{22}$`)
+)
 
 // number reads a cell that holds one, or the dash that stands for none.
 func number(cell string) (n *int64, ok bool) {
@@ -143,7 +142,7 @@ func (t table) offsetRow(cells []string) (string, offsetRow, bool) {
 			}
 		}
 		// The topic was masked. Further on, its partition would be taken for a topic.
-		if !shapes().topic.MatchString(cells[at]) && hasFigures(cells[at+1:at+1+leastFigures]) {
+		if !topicName().MatchString(cells[at]) && hasFigures(cells[at+1:at+1+leastFigures]) {
 			break
 		}
 	}
@@ -174,7 +173,7 @@ func (t table) offsetsAt(cells []string, epoch bool) (row offsetRow, found bool)
 		return row, t.mode != none && cells[0] == "-" && row.owner.ID != ""
 	}
 	const mostPartitions = 1 << 30
-	if *index < 0 || *index > mostPartitions || row.end != nil && *row.end < 0 || !shapes().topic.MatchString(cells[0]) {
+	if *index < 0 || *index > mostPartitions || row.end != nil && *row.end < 0 || !topicName().MatchString(cells[0]) {
 		return row, false
 	}
 	row.id = observation.PartitionID{Topic: strings.Clone(cells[0]), Index: int32(*index)}
@@ -203,7 +202,7 @@ func (t table) offsetsAt(cells []string, epoch bool) (row offsetRow, found bool)
 // isHost knows the forms /10.0.0.1 and name/10.0.0.1, and the bare address that some brokers give.
 func isHost(cell string) bool {
 	_, err := netip.ParseAddr(cell[strings.LastIndexByte(cell, '/')+1:])
-	return err == nil || strings.HasPrefix(cell, "/") && !shapes().wholeID.MatchString(cell)
+	return err == nil || strings.HasPrefix(cell, "/") && !wholeMemberID().MatchString(cell)
 }
 
 func (t table) ownerIn(cells []string) (owner observation.Member, cut bool) {
@@ -213,7 +212,7 @@ func (t table) ownerIn(cells []string) (owner observation.Member, cut bool) {
 	if host := slices.IndexFunc(cells[1:], isHost) + 1; host > 0 {
 		// A prompt may have run into the client id. A classic member's id says where that ends, and no other has spaces.
 		owner = observation.Member{ID: join(cells[:host]), Host: join(cells[host : host+1]), ClientID: join(cells[host+1 : min(len(cells), 2*host+1)])}
-		if client := shapes().classicID.ReplaceAllString(owner.ID, ""); client != owner.ID && strings.HasPrefix(owner.ClientID, client) {
+		if client := classicMemberID().ReplaceAllString(owner.ID, ""); client != owner.ID && strings.HasPrefix(owner.ClientID, client) {
 			owner.ClientID = client
 		}
 		return owner, false
@@ -222,7 +221,7 @@ func (t table) ownerIn(cells []string) (owner observation.Member, cut bool) {
 		return observation.Member{ID: join(cells[:1]), Host: join(cells[1:2]), ClientID: join(cells[2:])}, false
 	}
 	// The start of an id is the same for every member, so it names none.
-	if id := join(cells); shapes().wholeID.MatchString(id) {
+	if id := join(cells); wholeMemberID().MatchString(id) {
 		return observation.Member{ID: id}, false
 	}
 	return owner, true
@@ -246,7 +245,7 @@ func (t table) memberRow(cells []string) (group string, row memberRow, found boo
 		return "", row, false
 	}
 	id := cells[first:host]
-	if last := len(id) - 1; t.has("GROUP-INSTANCE-ID") && last > 0 && !shapes().classicID.MatchString(id[last]) {
+	if last := len(id) - 1; t.has("GROUP-INSTANCE-ID") && last > 0 && !classicMemberID().MatchString(id[last]) {
 		if id[last] != "-" {
 			row.InstanceID = join(id[last:])
 		}

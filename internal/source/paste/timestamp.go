@@ -1,11 +1,11 @@
 package paste
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
+
+	"kafkalag/internal/text/lazy"
 )
 
 // A timestamp is a line that holds a time and nothing else, as date prints it, or the header of watch.
@@ -29,18 +29,17 @@ var datedLayouts = []string{
 	"2006-01-02 15:04",
 }
 
-var clocks = sync.OnceValue(func() (c struct{ timeOfDay, tail, epoch, watch *regexp.Regexp }) {
-	c.timeOfDay = regexp.MustCompile(`(?:^|\s)\d\d?:\d\d(:\d\d(?:\.\d+)?)?( ?[AP]M)?(?:\s|$)`)
-	c.tail = regexp.MustCompile(`^([A-Z]{2,4}T|UTC|MSK|[+-][\d:]+)? ?(\d{4})?$`)
-	c.epoch = regexp.MustCompile(`^[12]\d{9}$`)
-	c.watch = regexp.MustCompile(`^Every [\d.,]+s: .*(?:: |  )(\S.{15,40})$`)
-	return c
-})
+var (
+	timeOfDay    = lazy.Regexp(`(?:^|\s)\d\d?:\d\d(:\d\d(?:\.\d+)?)?( ?[AP]M)?(?:\s|$)`)
+	zoneAndYear  = lazy.Regexp(`^([A-Z]{2,4}T|UTC|MSK|[+-][\d:]+)? ?(\d{4})?$`)
+	epochSeconds = lazy.Regexp(`^[12]\d{9}$`)
+	watchHeader  = lazy.Regexp(`^Every [\d.,]+s: .*(?:: |  )(\S.{15,40})$`)
+)
 
 // timestampOf leaves prompts alone: the time in one is when it was drawn, not when the command ran.
 func timestampOf(line string) (timestamp, bool) {
 	if line = strings.TrimSpace(line); strings.HasPrefix(line, "Every ") {
-		if match := clocks().watch.FindStringSubmatch(line); match != nil {
+		if match := watchHeader().FindStringSubmatch(line); match != nil {
 			line = match[1]
 		}
 	}
@@ -52,13 +51,13 @@ func timestampOf(line string) (timestamp, bool) {
 	if strings.Count(text, " ") >= mostWords || !strings.Contains(text, ":") && len(text) != len("1700000000") {
 		return timestamp{}, false
 	}
-	if clocks().epoch.MatchString(text) {
+	if epochSeconds().MatchString(text) {
 		seconds, _ := strconv.ParseInt(text, 10, 64)
 		return timestamp{time.Unix(seconds, 0).UTC(), true, true}, true
 	}
-	clock := clocks().timeOfDay.FindStringSubmatchIndex(text)
+	clock := timeOfDay().FindStringSubmatchIndex(text)
 	// What follows the time can only be a zone and a year. In a log, a message would.
-	if clock != nil && !clocks().tail.MatchString(text[clock[1]:]) || clock == nil && strings.Count(text, " ") > 1 {
+	if clock != nil && !zoneAndYear().MatchString(text[clock[1]:]) || clock == nil && strings.Count(text, " ") > 1 {
 		return timestamp{}, false
 	}
 	for _, layout := range datedLayouts {
