@@ -112,15 +112,15 @@ func couldBeGroup(operand string) bool {
 }
 
 // given gives the flags that were set. It admits the files among them to the workspace.
-func (c toolCommand) given(cmd *cobra.Command, guests *workspace.Guests) (given map[string]any, err error) {
+func (c toolCommand) given(cmd *cobra.Command, inputs *workspace.Inputs) (given map[string]any, err error) {
 	given = map[string]any{}
 	for _, arg := range c.Arguments {
 		switch name, flag := string(arg.Name), cmd.Flags().Lookup(arg.Name.Flag()); {
 		case !flag.Changed || flag.Value.String() == "":
 		case arg.Type == app.List:
-			given[name], err = admitAll(cmd, guests, flag.Value.(*flagValue).values)
+			given[name], err = admitAll(cmd, inputs, flag.Value.(*flagValue).values)
 		case arg.IsPath():
-			given[name], err = guests.Admit(cmd.Context(), flag.Value.String())
+			given[name], err = inputs.Admit(cmd.Context(), flag.Value.String())
 		default:
 			given[name] = flag.Value.String()
 		}
@@ -131,13 +131,13 @@ func (c toolCommand) given(cmd *cobra.Command, guests *workspace.Guests) (given 
 	return given, nil
 }
 
-func admitAll(cmd *cobra.Command, guests *workspace.Guests, names []string) (paths []string, err error) {
+func admitAll(cmd *cobra.Command, inputs *workspace.Inputs, names []string) (paths []string, err error) {
 	paths = make([]string, len(names))
 	for i, name := range names {
 		if name == "-" {
-			terminal.New(cmd.ErrOrStderr()).Prompt(guests.Stdin)
+			terminal.New(cmd.ErrOrStderr()).Prompt(inputs.Stdin)
 		}
-		if paths[i], err = guests.Admit(cmd.Context(), name); err != nil {
+		if paths[i], err = inputs.Admit(cmd.Context(), name); err != nil {
 			return nil, err
 		}
 	}

@@ -88,11 +88,11 @@ func (c toolCommand) command(s *settings) *cobra.Command {
 
 // call may read any file that the flags name: the workspace is a fence for agents.
 func (c toolCommand) call(cmd *cobra.Command, config app.Config, to ref.Audience) (result app.Result, err error) {
-	guests := &workspace.Guests{Roots: config.Workspace, Stdin: cmd.InOrStdin(), MaxBytes: offline.MaxBytes}
-	defer guests.Close()
-	given, err := c.given(cmd, guests)
+	inputs := &workspace.Inputs{Roots: config.Workspace, Stdin: cmd.InOrStdin(), MaxBytes: offline.MaxBytes}
+	defer inputs.Close()
+	given, err := c.given(cmd, inputs)
 	if err == nil {
-		config.Workspace, config.NoSampling = guests.Roots, true
+		config.Workspace, config.NoSampling = inputs.Roots, true
 		progress, wipe := terminal.New(cmd.ErrOrStderr()).Progress()
 		result, err = c.Run(app.New(config), app.Call{Context: cmd.Context(), Audience: to, Progress: progress}, given)
 		wipe()
@@ -103,5 +103,5 @@ func (c toolCommand) call(cmd *cobra.Command, config app.Config, to ref.Audience
 	case cmd.Context().Err() != nil:
 		return nil, errors.New("interrupted")
 	}
-	return nil, guests.Explain(errors.New(ref.Person.Sprintf("%v", err)))
+	return nil, inputs.Explain(errors.New(ref.Person.Sprintf("%v", err)))
 }

@@ -37,9 +37,7 @@ const alerts, dashboard, keda, jmx, alertmanager = "alerts", "dashboard", "keda"
 
 func (planKind) choices() []string { return []string{alerts, dashboard, keda, jmx, alertmanager} }
 
-func (exporterID) choices() []string {
-	return model.Map(exporters.All, func(e exporters.Exporter) string { return e.ID })
-}
+func (exporterID) choices() []string { return exporters.IDs() }
 
 // Monitoring is the files that watch or scale a group.
 type Monitoring struct {

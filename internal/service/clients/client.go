@@ -130,16 +130,6 @@ type Signs struct {
 	KeepsClientID bool
 }
 
-// IDs lists the values of the client argument, in alphabetical order.
-func IDs() []string {
-	ids := make([]string, len(All))
-	for i, c := range All {
-		ids[i] = c.ID
-	}
-	slices.Sort(ids)
-	return ids
-}
-
 // Named is nil for an unknown id.
 func Named(id string) *Client {
 	if i := slices.IndexFunc(All, func(c *Client) bool { return c.ID == id }); i >= 0 {

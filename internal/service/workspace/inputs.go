@@ -15,9 +15,9 @@ import (
 	"kafkalag/internal/text/quote"
 )
 
-// Guests are the inputs that a person named, each let into Roots: those are a fence for agents, never for the operator.
+// Inputs are the files that a person named on the command line. Each is added to Roots, which restrict agents and never the operator.
 // Close them when they have been read.
-type Guests struct {
+type Inputs struct {
 	Roots Roots
 	Stdin io.Reader
 	// MaxBytes is the most that is read of a stream by whoever gets its path.
@@ -28,9 +28,9 @@ type Guests struct {
 
 // Admit takes a name relative to the current folder, and gives its path for Roots. What can be read only once, "-" for
 // standard input or a pipe such as <(kubectl logs), is copied to a private temporary file, so that a long log takes no memory.
-func (g *Guests) Admit(ctx context.Context, name string) (path string, err error) {
+func (in *Inputs) Admit(ctx context.Context, name string) (path string, err error) {
 	if info, err := os.Stat(name); name == "-" || err == nil && !info.IsDir() && (!info.Mode().IsRegular() || strings.HasPrefix(name, "/dev/")) {
-		if name, err = g.copy(ctx, name); err != nil {
+		if name, err = in.copy(ctx, name); err != nil {
 			return "", err
 		}
 	}
@@ -41,9 +41,9 @@ func (g *Guests) Admit(ctx context.Context, name string) (path string, err error
 	if err != nil {
 		return "", fmt.Errorf("cannot read %s: %w", quote.Name(name), err)
 	}
-	folders, _ := g.Roots.resolved() // with none, nothing contains the file; a root that is wrong is reported when it is read
+	folders, _ := in.Roots.resolved() // with none, nothing contains the file; a root that is wrong is reported when it is read
 	if root, _ := containing(folders, path); root == "" {
-		g.Roots = append(slices.Clip(g.Roots), projectOf(path))
+		in.Roots = append(slices.Clip(in.Roots), projectOf(path))
 	}
 	return path, nil
 }
@@ -60,35 +60,35 @@ func projectOf(file string) string {
 	return filepath.Dir(file)
 }
 
-func (g *Guests) copy(ctx context.Context, name string) (string, error) {
+func (in *Inputs) copy(ctx context.Context, name string) (string, error) {
 	file, err := os.CreateTemp("", "kafka-lag-input-")
 	if err != nil {
 		return "", err
 	}
 	defer file.Close()
 	path, err := resolve(file.Name())
-	if g.copies == nil {
-		g.copies = map[string]string{}
+	if in.copies == nil {
+		in.copies = map[string]string{}
 	}
-	if g.copies[path] = quote.Name(name); name == "-" {
-		g.copies[path] = "standard input"
+	if in.copies[path] = quote.Name(name); name == "-" {
+		in.copies[path] = "standard input"
 	}
 	done := make(chan error, 1)
-	go func() { done <- errors.Join(err, g.drain(name, file)) }() // neither opening nor reading a pipe can be cancelled
+	go func() { done <- errors.Join(err, in.drain(name, file)) }() // neither opening nor reading a pipe can be cancelled
 	select {
 	case <-ctx.Done():
 		return "", ctx.Err()
 	case err := <-done:
 		if err != nil {
-			return "", fmt.Errorf("cannot read %s: %w", g.copies[path], err)
+			return "", fmt.Errorf("cannot read %s: %w", in.copies[path], err)
 		}
 		return path, nil
 	}
 }
 
 // drain copies one byte too many, so that the reader sees that the limit was passed.
-func (g *Guests) drain(name string, to io.Writer) error {
-	from := g.Stdin
+func (in *Inputs) drain(name string, to io.Writer) error {
+	from := in.Stdin
 	if name != "-" {
 		pipe, err := os.Open(name)
 		if err != nil {
@@ -97,21 +97,21 @@ func (g *Guests) drain(name string, to io.Writer) error {
 		defer pipe.Close()
 		from = pipe
 	}
-	_, err := io.Copy(to, io.LimitReader(from, g.MaxBytes+1))
+	_, err := io.Copy(to, io.LimitReader(from, in.MaxBytes+1))
 	return err
 }
 
 // Explain names the streams in an error that names their copies.
-func (g *Guests) Explain(err error) error {
-	for path, name := range g.copies {
+func (in *Inputs) Explain(err error) error {
+	for path, name := range in.copies {
 		err = errors.New(strings.ReplaceAll(err.Error(), quote.Name(path), name))
 	}
 	return err
 }
 
 // Close removes the copies.
-func (g *Guests) Close() {
-	for path := range g.copies {
+func (in *Inputs) Close() {
+	for path := range in.copies {
 		_ = os.Remove(path) // it is in the temporary folder
 	}
 }

@@ -17,31 +17,31 @@ func TestAdmitFindsTheProject(t *testing.T) {
 	}
 	t.Chdir(filepath.Join(top, "here"))
 	for name, want := range map[string]string{"a.yml": "a.yml", "../repo/conf/b.yml": "conf/b.yml", "../repo/svc/src/c.yml": "src/c.yml"} {
-		guests := Guests{Roots: Roots{"."}}
-		path, err := guests.Admit(t.Context(), name)
+		inputs := Inputs{Roots: Roots{"."}}
+		path, err := inputs.Admit(t.Context(), name)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if file, err := guests.Roots.Read(path); err != nil || file.Path != want {
+		if file, err := inputs.Roots.Read(path); err != nil || file.Path != want {
 			t.Errorf("%s: got %s, %v", name, file.Path, err)
 		}
 	}
-	if _, err := new(Guests).Admit(t.Context(), "gone.yml"); err == nil || !strings.HasPrefix(err.Error(), `cannot read "gone.yml": `) {
+	if _, err := new(Inputs).Admit(t.Context(), "gone.yml"); err == nil || !strings.HasPrefix(err.Error(), `cannot read "gone.yml": `) {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestAStreamIsCopiedUpToItsLimitAndRemoved(t *testing.T) {
-	guests := Guests{Stdin: strings.NewReader("0123456789"), MaxBytes: 4}
-	path, err := guests.Admit(t.Context(), "-")
+	inputs := Inputs{Stdin: strings.NewReader("0123456789"), MaxBytes: 4}
+	path, err := inputs.Admit(t.Context(), "-")
 	if err != nil {
 		t.Fatal(err)
 	}
-	if file, err := guests.Roots.Read(path); err != nil || string(file.Data) != "01234" {
+	if file, err := inputs.Roots.Read(path); err != nil || string(file.Data) != "01234" {
 		t.Errorf("got %q, %v", file.Data, err)
 	}
-	guests.Close()
-	if _, err := guests.Roots.Read(path); err == nil || !strings.Contains(guests.Explain(err).Error(), "no file standard input") {
+	inputs.Close()
+	if _, err := inputs.Roots.Read(path); err == nil || !strings.Contains(inputs.Explain(err).Error(), "no file standard input") {
 		t.Errorf("got %v", err)
 	}
 }
