@@ -5,7 +5,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -19,8 +18,9 @@ import (
 
 var (
 	runs  = flag.Int("runs", 5, "timed runs of Kafka's tool, whose median is given; the binary gets three times as many")
+	small = flag.Bool("small", false, "stage and time only the small group")
 	large = flag.Bool("large", false, "stage and time only the large group")
-	hold  = flag.Bool("hold", false, "keep the broker and the large group until interrupted, for profiling")
+	hold  = flag.Bool("hold", false, "with -small or -large: time nothing, and keep the group until interrupted, for profiling")
 )
 
 func main() {
@@ -68,8 +68,11 @@ func run(ctx context.Context) error {
 	}
 	defer b.tap.Close()
 	fmt.Printf("Kafka %s on %s/%s with %d cores.\n\n%s", release.Version, runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), heading)
-	if *large {
-		return b.withGroup(ctx, largeGroup, func() error { return b.holdIfAsked(ctx) })
+	switch {
+	case *small:
+		return b.withGroup(ctx, smallGroup, nil)
+	case *large:
+		return b.withGroup(ctx, largeGroup, nil)
 	}
 	return b.runAll(ctx)
 }
@@ -94,33 +97,30 @@ func (b *bench) runAll(ctx context.Context) error {
 		}
 		staged = total
 	}
-	if err := b.withGroup(ctx, mediumGroup, func() error { return nil }); err != nil {
+	if err := b.withGroup(ctx, mediumGroup, nil); err != nil {
 		return err
 	}
 	return b.withGroup(ctx, largeGroup, func() error {
 		crowded, err := b.crowd(ctx, call{"partition_lag", largeGroup.name}, call{"diagnose_group", largeGroup.name}, call{"list_groups", ""}, call{"describe_group", largeGroup.name})
 		fmt.Printf("\n%s\n%s\n", soaked, crowded)
-		return errors.Join(err, b.holdIfAsked(ctx))
+		return err
 	})
 }
 
-func (b *bench) holdIfAsked(ctx context.Context) error {
-	if *hold {
-		log.Print("staged on ", b.kafka.Plain)
-		<-ctx.Done()
-	}
-	return nil
-}
-
-// withGroup compares the programs on a live group, and calls also before the group stops.
+// withGroup compares the programs on a live group, and calls also, if set, before the group stops.
 func (b *bench) withGroup(ctx context.Context, s shape, also func() error) error {
 	stop, err := b.stageGroup(ctx, s)
 	if err != nil {
 		return err
 	}
 	defer stop()
+	if *hold {
+		log.Print("staged on ", b.kafka.Plain)
+		<-ctx.Done()
+		return ctx.Err()
+	}
 	size := fmt.Sprint(s.topics*s.partitions, " partitions")
-	if err := b.compare(ctx, size, []string{"--group", s.name}, call{"partition_lag", s.name}, call{"diagnose_group", s.name}); err != nil {
+	if err := b.compare(ctx, size, []string{"--group", s.name}, call{"partition_lag", s.name}, call{"diagnose_group", s.name}); err != nil || also == nil {
 		return err
 	}
 	return also()

@@ -28,3 +28,6 @@ type PastedOffset struct {
 	End       *int64 `json:"end,omitempty"`
 	Owner     string `json:"owner,omitempty"`
 }
+
+// UndatedYear is the year of a time in a paste or a log that gives only the time of day. No answer may show its date.
+const UndatedYear = 2000

@@ -18,14 +18,17 @@ type Diagnosis struct{ *app.Diagnosis }
 // Name is the group's id. Logs, and the tables of old tools, need not have one.
 func (d Diagnosis) Name() string { return cmp.Or(d.Group, "(unnamed group)") }
 
-// When is the time of what was judged. It is blank for logs, and for pastes without a date.
+// When is the time of what was diagnosed. It is blank for logs, and for pastes without a time.
 func (d Diagnosis) When() string {
 	o := d.Observation
 	if o == nil || o.At.Before(time.Unix(0, 0)) {
 		return ""
 	}
-	clock := clockOf(o)
-	return strings.TrimSpace(clock.Format(o.At, "2 January 2006, 15:04:05 ") + clock.Zone)
+	clock, layout := clockOf(o), "2 January 2006, 15:04:05 "
+	if o.At.Year() == observation.UndatedYear {
+		layout = "15:04:05"
+	}
+	return strings.TrimSpace(clock.Format(o.At, layout) + clock.Zone)
 }
 
 // Cause is the code of the root cause. It is blank where nothing is at fault.
@@ -52,7 +55,7 @@ func (d Diagnosis) Figures() []Figure {
 		figures = append(figures, Figure{"Deleted", Number(&deleted), "unread"})
 	}
 	if age := d.MaxLagSeconds; age != nil && *age > 0 {
-		figures = append(figures, Figure{"Waited", Seconds(*age), "the oldest record"})
+		figures = append(figures, Figure{"Time lag", Seconds(*age), "oldest unread record"})
 	}
 	if d.In != nil || d.Out != nil {
 		figures = append(figures, d.trendFigure())
@@ -61,7 +64,7 @@ func (d Diagnosis) Figures() []Figure {
 		figures = append(figures, Figure{"Drains in", Seconds(*d.DrainSeconds), "at these rates"})
 	}
 	if d.RetentionSeconds != nil {
-		figures = append(figures, Figure{"Retention", Seconds(*d.RetentionSeconds), "until deletion"})
+		figures = append(figures, Figure{"Retention", Seconds(*d.RetentionSeconds), "until unread records are deleted"})
 	}
 	if d.MemberCount != nil {
 		figures = append(figures, Figure{"Members", Number(d.MemberCount), d.State})
@@ -106,7 +109,7 @@ func (d Diagnosis) trendFigure() Figure {
 		}
 		return words.Number(*perSecond) + "/s"
 	}
-	figure := Figure{"Trend", rate(d.Slope), fmt.Sprintf("in %s, out %s", rate(d.In), rate(d.Out))}
+	figure := Figure{"Trend", rate(d.Slope), fmt.Sprintf("input %s, output %s", rate(d.In), rate(d.Out))}
 	if d.Slope != nil && *d.Slope > 0 {
 		figure.Value = "+" + figure.Value
 	}

@@ -57,7 +57,7 @@ func TestRecordedIncidents(t *testing.T) {
 				t.Errorf("%s is too wide: %s", path, line)
 			}
 		}
-		if c := d.Course(); c != nil && len(c.Lag) > 0 {
+		if c := d.Chart(); c != nil && len(c.Lag) > 0 {
 			plotted++
 			if last := c.Lag[len(c.Lag)-1]; !last.At.Equal(o.At) || !c.WithDeleted && last.Lag != *d.TotalLag {
 				t.Errorf("%s: the plot ends on %v, and the verdict has %d", path, last, *d.TotalLag)

@@ -9,6 +9,8 @@ import (
 type LagBounds struct {
 	At              time.Time
 	AtLeast, AtMost int64
+	// Written is the sum of the log end offsets then, of the partitions that have a commit.
+	Written int64
 }
 
 // PastLag gives the lag at those of the times for which every commit and every end of a log is known.
@@ -29,6 +31,7 @@ func (t *Timeline) PastLag(times []time.Time) (points []LagBounds) {
 			}
 			lag.AtLeast += max(0, int64(p.ends[end].records)-max(before, after))
 			lag.AtMost += max(0, int64(p.ends[end].records)-min(before, after))
+			lag.Written += int64(p.ends[end].records)
 			known++
 		}
 		if known > 0 && known == len(parts) {

@@ -184,8 +184,7 @@ func (e *Evidence) addLogs(o *observation.Observation, alone bool) {
 	if found.BrokersEnd.After(end) {
 		end = found.BrokersEnd
 	}
-	// The year 2000 stands for a time of day without a date.
-	if age := o.At.Sub(end); end.Year() > 2000 && (age > staleLogs || !now.IsZero() && age > observation.LogLookBack) {
+	if age := o.At.Sub(end); end.Year() > observation.UndatedYear && (age > staleLogs || !now.IsZero() && age > observation.LogLookBack) {
 		gap("Give the present logs. A time without a zone is read as UTC or as this machine's.", "The logs end %s before the group was seen, and were not used.", words.Duration(age))
 		return
 	}

@@ -1,9 +1,10 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"math"
-	"strings"
+	"slices"
 	"time"
 
 	"kafkalag/internal/render"
@@ -19,23 +20,33 @@ const (
 	mostDots = 60
 )
 
-// A plot places everything in percent of its frame, so that the frame can have any size while its text keeps its own.
+// A plot is panels above one time axis. It places everything in percent, so that it can have any size while its text keeps its own.
 type plot struct {
-	// Line is the points of a polyline. Area closes them along the floor.
-	Line, Area string
-	Dots       []dot
-	// Unmeasured is the width before the first point.
-	Unmeasured float64
-	Marks      []mark
+	// Rates is nil where none is known.
+	Rates, Lag *panel
 	Times      []tick
-	Lags       []tick
+	Marks      []mark
+	Onset      *tick
 	Zone       string
-	// Raised is true where the floor is above 0.
-	Raised, WithDeleted bool
 	// Rebalances says how many there were, or is blank where that is unknown. Emptied is true if a mark is such.
 	Rebalances string
 	Emptied    bool
 }
+
+// A panel has a vertical axis of its own.
+type panel struct {
+	Title  string
+	Levels []tick
+	Lines  []line
+	Dots   []dot
+	Gaps   []gap
+}
+
+// A line is the points of a polyline, with the class that colours it.
+type line struct{ Class, Points string }
+
+// A gap is a time in which nothing was measured.
+type gap struct{ X, Width float64 }
 
 type dot struct {
 	X, Y  float64
@@ -55,13 +66,13 @@ type tick struct {
 
 func percent(share float64) float64 { return math.Round(share*10_000) / 100 }
 
-func newPlot(c *render.Course) *plot {
+func newPlot(c *render.Chart) *plot {
 	if c == nil {
 		return nil
 	}
-	p := &plot{Times: timeTicks(c), Zone: c.Zone, Unmeasured: 100}
-	if len(c.Lag) > 0 {
-		p.drawLag(c)
+	p := &plot{Rates: ratePanel(c), Lag: lagPanel(c), Times: timeTicks(c), Zone: c.Zone}
+	if !c.Onset.IsZero() {
+		p.Onset = &tick{percent(c.Position(c.Onset)), "Lag began to climb at " + c.Format(c.Onset, time.TimeOnly)}
 	}
 	if !c.Known.IsZero() {
 		p.Rebalances = words.Count(c.Count, "rebalance") + " in " + words.Duration(c.To.Sub(c.Known).Round(time.Second))
@@ -83,35 +94,95 @@ func newPlot(c *render.Course) *plot {
 	return p
 }
 
-func (p *plot) drawLag(c *render.Course) {
-	floor, step, steps := lagAxis(c.Range())
-	p.Raised, p.WithDeleted = floor > 0, c.WithDeleted
-	for i := range steps + 1 {
-		p.Lags = append(p.Lags, tick{100 - percent(float64(i)/float64(steps)), words.Number(floor + float64(i)*step)})
+func lagPanel(c *render.Chart) *panel {
+	p := &panel{Title: "Lag, records"}
+	if len(c.Lag) == 0 {
+		p.addGap(0, 100)
+		return p
 	}
-	var points []string
-	for _, point := range c.Lag {
-		d := dot{
-			percent(c.Position(point.At)), percent(1 - (float64(point.Lag)-floor)/(step*float64(steps))),
-			c.Format(point.At, time.TimeOnly) + ": " + words.Count(point.Lag, "record"),
+	low, high := c.Range()
+	floor, step, steps := axis(float64(low), float64(high), 1)
+	height := p.scale(floor, step, steps)
+	if c.WithDeleted {
+		p.Title += ", with those deleted unread"
+	}
+	if floor > 0 {
+		p.Title += " (the axis does not start at 0)"
+	}
+	var known float64
+	for i, point := range c.Lag {
+		d := dot{percent(c.Position(point.At)), height(float64(point.Lag)), c.Format(point.At, time.TimeOnly) + ": " + words.Count(point.Lag, "record")}
+		begins := i == 0 || point.AfterGap
+		if begins {
+			p.addGap(known, d.X)
 		}
-		p.Dots, points = append(p.Dots, d), append(points, fmt.Sprintf("%g,%g", d.X, d.Y))
+		p.draw("lag", begins, d.X, d.Y)
+		if ends := i == len(c.Lag)-1 || c.Lag[i+1].AfterGap; begins || ends || len(c.Lag) <= mostDots {
+			p.Dots = append(p.Dots, d)
+		}
+		known = d.X
 	}
-	last := p.Dots[len(p.Dots)-1]
-	p.Unmeasured, p.Line = p.Dots[0].X, strings.Join(points, " ")
-	p.Area = fmt.Sprintf("%g,100 %s %g,100", p.Unmeasured, p.Line, last.X)
-	if len(p.Dots) > mostDots {
-		p.Dots = []dot{last}
+	p.addGap(known, 100)
+	return p
+}
+
+// ratePanel draws steps, since each rate is known only as a mean.
+func ratePanel(c *render.Chart) *panel {
+	if len(c.Input) == 0 {
+		return nil
+	}
+	const finestStep = 0.001 // a record in a quarter of an hour
+	p := &panel{Title: "Input and output, records/s"}
+	highest := slices.MaxFunc(slices.Concat(c.Input, c.Output), func(a, b render.Rate) int { return cmp.Compare(a.PerSecond, b.PerSecond) })
+	height := p.scale(axis(0, cmp.Or(highest.PerSecond, 1), finestStep))
+	steps := func(class string, rates []render.Rate) {
+		for i, r := range rates {
+			p.draw(class, i == 0 || r.From.After(rates[i-1].To), percent(c.Position(r.From)), height(r.PerSecond))
+			p.draw(class, false, percent(c.Position(r.To)), height(r.PerSecond))
+		}
+	}
+	steps("input", c.Input)
+	steps("output", c.Output)
+	var known float64
+	for _, r := range c.Input {
+		p.addGap(known, percent(c.Position(r.From)))
+		known = percent(c.Position(r.To))
+	}
+	p.addGap(known, 100)
+	return p
+}
+
+// scale labels the vertical axis, and gives the place of a value on it.
+func (p *panel) scale(floor, step float64, steps int) func(value float64) float64 {
+	height := func(value float64) float64 { return percent(1 - (value-floor)/(step*float64(steps))) }
+	for i := range steps + 1 {
+		level := floor + float64(i)*step
+		p.Levels = append(p.Levels, tick{height(level), words.Number(level)})
+	}
+	return height
+}
+
+// draw continues the last line to a point, or begins one there.
+func (p *panel) draw(class string, begins bool, x, y float64) {
+	if point := fmt.Sprintf("%g,%g", x, y); begins {
+		p.Lines = append(p.Lines, line{class, point})
+	} else {
+		p.Lines[len(p.Lines)-1].Points += " " + point
 	}
 }
 
-// lagAxis has round steps. It starts at 0, unless the lag stays so far above it that its course would not show.
-func lagAxis(least, greatest int64) (floor, step float64, steps int) {
-	low, high := float64(least), float64(greatest)
+func (p *panel) addGap(from, to float64) {
+	if to > from {
+		p.Gaps = append(p.Gaps, gap{from, percent((to - from) / 100)})
+	}
+}
+
+// axis has round steps. It starts at 0, unless the values stay so far above it that their shape would not show.
+func axis(low, high, finestStep float64) (floor, step float64, steps int) {
 	if low < high*3/4 || low == high {
 		low = 0
 	}
-	for decade := 1.0; ; decade *= 10 {
+	for decade := finestStep; ; decade *= 10 {
 		for _, multiple := range []float64{1, 2, 5} {
 			step = decade * multiple
 			floor = math.Floor(low/step) * step
@@ -123,7 +194,7 @@ func lagAxis(least, greatest int64) (floor, step float64, steps int) {
 }
 
 // timeTicks fall on round times of the clock.
-func timeTicks(c *render.Course) []tick {
+func timeTicks(c *render.Chart) []tick {
 	const minute, hour, day = 60, 3600, 86400
 	span := c.To.Sub(c.From)
 	step := span / mostTicks

@@ -46,7 +46,7 @@ func Write(w io.Writer, result *app.Diagnosis, version string) error {
 	if err != nil {
 		return err
 	}
-	p := page{Diagnosis: d, Version: version, Styles: template.CSS(styles), Plot: newPlot(d.Course()), LongPlot: newPlot(d.LongCourse())}
+	p := page{Diagnosis: d, Version: version, Styles: template.CSS(styles), Plot: newPlot(d.Chart()), LongPlot: newPlot(d.LongChart())}
 	worst, others := d.Worst(worstPartitions)
 	for i, share := range render.Shares(worst) {
 		p.Bars = append(p.Bars, bar{worst[i], percent(share)})

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -71,6 +72,43 @@ func TestPageHasTheWholeDiagnosis(t *testing.T) {
 	}
 }
 
+func TestInputOutputAndOnsetShareTheAxis(t *testing.T) {
+	d := incident("orders")
+	d.Onset = &rule.Onset{At: after(50).Format(time.RFC3339)}
+	page := written(t, d)
+	// Input is 2 and then 4 records/s, on an axis up to 5. Nothing is committed.
+	for _, want := range []string{`class="input" points="0,60 50,60 50,20 100,20"`, `class="output" points="0,100 50,100 50,100 100,100"`, `Lag began to climb at 12:00:50</title><line x1="50%"`} {
+		if !strings.Contains(page, want) {
+			t.Errorf("want %s in\n%s", want, page)
+		}
+	}
+}
+
+func TestNoLineCrossesAGap(t *testing.T) {
+	paused, thinned := incident("orders"), incident("orders")
+	paused.Observation.History.Source, paused.Observation.History.Unbroken = observation.FromWatching, after(50)
+	p := &thinned.Observation.Partitions[0]
+	p.Committed, thinned.TotalLag = new(int64(200)), new(int64(210))
+	p.Commits = append(p.Commits, observation.Commit{Mark: observation.Mark{At: after(90), Offset: 200}, Within: 80 * time.Second})
+	for want, d := range map[gap]*app.Diagnosis{{0, 50}: paused, {0, 100}: thinned} {
+		if lag := newPlot(render.Diagnosis{Diagnosis: d}.Chart()).Lag; len(lag.Lines) != 2 || !slices.Equal(lag.Gaps, []gap{want}) {
+			t.Errorf("want a gap %v between two lines, got %+v", want, lag)
+		}
+	}
+}
+
+func TestTimesOfDayGetNoDate(t *testing.T) {
+	const run = "%s\nGROUP TOPIC PARTITION CURRENT-OFFSET LOG-END-OFFSET LAG CONSUMER-ID HOST CLIENT-ID\ng t 0 10 %d %d m /10.0.0.1 c\n\n"
+	text := fmt.Sprintf(run, "14:00:00", 110, 100) + fmt.Sprintf(run, "14:03:00", 510, 500)
+	d, err := app.New(app.Config{}).DiagnoseOffline(app.Call{Context: t.Context()}, app.OfflineArgs{Text: text})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if page := written(t, d); !strings.Contains(page, "Kafka consumer group · 14:03:00<") || regexp.MustCompile(`Jan|2000`).MatchString(page) {
+		t.Error(page)
+	}
+}
+
 func TestHostileTextAddsNoMarkup(t *testing.T) {
 	tags := regexp.MustCompile(`<[^>]*>`)
 	page := written(t, incident("</title></pre><script>alert(1)</script>\"'><img src=x onerror=alert(1)><!--\u202e\x1b`kafka-lag"))
@@ -95,7 +133,8 @@ func TestPrometheusGetsAPlotOfItsOwn(t *testing.T) {
 	for hour := range int64(100) {
 		d.Observation.Archive.Samples = append(d.Observation.Archive.Samples, observation.Sample{At: noon.Add(time.Duration(hour-99) * time.Hour), Lag: hour * 70})
 	}
-	if page := written(t, d); strings.Count(page, "<polyline") != 2 || !strings.Contains(page, ">27 Feb<") || !strings.Contains(page, "6,930 records") {
+	d.Observation.Archive.Samples = slices.Delete(d.Observation.Archive.Samples, 40, 50) // the exporter was down
+	if page := written(t, d); strings.Count(page, `<polyline class="lag"`) != 3 || strings.Count(page, "<figure") != 2 || !strings.Contains(page, ">27 Feb<") || !strings.Contains(page, "6,930 records") {
 		t.Error(page)
 	}
 	if d.Observation.Archive.Doubtful = true; strings.Contains(written(t, d), "Prometheus") {
@@ -105,7 +144,7 @@ func TestPrometheusGetsAPlotOfItsOwn(t *testing.T) {
 
 func TestLagAxisHoldsEveryPoint(t *testing.T) {
 	for _, lags := range [][2]int64{{0, 0}, {0, 1}, {7, 7}, {3, 1000}, {51_000, 52_900}, {1_000_000, 1_000_001}, {0, 1 << 62}} {
-		floor, step, steps := lagAxis(lags[0], lags[1])
+		floor, step, steps := axis(float64(lags[0]), float64(lags[1]), 1)
 		if floor > float64(lags[0]) || floor+step*float64(steps) < float64(lags[1]) || steps < 1 || steps >= mostTicks {
 			t.Errorf("%v: %d steps of %g from %g", lags, steps, step, floor)
 		}
@@ -117,7 +156,7 @@ func TestALongStormMakesASmallPage(t *testing.T) {
 	for i := range time.Duration(50_000) {
 		d.Observation.History.Rebalances = append(d.Observation.History.Rebalances, observation.Rebalance{At: after(30).Add(i * time.Millisecond), Members: 1})
 	}
-	marks := newPlot(render.Diagnosis{Diagnosis: d}.Course()).Marks
+	marks := newPlot(render.Diagnosis{Diagnosis: d}.Chart()).Marks
 	if len(marks) > mostMarks || !slices.ContainsFunc(marks, func(m mark) bool { return m.X > 79 }) || !strings.Contains(written(t, d), "50,001 rebalances") {
 		t.Errorf("got %d marks", len(marks))
 	}

@@ -23,8 +23,8 @@ func bar(share float64) string {
 	return text
 }
 
-// course draws lag above rebalances, on one axis of time. Where either is not known, its row is dotted.
-func (p *page) course(title string, c *render.Course, colour style) {
+// chart draws lag above rebalances, on one axis of time. Where either is not known, its row is dotted.
+func (p *page) chart(title string, c *render.Chart, colour style) {
 	if c == nil {
 		return
 	}
@@ -32,17 +32,16 @@ func (p *page) course(title string, c *render.Course, colour style) {
 	const totalCells = 15 // for what stands to the right of a row
 	size := p.width - cells(label("").text) - totalCells
 	if len(c.Lag) > 0 {
-		unknown, curve := sparkline(c, size)
 		low, high := c.Range()
 		scale := strings.Join(slices.Compact([]string{render.Short(low), render.Short(high)}), "–")
-		p.line(label(title), span{strings.Repeat("·", unknown), faint}, span{curve, colour}, span{" " + scale, plain})
+		p.line(label(title), span{sparkline(c, size), colour}, span{" " + scale, plain})
 	}
 	if !c.Known.IsZero() {
 		total := render.Short(int64(c.Count)) + " in " + words.Duration(c.To.Sub(c.Known).Round(time.Second))
 		if c.AtLeast {
 			total = "≥" + total
 		}
-		p.line(slices.Concat([]span{label("Rebalances")}, timeline(c, size), []span{{shorten(" "+total, totalCells), plain}})...)
+		p.line(slices.Concat([]span{label("Rebalances")}, rebalances(c, size), []span{{shorten(" "+total, totalCells), plain}})...)
 	}
 	from, to := words.Duration(c.To.Sub(c.From).Round(time.Second))+" earlier", strings.TrimSpace(c.Format(c.To, "15:04:05 ")+c.Zone)
 	p.line(label(""), span{from + spaces(size-cells(from)-cells(to)) + to, faint})
@@ -50,9 +49,8 @@ func (p *page) course(title string, c *render.Course, colour style) {
 
 func cellOf(position float64, size int) int { return int(math.Round(position * float64(size-1))) }
 
-// sparkline spans the least lag to the greatest, and joins the measured points by straight lines.
-// It counts the cells before the first of them.
-func sparkline(c *render.Course, size int) (unknown int, curve string) {
+// sparkline spans the least lag to the greatest. It joins the measured points by straight lines, except across a gap.
+func sparkline(c *render.Chart, size int) string {
 	levels := []rune("▁▂▃▄▅▆▇█")
 	low, high := c.Range()
 	top := int64(len(levels) - 1)
@@ -60,27 +58,23 @@ func sparkline(c *render.Course, size int) (unknown int, curve string) {
 	if low == high && low > top {
 		floor -= height / 2 // a steady lag must not look like none
 	}
-	level := func(lag float64) int {
-		return int(min(float64(top), max(0, math.Round((lag-floor)/height*float64(top)))))
+	level := func(lag float64) rune {
+		return levels[int(min(float64(top), max(0, math.Round((lag-floor)/height*float64(top)))))]
 	}
-	unknown = cellOf(c.Position(c.Lag[0].At), size)
-	heights := make([]int, size)
-	end := unknown
-	for i, to := range c.Lag[1:] {
-		from := c.Lag[i]
-		first, last := cellOf(c.Position(from.At), size), cellOf(c.Position(to.At), size)
-		for cell := first + 1; cell < last; cell++ {
-			heights[cell] = level(float64(from.Lag) + float64(to.Lag-from.Lag)*float64(cell-first)/float64(last-first))
+	row := slices.Repeat([]rune{'·'}, size) // which sorts below every level
+	for i, to := range c.Lag {
+		last := cellOf(c.Position(to.At), size)
+		row[last] = max(row[last], level(float64(to.Lag))) // of the points in one cell the highest shows, so that no peak is lost
+		if i == 0 || to.AfterGap {
+			continue
 		}
-		// Of the points in one cell the highest shows, so that no peak is lost.
-		heights[first], heights[last] = max(heights[first], level(float64(from.Lag))), max(heights[last], level(float64(to.Lag)))
-		end = last + 1
+		from := c.Lag[i-1]
+		first := cellOf(c.Position(from.At), size)
+		for cell := first + 1; cell < last; cell++ {
+			row[cell] = level(float64(from.Lag) + float64(to.Lag-from.Lag)*float64(cell-first)/float64(last-first))
+		}
 	}
-	var b strings.Builder
-	for _, height := range heights[unknown:end] {
-		b.WriteRune(levels[height])
-	}
-	return unknown, b.String() + strings.Repeat("·", size-end)
+	return string(row)
 }
 
 var (
@@ -88,7 +82,7 @@ var (
 	emptiedMark   = span{"○", red}
 )
 
-func timeline(c *render.Course, size int) []span {
+func rebalances(c *render.Chart, size int) []span {
 	marks := make([]span, size)
 	for cell := range marks {
 		if marks[cell] = (span{"─", faint}); cell < cellOf(c.Position(c.Known), size) {

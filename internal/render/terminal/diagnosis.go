@@ -22,8 +22,8 @@ func (p *page) diagnosis(d render.Diagnosis) {
 	p.paragraph(span{}, span{d.Headline, plain})
 	p.gap()
 	p.figures(d.Figures())
-	p.course("Lag over time", d.Course(), colour)
-	p.course("In Prometheus", d.LongCourse(), colour)
+	p.chart("Lag over time", d.Chart(), colour)
+	p.chart("In Prometheus", d.LongChart(), colour)
 	worst, others := d.Worst(worstPartitions)
 	p.partitions(worst, colour, false)
 	if others > 0 {

@@ -14,7 +14,7 @@ const latestEvents = 20
 
 func (p *page) history(h *app.History) {
 	p.paragraph(span{}, span{h.Summary, bold})
-	p.course("Lag over time", render.CourseOf(h), cyan)
+	p.chart("Lag over time", render.ChartOf(h), cyan)
 	events := h.Events[max(0, len(h.Events)-latestEvents):]
 	shownDay := ""
 	for _, e := range events {

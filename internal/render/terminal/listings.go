@@ -118,7 +118,7 @@ func (p *page) partitions(partitions []render.Partition, colour style, withCommi
 		p.paragraph(indent, span{"Topic", faint}, span{topic, plain}) // once, to leave room for the rest
 		nameOf = func(part render.Partition) string { return fmt.Sprint(part.Index) }
 	}
-	columns := []column{{"PARTITION", name}, {"LAG", number}, {"", word}, {"WAITED", number}}
+	columns := []column{{"PARTITION", name}, {"LAG", number}, {"", word}, {"TIME LAG", number}}
 	if withCommits {
 		columns = append(columns, column{"COMMITTED", number})
 	}

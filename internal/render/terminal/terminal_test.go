@@ -228,16 +228,17 @@ func TestWrappingLosesNothing(t *testing.T) {
 func TestSparkline(t *testing.T) {
 	for want, lags := range map[string][]int64{
 		"▁▂▃▄▅▆▇█": {1000, 8000},
+		"▁······█": {1000, 9000},
 		"▁▁▁▁▁▁▁▁": {0, 0},
 		"▅▅▅▅▅▅▅▅": {900, 900},
 		"▂▂▂▂▁▁▁▁": {1, 0},
 		"▁▁▁▁█▁▁▁": {0, 0, 0, 0, 0, 0, 0, 0, 500, 0, 0, 0, 0, 0, 0},
 	} {
-		c := &render.Course{From: time.Unix(0, 0), To: time.Unix(int64(len(lags)-1), 0)}
+		c := &render.Chart{From: time.Unix(0, 0), To: time.Unix(int64(len(lags)-1), 0)}
 		for i, lag := range lags {
-			c.Lag = append(c.Lag, render.LagPoint{At: time.Unix(int64(i), 0), Lag: lag})
+			c.Lag = append(c.Lag, render.Point{At: time.Unix(int64(i), 0), Lag: lag, AfterGap: lag == 9000})
 		}
-		if unknown, got := sparkline(c, 8); got != want || unknown != 0 {
+		if got := sparkline(c, 8); got != want {
 			t.Errorf("%v: got %s, want %s", lags, got, want)
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"kafkalag/internal/observation"
 )
 
 // A clock is how much of a time a log writes.
@@ -101,7 +103,7 @@ func clockIn(text string) (time.Time, clock) {
 	const dateLength = len("2006-01-02T")
 	date := text[max(0, at-dateLength):at]
 	if !shaped(date, "0000-00-00") && !shaped(date, "0000/00/00") {
-		return time.Date(2000, 1, 1, hour, minute, second, millis*1e6, time.UTC), timeOfDay
+		return time.Date(observation.UndatedYear, 1, 1, hour, minute, second, millis*1e6, time.UTC), timeOfDay
 	}
 	t := time.Date(digits(date[:4]), time.Month(digits(date[5:7])), digits(date[8:10]), hour, minute, second, millis*1e6, time.UTC)
 	if strings.HasPrefix(rest, "Z") || strings.HasPrefix(rest, "UTC") {

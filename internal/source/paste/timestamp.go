@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"kafkalag/internal/observation"
 	"kafkalag/internal/text/lazy"
 )
 
@@ -79,7 +80,7 @@ func timestampOf(line string) (timestamp, bool) {
 		layout = "3" + layout[len("15"):] + "PM"
 	}
 	at, err := time.Parse(layout, strings.ReplaceAll(text[clock[0]:clock[1]], " ", ""))
-	return timestamp{at: at.AddDate(2000, 0, 0)}, err == nil
+	return timestamp{at: at.AddDate(observation.UndatedYear, 0, 0)}, err == nil
 }
 
 // timesOf gives each snapshot's time, or nil unless each has one of its own. A loop prints it before the table or after it.
