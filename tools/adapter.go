@@ -18,12 +18,18 @@ import (
 	"kafkalag/internal/text/ref"
 )
 
-// toolOf adapts a job to MCP. Annotations, the deadline and the size cap are here, so that no job can forget them.
-func toolOf(a *app.App, job app.Job) server.ServerTool {
+// forAgents bounds a watch, which must end within the deadline.
+func forAgents(job app.Job) app.Job {
 	job.Arguments = slices.Clone(job.Arguments)
 	if i := slices.IndexFunc(job.Arguments, func(arg app.Argument) bool { return arg.Name == ref.WindowSeconds }); i >= 0 {
-		job.Arguments[i].Max = observation.LongWatch.Seconds() // a longer one would outlast the deadline
+		job.Arguments[i].Max = observation.LongWatch.Seconds()
 	}
+	return job
+}
+
+// toolOf adapts a job to MCP. Annotations, the deadline and the size cap are here, so that no job can forget them.
+func toolOf(a *app.App, job app.Job) server.ServerTool {
+	job = forAgents(job)
 	definition := mcp.Tool{
 		Name: job.Name, Description: strings.TrimSpace(job.Description + " " + job.AgentAdvice),
 		RawInputSchema: mustJSON(inputSchema(job)), RawOutputSchema: mustJSON(outputSchema(job)),

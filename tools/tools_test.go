@@ -3,7 +3,6 @@ package tools
 import (
 	"context"
 	"encoding/json"
-	"flag"
 	"fmt"
 	"net"
 	"os"
@@ -15,7 +14,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
 	"github.com/invopop/jsonschema"
 	"github.com/mark3labs/mcp-go/client"
 	"github.com/mark3labs/mcp-go/mcp"
@@ -29,10 +27,9 @@ import (
 	"kafkalag/internal/app"
 	"kafkalag/internal/service/workspace"
 	"kafkalag/internal/source/connection"
+	"kafkalag/internal/testkit/golden"
 	"kafkalag/internal/testkit/mcptest"
 )
-
-var update = flag.Bool("update", false, "rewrite the golden files in testdata")
 
 type arguments = mcptest.Args
 
@@ -100,15 +97,7 @@ func TestDefinitions(t *testing.T) {
 	}
 	got, err := json.MarshalIndent(shown, "", "  ")
 	ok(t, err)
-	golden := filepath.Join("testdata", "definitions.json")
-	if *update {
-		ok(t, os.WriteFile(golden, got, 0o600))
-	}
-	want, err := os.ReadFile(golden)
-	ok(t, err)
-	if diff := cmp.Diff(string(want), string(got)); diff != "" {
-		t.Errorf("if this is meant, run go test ./tools -update\n%s", diff)
-	}
+	golden.File(t, "testdata/definitions.json", string(got))
 }
 
 func TestSkillIsServed(t *testing.T) {

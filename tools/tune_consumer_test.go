@@ -20,6 +20,7 @@ import (
 	"kafkalag/internal/app"
 	"kafkalag/internal/service/clients"
 	"kafkalag/internal/service/workspace"
+	"kafkalag/internal/testkit/golden"
 	"kafkalag/internal/testkit/mcptest"
 )
 
@@ -113,13 +114,9 @@ func TestTuningGoldens(t *testing.T) {
 					}
 				}
 			}
-			if *update {
-				archive.Files = slices.DeleteFunc(archive.Files, func(f txtar.File) bool { return f.Name == "answers" })
-				archive.Files = append(archive.Files, txtar.File{Name: "answers", Data: []byte(answers.String())})
-				ok(t, os.WriteFile(path, txtar.Format(archive), 0o600))
-			} else if diff := cmp.Diff(files["answers"], answers.String()); diff != "" {
-				t.Errorf("run with -update if this is meant:\n%s", diff)
-			}
+			archive.Files = slices.DeleteFunc(archive.Files, func(f txtar.File) bool { return f.Name == "answers" })
+			archive.Files = append(archive.Files, txtar.File{Name: "answers", Data: []byte(answers.String())})
+			golden.File(t, path, string(txtar.Format(archive)))
 		})
 	}
 }
@@ -190,8 +187,8 @@ func TestBadConfigGetsAQuickErrorThatNamesTheCause(t *testing.T) {
 		}
 	}
 	for want, args := range map[string]arguments{
-		"check the units":          {"processing_ms_per_record": 100_000, "target_records_per_second": 1e9},
-		"the maximum": {"processing_ms_per_record": 1_000_000, "client": "kafkajs"},
+		"check the units": {"processing_ms_per_record": 100_000, "target_records_per_second": 1e9},
+		"the maximum":     {"processing_ms_per_record": 1_000_000, "client": "kafkajs"},
 	} {
 		if got := p.agent.Refusal(t, "tune_consumer", args); !strings.Contains(got, want) {
 			t.Errorf("%v: got %q", args, got)

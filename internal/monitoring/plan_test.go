@@ -2,16 +2,13 @@ package monitoring
 
 import (
 	"encoding/json"
-	"flag"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
 	"go.yaml.in/yaml/v4"
 	"golang.org/x/tools/txtar"
 
@@ -19,10 +16,9 @@ import (
 	"kafkalag/internal/analysis/rule"
 	"kafkalag/internal/monitoring/exporters"
 	"kafkalag/internal/observation"
+	"kafkalag/internal/testkit/golden"
 	"kafkalag/internal/testkit/recording"
 )
-
-var update = flag.Bool("update", false, "rewrite the golden file in testdata")
 
 var kinds = []string{"alerts", "dashboard", "alertmanager", "jmx", "keda"}
 
@@ -47,16 +43,7 @@ func TestFilesForANewGroup(t *testing.T) {
 			archive.Files = append(archive.Files, txtar.File{Name: file.Name, Data: []byte(file.Content)})
 		}
 	}
-	got, golden := txtar.Format(&archive), filepath.Join("testdata", "new-group.txtar")
-	if *update {
-		if err := os.WriteFile(golden, got, 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
-	want, err := os.ReadFile(golden)
-	if diff := cmp.Diff(string(want), string(got)); err != nil || diff != "" {
-		t.Errorf("if this is meant, run go test ./internal/monitoring -update: %v\n%s", err, diff)
-	}
+	golden.File(t, "testdata/new-group.txtar", string(txtar.Format(&archive)))
 }
 
 func TestFilesFitTheGroup(t *testing.T) {

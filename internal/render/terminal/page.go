@@ -17,17 +17,18 @@ import (
 // A style is one or more escapes. The colours are the basic ones, which follow the user's theme, light or dark.
 type style string
 
-const (
-	plain   style = ""
-	bold    style = "\x1b[1m"
-	faint   style = "\x1b[2m"
-	reverse style = "\x1b[7m"
-	red     style = "\x1b[31m"
-	green   style = "\x1b[32m"
-	yellow  style = "\x1b[33m"
-	blue    style = "\x1b[34m"
-	magenta style = "\x1b[35m"
-	cyan    style = "\x1b[36m"
+const plain style = ""
+
+var (
+	bold    = style(ansi.SGR(ansi.AttrBold))
+	faint   = style(ansi.SGR(ansi.AttrFaint))
+	reverse = style(ansi.SGR(ansi.AttrReverse))
+	red     = style(ansi.SGR(ansi.AttrRedForegroundColor))
+	green   = style(ansi.SGR(ansi.AttrGreenForegroundColor))
+	yellow  = style(ansi.SGR(ansi.AttrYellowForegroundColor))
+	blue    = style(ansi.SGR(ansi.AttrBlueForegroundColor))
+	magenta = style(ansi.SGR(ansi.AttrMagentaForegroundColor))
+	cyan    = style(ansi.SGR(ansi.AttrCyanForegroundColor))
 )
 
 // A span is text in one style. The text may be anyone's: it is made printable when it is measured or painted.

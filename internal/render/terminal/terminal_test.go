@@ -3,9 +3,7 @@ package terminal
 import (
 	"encoding/json"
 	"errors"
-	"flag"
 	"math"
-	"os"
 	"path/filepath"
 	"reflect"
 	"regexp"
@@ -19,16 +17,14 @@ import (
 	"kafkalag/internal/app"
 
 	"github.com/charmbracelet/x/ansi"
-	"github.com/google/go-cmp/cmp"
 	"golang.org/x/tools/txtar"
 	"pgregory.net/rapid"
 
 	"kafkalag/internal/observation"
 	"kafkalag/internal/render"
+	"kafkalag/internal/testkit/golden"
 	_ "kafkalag/internal/testkit/seeded"
 )
-
-var update = flag.Bool("update", false, "rewrite the golden files in testdata")
 
 func ok(t *testing.T, err error) {
 	t.Helper()
@@ -109,14 +105,9 @@ func unchanged(_ string, value any) any { return value }
 
 func TestGolden(t *testing.T) {
 	eachSample(t, func(t *testing.T, s sample) {
-		got, want := s.shown(t, Screen{width: widest, isTerminal: true}, unchanged), &s.Files[len(s.Files)-1].Data
-		if *update {
-			*want = []byte(got)
-			ok(t, os.WriteFile(s.path, txtar.Format(s.Archive), 0o600))
-		}
-		if diff := cmp.Diff(string(*want), got); diff != "" {
-			t.Errorf("if this is meant, run go test ./internal/render/terminal -update\n%s", diff)
-		}
+		got := s.shown(t, Screen{width: widest, isTerminal: true}, unchanged)
+		s.Files[len(s.Files)-1].Data = []byte(got)
+		golden.File(t, s.path, string(txtar.Format(s.Archive)))
 		coloured := s.shown(t, Screen{width: widest, isTerminal: true, colour: true}, unchanged)
 		if coloured == got || !slices.Equal(strings.Fields(ansi.Strip(coloured)), strings.Fields(got)) {
 			t.Errorf("colour must be added to the same words:\n%s", coloured)
