@@ -51,6 +51,11 @@ type step struct {
 	measured bool
 }
 
+// join adds a step of the same moment.
+func (s *step) join(other step) {
+	s.records, s.blind, s.measured = s.records+other.records, max(s.blind, other.blind), s.measured && other.measured
+}
+
 func (s step) seconds() float64 { return s.at - s.from }
 func (s step) rate() float64    { return s.records / s.seconds() }
 
@@ -85,7 +90,16 @@ func (t *Timeline) Flow(parts []*Partition) *Flow {
 
 func (f *Flow) addSteps(parts []*Partition) {
 	t := f.t
-	moves := make([]step, 0, Sum(parts, func(p *Partition) int { return len(p.commits) }))
+	// One request commits many partitions, so a wide group has far fewer instants than commits.
+	var moves []step
+	places := map[float64]int{}
+	add := func(m step) {
+		if i, found := places[m.at]; found {
+			moves[i].join(m)
+		} else {
+			places[m.at], moves = len(moves), append(moves, m)
+		}
+	}
 	// known is when the last of the partitions was first sampled. The first step has a start only if that was a commit.
 	known, started := t.From, t.Snapshots
 	for _, p := range parts {
@@ -93,14 +107,14 @@ func (f *Flow) addSteps(parts []*Partition) {
 			switch {
 			case c.at < t.From || i == 0 && c.undated && (t.Snapshots && c.at == t.From || !t.Snapshots):
 			case i == 0:
-				moves = append(moves, step{at: c.at})
+				add(step{at: c.at})
 			case c.offset != p.commits[i-1].offset:
 				blind := c.within
 				if c.undated {
 					blind = c.at - p.commits[i-1].at
 				}
 				records := float64(c.offset - p.commits[i-1].offset)
-				moves = append(moves, step{at: c.at, blind: blind, records: max(0, records), measured: records > 0 && (!c.undated || t.Snapshots)})
+				add(step{at: c.at, blind: blind, records: max(0, records), measured: records > 0 && (!c.undated || t.Snapshots)})
 			}
 		}
 	}
@@ -108,14 +122,12 @@ func (f *Flow) addSteps(parts []*Partition) {
 	f.steps = moves[:0]
 	for _, m := range moves {
 		if n := len(f.steps); n > 0 && m.at-f.steps[n-1].at < sameMoment {
-			s := &f.steps[n-1]
-			s.records, s.blind, s.measured = s.records+m.records, max(s.blind, m.blind), s.measured && m.measured
+			f.steps[n-1].join(m)
 			continue
 		}
 		m.from, m.measured = known, m.measured && started && m.at > known && !t.RebalancedBetween(known, m.at)
 		f.steps, known, started = append(f.steps, m), m.at, true
 	}
-	f.steps = slices.Clone(f.steps) // far fewer than the moves, where many partitions are committed together
 	f.work = make(curve, len(f.steps)+1)
 	f.work[0].at = t.From
 	done, thinnedFrom := 0.0, 0.0

@@ -47,9 +47,8 @@ type endSearch struct {
 	began time.Time
 	// starts has today's log start offsets, where the observation is of a past time.
 	starts map[partitionID]int64
-	// all and byID hold the partitions whose offsets are known.
-	all  []*inputPartition
-	byID map[partitionID][]*inputPartition
+	// all holds the partitions whose offsets are known, sorted.
+	all []*inputPartition
 	// future is a timestamp that no record should have. checked holds the topics in which it was sought.
 	future  int64
 	checked map[string]bool
@@ -65,15 +64,12 @@ type inputPartition struct {
 }
 
 func newEndSearch(o *observation.Observation, ahead time.Duration) *endSearch {
-	s := &endSearch{o: o, ahead: ahead, began: time.Now(), byID: map[partitionID][]*inputPartition{}, checked: map[string]bool{}}
+	s := &endSearch{o: o, ahead: ahead, began: time.Now(), checked: map[string]bool{}}
 	s.future = s.timestamp(now().Add(futureSlack))
-	for _, list := range [][]observation.Partition{o.Partitions, o.DeadLetters} {
-		for i := range list {
-			if p := (&inputPartition{Partition: &list[i]}); p.Log != nil {
-				s.all, s.byID[p.PartitionID] = append(s.all, p), append(s.byID[p.PartitionID], p) // a group may read its own dead letters
-			}
-		}
+	for _, p := range readable(o) {
+		s.all = append(s.all, &inputPartition{Partition: p})
 	}
+	slices.SortStableFunc(s.all, func(a, b *inputPartition) int { return a.Compare(b.PartitionID) })
 	return s
 }
 
@@ -108,7 +104,10 @@ func (s *endSearch) named(ids []partitionID) []*inputPartition {
 	}
 	var parts []*inputPartition
 	for _, id := range ids {
-		parts = append(parts, s.byID[id]...)
+		i, _ := slices.BinarySearchFunc(s.all, id, (*inputPartition).Compare)
+		for ; i < len(s.all) && s.all[i].PartitionID == id; i++ { // twice, where a group reads its own dead letters
+			parts = append(parts, s.all[i])
+		}
 	}
 	return parts
 }

@@ -89,6 +89,7 @@ func (c *Cluster) Snapshot(ctx context.Context, group string, scope Scope) (*obs
 
 // Observe gives the group as it is now, or at the scope's past time, with all that is known of the time before.
 func (s *Session) Observe(ctx context.Context) (*observation.Observation, error) {
+	s.ends = nil // which frees the last observation before the next is built
 	if !s.scope.At.IsZero() {
 		return s.observeAt(ctx, s.scope.At)
 	}

@@ -162,7 +162,10 @@ func (s *series) addNewer(newer *series, g grid) {
 
 // since gives the commits from a time on and the one before, oldest first. Their own clock is ahead by so much.
 func (s *series) since(from time.Time, ahead time.Duration) []observation.Commit {
-	kept, first := s.finish(), from.Add(ahead)
+	if kept := s.finish(); cap(kept) > len(kept)*5/4 {
+		s.kept = slices.Clone(kept) // the room that appending left is a third of a wide group's series
+	}
+	kept, first := s.kept, from.Add(ahead)
 	if i := slices.IndexFunc(kept, func(c commit) bool { return time.UnixMilli(c.at).Before(first) }); i >= 0 {
 		kept = kept[:i+1]
 	}
