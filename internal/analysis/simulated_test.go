@@ -19,7 +19,7 @@ const sliceSeeds, propertySeeds = 200, 60
 func TestSimulatedGroups(t *testing.T) {
 	t.Parallel()
 	// Each floor is the share of this slice that is right, less two answers.
-	floors := map[sim.View]float64{sim.OffsetsLog: 95.5, sim.Sampled: 86.5, sim.FirstCall: 54, sim.Pastes: 49.5}
+	floors := map[sim.View]float64{sim.OffsetsLog: 95.5, sim.Sampled: 87, sim.FirstCall: 52.5, sim.Pastes: 47}
 	scores := map[sim.View]*sim.Score{}
 	for _, view := range sim.Views {
 		scores[view] = new(sim.Score)

@@ -93,7 +93,7 @@ func (t *Timeline) churnOf(gone []Lifetime) Churn {
 		if l.Joined == Never && (t.Snapshots || t.From == 0 || -t.From > 2*Deploy) {
 			length = -Never
 		}
-		return l.Evicted || l.End >= Silent || l.Rough && l.Joined != Never || length <= briefLifetime && (l.Joined != Never || t.Brief()) || length <= Deploy && l.replaced
+		return l.Forced() || l.Rough && l.Joined != Never || length <= briefLifetime && (l.Joined != Never || t.Brief()) || length <= Deploy && l.replaced
 	})
 	chained := chain(notable)
 	if len(chained) > 0 && chained[0].Joined != Never { // the member that the first of them replaced began it
@@ -102,7 +102,10 @@ func (t *Timeline) churnOf(gone []Lifetime) Churn {
 			chained = slices.Insert(chained, 0, gone[i])
 		}
 	}
-	evictions := distinct(Map(Filter(notable, func(l Lifetime) bool { return l.Evicted }), func(l Lifetime) float64 { return l.Left }), sameRound)
+	// Those that were thrown out during one another's last batch had one cause.
+	evicted := Filter(notable, func(l Lifetime) bool { return l.Evicted })
+	batch := Median(Map(Filter(evicted, func(l Lifetime) bool { return l.parts != nil }), func(l Lifetime) float64 { return l.Held }))
+	evictions := distinct(Map(evicted, func(l Lifetime) float64 { return l.Left }), max(sameRound, batch/2))
 	rounds, least := Map(chained, func(l Lifetime) float64 { return l.Left }), closedRounds
 	if len(evictions) >= max(len(rounds), evictedRounds) {
 		rounds = evictions
@@ -117,6 +120,10 @@ func (t *Timeline) churnOf(gone []Lifetime) Churn {
 	}
 	c.End = commonestEnd(c.Lifetimes)
 	c.setCycle(rounds)
+	if had, _ := t.MembersAt(c.Last - sameMoment); had > 0 && len(t.Group.Members) == 0 { // the next restart may be backing off
+		c.Calm = max(c.Calm, ClearlyMore*LongestBackOff)
+	}
+	c.Calm = max(c.Calm, 2*batch)
 	latest := c.Lifetimes[len(c.Lifetimes)-1]
 	timedOut := c.End >= Silent && c.Lifetimes[0].Left == rounds[0] && latest.Length() <= max(Deploy, 2*latest.Held)
 	switch {
@@ -125,7 +132,7 @@ func (t *Timeline) churnOf(gone []Lifetime) Churn {
 	case t.Brief() && c.Last-rounds[0] <= observation.LongWatch.Seconds() || t.Snapshots && c.Last-rounds[0] <= Deploy && len(t.Behind()) > 0:
 		least = evictedRounds // too close together for two deploys
 	}
-	if c.End < Silent && c.Cycle > ClearlyMore*LongestBackOff && len(evictions) < evictedRounds && !latest.Rough && len(t.Behind()) == 0 {
+	if c.End < Silent && c.Cycle > ClearlyMore*LongestBackOff && len(evictions) < evictedRounds && !latest.Rough && len(t.Behind()) == 0 && slices.ContainsFunc(chained, func(l Lifetime) bool { return !l.replaced }) {
 		return Churn{} // clean departures this far apart, which leave no backlog, are an autoscaler's
 	}
 	c.Sure = c.Sure || !latest.Rough && len(Filter(chained, func(l Lifetime) bool { return l.Joined != Never })) >= closedRounds
@@ -135,9 +142,18 @@ func (t *Timeline) churnOf(gone []Lifetime) Churn {
 		c.Calm = 2 * c.Cycle
 	}
 	if len(rounds) < least {
-		return Churn{Suspect: (t.short() || t.Snapshots) && (len(evictions) > 0 || len(rounds) > 1) && -c.Last < Deploy}
+		return Churn{Suspect: (t.short() || t.Snapshots) && (latest.Forced() || len(evictions) > 0 || len(rounds) > 1 || latest.Joined != Never && latest.replaced && len(t.Behind()) > 0) && (-c.Last < Deploy || len(t.Behind()) > 0)}
 	}
 	return c
+}
+
+// Unsettled reports whether the members have changed, and too little is known of the time before or since to tell a deploy from a storm.
+func (t *Timeline) Unsettled() bool {
+	churn, _ := t.Churn()
+	if t.Snapshots {
+		return churn.Suspect || t.Changed == 0 || t.Changed > Never && (len(t.rebalances) > 1 || len(t.Behind()) > 0)
+	}
+	return churn.Suspect || t.Brief() && t.Changed > Never
 }
 
 // short reports whether the history may hold only the last round or two of a storm at the default poll interval.
@@ -145,13 +161,13 @@ func (t *Timeline) short() bool {
 	return t.History.Source != "" && !t.History.Whole && -t.From < 2*Deploy
 }
 
-// oneOfMany reports whether a single round of timeouts shows a storm all the same: an evicted member is back and stuck
+// oneOfMany reports whether a single round of timeouts shows a storm all the same: an evicted member is back and one is stuck
 // again, or the history is too short to hold the rounds before, and shows their traces.
 func (t *Timeline) oneOfMany(c Churn, earliest Lifetime) bool {
-	evicted := Filter(c.Lifetimes, func(l Lifetime) bool { return l.Evicted })
-	stuckAgain := slices.ContainsFunc(t.Working(), func(a *Assignment) bool {
-		returned := a.Owner != nil && slices.ContainsFunc(evicted, func(l Lifetime) bool { return l.Back != Never && t.processOf(l.Member) == t.processOf(*a.Owner) })
-		return returned && a.Lag > 0 && (a.Silence > max(Hiccup, Several*a.Interval) || Advance(t.Read, min(c.Start, c.Last-c.Held()), 0) == 0)
+	evicted := Filter(c.Lifetimes, func(l Lifetime) bool { return l.Evicted || l.stuck && l.Back != Never })
+	returned := slices.ContainsFunc(evicted, func(l Lifetime) bool { return l.Back != Never })
+	stuckAgain := returned && slices.ContainsFunc(t.Working(), func(a *Assignment) bool {
+		return a.Lag > 0 && (a.Silence > max(Hiccup, Several*a.Interval) || Advance(t.Read, min(c.Start, c.Last-c.Held()), 0) == 0)
 	})
 	if stuckAgain || !t.short() || c.End < Silent && len(evicted) == 0 {
 		return stuckAgain
@@ -184,7 +200,7 @@ func chain(gone []Lifetime) (rounds []Lifetime) {
 	for _, l := range latestFirst {
 		if len(rounds) == 0 {
 			rounds = append(rounds, l)
-		} else if next := rounds[len(rounds)-1]; l.Left <= next.Joined && (next.Joined-l.Left <= Deploy || next.End >= Silent) {
+		} else if next := rounds[len(rounds)-1]; l.Left-l.overlap() <= next.Joined && (next.Joined-l.Left <= Deploy || next.End >= Silent) {
 			rounds = append(rounds, l)
 		}
 	}

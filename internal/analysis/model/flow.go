@@ -153,6 +153,15 @@ func (f *Flow) busy(i int) bool {
 	return i > 0 && f.steps[i].measured && f.steps[i].from >= f.in.start() && f.steps[i-1].left >= f.steps[i].records/2 && !f.leavesNoBacklog(f.steps[i-1])
 }
 
+func (f *Flow) busySteps() (busy []step) {
+	for i, s := range f.steps {
+		if f.busy(i) {
+			busy = append(busy, s)
+		}
+	}
+	return busy
+}
+
 // recentSteps is how many of the latest commits say how the group behaves now.
 const recentSteps = 8
 
@@ -203,12 +212,7 @@ func (f *Flow) Overdue() bool {
 // BatchesOver gives the lengths of the present owner's full batches, if most of them took at least so long.
 // Commits on a timer are no batches: they differ in their records.
 func (f *Flow) BatchesOver(seconds float64) []float64 {
-	var busy []step
-	for i, since := 0, f.t.presentSince; i < len(f.steps); i++ {
-		if s := f.steps[i]; s.from >= since && f.busy(i) && f.seen(s) && !f.t.Snapshots {
-			busy = append(busy, s)
-		}
-	}
+	busy := lastOf(Filter(f.busySteps(), func(s step) bool { return s.from >= f.t.presentSince && f.seen(s) && !f.t.Snapshots }), recentSteps)
 	long := Filter(busy, func(s step) bool { return s.seconds() >= seconds })
 	full := Most(long, 0, func(s step) float64 { return s.records })
 	isFull := func(s step) bool { return s.records == full }
@@ -220,7 +224,7 @@ func (f *Flow) BatchesOver(seconds float64) []float64 {
 		return nil
 	}
 	// One long batch may be one slow record, unless the others went at its pace.
-	if len(long) == 1 && (f.earlierPace() > ClearlyMore*long[0].rate() || full < DefaultBatch/Several) {
+	if len(long) == 1 && (paceOf(f.busySteps()) > ClearlyMore*long[0].rate() || full < DefaultBatch/Several) {
 		return nil
 	}
 	return Map(Filter(long, isFull), step.seconds)
@@ -228,8 +232,11 @@ func (f *Flow) BatchesOver(seconds float64) []float64 {
 
 // Sustained is the rate that the owner is seen to commit: its capacity while it has a backlog, and else its input.
 func (f *Flow) Sustained() float64 {
-	if f.Trend == Grows || f.Trend == Drains {
+	switch {
+	case f.Trend == Grows || f.Trend == Drains:
 		return f.Capacity.Value
+	case f.Trend == KeepsUp:
+		return f.t.inputRate(f.in, max(f.DemandFrom, min(f.t.Changed, -Hiccup)), 0).Value
 	}
 	return min(f.Demand.Value, f.Fastest())
 }

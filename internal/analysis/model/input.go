@@ -96,7 +96,7 @@ func (t *Timeline) DeadLetterRates(span float64) map[string]float64 {
 	rates := map[string]float64{}
 	for i := range t.DeadLetters {
 		p := &Partition{Partition: &t.DeadLetters[i]}
-		t.addEnds(p)
+		t.addEnds(p, !backdated(p))
 		if rate := p.ends.rate(-span, 0); rate > 0 {
 			rates[p.Topic] += rate
 		}
@@ -131,18 +131,29 @@ func (t *Timeline) Stops() (stops []Stop) {
 		s := Stop{Topic: parts[0].Topic, Since: -in[quiet].at, Ran: run[len(run)-1].at - run[0].at, Rate: run.rate(run[0].at, run[len(run)-1].at)}
 		lull := 0.0
 		for i, began := 1, run[0].at; i < len(run); i++ {
-			if run[i].records > run[i-1].records {
+			if run.rate(run[i-1].at, run[i].at) > rateError*s.Rate {
 				began = run[i].at
 			}
 			lull = max(lull, run[i].at-began)
 		}
 		// A topic that was filled before the group read it had no input that could stop.
-		live := t.From > in[quiet-1].at && !t.History.Whole && s.Ran > Several*Restart || Advance(parts, t.From, in[quiet].at) > 0
+		live := t.From > in[quiet-1].at-LongestCommitInterval && !t.History.Whole && s.Ran > Several*Restart || Advance(parts, t.From, in[quiet].at) > 0
 		if live && s.Ran >= Restart && s.Since >= max(Restart, Several*lull) && s.Rate*s.Since >= missedRecords {
 			stops = append(stops, s)
 		}
 	}
 	return stops
+}
+
+// InputMayHaveStopped reports whether snapshots leave that open: no record came between the last two, or none waits
+// at the last, where some always did before.
+func (t *Timeline) InputMayHaveStopped() bool {
+	if !t.Snapshots || len(t.Total().in) < 2 || len(t.Behind()) > 0 {
+		return false
+	}
+	f := t.Total()
+	before := f.in[len(f.in)-2]
+	return before.records == 0 || Backlog(t.Read) == 0 && before.records-f.committedAt(before.at) >= missedRecords
 }
 
 // byTopic cuts sorted partitions into their topics.

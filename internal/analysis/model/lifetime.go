@@ -41,8 +41,8 @@ type Lifetime struct {
 	// Progressed is true where it moved a commit, and CommittedToTheEnd where no commit was overdue when it left.
 	Progressed, CommittedToTheEnd bool
 
-	// replaced is true where another member joined soon after it left.
-	replaced                                bool
+	// replaced is true where another member took its place, and stuck where records had long waited for it when it left.
+	replaced, stuck                         bool
 	firstAssigned, lastAssigned, lastCommit float64
 	parts                                   []*Partition
 }
@@ -52,6 +52,9 @@ func (l Lifetime) Length() float64 { return l.Left - l.Joined }
 
 // Worked is how long it committed with the partitions that it had last.
 func (l Lifetime) Worked() float64 { return max(0, l.lastCommit-max(l.Joined, l.lastAssigned)) }
+
+// Silence is how long before its departure it last committed.
+func (l Lifetime) Silence() float64 { return l.Left - l.lastCommit }
 
 // judgedLifetimes bounds the work in a large group, which has tens of thousands in a storm. Older commits are too thin to judge by.
 const judgedLifetimes = 2000
@@ -75,12 +78,6 @@ func (t *Timeline) Departures() []Lifetime {
 	}
 	for i := range t.departures {
 		l := &t.departures[i]
-		successor, _ := slices.BinarySearch(t.joins, l.Left)
-		l.replaced = successor < len(t.joins) && t.joins[successor]-l.Left <= Restart || -l.Left < Restart
-		if !l.replaced && successor < len(t.joins) && t.joins[successor]-l.Left <= ClearlyMore*LongestBackOff {
-			left, _ := t.MembersAt(l.Left + sameMoment)
-			l.replaced = left == 0 // no autoscaler leaves a group with a backlog empty
-		}
 		// Several processes may share a client id and a host. They are taken to come back in the order in which they left.
 		times := arrivals[t.processOf(l.Member)]
 		next, _ := slices.BinarySearch(times, max(l.Left, l.Joined+sameMoment))
@@ -88,12 +85,30 @@ func (t *Timeline) Departures() []Lifetime {
 			l.Back, arrivals[t.processOf(l.Member)] = times[next], times[next+1:]
 		}
 		t.judge(l)
-		// The successor of one that was killed joins before its session has run out.
-		l.replaced = l.replaced || !l.Progressed && successor > 0 && t.joins[successor-1] > max(l.Joined, l.Left-Restart) &&
-			slices.ContainsFunc(l.parts, func(p *Partition) bool { return p.Waits() && p.WaitedAtLeast() > -l.Joined })
+		l.replaced = t.wasReplaced(l)
 	}
 	return t.departures
 }
+
+// overlap is by how much a successor may come before the member has gone: one that was killed stays until its session runs out.
+func (l Lifetime) overlap() float64 {
+	session := cmp.Or(l.Member.SessionTimeout.Seconds(), DefaultSessionTimeout)
+	return max(0, min(session+heartbeatSlack, l.Length()/2, l.Silence()))
+}
+
+// wasReplaced reports whether a member joined about when this one left, or may be about to. No autoscaler leaves a
+// group empty, so there a restart may have backed off.
+func (t *Timeline) wasReplaced(l *Lifetime) bool {
+	patience := Restart
+	if left, _ := t.MembersAt(l.Left + sameMoment); left == 0 {
+		patience = ClearlyMore * LongestBackOff
+	}
+	next, _ := slices.BinarySearch(t.joins, l.Left-l.overlap())
+	return next < len(t.joins) && t.joins[next]-l.Left <= patience || -l.Left < Restart
+}
+
+// Forced reports whether the member did not leave of its own accord.
+func (l Lifetime) Forced() bool { return l.Evicted || l.End >= Silent || l.stuck }
 
 // A process is what stays the same when a member is evicted and joins again.
 type process struct{ id, clientID, host, instanceID string }
@@ -125,10 +140,10 @@ func (t *Timeline) judge(l *Lifetime) {
 	worked, interval, waited, thinned := began, 0.0, false, false
 	for _, p := range l.parts {
 		last := p.lastBefore(until, p.made)
-		// One that ends a long silence just as the member is missed is its successor's.
-		if before := p.lastBefore(last-sameMoment, p.made); t.resolution() > 0 && successors > 0 && last >= l.Left && before > began &&
-			last-before > max(ShortestTimeout, Several*(before-max(began, p.lastBefore(before-sameMoment, p.made)))) {
-			last = before
+		// Those that end a long silence just as the member is missed are its successor's.
+		if own := p.lastBefore(l.Left-sameMoment, p.made); t.resolution() > 0 && successors > 0 && t.RebalancedBetween(l.Left-sameMoment, last) &&
+			l.Left-max(own, began) > max(ShortestTimeout, Several*(own-max(began, p.lastBefore(own-sameMoment, p.made)))) {
+			last = own
 		}
 		if before := p.lastBefore(last-sameMoment, p.made); last > worked && before > began {
 			interval = last - before
@@ -138,7 +153,7 @@ func (t *Timeline) judge(l *Lifetime) {
 		thinned = thinned || next < len(p.commits) && t.resolution() == 0 && p.commits[next].at-p.commits[next].within < l.Left-sameMoment
 	}
 	for _, p := range l.parts {
-		l.Progressed = l.Progressed || p.lastBefore(until, p.moved) >= max(began, l.lastAssigned)
+		l.Progressed = l.Progressed || p.lastBefore(min(until, worked+t.resolution()), p.moved) >= max(began, l.lastAssigned)
 		waited = waited || p.lagAt((worked+l.Left)/2) > Marker
 	}
 	l.lastCommit = worked
@@ -147,8 +162,11 @@ func (t *Timeline) judge(l *Lifetime) {
 	if l.Held = l.Left - worked; !l.Rough && l.Left >= t.From && (!thinned || l.Held > -l.Left/recentLifetimes) {
 		l.End, l.Held = t.endOf(l, began, worked, interval, waited)
 	}
-	// Only under KIP-848 does a member keep its id, and only if its process lives on.
-	l.Evicted = l.End == PollTimeout || t.Group.Type == observation.Consumer && l.Back != Never && l.Member.InstanceID == ""
+	l.stuck = waited && !l.Rough && l.End == UnknownEnd && l.Held >= ShortestFault
+	// A process has lived on if it kept its member id, which it does only under KIP-848, or if it came back after a
+	// silence that no session allows.
+	outlivedSession := l.Forced() && l.End != SessionTimeout && l.Held > 2*cmp.Or(l.Member.SessionTimeout.Seconds(), DefaultSessionTimeout)
+	l.Evicted = l.End == PollTimeout || l.Back != Never && (outlivedSession || t.Group.Type == observation.Consumer && l.Member.InstanceID == "")
 }
 
 // endOf compares the member's last silence with its timeouts.

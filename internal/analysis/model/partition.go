@@ -29,22 +29,26 @@ type commit struct {
 	undated bool
 }
 
-// addEnds leaves out the ends that were found by timestamp where one that was seen shows that records are backdated.
-func (t *Timeline) addEnds(p *Partition) {
+// backdated reports whether an end of the log that was seen shows that records are older by their timestamps than they are.
+func backdated(p *Partition) bool {
+	return p.Log != nil && slices.ContainsFunc(p.DatedEnds, func(dated observation.Mark) bool {
+		i := slices.IndexFunc(p.SeenEnds, func(seen observation.Mark) bool { return seen.At.Sub(dated.At).Seconds() >= appendSlack })
+		return i >= 0 && p.SeenEnds[i].Offset < dated.Offset
+	})
+}
+
+// addEnds takes those that were found by timestamp only if timestamps are trusted.
+func (t *Timeline) addEnds(p *Partition, trusted bool) {
 	if p.firstUnread = Never; p.Log == nil {
 		return
 	}
 	mark := func(m observation.Mark) point { return point{t.ago(m.At), float64(m.Offset)} }
-	seen, dated := append(Map(p.SeenEnds, mark), point{0, float64(p.Log.End)}), Map(p.DatedEnds, mark)
-	backdated := slices.ContainsFunc(dated, func(d point) bool {
-		i := slices.IndexFunc(seen, func(s point) bool { return s.at-d.at >= appendSlack })
-		return i >= 0 && seen[i].records < d.records
-	})
-	if p.dated = !backdated && len(dated) > 0; p.dated {
-		seen = append(seen, dated...)
+	ends := append(Map(p.SeenEnds, mark), point{0, float64(p.Log.End)})
+	if p.dated = trusted && len(p.DatedEnds) > 0; p.dated {
+		ends = append(ends, Map(p.DatedEnds, mark)...)
 	}
-	p.setEnds(seen)
-	if first := p.FirstUnread; first != nil && !backdated && t.ago(first.At) <= ClockSlack {
+	p.setEnds(ends)
+	if first := p.FirstUnread; first != nil && trusted && t.ago(first.At) <= ClockSlack {
 		p.firstUnread = min(0, t.ago(first.At))
 	}
 }

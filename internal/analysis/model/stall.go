@@ -34,14 +34,20 @@ func (a *Assignment) SilenceLimit() float64 {
 	case a.LongestBatch == 0 || a.t.Brief():
 		return max(a.PollInterval(), LongestCommitInterval)
 	}
-	// A burst fills the next batch beyond all earlier ones.
-	full, last := 0.0, a.steps[len(a.steps)-1]
-	if pace := a.earlierPace(); pace > 0 && a.Silence > a.Interval {
-		full = ClearlyMore * min(last.left, DefaultBatch) / pace
-	} else if pace == 0 && a.Silence > a.LongestBatch && last.left > Several*max(last.records, a.markers) {
-		full = a.PollInterval()
+	// Members run the same code, so what took one of them long may take another as long.
+	limit := max(Several*a.LongestBatch, ClearlyMore*a.t.longestBatch, ClearlyMore*a.fullBatch())
+	return max(ShortestFault, min(limit, max(a.PollInterval(), ClearlyMore*ClearlyMore*a.LongestBatch)))
+}
+
+// fullBatch is how long the records may take that waited soon after the silence began, since a burst fills the next
+// batch beyond all earlier ones. It is zero once the owner has shown its largest batch on a backlog.
+func (f *Flow) fullBatch() float64 {
+	busy := f.busySteps()
+	if len(busy) >= recentSteps {
+		return 0
 	}
-	return max(ShortestFault, min(max(full, Several*a.LongestBatch), max(a.PollInterval(), ClearlyMore*ClearlyMore*a.LongestBatch)))
+	pace := max(paceOf(busy), Most(Filter(f.steps, f.seen), Marker, func(s step) float64 { return s.records })/f.LongestBatch)
+	return (f.Lag + f.in.at(f.LongestBatch-f.Silence)) / pace
 }
 
 // Stalls lists the silences that are out of the ordinary, proven or not.
@@ -52,6 +58,7 @@ func (t *Timeline) Stalls() []Stall {
 
 func (t *Timeline) findStalls() {
 	working := t.Working()
+	t.longestBatch = Most(Filter(working, func(a *Assignment) bool { return a.Trend.Healthy() }), 0, func(a *Assignment) float64 { return a.LongestBatch })
 	// Partitions with no known owner may all have the same one.
 	inTurns := slices.ContainsFunc(working, func(a *Assignment) bool {
 		return a.Owner == nil && a.Lag > 0 && a.Trend != KeepsUp && a.Silence < a.SilenceLimit() && len(a.steps) > 0
@@ -96,7 +103,9 @@ func (t *Timeline) stallOf(a *Assignment) Stall {
 	if !t.Timed && s.Limit > s.Still {
 		s.Limit = -Never
 	}
-	if s.Still <= max(Hiccup, 2*a.LongestBatch) && (len(a.steps) > 0 || a.Trend != Unknown || s.Still == 0) {
+	// A silence is ordinary while it is short, unless it fills all that was seen and the records are far older.
+	unbroken := !s.Whole && s.Still >= -t.From && Most(s.Frozen, 0, (*Partition).WaitedAtLeast) > s.Limit
+	if s.Still == 0 || s.Still <= max(Hiccup, 2*a.LongestBatch) && (len(a.steps) > 0 || a.Trend != Unknown) && !unbroken {
 		s.Frozen = nil
 	}
 	return s

@@ -42,6 +42,9 @@ type Timeline struct {
 	// sameCountSince is how long the group has had as many members as now.
 	sameCountSince func() float64
 
+	// longestBatch is that of any member that copes.
+	longestBatch float64
+
 	assignments []*Assignment
 	total       *Flow
 	stalls      []Stall
@@ -105,8 +108,14 @@ func (t *Timeline) addHistory() {
 	if !h.From.IsZero() {
 		t.From = min(0, t.ago(h.From))
 	}
+	for parts := range byTopic(t.Read) {
+		// A topic's partitions share their producers, so what one shows of their clocks holds for all.
+		trusted := !slices.ContainsFunc(parts, backdated)
+		for _, p := range parts {
+			t.addEnds(p, trusted)
+		}
+	}
 	for _, p := range t.Read {
-		t.addEnds(p)
 		p.commits = make([]commit, len(p.Commits))
 		for i, c := range p.Commits {
 			p.commits[i] = commit{at: min(0, t.ago(c.At)), offset: c.Offset, within: c.Within.Seconds(), undated: c.Standing}

@@ -103,7 +103,7 @@ func (f *Flow) backlogTrend() Trend {
 	since := max(f.caughtUp, f.t.From)
 	var dispersion float64
 	f.Capacity, dispersion = f.capacitySince(since)
-	pace := cmp.Or(f.Capacity.Value, f.earlierPace())
+	pace := cmp.Or(f.Capacity.Value, paceOf(f.busySteps()))
 	if pace == 0 || !f.Demand.Known {
 		return f.unlessFresh(Unknown)
 	}
@@ -178,17 +178,6 @@ func (f *Flow) overCycles(rises []rise, now Trend) Trend {
 		return Unknown // one cycle may be chance, or a backlog from before the group
 	}
 	return trend
-}
-
-// earlierPace is the rate during earlier backlogs, or zero.
-func (f *Flow) earlierPace() float64 {
-	var busy []step
-	for i, s := range f.steps {
-		if f.busy(i) {
-			busy = append(busy, s)
-		}
-	}
-	return paceOf(busy)
 }
 
 // unlessFresh lets a flow whose lag is no more than its last batches keep up, as long as that does not grow.

@@ -17,8 +17,8 @@ var inputStopped = Rule{
 }
 
 func checkInputStopped(q *inquiry) answer {
-	if input := q.InputRate(q.Read, q.From, 0); q.Snapshots && input.Known && input.Value == 0 && len(q.Behind()) == 0 {
-		return open("No record arrived between the pastes. Ask the topic's owners whether it is meant to be idle.", 0)
+	if q.InputMayHaveStopped() {
+		return open("Input may have stopped. Paste again: the log end offsets must rise. If they do not, ask the topic's owners whether it is meant to be idle.", 0)
 	}
 	stops := q.Stops()
 	if len(stops) == 0 || len(q.Working()) == 0 || len(q.Behind()) > 0 && q.Total().Trend != model.KeepsUp {

@@ -29,6 +29,9 @@ func checkPollIntervalRisk(q *inquiry) answer {
 	if worst == nil || !hasPollWatchdog(q.LikelyClient()) {
 		return ruledOut
 	}
+	if worst.Owner.RebalanceTimeout == 0 && len(q.allShortfalls()) > 0 {
+		return ruledOut // a guess at the poll interval must not cloud a fault that is shown
+	}
 	f := newFinding(StatusWarn, "A batch takes %s, which is %.0f%% of max.poll.interval.ms. One that takes longer removes its member from the group.", span(batch), 100*batch/worst.PollInterval())
 	f.note("That is the time between the commits of %s while it has a backlog. Its poll interval is %s.", ownerName(worst), words.Millis(model.Duration(worst.PollInterval())))
 	f.number("batch_seconds", batch)

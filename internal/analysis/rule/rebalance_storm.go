@@ -66,26 +66,21 @@ func (q *inquiry) stormAhead() answer {
 			return open("A batch that outlasts max.poll.interval.ms ends with the member's removal. "+pollLogCheck, min(s.Limit, s.PollInterval())-s.Still+model.Hiccup)
 		}
 	}
-	if churn, _ := q.Churn(); churn.Suspect || q.leftInTheWatch() || q.Snapshots && q.Changed > model.Never && len(q.Behind()) > 0 || q.Group.State == observation.Empty && !q.Manual && q.Group.ProtocolType != "" && q.Group.ReadsTopics() || q.Rebalancing() {
+	if q.Unsettled() || q.Group.State == observation.Empty && !q.Manual && q.Group.ProtocolType != "" && q.Group.ReadsTopics() || q.Rebalancing() {
 		return open("Members come and go in a storm. "+pollLogCheck, 0)
 	}
 	return ruledOut
 }
 
-// leftInTheWatch reports whether all that is known of a group with a backlog is one watch, in which a member left.
-func (q *inquiry) leftInTheWatch() bool {
-	return q.Brief() && len(q.Departures()) > 0 && len(q.Behind()) > 0
-}
-
 // didWork reports whether most members did real work before they were replaced.
 func didWork(storm model.Churn) bool {
-	worked := model.Filter(storm.Lifetimes, func(l model.Lifetime) bool { return l.Progressed && !l.Evicted && l.Length() >= model.ShortestFault })
+	worked := model.Filter(storm.Lifetimes, func(l model.Lifetime) bool { return l.Progressed && !l.Evicted && l.Length() >= max(model.ShortestFault, 2*l.Silence()) })
 	return 2*len(worked) > len(storm.Lifetimes)
 }
 
 // shortAnyway reports whether they could not keep up even if they stayed.
 func (q *inquiry) shortAnyway(storm model.Churn) bool {
-	return didWork(storm) && len(q.allShortfalls()) > 0
+	return didWork(storm) && slices.ContainsFunc(q.allShortfalls(), func(s shortfall) bool { return s.short[0].Waited > storm.Cycle })
 }
 
 func (q *inquiry) stormStatus(storm model.Churn) Status {

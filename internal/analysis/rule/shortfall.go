@@ -115,7 +115,7 @@ func (s *shortfall) reasonFor(a *model.Assignment) string {
 // fasterPeer finds a member that gets through clearly more than a, or nil. Most must, or capacity is short all round.
 func (s *shortfall) fasterPeer(a *model.Assignment) *model.Assignment {
 	peers := model.Filter(s.Assignments, func(peer *model.Assignment) bool {
-		if peer.Trend == model.Grows || peer.Trend == model.Drains {
+		if peer.Trend == model.Grows || peer.Trend == model.Drains || peer.Trend == model.Recurs && peer.Capacity.Known {
 			return peer.Capacity.Value > slowFactor*a.Capacity.Value && peer.Capacity.Low > a.Capacity.High
 		}
 		copes := peer.Sustained() > max(a.Capacity.High, coping*a.Capacity.Value) || peer.Trend == model.KeepsUp && min(peer.Demand.Low, peer.Fastest()) > a.Capacity.High
@@ -125,6 +125,12 @@ func (s *shortfall) fasterPeer(a *model.Assignment) *model.Assignment {
 		return nil
 	}
 	return slices.MaxFunc(peers, func(a, b *model.Assignment) int { return cmp.Compare(a.Sustained(), b.Sustained()) })
+}
+
+// mayBeSlowMember reports whether most members keep up, and one of them with what seems more than the others can do.
+func (s shortfall) mayBeSlowMember() bool {
+	keepUp := model.Filter(s.Assignments, func(a *model.Assignment) bool { return a.Trend == model.KeepsUp })
+	return s.code != "hot-partition" && 2*len(keepUp) >= len(s.Assignments) && model.Most(keepUp, 0, (*model.Assignment).Sustained) > coping*s.short[0].Capacity.Value
 }
 
 // hotPartitionOf finds a partition that takes far more than its siblings, and more than its owner could do alone, or nil.
@@ -153,12 +159,16 @@ func (q *inquiry) judgeShortfalls(code string, describe func([]shortfall) *Findi
 	if len(all) == 0 {
 		return ruledOut
 	}
-	if q.leftInTheWatch() {
+	if q.Brief() && q.Unsettled() {
 		return open("See whether the lag keeps rising while the members stay the same.", 0)
 	}
 	var short []*model.Assignment
 	for _, s := range all {
 		short = append(short, s.short...)
+	}
+	if code != "slow-member" && slices.ContainsFunc(all, shortfall.mayBeSlowMember) {
+		q.watchLonger()
+		return open("See whether the members that keep up get through more than the one that does not.", max(model.ShortestFault, model.Several*short[0].Interval))
 	}
 	f := describe(all)
 	in, out, parts := model.Demand(short).Value, model.Capacity(short).Value, model.PartitionsIn(short)

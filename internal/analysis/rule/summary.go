@@ -77,7 +77,7 @@ func (q *inquiry) doubt(d *Diagnosis) string {
 		return fmt.Sprintf("It is %s, which a deploy causes too.", quote.Text(q.Group.State))
 	case len(unsettled) > 0 && q.Group.Type == observation.Share:
 		return "Members of a share group own no partitions and acknowledge single records, so no cause of its backlog is sought."
-	case q.Snapshots && q.Changed > model.Never && len(unsettled) > 0:
+	case q.Snapshots && q.Unsettled():
 		return "Its members changed between the pastes, which a deploy causes as well as a storm."
 	case len(unsettled) > 0:
 		q.watchUnsettled()

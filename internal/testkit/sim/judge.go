@@ -117,12 +117,13 @@ func (r *Run) liesBefore(from time.Duration) bool {
 	return len(jumps) > 0 && r.Scenario.Truth.Second == "" && jumps[len(jumps)-1].at <= from
 }
 
-// isBlind knows three cases: the poll interval is hidden, the scale-up that shows a sink to be saturated
-// came before the view, or the view falls between two rounds of a storm in a group that keeps up.
+// isBlind knows three cases: the view holds no long batch or hides a poll interval that is not the default, the
+// scale-up that shows a sink to be saturated came before it, or it falls between two rounds of a storm in a group that keeps up.
 func (r *Run) isBlind(a Answer, v Verdict) bool {
 	switch s := r.Scenario; {
 	case s.Truth.Cause == pollIntervalRisk:
-		return v.FalseOK && a.View != OffsetsLog
+		hidden := a.View == Pastes || a.View != OffsetsLog && s.Group.PollInterval != scenario.Defaults(s.Group.Protocol, 1).PollInterval
+		return v.FalseOK && (hidden || slices.Max(r.tally.riskyBatches) < a.From)
 	case s.Work.SinkRate > 0 && len(s.Operators.Scales) > 0:
 		return !v.FalseOK && !v.Sure && s.Operators.Scales[0].At <= a.From
 	case s.Truth.Cause == rebalanceStorm:

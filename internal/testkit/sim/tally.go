@@ -6,9 +6,9 @@ import "time"
 type tally struct {
 	// failures are the times of each slot's poll timeouts, crashes and kills.
 	failures map[int][]time.Duration
-	// longestBatch and riskyBatches are of the detailed part of the run.
+	// longestBatch is of the detailed part of the run, as are the times at which riskyBatches began.
 	longestBatch time.Duration
-	riskyBatches int
+	riskyBatches []time.Duration
 	jumps        []jump
 	// positions are how far each partition had been read at the question, and slots who was meant to read it.
 	positions []int64
@@ -22,6 +22,8 @@ type jump struct {
 	at        time.Duration
 	partition int
 	from, to  int64
+	// first is true where the partition had no commit yet, so that nothing shows where its reading began.
+	first bool
 }
 
 // riskyShare of the poll interval is what poll-interval-risk warns of.
@@ -42,12 +44,12 @@ func (w *world) noteBatch(d time.Duration) {
 	}
 	w.tally.longestBatch = max(w.tally.longestBatch, d)
 	if w.now+d <= w.Scenario.Age && d >= times(w.Scenario.Group.PollInterval, riskyShare) {
-		w.tally.riskyBatches++
+		w.tally.riskyBatches = append(w.tally.riskyBatches, w.now)
 	}
 }
 
 func (w *world) noteJump(p *partition, from, to int64) {
-	w.tally.jumps = append(w.tally.jumps, jump{w.now, p.number, from, to})
+	w.tally.jumps = append(w.tally.jumps, jump{w.now, p.number, from, to, p.committed == noCommit})
 }
 
 func (w *world) takeStock() {

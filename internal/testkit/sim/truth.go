@@ -182,7 +182,10 @@ func isStorm(r *Run) bool {
 	return goesOn && total >= 3
 }
 
-func hasRiskyBatches(r *Run) bool { return r.tally.riskyBatches >= 3 }
+// diesOften keeps a storm clear of the healthy kind whose members are replaced every twenty minutes or more.
+func diesOften(r *Run) bool { return r.Scenario.Operators.Kills.After <= 5*time.Minute }
+
+func hasRiskyBatches(r *Run) bool { return len(r.tally.riskyBatches) >= 3 }
 
 func isStillRewound(r *Run) bool {
 	commits := r.playback().commitsAt(r.Scenario.Age + longestWatch)
@@ -195,14 +198,14 @@ func isStillRewound(r *Run) bool {
 	return 2*behind > len(r.partitions)
 }
 
-// skipped holds where a jump was committed that is many times the work between two commits.
+// skipped holds where a commit made a jump that is many times the work between two commits.
 func skipped(r *Run) bool {
 	const fewestRecords, commits = 100, 8
 	s := r.Scenario
 	work := float64(s.Client.CommitInterval)/float64(s.Work.PerRecord) + float64(s.Client.MaxPollRecords)
 	committed := r.playback().commitsAt(s.Age)
 	return slices.ContainsFunc(r.tally.jumps, func(j jump) bool {
-		return float64(j.to-j.from) >= max(fewestRecords, commits*work) && committed[j.partition] >= j.to
+		return !j.first && float64(j.to-j.from) >= max(fewestRecords, commits*work) && committed[j.partition] >= j.to
 	})
 }
 
