@@ -62,7 +62,7 @@ func TestIncidents(t *testing.T) {
 	}
 }
 
-// judge asks a fresh server with full rights and one with Describe alone, at the same time.
+// judge asks a fresh server with every ACL and one with Describe alone, at the same time.
 func (s *scene) judge(want truth) {
 	var both sync.WaitGroup
 	for access, settings := range map[string]connection.Settings{
@@ -131,7 +131,7 @@ func (b *scoreboard) add(access string, want truth, right, watched bool) {
 func (b *scoreboard) print(release *kafkatest.Release) {
 	for _, access := range []string{"full", "describe"} {
 		if n := func(name string) int { return b.counts[access+" "+name] }; n("faulty") > 0 {
-			fmt.Printf("Kafka %s, %s rights: true cause first in %d of %d incidents; OK for %d of %d healthy groups; %d answers without a watch\n",
+			fmt.Printf("Kafka %s, %s ACLs: true cause first in %d of %d incidents; OK for %d of %d healthy groups; %d answers without a watch\n",
 				release.Version, access, n("faulty right"), n("faulty"), n("healthy right"), n("healthy"), n("at once"))
 		}
 	}

@@ -74,7 +74,7 @@ func serveAsAdmin(t *testing.T, flags ...string) *mcptest.Agent {
 	return serve(t, append(flags, "--bootstrap-server", kafka.Plain)...)
 }
 
-// serveAsDescriber has no right but Describe, so it can read neither the offsets log nor a record.
+// serveAsDescriber has no ACL but Describe, so it can read neither the offsets log nor a record.
 func serveAsDescriber(t *testing.T, flags ...string) *mcptest.Agent {
 	t.Helper()
 	return serve(t, append(flags, "--bootstrap-server", kafka.SASL, "--command-config", describerConfig(t))...)

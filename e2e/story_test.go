@@ -18,7 +18,7 @@ import (
 // A story is a service of three Java consumers whose batches of 500 take 12.5 s, against a poll interval of 8 s.
 type story struct {
 	group, protocol string
-	// fromLog is false where the server has Describe rights alone, and must watch.
+	// fromLog is false where the server has Describe alone, and must watch.
 	fromLog bool
 
 	workspace, config string
@@ -102,7 +102,7 @@ func (s *story) diagnose(t *testing.T, agent *mcptest.Agent) {
 	}
 	if !s.fromLog {
 		if !d.Skips("history") || !strings.Contains(d.Text, "Read on the topic __consumer_offsets") {
-			t.Errorf("it should say that the log was denied, and which right is missing: %s", d.Text)
+			t.Errorf("it should say that the log was denied, and which ACL is missing: %s", d.Text)
 		}
 		return
 	}
@@ -147,9 +147,9 @@ func (s *story) verify(t *testing.T, agent *mcptest.Agent) {
 		}
 		return nil
 	})
-	cured := agent.Call(t, "diagnose_group", args{"group": s.group})
-	t.Log(cured.Text)
-	must(t, cured.Expect("OK", "catching-up"))
+	fixed := agent.Call(t, "diagnose_group", args{"group": s.group})
+	t.Log(fixed.Text)
+	must(t, fixed.Expect("OK", "catching-up"))
 	for _, consumer := range s.consumers {
 		if consumer.Count("CommitFailedException") > 0 {
 			t.Error("a consumer still throws CommitFailedException")
@@ -157,6 +157,6 @@ func (s *story) verify(t *testing.T, agent *mcptest.Agent) {
 	}
 	measured := agent.Call(t, "tune_consumer", args{"group": s.group, "config_path": "consumer.properties", "target_records_per_second": 100})
 	if measured.Diff != "" || math.Abs(measured.MsPerRecord/storyMsPerRecord-1) > 0.15 || measured.ConsumersNeeded != 4 {
-		t.Errorf("the cured group should show its speed, and need no further change: %s", measured.Text)
+		t.Errorf("the fixed group should show its speed, and need no further change: %s", measured.Text)
 	}
 }

@@ -52,21 +52,21 @@ func TestTuneCuresALibrdkafkaStorm(t *testing.T) {
 	for _, consumer := range broken {
 		consumer.Stop()
 	}
-	cured := deploy()
+	fixed := deploy()
 	kafkatest.Eventually(t, func() error {
 		if after := agent.Call(t, "verify_fix", request); !after.Passed {
 			return errors.New(after.Text)
 		}
 		return nil
 	})
-	for _, consumer := range cured {
+	for _, consumer := range fixed {
 		if consumer.Count("CommitFailedException") > 0 {
 			t.Error("a commit still fails")
 		}
 	}
 	sized := agent.Call(t, "tune_consumer", args{"group": group, "processing_ms_per_record": msPerRecord, "target_records_per_second": 40})
 	if sized.Diff != "" || sized.ConsumersNeeded != 5 || !strings.Contains(sized.Text, "--topic "+group+" --partitions 5") || !strings.Contains(sized.Text, `"drain_seconds"`) {
-		t.Errorf("the cured group should need no diff, and five partitions for the target: %s", sized.Text)
+		t.Errorf("the fixed group should need no diff, and five partitions for the target: %s", sized.Text)
 	}
 }
 

@@ -241,7 +241,7 @@ func TestTheSummaryOpensWithAnUncuredCause(t *testing.T) {
 	beyond.AddOffset("orders", 0, 1000, -1)
 	ok(t, kadm.NewClient(producer).CommitAllOffsets(t.Context(), "billing", beyond))
 	answer := agent.Call(t, "tune_consumer", arguments{"group": "billing", "processing_ms_per_record": 800})
-	if !strings.HasPrefix(answer.Summary, "Settings will not cure this: the diagnosis is commit-past-end") || !strings.Contains(answer.Warnings[0], "commit-past-end") {
+	if !strings.HasPrefix(answer.Summary, "Settings will not fix this: the diagnosis is commit-past-end") || !strings.Contains(answer.Warnings[0], "commit-past-end") {
 		t.Error(answer.Text)
 	}
 }

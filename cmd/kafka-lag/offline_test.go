@@ -57,3 +57,14 @@ func TestDiagnoseReadsLogsAnywhere(t *testing.T) {
 	p.write("quiet.log", "INFO [Consumer clientId=c-1, groupId=billing] Successfully joined group with generation 1\n")
 	p.expect("diagnose billing --window-seconds 0 --log-paths quiet.log "+log, 3, `max.poll.interval.ms`)
 }
+
+func TestAReportNamesCommandsAlsoBesideJSON(t *testing.T) {
+	t.Parallel()
+	p := person{T: t, folder: t.TempDir()}
+	storm, err := filepath.Abs("../../internal/app/offline/testdata/logs/java-4.4.0.log.gz")
+	noError(t, err)
+	p.expect("offline --group poll-storm --json --report storm.html "+storm, 2, `tune_consumer`)
+	if page := p.read("storm.html"); !strings.Contains(page, "<code>kafka-lag tune</code>") || strings.Contains(page, "tune_consumer") {
+		t.Error(page)
+	}
+}

@@ -14,6 +14,7 @@ import (
 	"kafkalag/internal/render/report"
 	"kafkalag/internal/render/terminal"
 	"kafkalag/internal/text/quote"
+	"kafkalag/internal/text/ref"
 )
 
 // An output is a flag with which a person has part of a result written to disk. The tools themselves write nothing.
@@ -31,8 +32,16 @@ const shared = 0o644
 var reportFile = &output{
 	flag: "report", usage: "also write the diagnosis to this `FILE`, as one HTML page", replaces: []string{".html", ".htm"},
 	write: func(cmd *cobra.Command, target string, result app.Result) error {
+		d := result.(*app.Diagnosis)
+		if asJSON, _ := cmd.Flags().GetBool("json"); asJSON { // its remedies then name tools, and the page is for a person
+			retold, err := app.DiagnosisOf(app.Call{Context: cmd.Context(), Audience: ref.Person}, d.Timeline)
+			if err != nil {
+				return err
+			}
+			d.Findings, d.Candidates = retold.Findings, retold.Candidates
+		}
 		var page bytes.Buffer
-		if err := report.Write(&page, result.(*app.Diagnosis), version()); err != nil {
+		if err := report.Write(&page, d, version()); err != nil {
 			return err
 		}
 		return save(cmd, target, page.Bytes())

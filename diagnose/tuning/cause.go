@@ -6,7 +6,7 @@ import (
 	"kafkalag/internal/text/ref"
 )
 
-// noteCause opens the warnings with the first fault that tuning will not cure.
+// noteCause opens the warnings with the first fault that tuning will not fix.
 func (t *tuner) noteCause(findings []diagnose.Finding) {
 	for _, finding := range findings {
 		cure := rule.Named(finding.Code).Cure
@@ -14,7 +14,7 @@ func (t *tuner) noteCause(findings []diagnose.Finding) {
 			continue
 		}
 		t.plan.Cause = finding.Code
-		t.warn("Settings will not cure this: the diagnosis is %s (%s). %s %s See %s.", finding.Code, finding.Confidence, finding.Message, cure, ref.DiagnoseGroup)
+		t.warn("Settings will not fix this: the diagnosis is %s (%s). %s %s See %s.", finding.Code, finding.Confidence, finding.Message, cure, ref.DiagnoseGroup)
 		return
 	}
 }

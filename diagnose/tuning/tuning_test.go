@@ -184,7 +184,7 @@ func TestTuningFollowsTheDiagnosis(t *testing.T) {
 		"too-few-consumers": "", "storm-on-one-partition": "", "storm-of-librdkafka": "", "listeners-of-one-service": "",
 	} {
 		plan, err := tune(incident)
-		if err != nil || plan.Cause != want || want != "" && !strings.HasPrefix(plan.Warnings[0], "Settings will not cure this: the diagnosis is "+want) {
+		if err != nil || plan.Cause != want || want != "" && !strings.HasPrefix(plan.Warnings[0], "Settings will not fix this: the diagnosis is "+want) {
 			t.Errorf("%s: got %q, %v, %q", incident, plan.Cause, err, plan.Warnings)
 		}
 	}

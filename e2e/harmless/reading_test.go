@@ -69,7 +69,7 @@ func (l *lab) slowLink(t *testing.T) {
 	l.tap.BytesPerSecond.Store(300_000)
 	defer l.tap.BytesPerSecond.Store(0)
 	h := l.agent.Call(t, "group_history", args{"group": name, "window_seconds": 0})
-	if h.Source != "offsets-log" || h.Rebalances != 1 || !strings.Contains(h.Text, "the budget for reading the offsets log ran out") {
+	if h.Source != "offsets-log" || h.Rebalances != 1 || !strings.Contains(h.Text, "the limit on reading __consumer_offsets was reached") {
 		t.Errorf("the rebalance is the newest record of 6 MB, and the cut must be named: %s", h.Text)
 	}
 }

@@ -44,12 +44,12 @@ func (l *lab) deletedTopic(t *testing.T) {
 	// The new log is longer than the old, so that only the topic's id tells them apart.
 	l.kafka.CreateTopic(t, "doomed", 1)
 	l.kafka.Produce(t, kafkatest.Records("doomed", 0, 5000, time.Hour, 10*time.Minute))
-	if lag := l.agent.Call(t, "partition_lag", args{"group": group}); !lag.Partial || !strings.Contains(lag.Text, "made anew") {
+	if lag := l.agent.Call(t, "partition_lag", args{"group": group}); !lag.Partial || !strings.Contains(lag.Text, "recreated") {
 		t.Errorf("a new topic with no commit reads as less lag: %s", lag.Text)
 	}
 	l.kafka.Commit(t, group, "doomed", 0)
 	d := l.agent.Call(t, "diagnose_group", args{"group": group, "window_seconds": 0})
-	if *d.TotalLag != 5010 || d.Partial || !strings.Contains(d.Text, "made anew") || !strings.Contains(d.Text, `"in_per_second":0,`) {
+	if *d.TotalLag != 5010 || d.Partial || !strings.Contains(d.Text, "recreated") || !strings.Contains(d.Text, `"in_per_second":0,`) {
 		t.Errorf("the old log's end must not make a rate with the new one's: %s", d.Text)
 	}
 }
@@ -62,7 +62,7 @@ func (l *lab) hiddenTopic(t *testing.T) {
 	lagSeenBy := func(user string) mcptest.Answer {
 		return l.binary.Serve(t, "--bootstrap-server", l.kafka.SASL, "--command-config", configOf(t, user)).Call(t, "partition_lag", args{"group": group})
 	}
-	if lag := lagSeenBy(kafkatest.Describer); !strings.Contains(lag.Text, "left out unnoticed") {
+	if lag := lagSeenBy(kafkatest.Describer); !strings.Contains(lag.Text, "would be missed") {
 		t.Errorf("without the offsets log, the answer must own up to what it cannot notice: %s", lag.Text)
 	}
 	_, err := l.kafka.Admin.CreateACLs(t.Context(), kadm.NewACLs().ResourcePatternType(kadm.ACLPatternLiteral).Deny("User:"+kafkatest.Reader).Topics("secret").Operations(kadm.OpAll))

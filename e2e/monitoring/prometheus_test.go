@@ -122,7 +122,7 @@ func (e *exporter) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	defer e.mu.Unlock()
 	lines := map[string]string{}
 	for group, names := range e.names {
-		shot, err := e.look(r.Context(), group)
+		shot, err := e.scrape(r.Context(), group)
 		if err != nil {
 			http.Error(w, err.Error(), http.StatusBadGateway)
 			return
@@ -136,7 +136,7 @@ func (e *exporter) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (e *exporter) look(ctx context.Context, group string) (snapshot, error) {
+func (e *exporter) scrape(ctx context.Context, group string) (snapshot, error) {
 	described, err1 := e.admin.DescribeGroups(ctx, group)
 	commits, err2 := e.admin.FetchOffsets(ctx, group)
 	starts, err3 := e.admin.ListStartOffsets(ctx)

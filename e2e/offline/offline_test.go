@@ -90,8 +90,8 @@ func (s site) serve(t *testing.T, flags ...string) *mcptest.Agent {
 	return s.binary.Serve(t, append([]string{"--workspace", s.folder}, flags...)...)
 }
 
-// signIn gives the flags of a user, whose password must not reach a capture.
-func (s site) signIn(t *testing.T, user string) []string {
+// credentials gives the flags of a user, whose password must not reach a capture.
+func (s site) credentials(t *testing.T, user string) []string {
 	file := filepath.Join(t.TempDir(), "client.properties")
 	config := fmt.Sprintf("security.protocol=SASL_PLAINTEXT\nsasl.mechanism=PLAIN\nsasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule required username=%q password=%q;\n", user, kafkatest.Password)
 	must(t, os.WriteFile(file, []byte(config), 0o600))
@@ -143,7 +143,7 @@ func (s site) logs(t *testing.T) {
 		t.Error(alone.Text)
 	}
 	// With Describe alone, a watch sees the storm and not its cause.
-	agent := s.serve(t, s.signIn(t, kafkatest.Describer)...)
+	agent := s.serve(t, s.credentials(t, kafkatest.Describer)...)
 	kafkatest.Eventually(t, func() error {
 		return agent.Call(t, "diagnose_group", args{"group": "storm", "window_seconds": 8}).Expect("STOP", "rebalance-storm")
 	})
@@ -155,7 +155,7 @@ func (s site) logs(t *testing.T) {
 }
 
 func (s site) captures(t *testing.T, group, code string) {
-	user, agent := s.signIn(t, kafkatest.Reader), s.serve(t, "--offline")
+	user, agent := s.credentials(t, kafkatest.Reader), s.serve(t, "--offline")
 
 	// What one live call saw gives that call's answer, word for word.
 	session := tools.NewSession(tools.Config{Cluster: connection.Settings{BootstrapServers: user[1], CommandConfig: user[3]}})

@@ -43,7 +43,7 @@ type History struct {
 	CoversSeconds int64              `json:"covers_seconds"`
 	Rebalances    int                `json:"rebalances"`
 	Commits       *commitSummary     `json:"commits,omitempty"`
-	Lag           []lagPoint         `json:"lag_over_time,omitempty"`
+	Lag           []pastLag          `json:"lag_over_time,omitempty"`
 	Prometheus    *archiveSummary    `json:"prometheus,omitempty"`
 	Events        []Event            `json:"events"`
 	LeftOut       *LeftOut           `json:"left_out,omitempty"`
@@ -59,7 +59,7 @@ type commitSummary struct {
 	IntervalSeconds float64 `json:"interval_seconds,omitempty"`
 }
 
-type lagPoint struct {
+type pastLag struct {
 	SecondsAgo int64 `json:"seconds_ago"`
 	// Lag is the least that it was. AtMost is given where it may have been more, since the commits of then are not all known.
 	Lag     int64 `json:"lag"`
@@ -135,11 +135,11 @@ func (r *History) addLag(t *model.Timeline) {
 			until = own[0].At
 		}
 		for _, s := range a.Peaks(until, archivePoints) {
-			r.Lag = append(r.Lag, lagPoint{SecondsAgo: wholeSeconds(o.At.Sub(s.At)), Lag: s.Lag, Members: s.Members})
+			r.Lag = append(r.Lag, pastLag{SecondsAgo: wholeSeconds(o.At.Sub(s.At)), Lag: s.Lag, Members: s.Members})
 		}
 	}
 	for _, point := range own {
-		r.Lag = append(r.Lag, lagPoint{SecondsAgo: wholeSeconds(o.At.Sub(point.At)), Lag: point.AtLeast})
+		r.Lag = append(r.Lag, pastLag{SecondsAgo: wholeSeconds(o.At.Sub(point.At)), Lag: point.AtLeast})
 		if point.AtMost > point.AtLeast {
 			r.Lag[len(r.Lag)-1].AtMost = point.AtMost
 		}

@@ -191,7 +191,7 @@ func (r *Tuning) addDiff(svc *service.Service, source *service.Source) (err erro
 func (r *Tuning) summarise(svc *service.Service) {
 	var changes, sentences []string
 	if r.Cause != "" {
-		sentences = append(sentences, fmt.Sprintf("Settings will not cure this: the diagnosis is %s. The first warning says what will.", r.Cause))
+		sentences = append(sentences, fmt.Sprintf("Settings will not fix this: the diagnosis is %s. The first warning says what will.", r.Cause))
 	}
 	for _, s := range r.Settings {
 		changes = append(changes, s.Key+"="+strings.ReplaceAll(s.Value, "org.apache.kafka.clients.consumer.", ""))

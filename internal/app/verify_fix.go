@@ -42,10 +42,7 @@ type Verification struct {
 // Verify checks the time since a group's last rebalance.
 func (a *App) Verify(c Call, args VerifyArgs) (*Verification, error) {
 	q := ForDiagnosis()
-	q.Window, q.Needs = args.window(), func(c Call, t *model.Timeline) (observation.Needs, error) {
-		v, err := rule.VerifyUntil(c, t)
-		return v.Needs, err
-	}
+	q.Window, q.Needs = args.window(), verifyNeeds
 	t, err := Observe(c, a.cluster, args.Group, q)
 	if err != nil {
 		return nil, err
@@ -58,4 +55,9 @@ func (a *App) Verify(c Call, args VerifyArgs) (*Verification, error) {
 		Summary: v.Summary, Group: quote.Text(t.Group.ID), Passed: v.Passed, Checks: v.Checks, Warnings: v.Warnings,
 		WaitSeconds: int64(math.Ceil(v.Wait.Seconds())), Skipped: skipped(t.Gaps), Subject: Subject{t.Observation},
 	}, nil
+}
+
+func verifyNeeds(c Call, t *model.Timeline) (observation.Needs, error) {
+	v, err := rule.VerifyUntil(c, t)
+	return v.Needs, err
 }

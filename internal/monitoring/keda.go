@@ -156,8 +156,8 @@ func (p *planner) checkDiagnosis() bool {
 	d := p.diagnosis
 	for _, f := range d.Findings {
 		if f.Severity != "info" && !slices.Contains(curedByScaling, f.Code) {
-			p.Summary = fmt.Sprintf("Scaling will not cure this group's current fault, %s. ", f.Code)
-			p.warn("Scaling will not cure %s (%s): %s Deal with that first: see %s.", f.Code, f.Confidence, f.Message, ref.DiagnoseGroup)
+			p.Summary = fmt.Sprintf("Scaling will not fix this group's current fault, %s. ", f.Code)
+			p.warn("Scaling will not fix %s (%s): %s Deal with that first: see %s.", f.Code, f.Confidence, f.Message, ref.DiagnoseGroup)
 			return false
 		}
 	}

@@ -52,7 +52,7 @@ func TestFilesFitTheGroup(t *testing.T) {
 		has, lacks                []string
 	}{
 		// Each record takes 20 ms, and six partitions take 180 a second.
-		{"too-few-consumers", "keda", "", []string{"minReplicaCount: 5 ", "maxReplicaCount: 6 ", "lagThreshold: '2", "measured on a member with a backlog"}, []string{"will not cure"}},
+		{"too-few-consumers", "keda", "", []string{"minReplicaCount: 5 ", "maxReplicaCount: 6 ", "lagThreshold: '2", "measured on a member with a backlog"}, []string{"will not fix"}},
 		{"slow-after-a-deploy", "keda", "", []string{"maxReplicaCount: 2 ", "the partitions allow only 2."}, nil},
 		{"shared-sink-saturated", "keda", "", []string{"minReplicaCount: 1 "}, nil},
 		{"a-record-every-few-minutes", "keda", "", []string{"lagThreshold: '500'"}, nil},
@@ -85,7 +85,7 @@ func TestScalingIsWarnedAgainstWhereItIsNoCure(t *testing.T) {
 		if cause == "retention-risk" || cause == "data-expired" { // these have a cause of their own
 			continue
 		}
-		if warned := strings.Contains(plan.Summary, "will not cure"); warned != (cause != "" && cause != "too-few-consumers") || warned && !strings.Contains(plan.Warnings[0], cause) {
+		if warned := strings.Contains(plan.Summary, "will not fix"); warned != (cause != "" && cause != "too-few-consumers") || warned && !strings.Contains(plan.Warnings[0], cause) {
 			t.Errorf("%s: %s %s", path, plan.Summary, plan.Warnings)
 		}
 	}

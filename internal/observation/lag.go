@@ -63,7 +63,7 @@ func (o *Observation) Lag() Lag {
 	lag := Lag{Partitions: slices.Grow([]PartitionLag(nil), len(o.Partitions))}
 	for i := range o.Partitions {
 		row := o.Partitions[i].lag(o.At)
-		row.UpperBound = compacted[row.Topic] && valueOf(row.Lag) > 0
+		row.UpperBound = compacted[row.Topic] && ValueOf(row.Lag) > 0
 		if reads(row.Topic) {
 			lag.add(row)
 		} else if row.Committed != nil {
@@ -71,7 +71,7 @@ func (o *Observation) Lag() Lag {
 		}
 	}
 	lag.Partial = lag.Total != nil && o.Lacks(PartLag)
-	if (lag.Undated > 0 || lag.Partial) && valueOf(lag.MaxSeconds) == 0 {
+	if (lag.Undated > 0 || lag.Partial) && ValueOf(lag.MaxSeconds) == 0 {
 		lag.MaxSeconds = nil // the drained partitions say nothing of the others
 	}
 	slices.SortFunc(lag.Partitions, worstFirst)
@@ -95,18 +95,18 @@ func (g Group) Reads() func(topic string) bool {
 
 func (l *Lag) add(row PartitionLag) {
 	l.Partitions = append(l.Partitions, row)
-	l.Uncommitted += valueOf(row.Retained)
+	l.Uncommitted += ValueOf(row.Retained)
 	l.UpperBound = l.UpperBound || row.UpperBound
 	if row.Lag == nil {
 		l.Unknown++
 		return
 	}
-	l.Total = new(valueOf(l.Total) + *row.Lag)
+	l.Total = new(ValueOf(l.Total) + *row.Lag)
 	if row.LagSeconds == nil {
 		l.Undated++
 		return
 	}
-	l.MaxSeconds = new(max(valueOf(l.MaxSeconds), *row.LagSeconds))
+	l.MaxSeconds = new(max(ValueOf(l.MaxSeconds), *row.LagSeconds))
 }
 
 func (p *Partition) lag(now time.Time) PartitionLag {
@@ -161,12 +161,13 @@ func worstFirst(a, b PartitionLag) int {
 		if row.End == nil || row.PastEnd > 0 || row.Expired > 1 {
 			return math.MaxInt64
 		}
-		return valueOf(row.Lag) + valueOf(row.Retained)
+		return ValueOf(row.Lag) + ValueOf(row.Retained)
 	}
-	return cmp.Or(cmp.Compare(weight(b), weight(a)), cmp.Compare(valueOf(b.Lag), valueOf(a.Lag)), a.Compare(b.PartitionID))
+	return cmp.Or(cmp.Compare(weight(b), weight(a)), cmp.Compare(ValueOf(b.Lag), ValueOf(a.Lag)), a.Compare(b.PartitionID))
 }
 
-func valueOf[T any](p *T) T {
+// ValueOf is zero for nil.
+func ValueOf[T any](p *T) T {
 	if p == nil {
 		var zero T
 		return zero
@@ -188,7 +189,7 @@ func (l Lag) Describe() string {
 			bound = "at most " // compaction
 		}
 		fmt.Fprintf(&b, "Lag is %s%s on %s", bound, words.Count(*l.Total, "record"), words.Count(len(l.Partitions)-l.Unknown, "partition"))
-		if age := valueOf(l.MaxSeconds); age > 0 {
+		if age := ValueOf(l.MaxSeconds); age > 0 {
 			fmt.Fprintf(&b, "; the oldest has waited %s", words.Duration(time.Duration(age)*time.Second))
 		}
 		if l.Undated > 0 && l.Undated < len(l.Partitions) {

@@ -222,9 +222,9 @@ type Partition struct {
 // Position is the first offset that the group is not known to have read.
 func (p *Partition) Position() int64 {
 	if p.Log == nil {
-		return valueOf(p.Committed)
+		return ValueOf(p.Committed)
 	}
-	return max(valueOf(p.Committed), p.Log.Start)
+	return max(ValueOf(p.Committed), p.Log.Start)
 }
 
 // Unread counts the records that the group is not known to have read: with no commit, all that

@@ -87,7 +87,7 @@ func parseConfig(data []byte) (serviceConfig, bool) {
 	return config, len(values) > 0 && config.maxPollRecords > 0 && config.maxPollInterval > 0
 }
 
-// consume is one consumer. It joins anew after each eviction.
+// consume is one consumer. It rejoins after each eviction.
 func (s *service) consume(ctx context.Context, clientID string, config serviceConfig) {
 	for ctx.Err() == nil {
 		client, err := kgo.NewClient(

@@ -30,9 +30,9 @@ func TestACaptureAmongOtherEvidence(t *testing.T) {
 			t.Error("it came from a capture")
 		}
 	}
-	expect(t, observe(t, "", hot+hot), "ERROR hot-partition/likely", "not the earlier ones")
+	expect(t, observe(t, "", hot+hot), "ERROR hot-partition/likely", "Only the latest capture")
 	expect(t, observe(t, "", open), "UNKNOWN")
-	expect(t, observe(t, "", open, draining), "OK", "leaves the verdict open")
+	expect(t, observe(t, "", open, draining), "OK", "were inconclusive")
 	if _, err := observeAll("", hot[:len(hot)/2], draining); err == nil || !strings.Contains(err.Error(), "input 1: the capture is damaged") {
 		t.Error(err)
 	}

@@ -29,10 +29,10 @@ func TestPastesThatCannotBeCompared(t *testing.T) {
 		lag              int64
 	}{
 		"recreated":                  {table(0, "a 9000000 9000010") + table(2, "a 100 50000"), "UNKNOWN", "fell from 9,000,010 to 50,000", 49900},
-		"made anew, newest first":    {table(2, "a 100 50000") + table(0, "a 9000000 9000010"), "UNKNOWN", "recreated", 49900},
+		"recreated, newest first":    {table(2, "a 100 50000") + table(0, "a 9000000 9000010"), "UNKNOWN", "recreated", 49900},
 		"recreated, without times":   {table(noTime, "a 9000000 9000010") + table(noTime, "a 100 50000"), "UNKNOWN", "unless the newest paste was given first", 49900},
-		"made anew to shed the lag":  {table(noTime, "a 8000000 9000000") + table(noTime, "a 100 110"), "UNKNOWN", "recreated", 10},
-		"made anew, and well since":  {table(0, "a 90000 90010") + table(1, "a 100 110") + table(2, "a 900 910"), "OK", "recreated", 10},
+		"recreated to shed the lag":  {table(noTime, "a 8000000 9000000") + table(noTime, "a 100 110"), "UNKNOWN", "recreated", 10},
+		"recreated, and well since":  {table(0, "a 90000 90010") + table(1, "a 100 110") + table(2, "a 900 910"), "OK", "recreated", 10},
 		"newest first, with times":   {table(2, "a 5000 5010") + table(0, "a 1000 1010"), "OK", "keeps up", 10},
 		"newest first, the same lag": {table(noTime, "a 5000 5010") + table(noTime, "a 1000 1010"), "OK", "ordered by log end offset", 10},
 		"two clusters":               {on("prod:9092", table(0, "a 9000 9010")) + on("dr:9092", table(1, "a 100 9020")), "UNKNOWN", "another cluster", 8920},

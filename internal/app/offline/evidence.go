@@ -1,18 +1,14 @@
 package offline
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"kafkalag/internal/analysis/model"
-
-	"github.com/agnivade/levenshtein"
 
 	"kafkalag/internal/analysis/rule"
 	"kafkalag/internal/observation"
@@ -42,7 +38,7 @@ func (e *Evidence) Observations(ctx context.Context) ([]*observation.Observation
 		return nil, errors.New("kafka-consumer-groups printed an error and no table: " + failure)
 	}
 	if len(e.unread) == e.inputs && e.pastes.Illegible() {
-		return nil, errors.New("no row of the table can be read; give its numbers as they were printed and, to hide a topic's name, another of letters and digits")
+		return nil, errors.New("no row of the table can be read; keep its numbers as they were printed, and replace a confidential topic name only with letters and digits")
 	}
 	if len(e.unread) == e.inputs {
 		return nil, fmt.Errorf("nothing in %s was recognised. %s", words.Series(e.unread, fewNames), readable)
@@ -91,20 +87,7 @@ func (e *Evidence) noSuchGroup(names []string) error {
 	if len(names) == 0 {
 		return errors.New("the input shows no group. " + readable)
 	}
-	wanted, distance := strings.ToLower(quote.Text(e.group)), map[string]int{}
-	for _, name := range names {
-		distance[name] = levenshtein.ComputeDistance(wanted, strings.ToLower(quote.Text(name)))
-	}
-	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(distance[a], distance[b]) })
-	return fmt.Errorf("the input has nothing on group %s; it has %s", quote.Name(e.group), series(names))
-}
-
-func series(names []string) string {
-	quoted := make([]string, len(names))
-	for i, name := range names {
-		quoted[i] = quote.Name(name)
-	}
-	return words.Series(quoted, fewNames)
+	return fmt.Errorf("the input has nothing on group %s; it has %s", quote.Name(e.group), words.Series(quote.Nearest(e.group, names), fewNames))
 }
 
 // observation takes tables and logs that name no group for this one's only if it is alone.
@@ -116,7 +99,7 @@ func (e *Evidence) observation(ctx context.Context, group string, alone bool) *o
 	case o != nil:
 		o.Gaps = append(o.Gaps, observation.Gap{
 			Part:   observation.PartHistory,
-			Reason: "A paste shows no rebalances between two looks, no age of a record, no start of a log and no open transaction. Expired or skipped records would go unseen, as would a partition that was never read.",
+			Reason: "A paste does not show rebalances between two runs, record ages, log start offsets or open transactions. It would miss expired or skipped records, and a partition that was never read.",
 			Remedy: "kafka-lag capture shows them.",
 		})
 	default:
@@ -135,7 +118,7 @@ func (e *Evidence) observation(ctx context.Context, group string, alone bool) *o
 	return o
 }
 
-// choose picks the latest capture, which shows all that a paste does and more. Only if it leaves the verdict open do pastes get their turn.
+// choose picks the latest capture, which shows all that a paste does and more. Pastes are used only if it is inconclusive.
 func choose(ctx context.Context, captures []*observation.Observation, pasted *observation.Observation) *observation.Observation {
 	o := slices.MaxFunc(captures, func(a, b *observation.Observation) int { return a.At.Compare(b.At) })
 	unused := func(o *observation.Observation, reason string) *observation.Observation {
@@ -148,11 +131,11 @@ func choose(ctx context.Context, captures []*observation.Observation, pasted *ob
 	}
 	switch {
 	case pasted != nil && inconclusive(o) && !inconclusive(pasted):
-		return unused(pasted, "The pastes were judged, since what the captures show leaves the verdict open.")
+		return unused(pasted, "The captures were inconclusive, so the pastes were used.")
 	case pasted != nil:
-		return unused(o, "The capture was judged, since it shows more than the pastes.")
+		return unused(o, "Only the capture was used, since it shows more than the pastes.")
 	case len(captures) > 1:
-		return unused(o, "The latest capture was judged, and not the earlier ones.")
+		return unused(o, "Only the latest capture was used.")
 	}
 	return o
 }
@@ -185,12 +168,12 @@ func (e *Evidence) addLogs(o *observation.Observation, alone bool) {
 		end = found.BrokersEnd
 	}
 	if age := o.At.Sub(end); end.Year() > observation.UndatedYear && (age > staleLogs || !now.IsZero() && age > observation.LogLookBack) {
-		gap("Give the present logs. A time without a zone is read as UTC or as this machine's.", "The logs end %s before the group was seen, and were not used.", words.Duration(age))
+		gap("Give the latest logs. A time without a zone is read as UTC or as local time.", "The logs end %s before the group was read, and were not used.", words.Duration(age))
 		return
 	}
 	o.Logs = found
 	if e.logs.Unplaced > 0 {
-		gap("Give each consumer's log as a file of its own.", "Some lines of trouble name no group, in a log that names several, and were not used.")
+		gap("Give each consumer's log as a file of its own.", "Some warnings and errors were not used: they name no group, and the log covers several.")
 	}
 }
 

@@ -20,15 +20,15 @@ func Next(o *observation.Observation, status rule.Status, findings []rule.Findin
 	describe := "kafka-consumer-groups.sh --bootstrap-server BROKER --describe --group " + group
 	// Three minutes outlast the 150 s for which a commit must stand still to be frozen.
 	next := []rule.Remedy{{
-		Action:  "Run this, now or after a fix, and give all that it prints. It takes three minutes. For pastes that you have, a line with the time before each does as well.",
+		Action:  "Run this, now or after a fix, and paste all of its output. It takes three minutes. If you have several runs already, put a line with the time before each.",
 		Command: "for pause in 0 90 90; do sleep $pause; date; " + describe + "; " + describe + " --members; done 2>&1",
 	}, {
-		Action:  "Or, for all that a live diagnosis sees, hand over a capture. It holds no secret and no record.",
+		Action:  "Or take a capture, which has all that a live diagnosis reads. It holds no secret and no record.",
 		Command: "kafka-lag capture --bootstrap-server BROKER --group " + group,
 	}}
 	if Captured(o) {
 		next = next[1:]
-		next[0].Action = "A capture shows the moment at which it was taken. Take another after a fix."
+		next[0].Action = "A capture shows only the time at which it was taken. Take another after a fix."
 		if status == rule.StatusUnknown {
 			next[0].Action, next[0].Command = "Take a capture that watches for longer.", next[0].Command+" --window-seconds 180"
 		}

@@ -19,7 +19,7 @@ func Save(path string, data []byte, overwrite bool) error {
 		return err
 	}
 	if !overwrite {
-		// A link cannot replace a file, even one made this instant. Where the file system has none, a look has to do.
+		// A link cannot replace a file, even one made this instant. Where the file system has none, a check has to do.
 		if os.Link(partial.Name(), path) == nil {
 			return nil
 		}

@@ -1,4 +1,4 @@
-// Package history turns sightings of a group, from its offsets log or from watching it, into a History.
+// Package history turns samples of a group, from its offsets log or from watching it, into a History.
 package history
 
 import (
@@ -14,49 +14,49 @@ type Builder struct {
 	// Rough marks what is told next as having happened some time before it was noticed.
 	Rough bool
 
-	stays      []*observation.Stay
+	lifetimes  []*observation.Stay
 	present    map[string]*observation.Stay
 	rebalances []observation.Rebalance
 }
 
 // Arrive notes a member as present, joined at the given time unless it already was. The
-// time is zero where it is unknown. What m does not show is kept from earlier sightings.
+// time is zero where it is unknown. What m does not show is kept from earlier samples.
 func (b *Builder) Arrive(at time.Time, m observation.Member) {
-	stay := b.present[m.ID]
-	if stay == nil {
-		stay = &observation.Stay{Joined: at, Rough: b.Rough && !at.IsZero()}
+	lifetime := b.present[m.ID]
+	if lifetime == nil {
+		lifetime = &observation.Stay{Joined: at, Rough: b.Rough && !at.IsZero()}
 		if b.present == nil {
 			b.present = map[string]*observation.Stay{}
 		}
-		b.stays, b.present[m.ID] = append(b.stays, stay), stay
+		b.lifetimes, b.present[m.ID] = append(b.lifetimes, lifetime), lifetime
 	}
 	if len(m.Topics) == 0 {
-		m.Topics, m.Subscription = stay.Member.Topics, stay.Member.Subscription
+		m.Topics, m.Subscription = lifetime.Member.Topics, lifetime.Member.Subscription
 	}
-	m.Assigned = stay.Member.Assigned
-	stay.Member = m
+	m.Assigned = lifetime.Member.Assigned
+	lifetime.Member = m
 }
 
 // Assign notes the partitions that a present member was handed.
 func (b *Builder) Assign(at time.Time, id string, assigned []observation.Assignment) {
-	stay := b.present[id]
-	if stay == nil {
+	lifetime := b.present[id]
+	if lifetime == nil {
 		return
 	}
-	stay.Member.Assigned = assigned
+	lifetime.Member.Assigned = assigned
 	if len(assigned) == 0 {
 		return
 	}
-	if stay.FirstAssigned.IsZero() {
-		stay.FirstAssigned = at
+	if lifetime.FirstAssigned.IsZero() {
+		lifetime.FirstAssigned = at
 	}
-	stay.LastAssigned = at
+	lifetime.LastAssigned = at
 }
 
 // Owns reports whether a member is known to own exactly these partitions.
 func (b *Builder) Owns(id string, assigned []observation.Assignment) bool {
-	stay := b.present[id]
-	return stay != nil && reflect.DeepEqual(stay.Member.Assigned, assigned)
+	lifetime := b.present[id]
+	return lifetime != nil && reflect.DeepEqual(lifetime.Member.Assigned, assigned)
 }
 
 // Has reports whether a member is present.
@@ -64,8 +64,8 @@ func (b *Builder) Has(id string) bool { return b.present[id] != nil }
 
 // Leave notes that a member is gone.
 func (b *Builder) Leave(at time.Time, id string) {
-	if stay := b.present[id]; stay != nil {
-		stay.Left, stay.Rough = at, stay.Rough || b.Rough
+	if lifetime := b.present[id]; lifetime != nil {
+		lifetime.Left, lifetime.Rough = at, lifetime.Rough || b.Rough
 		delete(b.present, id)
 	}
 }
@@ -100,13 +100,13 @@ func (b *Builder) Size() int { return len(b.present) }
 func (b *Builder) History(from time.Time) observation.History {
 	h := observation.History{From: from, Unbroken: from}
 	var lastLeft time.Time
-	for _, stay := range b.stays {
-		if stay.Left.After(lastLeft) {
-			lastLeft = stay.Left
+	for _, lifetime := range b.lifetimes {
+		if lifetime.Left.After(lastLeft) {
+			lastLeft = lifetime.Left
 		}
 	}
-	for _, stay := range b.stays {
-		s := *stay
+	for _, lifetime := range b.lifetimes {
+		s := *lifetime
 		amongLast := len(b.present) == 0 && s.Left.Equal(lastLeft)
 		if !s.Left.IsZero() && s.Left.Before(from) && !amongLast {
 			continue
@@ -124,14 +124,14 @@ func (b *Builder) History(from time.Time) observation.History {
 	return h
 }
 
-// forget keeps only the latest stays and rebalances. It returns the time up to which it dropped some, or zero.
+// forget keeps only the latest member lifetimes and rebalances. It returns the time up to which it dropped some, or zero.
 func (b *Builder) forget(keep int) (until time.Time) {
 	if extra := len(b.rebalances) - keep; extra > 0 {
 		until = b.rebalances[extra-1].At
 		b.rebalances = slices.Delete(b.rebalances, 0, extra)
 	}
-	extra := len(b.stays) - len(b.present) - keep
-	b.stays = slices.DeleteFunc(b.stays, func(s *observation.Stay) bool {
+	extra := len(b.lifetimes) - len(b.present) - keep
+	b.lifetimes = slices.DeleteFunc(b.lifetimes, func(s *observation.Stay) bool {
 		if extra <= 0 || s.Left.IsZero() {
 			return false
 		}

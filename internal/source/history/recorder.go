@@ -9,21 +9,21 @@ import (
 )
 
 const (
-	// maxPause is the longest time between two looks that still counts as watching.
+	// maxPause is the longest time between two samples that still counts as watching.
 	maxPause = 3 * time.Second
 	// lateness is how much longer than usual a sample may take on a busy broker.
 	lateness = time.Second
-	// keptEvents bounds the stays, rebalances and states kept for a group: hours of a fast storm.
+	// keptEvents bounds the member lifetimes, rebalances and states kept for a group: hours of a fast storm.
 	keptEvents = 1000
 )
 
-// A Recorder keeps the looks that this process took at one group, across calls and in bounded memory.
+// A Recorder keeps the samples that this process took of one group, across calls and in bounded memory.
 type Recorder struct {
 	mu      sync.Mutex
 	members Builder
 	states  []observation.StateChange
 	group   observation.Group
-	// first and last are the times of those looks; unbroken is the first since the last pause.
+	// first and last are the times of those samples; unbroken is the first since the last pause.
 	first, unbroken, last time.Time
 
 	// interval is how often samples are due between calls, and resolution the longest time between two since unbroken.
@@ -47,8 +47,8 @@ func (r *Recorder) isPause(between time.Duration) bool {
 	return between > max(maxPause, 2*r.interval+lateness)
 }
 
-// Look records the group as it was at a time.
-func (r *Recorder) Look(at time.Time, g observation.Group) {
+// Members records the group as it was at a time.
+func (r *Recorder) Members(at time.Time, g observation.Group) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if at.Before(r.last) {
@@ -57,13 +57,13 @@ func (r *Recorder) Look(at time.Time, g observation.Group) {
 	paused := r.isPause(at.Sub(r.last))
 	when := at
 	if r.first.IsZero() {
-		r.first, when = at, time.Time{} // what the first look finds happened nobody knows when
+		r.first, when = at, time.Time{} // what the first sample finds happened nobody knows when
 	}
 	r.resolution = max(r.resolution, at.Sub(r.last))
 	if paused {
 		r.unbroken, r.resolution = at, 0
 	} else if g.State != r.group.State {
-		r.states = lastOf(append(r.states, observation.StateChange{At: at, State: g.State}), keptEvents)
+		r.states = append(r.states[max(0, len(r.states)+1-keptEvents):], observation.StateChange{At: at, State: g.State})
 	}
 	r.members.Rough = paused
 	if r.follow(when, g) && !when.IsZero() {
@@ -78,7 +78,7 @@ func (r *Recorder) Look(at time.Time, g observation.Group) {
 	r.group, r.last = g, at
 }
 
-// follow notes who came, went and was handed partitions. It reports whether a rebalance has ended since the last look.
+// follow notes who came, went and was handed partitions. It reports whether a rebalance has ended since the last sample.
 func (r *Recorder) follow(at time.Time, g observation.Group) bool {
 	changed := r.members.Roster(at, g.Members)
 	classic := g.Epoch == nil
@@ -112,8 +112,4 @@ func (r *Recorder) History(from time.Time) (observation.History, string) {
 	}
 	h.States = slices.DeleteFunc(slices.Clone(r.states), func(s observation.StateChange) bool { return s.At.Before(from) })
 	return h, r.group.Assignor
-}
-
-func lastOf[T any](values []T, n int) []T {
-	return values[max(0, len(values)-n):]
 }

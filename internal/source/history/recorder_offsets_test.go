@@ -16,7 +16,7 @@ func second(n int) time.Time { return epoch.Add(time.Duration(n) * time.Second) 
 
 // record takes a sample of a group in which every partition has the same commit.
 func record(r *Recorder, at time.Time, member string, partitions int, committed int64) {
-	r.Look(at, observation.Group{State: observation.Stable, Members: []observation.Member{{ID: member}}})
+	r.Members(at, observation.Group{State: observation.Stable, Members: []observation.Member{{ID: member}}})
 	parts := make([]observation.Partition, partitions)
 	for i := range parts {
 		parts[i] = observation.Partition{PartitionID: observation.PartitionID{Topic: "t", Index: int32(i)}, Committed: &committed}

@@ -24,7 +24,7 @@ func call(r *Recorder, at time.Duration, member string, committed int64) *observ
 	}}
 	for watched := time.Duration(0); watched <= observation.ShortWatch; watched += time.Second {
 		o.At = epoch.Add(at + watched)
-		r.Look(o.At, g)
+		r.Members(o.At, g)
 		r.Offsets(o.At, o.Partitions)
 	}
 	o.History, _ = r.History(o.At.Add(-time.Hour))
@@ -66,7 +66,7 @@ func TestMemoryIsBounded(t *testing.T) {
 	var o *observation.Observation
 	for round := range 2 * keptEvents {
 		at := epoch.Add(time.Duration(round) * time.Second)
-		r.Look(at, observation.Group{State: []string{observation.Stable, "PreparingRebalance"}[round%2], Members: []observation.Member{{ID: fmt.Sprint(round)}}})
+		r.Members(at, observation.Group{State: []string{observation.Stable, "PreparingRebalance"}[round%2], Members: []observation.Member{{ID: fmt.Sprint(round)}}})
 		r.Offsets(at, []observation.Partition{{PartitionID: partition, Committed: new(int64(round)), Log: &observation.Log{End: int64(round)}}})
 		o = &observation.Observation{At: at}
 	}

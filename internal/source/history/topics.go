@@ -15,15 +15,15 @@ type Topic struct {
 	id [16]byte
 	// missed is when it was first not shown, and zero while it is.
 	missed time.Time
-	// MadeAnew is when it was first seen under another id, or zero.
-	MadeAnew time.Time
+	// Recreated is when it was first seen under another id, or zero.
+	Recreated time.Time
 }
 
 // Differs reports whether the topic was known under another id. Brokers before 2.8 give none.
 func (t Topic) Differs(id [16]byte) bool { return t.id != [16]byte{} && t.id != id }
 
 // Topics records the ids of the topics that the group shows, and gives all that it has shown lately.
-// The marks of a topic that was made anew or is forgotten are dropped: they are offsets of another log.
+// The marks of a topic that was recreated or is forgotten are dropped: they are offsets of another log.
 func (r *Recorder) Topics(at time.Time, shown map[string][16]byte) map[string]Topic {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -64,9 +64,9 @@ func (r *Recorder) show(at time.Time, shown map[string][16]byte) map[string]bool
 	for name, id := range shown {
 		t := r.topics[name]
 		if recreated[name] = t.Differs(id); recreated[name] {
-			t.MadeAnew = at
+			t.Recreated = at
 		}
-		r.topics[name] = Topic{id: id, MadeAnew: t.MadeAnew}
+		r.topics[name] = Topic{id: id, Recreated: t.Recreated}
 	}
 	return recreated
 }

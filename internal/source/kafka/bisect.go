@@ -17,7 +17,7 @@ const (
 	plausibleTime  = time.Second
 )
 
-// A bisection closes in on the timestamp of one record with Describe rights alone.
+// A bisection closes in on the timestamp of one record with Describe alone.
 // ListOffsets answers a time with the first record that is at least as new.
 type bisection struct {
 	part   *observation.Partition

@@ -43,7 +43,7 @@ func (s *Session) AddDetails(ctx context.Context, o *observation.Observation, ne
 func (c *client) findProducer(ctx context.Context, o *observation.Observation, p *observation.Partition) {
 	open, err := c.openTransactions(ctx, p.PartitionID)
 	if err != nil {
-		addGap(o, gap(observation.PartProducers, "The transaction's producer is not named", err, "Read on the topic"))
+		addGap(o, gap(observation.PartProducers, "The producer of the open transaction is unknown", err, "Read on the topic"))
 	}
 	for _, producer := range open {
 		if producer.CurrentTxnStartOffset == p.Log.LastStable {

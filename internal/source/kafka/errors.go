@@ -1,13 +1,9 @@
 package kafka
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
-	"github.com/agnivade/levenshtein"
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"kafkalag/internal/observation"
@@ -17,11 +13,11 @@ import (
 	"kafkalag/internal/text/words"
 )
 
-// gap explains what an error kept from view. The right is what to grant where access was denied.
-func gap(part observation.Part, what string, err error, right string) observation.Gap {
+// gap explains what an error kept from view. acl is what to grant where access was denied.
+func gap(part observation.Part, what string, err error, acl string) observation.Gap {
 	g := observation.Gap{Part: part, Reason: fmt.Sprintf("%s: %s.", what, connection.Reason(err))}
 	if denied(err) {
-		g.Remedy = "Grant this user " + right + "."
+		g.Remedy = "Grant this user " + acl + "."
 	}
 	return g
 }
@@ -55,21 +51,12 @@ const nearestNames = 5
 
 func unknownGroup(id string, listed []listedGroup) error {
 	if len(listed) == 0 {
-		return fmt.Errorf("%w %s: this user sees no groups at all; check the cluster, and the user's Describe right on groups", ErrUnknownGroup, quote.Name(id))
+		return fmt.Errorf("%w %s: no groups are listed at all; check that this is the right cluster, and that this user has Describe on the groups", ErrUnknownGroup, quote.Name(id))
 	}
-	distance := map[string]int{}
 	var names []string
 	for _, g := range listed {
-		wanted, name := strings.ToLower(quote.Text(id)), strings.ToLower(quote.Text(g.ID))
-		if !strings.Contains(name, wanted) {
-			distance[g.ID] = levenshtein.ComputeDistance(wanted, name)
-		}
 		names = append(names, g.ID)
 	}
-	slices.SortFunc(names, func(a, b string) int { return cmp.Or(cmp.Compare(distance[a], distance[b]), cmp.Compare(a, b)) })
-	names = names[:min(len(names), nearestNames)]
-	for i, name := range names {
-		names[i] = quote.Name(name)
-	}
+	names = quote.Nearest(id, names)[:min(len(names), nearestNames)]
 	return ref.Errorf("%w %s; the nearest: %s. %s shows all", ErrUnknownGroup, quote.Name(id), words.Series(names, nearestNames), ref.ListGroups)
 }

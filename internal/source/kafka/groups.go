@@ -38,8 +38,8 @@ func (c *client) listGroups(ctx context.Context) ([]listedGroup, error) {
 	return slices.CompactFunc(groups, func(a, b listedGroup) bool { return a.ID == b.ID }), failure
 }
 
-// A look is a described group, or why it could not be described.
-type look struct {
+// A snapshot is a described group, or why it could not be described.
+type snapshot struct {
 	group observation.Group
 	err   error
 }
@@ -47,64 +47,64 @@ type look struct {
 // errOtherType means that the group is missing, or is not of the type that was asked for. Brokers answer both alike.
 var errOtherType = kerr.GroupIDNotFound
 
-// describe looks at groups as if all were of one type. A blank one is taken for classic.
-func (c *client) describe(ctx context.Context, kind observation.GroupType, groups []listedGroup) map[string]look {
-	looks, ids := make(map[string]look, len(groups)), make([]string, len(groups))
+// describe reads groups as if all were of one type. A blank one is taken for classic.
+func (c *client) describe(ctx context.Context, kind observation.GroupType, groups []listedGroup) map[string]snapshot {
+	snapshots, ids := make(map[string]snapshot, len(groups)), make([]string, len(groups))
 	for i, g := range groups {
-		looks[g.ID], ids[i] = look{err: errors.ErrUnsupported}, g.ID
+		snapshots[g.ID], ids[i] = snapshot{err: errors.ErrUnsupported}, g.ID
 	}
 	switch kind {
 	case observation.Share:
-		c.describeShare(ctx, ids, looks)
+		c.describeShare(ctx, ids, snapshots)
 	case observation.Streams:
-		c.describeStreams(ctx, groups, looks)
+		c.describeStreams(ctx, groups, snapshots)
 	case observation.Classic, "":
-		c.describeClassic(ctx, ids, looks)
+		c.describeClassic(ctx, ids, snapshots)
 	case observation.Consumer:
-		c.describeConsumer(ctx, ids, looks)
+		c.describeConsumer(ctx, ids, snapshots)
 	}
-	return looks
+	return snapshots
 }
 
-func (c *client) describeClassic(ctx context.Context, ids []string, looks map[string]look) {
+func (c *client) describeClassic(ctx context.Context, ids []string, snapshots map[string]snapshot) {
 	for _, r := range scatter[*kmsg.DescribeGroupsResponse](ctx, c, &kmsg.DescribeGroupsRequest{Groups: ids}) {
 		if r.err != nil {
-			fail(looks, r.req.Groups, r.err)
+			fail(snapshots, r.req.Groups, r.err)
 			continue
 		}
 		for _, g := range r.resp.Groups {
-			l := look{err: kerr.ErrorForCode(g.ErrorCode)}
-			if l.err == nil && g.State == "Dead" {
-				l.err = errOtherType // before Kafka 4.0
+			snap := snapshot{err: kerr.ErrorForCode(g.ErrorCode)}
+			if snap.err == nil && g.State == "Dead" {
+				snap.err = errOtherType // before Kafka 4.0
 			}
-			l.group = observation.Group{
+			snap.group = observation.Group{
 				ID: g.Group, Type: observation.Classic, State: g.State, ProtocolType: g.ProtocolType, Assignor: g.Protocol, Coordinator: brokerOf(r.broker),
 			}
 			for _, m := range g.Members {
-				member := observation.Member{ID: m.MemberID, InstanceID: orEmpty(m.InstanceID), ClientID: m.ClientID, Host: hostOf(m.ClientHost)}
+				member := observation.Member{ID: m.MemberID, InstanceID: observation.ValueOf(m.InstanceID), ClientID: m.ClientID, Host: hostOf(m.ClientHost)}
 				if g.State == observation.Stable {
 					offsetslog.ReadConsumerProtocol(&member, g.ProtocolType, m.ProtocolMetadata, m.MemberAssignment)
 				}
-				l.group.Members = append(l.group.Members, member)
+				snap.group.Members = append(snap.group.Members, member)
 			}
-			looks[g.Group] = l.sorted()
+			snapshots[g.Group] = snap.sorted()
 		}
 	}
 }
 
-func (c *client) describeConsumer(ctx context.Context, ids []string, looks map[string]look) {
+func (c *client) describeConsumer(ctx context.Context, ids []string, snapshots map[string]snapshot) {
 	for _, r := range scatter[*kmsg.ConsumerGroupDescribeResponse](ctx, c, &kmsg.ConsumerGroupDescribeRequest{Groups: ids}) {
 		if r.err != nil {
-			fail(looks, r.req.Groups, r.err)
+			fail(snapshots, r.req.Groups, r.err)
 			continue
 		}
 		for _, g := range r.resp.Groups {
-			l := look{err: kerr.ErrorForCode(g.ErrorCode), group: observation.Group{
+			snap := snapshot{err: kerr.ErrorForCode(g.ErrorCode), group: observation.Group{
 				ID: g.Group, Type: observation.Consumer, State: g.State, ProtocolType: "consumer",
 				Assignor: g.AssignorName, Epoch: &g.Epoch, Coordinator: brokerOf(r.broker),
 			}}
-			l.group.Members = consumerMembers(g.Members)
-			looks[g.Group] = l.sorted()
+			snap.group.Members = consumerMembers(g.Members)
+			snapshots[g.Group] = snap.sorted()
 		}
 	}
 }
@@ -114,7 +114,7 @@ func consumerMembers(described []kmsg.ConsumerGroupDescribeResponseGroupMember) 
 	matched := map[string][]string{}
 	for _, m := range described {
 		for _, t := range slices.Concat(m.Assignment.TopicPartitions, m.TargetAssignment.TopicPartitions) {
-			if pattern := orEmpty(m.SubscribedTopicRegex); pattern != "" && !slices.Contains(matched[pattern], t.Topic) {
+			if pattern := observation.ValueOf(m.SubscribedTopicRegex); pattern != "" && !slices.Contains(matched[pattern], t.Topic) {
 				matched[pattern] = append(matched[pattern], t.Topic)
 			}
 		}
@@ -124,8 +124,8 @@ func consumerMembers(described []kmsg.ConsumerGroupDescribeResponseGroupMember) 
 		if m.MemberEpoch < 0 {
 			continue // a static member that has left, and whose place is kept
 		}
-		member := observation.Member{ID: m.MemberID, InstanceID: orEmpty(m.InstanceID), ClientID: m.ClientID, Host: hostOf(m.ClientHost)}
-		member.Topics = slices.Concat(m.SubscribedTopics, matched[orEmpty(m.SubscribedTopicRegex)])
+		member := observation.Member{ID: m.MemberID, InstanceID: observation.ValueOf(m.InstanceID), ClientID: m.ClientID, Host: hostOf(m.ClientHost)}
+		member.Topics = slices.Concat(m.SubscribedTopics, matched[observation.ValueOf(m.SubscribedTopicRegex)])
 		for _, t := range m.Assignment.TopicPartitions {
 			member.Assigned = append(member.Assigned, observation.Assignment{Topic: t.Topic, Partitions: t.Partitions})
 			member.Revoking = member.Revoking || !within(t, m.TargetAssignment)
@@ -145,25 +145,25 @@ func within(owned kmsg.AssignmentTopicPartition, target kmsg.Assignment) bool {
 	return !slices.ContainsFunc(owned.Partitions, func(index int32) bool { return !meant[index] })
 }
 
-// sorted makes two looks at an unchanged group equal.
-func (l look) sorted() look {
-	slices.SortFunc(l.group.Members, func(a, b observation.Member) int {
+// sorted makes two snapshots of an unchanged group equal.
+func (snap snapshot) sorted() snapshot {
+	slices.SortFunc(snap.group.Members, func(a, b observation.Member) int {
 		return cmp.Or(cmp.Compare(a.ClientID, b.ClientID), cmp.Compare(a.ID, b.ID))
 	})
-	for i := range l.group.Members {
-		m := &l.group.Members[i]
+	for i := range snap.group.Members {
+		m := &snap.group.Members[i]
 		m.Topics = slices.Compact(slices.Sorted(slices.Values(m.Topics)))
 		slices.SortFunc(m.Assigned, func(a, b observation.Assignment) int { return cmp.Compare(a.Topic, b.Topic) })
 		for _, a := range m.Assigned {
 			slices.Sort(a.Partitions)
 		}
 	}
-	return l
+	return snap
 }
 
-func fail(looks map[string]look, ids []string, err error) {
+func fail(snapshots map[string]snapshot, ids []string, err error) {
 	for _, id := range ids {
-		looks[id] = look{err: err}
+		snapshots[id] = snapshot{err: err}
 	}
 }
 
@@ -177,11 +177,4 @@ func hostOf(address string) string {
 		return host
 	}
 	return address
-}
-
-func orEmpty(s *string) string {
-	if s == nil {
-		return ""
-	}
-	return *s
 }

@@ -20,8 +20,8 @@ var (
 	// logBudget covers a full segment of 100 MB on a fast link, and leaves time for the long watch on a slow one.
 	// A broker cuts the last batch of a fetch short, so a log of large batches takes up to half as much again to read.
 	logBudget = offsetslog.Budget{Bytes: 160 << 20, Time: 5 * time.Second}
-	// glanceBudget is one fetch: the newest records, which show whether the local clock is behind.
-	glanceBudget = offsetslog.Budget{Bytes: 1, Time: 2 * time.Second}
+	// clockBudget is one fetch: the newest records, which show whether the local clock is behind.
+	clockBudget = offsetslog.Budget{Bytes: 1, Time: 2 * time.Second}
 )
 
 func (s *Session) readLog(ctx context.Context) {
@@ -32,7 +32,7 @@ func (s *Session) readLog(ctx context.Context) {
 	}
 	budget := logBudget
 	if !s.wantsPast() && group.State == observation.Stable {
-		budget = glanceBudget
+		budget = clockBudget
 	}
 	s.log, s.logErr = offsetslog.Read(ctx, source, group, s.scope.LookBack, budget)
 }
@@ -73,13 +73,13 @@ func (s *Session) clockAhead() time.Duration {
 	return s.log.Ahead()
 }
 
-// addHistory fills in the membership's past from the offsets log, or else from this process's own looks.
+// addHistory fills in the membership's past from the offsets log, or else from this process's own samples.
 func (s *Session) addHistory(o *observation.Observation) {
 	watched, assignor := s.recorder.History(o.At.Add(-s.scope.LookBack))
 	if s.log == nil {
 		o.History, o.Group.Assignor = watched, cmp.Or(o.Group.Assignor, assignor)
 		if s.scope.LookBack > 0 {
-			addGap(o, s.logGap(observation.PartHistory, "Timeouts, and earlier storms, rewinds and skips of offsets, are unknown"))
+			addGap(o, s.logGap(observation.PartHistory, "Member timeouts, earlier rebalances and offset resets are unknown"))
 		}
 		return
 	}
@@ -115,11 +115,11 @@ func (s *Session) addMarks(o *observation.Observation) {
 	if covered := o.At.Sub(h.From); s.log != nil && !h.Whole && covered < s.scope.LookBack {
 		g := observation.Gap{
 			Part:   observation.PartHistory,
-			Reason: fmt.Sprintf("The history is complete for %s only: the offsets log is compacted before that.", words.Duration(covered)),
-			Remedy: "min.compaction.lag.ms on " + offsetslog.Topic + " guarantees a longer one, at a cost in disk.",
+			Reason: fmt.Sprintf("The history is complete for %s only: __consumer_offsets is compacted before that.", words.Duration(covered)),
+			Remedy: "To keep more, raise min.compaction.lag.ms on " + offsetslog.Topic + ". That takes more disk.",
 		}
 		if s.log.Cut {
-			g.Reason, g.Remedy = fmt.Sprintf("The history is complete for %s only: the budget for reading the offsets log ran out.", words.Duration(covered)), ""
+			g.Reason, g.Remedy = fmt.Sprintf("The history is complete for %s only: the limit on reading __consumer_offsets was reached.", words.Duration(covered)), ""
 		}
 		addGap(o, g)
 	}
@@ -129,7 +129,7 @@ func (s *Session) logGap(part observation.Part, what string) observation.Gap {
 	if errors.Is(s.logErr, kerr.UnknownTopicOrPartition) {
 		return observation.Gap{Part: part, Reason: what + ": this cluster shows no " + offsetslog.Topic + " topic."}
 	}
-	return gap(part, what+", since "+offsetslog.Topic+" could not be used", s.logErr, "Read on the topic "+offsetslog.Topic)
+	return gap(part, what+", since "+offsetslog.Topic+" could not be read", s.logErr, "Read on the topic "+offsetslog.Topic)
 }
 
 // addTimeouts takes each member's timeouts from its record in the log. Under KIP-848 the session timeout is the group's setting.
@@ -156,7 +156,7 @@ func (s *Session) addTimeouts(o *observation.Observation, config settings) {
 		case s.log == nil:
 			addGap(o, s.logGap(observation.PartTimeouts, "The members' timeouts are unknown"))
 		case s.log.Cut:
-			addGap(o, observation.Gap{Part: observation.PartTimeouts, Reason: "The budget for reading the offsets log ran out before the members' record."})
+			addGap(o, observation.Gap{Part: observation.PartTimeouts, Reason: "The members' timeouts are unknown: the limit on reading __consumer_offsets was reached."})
 		default:
 			addGap(o, observation.Gap{Part: observation.PartTimeouts, Reason: "A member's timeouts are recorded only once it has completed a rebalance."})
 		}

@@ -151,7 +151,7 @@ func (s *endSearch) take(ps probes) {
 	for _, p := range s.all {
 		if err := s.merge(p, ps); err != nil {
 			p.givenUp = true
-			addGap(s.o, gap(observation.PartInput, "Past offsets of "+quote.Name(p.Topic)+" could not be looked up", err, "Describe on the topic"))
+			addGap(s.o, gap(observation.PartInput, "Past log end offsets of "+quote.Name(p.Topic)+" could not be looked up", err, "Describe on the topic"))
 		} else if p.checks && ps.answer(p.PartitionID, s.future).endOf(p.Partition) < p.Log.End {
 			misdated[p.Topic] = true
 			addGap(s.o, observation.Gap{

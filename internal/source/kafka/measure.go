@@ -62,12 +62,12 @@ func topicsOf(o *observation.Observation, commits groupCommits) []string {
 
 func (c *client) fillPartitions(o *observation.Observation, topics []string, commits groupCommits, logs map[partitionID]logReading) {
 	if commits.err != nil {
-		addGap(o, gap(observation.PartCommits, "The group's commits could not be read", commits.err, "Describe on the group"))
+		addGap(o, gap(observation.PartCommits, "The group's committed offsets could not be read", commits.err, "Describe on the group"))
 	} else if len(topics) == 0 && !o.Lacks(observation.PartMembers) && o.Group.ReadsTopics() {
 		addGap(o, observation.Gap{
 			Part:   observation.PartLag,
-			Reason: "The group shows no commit and no subscription, so its topics are unknown.",
-			Remedy: "If it is rebalancing, a diagnosis watches until they show. Commits are hidden without Describe on their topic.",
+			Reason: "The group has no committed offset and no visible subscription, so its topics are unknown.",
+			Remedy: "If it is rebalancing, diagnose it: that watches until the subscriptions appear. Committed offsets are hidden without Describe on their topic.",
 		})
 	}
 	count := 0
@@ -79,7 +79,7 @@ func (c *client) fillPartitions(o *observation.Observation, topics []string, com
 		info := c.topics[name]
 		switch {
 		case errors.Is(info.err, kerr.UnknownTopicOrPartition):
-			addGap(o, observation.Gap{Part: observation.PartTopics, Reason: "The group asks for a topic " + quote.Name(name) + ", which does not exist."})
+			addGap(o, observation.Gap{Part: observation.PartTopics, Reason: "The group subscribes to topic " + quote.Name(name) + ", which does not exist."})
 		case info.err != nil:
 			addGap(o, hiddenTopic(name, info.err))
 			o.Partitions = append(o.Partitions, assignedOf(o.Group, name, connection.Reason(info.err))...)
@@ -124,7 +124,7 @@ func assignedOf(g observation.Group, topic, problem string) []observation.Partit
 }
 
 // rereadPassedEnds gives a commit beyond the end a second chance: a new leader's high watermark
-// trails for a moment, and a topic that was made anew after the commit was read has lost that commit.
+// trails for a moment, and a topic that was recreated after the commit was read has lost that commit.
 func (c *client) rereadPassedEnds(ctx context.Context, observations []*observation.Observation) {
 	passed := map[string][]*observation.Partition{}
 	var groups []observation.Group

@@ -20,7 +20,7 @@ import (
 // partMoment is what no source records, and so cannot be known of a past moment.
 const partMoment observation.Part = "at"
 
-var errCommitUnread = errors.New("the budget for reading the offsets log ran out before its commit")
+var errCommitUnread = errors.New("the limit on reading __consumer_offsets was reached before its commit")
 
 // observeAt gives the group as it was at a past moment, from the offsets log or else from this process's samples.
 func (s *Session) observeAt(ctx context.Context, moment time.Time) (*observation.Observation, error) {
@@ -40,8 +40,8 @@ func (s *Session) observeAt(ctx context.Context, moment time.Time) (*observation
 	s.ends = client.readTopicsAt(ctx, o, scope, s.clockAhead())
 	addGap(o, observation.Gap{
 		Part: partMoment,
-		Reason: "Nothing records a rebalance that was in progress then, open transactions, quotas, the state of replicas or the log start. " +
-			"Topic settings are today's. Log ends come from record timestamps, which producers set.",
+		Reason: "For a past time, these are unknown: a rebalance in progress, open transactions, quotas, replica state and log start offsets. " +
+			"Topic configs are today's. Log end offsets come from record timestamps, which producers set.",
 	})
 	return o, ctx.Err()
 }
@@ -82,7 +82,7 @@ func (s *Session) recallFromLog(ctx context.Context, o *observation.Observation,
 	}
 	if s.log.Cut && past.Generation == nil {
 		o.Group.State = ""
-		addGap(o, observation.Gap{Part: observation.PartMembers, Reason: "Members of that time may be missing: the budget for reading the offsets log ran out."})
+		addGap(o, observation.Gap{Part: observation.PartMembers, Reason: "Members of that time may be missing: the limit on reading __consumer_offsets was reached."})
 	}
 	s.addMarks(o)
 	return nil
@@ -90,9 +90,9 @@ func (s *Session) recallFromLog(ctx context.Context, o *observation.Observation,
 
 func presentMembers(h observation.History) []observation.Member {
 	var members []observation.Member
-	for _, stay := range h.Stays {
-		if stay.Left.IsZero() {
-			members = append(members, stay.Member)
+	for _, lifetime := range h.Stays {
+		if lifetime.Left.IsZero() {
+			members = append(members, lifetime.Member)
 		}
 	}
 	return members
@@ -117,7 +117,7 @@ func (c *client) fillPartitionsAt(ctx context.Context, o *observation.Observatio
 	topics = slices.DeleteFunc(topics, func(name string) bool {
 		missing := errors.Is(c.topics[name].err, kerr.UnknownTopicOrPartition)
 		if missing {
-			addGap(o, observation.Gap{Part: observation.PartLag, Reason: "Topic " + quote.Name(name) + " does not exist today, so its lag then is unknown."})
+			addGap(o, observation.Gap{Part: observation.PartLag, Reason: "Topic " + quote.Name(name) + " does not exist today, so its lag at that time is unknown."})
 		}
 		return missing
 	})

@@ -13,7 +13,7 @@ import (
 
 var (
 	errDeletedSince = errors.New("the records of that time have been deleted")
-	errStartUnknown = errors.New("there was no commit, and the log start of then is unknown")
+	errStartUnknown = errors.New("there was no commit, and the log start offset at that time is unknown")
 	errMisdated     = errors.New("its timestamps do not fit the commit or the clock, as with a recreated topic or a wrong clock")
 )
 
@@ -72,7 +72,7 @@ func (c *client) readEndsAt(ctx context.Context, o *observation.Observation, ahe
 			p.Log, p.Problem = nil, connection.Reason(errStartUnknown)
 		}
 		if _, asked := asks[p.PartitionID]; asked && p.Log == nil {
-			addGap(o, observation.Gap{Part: observation.PartLag, Reason: "The lag then is unknown for some partitions of " + quote.Name(p.Topic) + ": " + p.Problem + "."})
+			addGap(o, observation.Gap{Part: observation.PartLag, Reason: "The lag at that time is unknown for some partitions of " + quote.Name(p.Topic) + ": " + p.Problem + "."})
 		}
 	}
 	return starts

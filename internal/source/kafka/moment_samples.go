@@ -27,7 +27,7 @@ func (s *Session) recallFromSamples(ctx context.Context, o *observation.Observat
 	o.History, o.Group.Assignor = until, assignor
 	setMembers(o)
 	if !complete {
-		addGap(o, observation.Gap{Part: observation.PartMembers, Reason: "Who owned which partitions then is unknown: the samples keep only each member's last assignment."})
+		addGap(o, observation.Gap{Part: observation.PartMembers, Reason: "The assignment at that time is unknown: the samples keep only each member's last assignment."})
 	}
 	addGap(o, s.logGap(observation.PartHistory, "The past is known only from this server's samples, as of the last one kept before that moment"))
 	commits := groupCommits{offsets: map[partitionID]answer{}, err: today.err}

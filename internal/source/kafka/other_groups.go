@@ -10,14 +10,14 @@ import (
 	"kafkalag/internal/observation"
 )
 
-func (c *client) describeShare(ctx context.Context, ids []string, looks map[string]look) {
+func (c *client) describeShare(ctx context.Context, ids []string, snapshots map[string]snapshot) {
 	for _, r := range scatter[*kmsg.ShareGroupDescribeResponse](ctx, c, &kmsg.ShareGroupDescribeRequest{GroupIDs: ids}) {
 		if r.err != nil {
-			fail(looks, r.req.GroupIDs, r.err)
+			fail(snapshots, r.req.GroupIDs, r.err)
 			continue
 		}
 		for _, g := range r.resp.Groups {
-			l := look{err: kerr.ErrorForCode(g.ErrorCode), group: observation.Group{
+			snap := snapshot{err: kerr.ErrorForCode(g.ErrorCode), group: observation.Group{
 				ID: g.GroupID, Type: observation.Share, State: g.GroupState, ProtocolType: "share", Assignor: g.Assignor, Epoch: &g.GroupEpoch, Coordinator: brokerOf(r.broker),
 			}}
 			for _, m := range g.Members {
@@ -25,9 +25,9 @@ func (c *client) describeShare(ctx context.Context, ids []string, looks map[stri
 				for _, t := range m.Assignment.TopicPartitions {
 					member.Assigned = append(member.Assigned, observation.Assignment{Topic: t.Topic, Partitions: t.Partitions})
 				}
-				l.group.Members = append(l.group.Members, member)
+				snap.group.Members = append(snap.group.Members, member)
 			}
-			looks[g.GroupID] = l.sorted()
+			snapshots[g.GroupID] = snap.sorted()
 		}
 	}
 }
@@ -64,7 +64,7 @@ func (c *client) readShareOffsets(ctx context.Context, groups []string) map[stri
 }
 
 // describeStreams asks the brokers that listed the groups, since the library does not route this request.
-func (c *client) describeStreams(ctx context.Context, groups []listedGroup, looks map[string]look) {
+func (c *client) describeStreams(ctx context.Context, groups []listedGroup, snapshots map[string]snapshot) {
 	byCoordinator := map[observation.Broker][]string{}
 	for _, g := range groups {
 		byCoordinator[*g.Coordinator] = append(byCoordinator[*g.Coordinator], g.ID)
@@ -72,11 +72,11 @@ func (c *client) describeStreams(ctx context.Context, groups []listedGroup, look
 	for coordinator, ids := range byCoordinator {
 		resp, err := (&kmsg.StreamsGroupDescribeRequest{Groups: ids}).RequestWith(ctx, c.kafka.Broker(int(coordinator.ID)))
 		if err != nil {
-			fail(looks, ids, err)
+			fail(snapshots, ids, err)
 			continue
 		}
 		for _, g := range resp.Groups {
-			looks[g.Group] = look{err: kerr.ErrorForCode(g.ErrorCode), group: observation.Group{
+			snapshots[g.Group] = snapshot{err: kerr.ErrorForCode(g.ErrorCode), group: observation.Group{
 				ID: g.Group, Type: observation.Streams, State: g.State, ProtocolType: "streams", Epoch: &g.Epoch, Coordinator: &coordinator, Members: streamsMembers(g),
 			}}.sorted()
 		}
@@ -98,7 +98,7 @@ func streamsMembers(g kmsg.StreamsGroupDescribeResponseGroup) []observation.Memb
 	}
 	var members []observation.Member
 	for _, m := range g.Members {
-		member := observation.Member{ID: m.MemberID, InstanceID: orEmpty(m.InstanceID), ClientID: m.ClientID, Host: hostOf(m.ClientHost), Topics: topics}
+		member := observation.Member{ID: m.MemberID, InstanceID: observation.ValueOf(m.InstanceID), ClientID: m.ClientID, Host: hostOf(m.ClientHost), Topics: topics}
 		for _, task := range m.Assignment.ActiveTasks {
 			for _, topic := range sources[task.SubtopologyID] {
 				member.Assigned = append(member.Assigned, observation.Assignment{Topic: topic, Partitions: task.Partitions})

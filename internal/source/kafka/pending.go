@@ -93,7 +93,7 @@ func (c *client) unstable(ctx context.Context, g observation.Group, ids []partit
 }
 
 func (c *client) namePending(ctx context.Context, o *observation.Observation) {
-	const unnamed = "The transaction that holds the group's commits is not named"
+	const unnamed = "The transaction that holds the group's offsets is unknown"
 	pending := o.Details.Pending
 	producer, err := c.pendingProducer(ctx, o.Group.ID, pending.Partitions)
 	switch {

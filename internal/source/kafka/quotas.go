@@ -66,7 +66,7 @@ func fetchQuota(entry kmsg.DescribeClientQuotasResponseEntry) (quota observation
 		case "user":
 			quota.OfUser, namesUser = true, entity.Name != nil
 		case "client-id":
-			quota.ClientID = orEmpty(entity.Name)
+			quota.ClientID = observation.ValueOf(entity.Name)
 		}
 	}
 	quota.Entity = strings.Join(names, " and ")
@@ -107,7 +107,7 @@ func (c *client) readFetchSize(ctx context.Context, o *observation.Observation) 
 	}
 	size, err := c.recordBytes(ctx, worst, from)
 	if err != nil {
-		addGap(o, gap(observation.PartQuotas, "The size of the records of "+quote.Name(worst.Topic)+" is unknown, and so whether a quota is used up", err, "Read on the topic"))
+		addGap(o, gap(observation.PartQuotas, "Quota use was not checked, since the record size on "+quote.Name(worst.Topic)+" is unknown", err, "Read on the topic"))
 		return
 	}
 	o.Details.Fetch = &observation.FetchSize{RecordBytes: size, Leaders: len(leaders)}

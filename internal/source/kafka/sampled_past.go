@@ -54,7 +54,7 @@ func (s *Session) addSampledPast(o *observation.Observation) {
 		return
 	}
 	h.Source, h.From, h.Unbroken, h.Resolution, h.States = sampled.Source, sampled.From, sampled.Unbroken, sampled.Resolution, sampled.States
-	h.Stays = joinStays(sampled.Stays, h.Stays, seam)
+	h.Stays = joinLifetimes(sampled.Stays, h.Stays, seam)
 	h.Rebalances = joinAt(seam, sampled.Rebalances, h.Rebalances, func(r observation.Rebalance) time.Time { return r.At })
 	for i := range o.Partitions {
 		p := &o.Partitions[i]
@@ -62,7 +62,7 @@ func (s *Session) addSampledPast(o *observation.Observation) {
 		p.Commits = joinCommits(commits, p.Commits, seam)
 	}
 	if g := historyGap(o); g != nil && strings.HasPrefix(g.Reason, "The history is complete for") {
-		g.Reason = fmt.Sprintf("The offsets log shows only the last %s. The %s before that come from samples.",
+		g.Reason = fmt.Sprintf("__consumer_offsets shows only the last %s. The %s before that come from samples.",
 			words.Duration(o.At.Sub(seam)), words.Duration(seam.Sub(h.From)))
 	}
 }
@@ -90,22 +90,22 @@ func joinCommits(sampled, logged []observation.Commit, seam time.Time) []observa
 	return append(sampled, logged...)
 }
 
-// joinStays adds the members that only the samples saw, and dates the arrivals that the log has lost.
-func joinStays(sampled, logged []observation.Stay, seam time.Time) []observation.Stay {
+// joinLifetimes adds the members that only the samples saw, and dates the arrivals that the log has lost.
+func joinLifetimes(sampled, logged []observation.Stay, seam time.Time) []observation.Stay {
 	all := slices.Clone(logged)
 	leftBefore := func(s observation.Stay) bool { return !s.Left.IsZero() && s.Left.Before(seam) }
-	for _, stay := range sampled {
+	for _, lifetime := range sampled {
 		// Under KIP-848 a member keeps its id when it joins again, so both must have ended on the same side of the seam.
 		i := slices.IndexFunc(logged, func(l observation.Stay) bool {
-			return l.Member.ID == stay.Member.ID && leftBefore(l) == leftBefore(stay)
+			return l.Member.ID == lifetime.Member.ID && leftBefore(l) == leftBefore(lifetime)
 		})
 		switch {
-		case !stay.Joined.Before(seam):
-		case i < 0 && !stay.Left.IsZero():
-			all = append(all, stay)
+		case !lifetime.Joined.Before(seam):
+		case i < 0 && !lifetime.Left.IsZero():
+			all = append(all, lifetime)
 		case i >= 0 && all[i].Joined.IsZero():
-			all[i].Joined, all[i].Rough = stay.Joined, stay.Rough
-			all[i].FirstAssigned = cmp.Or(stay.FirstAssigned, all[i].FirstAssigned)
+			all[i].Joined, all[i].Rough = lifetime.Joined, lifetime.Rough
+			all[i].FirstAssigned = cmp.Or(lifetime.FirstAssigned, all[i].FirstAssigned)
 		}
 	}
 	slices.SortStableFunc(all, func(a, b observation.Stay) int { return a.Joined.Compare(b.Joined) })

@@ -18,7 +18,7 @@ type round struct{ due []*sample }
 
 type sample struct {
 	*remembered
-	look
+	snapshot
 	withEnds bool
 	// partitions is nil where the commits could not be read.
 	partitions map[partitionID]observation.Partition
@@ -28,7 +28,7 @@ func newRound(number int, groups []*remembered) round {
 	var r round
 	for _, g := range groups {
 		if known, _, stride := g.schedule(); number%stride == 0 {
-			r.due = append(r.due, &sample{remembered: g, look: look{group: known}, withEnds: number%(stride*endsEvery) == 0})
+			r.due = append(r.due, &sample{remembered: g, snapshot: snapshot{group: known}, withEnds: number%(stride*endsEvery) == 0})
 		}
 	}
 	return r
@@ -61,15 +61,15 @@ func (r round) groups() []observation.Group {
 func (r round) readMembers(ctx context.Context, c *client) {
 	at := now() // before the request, so that a slow answer cannot undo what a call has seen since
 	lost := map[string]*sample{}
-	for i, l := range c.describeAll(ctx, r.groups()) {
+	for i, snap := range c.describeAll(ctx, r.groups()) {
 		s := r.due[i]
-		if s.look = l; l.err == nil {
-			s.recorder.Look(at, l.group)
+		if s.snapshot = snap; snap.err == nil {
+			s.recorder.Members(at, snap.group)
 		}
 		// The group may have changed protocol. The library does not follow the coordinator of a streams group.
-		moved := errors.Is(l.err, errOtherType) || l.err != nil && l.group.Type == observation.Streams
+		moved := errors.Is(snap.err, errOtherType) || snap.err != nil && snap.group.Type == observation.Streams
 		if wasMissing := s.missing.Swap(moved); moved && (!wasMissing || s.withEnds) {
-			lost[l.group.ID] = s
+			lost[snap.group.ID] = s
 		}
 	}
 	if len(lost) == 0 {

@@ -224,7 +224,7 @@ func TestSamplesJoinACompactedLog(t *testing.T) {
 		t.Error(diff)
 	}
 	a, b := observation.Member{ID: "a"}, observation.Member{ID: "b"}
-	stays := joinStays(
+	stays := joinLifetimes(
 		[]observation.Stay{{Member: a, Left: at(50)}, {Member: a, Joined: at(60), Left: at(122)}, {Member: b, Joined: at(122)}},
 		[]observation.Stay{{Member: a, Left: at(121)}, {Member: b, Joined: at(121)}}, at(100))
 	if diff := cmp.Diff([]observation.Stay{{Member: a, Left: at(50)}, {Member: a, Joined: at(60), Left: at(121)}, {Member: b, Joined: at(121)}}, stays); diff != "" {

@@ -59,7 +59,7 @@ func (c *client) sampleShapes(ctx context.Context, o *observation.Observation, p
 	}
 	records, err := c.sample(ctx, p, *p.Committed-shapesBefore, *p.Committed+shapesAfter)
 	if err != nil {
-		addGap(o, gap(observation.PartRecords, "The records at the frozen commit on "+quote.Name(p.Topic)+" were not compared with those before", err, "Read on the topic"))
+		addGap(o, gap(observation.PartRecords, "The records at the stuck offset on "+quote.Name(p.Topic)+" were not compared with earlier ones", err, "Read on the topic"))
 		return
 	}
 	sample := observation.RecordSample{PartitionID: p.PartitionID}

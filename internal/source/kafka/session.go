@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// lookInterval catches states that last a fraction of a second, at no load that a coordinator would notice.
-	lookInterval = 250 * time.Millisecond
+	// describeInterval catches states that last a fraction of a second, at no load that a coordinator would notice.
+	describeInterval = 250 * time.Millisecond
 	// commitInterval is how often a watch reads the commits, which for a large group are a large answer.
 	commitInterval = time.Second
 	// sampledPartitions is the largest group whose log ends are read that often too.
@@ -45,7 +45,7 @@ type Session struct {
 	client   *client
 	scope    Scope
 	recorder *history.Recorder
-	latest   look
+	latest   snapshot
 	// log is nil where the offsets log was not read; logErr then says why, if it was tried.
 	log    *offsetslog.Log
 	logErr error
@@ -94,7 +94,7 @@ func (s *Session) Observe(ctx context.Context) (*observation.Observation, error)
 		return s.observeAt(ctx, s.scope.At)
 	}
 	if !coordinatorTrouble(s.latest.err) || !s.watchBegan.IsZero() { // a second wait would only double the delay
-		s.look(ctx)
+		s.describe(ctx)
 	}
 	s.catchUpLog(ctx) // after the description, so that it has the record of every member that was seen
 	observations, err := s.client.observeAll(ctx, s.scope, []*Session{s})
@@ -105,7 +105,7 @@ func (s *Session) Observe(ctx context.Context) (*observation.Observation, error)
 	return observations[0], nil
 }
 
-// observeAll completes the latest look of each session. The groups share every request.
+// observeAll completes the latest snapshot of each session. The groups share every request.
 func (c *client) observeAll(ctx context.Context, scope Scope, sessions []*Session) ([]*observation.Observation, error) {
 	all := make([]*observation.Observation, len(sessions))
 	var ahead time.Duration
@@ -162,9 +162,9 @@ func (s *Session) addPast(o *observation.Observation) {
 	}
 }
 
-func (s *Session) look(ctx context.Context) {
-	if s.latest = s.client.lookAgain(ctx, s.latest.group); s.latest.err == nil {
-		s.recorder.Look(now(), s.latest.group)
+func (s *Session) describe(ctx context.Context) {
+	if s.latest = s.client.redescribe(ctx, s.latest.group); s.latest.err == nil {
+		s.recorder.Members(now(), s.latest.group)
 	}
 }
 
@@ -177,8 +177,8 @@ func (s *Session) Watch(ctx context.Context, total time.Duration, progress func(
 	if deadline, set := ctx.Deadline(); set && deadline.Add(-closingTime).Before(end) {
 		end = deadline.Add(-closingTime)
 	}
-	looks, commits, done := time.NewTicker(lookInterval), time.NewTicker(commitInterval), time.NewTimer(time.Until(end))
-	defer looks.Stop()
+	describes, commits, done := time.NewTicker(describeInterval), time.NewTicker(commitInterval), time.NewTimer(time.Until(end))
+	defer describes.Stop()
 	defer commits.Stop()
 	defer done.Stop()
 	for {
@@ -187,11 +187,11 @@ func (s *Session) Watch(ctx context.Context, total time.Duration, progress func(
 			return ctx.Err()
 		case <-done.C:
 			return nil
-		case <-looks.C:
-			s.look(ctx)
+		case <-describes.C:
+			s.describe(ctx)
 		case <-commits.C:
 			s.sample(ctx)
-			if progress != nil && time.Until(end) > lookInterval { // a last report could arrive after the answer
+			if progress != nil && time.Until(end) > describeInterval { // a last report could arrive after the answer
 				progress(time.Since(s.watchBegan), total)
 			}
 		}

@@ -69,8 +69,8 @@ func (s *Survey) read(ctx context.Context, filter string) error {
 		return c.route.Explain(listErr)
 	}
 	listed = slices.DeleteFunc(listed, func(g listedGroup) bool { return !strings.Contains(strings.ToLower(g.ID), strings.ToLower(filter)) })
-	for _, l := range c.describeAll(ctx, listed) {
-		s.Groups = append(s.Groups, l.observation())
+	for _, snap := range c.describeAll(ctx, listed) {
+		s.Groups = append(s.Groups, snap.observation())
 	}
 	if err := c.measure(ctx, s.Groups); err != nil {
 		return err
@@ -98,23 +98,23 @@ func (c *client) lostCoordinator() error {
 	return nil
 }
 
-// describeAll gives a look at each group, in their order.
-func (c *client) describeAll(ctx context.Context, listed []listedGroup) []look {
+// describeAll gives a snapshot of each group, in their order.
+func (c *client) describeAll(ctx context.Context, listed []listedGroup) []snapshot {
 	byType := map[observation.GroupType][]listedGroup{}
 	for _, g := range listed {
 		byType[g.Type] = append(byType[g.Type], g)
 	}
-	described := map[observation.GroupType]map[string]look{}
+	described := map[observation.GroupType]map[string]snapshot{}
 	for kind, groups := range byType {
 		described[kind] = c.describe(ctx, kind, groups)
 	}
-	looks := make([]look, len(listed))
+	snapshots := make([]snapshot, len(listed))
 	for i, g := range listed {
-		if looks[i] = described[g.Type][g.ID]; looks[i].err != nil {
-			looks[i].group, looks[i].group.Members = g, nil
+		if snapshots[i] = described[g.Type][g.ID]; snapshots[i].err != nil {
+			snapshots[i].group, snapshots[i].group.Members = g, nil
 		}
 	}
-	return looks
+	return snapshots
 }
 
 // WithHistory gives the snapshots in their order, with the first ones replaced by observations that have a history from the offsets log,
@@ -131,11 +131,11 @@ func (s *Survey) WithHistory(ctx context.Context, snapshots []*observation.Obser
 		}
 	}
 	var sessions []*Session
-	looks := c.describeAll(ctx, groups)
+	described := c.describeAll(ctx, groups)
 	logs := c.readTails(ctx, groups, scope.LookBack) // after the descriptions, so that they have the record of every member that was seen
-	for _, l := range looks {
-		if log := logs[l.group.ID]; log != nil {
-			sessions = append(sessions, &Session{client: c, scope: scope, recorder: new(history.Recorder), latest: l, log: log})
+	for _, snap := range described {
+		if log := logs[snap.group.ID]; log != nil {
+			sessions = append(sessions, &Session{client: c, scope: scope, recorder: new(history.Recorder), latest: snap, log: log})
 		}
 	}
 	observations, err := c.observeAll(ctx, scope, sessions)

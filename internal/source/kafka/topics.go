@@ -165,7 +165,7 @@ func (s settings) addMinInSync(r *observation.Replication) {
 
 func (s settings) addTopic(o *observation.Observation, name string) {
 	if s.err != nil {
-		what := "The retention, compaction and least replicas of " + quote.Name(name) + " are unknown, so retention-risk is not checked"
+		what := "The retention, cleanup.policy and min.insync.replicas of " + quote.Name(name) + " are unknown, so retention-risk is not checked"
 		addGap(o, gap(observation.PartTopicSettings, what, s.err, "DescribeConfigs on the topic"))
 		return
 	}

@@ -38,7 +38,7 @@ func (c *client) newDating(ahead time.Duration) *dating {
 	return &dating{client: c, ahead: ahead, unreadable: map[string]error{}}
 }
 
-// findMarkers looks at every partition with so little lag that it may be nothing but transaction markers.
+// findMarkers checks every partition with so little lag that it may be nothing but transaction markers.
 func (d *dating) findMarkers(ctx context.Context, observations []*observation.Observation) {
 	var small []*observation.Partition
 	for _, o := range observations {
@@ -57,7 +57,7 @@ func (d *dating) findMarkers(ctx context.Context, observations []*observation.Ob
 func (d *dating) dateWorst(ctx context.Context, observations []*observation.Observation, topic string, skip int) {
 	chosen := make([][]*observation.Partition, len(observations))
 	for i, o := range observations {
-		chosen[i] = worstOf(o, max(fewestDated, datedPartitions/len(observations)), topic, skip)
+		chosen[i] = worstPartitions(o, max(fewestDated, datedPartitions/len(observations)), topic, skip)
 	}
 	ctx, cancel := context.WithTimeout(ctx, recordTime)
 	defer cancel()
@@ -78,7 +78,7 @@ func (d *dating) dateWorst(ctx context.Context, observations []*observation.Obse
 	}
 }
 
-func worstOf(o *observation.Observation, count int, topic string, skip int) []*observation.Partition {
+func worstPartitions(o *observation.Observation, count int, topic string, skip int) []*observation.Partition {
 	var chosen []*observation.Partition
 	rank, lagging := 0, 0
 	for _, row := range o.Lag().Partitions {

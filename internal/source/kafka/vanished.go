@@ -34,13 +34,13 @@ func (c *client) findVanished(ctx context.Context, sessions []*Session, observat
 			case err != nil:
 				addGap(o, hiddenTopic(name, err))
 			case vanished[i][name].Differs(c.topics[name].id):
-				addGap(o, observation.Gap{Part: observation.PartLag, Reason: "Topic " + quote.Name(name) + " was deleted and made anew, and the group has no commit on it yet."})
+				addGap(o, observation.Gap{Part: observation.PartLag, Reason: "Topic " + quote.Name(name) + " was recreated, and the group has no commit on it yet."})
 			case !o.Lacks(observation.PartCommits):
 				addGap(o, observation.Gap{Part: observation.PartTopics, Reason: "Topic " + quote.Name(name) + " is no longer counted: the group's commits on it were deleted or have expired."})
 			}
 		}
 		if o.Group.State == observation.Empty && denied(sessions[i].logErr) {
-			addGap(o, gap(observation.PartTopics, "With no members, a topic that this user may not describe would be left out unnoticed, unless the offsets log is read", sessions[i].logErr, "Read on the topic "+offsetslog.Topic))
+			addGap(o, gap(observation.PartTopics, "The group has no members, so topics that this user lacks Describe on would be missed", sessions[i].logErr, "Read on the topic "+offsetslog.Topic))
 		}
 	}
 }
@@ -59,10 +59,10 @@ func (s *Session) followTopics(o *observation.Observation) map[string]history.To
 	}
 	known := s.recorder.Topics(o.At, shown)
 	for _, name := range slices.Sorted(maps.Keys(known)) {
-		if anew := known[name].MadeAnew; !anew.IsZero() && o.At.Sub(anew) <= s.scope.LookBack {
+		if recreated := known[name].Recreated; !recreated.IsZero() && o.At.Sub(recreated) <= s.scope.LookBack {
 			addGap(o, observation.Gap{
 				Part:   observation.PartTopics,
-				Reason: "Topic " + quote.Name(name) + " was deleted and made anew, as noticed " + words.Duration(o.At.Sub(anew)) + " ago. Any records that were unread are gone.",
+				Reason: "Topic " + quote.Name(name) + " was found recreated " + words.When(recreated, o.At) + ". Any records that were unread are gone.",
 			})
 		}
 	}

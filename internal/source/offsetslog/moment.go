@@ -35,11 +35,11 @@ func ReadAt(ctx context.Context, source Source, live observation.Group, moment t
 	l.ahead = l.until.Sub(moment)
 	switch existed := len(l.membership) > 0 || len(l.Topics()) > 0; {
 	case l.since.After(l.until) && l.Cut:
-		return nil, &TooEarlyError{l.since.Add(-l.ahead), "the budget for reading the offsets log ran out there"}
+		return nil, &TooEarlyError{l.since.Add(-l.ahead), "the limit on reading __consumer_offsets was reached there"}
 	case l.since.After(l.until) && !l.whole:
-		return nil, &TooEarlyError{l.since.Add(-l.ahead), "the offsets log is compacted before that"}
+		return nil, &TooEarlyError{l.since.Add(-l.ahead), "__consumer_offsets is compacted before that"}
 	case !existed && !l.firstLater.IsZero():
-		return nil, &TooEarlyError{l.firstLater.Add(-l.ahead), "no earlier record of the group was found in the offsets log"}
+		return nil, &TooEarlyError{l.firstLater.Add(-l.ahead), "no earlier record of the group was found in __consumer_offsets"}
 	case !existed:
 		return nil, ErrNoTrace
 	}

@@ -73,10 +73,10 @@ func decodeGeneration(value []byte) (generation, error) {
 	if err := v.ReadFrom(value); err != nil {
 		return generation{}, err
 	}
-	g := generation{number: v.Generation, assignor: orEmpty(v.Protocol)}
+	g := generation{number: v.Generation, assignor: observation.ValueOf(v.Protocol)}
 	for _, m := range v.Members {
 		member := observation.Member{
-			ID: m.MemberID, InstanceID: orEmpty(m.InstanceID), ClientID: m.ClientID, Host: m.ClientHost,
+			ID: m.MemberID, InstanceID: observation.ValueOf(m.InstanceID), ClientID: m.ClientID, Host: m.ClientHost,
 			SessionTimeout: millis(m.SessionTimeoutMillis), RebalanceTimeout: millis(m.RebalanceTimeoutMillis),
 		}
 		ReadConsumerProtocol(&member, v.ProtocolType, m.Subscription, m.Assignment)
@@ -120,7 +120,7 @@ func decodeEpoch(value []byte) (int32, error) {
 
 func decodeMember(id string, value []byte) (observation.Member, error) {
 	r := valueReader(value)
-	m := observation.Member{ID: id, InstanceID: orEmpty(r.CompactNullableString())}
+	m := observation.Member{ID: id, InstanceID: observation.ValueOf(r.CompactNullableString())}
 	r.CompactNullableString() // rack
 	m.ClientID, m.Host = r.CompactString(), r.CompactString()
 	for range r.CompactArrayLen() {
@@ -170,11 +170,4 @@ func decodeReconciliation(value []byte) (reconciliation, error) {
 // millis turns Kafka's -1 for "not sent" into zero.
 func millis(ms int32) time.Duration {
 	return time.Duration(max(0, ms)) * time.Millisecond
-}
-
-func orEmpty(s *string) string {
-	if s == nil {
-		return ""
-	}
-	return *s
 }

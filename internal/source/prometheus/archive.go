@@ -101,7 +101,7 @@ func (s Settings) AddArchive(ctx context.Context, o *observation.Observation, qu
 func (r *reader) noteDoubts() {
 	a := r.o.Archive
 	if a.Doubtful {
-		r.gap("The series in Prometheus may be another cluster's", &failure{"their offsets were not seen to fit this one's", "Point --prometheus-url at the server that watches this cluster."})
+		r.gap("The series in Prometheus may be another cluster's", &failure{"their offsets could not be matched to this cluster's", "Point --prometheus-url at the server that watches this cluster."})
 	}
 	if age := r.o.At.Sub(a.Samples[len(a.Samples)-1].At); age > recent {
 		r.gap("The history from Prometheus is out of date", &failure{"its last sample of " + a.Exporter + " is " + words.Duration(age) + " old", "See whether the exporter is up."})

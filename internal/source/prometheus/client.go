@@ -101,7 +101,7 @@ func explain(err error) *failure {
 	}
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
-		return &failure{"it did not answer within " + words.Duration(patience), "Check the link to it, or ask for a shorter history."}
+		return &failure{"it did not answer within " + words.Duration(patience), "Check the network, or ask for a shorter history."}
 	case errors.Is(err, syscall.ECONNREFUSED):
 		return &failure{"nothing listens at its address", checkURL}
 	case is[*net.DNSError](err):
@@ -111,7 +111,7 @@ func explain(err error) *failure {
 	case is[*http.MaxBytesError](err):
 		return &failure{"its answer was too large", checkURL}
 	case is[*url.Error](err):
-		return &failure{"the connection failed", "Check the link to it, and whether it takes http or https."}
+		return &failure{"the connection failed", "Check the network, and whether it takes http or https."}
 	}
 	return &failure{"its answer was not that of Prometheus's API", checkURL}
 }

@@ -59,7 +59,7 @@ func (v *observer) sampleSince(from time.Duration) {
 	v.recorder.Expect(sampleInterval)
 	for v.now = from; v.now < v.Scenario.Age; v.now += sampleInterval {
 		if outage := v.Scenario.Operators.Outage; outage == nil || v.now < outage.At || v.now >= outage.At+outage.Length {
-			v.recorder.Look(clock(v.now), v.describe())
+			v.recorder.Members(clock(v.now), v.describe())
 			v.recorder.Offsets(clock(v.now), v.readOffsets())
 		}
 	}
@@ -68,7 +68,7 @@ func (v *observer) sampleSince(from time.Duration) {
 func (v *observer) watchUntil(end time.Duration) {
 	for look := 1; v.now+lookInterval < end; look++ {
 		v.now += lookInterval
-		if v.recorder.Look(clock(v.now), v.describe()); look%looksPerSample == 0 {
+		if v.recorder.Members(clock(v.now), v.describe()); look%looksPerSample == 0 {
 			v.recorder.Offsets(clock(v.now), v.readOffsets())
 		}
 	}
@@ -95,7 +95,7 @@ func (v *observer) readOffsets() []observation.Partition {
 
 func (v *observer) observe() *observation.Observation {
 	o := &observation.Observation{At: clock(v.now), Group: v.describe(), Watched: v.now - v.Scenario.Age}
-	v.recorder.Look(o.At, o.Group)
+	v.recorder.Members(o.At, o.Group)
 	watched, assignor := v.recorder.History(o.At.Add(-lookBack))
 	o.History, o.Group.Assignor = watched, cmp.Or(o.Group.Assignor, assignor)
 	var log *offsetslog.Log
