@@ -54,7 +54,7 @@ func argumentsOf(args reflect.Type) (all []Argument) {
 		a := Argument{Name: ref.Argument(name), Type: types[field.Type.Kind()], Required: option == "required", Help: field.Tag.Get("help"), Value: field.Tag.Get("value"), field: field.Index}
 		a.Min, _ = strconv.ParseFloat(field.Tag.Get("min"), 64)
 		a.Max, _ = strconv.ParseFloat(field.Tag.Get("max"), 64)
-		if c, isChoice := reflect.Zero(field.Type).Interface().(choice); isChoice {
+		if c, isChoice := reflect.TypeAssert[choice](reflect.Zero(field.Type)); isChoice {
 			a.Choices = c.choices()
 		}
 		all = append(all, a)
