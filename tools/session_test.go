@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -29,6 +30,10 @@ func TestSessionLiftsTheLimitsOfAgents(t *testing.T) {
 	}
 	if answer, err = session.Call(t.Context(), "list_groups", nil, nil); err != nil || answer.Observation != nil {
 		t.Errorf("a listing has no one observation: %v, %v", answer.Observation, err)
+	}
+
+	if kinds := session.Choices("plan_monitoring", "kind"); !slices.Equal(kinds, monitoringKinds) || session.Choices("no_tool", "kind") != nil {
+		t.Errorf("got the choices %v", kinds)
 	}
 
 	ctx, cancel := context.WithCancel(t.Context())
