@@ -58,6 +58,10 @@ class App {
         if (config.containsKey("application.id")) {
             stream();
         }
+        if (config.containsKey("app.lifetime.ms") || config.containsKey("app.on.poison")) {
+            // A process that restarts gets its default id again, where a new consumer in this one would get the next.
+            config.putIfAbsent("client.id", "consumer-" + config.getProperty("group.id") + "-" + name);
+        }
         while (Consumers.shouldRun(name)) {
             consumer = new KafkaConsumer<>(config, new ByteArrayDeserializer(), new ByteArrayDeserializer());
             processed.clear();
