@@ -217,6 +217,8 @@ type Partition struct {
 	// looked up by record timestamp, which producers set. Both are oldest first.
 	SeenEnds  []Mark `json:"seen_ends,omitempty"`
 	DatedEnds []Mark `json:"dated_ends,omitempty"`
+	// Postdated is true where records of its topic have timestamps in the future.
+	Postdated bool `json:"postdated,omitempty"`
 }
 
 // Position is the first offset that the group is not known to have read.

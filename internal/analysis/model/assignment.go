@@ -45,6 +45,7 @@ func (t *Timeline) Assignments() []*Assignment {
 	})
 	t.shareDelay()
 	t.findStalls()
+	t.poolTrends()
 	return t.assignments
 }
 
@@ -54,6 +55,26 @@ func (t *Timeline) shareDelay() {
 	for _, a := range t.assignments {
 		if a.Trend == Unknown && a.Waited <= ClearlyMore*delay && a.Waited > 0 {
 			a.Trend, a.Delay = Delayed, delay
+		}
+	}
+}
+
+// poolTrends judges old backlogs together where each has too few commits to show a trend. Their members run the same code.
+func (t *Timeline) poolTrends() {
+	for _, s := range t.Subscriptions() {
+		busy := Filter(s.Assignments, func(a *Assignment) bool {
+			return a.Trend != KeepsUp && a.Trend != Delayed && a.Capacity.Known && a.Demand.Known && a.GrownFor() >= Several*Restart && !a.Overdue()
+		})
+		if len(busy) < 2 || t.Brief() || t.Snapshots {
+			continue
+		}
+		demand, capacity := Demand(busy), Capacity(busy)
+		for _, a := range Filter(busy, func(a *Assignment) bool { return a.Trend == Unknown }) {
+			if demand.Low > capacity.High && a.Demand.Value > a.Capacity.Value {
+				a.Trend = Grows
+			} else if demand.High < capacity.Low && a.Demand.Value < a.Capacity.Value {
+				a.Trend = Drains
+			}
 		}
 	}
 }

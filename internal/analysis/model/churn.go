@@ -111,7 +111,7 @@ func (t *Timeline) churnOf(gone []Lifetime) Churn {
 		rounds = evictions
 	}
 	if len(rounds) == 0 {
-		return Churn{}
+		return Churn{Suspect: t.Short() && t.mayBeARound(gone)}
 	}
 	c := Churn{Lifetimes: Filter(notable, func(l Lifetime) bool { return l.Left >= rounds[0]-sameRound }), Rounds: len(rounds)}
 	c.Start, c.Last = rounds[0], c.Lifetimes[len(c.Lifetimes)-1].Left
@@ -125,7 +125,8 @@ func (t *Timeline) churnOf(gone []Lifetime) Churn {
 	}
 	c.Calm = max(c.Calm, 2*batch)
 	latest := c.Lifetimes[len(c.Lifetimes)-1]
-	timedOut := c.End >= Silent && c.Lifetimes[0].Left == rounds[0] && latest.Length() <= max(Deploy, 2*latest.Held)
+	// A silence as long as a timeout may be chance, if most of those that left since did so cleanly.
+	timedOut := c.End >= Silent && 2*len(Filter(c.Lifetimes, Lifetime.Forced)) > len(Filter(gone, func(l Lifetime) bool { return l.Left >= rounds[0]-sameRound })) && c.Lifetimes[0].Left == rounds[0] && latest.Length() <= max(Deploy, 2*latest.Held)
 	switch {
 	case len(evictions) >= evictedRounds && c.End != UnknownEnd || timedOut:
 		least, c.Sure = evictedRounds, !latest.Rough && (len(rounds) >= closedRounds || c.End > Silent && len(chained) >= evictedRounds && chained[0].Joined != Never)
@@ -135,16 +136,28 @@ func (t *Timeline) churnOf(gone []Lifetime) Churn {
 	if c.End < Silent && c.Cycle > ClearlyMore*LongestBackOff && len(evictions) < evictedRounds && !latest.Rough && len(t.Behind()) == 0 && slices.ContainsFunc(chained, func(l Lifetime) bool { return !l.replaced }) {
 		return Churn{} // clean departures this far apart, which leave no backlog, are an autoscaler's
 	}
-	c.Sure = c.Sure || !latest.Rough && len(Filter(chained, func(l Lifetime) bool { return l.Joined != Never })) >= closedRounds
+	// Members that last for minutes may be those that an autoscaler or a drained node happened to pick, so it takes twice as many.
+	whole := Filter(chained, func(l Lifetime) bool { return l.Joined != Never })
+	c.Sure = c.Sure || !latest.Rough && (len(whole) >= 2*closedRounds || len(whole) >= closedRounds && Most(whole, 0, Lifetime.Length) <= briefLifetime)
 	if len(rounds) < least && t.oneOfMany(c, gone[0]) {
 		last := c.Alike()[len(c.Alike())-1]
 		least, c.Cycle = 1, max(c.Cycle, max(last.Back, last.Left)-last.Left+c.Held())
 		c.Calm = 2 * c.Cycle
 	}
 	if len(rounds) < least {
-		return Churn{Suspect: (t.short() || t.Snapshots) && (latest.Forced() || len(evictions) > 0 || len(rounds) > 1 || latest.Joined != Never && latest.replaced && len(t.Behind()) > 0) && (-c.Last < Deploy || len(t.Behind()) > 0)}
+		return Churn{Suspect: (t.Short() || t.Snapshots) && (len(rounds) > 1 && -c.Last < Deploy || t.mayBeARound(gone))}
 	}
 	return c
+}
+
+// mayBeARound reports whether a member left as those of a storm do, and not long ago or with a backlog that is still there.
+func (t *Timeline) mayBeARound(gone []Lifetime) bool {
+	behind := len(t.Behind()) > 0
+	return slices.ContainsFunc(lastOf(gone, recentLifetimes), func(l Lifetime) bool {
+		crashed := l.Length() <= LongestBackOff && (l.Back != Never || len(t.Group.Members) == 0) || l.Length() <= Deploy && l.replaced && behind
+		restartedOnce := l.Member.InstanceID != "" && l.Back == l.Left && l.Joined == Never && !l.Evicted // a static member is silent during a deploy
+		return (l.Forced() && !restartedOnce || crashed) && (-l.Left < Deploy || behind)
+	})
 }
 
 // Unsettled reports whether the members have changed, and too little is known of the time before or since to tell a deploy from a storm.
@@ -153,11 +166,11 @@ func (t *Timeline) Unsettled() bool {
 	if t.Snapshots {
 		return churn.Suspect || t.Changed == 0 || t.Changed > Never && (len(t.rebalances) > 1 || len(t.Behind()) > 0)
 	}
-	return churn.Suspect || t.Brief() && t.Changed > Never
+	return churn.Suspect || t.Brief() && t.Changed > Never || t.Short() && churn.Rounds == 1 && -churn.Last < churn.Calm
 }
 
-// short reports whether the history may hold only the last round or two of a storm at the default poll interval.
-func (t *Timeline) short() bool {
+// Short reports whether the history may hold only the last round or two of a storm at the default poll interval.
+func (t *Timeline) Short() bool {
 	return t.History.Source != "" && !t.History.Whole && -t.From < 2*Deploy
 }
 
@@ -169,7 +182,7 @@ func (t *Timeline) oneOfMany(c Churn, earliest Lifetime) bool {
 	stuckAgain := returned && slices.ContainsFunc(t.Working(), func(a *Assignment) bool {
 		return a.Lag > 0 && (a.Silence > max(Hiccup, Several*a.Interval) || Advance(t.Read, min(c.Start, c.Last-c.Held()), 0) == 0)
 	})
-	if stuckAgain || !t.short() || c.End < Silent && len(evicted) == 0 {
+	if stuckAgain || !t.Short() || c.End < Silent && len(evicted) == 0 {
 		return stuckAgain
 	}
 	leftBefore := len(evicted) > 0 && earliest.Left <= evicted[len(evicted)-1].Left-evicted[len(evicted)-1].Held+sameRound

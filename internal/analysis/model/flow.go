@@ -210,24 +210,29 @@ func (f *Flow) Overdue() bool {
 }
 
 // BatchesOver gives the lengths of the present owner's full batches, if most of them took at least so long.
-// Commits on a timer are no batches: they differ in their records.
-func (f *Flow) BatchesOver(seconds float64) []float64 {
+// Commits on a timer mostly differ in their records. mayBeTimer is true where nothing else tells them from batches.
+func (f *Flow) BatchesOver(seconds float64) (lengths []float64, mayBeTimer bool) {
 	busy := lastOf(Filter(f.busySteps(), func(s step) bool { return s.from >= f.t.presentSince && f.seen(s) && !f.t.Snapshots }), recentSteps)
 	long := Filter(busy, func(s step) bool { return s.seconds() >= seconds })
 	full := Most(long, 0, func(s step) float64 { return s.records })
 	isFull := func(s step) bool { return s.records == full }
 	if 2*len(Filter(long, isFull)) <= max(len(long), len(Filter(busy, isFull))) {
-		return nil
+		return nil, false
 	}
-	// Where it has never committed sooner, only a gap beyond any common interval is no timer's.
-	if len(long) > 0 && seconds < LongestCommitInterval && !slices.ContainsFunc(f.steps, func(s step) bool { return s.measured && s.seconds() < seconds/2 }) {
-		return nil
+	// One long gap may be an outage, unless the other batches went at its pace.
+	if len(long) == 1 && (paceOf(Filter(busy, func(s step) bool { return s != long[0] })) > ClearlyMore*long[0].rate() || len(busy) == 1 && full < DefaultBatch/Several && !f.steady(long[0])) {
+		return nil, false
 	}
-	// One long batch may be one slow record, unless the others went at its pace.
-	if len(long) == 1 && (paceOf(f.busySteps()) > ClearlyMore*long[0].rate() || full < DefaultBatch/Several) {
-		return nil
-	}
-	return Map(Filter(long, isFull), step.seconds)
+	// Where it has never committed much sooner, only a gap beyond any common interval is no timer's.
+	lengths = Map(Filter(long, isFull), step.seconds)
+	sooner := func(s step) bool { return s.measured && s.from >= f.t.Changed && s.seconds() < Median(lengths)/2 }
+	return lengths, seconds < LongestCommitInterval && !slices.ContainsFunc(f.steps, sooner)
+}
+
+// steady reports whether the commit after a step went at its pace.
+func (f *Flow) steady(s step) bool {
+	i := slices.Index(f.steps, s) + 1
+	return i < len(f.steps) && f.steps[i].rate() < ClearlyMore*s.rate()
 }
 
 // Sustained is the rate that the owner is seen to commit: its capacity while it has a backlog, and else its input.

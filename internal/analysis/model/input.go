@@ -6,6 +6,9 @@ import (
 	"kafkalag/internal/observation"
 )
 
+// trickle is a rate in records a second that adds up to no whole record in the longest history.
+const trickle = 1e-6
+
 // findShape sums the partitions with the most past ends. In a wide group they are a sample, which lends its shape to the rest.
 func (t *Timeline) findShape() {
 	finest := &Partition{}
@@ -18,12 +21,12 @@ func (t *Timeline) findShape() {
 	for _, p := range t.Read {
 		if len(p.ends) == len(finest.ends) {
 			for i := range t.shape {
-				t.shape[i].records += p.ends.at(t.shape[i].at)
+				t.shape[i].records += p.ends.at(t.shape[i].at) - p.ends.at(0)
 			}
 		}
 	}
 	for i := range t.shape { // so that it rises throughout, and time decides where the sample had no input
-		t.shape[i].records += t.shape[i].at / Deploy
+		t.shape[i].records += t.shape[i].at * trickle
 	}
 }
 
@@ -88,7 +91,12 @@ func (t *Timeline) inputRate(in curve, from, to float64) Rate {
 		return Rate{}
 	}
 	records := in.at(to) - in.at(from)
-	return rateOf(records, chance(records, 1), to-from)
+	return rateOf(records, chance(records, t.scatter(in)), to-from)
+}
+
+// scatter is how many times its count the variance of an input is: more than once where a smaller sample lent it its shape.
+func (t *Timeline) scatter(in curve) float64 {
+	return max(1, (in.at(0)-in.at(in.start()))/max(1, t.shape.at(0)-t.shape.at(in.start())))
 }
 
 // DeadLetterRates gives the input of each dead-letter topic over a span.
@@ -96,7 +104,7 @@ func (t *Timeline) DeadLetterRates(span float64) map[string]float64 {
 	rates := map[string]float64{}
 	for i := range t.DeadLetters {
 		p := &Partition{Partition: &t.DeadLetters[i]}
-		t.addEnds(p, !backdated(p))
+		t.addEnds([]*Partition{p})
 		if rate := p.ends.rate(-span, 0); rate > 0 {
 			rates[p.Topic] += rate
 		}
@@ -118,7 +126,7 @@ const missedRecords = 10
 func (t *Timeline) Stops() (stops []Stop) {
 	for parts := range byTopic(t.Read) {
 		in := t.input(parts, false)
-		quiet := slices.IndexFunc(in, func(p point) bool { return p.records == 0 })
+		quiet := slices.IndexFunc(in, func(p point) bool { return p.records > -1.0/2 })
 		if quiet < 2 || !parts[0].dated {
 			continue
 		}
@@ -138,7 +146,9 @@ func (t *Timeline) Stops() (stops []Stop) {
 		}
 		// A topic that was filled before the group read it had no input that could stop.
 		live := t.From > in[quiet-1].at-LongestCommitInterval && !t.History.Whole && s.Ran > Several*Restart || Advance(parts, t.From, in[quiet].at) > 0
-		if live && s.Ran >= Restart && s.Since >= max(Restart, Several*lull) && s.Rate*s.Since >= missedRecords {
+		// Commits that went on long after it show records that only seem old, or a backlog.
+		read := -Most(parts, Never, (*Partition).LastMove) >= min(s.Since/2, Deploy/2)
+		if live && read && s.Ran >= Restart && s.Since >= max(Restart, Several*lull) && s.Rate*s.Since >= missedRecords {
 			stops = append(stops, s)
 		}
 	}
@@ -172,12 +182,17 @@ func byTopic(parts []*Partition) func(yield func([]*Partition) bool) {
 	}
 }
 
-// InputInDoubt is how long to watch, where the input seems to have ended while the group has a backlog, or zero. Records
-// that keep old timestamps, as a mirror writes them, look just the same until the end of the log is seen to move.
+// InputInDoubt is how long to watch, where the group has a backlog and its input is unknown or seems to have ended, or zero. Records
+// that keep old timestamps, as a mirror writes them, look like an end until the end of the log is seen to move.
 func (t *Timeline) InputInDoubt() float64 {
 	in := t.input(t.Read, true)
 	ended := in.reaches(0)
-	if ended > -Hiccup || len(t.Behind()) == 0 {
+	switch {
+	case len(t.Behind()) == 0:
+		return 0
+	case !slices.ContainsFunc(t.Read, func(p *Partition) bool { return p.dated }):
+		return observation.ShortWatch.Seconds()
+	case ended > -Hiccup:
 		return 0
 	}
 	return max(1, min(observation.ShortWatch.Seconds(), Several/max(sameMoment, in.rate(in.flatUntil(), ended))))

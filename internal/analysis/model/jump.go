@@ -98,7 +98,7 @@ func (f *Flow) outran(records, at float64) bool {
 	seconds := max(s.seconds()+f.t.resolution(), Most(seen, 0, step.seconds)/2, min(f.Interval, before[0].seconds()))
 	usual := paceOf(Filter(f.steps, func(s step) bool { return s.measured && f.leavesNoBacklog(s) && s.at != f.steps[i].at }))
 	records -= sigmas * math.Sqrt(records) // what luck gives
-	return records > Several*Most(seen, 0, func(s step) float64 { return s.records }) && records/seconds >= factor*max(paceOf(before), paceOf(after), usual)
+	return records > Several*Most(Filter(slices.Concat(before, after), f.seen), 0, func(s step) float64 { return s.records }) && records/seconds >= factor*max(paceOf(before), paceOf(after), usual)
 }
 
 // vanished reports whether a backlog that dwarfs the input was gone after one step.

@@ -104,7 +104,7 @@ func (t *Timeline) wasReplaced(l *Lifetime) bool {
 		patience = ClearlyMore * LongestBackOff
 	}
 	next, _ := slices.BinarySearch(t.joins, l.Left-l.overlap())
-	return next < len(t.joins) && t.joins[next]-l.Left <= patience || -l.Left < Restart
+	return next < len(t.joins) && t.joins[next]-l.Left <= patience || -l.Left < patience
 }
 
 // Forced reports whether the member did not leave of its own accord.
@@ -140,10 +140,8 @@ func (t *Timeline) judge(l *Lifetime) {
 	worked, interval, waited, thinned := began, 0.0, false, false
 	for _, p := range l.parts {
 		last := p.lastBefore(until, p.made)
-		// Those that end a long silence just as the member is missed are its successor's.
-		if own := p.lastBefore(l.Left-sameMoment, p.made); t.resolution() > 0 && successors > 0 && t.RebalancedBetween(l.Left-sameMoment, last) &&
-			l.Left-max(own, began) > max(ShortestTimeout, Several*(own-max(began, p.lastBefore(own-sameMoment, p.made)))) {
-			last = own
+		if successors > 0 && t.bySuccessor(p, l.Left, began, last) {
+			last = p.lastBefore(l.Left-sameMoment, p.made)
 		}
 		if before := p.lastBefore(last-sameMoment, p.made); last > worked && before > began {
 			interval = last - before
@@ -167,6 +165,14 @@ func (t *Timeline) judge(l *Lifetime) {
 	// silence that no session allows.
 	outlivedSession := l.Forced() && l.End != SessionTimeout && l.Held > 2*cmp.Or(l.Member.SessionTimeout.Seconds(), DefaultSessionTimeout)
 	l.Evicted = l.End == PollTimeout || l.Back != Never && (outlivedSession || t.Group.Type == observation.Consumer && l.Member.InstanceID == "")
+}
+
+// bySuccessor reports whether the commits that sampling saw just as it missed a member are those of the next owner:
+// they end a long silence. A member's only commit is its own, as it closed, unless the next follows at once.
+func (t *Timeline) bySuccessor(p *Partition, left, began, last float64) bool {
+	own := p.lastBefore(left-sameMoment, p.made)
+	silent := left-max(own, began) > max(ShortestTimeout, Several*(own-max(began, p.lastBefore(own-sameMoment, p.made))))
+	return t.resolution() > 0 && silent && t.RebalancedBetween(left-sameMoment, last) && (own > began || p.lastBefore(last+2*t.resolution(), p.made) > last)
 }
 
 // endOf compares the member's last silence with its timeouts.
@@ -240,14 +246,15 @@ func MatchesTimeout(span, timeout float64) bool {
 func (t *Timeline) FatalPartitions(storm Churn) (frozen []*Partition, dead []Lifetime, common bool) {
 	holders := map[*Partition][]Lifetime{}
 	recent := slices.Clone(lastOf(storm.Lifetimes, recentLifetimes))
-	// Sampling misses the assignments of members that die at once. Commits elsewhere show that they do get to read.
-	unseen := len(recent) > 0 && len(Filter(recent, func(l Lifetime) bool { return len(l.parts) > 0 })) < evictedRounds && Advance(t.Read, recent[0].Left, 0) > 0
+	// Sampling misses the assignments of members that die at once. Commits of a good part of a partition's input show that they do get to read.
+	unseen := len(recent) > 0 && len(Filter(recent, func(l Lifetime) bool { return len(l.parts) > 0 })) < evictedRounds &&
+		Several*float64(Advance(t.Read, recent[0].Left, 0)) > -recent[0].Left*t.InputRate(t.Read, recent[0].Left, 0).Value/float64(len(t.Read))
 	for i, l := range recent {
 		if unseen && l.Length() <= Several*t.resolution() {
 			recent[i].parts = t.Read
 		}
 		for _, p := range recent[i].parts {
-			if p.Waits() && p.WaitedAtLeast() >= -l.Left && (p.LastMove() <= l.Left || storm.End == SessionTimeout && p.creeps(l.Left)) {
+			if p.Waits() && p.WaitedAtLeast() >= -l.Left && (p.LastMove() <= l.Left || (storm.End == SessionTimeout || t.CommittedOnlyOnArrival(l)) && p.creeps(l.Left)) {
 				holders[p] = append(holders[p], l)
 			}
 		}
@@ -269,6 +276,12 @@ func (t *Timeline) LastedUnalike(gone []Lifetime) bool {
 	usual := Median(Map(gone, func(l Lifetime) float64 { return l.Held }))
 	unlike := Filter(gone, func(l Lifetime) bool { return math.Abs(l.Held-usual) > lateBy(usual)+t.resolution() })
 	return len(gone) > Several && Several*len(unlike) >= len(gone)
+}
+
+// CommittedOnlyOnArrival reports whether a member went on without a commit from its first moments to its end.
+// One that is made for a single request commits and leaves at once.
+func (t *Timeline) CommittedOnlyOnArrival(l Lifetime) bool {
+	return l.Worked() < l.Silence()/Several && l.Silence() > ClockSlack+t.resolution()
 }
 
 // creeps reports whether the commit has since moved by no more than a moment's input, as it does where

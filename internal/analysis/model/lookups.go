@@ -14,8 +14,9 @@ const (
 	youngestLookup, lookupRatio, fineLookups, coarseStep = 5.0, 1.13, 55, 6
 	// A group of over narrowGroup partitions has a sample looked up, since each look-up costs a broker some 50 µs.
 	narrowGroup, sampledPartitions = 64, 32
-	// wideAge is the one time at which up to widePartitions of such a group are looked up, for each one's share of the input.
-	wideAge, widePartitions = 2 * Restart, 1000
+	// Up to widePartitions of such a group are looked up at two ages, for each one's share of the input: lately, and
+	// over enough time to hold whole cycles and rare records.
+	recentAge, longAge, widePartitions = 2 * Restart, Several * Deploy, 1000
 	// closerLookups are spread over a span that matters.
 	closerLookups = 6
 )
@@ -45,7 +46,9 @@ func (t *Timeline) Lookups(round int) []observation.Lookup {
 	if len(t.Partitions) > narrowGroup {
 		lookups[0].Partitions = t.sample(sampledPartitions)
 		if round == coarse {
-			lookups = append(lookups, observation.Lookup{Partitions: t.wideSample(), Times: t.timesOf(grid(func(i int) bool { return i == nearest(wideAge) }))})
+			lookups = append(lookups, observation.Lookup{Partitions: t.wideSample(), Times: t.timesOf(grid(func(i int) bool {
+				return i == nearest(recentAge) || i == nearest(longAge) && len(t.Partitions) <= widePartitions
+			}))})
 		}
 	}
 	return lookups

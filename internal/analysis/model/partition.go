@@ -29,30 +29,6 @@ type commit struct {
 	undated bool
 }
 
-// backdated reports whether an end of the log that was seen shows that records are older by their timestamps than they are.
-func backdated(p *Partition) bool {
-	return p.Log != nil && slices.ContainsFunc(p.DatedEnds, func(dated observation.Mark) bool {
-		i := slices.IndexFunc(p.SeenEnds, func(seen observation.Mark) bool { return seen.At.Sub(dated.At).Seconds() >= appendSlack })
-		return i >= 0 && p.SeenEnds[i].Offset < dated.Offset
-	})
-}
-
-// addEnds takes those that were found by timestamp only if timestamps are trusted.
-func (t *Timeline) addEnds(p *Partition, trusted bool) {
-	if p.firstUnread = Never; p.Log == nil {
-		return
-	}
-	mark := func(m observation.Mark) point { return point{t.ago(m.At), float64(m.Offset)} }
-	ends := append(Map(p.SeenEnds, mark), point{0, float64(p.Log.End)})
-	if p.dated = trusted && len(p.DatedEnds) > 0; p.dated {
-		ends = append(ends, Map(p.DatedEnds, mark)...)
-	}
-	p.setEnds(ends)
-	if first := p.FirstUnread; first != nil && trusted && t.ago(first.At) <= ClockSlack {
-		p.firstUnread = min(0, t.ago(first.At))
-	}
-}
-
 func (p *Partition) setEnds(ends curve) {
 	ends = slices.DeleteFunc(ends, func(e point) bool { return e.at > 0 || e.at == Never })
 	sortBy(ends, func(e point) float64 { return e.at })
@@ -72,6 +48,14 @@ func (p *Partition) AtOpenTransaction() bool {
 	}
 	short := p.Log.LastStable - p.Position()
 	return short >= 0 && short <= markersBeforeStable
+}
+
+// OpenFor is the least time for which a transaction has held the partition. Records before it may have waited longer, for a busy member.
+func (p *Partition) OpenFor() float64 {
+	if i := slices.IndexFunc(p.ends, func(end point) bool { return end.records > float64(p.Log.LastStable) }); i >= 0 && p.Log.LastStable > p.Position()+Marker {
+		return min(p.WaitedAtLeast(), -p.ends[i].at)
+	}
+	return p.WaitedAtLeast()
 }
 
 // PastEnd reports whether the commit is beyond the end of the log.

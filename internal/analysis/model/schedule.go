@@ -13,7 +13,7 @@ type Schedule struct {
 // Absences that double are those of a restart that backs off.
 func (t *Timeline) Schedule() (s Schedule, found bool) {
 	gone := t.Departures()
-	if 2*len(Filter(gone, func(l Lifetime) bool { return l.End >= Silent })) >= len(gone) {
+	if len(gone) == 0 {
 		return s, false
 	}
 	all := slices.Clone(t.lifetimes)
@@ -44,19 +44,20 @@ func (t *Timeline) Schedule() (s Schedule, found bool) {
 	}
 	s.Run = Median(runs)
 	backsOff := len(absences) >= Several && slices.IsSorted(absences[:Several]) && absences[Several-1] >= Several*absences[0]
-	return s, !backsOff && Several*drained > 2*len(runs) && (ended < 0 || -began <= Several*max(Restart, s.Run))
+	clean := 2*len(Filter(gone, func(l Lifetime) bool { return l.End >= Silent })) < len(gone)
+	passedOver := slices.ContainsFunc(t.Read, func(p *Partition) bool {
+		return p.Waits() && p.WaitedAtLeast() > Several*(s.Run+max(s.Absence, s.Since))
+	})
+	return s, clean && !passedOver && !backsOff && Several*drained > 2*len(runs) && (ended < 0 || -began <= Several*max(Restart, s.Run))
 }
 
-// drained reports whether a run left little beside what it committed, on every partition. Where the input of then is not known, it is taken to.
+// drained reports whether a run left little beside what it committed. Where the input of then is not known, it is taken to.
 func (t *Timeline) drained(began, ended float64) bool {
 	var left, committed float64
 	for _, p := range Filter(t.Read, func(p *Partition) bool { return len(p.ends) > 0 && p.ends.start() < ended }) {
 		lag, advance := p.lagAt(ended+t.resolution()), float64(Advance([]*Partition{p}, began-sameMoment, ended+t.resolution()))
 		if _, known := p.offsetAt(began); !known {
 			continue // its first commit counts no records
-		}
-		if advance == 0 && p.lagAt(began) > Several*Marker {
-			return false
 		}
 		left, committed = left+lag, committed+advance
 	}

@@ -3,6 +3,9 @@ package model
 import (
 	"cmp"
 	"slices"
+	"sort"
+
+	"kafkalag/internal/observation"
 )
 
 // A Stall is the partitions of one assignment whose commits stand still while records wait.
@@ -97,6 +100,11 @@ func (t *Timeline) stallOf(a *Assignment) Stall {
 			s.Frozen = nil
 		}
 	}
+	if s.Whole && s.Still > ShortestFault && !t.Snapshots {
+		if resumed := t.othersResumed(a); resumed+a.Silence > ShortestFault {
+			s.Still = min(s.Still, -resumed)
+		}
+	}
 	if t.Snapshots && s.Still > 0 && t.outlastsCommits(s) {
 		s.Limit = min(s.Limit, s.Still)
 	}
@@ -109,6 +117,18 @@ func (t *Timeline) stallOf(a *Assignment) Stall {
 		s.Frozen = nil
 	}
 	return s
+}
+
+// othersResumed is when another member first committed since this one last did, or Never. A silence that all shared
+// until then was an outage, after which each has a full batch.
+func (t *Timeline) othersResumed(a *Assignment) float64 {
+	resumed := Never
+	for _, other := range t.assignments {
+		if i := sort.Search(len(other.steps), func(i int) bool { return other.steps[i].at > -a.Silence+Hiccup }); i < len(other.steps) && (resumed == Never || other.steps[i].at < resumed) {
+			resumed = other.steps[i].at
+		}
+	}
+	return resumed
 }
 
 // lastBacklog is when a commit last left records behind that had waited so long, or Never.
@@ -158,11 +178,12 @@ func (t *Timeline) TransactionLimit(p *Partition) float64 {
 
 // RebalanceLimit is how long a rebalance may wait for the members' batches in hand.
 func (t *Timeline) RebalanceLimit() float64 {
-	if working := t.Working(); len(working) > 0 {
-		return Most(working, 0, (*Assignment).SilenceLimit)
+	limit := Most(t.Working(), 0, (*Assignment).SilenceLimit)
+	switch hidden := !slices.ContainsFunc(t.Members(), func(m observation.Member) bool { return m.RebalanceTimeout > 0 }); {
+	case !t.Consumes() || t.Snapshots:
+		return LongestCommitInterval
+	case hidden && (limit == 0 || limit >= DefaultPollInterval):
+		return Several * DefaultPollInterval // one that outlasts the default shows that the poll interval is longer
 	}
-	if t.Consumes() && !t.Snapshots {
-		return DefaultPollInterval
-	}
-	return LongestCommitInterval
+	return cmp.Or(limit, DefaultPollInterval)
 }

@@ -109,11 +109,7 @@ func (t *Timeline) addHistory() {
 		t.From = min(0, t.ago(h.From))
 	}
 	for parts := range byTopic(t.Read) {
-		// A topic's partitions share their producers, so what one shows of their clocks holds for all.
-		trusted := !slices.ContainsFunc(parts, backdated)
-		for _, p := range parts {
-			t.addEnds(p, trusted)
-		}
+		t.addEnds(parts)
 	}
 	for _, p := range t.Read {
 		p.commits = make([]commit, len(p.Commits))
@@ -238,6 +234,14 @@ func (t *Timeline) RebalancedBetween(from, to float64) bool {
 		i++
 	}
 	return i < len(t.rebalances) && t.rebalances[i] <= to
+}
+
+// MostMembers is the highest count since a time, without the moments in which a member and its successor overlap.
+func (t *Timeline) MostMembers(since float64) int {
+	return int(Most(lastOf(Filter(t.leaves, func(at float64) bool { return at >= since }), recentLifetimes), 0, func(at float64) float64 {
+		before, _ := t.MembersAt(at - DefaultSessionTimeout - heartbeatSlack)
+		return float64(before)
+	}))
 }
 
 // MembersAt counts the members at a time. It is false where the record of members does not reach so far.

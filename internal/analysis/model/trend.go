@@ -42,10 +42,18 @@ func (f *Flow) measureTrend() {
 	default:
 		f.Trend = f.backlogTrend()
 	}
+	if f.Trend == Unknown && f.waitedAsBefore() {
+		f.Trend = Recurs
+	}
 	if f.Trend == KeepsUp && len(f.in) > 0 { // the last minute may be a burst or a lull
 		f.DemandFrom = max(-Deploy, min(f.DemandFrom, f.in.flatUntil()))
 		f.Demand = f.t.inputRate(f.in, f.DemandFrom, 0)
 	}
+}
+
+// waitedAsBefore reports whether the flow caught up a moment ago, and no record has since waited longer than one did before that.
+func (f *Flow) waitedAsBefore() bool {
+	return !f.t.Brief() && !f.t.Snapshots && f.LastMove() > f.caughtUp && -f.caughtUp <= max(Restart, 2*f.LongestBatch) && f.Waited <= max(Hiccup, f.LongestBatch)
 }
 
 // findCaughtUp takes a commit that leaves less than half of what it covers for one that found no backlog.
@@ -139,6 +147,10 @@ func (f *Flow) backlogTrend() Trend {
 	if written := f.t.inputRate(f.in, f.t.From-f.Waited, -f.Waited); trend == Grows && f.t.Brief() && written.Known && written.Value > 0 && written.Value < f.Capacity.High && written.High > f.Capacity.Low {
 		trend = Unknown
 	}
+	// Input that is known only for a watch may be in a lull. Timestamps that could be corrected would have shown it to be steady.
+	if trend == Drains && slices.ContainsFunc(f.Partitions, func(p *Partition) bool { return !p.dated && len(p.DatedEnds) > 0 }) && f.Waited > -f.in.start()/2 {
+		trend = Unknown
+	}
 	if f.t.Snapshots {
 		trend = f.betweenSnapshots(trend, lag[0].records)
 	}
@@ -211,7 +223,7 @@ func (f *Flow) compare(workFrom, span float64) Trend {
 	// The capacity may have been measured over less than the span.
 	doubt := max(chance(records, dispersion)/span, f.Capacity.High-f.Capacity.Value)
 	switch {
-	case math.Abs(gain) <= math.Hypot(doubt, sigmas*math.Sqrt(f.Demand.Value/span)):
+	case math.Abs(gain) <= math.Hypot(doubt, sigmas*math.Sqrt(f.t.scatter(f.in)*f.Demand.Value/span)):
 		return Unknown
 	case gain > 0:
 		return Drains
@@ -246,9 +258,10 @@ type turn struct {
 
 // turnsOf finds where the lag turned by more than chance.
 func (f *Flow) turnsOf(lag []point, pace, dispersion float64) (turns []turn) {
+	dispersion += f.t.scatter(f.in)
 	apart := func(a, b point) bool {
 		records := max(f.in.at(b.at)-f.in.at(a.at), pace*(b.at-a.at))
-		return math.Abs(b.records-a.records) > chance(records, 1+dispersion)+pace*ClockSlack+f.uncommitted(records, b.at-a.at)
+		return math.Abs(b.records-a.records) > chance(records, dispersion)+pace*ClockSlack+f.uncommitted(records, b.at-a.at)
 	}
 	low, high := lag[0], lag[0]
 	for _, p := range lag[1:] {

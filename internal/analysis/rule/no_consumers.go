@@ -25,13 +25,14 @@ func checkNoConsumers(q *inquiry) answer {
 	waiting := model.Filter(q.Read, (*model.Partition).Waits)
 	neverJoined := q.Group.Type == observation.Classic && q.Group.ProtocolType == ""
 	gone := q.Departures()
-	evicted := len(gone) > 0 && gone[len(gone)-1].End >= model.Silent && gone[len(gone)-1].End != model.SessionTimeout && idle < 2*max(model.Restart, gone[len(gone)-1].Held)
+	evicted := len(gone) > 0 && gone[len(gone)-1].Forced() && gone[len(gone)-1].End != model.SessionTimeout && idle < 2*max(model.Restart, gone[len(gone)-1].Held)
 	// Samples must outlast a restart that backs off. Until records have waited for several of those, a job may be between two runs.
 	runs, drained := q.Schedule()
 	oneRun := drained && runs.Runs == 1 && (gone[len(gone)-1].Joined > model.Never || runs.Run < model.Several*model.Restart && !q.Brief())
-	young := slices.ContainsFunc(waiting, func(p *model.Partition) bool { return p.WaitedAtLeast() < model.Several*model.LongestBackOff })
+	young := len(waiting) == 0 && idle < model.Deploy || slices.ContainsFunc(waiting, func(p *model.Partition) bool { return p.WaitedAtLeast() < model.Several*model.LongestBackOff })
 	unseen := q.History.Source == observation.FromWatching && !neverJoined && (len(waiting) > 0 || len(q.Read) == 0 || q.InputRate(q.Read, -model.Deploy, 0).Value > 0) &&
 		((len(gone) == 0 || q.Brief()) && (young || idle < model.ClearlyMore*model.LongestBackOff) || oneRun && young)
+	unseen = unseen || q.Short() && len(gone) > 0 && (oneRun && young || gone[len(gone)-1].Left < q.From && idle < model.ClearlyMore*model.LongestBackOff)
 	if q.Brief() || idle < model.Restart {
 		q.watch(observation.ShortWatch.Seconds())
 	}

@@ -21,7 +21,7 @@ var openTransaction = Rule{
 func checkOpenTransaction(q *inquiry) answer {
 	resting := model.Filter(model.PartitionsIn(q.Working()), (*model.Partition).AtOpenTransaction)
 	held := model.Filter(resting, func(p *model.Partition) bool {
-		age := p.WaitedAtLeast()
+		age := p.OpenFor()
 		if age < model.ShortestFault {
 			return false
 		}
@@ -38,7 +38,7 @@ func checkOpenTransaction(q *inquiry) answer {
 		return ruledOut
 	}
 	q.needs.Producers = model.IDs(firstFew(held))
-	oldest := model.Most(held, 0, (*model.Partition).WaitedAtLeast)
+	oldest := model.Most(held, 0, (*model.Partition).OpenFor)
 	f := newFinding(StatusError, "A producer's transaction has been open for %s on %s, and read_committed consumers cannot read past it.", span(oldest), nameAll(held))
 	for _, p := range firstFew(held) {
 		producer := ""
@@ -62,7 +62,7 @@ func checkOpenTransaction(q *inquiry) answer {
 
 // nearlyOverdue reports whether a transaction has held a partition for over half its limit.
 func (q *inquiry) nearlyOverdue(p *model.Partition) bool {
-	return p.AtOpenTransaction() && p.WaitedAtLeast() > model.ShortestFault && p.WaitedAtLeast() > q.TransactionLimit(p)/2
+	return p.AtOpenTransaction() && p.OpenFor() > model.ShortestFault && p.OpenFor() > q.TransactionLimit(p)/2
 }
 
 func transactionName(id string, producer int64) string {

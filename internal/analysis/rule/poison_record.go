@@ -49,9 +49,12 @@ func checkPoisonRecord(q *inquiry) answer {
 	// Members that work through a backlog may never reach some partitions: they last long, or the group has never been otherwise.
 	lived := model.Median(model.Map(dead, func(l model.Lifetime) float64 { return l.Length() - l.Held }))
 	unreached := 2*len(frozen) > len(q.Read) && (lived > model.Restart || !q.BeganInCalm(storm)) || q.History.Whole && !q.BeganInCalm(storm)
-	busy := 2*len(model.Filter(dead, func(l model.Lifetime) bool { return l.Progressed })) > len(dead) && (unreached || q.shortAnyway(storm) || worked > model.Restart)
-	// Where the timeouts are unknown, only deaths that are quick or take different times, while other partitions carry on, rules out the poll interval.
-	mayOutlastPoll := storm.End != model.Closed && storm.End != model.SessionTimeout && (lasted >= model.ShortestTimeout-1 && !q.LastedUnalike(dead) || !carriesOn)
+	busy := 2*len(model.Filter(dead, func(l model.Lifetime) bool { return l.Progressed && !q.CommittedOnlyOnArrival(l) })) > len(dead) && (unreached || q.shortAnyway(storm) || worked > model.Restart)
+	diedOnSeveralHosts := slices.ContainsFunc(dead, func(l model.Lifetime) bool { return l.Member.Host != dead[0].Member.Host })
+	// Where the timeouts are unknown, the poll interval is ruled out by quick deaths. So it is by other partitions that
+	// carry on, if the deaths take different times, or neither one partition nor one host has more to do than the rest.
+	mayOutlastPoll := storm.End != model.Closed && storm.End != model.SessionTimeout && lasted >= model.ShortestTimeout-1 &&
+		(!carriesOn || !q.LastedUnalike(dead) && (!q.fewAndOrdinary(frozen) || !diedOnSeveralHosts))
 	if !odd && (!common || busy || mayOutlastPoll) {
 		return ruledOut
 	}
@@ -71,6 +74,14 @@ func checkPoisonRecord(q *inquiry) answer {
 	f.Remedies = []Remedy{{Action: "Find the exception in the log of a member that died, and make the service handle that record."}, deadLetter}
 	f.avoid("Do not change timeouts or add consumers: each new owner dies too.", neverReset)
 	return holds(f)
+}
+
+// fewAndOrdinary reports whether the partitions are at most half of all, and none is hot.
+func (q *inquiry) fewAndOrdinary(parts []*model.Partition) bool {
+	each := func(parts []*model.Partition) float64 {
+		return q.InputRate(parts, -model.Deploy, 0).Value / float64(len(parts))
+	}
+	return 2*len(parts) <= len(q.Read) && each(parts) < model.ClearlyMore*model.ClearlyMore*each(q.Read)
 }
 
 // loggedPoison finds the records on which a log shows a consumer to fail, and which no commit has passed.

@@ -19,15 +19,19 @@ const riskyShare = 0.8
 func checkPollIntervalRisk(q *inquiry) answer {
 	var worst *model.Assignment
 	var batch float64
+	var mayBeTimer bool
 	for _, a := range q.Working() {
 		// A member that stays in the group through a longer gap polls in between.
-		long := a.BatchesOver(riskyShare * a.PollInterval())
+		long, timer := a.BatchesOver(riskyShare * a.PollInterval())
 		if took := model.Median(long); a.Owner != nil && a.Trend != model.Delayed && took <= a.PollInterval()+model.ClockSlack && took > batch {
-			worst, batch = a, took
+			worst, batch, mayBeTimer = a, took, timer
 		}
 	}
 	if worst == nil || !hasPollWatchdog(q.LikelyClient()) {
 		return ruledOut
+	}
+	if mayBeTimer {
+		return open("Commits are "+span(batch)+" apart, which is near max.poll.interval.ms. See whether that is one batch or the commit interval.", 0)
 	}
 	if worst.Owner.RebalanceTimeout == 0 && len(q.allShortfalls()) > 0 {
 		return ruledOut // a guess at the poll interval must not cloud a fault that is shown

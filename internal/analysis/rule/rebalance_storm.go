@@ -45,9 +45,11 @@ func checkRebalanceStorm(q *inquiry) answer {
 	if f.status == StatusStop {
 		f.note("No commit has moved, so each round processes the same records again.")
 	}
-	switch {
+	switch runs, _ := q.Schedule(); {
 	case q.Snapshots && storm.Log != nil && q.From < 0 && q.Changed == model.Never:
 		f.rival("The members stayed the same in the pastes, so the storm is over if those are later than the logs.", "Give pastes with their times, and the present logs.", healthy)
+	case runs.Runs >= storm.Rounds && storm.Rounds > 0 && storm.End != model.PollTimeout && f.status != StatusStop:
+		f.rival("It is a job that runs on a schedule, since the group is empty between two rounds.", "See whether a scheduler starts it, and whether it exits with 0.", healthy)
 	case !storm.Sure && storm.End != model.PollTimeout:
 		f.rival("Deploys that follow one another.", "See whether the service was deployed then.", healthy)
 	case !storm.Sure:
@@ -74,13 +76,21 @@ func (q *inquiry) stormAhead() answer {
 
 // didWork reports whether most members did real work before they were replaced.
 func didWork(storm model.Churn) bool {
-	worked := model.Filter(storm.Lifetimes, func(l model.Lifetime) bool { return l.Progressed && !l.Evicted && l.Length() >= max(model.ShortestFault, 2*l.Silence()) })
+	worked := model.Filter(storm.Lifetimes, func(l model.Lifetime) bool {
+		return l.Progressed && !l.Evicted && l.Length() >= max(model.ShortestFault, 2*l.Silence())
+	})
 	return 2*len(worked) > len(storm.Lifetimes)
 }
 
-// shortAnyway reports whether they could not keep up even if they stayed.
+// shortAnyway reports whether they are replaced at once, and could not keep up even if all stayed.
 func (q *inquiry) shortAnyway(storm model.Churn) bool {
-	return didWork(storm) && slices.ContainsFunc(q.allShortfalls(), func(s shortfall) bool { return s.short[0].Waited > storm.Cycle })
+	missing := max(0, q.MostMembers(storm.Start)-len(q.Members()))
+	back := model.Filter(storm.Lifetimes, func(l model.Lifetime) bool { return l.Back != model.Never })
+	away := model.Median(model.Map(back, func(l model.Lifetime) float64 { return l.Back - l.Left }))
+	return didWork(storm) && away <= model.Restart && slices.ContainsFunc(q.allShortfalls(), func(s shortfall) bool {
+		each := model.Capacity(s.short).Value / float64(len(s.short))
+		return s.short[0].Waited > storm.Cycle && (missing == 0 || model.Demand(s.Assignments).Value > each*float64(s.Members+missing))
+	})
 }
 
 func (q *inquiry) stormStatus(storm model.Churn) Status {

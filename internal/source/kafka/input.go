@@ -59,7 +59,7 @@ type inputPartition struct {
 	// times are those wanted in this round, and checks says whether the future is too.
 	times  []time.Time
 	checks bool
-	// givenUp is true once a look-up has failed, or the topic's timestamps have proved wrong.
+	// givenUp is true once a look-up has failed.
 	givenUp bool
 }
 
@@ -163,9 +163,7 @@ func (s *endSearch) take(ps probes) {
 		p.times = nil
 	}
 	for _, p := range s.all {
-		if misdated[p.Topic] {
-			p.DatedEnds, p.givenUp = nil, true
-		}
+		p.Postdated = p.Postdated || misdated[p.Topic]
 	}
 	if s.o.Past {
 		forgetDeleted(s.o, s.starts)

@@ -73,14 +73,14 @@ func TestRoundsMergeAndSkipWhatIsSettled(t *testing.T) {
 	}
 }
 
-func TestAFutureTimestampVoidsTheWholeTopic(t *testing.T) {
+func TestAFutureTimestampMarksTheWholeTopic(t *testing.T) {
 	at := now()
 	topic := datedTopic{0: minutesBefore(at, 30, -60), 1: minutesBefore(at, 30, 5)}
 	o := topic.observation(at, 2)
 	s := newEndSearch(o, 0)
 	topic.round(s, observation.Lookup{Times: minutesBefore(at, 20)})
-	if asked := topic.round(s, observation.Lookup{Times: minutesBefore(at, 10)}); asked > 0 || o.Partitions[1].DatedEnds != nil || !o.Lacks(observation.PartInput) {
-		t.Errorf("asked %d more; got %+v", asked, o)
+	if !o.Partitions[0].Postdated || !o.Partitions[1].Postdated || !o.Lacks(observation.PartInput) {
+		t.Errorf("got %+v", o)
 	}
 }
 

@@ -72,11 +72,8 @@ func (v *observer) answerLookups(o *observation.Observation) {
 		misdated[p.Topic] = misdated[p.Topic] || v.datedEnd(p, v.now+futureSlack) < p.end(v.now)
 	}
 	lookUp := func(p *observation.Partition, at []time.Time) {
-		if misdated[p.Topic] {
-			if !o.Lacks(observation.PartInput) {
-				o.Gaps = append(o.Gaps, observation.Gap{Part: observation.PartInput, Reason: "Records have timestamps in the future."})
-			}
-			return
+		if p.Postdated = misdated[p.Topic]; p.Postdated && !o.Lacks(observation.PartInput) {
+			o.Gaps = append(o.Gaps, observation.Gap{Part: observation.PartInput, Reason: "Records have timestamps in the future."})
 		}
 		source := v.partitionOf(p.PartitionID)
 		for _, t := range at {
