@@ -3,6 +3,7 @@ package rule
 import (
 	"flag"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -77,7 +78,10 @@ func TestEachRuleHoldsAndHasANearMiss(t *testing.T) {
 				}
 				fmt.Fprintf(&answers, "%s: %s %s\n", name, d.Status, model.Map(d.Findings, func(f Finding) string { return f.Code + "/" + f.Confidence }))
 				if fmt.Fprintf(&answers, "  %s\n", d.Summary); found != nil {
-					fmt.Fprintf(&answers, "  - %s\n", strings.Join(found.Evidence, "\n  - "))
+					writeFinding(&answers, found)
+				}
+				for _, c := range d.Candidates {
+					fmt.Fprintf(&answers, "  Candidate %s: %s\n", c.Code, c.Check)
 				}
 			}
 			recorded := txtar.Format(archive)
@@ -91,6 +95,26 @@ func TestEachRuleHoldsAndHasANearMiss(t *testing.T) {
 				t.Fatal(err)
 			}
 		})
+	}
+}
+
+// writeFinding shows every sentence, so that a change of wording is seen in review.
+func writeFinding(w io.Writer, f *Finding) {
+	fmt.Fprintf(w, "  %s\n  - %s\n", f.Message, strings.Join(f.Evidence, "\n  - "))
+	if a := f.Alternative; a != nil {
+		fmt.Fprintf(w, "  Alternative: %s\n    Check: %s\n", a.Cause, a.Check)
+	}
+	for _, r := range f.Remedies {
+		fmt.Fprintf(w, "  Do: %s\n", r.Action)
+		if r.Command != "" {
+			fmt.Fprintf(w, "    Command: %s\n", r.Command)
+		}
+		if r.Cost != "" {
+			fmt.Fprintf(w, "    Cost: %s\n", r.Cost)
+		}
+	}
+	for _, what := range f.Avoid {
+		fmt.Fprintf(w, "  Avoid: %s\n", what)
 	}
 }
 
