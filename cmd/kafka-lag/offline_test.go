@@ -55,7 +55,7 @@ func TestDiagnoseReadsLogsAnywhere(t *testing.T) {
 	p := newPerson(t)
 	log := p.write(filepath.Join(t.TempDir(), "app.log"), pollTimeout)
 	p.write("quiet.log", "INFO [Consumer clientId=c-1, groupId=billing] Successfully joined group with generation 1\n")
-	p.expect("diagnose billing --window-seconds 0 --log-paths quiet.log "+log, 3, `max.poll.interval.ms`)
+	p.expect("diagnose billing --window-seconds 0 --log-paths quiet.log "+log, 1, `max.poll.interval.ms`)
 }
 
 func TestAReportNamesCommandsAlsoBesideJSON(t *testing.T) {

@@ -21,6 +21,7 @@ type settings struct {
 	cluster       connection.Settings
 	roots         []string
 	prometheusURL string
+	connectURL    string
 }
 
 func addSettings(root *cobra.Command) *settings {
@@ -34,6 +35,7 @@ func addSettings(root *cobra.Command) *settings {
 		"`FOLDER` that tools may read; can be repeated (env KAFKA_LAG_WORKSPACE)")
 	flags.StringVar(&s.prometheusURL, "prometheus-url", "", // help shows a default, and this one may hold a password
 		"Prometheus `URL`, for days of history (env KAFKA_LAG_PROMETHEUS_URL)")
+	flags.StringVar(&s.connectURL, "connect-url", "", "Kafka Connect's REST `URL`, for the status of a sink's tasks (env KAFKA_LAG_CONNECT_URL)")
 	flags.BoolVar(&s.cluster.Offline, "offline", isOn(os.Getenv("KAFKA_LAG_OFFLINE")), "open no connection at all (env KAFKA_LAG_OFFLINE)")
 	return s
 }
@@ -54,6 +56,7 @@ func (s *settings) config() app.Config {
 		URL: cmp.Or(s.prometheusURL, os.Getenv("KAFKA_LAG_PROMETHEUS_URL")), Token: os.Getenv("KAFKA_LAG_PROMETHEUS_TOKEN"),
 		Username: os.Getenv("KAFKA_LAG_PROMETHEUS_USERNAME"), Password: os.Getenv("KAFKA_LAG_PROMETHEUS_PASSWORD"),
 	}
+	config.ConnectURL = cmp.Or(s.connectURL, os.Getenv("KAFKA_LAG_CONNECT_URL"))
 	if len(s.roots) == 0 {
 		config.Workspace = workspace.Default()
 	}

@@ -1,9 +1,11 @@
 package analysis_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -13,6 +15,7 @@ import (
 	"time"
 
 	"kafkalag/internal/analysis/model"
+	"kafkalag/internal/app/offline"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/testkit/replay"
 
@@ -101,6 +104,7 @@ func TestEveryFindingHasARealIncident(t *testing.T) {
 			findings = append(findings, answer.Findings...)
 		}
 	}
+	findings = append(findings, findingsInServices(t)...)
 	for _, f := range findings {
 		if seen[f.Code] = true; len(f.Evidence) == 0 || f.Severity != "info" && len(f.Remedies) == 0 {
 			t.Errorf("%s lacks evidence or a remedy", f.Code)
@@ -111,6 +115,29 @@ func TestEveryFindingHasARealIncident(t *testing.T) {
 			t.Errorf("no recording shows %s", r.Code)
 		}
 	}
+}
+
+// findingsInServices diagnoses each file that a real service gave.
+func findingsInServices(t *testing.T) (findings []rule.Finding) {
+	paths, _ := filepath.Glob("../app/offline/testdata/service/*")
+	for _, path := range paths {
+		data, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		evidence, err := offline.Read(t.Context(), "", offline.Input{Name: path, Reader: bytes.NewReader(data)})
+		if err != nil {
+			t.Fatal(err)
+		}
+		observations, err := evidence.Observations(t.Context())
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, o := range observations {
+			findings = append(findings, verdict(o).Findings...)
+		}
+	}
+	return findings
 }
 
 // visit calls change on every value within v, outermost first.

@@ -21,6 +21,8 @@ type Config struct {
 	Cluster    connection.Settings
 	Workspace  workspace.Roots
 	Prometheus prometheus.Settings
+	// ConnectURL is that of Kafka Connect's REST API, or blank. It may hold a password.
+	ConnectURL string
 	// Note is added to the server's instructions.
 	Note string
 	// NoSampling turns off the sampling of groups between calls.
@@ -35,6 +37,7 @@ type App struct {
 	cluster    *kafka.Cluster
 	workspace  workspace.Roots
 	prometheus prometheus.Settings
+	connectURL string
 	// stormBatches holds, for each group in a rebalance storm, the batch size with which it was first tuned.
 	stormBatches *lru.Cache[string, int]
 }
@@ -46,7 +49,7 @@ func New(config Config) *App {
 	if config.NoSampling {
 		newCluster = kafka.New
 	}
-	return &App{newCluster(config.Cluster), config.Workspace, config.Prometheus, stormBatches}
+	return &App{newCluster(config.Cluster), config.Workspace, config.Prometheus, config.ConnectURL, stormBatches}
 }
 
 // Close ends sampling.

@@ -9,6 +9,7 @@ import (
 	"kafkalag/internal/analysis/rule"
 	"kafkalag/internal/app/offline"
 	"kafkalag/internal/observation"
+	"kafkalag/internal/source/connect"
 	"kafkalag/internal/text/quote"
 	"kafkalag/internal/text/ref"
 )
@@ -32,7 +33,7 @@ type DiagnoseArgs struct {
 	GroupArg
 	WindowArg
 	At       string   `arg:"at" value:"TIME" help:"Diagnose as of this past time, for a post-mortem: RFC 3339, or a duration ago such as 20m."`
-	LogPaths []string `arg:"log_paths" value:"FILE" help:"Consumer or broker log files. They tell a poll timeout from a crash."`
+	LogPaths []string `arg:"log_paths" value:"FILE" help:"Consumer or broker logs, thread dumps or client metrics. They tell a poll timeout from a crash, and name the line of code."`
 }
 
 // A Diagnosis is the result of Diagnose and of DiagnoseOffline.
@@ -98,7 +99,9 @@ func (a *App) Diagnose(c Call, args DiagnoseArgs) (_ *Diagnosis, err error) {
 	if err := both.Wait(); err != nil {
 		return nil, err
 	}
-	if evidence.AddLogs(t.Observation); t.Logs != nil {
+	connect.AddStatus(c, a.connectURL, t.Observation)
+	evidence.AddLogs(t.Observation)
+	if a.locate(c, t.Observation); t.Logs != nil {
 		t = model.New(t.Observation)
 	}
 	return DiagnosisOf(c, t)

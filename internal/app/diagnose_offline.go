@@ -20,7 +20,7 @@ import (
 var diagnoseOffline = Job{
 	Tool:  ref.DiagnoseOffline,
 	Title: "Diagnose from pasted output, logs or a capture",
-	Description: "Diagnose a Kafka consumer group without access to the cluster, from the output of kafka-consumer-groups --describe, consumer or broker logs, " +
+	Description: "Diagnose a Kafka consumer group without access to the cluster, from the output of kafka-consumer-groups --describe, logs, thread dumps, metrics, Connect's status " +
 		"or a kafka-lag capture file, alone or together. One run of that tool shows no trend: give all runs at once, each with the output of date before it.",
 	AgentAdvice: "It answers as diagnose_group does, and next says what to ask the operator to run.",
 	Operands:    "[GROUP] [FILE...]",
@@ -31,7 +31,7 @@ var diagnoseOffline = Job{
 // OfflineArgs are the arguments of DiagnoseOffline.
 type OfflineArgs struct {
 	Text  string   `arg:"text" value:"TEXT" help:"Output or log lines as they were pasted, oldest first."`
-	Paths []string `arg:"paths" value:"FILE" help:"Files with saved output, logs (plain, JSON lines or .gz; up to 1 GB) or a capture."`
+	Paths []string `arg:"paths" value:"FILE" help:"Files with saved output, logs, dumps, metrics or a capture (also .gz; up to 1 GB)."`
 	Group string   `arg:"group" value:"GROUP" help:"Consumer group id. Default: the worst in the input."`
 }
 
@@ -65,6 +65,7 @@ func (a *App) DiagnoseOffline(c Call, args OfflineArgs) (*Diagnosis, error) {
 	err = untilEnded(c, func() error {
 		observations, err := evidence.Observations(c)
 		if err == nil {
+			a.locate(c, observations...)
 			result, err = diagnoseWorst(c, observations)
 		}
 		return err

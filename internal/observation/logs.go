@@ -16,6 +16,8 @@ type Logs struct {
 	Zoned bool `json:"zoned,omitempty"`
 	// Quoted has the kinds whose message stood in a sentence or alone. Those are no events.
 	Quoted []LogKind `json:"quoted,omitempty"`
+	// Unrecognised counts the warnings and errors, of any group, that were not understood.
+	Unrecognised int `json:"unrecognised,omitempty"`
 }
 
 // A LogEvent is one line that was understood. What the line does not say is zero.
@@ -29,6 +31,12 @@ type LogEvent struct {
 	PartitionID
 	Offset  int64  `json:"offset,omitempty"`
 	ResetTo *int64 `json:"reset_to,omitempty"`
+	// Client is the Java client's id, and Task that of a Connect task, such as archive-0.
+	Client string `json:"client,omitempty"`
+	Task   string `json:"task,omitempty"`
+	// Framework is the one that logged a failure, and Failure the stack trace below the line.
+	Framework string   `json:"framework,omitempty"`
+	Failure   *Failure `json:"failure,omitempty"`
 }
 
 // A LogKind is what a line tells, whichever client or broker wrote it.
@@ -51,4 +59,19 @@ const (
 	LogBadTimeout      LogKind = "bad-timeout"
 	LogBadRecord       LogKind = "bad-record"
 	LogOutOfRange      LogKind = "out-of-range"
+
+	// LogRebalancing is a heartbeat that was told to rejoin, and LogPolled a sign that the polling thread is back.
+	LogRebalancing LogKind = "rebalancing"
+	LogPolled      LogKind = "polled"
+	// LogNoCoordinator is a request that a broker refused as not its own. LogUnstored is an assignment that could not be written.
+	LogNoCoordinator LogKind = "no-coordinator"
+	LogUnstored      LogKind = "unstored"
+	// LogRetried is a record that will be delivered again, and LogSkipped one that was given up.
+	LogRetried        LogKind = "retried"
+	LogSkipped        LogKind = "skipped"
+	LogUnacknowledged LogKind = "unacknowledged"
+	// LogUnconverted is a record that Connect could not convert or transform. It may have been tolerated.
+	LogUnconverted LogKind = "unconverted"
+	LogTaskStarted LogKind = "task-started"
+	LogTaskKilled  LogKind = "task-killed"
 )

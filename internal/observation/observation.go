@@ -24,6 +24,10 @@ type Observation struct {
 	Pastes []Paste `json:"pastes,omitempty"`
 	// Logs is what the consumers' and the brokers' logs say of the group.
 	Logs *Logs `json:"logs,omitempty"`
+	// Threads, Metrics and Connector come from the service's thread dumps, its metrics, and Kafka Connect's status.
+	Threads   []Thread       `json:"threads,omitempty"`
+	Metrics   *ClientMetrics `json:"metrics,omitempty"`
+	Connector *Connector     `json:"connector,omitempty"`
 	// Archive is nil unless Prometheus gave one.
 	Archive *Archive `json:"archive,omitempty"`
 	// Watched is how long the group was watched live, up to At.

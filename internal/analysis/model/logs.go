@@ -143,7 +143,7 @@ func (t *Timeline) loggedChurn() (best Churn, goesOn bool) {
 		gone := l.lifetimes()
 		// A client reports one eviction in several ways, and only some give the reason.
 		stated := Filter(gone, func(l Lifetime) bool { return l.Evicted && l.End != UnknownEnd })
-		rejoins := t.log(byBroker, observation.LogRejoined)
+		rejoins := t.rejoinsSinceTurnover(byBroker)
 		rejoined := t.rejoinsOf(rejoins.rounds())
 		rejoined.Sure = false
 		for i, c := range []Churn{t.churnOf(stated), t.churnOf(Filter(gone, func(l Lifetime) bool { return l.Joined != Never || l.End != UnknownEnd })), rejoined, t.churnOf(gone)} {

@@ -6,7 +6,7 @@ import (
 
 var coordinatorUnavailable = Rule{
 	Code:     "coordinator-unavailable",
-	Signal:   "The coordinator cannot be reached, or the group's partition of the offsets log has no leader or too few replicas in sync.",
+	Signal:   "The coordinator cannot be reached, or the group's partition of the offsets log has no leader or too few replicas in sync. Or a log shows refusal after refusal.",
 	Unlike:   "A storm that the clients cause.",
 	Measures: []Measure{metadata},
 	Explains: slices.Concat([]string{"scheduled-consumer", "poison-record", "rebalance-storm", "no-consumers", "rebalance-blocked", "unowned-partitions"}, symptoms),
@@ -17,7 +17,7 @@ var coordinatorUnavailable = Rule{
 func checkCoordinatorUnavailable(q *inquiry) answer {
 	fault := replicaFault(q.OffsetsPartition)
 	if fault == "" && q.Group.CoordinatorError == "" {
-		return ruledOut
+		return q.loggedRefusals()
 	}
 	f := newFinding(StatusStop, "The cluster cannot coordinate this group, so its members can neither commit nor rebalance.")
 	if fault != "" {

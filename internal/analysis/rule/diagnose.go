@@ -62,6 +62,7 @@ func (q *inquiry) diagnose(ctx context.Context) (Diagnosis, error) {
 		switch a := r.check(q); {
 		case a.finding != nil:
 			a.finding.Code, a.finding.Severity = r.Code, a.finding.status.severity()
+			q.addServiceEvidence(a.finding)
 			if hidden = append(hidden, r.Explains...); a.finding.isFault() {
 				d.Findings = append(d.Findings, *a.finding)
 			} else {

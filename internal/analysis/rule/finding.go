@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"kafkalag/internal/observation"
+	"kafkalag/internal/text/quote"
 	"kafkalag/internal/text/words"
 )
 
@@ -29,6 +31,8 @@ type Finding struct {
 	// Evidence is in sentences. Numbers repeats its figures for programs, with the unit in each name.
 	Evidence []string           `json:"evidence"`
 	Numbers  map[string]float64 `json:"numbers,omitempty"`
+	// Locations are the places in the service's code that the evidence names.
+	Locations []observation.Location `json:"locations,omitempty"`
 	// Alternative is a cause that the broker cannot tell from this one.
 	Alternative *Alternative `json:"alternative,omitempty"`
 	// AlternativeCodes are the findings that it would be, or "healthy".
@@ -51,6 +55,8 @@ type Alternative struct {
 type Remedy struct {
 	Action  string `json:"action"`
 	Command string `json:"command,omitempty"`
+	// Snippet is code or settings.
+	Snippet string `json:"snippet,omitempty"`
 	Cost    string `json:"cost,omitempty"`
 }
 
@@ -97,6 +103,25 @@ func (fi *Finding) note(format string, args ...any) {
 
 func (fi *Finding) number(name string, value float64) {
 	fi.Numbers[name] = words.Round(value)
+}
+
+// locate adds the innermost frame of a stack.
+func (fi *Finding) locate(code []observation.Location) {
+	if len(code) == 0 {
+		return
+	}
+	if l := (observation.Location{File: quote.Text(code[0].File), Line: code[0].Line, Symbol: quote.Text(code[0].Symbol)}); !slices.Contains(fi.Locations, l) {
+		fi.Locations = append(fi.Locations, l)
+	}
+}
+
+func (fi *Finding) noteFailure(failure observation.Failure) {
+	switch fi.locate(failure.Code); {
+	case len(failure.Code) > 0:
+		fi.note("The root exception is %s, from %s.", quote.Text(failure.Exception), placeOf(failure.Code[0]))
+	case failure.Exception != "":
+		fi.note("The root exception is %s.", quote.Text(failure.Exception))
+	}
 }
 
 func (fi *Finding) isFault() bool { return fi.status != StatusOK }

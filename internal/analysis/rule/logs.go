@@ -25,6 +25,13 @@ var troubles = []struct {
 	{observation.LogOtherProtocol, "a consumer that could not join, having no assignor in common with the members"},
 	{observation.LogBadTimeout, "a consumer that could not join, its session.timeout.ms being outside the broker's range"},
 	{observation.LogBadRecord, "a record that could not be read or handled"},
+	{observation.LogRetried, "a record that was retried"},
+	{observation.LogSkipped, "a record that failed and was skipped"},
+	{observation.LogUnconverted, "a record that Connect could not convert or transform"},
+	{observation.LogUnacknowledged, "a record that was not acknowledged in time"},
+	{observation.LogTaskKilled, "a Connect task that was killed"},
+	{observation.LogNoCoordinator, "a broker that refused to coordinate the group"},
+	{observation.LogUnstored, "an assignment that the coordinator could not store"},
 	{observation.LogOutOfRange, "a position that was out of range"},
 }
 
@@ -59,7 +66,11 @@ func (q *inquiry) logDigest() string {
 	if len(quoted) > 0 {
 		digest += " A message that is quoted tells of " + words.Series(quoted, fewNames) + "; only whole log lines show when and how often."
 	}
-	return cmp.Or(digest, " The logs show no timeout, eviction or bad record.")
+	digest = cmp.Or(digest, " The log lines that were recognised show no timeout, eviction or bad record.")
+	if count := q.Logs.Unrecognised; count > 0 {
+		digest += fmt.Sprintf(" Read the warnings and errors that were not recognised: %s.", words.Count(count, "line"))
+	}
+	return digest
 }
 
 // noteLogged says how often a log shows something.

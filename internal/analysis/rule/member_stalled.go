@@ -8,9 +8,10 @@ import (
 
 var memberStalled = Rule{
 	Code:     "member-stalled",
-	Signal:   "No commit of one member has moved for several times its longest batch while records wait for it, and the other members move.",
+	Signal:   "No commit of one member has moved for several times its longest batch while records wait for it, and the other members move. Or it never came back from a poll timeout, or dumps show it blocked for a minute.",
 	Unlike:   "A slow member, whose commits move on one partition at a time; a rare slow record.",
 	Measures: []Measure{batchTime},
+	Explains: []string{"poll-interval-exceeded"},
 	Cure:     "Find what that member waits for.",
 	check:    checkMemberStalled,
 }
@@ -24,5 +25,5 @@ func checkMemberStalled(q *inquiry) answer {
 		f.Remedies = []Remedy{threadDump}
 		f.advise("Then restart that member alone. If the partitions' next owner stalls too, a record is at fault.", "A rebalance, and its batch in hand is processed again.")
 		return f
-	})
+	}).or(q.stalledInService())
 }

@@ -2,11 +2,9 @@ package rule
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 
 	"kafkalag/internal/analysis/model"
-	"kafkalag/internal/observation"
 	"kafkalag/internal/text/words"
 )
 
@@ -24,8 +22,6 @@ var poisonRecord = Rule{
 const (
 	// listedCommits is how many frozen commits are given. partition_lag has the rest.
 	listedCommits = 12
-	// repeatedFailures is more mentions than one failure leaves: a message, an exception and its cause.
-	repeatedFailures = 4
 
 	crashLogCheck = "See whether the last lines that a consumer logged before it died name the same offset each time."
 )
@@ -82,48 +78,4 @@ func (q *inquiry) fewAndOrdinary(parts []*model.Partition) bool {
 		return q.InputRate(parts, -model.Deploy, 0).Value / float64(len(parts))
 	}
 	return 2*len(parts) <= len(q.Read) && each(parts) < model.ClearlyMore*model.ClearlyMore*each(q.Read)
-}
-
-// loggedPoison finds the records on which a log shows a consumer to fail, and which no commit has passed.
-func (q *inquiry) loggedPoison() *Finding {
-	failures := map[observation.PartitionID][]observation.LogEvent{}
-	for _, e := range model.Filter(q.Logged(observation.LogBadRecord), func(e observation.LogEvent) bool { return e.Topic != "" }) {
-		// A consumer that fails at another offset has got past this one.
-		if earlier := failures[e.PartitionID]; len(earlier) > 0 && earlier[0].Offset != e.Offset {
-			delete(failures, e.PartitionID)
-		}
-		failures[e.PartitionID] = append(failures[e.PartitionID], e)
-	}
-	var places, evidence []string
-	proven := false
-	for _, id := range slices.SortedFunc(maps.Keys(failures), observation.PartitionID.Compare) {
-		events := failures[id]
-		last, p := events[len(events)-1], q.Partition(id)
-		waits := p != nil && p.Committed != nil && p.Log != nil && *p.Committed <= last.Offset && last.Offset < p.Log.End
-		repeats := len(events) >= repeatedFailures && (last.At.IsZero() || q.Logs.ClientsEnd.Sub(last.At).Seconds() <= model.Deploy)
-		switch {
-		case waits && (repeats || last.Offset-*p.Committed <= model.DefaultBatch && p.WaitedAtLeast() >= model.ShortestFault && q.Live()):
-			proven = true
-			evidence = append(evidence, fmt.Sprintf("The commit on %s stands at %d, with %s waiting.", nameOf(p), *p.Committed, records(p.Unread())))
-		case !repeats || p != nil && p.Committed != nil && !waits || p == nil && !q.LagIsPartial():
-			continue
-		}
-		places = append(places, fmt.Sprintf("offset %d of %s", last.Offset, partitionName(id)))
-		evidence = append(evidence, fmt.Sprintf("The log shows at least %s at %s.", words.Count(len(events), "failure"), places[len(places)-1]))
-	}
-	if len(places) == 0 {
-		return nil
-	}
-	f := newFinding(StatusError, "The consumer cannot get past the record at %s: it fails on it each time.", words.Series(places, fewNames))
-	f.Evidence = evidence[:min(len(evidence), 2*fewNames)]
-	f.number("frozen_partitions", float64(len(places)))
-	// Where other partitions are behind too, whatever fails may fail for every record.
-	if !proven || len(places) > 1 || slices.ContainsFunc(q.Read, func(p *model.Partition) bool {
-		return p.Unread() > model.DefaultBatch && failures[p.PartitionID] == nil
-	}) {
-		f.rival("Every record would fail, because a sink or a schema registry is down, or the deserializer is the wrong one.", "Read the exception in the log.", "group-stalled")
-	}
-	f.Remedies = []Remedy{{Action: "Read the exception in the log, and make the service handle that record. In Spring, a failure to deserialize takes an ErrorHandlingDeserializer."}, deadLetter}
-	f.avoid("Do not change timeouts or add consumers: each new owner fails too.", neverReset)
-	return f
 }

@@ -22,12 +22,12 @@ var rebalanceBlocked = Rule{
 
 func checkRebalanceBlocked(q *inquiry) answer {
 	if !q.Rebalancing() || len(q.Group.Members) == 0 {
-		return ruledOut
+		return q.loggedBlock()
 	}
 	lasted, limit := q.SameMembersFor(), q.RebalanceLimit()
 	if lasted < limit || !q.Timed {
 		q.watchLonger()
-		return open("A rebalance waits for each member's batch in hand. Take a thread dump of a member that has stopped committing.", limit-lasted)
+		return open("A rebalance waits for each member's batch in hand. Take a thread dump of a member that has stopped committing.", limit-lasted).or(q.loggedBlock().finding)
 	}
 	f := newFinding(StatusError, "A rebalance cannot finish, because a member does not answer: it is inside a long batch, hung, or dead with its session still open.")
 	if model.Advance(q.Read, -lasted, 0) == 0 && q.Total().Lag > 0 {

@@ -36,6 +36,8 @@ const (
 	batchTime      Measure = "batch time"
 	memberLifetime Measure = "member lifetime"
 	commitJump     Measure = "commit jump"
+	stacks         Measure = "thread dumps"
+	ownMetrics     Measure = "client metrics"
 	waitingTime    Measure = "waiting time"
 )
 
@@ -46,20 +48,20 @@ var All = []Rule{
 	// Is data at risk?
 	dataExpired, retentionRisk, commitPastEnd, offsetsRewound, offsetsSkipped,
 	// Is the group stable?
-	scheduledConsumer, duplicateInstanceID, poisonRecord, rebalanceStorm, noConsumers, rebalanceBlocked, sharedGroupID,
+	taskFailed, scheduledConsumer, duplicateInstanceID, poisonRecord, shortLivedConsumers, rebalanceStorm, noConsumers, rebalanceBlocked, sharedGroupID,
 	// Is anything stuck?
 	unownedPartitions, pendingOffsetCommit, neverCommitted, openTransaction, groupStalled, memberStalled, partitionStalled,
 	// Is the load uneven, or capacity short?
-	quotaThrottled, hotPartition, unevenAssignment, slowMember, tooFewConsumers, slowProcessing,
+	quotaThrottled, commitPerRecord, hotPartition, unevenAssignment, slowMember, tooFewConsumers, slowProcessing,
 	// Is trouble ahead, or hidden?
-	pollIntervalRisk, inputStopped, dlqGrowing,
+	pollIntervalExceeded, pollIntervalRisk, inputStopped, dlqGrowing,
 	// What else is worth knowing?
-	catchingUp, delayedConsumption, batchedCommits, manualAssignment, idleMembers, staleOffsets, eagerRebalancing,
+	catchingUp, delayedConsumption, batchedCommits, manualAssignment, idleMembers, staleOffsets, eagerRebalancing, threadInHandler, clientMetrics,
 }
 
 // symptoms are the findings that rest on how commits move, which says nothing while a group cannot commit.
-var symptoms = slices.Concat([]string{"pending-offset-commit", "never-committed", "group-stalled", "member-stalled", "partition-stalled", "quota-throttled"},
-	shortages, []string{"poll-interval-risk", "input-stopped", "catching-up", "delayed-consumption", "batched-commits"})
+var symptoms = slices.Concat([]string{"pending-offset-commit", "never-committed", "group-stalled", "member-stalled", "partition-stalled", "quota-throttled", "commit-per-record"},
+	shortages, []string{"poll-interval-exceeded", "poll-interval-risk", "input-stopped", "catching-up", "delayed-consumption", "batched-commits"})
 
 var shortages = []string{"hot-partition", "uneven-assignment", "slow-member", "too-few-consumers", "slow-processing"}
 
@@ -92,6 +94,8 @@ type inquiry struct {
 	needs observation.Needs
 
 	shortfalls []shortfall
+	// dumpsTold is true once a finding has the frames of the dumps.
+	dumpsTold bool
 }
 
 func newInquiry(o *observation.Observation) *inquiry { return &inquiry{Timeline: model.New(o)} }

@@ -33,7 +33,7 @@ func (q *inquiry) conclude(d *Diagnosis, wait float64) {
 	if q.Group.ID == "" {
 		group = "The group" // a log, or the table of an old tool, need not name it
 	}
-	rest := q.logDigest() + DescribeArchive(q.Timeline)
+	rest := q.threadDigest() + q.logDigest() + DescribeArchive(q.Timeline)
 	d.Headline, d.Summary = reason+rest, fmt.Sprintf("%s is %s. %s%s%s%s", group, d.Status, code, reason, lag, rest)
 }
 
@@ -61,6 +61,8 @@ func (q *inquiry) doubt(d *Diagnosis) string {
 		return "Look at the coordinator's broker and at the network to it: heartbeats went unanswered, and no member was removed for it."
 	case !q.Live() && !q.Snapshots && q.Logs != nil:
 		return "No fault keeps recurring at the end of the logs, and logs alone cannot show that a group is healthy."
+	case !q.Live() && !q.Snapshots:
+		return "The input shows no fault, and without the lag it cannot show that a group is healthy."
 	case q.Snapshots && q.Rebalancing():
 		return "It was rebalancing, which a deploy causes too."
 	case q.Snapshots && q.From == 0:

@@ -27,7 +27,8 @@ const (
 	partLogs  observation.Part = "logs"
 	partInput observation.Part = "input"
 
-	readable = "What can be read: the tables of kafka-consumer-groups --describe (also with --members, --state or --verbose), with lines unwrapped; " +
+	readable = "What can be read: the tables of kafka-consumer-groups --describe (also with --members, --state or --verbose), of rpk and of kaf, with lines unwrapped; " +
+		"Burrow's JSON; scrapes of lag exporters and of consumers; librdkafka's statistics; thread dumps of Java, py-spy and Go; Kafka Connect's status; " +
 		"the logs of consumers and of brokers at level INFO, plain or as JSON lines, also gzipped; and the file that kafka-lag capture writes"
 )
 
@@ -44,7 +45,7 @@ func (e *Evidence) Observations(ctx context.Context) ([]*observation.Observation
 		return nil, fmt.Errorf("nothing in %s was recognised. %s", words.Series(e.unread, fewNames), readable)
 	}
 	seen := slices.Concat(e.pastes.Groups(), slices.Collect(maps.Keys(e.captures)))
-	all := slices.Concat(seen, e.logs.Groups())
+	all := slices.Concat(seen, e.logs.Groups(), e.serviceGroups())
 	names, nameless := named(seen), slices.Contains(all, "")
 	switch {
 	case e.group != "":
@@ -104,13 +105,14 @@ func (e *Evidence) observation(ctx context.Context, group string, alone bool) *o
 		})
 	default:
 		o = &observation.Observation{Group: observation.Group{ID: group, ProtocolType: "consumer"}, Gaps: []observation.Gap{
-			{Part: observation.PartMembers, Reason: "Logs do not show who is in the group now."},
-			{Part: observation.PartCommits, Reason: "Logs do not show the lag.", Remedy: "Add the output of kafka-consumer-groups --describe."},
+			{Part: observation.PartMembers, Reason: "The input does not show who is in the group now."},
+			{Part: observation.PartCommits, Reason: "The input does not show the lag.", Remedy: "Add the output of kafka-consumer-groups --describe."},
 		}}
 	}
 	if e.logged {
 		e.addLogs(o, alone)
 	}
+	e.addService(o, alone)
 	if failure := e.pastes.Failure(); failure != "" {
 		o.Gaps = append(o.Gaps, observation.Gap{Part: partInput, Reason: "A run of kafka-consumer-groups printed an error: " + failure + "."})
 	}
@@ -140,13 +142,14 @@ func choose(ctx context.Context, captures []*observation.Observation, pasted *ob
 	return o
 }
 
-// AddLogs gives a live observation what the logs say of its group, and names what they could not add.
+// AddLogs gives a live observation what the logs, dumps and metrics say of its group, and names what they could not add.
 func (e *Evidence) AddLogs(o *observation.Observation) {
 	if e.logged {
 		e.addLogs(o, true)
-	} else if len(e.unread) < e.inputs {
+	} else if len(e.captures)+e.pastes.Rows() > 0 {
 		o.Gaps = append(o.Gaps, observation.Gap{Part: partLogs, Reason: "The files hold pastes or captures, and no log.", Remedy: "Diagnose those offline."})
 	}
+	e.addService(o, true)
 	e.noteUnread(o)
 }
 

@@ -40,10 +40,10 @@ func TestRecordedLogs(t *testing.T) {
 		{"java-frozen", "", storm, bySession},
 		{"spring", "spring-slow", storm, byPoll},
 		{"spring", "spring-poison", "ERROR poison-record/likely", "offset 7 of poisoned-0"},
-		{"spring", "spring-throws", "UNKNOWN", "no timeout"},
+		{"spring", "spring-throws", "UNKNOWN", "failed and was skipped"},
 		{"spring-ecs", "spring-slow", storm, byPoll},
 		{"spring-ecs", "spring-poison", "ERROR poison-record/likely", "offset 7 of poisoned-0"},
-		{"spring-ecs", "spring-throws", "UNKNOWN", "no timeout"},
+		{"spring-ecs", "spring-throws", "UNKNOWN", "failed and was skipped"},
 		{"librdkafka-slow", "", storm, byPoll},
 		{"librdkafka-frozen", "any name", storm, bySession},
 		{"librdkafka-expired", "", "ERROR data-expired/likely", "offset 100 of trimmed-0"},
@@ -188,8 +188,8 @@ func TestAPayloadIsNoName(t *testing.T) {
 func TestWhatALogDoesNotProve(t *testing.T) {
 	log := strings.Join(linesWith(logOf(t, "java-4.4.0"), `groupId=poll-storm\]`), "")
 	once := strings.Join(linesWith(log, "poll timeout")[:2], "")
-	expect(t, observe(t, "", once), "UNKNOWN", "a batch outlasted max.poll.interval.ms")
-	expect(t, observe(t, "", regexp.MustCompile(`\[2026.*?\] `).ReplaceAllString(once, "")), "UNKNOWN")
+	expect(t, observe(t, "", once), "WARN poll-interval-exceeded/sure", "a batch outlasted max.poll.interval.ms")
+	expect(t, observe(t, "", regexp.MustCompile(`\[2026.*?\] `).ReplaceAllString(once, "")), "WARN poll-interval-exceeded/sure")
 	expect(t, observe(t, "", log+"[2026-12-25 16:10:00,000] INFO 500 orders were stored\n"), "UNKNOWN", "33 min before their end")
 
 	var failures string

@@ -1,4 +1,4 @@
-// Package offline makes observations of what people hand over where there is no access: pastes, logs and captures, in any mix.
+// Package offline makes observations of what people hand over where there is no access: pastes, logs, dumps, metrics and captures, in any mix.
 package offline
 
 import (
@@ -17,7 +17,9 @@ import (
 
 	"kafkalag/internal/observation"
 	"kafkalag/internal/source/capture"
+	"kafkalag/internal/source/dump"
 	"kafkalag/internal/source/logs"
+	"kafkalag/internal/source/metrics"
 	"kafkalag/internal/source/paste"
 	"kafkalag/internal/text/lazy"
 	"kafkalag/internal/text/quote"
@@ -41,10 +43,16 @@ type Input struct {
 
 // Evidence is all that some inputs hold.
 type Evidence struct {
-	group    string
-	pastes   paste.Reader
-	logs     *logs.Reader
-	captures map[string][]*observation.Observation
+	group      string
+	pastes     paste.Reader
+	logs       *logs.Reader
+	captures   map[string][]*observation.Observation
+	dumps      dump.Reader
+	metrics    *metrics.Reader
+	connectors map[string]*observation.Connector
+	// document is the JSON that is being gathered, and documents counts those that were understood.
+	document  *document
+	documents int
 	// inputs counts them all, and unread names those in which nothing was understood.
 	inputs int
 	unread []string
@@ -63,6 +71,7 @@ func Read(ctx context.Context, group string, inputs ...Input) (*Evidence, error)
 func ReadUntil(ctx context.Context, group string, moment time.Time, inputs ...Input) (*Evidence, error) {
 	e := &Evidence{group: group, captures: map[string][]*observation.Observation{}, inputs: len(inputs), left: MaxBytes}
 	e.logs = logs.NewReader(func(name string) bool { return group == "" || e.asksFor(name) })
+	e.metrics, e.connectors = metrics.NewReader(&e.pastes), map[string]*observation.Connector{}
 	e.logs.StopAt(moment, time.Now())
 	for _, in := range inputs {
 		err := e.read(ctx, in)
@@ -90,7 +99,7 @@ func (e *Evidence) read(ctx context.Context, in Input) error {
 		r = archive{unpacked}
 	}
 	r = transform.NewReader(meter{ctx, r, &e.left}, unicode.BOMOverride(transform.Nop))
-	rows, captured := e.pastes.Rows(), false
+	before, captured := e.understood(), false
 	for {
 		text := bufio.NewReaderSize(r, longestLine)
 		head, err := text.Peek(longestLine)
@@ -118,12 +127,21 @@ func (e *Evidence) read(ctx context.Context, in Input) error {
 		}
 		e.captures[o.Group.ID], r, captured = append(e.captures[o.Group.ID], o), rest, true
 	}
+	if err := errors.Join(e.dropDocument(), e.metrics.EndOfInput()); err != nil {
+		return err
+	}
+	e.dumps.EndOfInput()
 	e.pastes.EndOfInput()
 	logged := e.logs.EndOfInput()
-	if e.logged = e.logged || logged; !logged && !captured && e.pastes.Rows() == rows {
+	if e.logged = e.logged || logged; !logged && !captured && e.understood() == before {
 		e.unread = append(e.unread, in.Name)
 	}
 	return nil
+}
+
+// understood grows with all that is read but logs and captures.
+func (e *Evidence) understood() int {
+	return e.pastes.Rows() + e.dumps.Frames() + e.metrics.Samples() + e.documents
 }
 
 // captureIn gives the offset at which a capture begins, or -1.
@@ -155,12 +173,8 @@ func (e *Evidence) readLines(r io.Reader) error {
 			if strings.IndexByte(line, '\x1b') >= 0 {
 				line = colours().ReplaceAllString(line, "")
 			}
-			taken, err := e.pastes.Line(line)
-			if err != nil {
+			if err := e.line(line); err != nil {
 				return err
-			}
-			if !taken {
-				e.logs.Line(line)
 			}
 		}
 	}

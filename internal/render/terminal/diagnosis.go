@@ -2,6 +2,7 @@ package terminal
 
 import (
 	"fmt"
+	"strings"
 
 	"kafkalag/internal/analysis/rule"
 	"kafkalag/internal/app"
@@ -85,6 +86,9 @@ func (p *page) remedies(remedies []rule.Remedy) {
 		p.paragraph(advice, span{remedy.Action, plain})
 		if remedy.Command != "" {
 			p.command(margin, remedy.Command)
+		}
+		for line := range strings.Lines(remedy.Snippet) {
+			p.command(margin, strings.TrimSuffix(line, "\n"))
 		}
 		if remedy.Cost != "" {
 			p.paragraph(span{text: spaces(margin)}, span{"Cost: " + remedy.Cost, faint})

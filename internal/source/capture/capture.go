@@ -103,7 +103,7 @@ func Decode(r io.Reader) (*observation.Observation, io.Reader, error) {
 
 // disarm treats the file's sentences as other people's text. The rules quote names, and trust these as the program's own.
 func disarm(o *observation.Observation) {
-	o.Pastes, o.Logs = nil, nil // never part of a capture
+	o.Pastes, o.Logs, o.Threads, o.Metrics, o.Connector = nil, nil, nil, nil, nil // never part of a capture
 	sentences := []*string{&o.Group.CoordinatorError, (*string)(&o.History.Source)}
 	for i := range o.Gaps {
 		sentences = append(sentences, (*string)(&o.Gaps[i].Part), &o.Gaps[i].Reason, &o.Gaps[i].Remedy)

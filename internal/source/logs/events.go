@@ -15,9 +15,8 @@ const keptEvents = 256
 type event struct {
 	observation.LogEvent
 	clock clock
-	// phrase and client tell one thing said in several ways from several things, where there are no times.
+	// phrase and the client tell one thing said in several ways from several things, where there are no times.
 	phrase int
-	client string
 	// quoted is true for a message outside a log line.
 	quoted bool
 }
@@ -59,7 +58,7 @@ func (es *events) add(e event) {
 // client logs some errors once for each partition, or in a tight loop, which would push out the earlier rounds.
 func repeats(kept []event, e event) bool {
 	const enough = 8
-	if len(kept) < enough || e.At.IsZero() || e.Member != "" {
+	if len(kept) < enough || e.At.IsZero() || e.Member != "" || e.Task != "" {
 		return false
 	}
 	return !slices.ContainsFunc(kept[len(kept)-enough:], func(old event) bool {
@@ -114,9 +113,9 @@ func (r *Reader) Logs(group string, unnamed bool, now time.Time) *observation.Lo
 			}
 		}
 	}
-	logs := &observation.Logs{ClientsEnd: r.cutoff.limit(ends[0]), BrokersEnd: r.cutoff.limit(ends[1]), Zoned: true}
+	logs := &observation.Logs{ClientsEnd: r.cutoff.limit(ends[0]), BrokersEnd: r.cutoff.limit(ends[1]), Zoned: true, Unrecognised: r.unrecognised}
 	var logged []event
-	for _, e := range all {
+	for _, e := range withoutEchoes(all) {
 		if e.quoted {
 			logs.Quoted = append(logs.Quoted, e.Kind)
 			continue
@@ -131,9 +130,26 @@ func (r *Reader) Logs(group string, unnamed bool, now time.Time) *observation.Lo
 	}
 	logs.Quoted = slices.Compact(logs.Quoted)
 	for _, e := range withLostSessions(onePerRound(logged)) {
+		if e.Failure != nil && e.Failure.Exception == "" {
+			e.Failure = nil
+		}
 		logs.Events = append(logs.Events, e.LogEvent)
 	}
 	return logs
+}
+
+// withoutEchoes counts librdkafka's error as a poll timeout only where its own log line is missing. Otherwise it shows that the service polled again.
+func withoutEchoes(all []event) []event {
+	kind := observation.LogPollTimeout
+	if slices.ContainsFunc(all, func(e event) bool { return e.Kind == kind && !e.ByBroker && !e.quoted }) {
+		kind = observation.LogPolled
+	}
+	for i := range all {
+		if all[i].Kind == echo {
+			all[i].Kind = kind
+		}
+	}
+	return all
 }
 
 // withLostSessions sorts the events by time. Heartbeats that went unanswered become a lost session where their
@@ -150,17 +166,17 @@ func withLostSessions(all []event) []event {
 	slices.SortStableFunc(all, func(a, b event) int { return cmp.Or(byTime(a, b), unansweredFirst(a)-unansweredFirst(b)) })
 	unanswered := map[string][]int{}
 	for i, e := range all {
-		open := unanswered[e.client]
+		open := unanswered[e.Client]
 		switch {
 		case e.Kind == observation.LogNoAnswer && e.clock == noClock:
-			unanswered[e.client] = append(open, i) // their order is not known, so each may have its eviction
+			unanswered[e.Client] = append(open, i) // their order is not known, so each may have its eviction
 		case e.Kind == observation.LogNoAnswer:
-			unanswered[e.client] = []int{i}
+			unanswered[e.Client] = []int{i}
 		case len(open) > 0 && !e.ByBroker && (e.Kind == observation.LogEvicted || e.Kind == observation.LogJoined && e.clock != noClock):
 			if lost := &all[open[0]]; e.At.Sub(lost.At) <= soon {
 				lost.Kind, lost.At = observation.LogSessionTimeout, e.At
 			}
-			unanswered[e.client] = open[1:]
+			unanswered[e.Client] = open[1:]
 		}
 	}
 	slices.SortStableFunc(all, byTime)
@@ -205,13 +221,13 @@ func onePerRound(all []event) []event {
 	}
 	count, commonest := map[wording]int{}, map[observation.LogKind]wording{}
 	for _, e := range all {
-		if v := (wording{e.Kind, e.phrase, e.client}); e.clock == noClock {
+		if v := (wording{e.Kind, e.phrase, e.Client}); e.clock == noClock {
 			if count[v]++; count[v] > count[commonest[e.Kind]] {
 				commonest[e.Kind] = v
 			}
 		}
 	}
 	return slices.DeleteFunc(all, func(e event) bool {
-		return e.clock == noClock && e.Topic == "" && commonest[e.Kind] != wording{e.Kind, e.phrase, e.client}
+		return e.clock == noClock && e.Topic == "" && e.Task == "" && commonest[e.Kind] != wording{e.Kind, e.phrase, e.Client}
 	})
 }

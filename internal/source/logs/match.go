@@ -78,7 +78,7 @@ func (book *phrasebook) match(line string, lower []byte) (match, int) {
 			continue
 		}
 		for _, reason := range reasons {
-			if m.Kind == observation.LogLeft && strings.Contains(text, reason.text) {
+			if m.Kind == reason.of && strings.Contains(text, reason.text) {
 				m.Kind = reason.kind
 			}
 		}
@@ -140,6 +140,8 @@ func (m *match) set(field byte, text string) bool {
 		m.group = strings.Clone(text)
 	case 'm':
 		m.Member = strings.Clone(text)
+	case 'k':
+		m.Task = strings.Clone(text)
 	case 'i':
 		m.InstanceID = strings.Clone(strings.TrimSuffix(strings.TrimPrefix(text, "Some("), ")"))
 	case 'p':

@@ -28,3 +28,15 @@ func isLogLine(line string, timed bool) bool {
 	}
 	return level || timed || loggerName().MatchString(head[:min(len(head), headLength)])
 }
+
+// isTrouble reports whether a line's level is that of a warning or worse. JSON may have it anywhere.
+func isTrouble(line string) bool {
+	head := line[:min(len(line), headLength)]
+	if line[0] == '{' {
+		_, head, _ = strings.Cut(line, `evel":`)
+		head = strings.ToUpper(head[:min(len(head), len(` "CRITICAL`))])
+	}
+	return slices.ContainsFunc(troubleLevels, func(level string) bool { return strings.Contains(head, level) })
+}
+
+var troubleLevels = []string{"WARN", "ERROR", "FATAL", "SEVERE", "CRITICAL", "level=warn", "level=error", "%3|", "%4|"}

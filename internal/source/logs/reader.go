@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"kafkalag/internal/observation"
 	"kafkalag/internal/text/ref"
 )
 
@@ -37,6 +38,10 @@ type Reader struct {
 	// Crowded is true where a group was left out for being one too many.
 	Crowded bool
 
+	// threads gives the group of a Spring listener's thread, or blank where the inputs differ.
+	threads      map[string]string
+	unrecognised int
+
 	cutoff cutoff
 	input  input
 	lower  []byte
@@ -55,6 +60,10 @@ type input struct {
 	at     time.Time
 	clock  clock
 	thread string
+	// seeks holds, by thread, the first position of its latest round of seeks.
+	seeks map[string]observation.LogEvent
+	// failure takes the stack trace below the last line, if that was one of a failure.
+	failure *observation.Failure
 	// days counts the midnights in a log that has no dates.
 	days int
 	ends [clocks]time.Time
@@ -64,7 +73,7 @@ type input struct {
 
 // NewReader follows the groups that are wanted.
 func NewReader(wanted func(group string) bool) *Reader {
-	return &Reader{wanted: wanted, groups: map[string]*events{}, others: map[string]bool{}}
+	return &Reader{wanted: wanted, groups: map[string]*events{}, others: map[string]bool{}, threads: map[string]string{}}
 }
 
 // unescape undoes what some JSON encoders do to plain characters, and Docker's wrapping of a JSON line.
@@ -83,15 +92,23 @@ func unescape(line string) string {
 
 // Line reads one line.
 func (r *Reader) Line(line string) {
-	if line = strings.TrimSpace(line); line == "" || strings.HasPrefix(line, "at ") {
-		return // a frame of a stack trace
-	}
 	in := &r.input
+	if line = strings.TrimSpace(line); line == "" || strings.HasPrefix(line, "at ") {
+		in.readTrace(line)
+		return
+	}
 	line = unescape(line)
 	timed := in.keepTime(line)
+	if timed {
+		in.failure = nil
+	}
+	in.readTrace(line)
 	r.lower = lowerASCII(r.lower, line)
 	prefix := javaPrefixOf(line)
 	m, index := phrases().match(line, r.lower)
+	if index < 0 && timed && isTrouble(line) && !r.cutoff.surelyAfter(in.at, in.clock) {
+		r.unrecognised++
+	}
 	if index < 0 && prefix.group == "" {
 		return
 	}
@@ -101,7 +118,12 @@ func (r *Reader) Line(line string) {
 	if m.ByBroker {
 		alias = m.Member
 	}
+	if task, found := strings.CutPrefix(prefix.client, observation.ConnectClientPrefix); found || m.Task != "" {
+		alias = cmp.Or(m.Task, task)
+		group = cmp.Or(group, in.aliases[alias], observation.ConnectGroupPrefix+alias[:max(0, strings.LastIndexByte(alias, '-'))])
+	}
 	if group != "" {
+		r.noteThread(group)
 		r.name(group, alias, m.Kind == mention || !m.ByBroker)
 	} else {
 		group = in.aliases[alias]
@@ -109,14 +131,17 @@ func (r *Reader) Line(line string) {
 	if m.Kind == mention || r.cutoff.surelyAfter(in.at, in.clock) {
 		return
 	}
-	m.At, m.InstanceID = in.at, cmp.Or(m.InstanceID, strings.Clone(prefix.instance))
+	m.At, m.InstanceID, m.Client = in.at, cmp.Or(m.InstanceID, strings.Clone(prefix.instance)), strings.Clone(prefix.client)
+	if in.followFailure(&m.LogEvent, line); m.Kind == seek {
+		return
+	}
 	quoted := prefix.client == "" && !isLogLine(line, timed)
 	into := &in.ungrouped
 	if group != "" {
 		into = r.groups[group]
 	}
 	if into != nil {
-		into.add(event{LogEvent: m.LogEvent, clock: in.clock, quoted: quoted, phrase: index, client: strings.Clone(prefix.client)})
+		into.add(event{LogEvent: m.LogEvent, clock: in.clock, quoted: quoted, phrase: index})
 	}
 }
 
@@ -174,6 +199,19 @@ func javaPrefixOf(line string) (p javaPrefix) {
 	p.instance = strings.TrimSuffix(strings.TrimPrefix(text, "instanceId="), ", ")
 	return p
 }
+
+func (r *Reader) noteThread(group string) {
+	thread := r.input.thread
+	switch known, seen := r.threads[thread]; {
+	case thread != "" && !seen && len(r.threads) < mostAliases:
+		r.threads[strings.Clone(thread)] = strings.Clone(group)
+	case seen && known != "" && known != group:
+		r.threads[strings.Clone(thread)] = ""
+	}
+}
+
+// GroupOf gives the group of a Spring listener's thread, or blank.
+func (r *Reader) GroupOf(thread string) string { return r.threads[listenerThreadOf(thread)] }
 
 // name notes that the input speaks of a group.
 func (r *Reader) name(group, alias string, keepAlias bool) {

@@ -49,8 +49,8 @@ func (r *Reader) Observation(group string, unnamed bool) *observation.Observatio
 		})
 	}
 	o.Group = groupOf(group, snapshots)
-	if snapshots[len(snapshots)-1].state == "" {
-		o.Gaps = append(o.Gaps, observation.Gap{Part: observation.PartMembers, Reason: "The rows are cut off before CONSUMER-ID.", Remedy: "Paste whole lines, or add the output of --members."})
+	if o.Group.State == "" {
+		o.Gaps = append(o.Gaps, observation.Gap{Part: observation.PartMembers, Reason: "The rows name no consumer, or are cut off before CONSUMER-ID.", Remedy: "Paste whole lines of kafka-consumer-groups --describe, or add the output of --members."})
 	}
 	addPartitions(o, snapshots)
 	return o
@@ -80,6 +80,9 @@ func groupOf(id string, snapshots []*snapshot) observation.Group {
 			m.Topics = topics
 		}
 		g.Members = append(g.Members, m.Member)
+	}
+	if g.State == observation.Stable && len(g.Members) == 0 && !last.ownersKnown() {
+		g.State = "" // Stable with no members would say that nobody owns the partitions
 	}
 	return g
 }
@@ -112,6 +115,8 @@ func addPartitions(o *observation.Observation, snapshots []*snapshot) {
 		switch {
 		case row.end == nil:
 			p.Problem = "the paste shows no log end offset"
+		case row.start != nil && *row.start >= 0 && *row.start <= *row.end:
+			p.Log = &observation.Log{Start: *row.start, LastStable: *row.end, End: *row.end}
 		case row.committed == nil && *row.end > 0:
 			p.Problem = "there is no committed offset, and a paste does not show the log start offset"
 		default:

@@ -49,6 +49,10 @@ func (r *Reader) noteOmission(line string) {
 	default:
 		return
 	}
+	r.markIncomplete()
+}
+
+func (r *Reader) markIncomplete() {
 	if r.incomplete == nil {
 		r.incomplete = map[place]bool{}
 	}

@@ -1,4 +1,5 @@
-// Package paste reads what kafka-consumer-groups --describe prints, in every version and mode, as people pass it on.
+// Package paste reads what kafka-consumer-groups --describe prints, in every version and mode, as people pass it on,
+// and the like from rpk, kaf and Burrow.
 package paste
 
 import (
@@ -33,7 +34,8 @@ type Reader struct {
 	// incomplete has the tables of which rows are missing or unreadable.
 	incomplete map[place]bool
 
-	table table
+	table   table
+	summary summary
 	// sinceRow counts the lines since the table's last, or its header, and lastRow is where that stood.
 	sinceRow int
 	lastRow  place
@@ -85,7 +87,7 @@ func (r *Reader) Line(line string) (bool, error) {
 			line = line[date[0]:]
 		}
 	}
-	taken := r.header(line) || r.notice(line) || r.row(line) || r.timestamp(line)
+	taken := r.header(line) || r.notice(line) || r.summaryLine(line) || r.row(line) || r.timestamp(line)
 	if !taken {
 		r.failure.read(line)
 		r.noteOmission(line)
@@ -100,6 +102,7 @@ func (r *Reader) Line(line string) (bool, error) {
 // EndOfInput keeps one input's table and group from reaching into the next.
 func (r *Reader) EndOfInput() {
 	r.table, r.commanded, r.noticed, r.servers = table{id: r.table.id + 1}, "", "", ""
+	r.summary = summary{}
 	r.run++
 }
 
@@ -119,7 +122,7 @@ func (r *Reader) header(line string) bool {
 		if r.noticed != "" {
 			t.group = r.noticed
 		}
-		r.table, r.sinceRow, r.lastRow, r.noticed = t, 0, place{t.id, r.run}, ""
+		r.table, r.sinceRow, r.lastRow, r.noticed, r.summary = t, 0, place{t.id, r.run}, "", summary{}
 	}
 	return found
 }

@@ -93,8 +93,8 @@ func (t table) groupOf(cells []string) (string, bool) {
 
 type offsetRow struct {
 	// id is zero in the row that some versions print for a member with no partition.
-	id             observation.PartitionID
-	committed, end *int64
+	id                    observation.PartitionID
+	committed, start, end *int64
 	// owner is zero where the partition has none. cut is true where the row ends before it says.
 	owner observation.Member
 	cut   bool
@@ -110,6 +110,9 @@ var (
 	wholeMemberID   = lazy.Regexp(uuid + `|^[\w+/-]{22}$`)
 )
 
+// offsetBits lets sums over all rows fit.
+const offsetBits = 56
+
 // number reads a cell that holds one, or the dash that stands for none.
 func number(cell string) (n *int64, ok bool) {
 	if cell == "-" || cell == "unknown" {
@@ -118,12 +121,14 @@ func number(cell string) (n *int64, ok bool) {
 	if first := cell[0]; first != '-' && (first < '0' || first > '9') {
 		return nil, false
 	}
-	const bits = 56 // so that sums over all rows fit
-	value, err := strconv.ParseInt(strings.ReplaceAll(cell, ",", ""), 10, bits)
+	value, err := strconv.ParseInt(strings.ReplaceAll(cell, ",", ""), 10, offsetBits)
 	return &value, err == nil
 }
 
 func (t table) offsetRow(cells []string) (string, offsetRow, bool) {
+	if t.has("MEMBER-ID") {
+		return t.rpkRow(cells)
+	}
 	for at := 0; at+3 < len(cells); at++ {
 		group, named := t.groupOf(cells[:at])
 		if !named {

@@ -213,6 +213,7 @@ type Finding struct {
 	Code, Severity, Confidence, Message string
 	Evidence                            []string
 	Numbers                             map[string]float64
+	Locations                           []observation.Location
 	Remedies                            []rule.Remedy
 }
 

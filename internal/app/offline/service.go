@@ -1,0 +1,38 @@
+package offline
+
+import (
+	"slices"
+
+	"kafkalag/internal/observation"
+)
+
+// serviceGroups lists the groups that dumps, metrics and Connect's status name. "" stands for those that name none.
+func (e *Evidence) serviceGroups() []string {
+	groups := slices.Concat(e.dumps.Groups(), e.metrics.Groups())
+	for name := range e.connectors {
+		groups = append(groups, observation.ConnectGroupPrefix+name)
+	}
+	return groups
+}
+
+// addService gives a group what its service shows of itself, and names what showed nothing of it.
+func (e *Evidence) addService(o *observation.Observation, alone bool) {
+	gap := func(reason, remedy string) {
+		o.Gaps = append(o.Gaps, observation.Gap{Part: partInput, Reason: reason, Remedy: remedy})
+	}
+	if o.Past {
+		if len(e.serviceGroups()) > 0 {
+			gap("Thread dumps, metrics and Connect's status show the present, and were not used.", "")
+		}
+		return
+	}
+	if o.Threads = e.dumps.Threads(o.Group.ID, alone, e.logs.GroupOf); o.Threads == nil && e.dumps.Frames() > 0 {
+		gap("No thread of the dumps is known to be a consumer of this group.", "Give whole dumps of a process that is a member.")
+	}
+	if o.Metrics = e.metrics.Metrics(o, alone, e.logs.GroupOf); o.Metrics == nil && e.metrics.Samples() > 0 {
+		gap("No client id in the metrics is known to be of this group.", "Give the metrics of a process that is a member.")
+	}
+	if o.Connector == nil {
+		o.Connector = e.connectors[o.ConnectorName()]
+	}
+}

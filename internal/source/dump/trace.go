@@ -1,0 +1,26 @@
+package dump
+
+import (
+	"strings"
+
+	"kafkalag/internal/observation"
+	"kafkalag/internal/text/lazy"
+)
+
+var exceptionLine = lazy.Regexp(`^(Caused by: )?((?:[a-z]\w{0,40}\.){1,12}[A-Z][\w$]{0,100}(?:Exception|Error))(?::|$)`)
+
+// ReadTrace adds a line of a Java stack trace to a failure. The last cause is the root.
+func ReadTrace(into *observation.Failure, line string) {
+	line = strings.TrimSpace(line)
+	if f, found := javaFrame(line); found {
+		into.Converting = into.Converting || strings.Contains(f.Symbol, ".RetryWithToleranceOperator.")
+		if f.own && len(into.Code) < keptFrames {
+			into.Code = append(into.Code, f.Location)
+		}
+		return
+	}
+	if match := exceptionLine().FindStringSubmatch(line); match != nil && (match[1] != "" || into.Exception == "") {
+		into.Exception, into.Code = strings.Clone(match[2]), nil
+		into.Converting = into.Converting || strings.Contains(line, "Tolerance exceeded in error handler")
+	}
+}
