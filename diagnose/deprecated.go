@@ -20,12 +20,12 @@ func MatchesTimeout(span, timeout time.Duration) bool {
 // A Glance is how much attention a group needs.
 //
 // Deprecated: use Diagnose.
-type Glance = rule.Glance
+type Glance = rule.Priority
 
 // Glance diagnoses the group if it can.
 //
 // Deprecated: use Diagnose.
-func (o *Observation) Glance() Glance { return rule.GlanceAt(context.Background(), o.plain()) }
+func (o *Observation) Glance() Glance { return rule.PriorityOf(context.Background(), o.plain()) }
 
 // Habits is how a group usually behaves.
 //

@@ -38,7 +38,7 @@ type (
 	Shape           = observation.Shape
 	Source          = observation.Source
 	StateChange     = observation.StateChange
-	Stay            = observation.Stay
+	Stay            = observation.Lifetime
 	Subscription    = observation.Subscription
 	Topic           = observation.Topic
 )

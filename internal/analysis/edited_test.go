@@ -27,7 +27,7 @@ func TestEditedRecordings(t *testing.T) {
 		}, "duplicate-instance-id/warning/sure"},
 		{"a storm whose service was stopped long ago has no consumers", "storm-that-never-committed.full", func(o *observation.Observation) {
 			o.Group.State, o.Group.Members = observation.Empty, nil
-			o.History.Stays = slices.DeleteFunc(o.History.Stays, func(s observation.Stay) bool { return s.Left.IsZero() })
+			o.History.Stays = slices.DeleteFunc(o.History.Stays, func(s observation.Lifetime) bool { return s.Left.IsZero() })
 			o.At = o.At.Add(10 * time.Minute)
 		}, "STOP verified=false no-consumers"},
 		{"a size limit counts as retention once it has begun to delete", "slow-after-a-deploy.full", func(o *observation.Observation) {

@@ -240,7 +240,7 @@ func TestNoObservationBreaksARule(t *testing.T) {
 				}
 				rule.HistoryNeeds(model.New(o))
 				line := model.New(o)
-				if _, err := json.Marshal([]any{rule.Diagnose(o), rule.Verify(o), rule.GlanceAt(t.Context(), o), line.Profile(), line.Progress(), line.PastLag([]time.Time{o.At})}); err != nil {
+				if _, err := json.Marshal([]any{rule.Diagnose(o), rule.Verify(o), rule.PriorityOf(t.Context(), o), line.Profile(), line.Progress(), line.PastLag([]time.Time{o.At})}); err != nil {
 					t.Error(err)
 				}
 			})
@@ -251,7 +251,7 @@ func TestNoObservationBreaksARule(t *testing.T) {
 func TestListingRanksByNeedAndNotBySize(t *testing.T) {
 	order := []string{"deleted-unread", "retention-about-to-bite", "all-members-hung", "storm-that-keeps-up", "draining-in-turns", "drained-and-idle"}
 	for i := 1; i < len(order); i++ {
-		if rule.GlanceAt(t.Context(), recorded(order[i-1]+".full")).Compare(rule.GlanceAt(t.Context(), recorded(order[i]+".full"))) >= 0 {
+		if rule.PriorityOf(t.Context(), recorded(order[i-1]+".full")).Compare(rule.PriorityOf(t.Context(), recorded(order[i]+".full"))) >= 0 {
 			t.Errorf("%s should come before %s", order[i-1], order[i])
 		}
 	}

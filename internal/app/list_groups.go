@@ -90,7 +90,7 @@ func (a *App) GroupIDs(ctx context.Context) ([]string, error) {
 
 type rankedGroup struct {
 	*observation.Observation
-	rule.Glance
+	rule.Priority
 }
 
 // rank analyses the observations, except those that stand at the same place in an earlier ranking.
@@ -102,10 +102,10 @@ func rank(ctx context.Context, observations []*observation.Observation, earlier 
 		case earlier != nil && earlier[i].Observation == o:
 			ranked = append(ranked, earlier[i])
 		default:
-			ranked = append(ranked, rankedGroup{o, rule.GlanceAt(ctx, o)})
+			ranked = append(ranked, rankedGroup{o, rule.PriorityOf(ctx, o)})
 		}
 	}
-	slices.SortStableFunc(ranked, func(a, b rankedGroup) int { return a.Compare(b.Glance) })
+	slices.SortStableFunc(ranked, func(a, b rankedGroup) int { return a.Compare(b.Priority) })
 	return ranked
 }
 

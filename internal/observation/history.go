@@ -8,7 +8,7 @@ import (
 // A Source is where a History came from.
 type Source string
 
-// The offsets log misses nothing. Watching misses what happens between two looks.
+// The offsets log misses nothing. Watching misses what happens between two samples.
 const (
 	FromOffsetsLog Source = "offsets-log"
 	FromWatching   Source = "watching"
@@ -24,7 +24,7 @@ type History struct {
 	// Whole is true where the group did not exist before From.
 	Whole      bool          `json:"whole,omitempty"`
 	Rebalances []Rebalance   `json:"rebalances,omitempty"`
-	Stays      []Stay        `json:"stays,omitempty"`
+	Stays      []Lifetime    `json:"stays,omitempty"`
 	States     []StateChange `json:"states,omitempty"`
 	// Resolution is the longest time between two samples since Unbroken. It is zero for the offsets log.
 	Resolution time.Duration `json:"resolution,omitempty"`
@@ -41,8 +41,8 @@ type Rebalance struct {
 	Members int    `json:"members"`
 }
 
-// A Stay is one member's time in the group. Member is as it was last seen.
-type Stay struct {
+// A Lifetime is one member's time in the group. Member is as it was last seen.
+type Lifetime struct {
 	Member Member `json:"member"`
 	// Joined is zero for a member that was there before the History, and Left for one that still is.
 	// The offsets log dates both by the generation that followed, if the group is classic.

@@ -196,7 +196,7 @@ func (l Lag) Describe() string {
 			fmt.Fprintf(&b, " (%s not dated)", words.Count(l.Undated, "lagging partition"))
 		}
 		if l.Unknown > 0 {
-			fmt.Fprintf(&b, ". It is unknown on %s more", words.Number(l.Unknown))
+			fmt.Fprintf(&b, ". It is unknown on %s", words.Count(l.Unknown, "other partition"))
 		} else if l.Partial {
 			b.WriteString(". Some partitions are left out")
 		}

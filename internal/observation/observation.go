@@ -92,7 +92,7 @@ const (
 	Empty  = "Empty"
 )
 
-// Group is one look at a group.
+// Group is one snapshot of a group.
 type Group struct {
 	ID    string    `json:"id"`
 	Type  GroupType `json:"type"`

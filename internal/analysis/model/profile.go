@@ -102,7 +102,7 @@ func (t *Timeline) Races() (races []Race) {
 type Pace struct {
 	// RecordTime is what the slowest member with a backlog takes for one record.
 	RecordTime time.Duration
-	// Storm is set while one rages.
+	// Storm is set while one goes on.
 	Storm *StormPace
 	// InputRate is in records a second.
 	InputRate float64
@@ -130,7 +130,7 @@ func (t *Timeline) Pace() Pace {
 		pace.InputRate = demand.Value
 	}
 	pace.AllCommitted = !t.LagIsPartial() && !slices.ContainsFunc(t.Lag.Partitions, func(row observation.PartitionLag) bool { return row.Lag == nil || row.Expired > 0 })
-	if s, rages := t.Storm(); rages {
+	if s, ongoing := t.Storm(); ongoing {
 		pace.Storm = &StormPace{
 			OtherCause: s.End == Closed || s.End == SessionTimeout || len(s.Lifetimes) == 0, SessionExpired: s.End == SessionTimeout,
 			Lasted: Duration(s.Held()), BatchAtMost: Duration(s.BatchAtMost()),

@@ -22,10 +22,10 @@ func checkBatchedCommits(q *inquiry) answer {
 		return ruledOut
 	}
 	f := newFinding(StatusOK, "The group commits rarely, so its lag rises and falls without anything being behind.")
-	f.note("Commits are at least %s apart, and all that waits came since about the last one.", span(interval))
+	f.note("Commits are at least %s apart. The lag is roughly the records received since the last commit.", span(interval))
 	f.number("commit_interval_seconds", interval)
 	if waiting[0].Interval == 0 {
-		f.rival("It has stalled since the one commit that was seen.", "Check again in a minute: there will have been another.", "group-stalled")
+		f.rival("It has stalled since the one commit that was seen.", "Check again after one commit interval. A new commit rules out a stall.", "group-stalled")
 	}
 	f.advise("Change nothing. Alert on lag that outlasts a few commit intervals, not on a count of records.", "")
 	return holds(f)

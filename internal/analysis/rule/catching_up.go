@@ -34,10 +34,10 @@ func checkCatchingUp(q *inquiry) answer {
 	q.timed(f, "in_per_second", in)
 	q.timed(f, "drain_seconds", seconds)
 	if q.Snapshots {
-		f.rival("Input comes in bursts, and the next one arrives before this backlog is gone.", "Paste again after the next burst: the lowest lag must not have risen.",
+		f.rival("Input comes in bursts, and the next one arrives before this backlog is gone.", "Paste again after the next burst. If the lag between bursts has risen, the group is not catching up.",
 			slices.Concat(shortages, []string{"rebalance-storm", "offsets-rewound", "offsets-skipped", "poll-interval-risk"})...)
 	}
-	f.advise(q.Sprintf("Wait. If that is too long, %s says how many consumers a higher rate takes.", ref.TuneConsumer), "")
+	f.advise(q.Sprintf("Wait. If that is too long, %s shows how many consumers would drain it faster.", ref.TuneConsumer), "")
 	f.avoid("Do not restart the consumers: a rebalance only interrupts them.", neverReset)
 	return holds(f)
 }

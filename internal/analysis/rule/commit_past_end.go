@@ -18,16 +18,16 @@ func checkCommitPastEnd(q *inquiry) answer {
 	if len(past) == 0 {
 		return ruledOut
 	}
-	f := newFinding(StatusError, "The commit on %s is past the end of the log, so its lag means nothing, and records can be skipped.", nameAll(past))
+	f := newFinding(StatusError, "The committed offset on %s is past the log end offset. Its lag is not valid, and the group may skip records or has done so.", nameAll(past))
 	for _, p := range firstFew(past) {
-		f.note("On %s the commit is %d and the log ends at %d.", nameOf(p), *p.Committed, p.Log.End)
+		f.note("On %s the committed offset is %d and the log end offset is %d.", nameOf(p), *p.Committed, p.Log.End)
 	}
 	if q.Snapshots {
-		f.rival("A leader had just changed, and gave an end that was out of date.", "Paste again: the lag will no longer be negative.", healthy)
+		f.rival("A leader had just changed, and gave an end that was out of date.", "Paste again. If the lag is no longer negative, it was that.", healthy)
 	}
 	f.number("partitions", float64(len(past)))
 	f.advise("Find how it came about: the topic was recreated or lost its tail, offsets were copied from another cluster, or the code commits "+
-		"wrong ones. Then, with the consumers stopped, move those commits back to the first record that was not processed.", "Records after that point are processed again.")
-	f.avoid("Do not move them to the end, or restart a consumer that falls back to the end: it would skip what the log holds.")
+		"wrong ones. Then, with the consumers stopped, move those offsets back to the first record that was not processed.", "Records after that point are processed again.")
+	f.avoid("Do not reset to latest, or restart a consumer that has auto.offset.reset=latest. Both skip the records in the log.")
 	return holds(f)
 }

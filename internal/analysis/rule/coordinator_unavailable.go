@@ -26,7 +26,7 @@ func checkCoordinatorUnavailable(q *inquiry) answer {
 		f.rival("The coordinator is only moving, or cannot be reached from this machine.", "Check again in a minute, and see whether the consumers log coordinator errors.", healthy)
 	}
 	if q.Group.CoordinatorError != "" {
-		f.note("Asking its coordinator gave: %s.", q.Group.CoordinatorError)
+		f.note("A request for the group returned: %s.", q.Group.CoordinatorError)
 	}
 	f.Remedies = []Remedy{{Action: "Bring back the brokers that hold that partition.", Command: "kafka-topics.sh " + broker + " --describe --topic __consumer_offsets"}}
 	f.avoid("Do not restart or tune the consumers: they are not at fault, and could not rejoin.", neverReset)

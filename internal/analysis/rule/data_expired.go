@@ -27,7 +27,7 @@ func checkDataExpired(q *inquiry) answer {
 	lost := model.Sum(hit, (*model.Partition).Expired)
 	f := newFinding(StatusError, "%s were deleted from %s before the group committed them.", records(lost), nameAll(hit))
 	for _, p := range firstFew(hit) {
-		f.note("On %s the commit is %d and the log starts at %d.", nameOf(p), *p.Committed, p.Log.Start)
+		f.note("On %s the committed offset is %d and the log start offset is %d.", nameOf(p), *p.Committed, p.Log.Start)
 	}
 	f.number("expired_records", float64(lost))
 	return adviseOnExpiry(f, hit[0].Topic)
@@ -61,8 +61,8 @@ func (q *inquiry) loggedExpiry() answer {
 
 func adviseOnExpiry(f *Finding, topic string) answer {
 	f.Remedies = []Remedy{
-		{Action: "Before a consumer next starts, make sure that it falls back to the start of the log (auto.offset.reset=earliest). " +
-			"Most clients default to the end, which would skip all that is still retained too."},
+		{Action: "Set auto.offset.reset=earliest. A consumer applies it when it starts, or once its position is out of range. " +
+			"Most clients default to latest, which also skips the records still retained."},
 		extendRetention(topic),
 		{Action: "Tell the data's owners, and replay the lost range from its source if they can."},
 	}

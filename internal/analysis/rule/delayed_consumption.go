@@ -19,10 +19,10 @@ func checkDelayedConsumption(q *inquiry) answer {
 		return ruledOut
 	}
 	delay := model.Median(model.Map(delayed, func(a *model.Assignment) float64 { return a.Delay }))
-	f := newFinding(StatusOK, "Each record is committed %s after it was written, and that wait does not grow: the service reads late by design.", span(delay))
-	f.note("On %s commits follow the input of %s at that distance.", nameAll(model.PartitionsIn(delayed)), words.Rate(model.Demand(delayed).Value))
+	f := newFinding(StatusOK, "Each record is committed %s after it was written, and that delay does not grow. The service probably reads late by design.", span(delay))
+	f.note("On %s, input is %s and commits stay %s behind it.", nameAll(model.PartitionsIn(delayed)), words.Rate(model.Demand(delayed).Value), span(delay))
 	f.number("delay_seconds", delay)
 	f.rival("The consumers are exactly as fast as the input, and never gain on an old backlog.", "See whether the code waits for a record's timestamp, as a retry topic's listener does.", "too-few-consumers", "slow-processing")
-	f.advise("Change nothing if the delay is meant. Alert on a wait that is longer than it, not on a count of records.", "")
+	f.advise("Change nothing if the delay is meant. Alert when records wait longer than that, not on a record count.", "")
 	return holds(f)
 }

@@ -33,7 +33,7 @@ func checkDLQGrowing(q *inquiry) answer {
 		return ruledOut
 	}
 	f := newFinding(StatusWarn, "Records are failing into %s, so a low lag does not mean that they were processed.", series(topics, quote.Text))
-	f.note("It takes %s, against %s through the group.", words.Rate(failed), words.Rate(handled))
+	f.note("Dead letters arrive at %s, and the group consumes %s.", words.Rate(failed), words.Rate(handled))
 	f.number("dead_letter_share", failed/handled)
 	f.rival("Another group writes that topic.", "Read the headers of a dead letter, or search the service's log for failures.", healthy)
 	f.advise("Find the error in the dead letters' headers or the service's log, fix it, then replay them.", "They are processed out of order.")

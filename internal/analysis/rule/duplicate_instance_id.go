@@ -21,23 +21,23 @@ var duplicateInstanceID = Rule{
 }
 
 func checkDuplicateInstanceID(q *inquiry) answer {
-	storm, rages := q.Storm()
-	rages = rages && storm.Log == nil || rages && q.History.Source != ""
+	storm, ongoing := q.Storm()
+	ongoing = ongoing && storm.Log == nil || ongoing && q.History.Source != ""
 	var f *Finding
-	if id, fenced, goesOn := q.Fencing(); goesOn || rages && fenced.Rounds > 0 && (q.Brief() || fenced.Last > storm.Start) {
+	if id, fenced, goesOn := q.Fencing(); goesOn || ongoing && fenced.Rounds > 0 && (q.Brief() || fenced.Last > storm.Start) {
 		if id != "" {
 			id = " " + quote.Name(id)
 		}
 		f = newFinding(q.stormStatus(storm), "Two consumers share the group.instance.id%s, and fence each other.", id)
-		if noteLogged(f, fenced, "a fenced member"); !fenced.Sure && !rages {
+		if noteLogged(f, fenced, "a fenced member"); !fenced.Sure && !ongoing {
 			f.rival("A restart or a deploy started the new consumer before the old one was gone.", "See whether two consumers with that id are running now.", healthy)
 		}
-	} else if f = q.takeovers(storm); !rages || f == nil {
+	} else if f = q.takeovers(storm); !ongoing || f == nil {
 		return ruledOut
 	}
 	q.watchMembers() // it hides the storm, which would have asked
 	f.advise("Give each consumer a group.instance.id of its own that survives a restart, such as a StatefulSet's pod name, or leave the setting out.", "A redeploy.")
-	f.avoid("Do not change timeouts: none is running out.", neverReset)
+	f.avoid("Do not change timeouts: none is expiring.", neverReset)
 	return holds(f)
 }
 
@@ -61,7 +61,7 @@ func (q *inquiry) takeovers(storm model.Churn) *Finding {
 			f := newFinding(q.stormStatus(storm), "The group.instance.id %s keeps changing hands, as it does when two consumers share it and fence each other.", quote.Name(id))
 			f.note("It was taken over %s in %s.", words.Count(len(holders), "time"), span(-holders[0].Joined))
 			if f.number("takeovers", float64(len(holders))); alternate {
-				f.note("The hosts %s take turns.", series(hosts, quote.Text))
+				f.note("The hosts %s take turns.", series(hosts, hostName))
 			} else {
 				f.rival("One static member is in a crash loop.", `Search the consumers' logs for "fenced". With no such line, look at the restart count.`, "rebalance-storm")
 			}

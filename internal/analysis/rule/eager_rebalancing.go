@@ -35,17 +35,17 @@ func (q *inquiry) cooperativePath(client string) Remedy {
 	switch client {
 	case "librdkafka":
 		return Remedy{
-			Action: "Set partition.assignment.strategy to cooperative-sticky, or move to group.protocol=consumer, which can be rolled.",
-			Cost:   "The assignor cannot be rolled: stop all members, then start all. Callbacks must assign incrementally.",
+			Action: "Set partition.assignment.strategy=cooperative-sticky. With Kafka 4.0 or later, group.protocol=consumer does the same and allows a rolling restart.",
+			Cost:   "librdkafka cannot change its assignor in a rolling restart: stop all members, then start them. Callbacks must assign incrementally.",
 		}
 	case "kafka-python":
-		return Remedy{Action: "Use CooperativeStickyAssignor, from kafka-python 3.0.", Cost: "It cannot be rolled: stop all members, then start all."}
+		return Remedy{Action: "Use CooperativeStickyAssignor, from kafka-python 3.0.", Cost: "A rolling restart cannot make this change: stop all members, then start them."}
 	case "franz-go", "sarama":
-		return Remedy{Action: "List the cooperative-sticky balancer (sarama: from 1.61) before the present one, roll, then remove the old one.", Cost: twoRolls}
+		return Remedy{Action: "List the cooperative-sticky balancer (sarama: from 1.61) before the present one, do a rolling restart, then remove the old one.", Cost: twoRolls}
 	case "kafka-go", "kafkajs", "aiokafka":
 		return Remedy{Action: "Keep rebalances rare: this client has no cooperative mode."}
 	case "":
-		return Remedy{Action: q.Sprintf("Move to the cooperative assignor if the client has one. For Java, %s gives the safe steps.", ref.TuneConsumer), Cost: "It depends on the client."}
+		return Remedy{Action: q.Sprintf("Move to the cooperative assignor if the client has one. For Java, %s gives the safe steps.", ref.TuneConsumer)}
 	}
 	return Remedy{Action: q.Sprintf("Move to CooperativeStickyAssignor. %s gives the step that is safe now.", ref.TuneConsumer), Cost: twoRolls}
 }

@@ -26,14 +26,14 @@ func checkHotPartition(q *inquiry) answer {
 		s := all[0]
 		hot := model.Map(s.short, s.hotPartitionOf)
 		q.needs.Keys = model.IDs(firstFew(hot))
-		f := newFinding(StatusError, "Input is concentrated on %s, and is more than one consumer can do.", nameAll(hot))
+		f := newFinding(StatusError, "Input is concentrated on %s, and one consumer cannot keep up with it.", nameAll(hot))
 		spread := Remedy{Action: "Spread the load at the producer: salt the busiest keys, or choose a finer key.", Cost: "Records of one key are no longer in order."}
 		for i, p := range firstFew(hot) {
 			keys := ""
 			if j := slices.IndexFunc(q.Details.Keys, func(k observation.KeySample) bool { return k.PartitionID == p.PartitionID && k.Records > 0 }); j >= 0 {
 				sample := q.Details.Keys[j]
 				share := float64(sample.Top) / float64(sample.Records)
-				keys = fmt.Sprintf(" Its commonest key (hash %s) has %.0f%% of the last %s.", sample.TopHash, 100*share, words.Count(sample.Records, "record"))
+				keys = fmt.Sprintf(" Its most frequent key (hash %s) has %.0f%% of the last %s.", sample.TopHash, 100*share, words.Count(sample.Records, "record"))
 				if sample.TopHash == "" {
 					keys = fmt.Sprintf(" %.0f%% of its last %s have no key.", 100*share, words.Count(sample.Records, "record"))
 				}
@@ -42,10 +42,10 @@ func checkHotPartition(q *inquiry) answer {
 				}
 			}
 			siblings, _ := s.siblingInput(p)
-			f.note("%s takes %s, and its siblings %s each.%s", nameOf(p), q.rate(s.input[p].Value), q.rate(siblings), keys)
+			f.note("%s receives %s, and the topic's other partitions %s each.%s", nameOf(p), q.rate(s.input[p].Value), q.rate(siblings), keys)
 		}
 		f.Remedies = []Remedy{spread, {Action: "Or make each record cheaper, for instance by batching the writes to the sink."}}
-		f.avoid("Do not add consumers or partitions: one key stays on one partition, and one partition with one consumer.")
+		f.avoid("Do not add consumers: a partition has only one. More partitions do not split one busy key either.")
 		return f
 	})
 }

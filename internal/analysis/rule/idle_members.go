@@ -23,7 +23,7 @@ func checkIdleMembers(q *inquiry) answer {
 	if len(q.Read) > 0 {
 		reads = "; the group reads " + words.Count(len(q.Read), "partition")
 	}
-	f.note("%d of %s are idle%s.", idle, words.Count(len(q.Group.Members), "member"), reads)
+	f.note("Idle members: %d of %d%s.", idle, len(q.Group.Members), reads)
 	f.number("idle_members", float64(idle))
 	return holds(f)
 }

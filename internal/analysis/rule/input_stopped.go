@@ -18,7 +18,7 @@ var inputStopped = Rule{
 
 func checkInputStopped(q *inquiry) answer {
 	if q.InputMayHaveStopped() {
-		return open("Input may have stopped. Paste again: the log end offsets must rise. If they do not, ask the topic's owners whether it is meant to be idle.", 0)
+		return open("Input may have stopped. Paste again. If the log end offsets have not risen, ask the topic's owners whether it is meant to be idle.", 0)
 	}
 	stops := q.Stops()
 	if len(stops) == 0 || len(q.Working()) == 0 || len(q.Behind()) > 0 && q.Total().Trend != model.KeepsUp {
@@ -31,7 +31,7 @@ func checkInputStopped(q *inquiry) answer {
 	}
 	f.number("stopped_seconds", stops[0].Since)
 	f.number("in_per_second_before", stops[0].Rate)
-	f.rival("The producers stop by design, as a batch job or a working day does.", "Ask the topic's owners, or compare the same hour yesterday.", healthy)
+	f.rival("The producers stop by design, for example between batch jobs or outside working hours.", "Ask the topic's owners, or compare the same hour yesterday.", healthy)
 	f.advise("Look at the producers: whether they run, and what errors they log.", "")
 	f.avoid("Do not restart or tune the consumers: they have read all there is.")
 	return holds(f)

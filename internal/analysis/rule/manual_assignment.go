@@ -22,6 +22,6 @@ func checkManualAssignment(q *inquiry) answer {
 	if q.CommitInterval() == 0 {
 		f.rival("Members came and went unseen, or an operator moved the offsets.", "See whether a job that assigns partitions itself uses this group id.", "rebalance-storm", "poison-record", "offsets-skipped")
 	}
-	f.avoid("Do not delete the group or reset its offsets: Kafka allows both while it is Empty.")
+	f.avoid("Do not delete the group or reset its offsets. It is in use, but Kafka will not stop you while it is Empty.")
 	return holds(f)
 }

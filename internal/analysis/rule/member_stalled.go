@@ -18,12 +18,12 @@ var memberStalled = Rule{
 
 func checkMemberStalled(q *inquiry) answer {
 	return q.judgeStalls(oneMember, "Take a thread dump of the member that has stopped committing.", func(stalls []model.Stall, _ []*model.Partition) *Finding {
-		f := newFinding(StatusError, "Member %s holds its partitions and commits no progress, while the others do.", series(stalls, func(s model.Stall) string { return ownerName(s.Assignment) }))
+		f := newFinding(StatusError, "The committed offsets of %s are not advancing. Those of the other members are.", series(stalls, func(s model.Stall) string { return ownerName(s.Assignment) }))
 		if slices.ContainsFunc(stalls, func(s model.Stall) bool { return len(s.Frozen) == 1 }) {
-			f.rival("One record fails every time, since it has only one partition.", "See whether its log names the same offset again and again.", "partition-stalled", "poison-record")
+			f.rival("The member has only one partition, so one record that always fails would look the same.", "See whether its log names the same offset again and again.", "partition-stalled", "poison-record")
 		}
 		f.Remedies = []Remedy{threadDump}
-		f.advise("Then restart that member alone. If the partitions' next owner stalls too, a record is at fault.", "A rebalance, and its batch in hand is processed again.")
+		f.advise("Then restart that member alone. If the partitions' next owner stalls too, a record is at fault.", "A rebalance, and its uncommitted records are processed again.")
 		return f
 	}).or(q.stalledInService())
 }

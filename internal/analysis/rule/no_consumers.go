@@ -65,13 +65,13 @@ func checkNoConsumers(q *inquiry) answer {
 		f.rival("A job that assigns partitions itself, as Flink and Spark do, is running and commits rarely.", "See whether the service or such a job runs.", healthy)
 	}
 	if !neverJoined && (idle < model.Deploy || q.Snapshots) {
-		f.rival("It is between two restarts that back off, or in the empty half of a storm.", check, "rebalance-storm", "poison-record")
+		f.rival("The service is in restart backoff, or the group is briefly Empty during a rebalance storm.", check, "rebalance-storm", "poison-record")
 	}
 	if !neverJoined && (len(gone) == 0 && idle < observation.LogLookBack.Seconds() || oneRun) {
 		f.rival("It is a job that runs on a schedule.", "See whether a scheduler or an autoscaler starts it.", healthy)
 	}
 	f.advise("Start the service, or find why it exits or cannot reach the cluster. If it is scaled to zero on purpose, nothing is wrong.",
-		"By default Kafka deletes the offsets of a group that stays empty for seven days.")
+		"If the group stays Empty for 7 days (the default offsets.retention.minutes), Kafka deletes its committed offsets.")
 	q.noteRefusals(f)
 	f.avoid(neverReset)
 	return holds(f)

@@ -18,16 +18,16 @@ func checkOffsetsRewound(q *inquiry) answer {
 	if len(jumps) == 0 {
 		return ruledOut
 	}
-	f := newFinding(StatusWarn, "Commits were moved backwards, so the lag is records that are being processed a second time.")
+	f := newFinding(StatusWarn, "Committed offsets were moved backwards, so the lag is records that are being processed a second time.")
 	for _, j := range firstFew(jumps) {
-		f.note("On %s the commit fell from %d to %d %s.", nameOf(j.Partition), j.From, j.To, q.when(j.At))
+		f.note("On %s the committed offset fell from %d to %d %s.", nameOf(j.Partition), j.From, j.To, q.when(j.At))
 	}
 	f.number("records_to_repeat", float64(model.Sum(jumps, func(j model.Jump) int64 { return j.From - j.Partition.Position() })))
 	if !q.Timed {
 		f.rival("The newest paste was given first.", "Give the pastes oldest first, or with their times.", healthy)
 	}
-	f.advise("Find who did it: an operator's reset, a seek in the code, or a fall back to the start of the log. "+
+	f.advise("Find the cause: an offset reset, a seek() in the code, or auto.offset.reset=earliest. "+
 		"If it is a replay on purpose, let it run. If not, stop the service unless it can bear duplicates.", "")
-	f.avoid("Do not add capacity for this lag: the input has not grown.", "Do not reset to the end: that skips all that came after the old commit.")
+	f.avoid("Do not add capacity for good: the input has not grown.", "Do not reset to latest: it skips every record after the old committed offset.")
 	return holds(f)
 }

@@ -26,11 +26,11 @@ func (q *inquiry) onset(d *Diagnosis) string {
 	case o.Change == model.InputChanged:
 		return began + fmt.Sprintf(", when input rose from %s to %s.", words.Number(o.Before), words.Rate(o.After))
 	case o.Change == model.MembersChanged && o.Before == o.After:
-		return began + fmt.Sprintf(", when members were replaced (%s before and after).", words.Number(o.After))
+		return began + ", when members were replaced."
 	case o.Change == model.MembersChanged:
 		return began + fmt.Sprintf(", when the group went from %s to %s.", words.Count(int(o.Before), "member"), words.Number(o.After))
 	case o.Change == model.ProcessingChanged && o.After == 0:
-		return began + fmt.Sprintf(", when commits fell from %s to none.", words.Rate(o.Before))
+		return began + fmt.Sprintf(", when commits fell from %s to 0.", words.Rate(o.Before))
 	case o.Change == model.ProcessingChanged:
 		return began + fmt.Sprintf(", when time per record rose from at most %s ms to %s ms.", words.Number(1000/o.Before), words.Number(1000/o.After))
 	}

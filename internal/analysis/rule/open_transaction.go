@@ -43,16 +43,16 @@ func checkOpenTransaction(q *inquiry) answer {
 	for _, p := range firstFew(held) {
 		producer := ""
 		if i := slices.IndexFunc(q.Details.Transactions, func(txn observation.OpenTransaction) bool { return txn.PartitionID == p.PartitionID }); i >= 0 {
-			producer = " It belongs to " + transactionName(q.Details.Transactions[i].TransactionalID, q.Details.Transactions[i].ProducerID) + "."
+			producer = " The transaction belongs to " + transactionName(q.Details.Transactions[i].TransactionalID, q.Details.Transactions[i].ProducerID) + "."
 		}
 		f.note("On %s the group rests at the last stable offset, %d, with %s held back.%s", nameOf(p), p.Log.LastStable, records(p.Log.End-p.Log.LastStable), producer)
 	}
 	f.number("open_seconds", oldest)
 	if model.Advance(held, q.From, 0) == 0 && oldest <= model.LongestTransaction || q.Brief() {
-		f.rival("The producer keeps each transaction open for a long checkpoint, as Flink does.", "Compare its checkpoint interval, or check again after one.", healthy)
+		f.rival("The producer keeps each transaction open for a long checkpoint, as Flink does.", "Compare its checkpoint interval with the transaction's age, or check again after one.", healthy)
 	}
 	f.Remedies = []Remedy{{
-		Action:  "Find that producer and let it finish, or restart it: the same transactional id aborts what was open.",
+		Action:  "Find that producer and let it finish, or restart it with the same transactional.id, which aborts the open transaction.",
 		Command: fmt.Sprintf("kafka-transactions.sh %s describe-producers --topic %s --partition %d", broker, quote.Shell(held[0].Topic), held[0].Index),
 		Cost:    "An abort discards the transaction's records; the producer must send them again.",
 	}}

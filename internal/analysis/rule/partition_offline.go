@@ -40,15 +40,15 @@ func checkPartitionOffline(q *inquiry) answer {
 		if len(silent) == 0 {
 			return ruledOut
 		}
-		return open(nameAll(silent)+" lost a replica and takes no records. Compare the replicas in sync with the topic's min.insync.replicas.", 0)
+		return open(nameAll(silent)+" lost an in-sync replica, and its log end offset is not advancing. Compare the replicas in sync with the topic's min.insync.replicas.", 0)
 	}
-	f := newFinding(StatusError, "The cluster cannot serve new records on %s, whatever the consumers do.", nameAll(offline))
+	f := newFinding(StatusError, "The cluster cannot serve new records on %s, and producers with acks=all fail there. The consumers are not at fault.", nameAll(offline))
 	for _, p := range firstFew(offline) {
 		f.note("%s %s.", nameOf(p), replicaFault(p.Replication))
 	}
 	f.number("partitions", float64(len(offline)))
 	f.Remedies = []Remedy{{
-		Action:  "Bring back the brokers that hold their replicas.",
+		Action:  "Bring back the brokers that host the replicas of those partitions.",
 		Command: "kafka-topics.sh " + broker + " --describe --topic " + quote.Shell(offline[0].Topic),
 	}}
 	f.avoid("Do not restart or tune the consumers.", "Do not force an unclean leader election unless losing records is acceptable.")

@@ -18,8 +18,8 @@ func checkPartitionStalled(q *inquiry) answer {
 		return holds(f)
 	}
 	return q.judgeStalls(onePartition, "Search the owner's log for an offset that fails again and again.", func(_ []model.Stall, frozen []*model.Partition) *Finding {
-		f := newFinding(StatusError, "The commit on %s is frozen while the rest keeps up: a record that fails every time, a pause that was never lifted, or a bug in the client.", nameAll(frozen))
-		f.note("The commit on %s stands at %d.", nameOf(frozen[0]), frozen[0].Position())
+		f := newFinding(StatusError, "The committed offset on %s is stuck while the other partitions keep up. Possible causes: a record that always fails, pause() without resume(), or a client bug.", nameAll(frozen))
+		f.note("The committed offset on %s is %d.", nameOf(frozen[0]), frozen[0].Position())
 		f.Remedies = []Remedy{{Action: "Search the owner's log for that offset. With no error there, look for a pause() that has no resume(), or restart the owner."}, deadLetter}
 		return f
 	})

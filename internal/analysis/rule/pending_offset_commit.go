@@ -37,21 +37,21 @@ func checkPendingOffsetCommit(q *inquiry) answer {
 	if len(held) == len(model.Filter(q.Read, (*model.Partition).Waits)) && q.Total().Silence >= model.Hiccup {
 		f.status = StatusStop
 	}
-	f.note("The coordinator answers UNSTABLE_OFFSET_COMMIT for them, and no commit has moved %s.", q.lasting(stalls[0].Still))
+	f.note("Offset fetches for those partitions return UNSTABLE_OFFSET_COMMIT, and no committed offset has advanced %s.", q.lasting(stalls[0].Still))
 	f.number("frozen_seconds", stalls[0].Still)
 	end := Remedy{
-		Action:  "Let that producer finish, or restart it: the same transactional id aborts what was open. Otherwise the broker aborts it after its transaction.timeout.ms.",
+		Action:  "Let that producer finish, or restart it with the same transactional.id, which aborts the open transaction. Otherwise the broker aborts it after the producer's transaction.timeout.ms.",
 		Command: "kafka-transactions.sh " + broker + " list",
 		Cost:    "An abort discards the transaction's records and offsets, so that work is done again.",
 	}
 	if pending.ProducerID != nil {
-		f.note("It belongs to %s.", transactionName(pending.TransactionalID, *pending.ProducerID))
+		f.note("The transaction belongs to %s.", transactionName(pending.TransactionalID, *pending.ProducerID))
 	}
 	if pending.TransactionalID != "" {
 		end.Command = "kafka-transactions.sh " + broker + " describe --transactional-id " + quote.Shell(pending.TransactionalID)
 	}
 	if !stalls[0].Proven() {
-		f.rival("The transaction is the present owner's, and is about to commit.", "Check again in a minute: the commit will have moved.", healthy)
+		f.rival("The transaction is the present owner's, and is about to commit.", "Check again in a minute. If the committed offset has advanced, the transaction was not stuck.", healthy)
 	}
 	f.Remedies = []Remedy{end}
 	f.avoid("Do not restart or scale the consumers: each new owner waits too.", neverReset)

@@ -30,8 +30,8 @@ func checkPoisonRecord(q *inquiry) answer {
 	if f := q.loggedPoison(); f != nil {
 		return holds(f)
 	}
-	storm, rages := q.Storm()
-	if !rages || storm.End == model.PollTimeout {
+	storm, ongoing := q.Storm()
+	if !ongoing || storm.End == model.PollTimeout {
 		return ruledOut
 	}
 	frozen, dead, common := q.FatalPartitions(storm)
@@ -55,12 +55,12 @@ func checkPoisonRecord(q *inquiry) answer {
 		return ruledOut
 	}
 
-	f := newFinding(StatusError, "A record at or after the commit on %s kills whichever member reads it.", nameAll(frozen))
-	f.note("%s died there in %s, each after about %s.", words.Count(len(dead), "member"), span(-storm.Start), span(lasted))
+	f := newFinding(StatusError, "A record at or after the committed offset on %s kills whichever member reads it.", nameAll(frozen))
+	f.note("%s died in %s, each after about %s with that partition.", words.Count(len(dead), "member"), span(-storm.Start), span(lasted))
 	if carriesOn {
-		f.note("The other partitions kept up or carried on.")
+		f.note("The other partitions did not stall.")
 	}
-	f.note("The commits stand at %s.", words.Series(model.Map(frozen, func(p *model.Partition) string { return fmt.Sprintf("%d on %s", p.Position(), nameOf(p)) }), listedCommits))
+	f.note("Committed offsets: %s.", words.Series(model.Map(frozen, func(p *model.Partition) string { return fmt.Sprintf("%d on %s", p.Position(), nameOf(p)) }), listedCommits))
 	f.Evidence = append(f.Evidence, notes...)
 	f.number("deaths", float64(len(dead)))
 	f.number("frozen_partitions", float64(len(frozen)))

@@ -36,8 +36,8 @@ func checkPollIntervalRisk(q *inquiry) answer {
 	if worst.Owner.RebalanceTimeout == 0 && len(q.allShortfalls()) > 0 {
 		return ruledOut // a guess at the poll interval must not cloud a fault that is shown
 	}
-	f := newFinding(StatusWarn, "A batch takes %s, which is %.0f%% of max.poll.interval.ms. One that takes longer removes its member from the group.", span(batch), 100*batch/worst.PollInterval())
-	f.note("That is the time between the commits of %s while it has a backlog. Its poll interval is %s.", ownerName(worst), words.Millis(model.Duration(worst.PollInterval())))
+	f := newFinding(StatusWarn, "A batch takes %s, which is %.0f%% of max.poll.interval.ms. If a batch exceeds it, the member is removed from the group.", span(batch), 100*batch/worst.PollInterval())
+	f.note("That is the time between two commits of member %s while it has a backlog. Its max.poll.interval.ms is %s.", ownerName(worst), words.Millis(model.Duration(worst.PollInterval())))
 	f.number("batch_seconds", batch)
 	f.number("rebalance_timeout_ms", 1000*worst.PollInterval())
 	if worst.Owner.RebalanceTimeout == 0 {
@@ -45,6 +45,6 @@ func checkPollIntervalRisk(q *inquiry) answer {
 	} else {
 		f.rival("It polls more often than it commits.", "See whether the code commits after each poll.", healthy)
 	}
-	f.advise(q.smallerBatches(), "A redeploy, and more commits.")
+	f.advise(q.smallerBatches(), "A redeploy. A service that commits after each poll commits more often.")
 	return holds(f)
 }

@@ -16,7 +16,7 @@ var quotaThrottled = Rule{
 	Unlike:   "A quota that is far above what the members fetch.",
 	Measures: []Measure{lagFloor, capacity},
 	Explains: shortages,
-	Cure:     "Raise the fetch quota: consumers that share it gain nothing from being more.",
+	Cure:     "Raise the fetch quota: more consumers would only share it.",
 	check:    checkQuotaThrottled,
 }
 
@@ -45,18 +45,18 @@ func checkQuotaThrottled(q *inquiry) answer {
 		if (fetched+doubt)*wastedFetch < allowed || fetched-doubt > allowed*quotaFit || !slices.ContainsFunc(short, func(a *model.Assignment) bool { return slices.Contains(sharing, a) }) {
 			continue
 		}
-		f := newFinding(StatusError, "A fetch quota of %s bytes/s for %s holds the consumers below their input.", words.Number(quota.BytesPerSecond), quota.Entity)
-		f.note("They commit %s of about %s bytes each, which is %s bytes/s; the quota allows %s.", words.Rate(model.Sum(sharing, (*model.Assignment).Sustained)), words.Number(fetch.RecordBytes), words.Number(fetched), words.Number(allowed))
+		f := newFinding(StatusError, "A fetch quota of %s bytes/s for %s throttles the consumers to less than the input rate.", words.Number(quota.BytesPerSecond), quota.Entity)
+		f.note("The consumers commit %s of about %s bytes each, which is %s bytes/s. The quota allows %s bytes/s.", words.Rate(model.Sum(sharing, (*model.Assignment).Sustained)), words.Number(fetch.RecordBytes), words.Number(fetched), words.Number(allowed))
 		needed := quota.BytesPerSecond * model.Demand(sharing).Value / model.Sum(sharing, (*model.Assignment).Sustained) / model.PlannedLoad
 		f.number("quota_bytes_per_second", quota.BytesPerSecond)
 		f.number("needed_bytes_per_second", needed)
 		f.rival("Processing is slow, and only happens to match the quota.", throttleCheck, "slow-processing", "too-few-consumers")
 		f.Remedies = []Remedy{{
-			Action:  fmt.Sprintf("Ask the cluster's operator to raise consumer_byte_rate to %s for an input of %s.", words.Number(needed), words.Rate(model.Demand(sharing).Value)),
+			Action:  fmt.Sprintf("Input is %s. Ask the cluster's operator to raise consumer_byte_rate to %s bytes/s. The quota applies to each broker; the command shows it.", words.Rate(model.Demand(sharing).Value), words.Number(needed)),
 			Command: "kafka-configs.sh " + broker + " --describe --entity-type " + map[bool]string{true: "users", false: "clients"}[quota.OfUser],
 			Cost:    "More load on the brokers, which the quota is there to bound.",
 		}}
-		f.avoid("Do not add consumers with the same client id or user: they share the quota.", neverReset)
+		f.avoid("Do not add consumers that fall under the same quota: they share it.", neverReset)
 		return holds(f)
 	}
 	return ruledOut

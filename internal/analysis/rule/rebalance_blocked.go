@@ -27,7 +27,7 @@ func checkRebalanceBlocked(q *inquiry) answer {
 	lasted, limit := q.SameMembersFor(), q.RebalanceLimit()
 	if lasted < limit || !q.Timed {
 		q.watchLonger()
-		return open("A rebalance waits for each member's batch in hand. Take a thread dump of a member that has stopped committing.", limit-lasted).or(q.loggedBlock().finding)
+		return open("A rebalance waits for each member to finish its batch and poll again. Take a thread dump of a member that has stopped committing.", limit-lasted).or(q.loggedBlock().finding)
 	}
 	f := newFinding(StatusError, "A rebalance cannot finish, because a member does not answer: it is inside a long batch, hung, or dead with its session still open.")
 	if model.Advance(q.Read, -lasted, 0) == 0 && q.Total().Lag > 0 {
@@ -41,11 +41,11 @@ func checkRebalanceBlocked(q *inquiry) answer {
 		f.note("It probably waits for %s, whose commits stopped first.", ownerName(silent))
 	}
 	if patience := model.Most(q.Group.Members, 0, func(m observation.Member) float64 { return m.RebalanceTimeout.Seconds() }); patience > 0 {
-		f.note("The coordinator waits for up to %s, the longest rebalance timeout.", span(patience))
+		f.note("The coordinator waits for a live member for up to %s, the longest rebalance timeout.", span(patience))
 	}
-	f.rival("One batch takes far longer than the earlier ones, and the rebalance ends with it.", "A thread dump of the awaited member tells.", healthy, "too-few-consumers", "slow-processing", "rebalance-storm")
-	f.advise("Take a thread dump of the awaited member, then restart that one alone.", "Its batch in hand is processed again.")
-	f.advise(q.Sprintf("Keep batches short, and the poll interval no longer than they need. %s sizes both.", ref.TuneConsumer), "")
+	f.rival("One batch takes far longer than the earlier ones, and the rebalance ends with it.", "Take a thread dump of the member that blocks the rebalance.", healthy, "too-few-consumers", "slow-processing", "rebalance-storm")
+	f.advise("Take a thread dump of the member that blocks the rebalance, then restart that one alone.", "Its uncommitted records are processed again.")
+	f.advise(q.Sprintf("Keep max.poll.records low, and max.poll.interval.ms no higher than a batch needs. %s sizes both.", ref.TuneConsumer), "")
 	f.avoid("Do not restart the other members or add any: they are only waiting.", neverReset)
 	return holds(f)
 }

@@ -25,11 +25,11 @@ var rebalanceStorm = Rule{
 const pollLogCheck = `Search a consumer's log for "poll timeout has expired" (librdkafka: MAXPOLL).`
 
 func checkRebalanceStorm(q *inquiry) answer {
-	storm, rages := q.Storm()
-	if !rages || !storm.Sure {
+	storm, ongoing := q.Storm()
+	if !ongoing || !storm.Sure {
 		q.watchMembers()
 	}
-	if !rages {
+	if !ongoing {
 		return q.stormAhead()
 	}
 	if q.shortAnyway(storm) {
@@ -39,11 +39,11 @@ func checkRebalanceStorm(q *inquiry) answer {
 		q.watchLonger()
 		return open("Once this rebalance has ended, see whether the members keep up between two restarts.", 0)
 	}
-	f := newFinding(q.stormStatus(storm), "Members keep leaving the group and joining it again")
+	f := newFinding(q.stormStatus(storm), "Members keep leaving and rejoining the group")
 	q.noteRounds(f, storm)
 	q.explainEnds(f, storm)
 	if f.status == StatusStop {
-		f.note("No commit has moved, so each round processes the same records again.")
+		f.note("No committed offset has advanced, so each round processes the same records again.")
 	}
 	switch runs, _ := q.Schedule(); {
 	case q.Snapshots && storm.Log != nil && q.From < 0 && q.Changed == model.Never:
@@ -69,7 +69,7 @@ func (q *inquiry) stormAhead() answer {
 		}
 	}
 	if q.Unsettled() || q.Group.State == observation.Empty && !q.Manual && q.Group.ProtocolType != "" && q.Group.ReadsTopics() || q.Rebalancing() {
-		return open("Members come and go in a storm. "+pollLogCheck, 0)
+		return open("Members may be leaving and rejoining repeatedly. "+pollLogCheck, 0)
 	}
 	return ruledOut
 }
@@ -114,7 +114,11 @@ func (q *inquiry) noteRounds(f *Finding, storm model.Churn) {
 		if q.History.Source == observation.FromWatching {
 			atLeast, rebalances = "At least ", max(rebalances, storm.Rounds)
 		}
-		f.note("%s%s in %s, in a round every %s; the last %s ago.", atLeast, words.Count(rebalances, "rebalance"), span(-storm.Start), span(storm.Cycle), span(-storm.Last))
+		every := ""
+		if storm.Rounds > 1 {
+			every = ", recurring every " + span(storm.Cycle)
+		}
+		f.note("%s%s in %s%s. The last was %s.", atLeast, words.Count(rebalances, "rebalance"), span(-storm.Start), every, q.when(storm.Last))
 		f.number("rebalances", float64(rebalances))
 		f.number("span_seconds", -storm.Start)
 		if f.number("cycle_seconds", storm.Cycle); storm.Log != nil {
@@ -135,7 +139,7 @@ var endNames = map[model.End]string{
 func (q *inquiry) explainEnds(f *Finding, storm model.Churn) {
 	if len(storm.Lifetimes) == 0 {
 		f.Message = "The same members keep rebalancing the group."
-		f.advise(`Find what asks for it: a subscription or a pattern's topics that keep changing, or calls of enforceRebalance. The log line "Request joining group due to" tells.`, "")
+		f.advise(`Search the consumers' logs for "Request joining group due to". Usual causes: a changing subscription, changing topics that match a pattern, or enforceRebalance().`, "")
 		return
 	}
 	alike := storm.Alike()
@@ -151,7 +155,7 @@ func (q *inquiry) explainEnds(f *Finding, storm model.Churn) {
 		} else {
 			than = ""
 		}
-		f.note("%d of the %d that left lasted about %s%s.", len(alike), len(storm.Lifetimes), span(storm.Held()), than)
+		f.note("Of the %[2]d members that left, %[1]d did so after about %[3]s%[4]s.", len(alike), len(storm.Lifetimes), span(storm.Held()), than)
 		if f.number("member_lasted_seconds", storm.Held()); poll > 0 {
 			f.number("rebalance_timeout_ms", float64(poll.Milliseconds()))
 		}
@@ -160,24 +164,24 @@ func (q *inquiry) explainEnds(f *Finding, storm model.Churn) {
 	case storm.End == model.PollTimeout && !hasPollWatchdog(q.LikelyClient()):
 		f.Message += ", because they are too busy to rejoin within the rebalance timeout."
 		lasted("which is their rebalance timeout", poll)
-		f.advise("Take fewer records at a time, so that the work in hand ends within half the rebalance timeout.", "A redeploy.")
+		f.advise("Take fewer records at a time, so that a batch ends within half the rebalance timeout.", "A redeploy.")
 	case storm.End == model.PollTimeout:
 		f.Message += ", because a batch takes longer than max.poll.interval.ms."
-		lasted("which is their poll interval (max.poll.interval.ms)", poll)
+		lasted("which is their max.poll.interval.ms", poll)
 		q.adviseSmallerBatches(f, storm)
 		f.avoid("Do not change session.timeout.ms or the heartbeat: they do not govern the time between polls.")
 	case storm.End == model.SessionTimeout:
 		f.Message += ", because their heartbeats stop."
 		lasted("which is their session timeout", session)
 		f.advise("Find what kills or freezes the processes: out-of-memory kills, failed liveness probes, long garbage collections, "+
-			"or, in KafkaJS and aiokafka, a handler that blocks the heartbeat. If they ran on, look at the network and the coordinator's broker.", "")
+			"or, in KafkaJS and aiokafka, a handler that blocks the heartbeat. If the processes kept running, look at the network and the coordinator's broker.", "")
 		f.avoid("Do not raise session.timeout.ms for a process that dies: its partitions would only wait longer.")
 	case storm.End == model.Closed:
 		f.Message += ", and no timeout is at fault: they are being closed or restarted."
-		lasted("and left within their poll interval", poll)
+		lasted("within their max.poll.interval.ms", poll)
 		f.advise("Find what restarts them: a crash loop, a failing liveness probe, an autoscaler that "+
-			"flaps, or code that makes a new consumer for each task. The service's exit codes and last log lines tell.", "")
-		f.avoid("Do not change timeouts or the batch size: neither ends these members.")
+			"flaps, or code that makes a new consumer for each task. Check the service's exit codes and last log lines.", "")
+		f.avoid("Do not change timeouts or max.poll.records: they are not why the members leave.")
 		if last.Member.InstanceID != "" && last.Back == last.Left {
 			f.rival("Two consumers share a group.instance.id, and fence each other.", `Search the consumers' logs for "fenced".`, "duplicate-instance-id")
 		}
@@ -188,12 +192,12 @@ func (q *inquiry) explainEnds(f *Finding, storm model.Churn) {
 		f.rival("The processes crash, perhaps on one record, or are restarted.", pollLogCheck+" With no such line, look at its restart count.", "poison-record")
 		q.adviseSmallerBatches(f, storm)
 	default:
-		f.Message += ", and what was given does not say why."
+		f.Message += ". The data supplied does not show why."
 		if q.Snapshots {
 			f.rival("One record crashes whoever reads it.", crashLogCheck, "poison-record")
 		}
-		f.advise("Give the consumers' and the coordinator's logs, at level INFO: they tell a poll timeout from a lost session or a restart. "+
-			"The text of CommitFailedException does not: it blames the poll interval whatever removed the member.", "")
+		f.advise("Give the consumers' and the coordinator's INFO logs. They show whether it is a poll timeout, a session timeout or a restart. "+
+			"Do not rely on CommitFailedException: it blames max.poll.interval.ms whatever removed the member.", "")
 	}
 }
 
@@ -207,7 +211,7 @@ func (q *inquiry) adviseSmallerBatches(f *Finding, storm model.Churn) {
 		f.note("They came back %s after starting their last batch, so a batch takes at most that.", span(bound))
 		f.number("batch_at_most_seconds", bound)
 	}
-	f.advise(q.smallerBatches(), "A redeploy, and more commits.")
+	f.advise(q.smallerBatches(), "A redeploy. A service that commits after each poll commits more often.")
 	f.advise("Raise the poll interval only if a single record needs it.", "A hung member then blocks each rebalance for that long.")
 }
 

@@ -14,7 +14,7 @@ const oddSize = 10
 
 // deadLetter is the only way in which a record is ever skipped.
 var deadLetter = Remedy{
-	Action: "Once a log line or the record's shape shows that the record is at fault, make the service send it to a dead-letter topic after a few failures and go on. Test that path.",
+	Action: "If the consumer's log or the record's format shows a bad record, make the service send it to a dead-letter topic after a few failures and keep consuming. Test that path.",
 	Cost:   "That record is handled later, and out of order.",
 }
 
@@ -43,7 +43,7 @@ func oddity(s observation.RecordSample, offset int64) (difference string, tellin
 	for _, shape := range s.Shapes[len(before):] {
 		unlike := func(alike func(observation.Shape) bool) bool { return !slices.ContainsFunc(before, alike) }
 		contrast := func(is, were string) string {
-			return fmt.Sprintf("the record at offset %d is %s, where the %d before the commit are %s", shape.Offset, is, len(before), were)
+			return fmt.Sprintf("the record at offset %d is %s, but the %d records before the committed offset are %s", shape.Offset, is, len(before), were)
 		}
 		switch {
 		case unlike(func(b observation.Shape) bool { return b.Framing == shape.Framing }):

@@ -31,10 +31,10 @@ func checkRetentionRisk(q *inquiry) answer {
 	if first.Left < retentionAlarm {
 		status = StatusError
 	}
-	f := newFinding(status, "At these rates, unread records on %s can be deleted in %s.", series(races, func(r model.Race) string { return nameOf(r.Partition) }), span(first.Left))
+	f := newFinding(status, "At these rates, retention may delete unread records on %s in %s.", series(races, func(r model.Race) string { return nameOf(r.Partition) }), span(first.Left))
 	f.note("The first unread record on %s is %s old, and records are kept for %s.", nameOf(first.Partition), span(first.Age), span(first.Kept))
 	f.number("seconds_left", first.Left)
-	f.rival("They last somewhat longer, since Kafka deletes whole segments.", "Compare the topic's segment.ms and segment.bytes.")
+	f.rival("The records last somewhat longer, since Kafka deletes whole segments.", "See how often segments roll, from the topic's segment.ms and segment.bytes.")
 	f.Remedies = []Remedy{extendRetention(first.Partition.Topic), {Action: "Then cure the lag itself: see the findings that follow."}}
 	f.avoid(neverReset)
 	return holds(f)
@@ -42,8 +42,8 @@ func checkRetentionRisk(q *inquiry) answer {
 
 func extendRetention(topic string) Remedy {
 	return Remedy{
-		Action:  "Keep the topic's records until the group has caught up. Note the present settings, to restore them then.",
+		Action:  "Raise the topic's retention until the group has caught up. First note the present values with --describe, to restore them.",
 		Command: "kafka-configs.sh " + broker + " --alter --entity-type topics --entity-name " + quote.Shell(topic) + " --add-config retention.ms=-1,retention.bytes=-1",
-		Cost:    "The topic grows without limit: watch the brokers' disks.",
+		Cost:    "With -1 the topic grows without limit, and full disks stop brokers. Use a finite value unless there is room.",
 	}
 }

@@ -32,6 +32,6 @@ func checkScheduledConsumer(q *inquiry) answer {
 	if s.Absence <= model.ClearlyMore*model.LongestBackOff {
 		f.rival("It fails once it has caught up, and is restarted after a delay.", "See whether it exits with 0.", "rebalance-storm")
 	}
-	f.advise("Change nothing. Alert on records that wait for longer than two runs are apart.", "")
+	f.advise("Change nothing. Alert when a record waits longer than the gap between runs.", "")
 	return holds(f)
 }

@@ -21,7 +21,7 @@ var sharedGroupID = Rule{
 func checkSharedGroupID(q *inquiry) answer {
 	subscriptionOf := func(m observation.Member) string { return series(slices.Sorted(slices.Values(m.Topics)), quote.Text) }
 	var storming []string
-	if storm, rages := q.Storm(); rages {
+	if storm, ongoing := q.Storm(); ongoing {
 		storming = model.Map(storm.Lifetimes, func(l model.Lifetime) string { return subscriptionOf(l.Member) })
 	}
 	all := slices.Compact(slices.Sorted(slices.Values(append(model.Map(q.LatestMembers(), subscriptionOf), storming...))))
@@ -31,8 +31,8 @@ func checkSharedGroupID(q *inquiry) answer {
 	f := newFinding(StatusOK, "Members read different topics under one group id. That is normal for the listeners of one service.")
 	// Under KIP-848 a member whose partitions stay does not notice the others.
 	if calm := model.Filter(all, func(topics string) bool { return !slices.Contains(storming, topics) }); q.Group.Type == observation.Classic && len(calm) > 0 && len(calm) < len(all) {
-		f = newFinding(StatusWarn, "The storm of one subscription's members also rebalances those that read %s, because they share the group id.", calm[0])
-		f.advise("Give each service a group id of its own. Stop it and copy its offsets to the new id first.", "Without the copy, the new group replays or skips its topics.")
+		f = newFinding(StatusWarn, "The members share a group.id, so a rebalance storm in one service also rebalances the members that read %s.", calm[0])
+		f.advise("Give each service its own group.id. First stop the service and copy its committed offsets to the new group.", "If the offsets are not copied, the new group replays or skips records.")
 	}
 	f.note("%s: %s.", words.Count(len(all), "subscription"), series(all, func(topics string) string { return "[" + topics + "]" }))
 	return holds(f)

@@ -18,9 +18,9 @@ var shortLivedConsumers = Rule{
 }
 
 func checkShortLivedConsumers(q *inquiry) answer {
-	storm, rages := q.Storm()
+	storm, ongoing := q.Storm()
 	fresh := q.FreshConsumers(storm)
-	if !rages || len(fresh) == 0 {
+	if !ongoing || len(fresh) == 0 {
 		return ruledOut
 	}
 	lasted := model.Median(model.Map(fresh, model.Lifetime.Length))

@@ -168,27 +168,27 @@ func (q *inquiry) judgeShortfalls(code string, describe func([]shortfall) *Findi
 	}
 	if code != "slow-member" && slices.ContainsFunc(all, shortfall.mayBeSlowMember) {
 		q.watchLonger()
-		return open("See whether the members that keep up get through more than the one that does not.", max(model.ShortestFault, model.Several*short[0].Interval))
+		return open("Compare the lagging member's records/s with the other members'.", max(model.ShortestFault, model.Several*short[0].Interval))
 	}
 	f := describe(all)
 	in, out, parts := model.Demand(short).Value, model.Capacity(short).Value, model.PartitionsIn(short)
 	over := ""
 	if short[0].Cycles {
-		over = ", averaged over whole cycles,"
+		over = ", averaged over its peaks and troughs,"
 	}
-	f.Evidence = slices.Insert(f.Evidence, 0, fmt.Sprintf("On %s input%s is %s and %s are committed; %s wait.", nameAll(parts), over, q.rate(in), q.rate(out), records(model.Backlog(parts))))
+	f.Evidence = slices.Insert(f.Evidence, 0, fmt.Sprintf("On %s, input%s is %s and %s are committed. Lag there is %s.", nameAll(parts), over, q.rate(in), q.rate(out), records(model.Backlog(parts))))
 	q.timed(f, "in_per_second", in)
 	q.timed(f, "out_per_second", out)
 	if storm, found := q.Churn(); found && -storm.Last < storm.Calm {
 		f.note("A member is also replaced every %s, which adds to the lag and is not its cause.", span(storm.Cycle))
 	}
 	if q.Snapshots {
-		f.rival("A burst of input that will clear, a delay by design, or a fetch quota.", "Paste again in five minutes: the lag will have stopped growing.", slices.Concat([]string{healthy, "rebalance-storm", "offsets-skipped", "poll-interval-risk", "quota-throttled"}, shortages)...)
+		f.rival("A burst of input that will clear, a delay by design, or a fetch quota.", "Paste again in five minutes. If the lag has stopped growing, it was temporary.", slices.Concat([]string{healthy, "rebalance-storm", "offsets-skipped", "poll-interval-risk", "quota-throttled"}, shortages)...)
 		if slices.ContainsFunc(parts, func(p *model.Partition) bool { return p.Waits() && p.LastMove() < 0 }) {
-			f.rival("A stall or an open transaction, since not every commit moved up to the last paste.", "", "open-transaction", "group-stalled", "member-stalled", "partition-stalled", "poison-record")
+			f.rival("A stall or an open transaction, since some committed offsets had not advanced in the last paste.", "", "open-transaction", "group-stalled", "member-stalled", "partition-stalled", "poison-record")
 		}
 	} else if q.Brief() || !short[0].Cycles && short[0].GrownFor() < model.Deploy {
-		f.rival("A burst of input or a slow spell that will pass.", "Check again in five minutes: the lag will have stopped growing.", healthy)
+		f.rival("A burst of input or a slow spell that will pass.", "Check again in five minutes. If the lag has stopped growing, it was temporary.", healthy)
 	}
 	q.blameDeploy(f)
 	f.avoid(neverReset)

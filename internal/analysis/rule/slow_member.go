@@ -14,7 +14,7 @@ func checkSlowMember(q *inquiry) answer {
 		s := all[0]
 		f := newFinding(StatusError, "Member %s is slower than its peers.", series(s.short, ownerName))
 		peer := s.fasterPeer(s.short[0])
-		f.note("It commits %s, where %s has done %s.", q.rate(s.short[0].Capacity.Value), ownerName(peer), q.rate(max(peer.Sustained(), peer.Fastest())))
+		f.note("It commits %s. Member %s has reached %s.", q.rate(s.short[0].Capacity.Value), ownerName(peer), q.rate(max(peer.Sustained(), peer.Fastest())))
 		f.rival("Its partitions' records cost more to process.", "Restart it: if the slowness follows the partitions to their next owner, it is the records.", "slow-processing")
 		f.advise("Compare that instance with its peers: CPU throttling, garbage collection, its host, its zone, its version. Then move or restart it alone.", "A rebalance.")
 		f.avoid("Do not tune or scale the whole group for one instance.")

@@ -20,13 +20,13 @@ func checkSlowProcessing(q *inquiry) answer {
 	}
 	return q.judgeShortfalls("slow-processing", func(all []shortfall) *Finding {
 		s := all[0]
-		f := newFinding(StatusError, "Each record takes too long for the input, and more consumers would not help.")
+		f := newFinding(StatusError, "Processing is slower than the input. Adding consumers alone would not help.")
 		if each := model.Capacity(s.short).Value / float64(len(s.short)); q.Timed {
 			f.note("A record takes about %s ms.", words.Number(1000/each))
 			f.number("ms_per_record", 1000/each)
 		}
 		f.rival("Fetch or poll settings so low that they cap throughput.", q.Sprintf("%s checks the service's config file.", ref.TuneConsumer))
-		f.advise("Look at the consumers' CPU and the sink's latency. If they wait, batch the writes or scale the sink.", "")
+		f.advise("Look at the consumers' CPU and the sink's latency. If they are waiting on the sink, batch the writes or scale the sink.", "")
 		switch up := s.saturated; {
 		case up != nil:
 			f.note("Each member's rate has fallen since the group grew from %s %s: together they commit %s, against %s before. Something that they share is saturated.",
@@ -36,7 +36,7 @@ func checkSlowProcessing(q *inquiry) answer {
 		default:
 			f.note("Every partition with input has a consumer of its own.")
 			if needed, count := q.needed(f); needed.Low > s.fed {
-				f.advise("Only if they compute, add partitions and consumers: the input takes "+count+".", partitionCost)
+				f.advise("Only if the consumers are CPU-bound, add partitions and consumers. The input needs "+count+".", partitionCost)
 			}
 		}
 		if q.noteQuotas(f); !q.Manual {

@@ -20,11 +20,11 @@ func checkStaleOffsets(q *inquiry) answer {
 	if len(topics) == 0 {
 		return ruledOut
 	}
-	f := newFinding(StatusOK, "The group has old commits on %s, which no member reads. Other tools count that as lag.", series(topics, quote.Text))
-	f.note("%s lie beyond those commits.", records(model.Backlog(q.Stale)))
-	f.rival("The service that read it is down, and shares this group id.", "Ask the topic's owners whether it should still be read.", "no-consumers")
+	f := newFinding(StatusOK, "The group has old committed offsets on %s, which no member reads. Other tools count that as lag.", series(topics, quote.Text))
+	f.note("Their lag is %s.", records(model.Backlog(q.Stale)))
+	f.rival("The service that read that topic shares this group.id, and is down.", "Ask the topic's owners whether it should still be read.", "no-consumers")
 	f.Remedies = []Remedy{{
-		Action:  "If the topic is given up for good, delete those commits.",
+		Action:  "If the group will not read the topic again, delete its committed offsets for it.",
 		Command: fmt.Sprintf("kafka-consumer-groups.sh %s --delete-offsets --group %s --topic %s", broker, quote.Shell(q.Group.ID), quote.Shell(topics[0])),
 		Cost:    "The group's place in that topic is lost.",
 	}}

@@ -7,7 +7,7 @@ import (
 )
 
 // threadDump is the check that tells why a live consumer makes no progress.
-var threadDump = Remedy{Action: "Take a thread dump of the consumer before it is restarted, and read its log: it is blocked on a sink or a lock, retrying one record, or paused."}
+var threadDump = Remedy{Action: "Before restarting the consumer, take a thread dump and read its log. Look for a blocked sink call, a lock, a retried record or a pause()."}
 
 // A reach is how much of the group a stall takes in.
 type reach int
@@ -52,7 +52,7 @@ func (q *inquiry) judgeStalls(r reach, check string, describe func([]model.Stall
 		frozen = append(frozen, s.Frozen...)
 	}
 	f, s := describe(proven, frozen), proven[0]
-	f.note("No commit has moved on %s %s, while %s wait.", nameAll(frozen), q.lasting(s.Still), records(model.Backlog(frozen)))
+	f.note("No committed offset has advanced on %s %s. Lag there is %s.", nameAll(frozen), q.lasting(s.Still), records(model.Backlog(frozen)))
 	if q.timed(f, "frozen_seconds", s.Still); s.LongestBatch > 0 {
 		f.note("Before that, no record waited more than %s for the next commit.", span(s.LongestBatch))
 	}
@@ -60,7 +60,9 @@ func (q *inquiry) judgeStalls(r reach, check string, describe func([]model.Stall
 	f.Evidence = append(f.Evidence, notes...)
 	q.doubtSilence(f, s)
 	q.blameDeploy(f)
-	f.avoid("Do not add consumers or partitions: nothing is short of capacity.", neverReset)
+	if r != uncommitted {
+		f.avoid("Do not add consumers or partitions: nothing is short of capacity.", neverReset)
+	}
 	return holds(f)
 }
 
@@ -68,12 +70,12 @@ func (q *inquiry) judgeStalls(r reach, check string, describe func([]model.Stall
 func (q *inquiry) doubtSilence(f *Finding, s model.Stall) {
 	if q.Snapshots {
 		f.rival("It commits rarely, is inside one very long batch, or waits behind a producer's open transaction, which a paste does not show.",
-			"Paste again in five minutes: the commit will have moved.", slices.Concat([]string{healthy, "open-transaction", "rebalance-storm", "poll-interval-risk"}, shortages)...)
+			"Paste again in five minutes. If the committed offset has advanced, it is not a stall.", slices.Concat([]string{healthy, "open-transaction", "rebalance-storm", "poll-interval-risk"}, shortages)...)
 		f.rival("One record fails every time.", "", "poison-record", "partition-stalled", "member-stalled", "group-stalled")
 		return
 	}
 	if s.Whole && len(s.Partitions) > len(s.Frozen) {
-		f.rival("The owner itself is held up, and too few records have come to its other partitions to show it.", "A thread dump tells.", healthy, "member-stalled")
+		f.rival("The owner itself is held up, and too few records have come to its other partitions to show it.", "Take a thread dump to see whether it is blocked.", healthy, "member-stalled")
 	}
 	if !s.Whole && s.Still < model.Several*model.Several*s.LongestBatch {
 		f.rival("The owner is busy with its other partitions, and reads them in long turns.", "Check again after a few more of its batches.", slices.Concat([]string{healthy}, shortages)...)
@@ -86,14 +88,14 @@ func (q *inquiry) doubtSilence(f *Finding, s model.Stall) {
 		f.rival("The process is gone, and its session has not run out yet.", "See whether it runs.", "no-consumers", "rebalance-storm")
 	}
 	if s.Owner.RebalanceTimeout == 0 || s.PollInterval() > s.Silent() {
-		f.rival("It is inside one very long batch.", "A thread dump tells, or a second check after the poll interval.", healthy, "rebalance-storm")
+		f.rival("One very long batch is still being processed.", "Take a thread dump, or check again after max.poll.interval.ms.", healthy, "rebalance-storm")
 	}
 }
 
 // blameDeploy says so where the lag began when all members were replaced.
 func (q *inquiry) blameDeploy(f *Finding) {
 	if o, found := q.Onset(); found && o.Change == model.MembersChanged && o.Before <= o.After {
-		f.advise("Roll that deploy back: the members before it kept up.", "")
+		f.advise("Roll that deploy back: the group kept up before it.", "")
 	}
 }
 

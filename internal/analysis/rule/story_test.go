@@ -123,7 +123,7 @@ func (s *story) end(id observation.PartitionID, when float64) int64 {
 
 func (s *story) addMember(fields []string) {
 	option := options(fields[3:])
-	stay := observation.Stay{Member: observation.Member{
+	stay := observation.Lifetime{Member: observation.Member{
 		ID: fmt.Sprint(fields[0], "-", len(s.o.History.Stays)), ClientID: fields[0], InstanceID: option["instance"], Host: "/" + cmp.Or(option["host"], fields[0]),
 		Topics: strings.Split(cmp.Or(option["topics"], "orders"), ","), SessionTimeout: 45 * time.Second, RebalanceTimeout: 5 * time.Minute,
 	}}
@@ -178,7 +178,7 @@ func (s *story) addRebalances() {
 	}
 	slices.SortFunc(times, time.Time.Compare)
 	for _, when := range slices.DeleteFunc(slices.Compact(times), time.Time.IsZero) {
-		present := model.Filter(s.o.History.Stays, func(stay observation.Stay) bool {
+		present := model.Filter(s.o.History.Stays, func(stay observation.Lifetime) bool {
 			return !stay.Joined.After(when) && (stay.Left.IsZero() || stay.Left.After(when))
 		})
 		s.o.History.Rebalances = append(s.o.History.Rebalances, observation.Rebalance{At: when, Members: len(present)})

@@ -64,11 +64,11 @@ func (q *inquiry) doubt(d *Diagnosis) string {
 	case !q.Live() && !q.Snapshots:
 		return "The input shows no fault, and without the lag it cannot show that a group is healthy."
 	case q.Snapshots && q.Rebalancing():
-		return "It was rebalancing, which a deploy causes too."
+		return "It was rebalancing, which may be only a deploy."
 	case q.Snapshots && q.From == 0:
 		return q.onePaste()
 	case q.Lacks(observation.PartMembers) && !q.Snapshots || q.Group.ReadsTopics() && q.LagIsPartial() && len(unsettled) == 0:
-		return "Too little of it could be seen to judge; the skipped checks say what is missing."
+		return "There is too little data to judge it; the skipped checks say what is missing."
 	case holdsAmong(d.Findings, scheduledConsumer.Code) != nil:
 		return ""
 	case q.Group.State == observation.Empty && !q.Manual && q.Snapshots && q.Changed == model.Never && model.Advance(q.Read, q.From, 0) > 0:
@@ -76,11 +76,11 @@ func (q *inquiry) doubt(d *Diagnosis) string {
 	case q.Group.State == observation.Empty && !q.Manual && q.Group.ReadsTopics():
 		return "It has no members now, and was not seen for long enough to tell why."
 	case q.Rebalancing():
-		return fmt.Sprintf("It is %s, which a deploy causes too.", quote.Text(q.Group.State))
+		return fmt.Sprintf("Its state is %s, which may be only a deploy.", quote.Text(q.Group.State))
 	case len(unsettled) > 0 && q.Group.Type == observation.Share:
 		return "Members of a share group own no partitions and acknowledge single records, so no cause of its backlog is sought."
 	case q.Snapshots && q.Unsettled():
-		return "Its members changed between the pastes, which a deploy causes as well as a storm."
+		return "Its members changed between the pastes. The cause may be a deploy or a rebalance storm."
 	case len(unsettled) > 0:
 		q.watchUnsettled()
 		return q.unsettledBacklog(unsettled)
@@ -89,7 +89,7 @@ func (q *inquiry) doubt(d *Diagnosis) string {
 	case slices.ContainsFunc(q.Assignments(), (*model.Assignment).Vanished):
 		return "A backlog was gone from one paste to the next. A fast drain and skipped records look the same: look in the sink for one of them."
 	case len(d.Candidates) > 0:
-		return "No fault is shown, and one is not ruled out."
+		return "There is not enough data yet to rule out a fault."
 	case q.Lag.Total == nil && q.Group.ReadsTopics() && q.Changed > -model.Restart && !q.Snapshots:
 		return "It has no commit, and has just rebalanced: it is new, or its topics were deleted and created again, which deletes their commits."
 	case q.Lag.Total == nil && q.Lag.Uncommitted > 0:
@@ -124,11 +124,11 @@ func (q *inquiry) unsettledBacklog(parts []*model.Partition) string {
 	f := q.Flow(parts)
 	switch {
 	case f.LastMove() == model.Never && q.From < 0:
-		return fmt.Sprintf("No commit moved on %s %s. A long batch or rare commits explain that as well as a stall.", nameAll(parts), q.lasting(-q.From))
+		return fmt.Sprintf("No committed offset has advanced on %s %s. The cause may be a stall, a long batch or infrequent commits.", nameAll(parts), q.lasting(-q.From))
 	case f.Capacity.Known && !f.Overdue():
-		return fmt.Sprintf("The backlog on %s is not seen to drain or to grow: input is %s, and %s are committed.", nameAll(parts), q.rate(f.Demand.Value), q.rate(f.Capacity.Value))
+		return fmt.Sprintf("On %s, input is %s and %s are committed. That is not yet enough data to confirm a trend.", nameAll(parts), q.rate(f.Demand.Value), q.rate(f.Capacity.Value))
 	}
-	return fmt.Sprintf("The backlog on %s is not seen to drain: too few commits were seen to tell a long batch from a stall.", nameAll(parts))
+	return fmt.Sprintf("Too few commits were seen on %s to tell a long batch from a stall.", nameAll(parts))
 }
 
 func (q *inquiry) nextStep(candidates []Candidate, wait float64) string {
@@ -168,15 +168,15 @@ func (q *inquiry) health(d *Diagnosis) string {
 	case slices.ContainsFunc(q.Read, (*model.Partition).Waits):
 		text = "It keeps up: the lag is only the records received since the last commit."
 	case model.Backlog(q.Read) > 0:
-		text = "It keeps up: a lag of one is a transaction marker, a record in hand, or a commit of the last offset instead of the next."
+		text = "It keeps up: a lag of one record is a transaction marker, a record being processed, or a commit of the last processed offset instead of the next."
 	}
 	if input := model.Demand(q.Working()).Value; input == 0 || q.Snapshots {
 		return text
 	}
 	if d.Headroom = words.Round(q.Headroom()); d.Headroom == 0 {
-		return text + " Nothing shows how much more input it could take."
+		return text + " Its spare capacity is unknown."
 	}
-	return text + fmt.Sprintf(" Past bursts and catch-ups show that it can take at least %s times its input of %s.", words.Number(d.Headroom), words.Rate(model.Demand(q.Working()).Value))
+	return text + fmt.Sprintf(" Input is %s, and it has handled at least %s times that.", words.Rate(model.Demand(q.Working()).Value), words.Number(d.Headroom))
 }
 
 // lastEpisode is a sentence on trouble that is over, with a space before it.

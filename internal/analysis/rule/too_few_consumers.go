@@ -33,17 +33,17 @@ func checkTooFewConsumers(q *inquiry) answer {
 			handle = fmt.Sprintf("the %d consumers handle %s each", len(working), each)
 		}
 		f.Message = fmt.Sprintf("Input is %s and %s. It needs %s.", q.rate(model.Demand(working).Value), handle, count)
-		f.note("The group reads %s. The count leaves a fifth of the consumers' capacity spare.", words.Count(partitions, "partition"))
-		f.rival("A sink that they share is saturated.", "Add one consumer, and check again: the total committed must rise with it.", "slow-processing")
+		f.note("The group reads %s. The number of consumers needed allows for 20%% spare capacity.", words.Count(partitions, "partition"))
+		f.rival("A sink that they share is saturated.", "Add one consumer, and check again. If the group's records/s does not rise, the sink is the limit.", "slow-processing")
 		if 2*len(short) <= len(working) {
-			f.rival(fmt.Sprintf("%s is slower than the others, which keep up with less input.", series(short, ownerName)), "Compare its time per record with theirs.", "slow-member")
+			f.rival(fmt.Sprintf("Member %s is slower than the others, which keep up with less input.", series(short, ownerName)), "Compare its time per record with theirs.", "slow-member")
 		}
 		f.advise(fmt.Sprintf("Scale the service to %d consumers.", min(needed.Value, partitions)), "A rebalance, and more load on the sink.")
 		if needed.Low > partitions {
 			f.advise("That is all the partitions allow. Beyond it, make each record cheaper, or add partitions.", partitionCost)
 		}
 		q.noteQuotas(f)
-		f.avoid("Do not hand records to a thread pool behind the poll loop unless commits wait for them: a crash would lose them.")
+		f.avoid("Do not hand records to a thread pool and commit before they are processed: a crash would lose them.")
 		return f
 	})
 }

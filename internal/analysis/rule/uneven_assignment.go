@@ -18,7 +18,7 @@ func checkUnevenAssignment(q *inquiry) answer {
 		s := all[0]
 		worst := s.short[0]
 		f := newFinding(StatusError, "Member %s has more than its share of the input, while others have room.", ownerName(worst))
-		f.note("It takes %s on %s. Spread well over the %s, none would take more than %s.",
+		f.note("It receives %s on %s. With a balanced assignment, none of the %s would receive more than %s.",
 			q.rate(worst.Demand.Value), words.Count(len(worst.Partitions), "partition"), words.Count(s.Members, "member"), q.rate(s.bestSpread))
 		if q.timed(f, "best_spread_per_second", s.bestSpread); s.bestSpread > worst.Capacity.Value {
 			f.note("That is still more than it commits, so capacity is short as well.")
@@ -27,7 +27,7 @@ func checkUnevenAssignment(q *inquiry) answer {
 		const acrossTopics = "Use an assignor that balances across topics: the range assignor gives the first partitions of every topic to the same member."
 		switch {
 		case most-fewest <= 1 && (q.Group.Assignor != "range" || len(worst.Owner.Assigned) == 1):
-			f.advise("No built-in assignor weighs partitions by their input. Add consumers until each busy partition has its own, or spread the keys at the producer.", "")
+			f.advise("No built-in assignor weighs partitions by their input. Spread the keys at the producer, or run one consumer for each partition.", "")
 		case q.Group.Type == observation.Consumer:
 			f.advise(acrossTopics+" Set group.remote.assignor=uniform.", "A redeploy.")
 		default:

@@ -34,8 +34,8 @@ func checkUnownedPartitions(q *inquiry) answer {
 		f.rival("A cooperative rebalance is between its two rounds.", "See whether they have an owner in a few minutes.", healthy, "rebalance-storm")
 	}
 	f.advise("If the partitions are new, the members notice them within metadata.max.age.ms, five minutes by default; restarting the group's leader is quicker. "+
-		"If they are not, check the assignor, and that the members may describe the topic.",
-		"With auto.offset.reset=latest, a new partition's first owner skips what it already holds: set earliest first.")
+		"If they are not new, check the assignor and the members' Describe ACL on the topic.",
+		"Set auto.offset.reset=earliest first. With latest, records already in a new partition are skipped.")
 	f.avoid(neverReset)
 	return holds(f)
 }

@@ -1,6 +1,7 @@
 package rule
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -82,7 +83,7 @@ func (q *inquiry) checkStable(v *Verdict) Check {
 	storm, stormed := q.Churn()
 	switch {
 	case stormed:
-		required, why = max(model.Hiccup, 2*storm.Cycle), fmt.Sprintf(", to outlast two of the storm's cycles of %s", span(storm.Cycle))
+		required, why = max(model.Hiccup, 2*storm.Cycle), fmt.Sprintf(", since rebalances came every %s", span(storm.Cycle))
 	case q.Watched.Seconds() >= shortestProof:
 		required = min(required, q.Watched.Seconds())
 	}
@@ -93,11 +94,11 @@ func (q *inquiry) checkStable(v *Verdict) Check {
 	}
 	if q.Group.State != observation.Stable && !q.Manual {
 		v.Wait = model.Duration(required)
-		check.Detail = fmt.Sprintf("The group is %s, and must be Stable for %s%s.", quote.Text(q.Group.State), span(required), why)
+		check.Detail = fmt.Sprintf("The group is %s, and must be Stable for %s%s.", quote.Text(cmp.Or(q.Group.State, "in an unknown state")), span(required), why)
 		return check
 	}
 	check.Passed = q.Stable() >= required
-	check.Detail = fmt.Sprintf("It has been stable for %s, and %s are needed%s.", span(q.Stable()), span(required), why)
+	check.Detail = fmt.Sprintf("It has been Stable for %s, and must be for %s%s.", span(q.Stable()), span(required), why)
 	v.Wait = model.Duration(max(0, required-q.Stable()))
 	return check
 }
@@ -118,12 +119,12 @@ func (q *inquiry) checkDraining(v *Verdict, stable bool) Check {
 		check.Detail = fmt.Sprintf("The backlog on %s is not draining: input there is %s and %s are committed.",
 			nameAll(stuck[0].Partitions), words.Rate(stuck[0].Demand.Value), words.Rate(stuck[0].Capacity.Value))
 	case len(stuck) > 0:
-		check.Detail = fmt.Sprintf("Too few commits have moved on %s since the last rebalance to show lag falling.", nameAll(stuck[0].Partitions))
+		check.Detail = fmt.Sprintf("Too few commits were made on %s since the last rebalance to tell whether lag is falling.", nameAll(stuck[0].Partitions))
 		if v.Wait = max(v.Wait, model.Duration(max(model.Hiccup, 2*stuck[0].Interval))); stable {
 			q.watchUnsettled()
 		}
 	case slices.ContainsFunc(q.Working(), q.restsOnTrust):
-		check.Detail = "Records have waited for a while, and no second commit or transaction shows that this is the usual time."
+		check.Detail = "Records are waiting, and too few commits or transactions were seen to tell whether the wait is normal."
 		v.Wait = max(v.Wait, model.Duration(model.UsualCommitInterval))
 	case len(draining) > 0:
 		q.watch(q.InputInDoubt())

@@ -27,10 +27,13 @@ func nameOf(p *model.Partition) string { return partitionName(p.PartitionID) }
 func memberName(m observation.Member) string {
 	name := quote.Name(cmp.Or(m.InstanceID, m.ClientID, m.ID))
 	if m.Host != "" {
-		name += " on " + quote.Text(strings.TrimPrefix(m.Host, "/"))
+		name += " on " + hostName(m.Host)
 	}
 	return name
 }
+
+// hostName drops the slash that Kafka puts before an address.
+func hostName(host string) string { return quote.Text(strings.TrimPrefix(host, "/")) }
 
 func ownerName(a *model.Assignment) string {
 	if a.Owner == nil {
@@ -56,7 +59,7 @@ func (q *inquiry) when(at float64) string {
 	if q.Snapshots {
 		return "between the pastes"
 	}
-	return fmt.Sprintf("at %s, %s ago", q.Clock(at).UTC().Format("15:04:05 UTC"), span(-at))
+	return words.When(q.Clock(at), q.At)
 }
 
 // lasting says for how long something has been so.

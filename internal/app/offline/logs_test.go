@@ -24,7 +24,7 @@ const (
 	byPoll    = "a batch takes longer than max.poll.interval.ms"
 	bySession = "their heartbeats stop"
 	byRestart = "closed or restarted"
-	byUnknown = "does not say why"
+	byUnknown = "does not show why"
 	storm     = "ERROR rebalance-storm/sure"
 )
 

@@ -147,7 +147,7 @@ func TestRecordedRuns(t *testing.T) {
 			t.Errorf("%s: a rolling deploy is no storm: %s", version, got)
 		}
 	}
-	expect(t, observe(t, "poll-storm", recorded(t, "runs/4.4.0.txt")), "STOP rebalance-storm/likely", "does not say why")
+	expect(t, observe(t, "poll-storm", recorded(t, "runs/4.4.0.txt")), "STOP rebalance-storm/likely", "does not show why")
 	expect(t, observe(t, "restarts", recorded(t, "runs/4.4.0.txt")), "WARN rebalance-storm/likely")
 }
 
@@ -314,14 +314,14 @@ func TestWhatMovementShows(t *testing.T) {
 		"draining":                {table(untimed, "a 0 50000", "b 0 50000") + table(untimed, "a 9000 51000", "b 9000 51000"), "OK", "5.25 times the time between"},
 		"draining, with times":    {table(0, "a 0 50000") + table(2, "a 12000 50000"), "OK", "380 s"},
 		"one drains, one stands":  {table(untimed, "a 0 50000", "b 0 50000") + table(untimed, "a 900 50000", "b 0 50000"), "UNKNOWN", "No commit moved on orders-1"},
-		"a steady backlog":        {table(0, "a 0 50000") + table(2, "a 6000 56000"), "UNKNOWN", "not seen to drain"},
+		"a steady backlog":        {table(0, "a 0 50000") + table(2, "a 6000 56000"), "UNKNOWN", "Too few commits were seen"},
 		"slow":                    {table(untimed, "a 0 5000", "b 0 5000") + table(untimed, "a 2000 9000", "b 2000 9000"), "ERROR slow-processing/likely", "Paste again"},
 		"slow beside a peer":      {table(0, "a 0 5000", "b 4990 5000") + table(1, "a 1000 9000", "b 8990 9000"), "ERROR slow-member/likely", "16.7 records/s"},
-		"a burst":                 {table(0, "a 1000 1010") + table(1, "a 3000 60000"), "UNKNOWN", "not seen to drain or to grow"},
+		"a burst":                 {table(0, "a 1000 1010") + table(1, "a 3000 60000"), "UNKNOWN", "confirm a trend"},
 		"a burst that is over":    {table(0, "a 0 9000") + table(1, "a 3000 60000") + table(2, "a 6000 60100"), "UNKNOWN", ""},
 		"just started":            {table(0, "a -1 100") + table(1, "a 890 900") + table(2, "a 1790 1800"), "OK", "keeps up"},
 		"between two commits":     {table(untimed, "a 0 50000") + table(untimed, "a 9000 51000") + table(untimed, "a 9000 52000"), "UNKNOWN", ""},
-		"a commit once a minute":  {table(untimed, "a 1000 5000") + table(untimed, "a 1000 7000"), "UNKNOWN", "rare commits"},
+		"a commit once a minute":  {table(untimed, "a 1000 5000") + table(untimed, "a 1000 7000"), "UNKNOWN", "infrequent commits"},
 		"the same, for longer":    {table(0, "a 1000 5000") + table(2, "a 13000 18000") + table(3, "a 19000 23000"), "OK", "keeps up"},
 		"stalled for minutes":     {table(0, "a 1000 5000") + table(3, "a 1000 7000"), "STOP group-stalled/likely", "180 s"},
 		"a backlog of ages":       {table(untimed, "a 0 50000", "b 0 50000") + table(untimed, "a 0 51000", "b 0 51000"), "STOP group-stalled/likely", "have no times"},

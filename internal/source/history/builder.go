@@ -14,8 +14,8 @@ type Builder struct {
 	// Rough marks what is told next as having happened some time before it was noticed.
 	Rough bool
 
-	lifetimes  []*observation.Stay
-	present    map[string]*observation.Stay
+	lifetimes  []*observation.Lifetime
+	present    map[string]*observation.Lifetime
 	rebalances []observation.Rebalance
 }
 
@@ -24,9 +24,9 @@ type Builder struct {
 func (b *Builder) Arrive(at time.Time, m observation.Member) {
 	lifetime := b.present[m.ID]
 	if lifetime == nil {
-		lifetime = &observation.Stay{Joined: at, Rough: b.Rough && !at.IsZero()}
+		lifetime = &observation.Lifetime{Joined: at, Rough: b.Rough && !at.IsZero()}
 		if b.present == nil {
-			b.present = map[string]*observation.Stay{}
+			b.present = map[string]*observation.Lifetime{}
 		}
 		b.lifetimes, b.present[m.ID] = append(b.lifetimes, lifetime), lifetime
 	}
@@ -131,7 +131,7 @@ func (b *Builder) forget(keep int) (until time.Time) {
 		b.rebalances = slices.Delete(b.rebalances, 0, extra)
 	}
 	extra := len(b.lifetimes) - len(b.present) - keep
-	b.lifetimes = slices.DeleteFunc(b.lifetimes, func(s *observation.Stay) bool {
+	b.lifetimes = slices.DeleteFunc(b.lifetimes, func(s *observation.Lifetime) bool {
 		if extra <= 0 || s.Left.IsZero() {
 			return false
 		}

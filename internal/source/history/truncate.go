@@ -12,7 +12,7 @@ import (
 func Truncate(h observation.History, moment time.Time) (_ observation.History, complete bool) {
 	h.Rebalances = slices.DeleteFunc(slices.Clone(h.Rebalances), func(r observation.Rebalance) bool { return r.At.After(moment) })
 	h.States = slices.DeleteFunc(slices.Clone(h.States), func(s observation.StateChange) bool { return s.At.After(moment) })
-	h.Stays = slices.DeleteFunc(slices.Clone(h.Stays), func(s observation.Stay) bool { return s.Joined.After(moment) })
+	h.Stays = slices.DeleteFunc(slices.Clone(h.Stays), func(s observation.Lifetime) bool { return s.Joined.After(moment) })
 	complete = true
 	for i := range h.Stays {
 		s := &h.Stays[i]

@@ -91,12 +91,12 @@ func joinCommits(sampled, logged []observation.Commit, seam time.Time) []observa
 }
 
 // joinLifetimes adds the members that only the samples saw, and dates the arrivals that the log has lost.
-func joinLifetimes(sampled, logged []observation.Stay, seam time.Time) []observation.Stay {
+func joinLifetimes(sampled, logged []observation.Lifetime, seam time.Time) []observation.Lifetime {
 	all := slices.Clone(logged)
-	leftBefore := func(s observation.Stay) bool { return !s.Left.IsZero() && s.Left.Before(seam) }
+	leftBefore := func(s observation.Lifetime) bool { return !s.Left.IsZero() && s.Left.Before(seam) }
 	for _, lifetime := range sampled {
 		// Under KIP-848 a member keeps its id when it joins again, so both must have ended on the same side of the seam.
-		i := slices.IndexFunc(logged, func(l observation.Stay) bool {
+		i := slices.IndexFunc(logged, func(l observation.Lifetime) bool {
 			return l.Member.ID == lifetime.Member.ID && leftBefore(l) == leftBefore(lifetime)
 		})
 		switch {
@@ -108,6 +108,6 @@ func joinLifetimes(sampled, logged []observation.Stay, seam time.Time) []observa
 			all[i].FirstAssigned = cmp.Or(lifetime.FirstAssigned, all[i].FirstAssigned)
 		}
 	}
-	slices.SortStableFunc(all, func(a, b observation.Stay) int { return a.Joined.Compare(b.Joined) })
+	slices.SortStableFunc(all, func(a, b observation.Lifetime) int { return a.Joined.Compare(b.Joined) })
 	return all
 }

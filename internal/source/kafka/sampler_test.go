@@ -225,9 +225,9 @@ func TestSamplesJoinACompactedLog(t *testing.T) {
 	}
 	a, b := observation.Member{ID: "a"}, observation.Member{ID: "b"}
 	stays := joinLifetimes(
-		[]observation.Stay{{Member: a, Left: at(50)}, {Member: a, Joined: at(60), Left: at(122)}, {Member: b, Joined: at(122)}},
-		[]observation.Stay{{Member: a, Left: at(121)}, {Member: b, Joined: at(121)}}, at(100))
-	if diff := cmp.Diff([]observation.Stay{{Member: a, Left: at(50)}, {Member: a, Joined: at(60), Left: at(121)}, {Member: b, Joined: at(121)}}, stays); diff != "" {
+		[]observation.Lifetime{{Member: a, Left: at(50)}, {Member: a, Joined: at(60), Left: at(122)}, {Member: b, Joined: at(122)}},
+		[]observation.Lifetime{{Member: a, Left: at(121)}, {Member: b, Joined: at(121)}}, at(100))
+	if diff := cmp.Diff([]observation.Lifetime{{Member: a, Left: at(50)}, {Member: a, Joined: at(60), Left: at(121)}, {Member: b, Joined: at(121)}}, stays); diff != "" {
 		t.Error(diff)
 	}
 }

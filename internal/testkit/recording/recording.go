@@ -21,11 +21,11 @@ type Truth struct {
 	Cause string `json:"cause,omitempty"`
 	// Also lists the other faults that are true of the group.
 	Also []string `json:"also,omitempty"`
-	// Says holds phrases of the answer, given full rights.
+	// Says holds phrases of the answer, given every ACL.
 	Says []string `json:"says,omitempty"`
-	// Hidden says why Describe rights and one watch need not show it. It is blank if they must.
+	// Hidden says why the Describe ACL and one watch need not show it. It is blank if they must.
 	Hidden string `json:"hidden,omitempty"`
-	// Silent is true where all that one watch shows is silence. With Describe rights the cause need then only be a candidate.
+	// Silent is true where all that one watch shows is silence. With the Describe ACL the cause need then only be a candidate.
 	Silent bool `json:"silent,omitempty"`
 }
 
@@ -51,16 +51,16 @@ func (t Truth) Right(v Verdict) error {
 	return nil
 }
 
-// Acceptable is Right, with the phrases that full rights must give. Of what is
-// hidden from Describe rights, it asks only that no wrong fault is called sure.
-func (t Truth) Acceptable(v Verdict, fullRights bool) error {
-	if !fullRights && t.Hidden != "" {
+// Acceptable is Right, with the phrases that every ACL must give. Of what is
+// hidden from the Describe ACL, it asks only that no wrong fault is called sure.
+func (t Truth) Acceptable(v Verdict, fullACLs bool) error {
+	if !fullACLs && t.Hidden != "" {
 		if slices.ContainsFunc(v.faults(), func(f rule.Finding) bool { return f.Confidence == "sure" && t.untrue(f) }) {
 			return errors.New("it is sure of a fault that is not there")
 		}
 		return nil
 	}
-	if !fullRights && t.Silent && slices.ContainsFunc(v.Candidates, func(c rule.Candidate) bool { return c.Code == t.Cause }) {
+	if !fullACLs && t.Silent && slices.ContainsFunc(v.Candidates, func(c rule.Candidate) bool { return c.Code == t.Cause }) {
 		return nil
 	}
 	said := []string{v.Summary}
@@ -69,7 +69,7 @@ func (t Truth) Acceptable(v Verdict, fullRights bool) error {
 	}
 	text := strings.Join(said, " ")
 	for _, phrase := range t.Says {
-		if fullRights && !strings.Contains(text, phrase) {
+		if fullACLs && !strings.Contains(text, phrase) {
 			return errors.Join(t.Right(v), fmt.Errorf("it must say %q", phrase))
 		}
 	}

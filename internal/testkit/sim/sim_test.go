@@ -80,7 +80,7 @@ func TestBatchesThatOutlastThePollIntervalCommitNothing(t *testing.T) {
 		s.Group.Members, s.Topics[0].Backlog, s.Work.PerRecord = 1, time.Hour, 800*time.Millisecond
 		r := Simulate(s)
 		near(t, "the records committed", committedAt(r, s.Age), 0, 0)
-		left := slices.DeleteFunc(observe(t, r, OffsetsLog).History.Stays, func(s observation.Stay) bool { return s.Left.IsZero() })
+		left := slices.DeleteFunc(observe(t, r, OffsetsLog).History.Stays, func(s observation.Lifetime) bool { return s.Left.IsZero() })
 		near(t, "the evictions, one for each batch of 400 s", float64(len(left)), 4, 0)
 		for _, stay := range left {
 			near(t, "a lifetime", stay.Left.Sub(stay.FirstAssigned).Seconds(), 300, 0.1)
@@ -207,7 +207,7 @@ func checkViewsAgree(t *testing.T, r *Run) {
 		}
 	}
 	for _, m := range o.Group.Members {
-		logged := slices.ContainsFunc(o.History.Stays, func(s observation.Stay) bool {
+		logged := slices.ContainsFunc(o.History.Stays, func(s observation.Lifetime) bool {
 			return s.Left.IsZero() && s.Member.ID == m.ID && reflect.DeepEqual(s.Member.Assigned, m.Assigned)
 		})
 		if !logged && o.Group.State == observation.Stable {

@@ -35,6 +35,9 @@ func Round(x float64) float64 {
 
 // Rate gives "120 records/s".
 func Rate(perSecond float64) string {
+	if Round(perSecond) == 1 {
+		return "1 record/s"
+	}
 	return Number(perSecond) + " records/s"
 }
 
