@@ -189,7 +189,7 @@ func (s site) captures(t *testing.T, group, code string) {
 		t.Errorf("the capture holds a password, a user, a key or a payload:\n%s", saved)
 	}
 	answer := agent.Call(t, "diagnose_offline", args{"paths": file})
-	if answer.Codes()[0] != code || group == "hot" && !strings.Contains(answer.Text, "commonest key (hash") {
+	if answer.Codes()[0] != code || group == "hot" && !strings.Contains(answer.Text, "most frequent key (hash") {
 		t.Error(answer.Text)
 	}
 }

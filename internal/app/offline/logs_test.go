@@ -221,7 +221,7 @@ func TestWhatALogDoesNotProve(t *testing.T) {
 func TestPastesAndLogsTogether(t *testing.T) {
 	storming := runsOf(t, "4.4.0", "poll-storm")
 	empty := slices.IndexFunc(storming, func(run string) bool { return strings.Contains(run, "no active members") })
-	expect(t, observe(t, "", storming[empty]), "STOP no-consumers/likely", "empty half of a storm")
+	expect(t, observe(t, "", storming[empty]), "STOP no-consumers/likely", "briefly Empty")
 	expect(t, observe(t, "", storming[empty], logOf(t, "broker-4.4.0")), storm, byPoll, "40,000 records")
 	expect(t, observe(t, "", storming[empty]+logOf(t, "librdkafka-slow")), storm, byPoll)
 

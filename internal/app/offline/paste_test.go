@@ -33,7 +33,7 @@ func TestEveryVersionAndMode(t *testing.T) {
 				expect(t, healthy, "UNKNOWN")
 				switch kind, _, _ := strings.Cut(mode, "-"); kind {
 				case "members":
-					expect(t, observe(t, "idle", text), "UNKNOWN", "1 of 3 members are idle")
+					expect(t, observe(t, "idle", text), "UNKNOWN", "Idle members: 1 of 3")
 					static := observe(t, "static", text).Group.Members
 					if static[0].InstanceID != "" || static[1].InstanceID != "orders-0" || static[1].ClientID != "consumer-static-orders-0" || static[0].Host != "/127.0.0.1" {
 						t.Errorf("the instance id is blank for one member only: %+v", static)
@@ -313,8 +313,8 @@ func TestWhatMovementShows(t *testing.T) {
 	}{
 		"draining":                {table(untimed, "a 0 50000", "b 0 50000") + table(untimed, "a 9000 51000", "b 9000 51000"), "OK", "5.25 times the time between"},
 		"draining, with times":    {table(0, "a 0 50000") + table(2, "a 12000 50000"), "OK", "380 s"},
-		"one drains, one stands":  {table(untimed, "a 0 50000", "b 0 50000") + table(untimed, "a 900 50000", "b 0 50000"), "UNKNOWN", "No commit moved on orders-1"},
-		"a steady backlog":        {table(0, "a 0 50000") + table(2, "a 6000 56000"), "UNKNOWN", "Too few commits were seen"},
+		"one drains, one stands":  {table(untimed, "a 0 50000", "b 0 50000") + table(untimed, "a 900 50000", "b 0 50000"), "UNKNOWN", "No committed offset has advanced on orders-1"},
+		"a steady backlog":        {table(0, "a 0 50000") + table(2, "a 6000 56000"), "UNKNOWN", "confirm a trend"},
 		"slow":                    {table(untimed, "a 0 5000", "b 0 5000") + table(untimed, "a 2000 9000", "b 2000 9000"), "ERROR slow-processing/likely", "Paste again"},
 		"slow beside a peer":      {table(0, "a 0 5000", "b 4990 5000") + table(1, "a 1000 9000", "b 8990 9000"), "ERROR slow-member/likely", "16.7 records/s"},
 		"a burst":                 {table(0, "a 1000 1010") + table(1, "a 3000 60000"), "UNKNOWN", "confirm a trend"},
@@ -325,11 +325,11 @@ func TestWhatMovementShows(t *testing.T) {
 		"the same, for longer":    {table(0, "a 1000 5000") + table(2, "a 13000 18000") + table(3, "a 19000 23000"), "OK", "keeps up"},
 		"stalled for minutes":     {table(0, "a 1000 5000") + table(3, "a 1000 7000"), "STOP group-stalled/likely", "180 s"},
 		"a backlog of ages":       {table(untimed, "a 0 50000", "b 0 50000") + table(untimed, "a 0 51000", "b 0 51000"), "STOP group-stalled/likely", "have no times"},
-		"frozen after the first":  {table(0, "a 0 10", "a 0 10") + table(1, "a 900 910", "a 900 910") + table(5, "a 900 4500", "a 4490 4500"), "ERROR partition-stalled/likely", "stands at 900"},
+		"frozen after the first":  {table(0, "a 0 10", "a 0 10") + table(1, "a 900 910", "a 900 910") + table(5, "a 900 4500", "a 4490 4500"), "ERROR partition-stalled/likely", "orders-0 is 900"},
 		"one partition frozen":    {table(untimed, "a 100 9000", "a 8990 9000") + table(untimed, "a 100 9900", "a 9890 9900"), "ERROR partition-stalled/likely", "orders-0"},
 		"partitions read in turn": {table(0, "a 0 90000", "a 0 90000") + table(5, "a 60000 91000", "a 0 91000"), "OK", "draining"},
 		"rewound":                 {table(0, "a 9000 9010") + table(1, "a 100 9500"), "WARN offsets-rewound/sure", "from 9000 to 100"},
-		"recreated":               {table(untimed, "- 9000 9010") + table(untimed, "- 9000 20"), "ERROR commit-past-end/likely no-consumers/likely", "ends at 20"},
+		"recreated":               {table(untimed, "- 9000 9010") + table(untimed, "- 9000 20"), "ERROR commit-past-end/likely no-consumers/likely", "log end offset is 20"},
 		"unowned":                 {table(0, "a 0 10", "- 0 900") + table(1, "a 900 910", "- 0 1800"), "ERROR unowned-partitions/likely", "orders-1"},
 		"between two rounds":      {table(untimed, "a 0 10", "- 0 900"), "UNKNOWN", "One paste"},
 		"never committed":         {table(0, "a -1 100") + table(3, "a -1 900"), "WARN never-committed/likely", "Lag is unknown"},
