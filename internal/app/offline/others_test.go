@@ -82,7 +82,7 @@ func TestOtherToolsShowWhatKafkasOwnDoes(t *testing.T) {
 }
 
 func TestWhatOtherToolsLeaveOutIsUnknown(t *testing.T) {
-	expect(t, observe(t, "", otherTools["rpk"](1, 903, "c-1")), "ERROR data-expired/sure", "the log starts at 5")
+	expect(t, observe(t, "", otherTools["rpk"](1, 903, "c-1")), "ERROR data-expired/sure", "the log start offset is 5")
 	expect(t, observe(t, "", otherTools["kafka_exporter"](-1, -2, "c-1")), "UNKNOWN", "Lag is unknown")
 	expect(t, observe(t, "", strings.Replace(otherTools["Burrow"](900, 5900, ""), `count":2`, `count":9`, 1)), "UNKNOWN", "left out")
 }
