@@ -17,16 +17,20 @@ const (
 // SingleCommits gives the usual time between a partition's latest commits, where each moved it by one record
 // although more were there. A consumer that gets its records one at a time commits them so too.
 func (t *Timeline) SingleCommits(p *Partition) (gap float64, found bool) {
-	commits := lastOf(p.commits, singleSteps+1)
-	if len(commits) <= singleSteps || t.Snapshots || -commits[singleSteps].at > Restart {
-		return 0, false
-	}
+	// The last one is undated if it was made after the offsets log was read.
 	var gaps []float64
-	for i, c := range commits[1:] {
-		if c.offset != commits[i].offset+1 || c.within > 0 || c.undated {
+	for i := len(p.commits) - 1; i > 0 && len(gaps) < singleSteps && -p.commits[i].at <= Restart; i-- {
+		switch c, before := p.commits[i], p.commits[i-1]; {
+		case c.within > 0 || c.undated:
+			gaps = nil
+		case c.offset != before.offset+1:
 			return 0, false
+		default:
+			gaps = append(gaps, c.at-before.at)
 		}
-		gaps = append(gaps, c.at-commits[i].at)
+	}
+	if len(gaps) < singleSteps || t.Snapshots {
+		return 0, false
 	}
 	gap = Median(gaps)
 	input := t.InputRate([]*Partition{p}, -Restart, 0)

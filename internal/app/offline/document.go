@@ -16,7 +16,7 @@ const (
 )
 
 // marks are keys near the start of the documents that are read, which tell them from the JSON lines of a log.
-var marks = []string{`"threads"`, `"worker_id"`, `"replyq"`, `"complete"`}
+var marks = []string{`"threads"`, `"worker_id"`, `"tasks"`, `"replyq"`, `"complete"`}
 
 // A document is a JSON object that is being gathered from lines, among other text.
 type document struct {

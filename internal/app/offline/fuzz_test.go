@@ -2,6 +2,7 @@ package offline_test
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -40,6 +41,11 @@ func FuzzInput(f *testing.F) {
 	f.Add(strings.Join(linesWith(logOf(f, "broker-3.9.2"), "restarts")[:6], ""))
 	f.Add(strings.Join(linesWith(logOf(f, "java-4.4.0"), "out of range|trimmed-0 to pos|poll timeout")[:4], ""))
 	f.Add(`{"format":"kafka-lag-capture","version":1,"observation":{"at":"2026-01-01T00:00:00Z","group":{"id":"g","state":"Empty"},"partitions":[{"topic":"t","committed":1,"log":{"end":9}}]}}`)
+	for _, name := range slices.Sorted(maps.Keys(otherTools)) {
+		f.Add(otherTools[name](900, 5900, "c-1"))
+	}
+	f.Add(javaDump("5.00", 100, "") + ofService(f, "py-spy.txt"))
+	f.Add(`{"name":"a","connector":{"state":"FAILED","worker_id":"w"},"tasks":[{"id":0,"state":"FAILED","trace":"a.BException\n\tat a.B.c(B.java:1)"}]}`)
 	f.Fuzz(func(t *testing.T, text string) { survives(t, text) })
 }
 
@@ -71,7 +77,8 @@ func TestAnyNumbersInATable(t *testing.T) {
 
 func TestAnyLinesOfRealInputs(t *testing.T) {
 	var sources [][]string
-	for _, name := range []string{"runs/3.9.2.txt", "logs/broker-4.4.0.log", "logs/java-4.4.0.log", "logs/kafkajs-poison.log", "logs/spring-ecs.log"} {
+	for _, name := range []string{"runs/3.9.2.txt", "logs/broker-4.4.0.log", "logs/java-4.4.0.log", "logs/kafkajs-poison.log", "logs/spring-ecs.log",
+		"service/jcmd.txt", "service/pprof-2.txt", "service/py-spy.txt", "service/micrometer.txt", "service/connect.log", "service/connect-status.json"} {
 		sources = append(sources, slices.Collect(strings.Lines(recorded(t, name))))
 	}
 	rapid.Check(t, func(t *rapid.T) {

@@ -82,6 +82,9 @@ func TestOtherToolsShowWhatKafkasOwnDoes(t *testing.T) {
 }
 
 func TestWhatOtherToolsLeaveOutIsUnknown(t *testing.T) {
+	const trimmed = "GROUP billing\nTOTAL-LAG 5\nTOPIC PARTITION CURRENT-OFFSET LOG-START-OFFSET LOG-END-OFFSET LAG\norders 0 17 6 22 5\n" +
+		"PARTITION LEADER EPOCH REPLICAS LOG-START-OFFSET HIGH-WATERMARK\n0 0 8 [0] 0 0\n"
+	expect(t, observe(t, "", trimmed), "UNKNOWN", `"billing"`, "Lag is 5 records on 1 partition", "name no consumer")
 	expect(t, observe(t, "", otherTools["rpk"](1, 903, "c-1")), "ERROR data-expired/sure", "the log start offset is 5")
 	expect(t, observe(t, "", otherTools["kafka_exporter"](-1, -2, "c-1")), "UNKNOWN", "Lag is unknown")
 	expect(t, observe(t, "", strings.Replace(otherTools["Burrow"](900, 5900, ""), `count":2`, `count":9`, 1)), "UNKNOWN", "left out")

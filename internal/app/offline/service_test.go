@@ -109,6 +109,8 @@ func TestSeveralDumpsShowWhetherAThreadMoved(t *testing.T) {
 	first := javaDump("5.00", 100, read)
 	expect(t, observe(t, "", javaDump("5.00", 190, read), first), "ERROR member-stalled/likely", "90 s", "Give the call at shop.Ledger.post")
 	expect(t, observe(t, "", first+javaDump("5.00", 105, read)), "UNKNOWN", "not run for at least 5 s")
+	otherPod := strings.NewReplacer("tid=0x", "tid=0x7", "Ledger.post", "Ledger.open").Replace(javaDump("80.00", 190, read))
+	expect(t, observe(t, "", first, otherPod), "UNKNOWN", "Ledger.post", "Ledger.open")
 	expect(t, observe(t, "", first+javaDump("80.00", 190, read)), "UNKNOWN", "has run since")
 	expect(t, observe(t, "", strings.ReplaceAll(ofService(t, "pprof-2.txt"), "[IO wait]", "[IO wait, 7 minutes]")), "ERROR member-stalled/likely", "main.fetchRate")
 

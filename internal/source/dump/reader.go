@@ -59,8 +59,10 @@ type Reader struct {
 }
 
 var (
-	javaThread   = lazy.Regexp(`^"(.{0,300})" (?:#(\d+)|daemon |prio=|- Thread t@(\d+)|Id=(\d+))`)
-	javaTimes    = lazy.Regexp(` cpu=([\d.,]+)ms elapsed=([\d.,]+)s`)
+	javaThread = lazy.Regexp(`^"(.{0,300})" (?:#(\d+)|daemon |prio=|- Thread t@(\d+)|Id=(\d+))`)
+	javaTimes  = lazy.Regexp(` cpu=([\d.,]+)ms elapsed=([\d.,]+)s`)
+	// javaAddress differs between processes, where names and numbers do not.
+	javaAddress  = lazy.Regexp(` tid=\w+`)
 	javaLock     = lazy.Regexp(`^- (locked|waiting to lock|parking to wait for|)\s*<(\w{1,20})>`)
 	pythonThread = lazy.Regexp(`^Thread (\w{1,20}) \(([\w+]{1,20})\)(?:: "(.{0,300})")?$`)
 	goroutine    = lazy.Regexp(`^goroutine (\d{1,20}) (?:gp=.{0,80} )?\[([\w .()]{1,60})(?:, (\d{1,7}) minutes)?.*\](?: \{.*\})?:$`)
@@ -71,7 +73,7 @@ var (
 
 // Line reports whether the line was part of a dump.
 func (r *Reader) Line(line string) (bool, error) {
-	line = strings.TrimSpace(strings.TrimLeft(line, "> "))
+	line = strings.TrimSpace(strings.TrimLeft(line, "> `"))
 	switch {
 	case line == "":
 		return false, nil
@@ -109,7 +111,7 @@ func threadOf(line string) *thread {
 	}
 	switch {
 	case matches(line[0] == '"', javaThread):
-		t := &thread{runtime: jvm, name: match[1], id: match[1] + "#" + match[2] + match[3] + match[4]}
+		t := &thread{runtime: jvm, name: match[1], id: match[1] + "#" + match[2] + match[3] + match[4] + javaAddress().FindString(line)}
 		if matches(true, javaTimes) {
 			t.cpu = match[1]
 			t.age, _ = strconv.ParseFloat(strings.Replace(match[2], ",", ".", 1), 64)

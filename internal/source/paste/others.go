@@ -39,7 +39,7 @@ func (r *Reader) summaryLine(line string) bool {
 		s.stated = r.add(s.group, state)
 		s.stated.state = value
 	case s.stated == nil:
-		if !strings.HasPrefix(name, "COORDINATOR") {
+		if !strings.HasPrefix(name, "COORDINATOR") && !slices.Contains([]string{"BALANCER", "MEMBERS", "TOTAL-LAG"}, name) {
 			*s = summary{}
 		}
 		return false
@@ -76,6 +76,8 @@ func (r *Reader) kafRow(cells []string) bool {
 	return true
 }
 
+func (t table) isRPK() bool { return t.has("MEMBER-ID") || t.has("LOG-START-OFFSET") }
+
 // rpkRow reads by the header, and leaves the arithmetic to offsetsAt. Only the cells of the owner can be blank.
 func (t table) rpkRow(cells []string) (string, offsetRow, bool) {
 	cell := func(column string) string {
@@ -84,14 +86,15 @@ func (t table) rpkRow(cells []string) (string, offsetRow, bool) {
 		}
 		return "-"
 	}
-	owner := slices.Index(t.columns, "MEMBER-ID")
-	if len(cells) < owner {
+	start, isNumber := number(cell("LOG-START-OFFSET"))
+	if !isNumber || len(cells) <= slices.Index(t.columns, "LOG-END-OFFSET") {
 		return "", offsetRow{}, false
 	}
 	row, found := t.offsetsAt([]string{cell("TOPIC"), cell("PARTITION"), cell("CURRENT-OFFSET"), cell("LOG-END-OFFSET"), cell("LAG"), "-"}, false)
-	row.start, _ = number(cell("LOG-START-OFFSET"))
+	owner := slices.Index(t.columns, "MEMBER-ID")
+	row.start, row.cut = start, owner < 0
 	row.doubtful = row.doubtful && *row.committed <= *row.end && (row.start == nil || *row.start <= *row.committed) // else rpk counts only what is in the log
-	if rest := cells[owner:]; len(rest) > 0 && rest[0] != "-" {
+	if rest := cells[min(max(0, owner), len(cells)):]; !row.cut && len(rest) > 0 && rest[0] != "-" {
 		row.owner.ID = join(rest[:1])
 		if host := slices.IndexFunc(rest, isHost); host > 1 {
 			row.owner.ClientID, row.owner.Host = join(rest[host-1:host]), join(rest[host:host+1])

@@ -121,6 +121,8 @@ func (r *Reader) header(line string) bool {
 		t.id, t.group = r.table.id+1, r.commanded
 		if r.noticed != "" {
 			t.group = r.noticed
+		} else if t.isRPK() && r.summary.group != "" {
+			t.group = r.summary.group
 		}
 		r.table, r.sinceRow, r.lastRow, r.noticed, r.summary = t, 0, place{t.id, r.run}, "", summary{}
 	}

@@ -126,7 +126,7 @@ func number(cell string) (n *int64, ok bool) {
 }
 
 func (t table) offsetRow(cells []string) (string, offsetRow, bool) {
-	if t.has("MEMBER-ID") {
+	if t.isRPK() {
 		return t.rpkRow(cells)
 	}
 	for at := 0; at+3 < len(cells); at++ {
