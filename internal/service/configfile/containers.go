@@ -71,7 +71,7 @@ func (d document) readConfigMap(data *yaml.Node, name string) error {
 		case ".properties":
 			err = d.readProperties(lines, key.Value)
 		case ".yaml", ".yml":
-			err = document{File: d.File, firstLine: d.lineAt(lines.start) - 1, indent: firstIndent(d.at(lines)) - firstIndent(value.Value)}.read([]byte(value.Value), key.Value)
+			err = document{File: d.File, firstLine: d.LineAt(lines.start) - 1, indent: firstIndent(d.at(lines)) - firstIndent(value.Value)}.read([]byte(value.Value), key.Value)
 		default:
 			continue
 		}

@@ -29,7 +29,7 @@ func (f *File) readDotenv() error {
 		}
 		found := assignment().FindStringSubmatchIndex(f.Text[at:])
 		if found == nil {
-			return fmt.Errorf("line %d is not NAME=value, or has a quote that is not closed", f.lineAt(at))
+			return fmt.Errorf("line %d is not NAME=value, or has a quote that is not closed", f.LineAt(at))
 		}
 		group := func(i int) span { return span{at + found[2*i], at + found[2*i+1]} }
 		e := &Entry{Key: f.at(group(2)), whole: group(1), key: group(2)}
@@ -42,7 +42,7 @@ func (f *File) readDotenv() error {
 		if e.Value = f.at(e.value); !strings.Contains(e.Value, "$") {
 			values, err := godotenv.Unmarshal("NAME" + f.Text[e.key.end:e.whole.end])
 			if err != nil {
-				return fmt.Errorf("line %d has a value that cannot be read", f.lineAt(at))
+				return fmt.Errorf("line %d has a value that cannot be read", f.LineAt(at))
 			}
 			e.Value = strings.TrimSpace(values["NAME"])
 		}

@@ -3,7 +3,8 @@ package configfile
 import (
 	"cmp"
 	"errors"
-	"path"
+	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -39,7 +40,7 @@ func (f *File) With(c Change) (*File, error) {
 		return nil, errors.New("the file is saved as UTF-16, which git does not read as text; save it as UTF-8")
 	}
 	section := f.Sections[c.Section]
-	old := section.last(c.Key)
+	old := section.Last(c.Key)
 	if c.Remove && old == nil {
 		return f, nil
 	}
@@ -47,8 +48,14 @@ func (f *File) With(c Change) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	edited, err := Parse(f.path, []byte(f.mark+f.Text[:change.start]+change.text+f.Text[change.end:]))
-	if err != nil || len(edited.Sections) != len(f.Sections) {
+	text := f.Text[:change.start] + change.text + f.Text[change.end:]
+	if needsTime(f, c) {
+		if text, err = f.withTimeImported(text); err != nil {
+			return nil, err
+		}
+	}
+	edited, err := Parse(f.path, []byte(f.mark+text))
+	if err != nil || !maps.Equal(f.besides(c), edited.besides(c)) {
 		return nil, errNoPlace
 	}
 	if _, err := f.Diff(edited); err != nil {
@@ -65,6 +72,20 @@ func (f *File) With(c Change) (*File, error) {
 	return edited, nil
 }
 
+// besides counts the sections, and the entries that a change must leave as they are.
+func (f *File) besides(c Change) map[string]int {
+	counts := map[string]int{"sections": len(f.Sections)}
+	for i, section := range f.Sections {
+		for _, e := range section.Entries {
+			// The value of an expression may hold the entry that changes. One in another section may be an alias of it.
+			if key := Fold(e.Key); !e.Expression && !e.merged && (i != c.Section || key != Fold(c.Key)) {
+				counts[fmt.Sprint(i, " ", key, "=", e.Value)]++
+			}
+		}
+	}
+	return counts
+}
+
 func (f *File) editFor(section *Section, old *Entry, c Change) (edit, error) {
 	switch {
 	case old == nil, old.merged && !c.Remove:
@@ -73,6 +94,8 @@ func (f *File) editFor(section *Section, old *Entry, c Change) (edit, error) {
 		return edit{}, errors.New(old.Elsewhere)
 	case c.Remove:
 		return f.removal(old)
+	case old.injected.end > 0:
+		return edit{old.injected, c.Value}, nil
 	}
 	return edit{old.value, old.spelled(c)}, nil
 }
@@ -119,7 +142,7 @@ func (f *File) removal(e *Entry) (edit, error) {
 	ahead := strings.TrimRight(f.Text[:e.whole.start], " \t\r\n")
 	comma := commaAfter().FindString(f.Text[e.whole.end:])
 	// JSON and Java allow no comma after a list's last item.
-	leavesComma := e.inList && comma == "" && (!alone || f.Language == "java" || strings.EqualFold(path.Ext(f.path), ".json"))
+	leavesComma := e.inList && comma == "" && (!alone || f.Language == "java" || f.Language == "" && strings.HasPrefix(strings.TrimSpace(f.Text), "{"))
 	switch {
 	case leavesComma && strings.HasSuffix(ahead, ",") && !strings.ContainsAny(f.before(len(ahead)), "#"):
 		return edit{span: span{len(ahead) - 1, e.whole.end}}, nil
@@ -176,7 +199,7 @@ func (f *File) copyOf(e *Entry, key, value string) string {
 // model picks the entry whose style a new one copies: the one that the change names, else the last that is harmless to show.
 func (s *Section) model(c Change) *Entry {
 	usable := func(e *Entry) bool { return e.key.end > e.key.start && e.value.start >= e.key.end && !e.merged }
-	if near := s.last(c.Near); near != nil && usable(near) {
+	if near := s.Last(c.Near); near != nil && usable(near) {
 		return near
 	}
 	for _, e := range slices.Backward(s.Entries) {

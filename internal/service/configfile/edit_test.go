@@ -178,7 +178,7 @@ func TestAnyTextIsSafe(t *testing.T) {
 					changes = append(changes, Change{Section: i, Key: e.Key, Value: "5"}, Change{Section: i, Key: e.Key, Remove: true})
 				}
 				for _, c := range changes {
-					if edited, err := f.With(c); err == nil && c.Remove && edited.Sections[i].last(c.Key) != nil {
+					if edited, err := f.With(c); err == nil && c.Remove && edited.Sections[i].Last(c.Key) != nil {
 						t.Fatalf("%q still has %q", edited.Text, c.Key)
 					}
 				}

@@ -5,7 +5,6 @@ package configfile
 import (
 	"bytes"
 	"errors"
-	"path"
 	"slices"
 	"strings"
 
@@ -24,6 +23,10 @@ type File struct {
 	Language string
 	// Text is the content, less any byte-order mark.
 	Text string
+	// Code is source code with its comments blanked and its strings filled with quotes. Its offsets are those of Text.
+	Code string
+	// Constants holds the literals that source code gives a name.
+	Constants map[string]string
 
 	path, mark string
 	// verbatim is false where the file had to be decoded, so that its bytes are not its text.
@@ -42,16 +45,30 @@ const (
 	Tree
 	Environment
 	Code
+	// Workload is how many instances of which program run.
+	Workload
 )
 
 // A Section is settings that are read together: a document, a container's environment, an options object.
 type Section struct {
-	// Name is that of the container, service or ConfigMap, or blank.
+	// Name is that of the container, service, ConfigMap or listener, or blank.
 	Name    string
 	Style   Style
 	Entries []*Entry
 	// Extends names the ConfigMaps from which a container takes further variables.
 	Extends []string
+	// Containers and Images are those of a Workload.
+	Containers []*Section
+	Images     []string
+	// Listener is true for the attributes of a @KafkaListener.
+	Listener bool
+	// Head is the code that leads up to the section's bracket, or that declares its variable.
+	Head string
+	// Open is true where the code also copies settings in from elsewhere.
+	Open bool
+
+	// declaration is the statement that makes the variable on which the entries are set.
+	declaration *Entry
 
 	add func(Change) (edit, error)
 }
@@ -75,37 +92,20 @@ type Entry struct {
 	merged bool
 	// withParents is where the keys begin that hold nothing but this entry, or zero.
 	withParents int
+	// injected locates the placeholder of the @Value from which a variable is filled. It is empty for any other value.
+	injected span
 }
+
+// Verbatim reports whether the file spells a name, dots and all, as the last part of the entry's key.
+func (f *File) Verbatim(e *Entry, name string) bool {
+	return strings.Trim(f.at(e.key), `"'[]`) == name
+}
+
+const noSingleValue = "it has no single value here"
 
 type span struct{ start, end int }
 
-// ErrFormat is returned for a file whose name shows no format that is read.
-var ErrFormat = errors.New("its file type is not supported; use .properties, .conf, .yaml, .json, .env, " +
-	"or Java, Kotlin, Scala, Python, JavaScript, TypeScript, Go, C# or Rust source")
-
-var envName = lazy.Regexp(`^\.env($|[.-])|\.env$`)
-
-func readerFor(name string) func(*File) error {
-	name = strings.ToLower(path.Base(name))
-	switch ext := path.Ext(name); {
-	case languages[ext].name != "":
-		return func(f *File) error { return f.readSource(languages[ext]) }
-	case ext == ".yaml", ext == ".yml":
-		return (*File).readYAML
-	case ext == ".json":
-		return (*File).readJSON
-	case envName().MatchString(name):
-		return (*File).readDotenv
-	case slices.Contains([]string{".properties", ".conf", ".config", ".cfg"}, ext):
-		return func(f *File) error { return f.readProperties(span{0, len(f.Text)}, "") }
-	}
-	return nil
-}
-
-// Readable reports whether a file's name shows a format that is read.
-func Readable(name string) bool { return readerFor(name) != nil }
-
-// Parse reads a file in the format that its path shows. Its errors name a line and never quote it.
+// Parse reads a file in the format that its extension shows, or its content where many formats share the extension. Its errors name a line and never quote it.
 func Parse(path string, data []byte) (*File, error) {
 	read := readerFor(path)
 	if read == nil {
@@ -127,14 +127,14 @@ func Parse(path string, data []byte) (*File, error) {
 	}
 	for _, s := range f.Sections {
 		for _, e := range s.Entries {
-			e.Line = f.lineAt(e.whole.start)
+			e.Line = f.LineAt(e.whole.start)
 		}
 	}
 	return f, nil
 }
 
-// last is the entry that decides a key, or nil.
-func (s *Section) last(key string) *Entry {
+// Last is the entry that decides a key, or nil.
+func (s *Section) Last(key string) *Entry {
 	for _, e := range slices.Backward(s.Entries) {
 		if e.Key == key {
 			return e
@@ -147,23 +147,23 @@ var lineEnd = lazy.Regexp(`\r\n|\r|\n`)
 
 func (f *File) at(s span) string { return f.Text[s.start:s.end] }
 
-// lineAt numbers lines from one.
-func (f *File) lineAt(offset int) int {
+// LineAt numbers lines from one.
+func (f *File) LineAt(offset int) int {
 	line, _ := slices.BinarySearch(f.lineStarts, offset+1)
 	return line
 }
 
 // lines widens s to whole lines, with the last one's line end.
 func (f *File) lines(s span) span {
-	whole := span{f.lineStarts[f.lineAt(s.start)-1], len(f.Text)}
-	if last := f.lineAt(s.end); last < len(f.lineStarts) {
+	whole := span{f.lineStarts[f.LineAt(s.start)-1], len(f.Text)}
+	if last := f.LineAt(s.end); last < len(f.lineStarts) {
 		whole.end = f.lineStarts[last]
 	}
 	return whole
 }
 
 // before is what stands on the line ahead of an offset.
-func (f *File) before(offset int) string { return f.Text[f.lineStarts[f.lineAt(offset)-1]:offset] }
+func (f *File) before(offset int) string { return f.Text[f.lineStarts[f.LineAt(offset)-1]:offset] }
 
 func (f *File) newline() string {
 	if end := lineEnd().FindString(f.Text); end != "" {

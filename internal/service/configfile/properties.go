@@ -17,7 +17,7 @@ var (
 // readProperties reads the whole file, or the part of a ConfigMap that holds one.
 func (f *File) readProperties(within span, name string) error {
 	// Blank lines stand in for what comes before, so that an error names the file's own line.
-	skipped := f.lineAt(within.start) - 1
+	skipped := f.LineAt(within.start) - 1
 	parsed, err := properties.Parse([]byte(strings.Repeat("\n", skipped) + f.at(within)))
 	if err != nil {
 		return err

@@ -13,7 +13,7 @@ var (
 	// plainKey matches, folded, the ends of the keys that never hold a secret. Any other key might.
 	plainKey = lazy.Regexp(`(group(id|protocol|instanceid|remoteassignor)?|client(id|rack)|applicationid|bootstrapservers|securityprotocol|topics?|` +
 		`maxpoll(records|interval)|timeout|interval|maxage|(max|min)(partitionfetch)?bytes(perpartition)?|batchsize|(assignment)?strateg(y|ies)|balancers|assigners|` +
-		`autocommit(enable)?|offsetreset|offsetsinitial|frombeginning|isolationlevel|ackmode|(de)?serializer|converter|connector(class)?|tasksmax)(ms)?$`)
+		`autocommit(enable)?|offsetreset|offsetsinitial|frombeginning|isolationlevel|ackmode|(de)?serializer|converter|connector(class)?|tasksmax|concurrency|threads|replicas|replicacount|maxmessages|errorstolerance|deadletterqueue(topicname|topicreplicationfactor|contextheadersenable))(ms)?$`)
 	// secretWord is wide, since it only shortens the context. secretSign is narrow, since it stops a change.
 	secretWord = lazy.Regexp(`(?i)pass|pwd|secret|token|credential|jaas|login|auth|api|\bkeys?\b[^.]|key$|user|@|-----`)
 	secretSign = lazy.Regexp(`(?i)passw|passphrase|[^a-z]pass\b|pwd|secret|token|credential|jaas|login|sasl|auth\b|authoriz|bearer|user.?info|[a-z._-]key["']?\s*[:=]|:[^\s/]+@|-----`)
@@ -48,7 +48,7 @@ func (f *File) classified() []patch.Line {
 			if e.plain() {
 				hide(e.whole, false)
 				copy(rest[e.whole.start:], strings.Repeat(" ", e.whole.end-e.whole.start))
-			} else if section.Style != Code {
+			} else if section.Style != Code && section.Style != Workload {
 				hide(e.whole, true)
 			}
 		}

@@ -19,8 +19,6 @@ type source struct {
 	closer map[int]int
 	// sections are found by their bracket, and by the variable that holds them.
 	sections map[owner]*Section
-	// open sections also take settings from somewhere else, so a key that they lack may still be set.
-	open map[*Section]bool
 }
 
 type owner struct {
@@ -28,19 +26,26 @@ type owner struct {
 	variable string
 }
 
-func (f *File) readSource(language syntax) error {
-	f.Language = language.name
-	s := &source{File: f, closer: map[int]int{}, sections: map[owner]*Section{}, open: map[*Section]bool{}}
+func (f *File) tokens(language syntax) (*source, error) {
+	s := &source{File: f, closer: map[int]int{}, sections: map[owner]*Section{}}
 	if err := s.blankLiterals(language); err != nil {
+		return nil, err
+	}
+	return s, s.matchBrackets()
+}
+
+func (f *File) readSource(language syntax) error {
+	s, err := f.tokens(language)
+	if err != nil {
 		return err
 	}
-	if err := s.matchBrackets(); err != nil {
-		return err
-	}
+	f.Language, f.Code = language.name, s.code
 	for _, found := range keyPattern().FindAllStringIndex(s.code, -1) {
 		s.readEntry(span{found[0], found[1]})
 	}
 	s.resolveConstants()
+	s.resolveInjected()
+	s.readListeners()
 	s.findOpenSections()
 	s.findBranches()
 	f.Sections = slices.DeleteFunc(f.Sections, func(section *Section) bool { return len(section.Entries) == 0 })
@@ -56,13 +61,13 @@ func (s *source) matchBrackets() error {
 			open = i
 		} else if kind := strings.IndexByte(")]}", s.code[i]); kind >= 0 {
 			if open < 0 || s.code[open] != "([{"[kind] {
-				return fmt.Errorf("line %d closes a bracket that is not open", s.lineAt(i))
+				return fmt.Errorf("line %d closes a bracket that is not open", s.LineAt(i))
 			}
 			s.closer[open], open = i, s.around(open)
 		}
 	}
 	if open >= 0 {
-		return fmt.Errorf("line %d opens a bracket that is never closed", s.lineAt(open))
+		return fmt.Errorf("line %d opens a bracket that is never closed", s.LineAt(open))
 	}
 	return nil
 }
@@ -84,13 +89,15 @@ var (
 	pairsCall  = lazy.Regexp(`Map\.(<.*>)?of$`)
 	comma      = lazy.Regexp(`^\s*,\s*`)
 	assigned   = lazy.Regexp(`^\s*\]\s*=\s*`)
-	paired     = lazy.Regexp(`^[ \t]*(:=|:|=| to | -> )\s*`)
+	paired     = lazy.Regexp(`^[ \t]*(:=|:|=>|=| to | -> )\s*`)
+	// oneSetting matches the methods of Spring's containers and KafkaFlow's builder that take one setting.
+	oneSetting = lazy.Regexp(`(^|\.)(setConcurrency|setAckMode|WithGroupId|WithMaxPollIntervalMs)$`)
 	// holder matches the variable to which a literal is given.
 	holder = lazy.Regexp(`([\w.]+)\s*(:[\w\[\], <>.]+)?:?=\s*[\w.&<>, ]*$`)
 )
 
 // readEntry takes a key in any of these forms: put(key, value), x[key] = value, Map.of(key, value),
-// key: value, key = value, key to value, JavaScript's { key }, and franz-go's kgo.Key(value).
+// key: value, key = value, key to value, JavaScript's { key }, franz-go's kgo.Key(value), and x.setKey(value).
 func (s *source) readEntry(key span) {
 	bracket, ahead, rest := s.around(key.start), s.ahead(key.start), s.code[key.end:]
 	e := &Entry{Key: s.keyName(key), key: key}
@@ -98,6 +105,9 @@ func (s *source) readEntry(key span) {
 	switch {
 	case strings.HasPrefix(s.at(key), "kgo.") && strings.HasPrefix(rest, "("):
 		e.value, e.whole, e.inList = s.trimmed(span{key.end + 1, s.closer[key.end]}), span{key.start, s.closer[key.end] + 1}, true
+	case oneSetting().MatchString(s.at(key)) && strings.HasPrefix(rest, "("):
+		e.key.start = key.start + strings.LastIndex(s.at(key), ".") + 1
+		e.Key, e.value, e.whole = s.at(e.key), s.trimmed(span{key.end + 1, s.closer[key.end]}), span{e.key.start, s.closer[key.end] + 1}
 	case s.isShorthand(key):
 		e.value, e.whole, e.inList = key, key, true
 	case comma().MatchString(rest) && bracket >= 0:
@@ -122,8 +132,15 @@ func (s *source) readEntry(key span) {
 		e.value = s.valueFrom(start, true)
 		listed := strings.HasSuffix(last, ",") || len(ahead)-len(last) == key.start-bracket-1
 		e.whole, e.inList = span{key.start, e.value.end}, bracket >= 0 && listed && s.endsItem(e.value.end)
-		if !e.inList && !strings.Contains(s.code[key.end:start], "=") {
+		if sign := s.code[key.end:start]; !e.inList && !strings.Contains(sign, "=") || strings.Contains(sign, "=>") && s.Language != "ruby" {
 			return
+		}
+		if s.Language == "ruby" && strings.HasSuffix(ahead, ":") { // a symbol, as in :"group.id" => value
+			last = strings.TrimRight(ahead[:len(ahead)-1], " \t\n")
+			e.whole.start, e.inList = key.start-1, strings.HasSuffix(last, ",") || strings.HasSuffix(last, "{")
+		}
+		if variable, _, isField := strings.Cut(e.Key, "."); isField && s.Language == "go" && !e.inList {
+			home.variable = variable
 		}
 	default:
 		return

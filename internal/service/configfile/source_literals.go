@@ -9,7 +9,9 @@ import (
 // Chroma's lexers know as much, but add 9 ms to every start and 5 MB to the binary, and read only 0.6 MB/s.
 type syntax struct {
 	name, lineComment string
-	nestedComments    bool
+	// otherComment also runs to the end of the line.
+	otherComment   string
+	nestedComments bool
 	// quotings are tried in order.
 	quotings []quoting
 	// slashes is true where a regular expression stands between them.
@@ -50,13 +52,14 @@ var (
 		{open: `r###"`, close: `"###`, multiline: true, raw: true}, {open: `r##"`, close: `"##`, multiline: true, raw: true}, {open: `r#"`, close: `"#`, multiline: true, raw: true},
 		{open: `r"`, multiline: true, raw: true}, {open: `"`, multiline: true}, character,
 	}}
+	ruby       = syntax{name: "ruby", lineComment: "#", quotings: []quoting{{open: `"`, splice: "#{"}, single}, slashes: true}
 	javascript = syntax{name: "javascript", lineComment: "//", quotings: scriptStrings, slashes: true}
 	typescript = syntax{name: "typescript", lineComment: "//", quotings: scriptStrings, slashes: true}
 )
 
 // languages maps a file's extension to its syntax.
 var languages = map[string]syntax{
-	".java": java, ".kt": kotlin, ".scala": scala, ".py": python, ".go": golang, ".cs": csharp, ".rs": rust,
+	".java": java, ".kt": kotlin, ".scala": scala, ".py": python, ".go": golang, ".cs": csharp, ".rs": rust, ".rb": ruby,
 	".js": javascript, ".mjs": javascript, ".cjs": javascript, ".ts": typescript, ".mts": typescript,
 }
 
@@ -74,7 +77,7 @@ func (s *source) blankLiterals(l syntax) error {
 		}
 		switch end {
 		case unclosed:
-			return fmt.Errorf("line %d opens a string or a comment that is never closed", s.lineAt(at))
+			return fmt.Errorf("line %d opens a string or a comment that is never closed", s.LineAt(at))
 		case 0:
 			at++
 			continue
@@ -91,7 +94,7 @@ func (s *source) blankLiterals(l syntax) error {
 }
 
 func (l syntax) commentEnd(text string, at int) int {
-	if strings.HasPrefix(text[at:], l.lineComment) {
+	if strings.HasPrefix(text[at:], l.lineComment) || l.otherComment != "" && strings.HasPrefix(text[at:], l.otherComment) {
 		line, _, _ := strings.Cut(text[at:], "\n")
 		return at + len(line)
 	}
@@ -189,7 +192,7 @@ func (l syntax) spliceEnd(text string, from int) int {
 func patternEnd(text string, at int) int {
 	const longestPattern = 4000
 	before := strings.TrimRight(text[max(0, at-longestPattern):at], " \t\n")
-	if before != "" && !strings.ContainsAny(before[len(before)-1:], "(,=:[!&|?{;>") && !strings.HasSuffix(before, "return") {
+	if before != "" && !strings.ContainsAny(before[len(before)-1:], "(,=:[!&|?{;>~") && !strings.HasSuffix(before, "return") {
 		return 0
 	}
 	inClass := false

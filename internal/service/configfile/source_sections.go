@@ -7,24 +7,33 @@ import (
 // nestedBlock is the one options object whose keys count as its parent's: that of Confluent's JavaScript client.
 const nestedBlock = "kafkaJS"
 
-var nestedHead = lazy.Regexp(nestedBlock + `\s*:\s*$`)
+var (
+	nestedHead = lazy.Regexp(nestedBlock + `\s*:\s*$`)
+	// karafkaHead opens the hash of librdkafka's keys, which belong with the statements around it.
+	karafkaHead = lazy.Regexp(`\bconfig\.kafka\s*=\s*$`)
+)
 
 // file puts an entry into the section of its bracket, or into that of the variable that it is set on.
 func (s *source) file(e *Entry, home owner) {
 	if home.variable == "" && home.bracket >= 0 && nestedHead().MatchString(s.ahead(home.bracket)) {
 		e.Key, home.bracket = nestedBlock+"."+e.Key, s.around(home.bracket)
 	}
+	if s.Language == "ruby" && home.bracket >= 0 && karafkaHead().MatchString(s.ahead(home.bracket)) {
+		home.bracket = s.around(home.bracket)
+	}
 	section := s.sectionOf(home)
 	if section == nil {
 		section = s.newSection(home)
 		if e.inList && home.bracket >= 0 {
+			section.Head = s.ahead(home.bracket)
 			if held := holder().FindStringSubmatch(s.ahead(home.bracket)); held != nil {
 				s.sections[owner{s.around(home.bracket), held[1]}] = section
 			}
 		}
 	}
 	if section.Entries = append(section.Entries, e); s.isVariable(e) {
-		s.newSection(owner{home.bracket, e.Key}) // what is set on it in inner blocks belongs together
+		held := s.newSection(owner{home.bracket, e.Key}) // what is set on it in inner blocks belongs together
+		held.declaration, held.Head = e, s.code[e.whole.start:e.whole.end]
 	}
 }
 
@@ -52,7 +61,9 @@ func (s *source) findOpenSections() {
 		if found[2] >= 0 {
 			home.variable = s.code[found[2]:found[3]]
 		}
-		s.open[s.sectionOf(home)] = true
+		if section := s.sectionOf(home); section != nil {
+			section.Open = true
+		}
 	}
 }
 

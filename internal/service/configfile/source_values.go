@@ -13,12 +13,14 @@ import (
 )
 
 var (
-	stringLiteral = lazy.Regexp("^(\"[^\"\\\\$]*\"|'[^'\\\\]*'|`[^`$]*`)$")
+	stringLiteral = lazy.Regexp("^(\"([^\"\\\\$#]|\\\\[$]|#[^{\"])*\"|'[^'\\\\]*'|`[^`$]*`)$")
+	// javaString may hold a placeholder, since Java fills in none.
+	javaString    = lazy.Regexp(`^"[^"\\]*"$`)
 	numberLiteral = lazy.Regexp(`^-?\d[\d_]*([lL]|[eE]\d)?$`)
 	boolLiteral   = lazy.Regexp(`^(true|True|false|False)$`)
 	// libraryValue is made of nothing but a library's own names for assignors and start positions.
 	libraryValue = lazy.Regexp(`^([\s\[\](){},+"]|(\w+\.)*\w*(Assignor|Balancer|BalanceStrategy\w*)|\.class\.get(Canonical)?Name|::class\.java(\.name)?|\.class|` +
-		`List\.of|Arrays\.asList|Collections\.singletonList|listOf|sarama\.Offset\w+|(AutoOffsetReset|PartitionAssigners|PartitionAssignmentStrategy|GroupProtocol)\.\w+)*$`)
+		`List\.of|Arrays\.asList|Collections\.singletonList|listOf|sarama\.Offset\w+|(AutoOffsetReset|PartitionAssigners|PartitionAssignmentStrategy|GroupProtocol|(ContainerProperties\.)?AckMode)\.\w+)*$`)
 	goUnits = map[string]int64{"time.Millisecond": 1, "time.Second": 1000, "time.Minute": 60_000, "time.Hour": 3_600_000}
 )
 
@@ -29,8 +31,8 @@ func (s *source) readValue(e *Entry) {
 	raw, mark := s.at(e.value), ""
 	product, isProduct := multiply(raw)
 	switch {
-	case stringLiteral().MatchString(raw):
-		e.Value, mark = strings.TrimSpace(raw[1:len(raw)-1]), raw[:1]
+	case stringLiteral().MatchString(raw), s.Language == "java" && javaString().MatchString(raw):
+		e.Value, mark = s.unescaped(strings.TrimSpace(raw[1:len(raw)-1])), raw[:1]
 	case boolLiteral().MatchString(raw):
 		e.Value = strings.ToLower(raw)
 	case isProduct:
@@ -71,11 +73,17 @@ func (s *source) resolveConstants() {
 		}
 		section.Entries = slices.DeleteFunc(section.Entries, s.isVariable)
 	}
+	s.Constants = map[string]string{}
+	for name, named := range constants {
+		if len(named) == 1 && !named[0].Expression {
+			s.Constants[name] = named[0].Value
+		}
+	}
 	for _, section := range s.Sections {
 		for _, e := range section.Entries {
 			if named := constants[e.Value]; e.Unknown && len(named) == 1 && !named[0].Expression {
 				e.Value, e.Expression, e.Unknown = named[0].Value, false, false
-				e.Elsewhere = fmt.Sprintf("it is set by the constant on line %d", s.lineAt(named[0].whole.start))
+				e.Elsewhere = fmt.Sprintf("it is set by the constant on line %d", s.LineAt(named[0].whole.start))
 			}
 		}
 	}
@@ -85,7 +93,7 @@ var variableName = lazy.Regexp(`^((self|this)\.)?\w+$`)
 
 // isVariable is true for an assignment that only names a value, and sets nothing on a client.
 func (s *source) isVariable(e *Entry) bool {
-	return !e.inList && e.whole.start == e.key.start && variableName().MatchString(s.at(e.key))
+	return !e.inList && e.whole.start == e.key.start && variableName().MatchString(s.at(e.key)) && !strings.HasPrefix(s.code[e.key.end:], "(")
 }
 
 // literal writes a value in quotes if the one that it replaces had them, or if it is text.
@@ -95,7 +103,7 @@ func (s *source) literal(c Change, mark string) string {
 		return c.Value
 	case mark != "" || !bareValue().MatchString(c.Value):
 		mark = cmp.Or(mark, `"`)
-		return mark + c.Value + mark
+		return mark + s.escaped(c.Value) + mark
 	case s.Language == "python" && boolLiteral().MatchString(c.Value):
 		return strings.ToUpper(c.Value[:1]) + c.Value[1:]
 	}
@@ -108,18 +116,28 @@ const mostPairs = 10
 // add copies a neighbour, so that a new setting is written like the others.
 func (s *source) add(section *Section, c Change) (edit, error) {
 	name, nested := strings.CutPrefix(c.Key, nestedBlock+".")
-	if s.open[section] {
+	if section.Open {
 		return edit{}, errors.New("the code also loads settings from elsewhere, which may include this one")
 	}
 	model := section.model(c)
 	if surest := s.surest(section); model != nil && s.conditional(model, surest) {
 		model = surest
 	}
-	if near := section.last(c.Near); near != nil && near.key == near.value && strings.HasPrefix(near.Key, nestedBlock+".") == nested {
+	switch declared := section.declaration; {
+	case s.Language == "go" && declared != nil && model != nil && s.around(model.whole.start) != s.around(declared.whole.start):
+		return s.beside(declared, name+" = "+s.literal(c, "")) // every statement is in a branch
+	case s.Language == "ruby" && strings.HasPrefix(name, "config.") && section.Last("config.kafka") != nil:
+		return s.beside(section.Last("config.kafka"), name+" = "+s.literal(c, ""))
+	case s.Language == "ruby":
+		model = (&Section{Entries: slices.DeleteFunc(slices.Clone(section.Entries), func(e *Entry) bool { return !e.inList })}).model(c)
+	case model != nil && oneSetting().MatchString(model.Key):
+		return s.addCall(model, name+"("+s.literal(c, "")+")")
+	}
+	if near := section.Last(c.Near); near != nil && near.key == near.value && strings.HasPrefix(near.Key, nestedBlock+".") == nested {
 		return s.beside(near, s.newKey(s.at(near.key), name, `"`)+": "+s.literal(c, "")) // a shorthand has no colon to copy
 	}
 	if model == nil || strings.HasPrefix(model.Key, nestedBlock+".") != nested {
-		model = section.last(nestedBlock)
+		model = section.Last(nestedBlock)
 	}
 	if model == nil || model.Key == nestedBlock && nested {
 		return edit{}, errNoPlace
@@ -128,15 +146,27 @@ func (s *source) add(section *Section, c Change) (edit, error) {
 		return edit{}, errors.New("the call to Map.of takes no more than ten pairs")
 	}
 	mark := `"`
-	if s.Language == "python" || strings.HasSuffix(s.Language, "script") {
+	if s.Language == "python" || s.Language == "ruby" || strings.HasSuffix(s.Language, "script") {
 		mark = cmp.Or(regexp.MustCompile(`["']`).FindString(s.Text[model.whole.start:]), mark)
 	}
 	key := s.newKey(s.at(model.key), name, mark)
+	if s.Language == "ruby" && !strings.ContainsAny(s.at(model.key), `"'`) {
+		key = mark + name + mark
+	}
 	// Java's Properties and Rust's ClientConfig take text, whatever the value.
 	if bareValue().MatchString(c.Value) && !slices.Contains([]string{"java", "kotlin", "scala", "rust"}, s.Language) && !strings.Contains(s.at(model.whole), ".Set(") {
 		mark = ""
 	}
 	return s.beside(model, s.copyOf(model, key, s.literal(c, mark)))
+}
+
+// addCall chains a builder's method ahead of another.
+func (s *source) addCall(model *Entry, call string) (edit, error) {
+	at, gap := model.whole.start, "."
+	if ahead := s.before(at); strings.TrimSpace(ahead) == "." {
+		gap = s.newline() + ahead
+	}
+	return edit{span{at, at}, call + gap}, nil
 }
 
 func (s *source) newKey(model, name, mark string) string {

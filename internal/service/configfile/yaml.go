@@ -3,12 +3,13 @@ package configfile
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 
+	"github.com/tailscale/hujson"
 	"go.yaml.in/yaml/v4"
 
 	"kafkalag/internal/text/lazy"
@@ -26,13 +27,17 @@ var mavenToken = lazy.Regexp(`@[\w.-]+@`)
 
 func (f *File) readYAML() error { return document{File: f}.read(ascii(f.Text), "") }
 
-// readJSON has the YAML parser find the positions, which encoding/json does not give.
+var errorLine = lazy.Regexp(`line (\d+)|$`)
+
+// readJSON allows comments and final commas, as .NET does. It has the YAML parser find the positions.
 func (f *File) readJSON() error {
-	if syntax, failed := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(f.Text), new(json.RawMessage))); failed {
-		return fmt.Errorf("line %d is not valid JSON", f.lineAt(max(0, int(syntax.Offset)-1)))
+	standard, err := hujson.Standardize(append(ascii(f.Text), '\n'))
+	if err != nil {
+		line, _ := strconv.Atoi(errorLine().FindStringSubmatch(err.Error())[1])
+		return fmt.Errorf("line %d is not valid JSON", min(line, len(f.lineStarts)))
 	}
 	// YAML refuses tabs for indents, and the surrogate pairs of JSON.
-	masked := strings.NewReplacer("\t", " ", `\\`, `\\`, `\u`, "_u", `\/`, "_/").Replace(string(ascii(f.Text)))
+	masked := strings.NewReplacer("\t", " ", `\\`, `\\`, `\u`, "_u", `\/`, "_/").Replace(string(standard))
 	return document{File: f, isJSON: true}.read([]byte(masked), "")
 }
 
@@ -50,11 +55,15 @@ func (d document) read(text []byte, name string) error {
 		if err := d.readEnvironments(top, name); err != nil {
 			return err
 		}
-		deploys := child(top, "services") != nil || child(top, "kind") != nil
-		if top.Kind == yaml.MappingNode && (!deploys || len(d.Sections) == sections) {
+		if d.readWorkloads(top, sections); top.Kind == yaml.MappingNode && (!deploys(top) || len(d.Sections) == sections) {
 			d.Sections = append(d.Sections, d.tree(top, name, Tree))
 		}
 	}
+}
+
+// deploys is false for Strimzi's objects, which hold settings as a config file does.
+func deploys(top *yaml.Node) bool {
+	return child(top, "services") != nil || child(top, "kind") != nil && !strings.HasPrefix(childText(top, "kind"), "Kafka")
 }
 
 // syntaxError keeps only the line, since the parser's message can quote the file.
@@ -132,7 +141,7 @@ func (d document) pair(name string, key, value *yaml.Node, asText bool) *Entry {
 		e.whole, e.value = below, span{located.start, max(located.start, below.end)}
 		e.spell = func(c Change) string { return d.quoted(c.Value, "", asText) }
 	default:
-		e.whole, e.Elsewhere, e.Unknown = below, "it has no single value here", true
+		e.whole, e.Elsewhere, e.Unknown = below, noSingleValue, true
 	}
 	return e
 }
