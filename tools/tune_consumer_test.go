@@ -57,22 +57,29 @@ func applied(content, diff string) (string, error) {
 	return patched.String(), err
 }
 
-// patch tunes a file, and holds the patched one to needing nothing more. It leaves the file as it was.
+// patch holds the patched files to needing nothing more, and gives the one that holds the consumer. It leaves them as they were.
 func (p project) patch(t *testing.T, args arguments) (r app.Tuning, patched string) {
 	t.Helper()
 	if r = p.tune(t, args); r.Diff == "" {
 		return r, ""
 	}
-	before, err := os.ReadFile(filepath.Join(p.dir, r.ConfigPath))
+	files, _, err := gitdiff.Parse(strings.NewReader(r.Diff))
 	ok(t, err)
-	patched, err = applied(string(before), r.Diff)
-	ok(t, err)
-	p.write(t, r.ConfigPath, patched)
+	for _, file := range files {
+		name := strings.TrimPrefix(file.NewName, "b/")
+		before, err := os.ReadFile(filepath.Join(p.dir, name))
+		ok(t, err)
+		var after bytes.Buffer
+		ok(t, gitdiff.Apply(&after, bytes.NewReader(before), file))
+		p.write(t, name, after.String())
+		defer p.write(t, name, string(before))
+	}
 	if again := p.tune(t, args); again.Diff != "" {
 		t.Errorf("%v: a second run proposes more:\n%s", args, again.Diff)
 	}
-	p.write(t, r.ConfigPath, string(before))
-	return r, patched
+	after, err := os.ReadFile(filepath.Join(p.dir, r.ConfigPath))
+	ok(t, err)
+	return r, string(after)
 }
 
 // savedAs are ways to save a file. Each must give the same patched file, saved in the same way.
@@ -148,7 +155,11 @@ func TestEveryClientIsOfferedAndTuned(t *testing.T) {
 	}
 	for _, client := range offered.Enum {
 		r := p.tune(t, arguments{"client": client, "processing_ms_per_record": 200_000})
-		if r.Client != client || !strings.Contains(r.Snippet, "400") || len(r.Rollout) == 0 {
+		if client == "kafka-go" {
+			if strings.Contains(r.Snippet, "Timeout") || !strings.Contains(strings.Join(r.Warnings, ""), "handled twice") {
+				t.Errorf("slow work evicts no kafka-go Reader: %+v", r)
+			}
+		} else if r.Client != client || !strings.Contains(r.Snippet, "400") || len(r.Rollout) == 0 {
 			t.Errorf("%s should get a timeout of 400 s in its snippet: %+v", client, r)
 		}
 	}

@@ -28,6 +28,8 @@ type shape struct {
 	line  string
 	name  func(string) string
 	noise []string
+	// ownKeys is true where only the keys that the file has are read, so that it has them all.
+	ownKeys bool
 }
 
 func variable(prefix string) func(string) string {
@@ -47,11 +49,11 @@ var (
 			noise: []string{"", "  # A comment", "        stripe: canary-2", "        pem: |\n          # canary-inside\n          canary-key:", "        list:\n        - canary-3"},
 		},
 		{
-			client: "connect", file: "a.json", head: `{"config": {`, line: `  "consumer.override.%s": "%s",`, tail: `  "connector.class": "C"` + "\n}}",
+			client: "connect", file: "a.json", head: `{"config": {`, line: `  "consumer.override.%s": "%s",`, tail: `  "connector.class": "C", "topics": "t"` + "\n}}",
 			noise: []string{`  "url": "canary-1",`, "  \"list\": [\n  \"canary-2\"\n  ],"},
 		},
 		{
-			client: "kafka-python", file: ".env", head: "KAFKA_GROUP_ID=g", line: `%s="%s"`, name: variable("KAFKA_"),
+			client: "kafka-python", file: ".env", head: "KAFKA_GROUP_ID=g", line: `%s="%s"`, name: variable("KAFKA_"), ownKeys: true,
 			noise: []string{"", "# A comment", "STRIPE=canary-1", "PEM='\n# canary-inside\n'"},
 		},
 		{
@@ -60,7 +62,7 @@ var (
 			noise: []string{"    - name: S\n      value: canary-1", "    - {name: T, value: canary-2}", "    - name: U\n      valueFrom:\n        secretKeyRef:\n          name: canary-3"},
 		},
 		{
-			client: "librdkafka", file: "a.yaml", head: "services:\n  app:\n    environment:\n      - KAFKA_GROUP_ID=g", line: "      - %s=${V:-%s}", name: variable("KAFKA_"),
+			client: "librdkafka", file: "a.yaml", head: "services:\n  app:\n    environment:\n      - KAFKA_GROUP_ID=g", line: "      - %s=${V:-%s}", name: variable("KAFKA_"), ownKeys: true,
 			noise: []string{"      - S=canary-1", "      # - S=canary-2"},
 		},
 		{
@@ -82,7 +84,7 @@ var (
 func (s shape) draw(t *rapid.T) (string, map[string]string) {
 	client, lines, values := clients.Named(s.client), []string{s.head}, map[string]string{}
 	for _, key := range rapid.Permutation(slices.Sorted(maps.Keys(client.Settings))).Draw(t, "order") {
-		if client.Settings[key].Default == 0 || rapid.Bool().Draw(t, "leaves out "+key) {
+		if client.Settings[key].Default == 0 || !s.ownKeys && rapid.Bool().Draw(t, "leaves out "+key) {
 			continue
 		}
 		values[key] = strconv.Itoa(rapid.IntRange(1, 2_000_000).Draw(t, key))
@@ -111,7 +113,7 @@ func TestDiffsKeepTheirPromises(t *testing.T) {
 			roots, request := workspace.Roots{dir}, app.Call{Context: t.Context()}
 			a := app.New(Config{Workspace: roots})
 			rapid.Check(t, func(t *rapid.T) {
-				args := app.TuneArgs{ConfigPath: s.file, Client: app.ClientID(s.client), MsPerRecord: rapid.Float64Range(0.001, 800_000).Draw(t, "ms"), CommitsInCode: rapid.Bool().Draw(t, "commits")}
+				args := app.TuneArgs{ConfigPath: s.file, Client: app.ClientID(s.client), MsPerRecord: rapid.Float64Range(0.001, 800_000).Draw(t, "ms"), CommitsInCode: rapid.Bool().Draw(t, "commits") && !s.ownKeys}
 				tune := func(text string) (*app.Tuning, map[string]string) {
 					if err := os.WriteFile(filepath.Join(dir, s.file), []byte(text), 0o600); err != nil {
 						t.Fatal(err)
@@ -121,8 +123,11 @@ func TestDiffsKeepTheirPromises(t *testing.T) {
 						t.Fatalf("%v\n%s", err, text)
 					}
 					source, _ := service.Open(roots, s.file)
-					loaded, _ := service.Load(roots, source, service.Hints{Client: s.client})
-					delete(loaded.Values, clients.GroupID)
+					repo, _ := service.Scan(request, roots)
+					loaded, _ := repo.Load(source, service.Hints{Client: s.client})
+					for _, key := range []string{clients.GroupID, clients.Threads, clients.Topics} {
+						delete(loaded.Values, key)
+					}
 					return r, loaded.Values
 				}
 				before, want := s.draw(t)
@@ -165,7 +170,11 @@ func brokenRule(client string, values map[string]string, ms float64) string {
 		}
 	case "kafkajs":
 		batch, limit = 1, min(session, number(clients.RebalanceTimeout))
-	case "franz-go", "kafka-go":
+	case "streams":
+		batch = 1
+	case "kafka-go":
+		batch, ms = 1, 0
+	case "franz-go":
 		batch, limit = 1, number(clients.RebalanceTimeout)
 	}
 	switch {

@@ -12,6 +12,8 @@ import (
 	"kafkalag/internal/testkit/recording"
 )
 
+const cooperative = clients.Cooperative
+
 type config = map[string]string
 
 func changesOf(plan Plan) config {
@@ -27,9 +29,11 @@ func changesOf(plan Plan) config {
 
 func liveGroup(kind diagnose.GroupType, assignor string, version int16, committed *int64) *diagnose.Observation {
 	member := diagnose.Member{ID: "m", ClientID: "consumer-g-1", Topics: []string{"t"}, Subscription: &diagnose.Subscription{Version: version}}
+	other := member
+	other.ID = "n"
 	return &diagnose.Observation{
 		At:         time.Unix(0, 0),
-		Group:      diagnose.Group{ID: "g", Type: kind, State: diagnose.Stable, Assignor: assignor, Members: []diagnose.Member{member}},
+		Group:      diagnose.Group{ID: "g", Type: kind, State: diagnose.Stable, Assignor: assignor, Members: []diagnose.Member{member, other}},
 		Partitions: []diagnose.Partition{{PartitionID: diagnose.PartitionID{Topic: "t"}, Committed: committed, Log: &diagnose.Log{LastStable: 9, End: 9}}},
 	}
 }
@@ -37,7 +41,7 @@ func liveGroup(kind diagnose.GroupType, assignor string, version int16, committe
 // reporting is a group whose member has this rebalance timeout.
 func reporting(timeout time.Duration) *diagnose.Observation {
 	o := liveGroup(diagnose.Classic, "range", 3, new(int64(9)))
-	o.Group.Members[0].RebalanceTimeout = timeout
+	o.Group.Members[0].RebalanceTimeout, o.Group.Members[1].RebalanceTimeout = timeout, timeout
 	return o
 }
 
@@ -96,7 +100,7 @@ func TestSettings(t *testing.T) {
 		"librdkafka cannot roll":                      {Input{Client: "librdkafka", Config: config{}, MsPerRecord: 800, Live: java("range", 3)}, config{}, "stop all members"},
 		"librdkafka polls no faster than its session": {Input{Client: "librdkafka", Config: config{clients.MaxPollInterval: "9000"}}, config{clients.MaxPollInterval: "45000"}, "refuses to start"},
 		"but under KIP-848 it may":                    {Input{Client: "librdkafka", Config: config{clients.MaxPollInterval: "9000", clients.GroupProtocol: "consumer"}}, config{}, ""},
-		"Streams keeps its assignor":                  {Input{Client: "streams", Config: config{}, MsPerRecord: 200, CommitsInCode: true}, config{clients.MaxPollRecords: "750"}, ""},
+		"Streams keeps its assignor":                  {Input{Client: "streams", Config: config{}, MsPerRecord: 200, CommitsInCode: true}, config{}, "slowest single record"},
 		"Spring commits itself":                       {Input{Client: "spring", Config: settled(), CommitsInCode: true}, config{}, ""},
 		"franz-go is cooperative already":             {Input{Client: "franz-go", Config: config{}}, config{}, ""},
 		"sarama's move needs a check":                 {Input{Client: "sarama", Config: config{}, Version: "1.62.0"}, config{}, "config.Version"},
@@ -190,15 +194,6 @@ func TestTuningFollowsTheDiagnosis(t *testing.T) {
 	}
 	if _, err := tune("connect-workers"); err == nil {
 		t.Error("Connect's workers are not consumers")
-	}
-}
-
-func TestExpiredSessionsAreSlowWorkOnlyInKafkaJS(t *testing.T) {
-	for client, want := range map[string]string{"java": "rebalance-storm", "kafkajs": ""} {
-		tuner := &tuner{client: clients.Named(client), pace: diagnose.Pace{Storm: &diagnose.StormPace{OtherCause: true, SessionExpired: true}}}
-		if tuner.noteCause([]diagnose.Finding{{Code: "rebalance-storm", Severity: "critical"}}); tuner.plan.Cause != want {
-			t.Errorf("sessions that expire, with %s: got %q", client, tuner.plan.Cause)
-		}
 	}
 }
 

@@ -10,15 +10,16 @@ import (
 	"time"
 
 	"kafkalag/diagnose"
-	"kafkalag/diagnose/tuning"
 	"kafkalag/internal/analysis/model"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/service"
 	"kafkalag/internal/service/clients"
+	"kafkalag/internal/service/workspace"
 	"kafkalag/internal/source/kafka"
 	"kafkalag/internal/text/quote"
 	"kafkalag/internal/text/ref"
 	"kafkalag/internal/text/words"
+	"kafkalag/internal/tuning"
 )
 
 var tuneConsumer = Job{
@@ -37,7 +38,7 @@ const searchTime = 8 * time.Second
 // TuneArgs are the arguments of Tune.
 type TuneArgs struct {
 	Group         string   `arg:"group" value:"GROUP" help:"Live consumer group to measure."`
-	ConfigPath    string   `arg:"config_path" value:"FILE" help:"File that configures the consumer: properties, YAML, JSON, .env or source code. Default: the one in the workspace that names the group."`
+	ConfigPath    string   `arg:"config_path" value:"FILE" help:"File that configures the consumer: properties, YAML, JSON, TOML, HOCON, .env or source code. Default: the one in the workspace that names the group."`
 	Client        ClientID `arg:"client" value:"LIBRARY" help:"Client library. Default: detected."`
 	MsPerRecord   float64  `arg:"processing_ms_per_record" min:"0.001" max:"86400000" value:"MS" help:"Milliseconds to process one record. Leave it out rather than guess. Default: measured."`
 	TargetRate    float64  `arg:"target_records_per_second" min:"0.001" max:"1000000000" value:"N" help:"Rate to size the group for. Default: its present input."`
@@ -76,7 +77,7 @@ func (a *App) Tune(c Call, args TuneArgs) (*Tuning, error) {
 		return nil, ref.Errorf("there is nothing to work from; give %s, %s or %s", ref.Group, ref.ConfigPath, ref.MsPerRecord)
 	}
 	r, hints := &Tuning{}, service.Hints{Client: string(args.Client), Group: args.Group, Audience: c.Audience}
-	source, notes, err := a.findConfig(c, args.ConfigPath, hints, r)
+	repo, source, notes, err := a.findConfig(c, args.ConfigPath, hints, r)
 	if err != nil {
 		return nil, err
 	}
@@ -87,21 +88,21 @@ func (a *App) Tune(c Call, args TuneArgs) (*Tuning, error) {
 	}
 	r.Skipped, r.Subject = live.Skipped, live.Subject
 	if in.Live = (*diagnose.Observation)(live.Observation); in.Live != nil {
-		hints.LiveClient = in.Live.LikelyClient()
+		hints.LiveClient, hints.LiveIsRecent = in.Live.LikelyClient(), in.Live.ListsCooperativeByDefault()
 	}
-	svc, err := service.Load(a.workspace, source, hints)
+	svc, err := repo.Load(source, hints)
 	if err != nil {
 		return nil, err
 	}
 	in.Client, in.Version, in.Doubtful, in.Config = svc.Client.ID, svc.Version, svc.Doubtful, svc.Values
 	in.StormBatch, _ = a.stormBatches.Get(args.Group)
-	if r.Plan, err = tuning.TuneDiagnosed(in, live.Timeline, live.Findings, c.Audience); err != nil {
+	if r.Plan, err = tuning.Tune(in, live.Timeline, live.Findings, c.Audience); err != nil {
 		return nil, err
 	}
 	if in.Live != nil && in.Config != nil && args.MsPerRecord == 0 {
 		a.stormBatches.Add(args.Group, r.StormBatch)
 	}
-	if err := r.addDiff(svc, source); err != nil {
+	if err := r.addDiff(svc); err != nil {
 		return nil, err
 	}
 	r.ClientEvidence, r.Candidates = svc.Evidence, append(r.Candidates, svc.Candidates...)
@@ -110,20 +111,35 @@ func (a *App) Tune(c Call, args TuneArgs) (*Tuning, error) {
 	return r, nil
 }
 
-// findConfig opens the file that was named, or else the only one that configures the group. It lists several in r.
-func (a *App) findConfig(c Call, path string, hints service.Hints, r *Tuning) (source *service.Source, warnings []string, err error) {
-	if path != "" {
-		source, err = service.Open(a.workspace, path)
-		return source, nil, err
-	}
-	if hints.Group == "" || len(a.workspace) == 0 {
-		return nil, nil, nil
-	}
+// scan gives what it could read in time.
+func (a *App) scan(c Call, roots workspace.Roots, into ...string) (*service.Repository, error) {
 	ctx, cancel := context.WithTimeout(c, searchTime)
 	defer cancel()
-	found, err := service.Find(ctx, a.workspace, hints)
+	repo, err := service.Scan(ctx, roots, into...)
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = errors.New("the workspace is too large to search in " + words.Duration(searchTime))
+	}
+	return repo, err
+}
+
+// findConfig opens the file that was named, or else the only one that configures the group. It lists several in r.
+func (a *App) findConfig(c Call, path string, hints service.Hints, r *Tuning) (repo *service.Repository, source *service.Source, warnings []string, err error) {
+	if path != "" {
+		if source, err = service.Open(a.workspace, path); err != nil {
+			return nil, nil, nil, err
+		}
+		if repo, err = a.scan(c, workspace.Roots{source.Root}, source.Abs()); err != nil {
+			warnings = []string{c.Sprintf("Other files may override this one: %v.", err)}
+		}
+		return repo, source, warnings, nil
+	}
+	repo, err = a.scan(c, a.workspace)
+	if hints.Group == "" || len(a.workspace) == 0 {
+		return repo, nil, nil, nil
+	}
+	found := repo.Find(hints)
 	if err == nil && len(found) == 1 {
-		return found[0], nil, nil
+		return repo, found[0], nil, nil
 	}
 	for _, candidate := range found {
 		name := candidate.Path
@@ -134,14 +150,12 @@ func (a *App) findConfig(c Call, path string, hints service.Hints, r *Tuning) (s
 	}
 	why := "no file in the workspace configures this group"
 	switch {
-	case ctx.Err() != nil:
-		why = "the workspace is too large to search in " + words.Duration(searchTime)
 	case err != nil:
 		why = err.Error()
 	case len(found) > 1:
 		why = "several files configure this group, listed as candidates"
 	}
-	return nil, []string{c.Sprintf("There is no diff: %s. Give the file that is deployed as %s.", why, ref.ConfigPath)}, nil
+	return repo, nil, []string{c.Sprintf("There is no diff: %s. Give the file that is deployed as %s.", why, ref.ConfigPath)}, nil
 }
 
 // liveGroup watches only for a processing time that was not given. With one, or with a file, an unreachable cluster costs only the live checks.
@@ -167,8 +181,8 @@ func (a *App) liveGroup(c Call, args TuneArgs, hasFile bool) (*Diagnosis, error)
 	return &Diagnosis{Skipped: notRead(c.Audience, err)}, nil
 }
 
-func (r *Tuning) addDiff(svc *service.Service, source *service.Source) (err error) {
-	patch := svc.NewPatch()
+func (r *Tuning) addDiff(svc *service.Service) (err error) {
+	patch, source := svc.NewPatch(), svc.File()
 	for i, s := range r.Settings {
 		r.Settings[i].Key, r.Settings[i].ByHand = svc.Name(s.PlainKey), !patch.Set(s.PlainKey, s.PlainValue) && source != nil
 	}
@@ -192,6 +206,8 @@ func (r *Tuning) summarise(svc *service.Service) {
 	var changes, sentences []string
 	if r.Cause != "" {
 		sentences = append(sentences, fmt.Sprintf("Settings will not fix this: the diagnosis is %s. The first warning says what will.", r.Cause))
+	} else if r.Finding != "" && !slices.ContainsFunc(slices.Concat(r.Settings, r.Remove), func(s tuning.Setting) bool { return s.Purpose == tuning.Cure && !s.ByHand }) {
+		sentences = append(sentences, fmt.Sprintf("Nothing in the diff cures %s.", r.Finding))
 	}
 	for _, s := range r.Settings {
 		changes = append(changes, s.Key+"="+strings.ReplaceAll(s.Value, "org.apache.kafka.clients.consumer.", ""))
@@ -207,7 +223,7 @@ func (r *Tuning) summarise(svc *service.Service) {
 		sentences = append(sentences, "The diff is for a person to review; nothing was changed.")
 	case len(r.Candidates) > 0:
 		sentences = append(sentences, fmt.Sprintf("There is no diff: choose one of the %s.", words.Count(len(r.Candidates), "candidate")))
-	case unchanged && len(r.Kept) > 0:
+	case unchanged && len(r.Kept) > 0 && r.Finding == "":
 		sentences = append(sentences, "The file needs no change.")
 	case unchanged:
 		sentences = append(sentences, "No change is proposed; the warnings say why.")

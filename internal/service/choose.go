@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,43 +12,52 @@ import (
 	"kafkalag/internal/text/words"
 )
 
-// groupOf is blank where the file does not say.
+// groupOf is blank where the files do not say.
 func (s *Service) groupOf(c *consumer) string {
 	if found := c.all(clients.GroupID); len(found) > 0 {
-		if v := parseValue(found[0].Value); !found[0].Unknown && v.known {
-			return v.text
-		}
-		return ""
+		return s.textOf(found[0])
 	}
 	if name := valueIn(c.entries(), c.layout.GroupFrom); name != "" {
 		return c.layout.GroupPrefix + name
 	}
-	return ""
+	if c.layout.StemGroup != nil {
+		if name := c.layout.StemGroup().FindStringSubmatch(c.stem); name != nil && name[1] != "default" {
+			return name[1]
+		}
+	}
+	return c.layout.DefaultGroup
+}
+
+// narrowed keeps the items that pass, unless none does.
+func narrowed[T any](items []T, keep func(T) bool) (left []T, found bool) {
+	if kept := slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) }); len(kept) > 0 {
+		return kept, true
+	}
+	return items, false
 }
 
 // choose settles on one consumer only where the group or the profiles single it out.
-func (s *Service) choose(group string) {
+func (s *Service) choose(group string, only *choice) {
 	left := s.consumers
-	narrow := func(keep func(*consumer) bool) bool {
-		kept := slices.DeleteFunc(slices.Clone(left), func(c *consumer) bool { return !keep(c) })
-		if len(kept) > 0 {
-			left = kept
-		}
-		return len(kept) > 0
+	if only != nil {
+		left = left[min(only.consumer, len(left)):min(only.consumer+1, len(left))]
 	}
-	if group != "" && !narrow(func(c *consumer) bool { return s.groupOf(c) == group }) {
+	narrow := func(keep func(*consumer) bool) (found bool) {
+		left, found = narrowed(left, keep)
+		return found
+	}
+	if group != "" && !narrow(func(c *consumer) bool { return s.groupOf(c) == group }) && !narrow(func(c *consumer) bool { return s.inGroup(c, group) }) {
 		narrow(func(c *consumer) bool { return s.groupOf(c) == "" })
 	}
 	rivals := left
 	for _, profile := range s.likelyProfiles() {
-		sameConsumer := !slices.ContainsFunc(left, func(c *consumer) bool { return c.core != left[0].core })
+		sameConsumer := !slices.ContainsFunc(left, func(c *consumer) bool { return !c.isVariantOf(left[0]) })
 		if sameConsumer && narrow(func(c *consumer) bool { return c.profile == profile }) {
 			break
 		}
 	}
 	switch {
 	case len(left) == 0:
-		s.warn("There is no diff: %s has no consumer settings for the %s client. They are in another file, or the service uses another client.", quote.Name(s.source.Path), s.Client.ID)
 	case !slices.ContainsFunc(left[1:], func(c *consumer) bool { return !s.areAlike(left[0], c) }):
 		if s.consumer, s.alike = left[0], left[1:]; len(s.alike) > 0 {
 			s.warn("The file has %s with this group and the same settings. The diff changes all of them.", words.Count(len(left), "consumer"))
@@ -57,32 +67,57 @@ func (s *Service) choose(group string) {
 		for _, c := range left {
 			s.Candidates = append(s.Candidates, s.describe(c))
 		}
-		s.warn("There is no diff: the file configures several consumers, listed as candidates. Pass the group of the one to tune. If they share a group, add the snippet to the slow one.")
 	}
+}
+
+func (s *Service) noteNoConsumer() {
+	if len(s.Candidates) > 0 {
+		s.warn("There is no diff: the file configures several consumers, listed as candidates. Pass the group of the one to tune. If they share a group, add the snippet to the slow one.")
+	} else {
+		s.warn("There is no diff: %s has no consumer settings for the %s client. They are in another file, or the service uses another client.", quote.Name(s.source.Path), s.Client.ID)
+	}
+}
+
+// isVariantOf is true for one consumer in two profiles.
+func (c *consumer) isVariantOf(other *consumer) bool {
+	return c.core == other.core && c.layout == other.layout
+}
+
+// isDeployed is false for a consumer in a profile that is not the likeliest of those that it is in.
+func (s *Service) isDeployed(c *consumer) bool {
+	for _, profile := range s.likelyProfiles() {
+		if slices.ContainsFunc(s.offered, func(other *consumer) bool { return other.isVariantOf(c) && other.profile == profile }) {
+			return c.profile == profile
+		}
+	}
+	return false
 }
 
 // areAlike reports whether one plan fits two consumers.
 func (s *Service) areAlike(a, b *consumer) bool {
-	inForce := func(c *consumer) map[string]string {
-		values := map[string]string{clients.GroupID: s.groupOf(c)}
-		for key := range s.Client.Settings {
-			if found := c.all(key); len(found) > 0 && key != clients.GroupID {
-				values[key] = found[0].Value
-			}
-		}
-		return values
-	}
-	return s.groupOf(a) != "" && a.layout == b.layout && a.profile == b.profile && maps.Equal(inForce(a), inForce(b))
+	return s.groupOf(a) != "" && a.layout == b.layout && a.profile == b.profile && maps.Equal(s.inForce(a), s.inForce(b))
 }
 
-// likelyProfiles are those that the file turns on, the last of which wins, then the usual names for production, then none.
-func (s *Service) likelyProfiles() []string {
-	var profiles []string
-	for _, section := range s.source.parsed.Sections {
-		profiles = append(profiles, strings.FieldsFunc(valueIn(section, activeProfile), func(r rune) bool { return r == ',' || r == ' ' })...)
+func (s *Service) inForce(c *consumer) map[string]string {
+	values := map[string]string{clients.GroupID: s.groupOf(c)}
+	for key := range s.Client.Settings {
+		if found := c.all(key); len(found) > 0 && key != clients.GroupID {
+			values[key] = found[0].Value
+		}
 	}
-	slices.Reverse(profiles)
-	return append(profiles, "prod", "production", "")
+	return values
+}
+
+// production holds the usual names for that profile.
+var production = []string{"prod", "production"}
+
+// likelyProfiles are those that are turned on, the one that wins first, then production, then none.
+func (s *Service) likelyProfiles() []string {
+	active := s.profiles
+	if active == nil {
+		active = activeProfiles(backward(placesIn(s.source, isSettings)))
+	}
+	return slices.Concat(active, production, []string{""})
 }
 
 func (s *Service) noteProfiles(rivals []*consumer) {
@@ -102,8 +137,8 @@ func (s *Service) noteProfiles(rivals []*consumer) {
 }
 
 func (s *Service) describe(c *consumer) string {
-	parts := []string{fmt.Sprintf("%s:%d", quote.Text(s.source.Path), c.near.Line)}
-	for _, detail := range [][2]string{{"in", c.entries().Name}, {"profile", c.profile}, {"group", s.groupOf(c)}} {
+	parts := []string{fmt.Sprintf("%s:%d", quote.Text(c.source.Path), c.near.Line)}
+	for _, detail := range [][2]string{{"in", cmp.Or(c.layout.Binding, c.entries().Name)}, {"profile", c.profile}, {"group", s.groupOf(c)}} {
 		if detail[1] != "" {
 			parts = append(parts, detail[0]+" "+quote.Name(detail[1]))
 		}

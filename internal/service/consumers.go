@@ -7,15 +7,13 @@ import (
 
 	"kafkalag/internal/service/clients"
 	"kafkalag/internal/service/configfile"
-	"kafkalag/internal/service/workspace"
 	"kafkalag/internal/text/lazy"
 )
 
 // A consumer is the settings in one section that share a stem.
 type consumer struct {
-	source  *Source
-	section int
-	layout  *clients.Layout
+	place
+	layout *clients.Layout
 	// stem is as the file writes it. core is its dotted form, less any profile.
 	stem, core, profile string
 	settings            []setting
@@ -23,6 +21,8 @@ type consumer struct {
 	near *configfile.Entry
 	// layers are itself and those whose settings it inherits, the strongest first.
 	layers []*consumer
+	// wins is true for a layer elsewhere in the module that overrides the consumer's own file, and is edited in its place.
+	wins bool
 }
 
 // A setting is an entry that was recognised.
@@ -32,10 +32,8 @@ type setting struct {
 	in   *consumer
 }
 
-func (c *consumer) entries() *configfile.Section { return c.source.parsed.Sections[c.section] }
-
 func (c *consumer) hasSettings() bool {
-	return slices.ContainsFunc(c.settings, func(s setting) bool { return s.name.key != clients.GroupID })
+	return slices.ContainsFunc(c.settings, func(s setting) bool { return s.name.key != clients.GroupID && s.name.key != clients.Topics })
 }
 
 // all lists the entries for a key, the one in force first.
@@ -56,10 +54,16 @@ func (c *consumer) all(key string) []setting {
 var (
 	quarkusProfile = lazy.Regexp(`^(?:%([^.]+)\.)?`)
 	springProfile  = lazy.Regexp(`^spring\.(config\.activate\.on.?profile|profiles)$`)
-	activeProfile  = lazy.Regexp(`^(spring\.profiles\.active|quarkus\.profile)$`)
+	activeProfile  = lazy.Regexp(`^(spring\.profiles\.active|quarkus\.profile|micronaut\.environments)$`)
 	// otherStem belongs to a producer, a broker or another system. kafkaStem is a consumer's.
 	otherStem = lazy.Regexp(`producer|admin|zookeeper|outgoing|restore|global\.consumer|group\.(min|max|consumer)\.`)
 	kafkaStem = lazy.Regexp(`kafka|consumer`)
+	// consumerSign and producerSign match, folded, the keys that tell the two apart. consumerClass is .NET's.
+	consumerSign  = lazy.Regexp(`deserializer(class)?$|^configkafka$`)
+	producerSign  = lazy.Regexp(`((key|value)serializer(class)?|acks|lingerms)$`)
+	consumerClass = lazy.Regexp(`\bConsumerConfig\s*(\(\))?\s*$`)
+	// connectorClass shows a connector, which reads only the keys of its own layout. A source connector has no consumer.
+	connectorClass = lazy.Regexp(`(^|\.)connector\.class$|^spec\.class$`)
 	// consumerOnly keys are used by no other system and no producer.
 	consumerOnly = []string{clients.GroupID, clients.MaxPollRecords, clients.MaxPollInterval, clients.Strategy, clients.OffsetReset}
 )
@@ -72,18 +76,21 @@ func (s *Service) scan(source *Source, layout *clients.Layout) []*consumer {
 	var found []*consumer
 	namesFor := map[configfile.Style]map[string][]name{}
 	for i, section := range source.parsed.Sections {
+		if !isSettings(section) || section.Listener != (layout == s.Client.Annotation) || layout != clients.Connector && valueIn(section, connectorClass) != "" {
+			continue
+		}
 		if namesFor[section.Style] == nil {
 			namesFor[section.Style] = s.namesIn(layout, section.Style)
 		}
 		byStem, profile := map[string]*consumer{}, valueIn(section, springProfile)
 		for _, e := range section.Entries {
-			stem, n, recognised := s.recognise(e.Key, layout, section.Style, namesFor[section.Style])
+			stem, n, recognised := recognise(source, e.Key, layout, section.Style, namesFor[section.Style])
 			if !recognised {
 				sign := layout.Sign().FindStringSubmatch(dotted(e.Key))
 				if sign == nil {
 					continue
 				}
-				stem = e.Key[:len(sign[1])]
+				stem = e.Key[:len(cmp.Or(sign[1:]...))]
 			}
 			own := quarkusProfile().FindStringSubmatch(stem)
 			core := dotted(stem[len(own[0]):])
@@ -92,16 +99,23 @@ func (s *Service) scan(source *Source, layout *clients.Layout) []*consumer {
 			}
 			c := byStem[stem]
 			if c == nil {
-				c = &consumer{source: source, section: i, layout: layout, stem: stem, core: core, profile: cmp.Or(own[1], profile), near: e}
+				c = &consumer{place: place{source, i}, layout: layout, stem: stem, core: core, profile: cmp.Or(own[1], profile), near: e}
 				byStem[stem], found = c, append(found, c)
 			}
-			if recognised {
+			if recognised && n.key != clients.Topics {
 				// In code, only the first setting is sure to run on every path.
 				if section.Style != configfile.Code && e.Elsewhere == "" || len(c.settings) == 0 {
 					c.near = e
 				}
+			}
+			if recognised {
 				c.settings = append(c.settings, setting{e, n, c})
 			}
+		}
+	}
+	for _, c := range found {
+		if tasks := c.entries().Last(strimziTasks); tasks != nil && isStrimzi(c) {
+			c.settings = append(c.settings, setting{tasks, name{key: clients.Threads, text: strimziTasks, rank: factoryRank}, c})
 		}
 	}
 	return found
@@ -125,32 +139,79 @@ func valueIn(section *configfile.Section, key lazy.Pattern) string {
 func (c *consumer) certainty() int {
 	style := c.entries().Style
 	named := kafkaStem().MatchString(c.core) || c.core == "" && style != configfile.Environment
+	has := func(sign lazy.Pattern) bool {
+		return slices.ContainsFunc(c.entries().Entries, func(e *configfile.Entry) bool {
+			return strings.HasPrefix(e.Key, c.stem) && matches(sign, configfile.Fold(e.Key))
+		})
+	}
 	switch {
-	case c.layout != clients.Bare, slices.ContainsFunc(c.settings, func(s setting) bool {
+	case c.layout != clients.Bare, style == configfile.Code && (has(consumerSign) || matches(consumerClass, c.entries().Head)), slices.ContainsFunc(c.settings, func(s setting) bool {
 		return slices.Contains(consumerOnly, s.name.key) && (named || c.core == "" || s.name.key != clients.GroupID)
 	}):
 		return 2
+	case has(producerSign) && !has(consumerSign):
 	case named && (style != configfile.Code || len(c.settings) > 0):
 		return 1
 	}
 	return 0
 }
 
-// findConsumers uses, for each process, the first layout that the file shows. With roots, a profile's file inherits from the one beside it.
-func (s *Service) findConsumers(roots workspace.Roots) {
-	var all []*consumer
-	for _, layout := range append(slices.Clone(s.Client.Layouts), clients.Bare) {
-		all = append(all, slices.DeleteFunc(s.scan(s.source, layout), func(c *consumer) bool {
-			return c.certainty() == 0 || slices.ContainsFunc(all, c.sharesProcess)
-		})...)
-	}
-	var defaults []*consumer
-	for _, source := range s.siblings(roots, false) {
-		for _, layout := range s.Client.Layouts {
-			defaults = append(defaults, s.scan(source, layout)...)
+// layouts has one for each of Spring Cloud Stream's bindings to Kafka, then the client's others.
+func (s *Service) layouts(sources []*Source) []*clients.Layout {
+	s.bindings = nil
+	others := slices.DeleteFunc(slices.Clone(s.Client.Layouts), func(layout *clients.Layout) bool { return layout.Each != nil })
+	for _, layout := range slices.DeleteFunc(slices.Clone(s.Client.Layouts), func(layout *clients.Layout) bool { return layout.Each == nil }) {
+		for _, source := range sources {
+			for _, section := range source.parsed.Sections {
+				for _, e := range section.Entries {
+					found := layout.Each().FindStringSubmatch(e.Key)
+					if found == nil || len(s.bindings) == mostConsumers {
+						continue
+					}
+					name := cmp.Or(found[1:]...)
+					if !slices.ContainsFunc(s.bindings, func(b *clients.Layout) bool { return b.Binding == name }) && !bindsElsewhere(source, section, name) {
+						s.bindings = append(s.bindings, layout.For(name))
+					}
+				}
+			}
 		}
 	}
-	if len(all) == 0 && roots != nil {
+	return slices.Concat(s.bindings, others)
+}
+
+// otherBinder matches the brokers besides Kafka that Spring Cloud Stream has binders for.
+var otherBinder = lazy.Regexp(`(?i)rabbit|kinesis|pubsub|solace|pulsar|rocketmq`)
+
+func bindsElsewhere(source *Source, section *configfile.Section, binding string) bool {
+	if binder := section.Last("spring.cloud.stream.bindings." + binding + ".binder"); binder != nil {
+		kind := section.Last("spring.cloud.stream.binders." + binder.Value + ".type")
+		return matches(otherBinder, cmp.Or(kind, binder).Value)
+	}
+	return matches(otherBinder, source.parsed.Text) && !strings.Contains(source.parsed.Text, "kafka")
+}
+
+// findConsumers uses, for each process, the first layout that the file shows. A profile's file inherits from the main one beside it.
+func (s *Service) findConsumers() {
+	var main []*Source
+	if s.repo != nil && profileOf(s.source) != "" {
+		main = s.repo.applicationFiles(s.source, isMain)
+	}
+	var all, defaults []*consumer
+	for _, layout := range append(s.layouts(append(main, s.source)), clients.Bare) {
+		// Bindings and listeners run side by side.
+		rivals := slices.DeleteFunc(slices.Clone(all), func(*consumer) bool {
+			return layout.Binding != "" || layout == clients.SpringBoot && len(s.listeners) > 0
+		})
+		all = append(all, slices.DeleteFunc(s.scan(s.source, layout), func(c *consumer) bool {
+			return c.certainty() == 0 || slices.ContainsFunc(rivals, c.sharesProcess)
+		})...)
+		for _, source := range main {
+			if layout != clients.Bare {
+				defaults = append(defaults, s.scan(source, layout)...)
+			}
+		}
+	}
+	if len(all) == 0 && s.repo != nil {
 		all = s.blankConsumer(defaults)
 	}
 	best := 0
@@ -191,21 +252,25 @@ func (c *consumer) inherits(base *consumer) bool {
 	return base != c && (reaches || base.source != c.source) && wider && base.layout == c.layout && (base.profile == "" || base.profile == c.profile)
 }
 
-// blankConsumer stands for one that runs on defaults, where the file has one place that the client would read.
+// blankConsumer stands for one that runs on defaults, in a file that its framework is sure to read.
 func (s *Service) blankConsumer(defaults []*consumer) []*consumer {
-	sections := s.source.parsed.Sections
-	if len(sections) == 0 || len(sections) > 1 && valueIn(sections[len(sections)-1], springProfile) == "" {
+	sections, layouts := s.source.parsed.Sections, s.Client.Layouts
+	switch {
+	case len(sections) == 0 || len(sections) > 1 && valueIn(sections[len(sections)-1], springProfile) == "":
 		return nil
-	}
-	c := &consumer{source: s.source, layout: clients.Bare}
-	if layouts := s.Client.Layouts; len(layouts) > 0 && (layouts[0].Stems().MatchString("") || layouts[0].Stem != "") {
-		c.layout, c.stem = layouts[0], layouts[0].Stem
-	}
-	if len(defaults) == 1 {
-		c.stem = defaults[0].stem
-	}
-	if c.core = dotted(c.stem); sections[0].Style == configfile.Code || c.layout == clients.Bare && sections[0].Style != configfile.Properties {
+	case len(sections[0].Entries) == 0 || sections[0].Style == configfile.Code || !isSettings(sections[0]) || !s.Client.Expands:
 		return nil
+	case !isApplicationFile(s.source.File) && !slices.ContainsFunc(s.signs(), func(found sign) bool { return found.client.ID == s.Client.ID }):
+		return nil
+	case valueIn(sections[0], cloudStreamKey) != "" && len(s.listeners) == 0:
+		return nil // its bindings only produce, or are not Kafka's
 	}
+	c := &consumer{place: place{source: s.source}, layout: layouts[0], stem: layouts[0].Stem}
+	if len(defaults) > 0 && !slices.ContainsFunc(defaults, func(other *consumer) bool { return !other.isVariantOf(defaults[0]) }) {
+		c.layout, c.stem = defaults[0].layout, defaults[0].stem
+	}
+	c.core = dotted(c.stem)
 	return []*consumer{c}
 }
+
+var cloudStreamKey = lazy.Regexp(`^spring\.cloud\.stream\.bindings\.`)

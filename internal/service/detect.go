@@ -10,7 +10,6 @@ import (
 
 	"kafkalag/internal/service/clients"
 	"kafkalag/internal/service/configfile"
-	"kafkalag/internal/service/manifest"
 	"kafkalag/internal/service/workspace"
 	"kafkalag/internal/text/quote"
 	"kafkalag/internal/text/ref"
@@ -19,15 +18,15 @@ import (
 
 // A dependency is a client that a manifest lists.
 type dependency struct {
-	client                  *clients.Client
-	manifest, name, version string
+	client                               *clients.Client
+	manifest, name, version, versionFrom string
 }
 
 // detect trusts the file over the manifest, since a service can have several clients, and both over the live group, whose client ids can be set.
-func (s *Service) detect(roots workspace.Roots, hints Hints) {
-	listed := s.dependencies(roots)
+func (s *Service) detect() {
+	hints, listed := s.hints, s.dependencies()
 	live := clients.Named(hints.LiveClient)
-	if s.Client, s.Evidence = clients.Named(hints.Client), s.to.Sprintf("Given by the %s argument.", ref.Client); s.Client == nil {
+	if s.Client, s.Evidence = clients.Named(hints.Client), s.hints.Audience.Sprintf("Given by the %s argument.", ref.Client); s.Client == nil {
 		s.Client, s.Evidence = s.fromFile(hints.Group)
 	}
 	if s.Client == nil {
@@ -41,8 +40,11 @@ func (s *Service) detect(roots workspace.Roots, hints Hints) {
 	}
 	if i := slices.IndexFunc(listed, func(d dependency) bool { return d.client == s.Client }); i >= 0 && listed[i].version != "" {
 		s.Version = listed[i].version
-		s.Evidence += fmt.Sprintf(" The version, %s, is from %s.", s.Version, quote.Name(listed[i].manifest))
+		s.Evidence += fmt.Sprintf(" The version, %s, is from %s.", s.Version, quote.Name(listed[i].versionFrom))
+	} else {
+		s.unversioned = i >= 0
 	}
+	s.Client = s.Client.At(s.Version)
 	if live != nil && library(live) != library(s.Client) {
 		s.warn("The live members look like %s, not %s. If they are, these settings do not apply to them: pass %s, or another file.", live.ID, s.Client.ID, ref.Client)
 	}
@@ -90,7 +92,7 @@ func (s *Service) fromFile(group string) (*clients.Client, string) {
 // as reads the source as if it were another client's.
 func (s *Service) as(client *clients.Client) *Service {
 	trial := &Service{source: s.source, Client: client}
-	trial.findConsumers(nil)
+	trial.findConsumers()
 	return trial
 }
 
@@ -107,9 +109,9 @@ func (s *Service) signs() []sign {
 		}
 		for _, section := range file.Sections {
 			i := slices.IndexFunc(section.Entries, func(e *configfile.Entry) bool {
-				return matches(c.Signs.Keys, dotted(e.Key)) || strings.HasSuffix(dotted(e.Key), clients.Strategy) && matches(c.Signs.Assignors, e.Value)
+				return matches(c.Signs.Keys, dotted(e.Key)) || matches(c.Signs.OwnKeys, e.Key) && file.Language == "" || strings.HasSuffix(dotted(e.Key), clients.Strategy) && matches(c.Signs.Assignors, e.Value)
 			})
-			if i < 0 {
+			if i < 0 || section.Listener {
 				continue
 			}
 			found := sign{client: c, evidence: fmt.Sprintf("Line %d of the file has a key that only this client reads.", section.Entries[i].Line)}
@@ -122,45 +124,51 @@ func (s *Service) signs() []sign {
 	return signs
 }
 
-// dependencies are those of the nearest folder, from the file's upwards, whose manifests list a client.
-func (s *Service) dependencies(roots workspace.Roots) []dependency {
+// dependencies are those of the nearest folder, from the file's upwards, whose manifests list a client. A parent's may give the version.
+func (s *Service) dependencies() (found []dependency) {
 	var file workspace.File
 	switch {
 	case s.source != nil:
 		file = s.source.File
-	case len(roots) == 1:
-		file.Root, _ = filepath.Abs(roots[0])
+	case len(s.repo.roots) == 1:
+		file.Root, _ = s.repo.roots.Resolve(".")
 	default:
 		return nil
 	}
+	var above []workspace.File
 	for dir := path.Dir(file.Path); ; dir = path.Dir(dir) {
-		var found []dependency
-		for _, name := range slices.DeleteFunc(file.Beside(dir), func(name string) bool { return !manifest.Is(name) }) {
-			if read, err := roots.Read(name); err == nil {
-				found = append(found, s.clientsIn(read)...)
+		here := s.repo.manifests[filepath.Join(file.Root, dir)]
+		if above = append(above, here...); len(found) == 0 {
+			for _, manifest := range here {
+				found = append(found, s.clientsIn(manifest)...)
 			}
 		}
-		if len(found) > 0 || dir == "." {
-			return found
+		if dir == "." {
+			break
 		}
 	}
+	for i, d := range found {
+		names := d.client.Signs.Versions
+		if names == nil {
+			names = []string{d.name}
+		}
+		for _, manifest := range above {
+			for _, name := range names {
+				if version := s.repo.dependenciesIn(manifest)[name]; found[i].version == "" && version != "" {
+					found[i].version, found[i].versionFrom = version, manifest.Path
+				}
+			}
+		}
+	}
+	return found
 }
 
-func (s *Service) clientsIn(file workspace.File) []dependency {
-	listed := manifest.Read(file.Path, file.Data)
-	var found []dependency
+func (s *Service) clientsIn(file workspace.File) (found []dependency) {
+	listed := s.repo.dependenciesIn(file)
 	for _, c := range clients.All {
-		i := slices.IndexFunc(c.Signs.Dependencies, func(name string) bool { _, has := listed[name]; return has })
-		if i < 0 || !s.fits(c) {
-			continue
+		if i := slices.IndexFunc(c.Signs.Dependencies, func(name string) bool { _, has := listed[name]; return has }); i >= 0 && s.fits(c) {
+			found = append(found, dependency{client: c, manifest: file.Path, name: c.Signs.Dependencies[i]})
 		}
-		d := dependency{client: c, manifest: file.Path, name: c.Signs.Dependencies[i]}
-		if c.Signs.Versions == nil {
-			d.version = listed[d.name]
-		} else if j := slices.IndexFunc(c.Signs.Versions, func(name string) bool { return listed[name] != "" }); j >= 0 {
-			d.version = listed[c.Signs.Versions[j]]
-		}
-		found = append(found, d)
 	}
 	return found
 }
@@ -178,7 +186,7 @@ func (s *Service) fromManifest(listed []dependency, live *clients.Client) (*clie
 		}
 	}
 	if len(others) > 0 {
-		among = s.to.Sprintf(" It also lists %s: pass %s if that is the one.", words.Series(others, len(others)), ref.Client)
+		among = s.hints.Audience.Sprintf(" It also lists %s: pass %s if that is the one.", words.Series(others, len(others)), ref.Client)
 	}
 	if i := slices.IndexFunc(listed, func(d dependency) bool { return looksLike(d.client, live) }); i >= 0 && len(listed) > 1 {
 		chosen, among = listed[i], " Of the clients that it lists, the live members look like this one."
@@ -188,7 +196,7 @@ func (s *Service) fromManifest(listed []dependency, live *clients.Client) (*clie
 
 // assume takes the plainest client whose names the file uses.
 func (s *Service) assume() {
-	otherwise := s.to.Sprintf(" Pass %s if that is wrong.", ref.Client)
+	otherwise := s.hints.Audience.Sprintf(" Pass %s if that is wrong.", ref.Client)
 	s.Client, s.Assumed, s.Evidence = clients.Named("java"), true, "Assumed, with no evidence."+otherwise
 	switch {
 	case s.source == nil:
@@ -202,7 +210,7 @@ func (s *Service) assume() {
 	case strings.EqualFold(path.Ext(s.source.Path), ".properties"):
 		s.Evidence = "Assumed, because it is a .properties file." + otherwise
 	default:
-		s.Doubtful = !slices.ContainsFunc(s.source.parsed.Sections, func(section *configfile.Section) bool { return section.Style == configfile.Properties })
+		s.Doubtful = !slices.ContainsFunc(s.source.parsed.Sections, func(section *configfile.Section) bool { return strings.HasSuffix(section.Name, ".properties") })
 	}
 }
 

@@ -43,14 +43,19 @@ func (s *Service) namesIn(layout *clients.Layout, style configfile.Style) map[st
 			add(name{key: key, text: prefix + s.Client.Name(key), rank: 2 * i})
 		}
 		for _, key := range append(keys, clients.GroupID) {
-			if style != configfile.Code {
+			if style != configfile.Code && !layout.OwnNamesOnly {
 				add(name{key: key, text: prefix + key, rank: 2 * i})
 			}
 		}
 	}
 	for key, own := range layout.Own {
 		if !clients.Before(s.Version, own.Since) {
-			add(name{key: key, text: own.Name, rank: 1, own: true})
+			add(name{key: key, text: own.Name, rank: 2*len(layout.Prefixes) - 3, own: true})
+		}
+	}
+	for key, extra := range layout.Extra {
+		for i, text := range extra {
+			add(name{key: key, text: text, rank: i - len(extra), own: style != configfile.Code && !layout.Flat})
 		}
 	}
 	if layout.GroupKey != "" {
@@ -63,13 +68,13 @@ func (s *Service) namesIn(layout *clients.Layout, style configfile.Style) map[st
 const longestKey = 300
 
 // recognise splits a key into a stem and the longest name that ends it.
-func (s *Service) recognise(key string, layout *clients.Layout, style configfile.Style, names map[string][]name) (stem string, n name, found bool) {
+func recognise(in *Source, key string, layout *clients.Layout, style configfile.Style, names map[string][]name) (stem string, n name, found bool) {
 	for i := 0; i < len(key) && len(key) <= longestKey; i++ {
 		if i > 0 && key[i-1] != '.' && key[i-1] != '_' {
 			continue
 		}
 		for _, n := range names[configfile.Fold(key[i:])] {
-			if s.spellsFreely(layout, style, key[:i]) || spelledAs(key[i:], n, style) {
+			if spellsFreely(in, layout, style, key[:i]) || spelledAs(key[i:], n, style) {
 				return key[:i], n, true
 			}
 		}
@@ -78,9 +83,9 @@ func (s *Service) recognise(key string, layout *clients.Layout, style configfile
 }
 
 // spellsFreely is true where the service's own code, not a library, gives a key its meaning. .NET has a property for each.
-func (s *Service) spellsFreely(layout *clients.Layout, style configfile.Style, stem string) bool {
+func spellsFreely(in *Source, layout *clients.Layout, style configfile.Style, stem string) bool {
 	if style == configfile.Code {
-		return s.source.parsed.Language == "c#"
+		return in.parsed.Language == "c#" && layout == clients.Bare
 	}
 	return layout == clients.Bare && (style != configfile.Properties || stem != "")
 }
@@ -98,7 +103,7 @@ func spelledAs(text string, n name, style configfile.Style) bool {
 	case n.own:
 		return strings.EqualFold(relaxed.Replace(text), relaxed.Replace(n.text))
 	}
-	return brackets.Replace(text) == n.text
+	return strings.Replace(brackets.Replace(text), ".consumerProperties.", ".consumer-properties.", 1) == n.text
 }
 
 var word = lazy.Regexp(`[A-Z]?[a-z0-9]+|[A-Z]+`)

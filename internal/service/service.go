@@ -3,48 +3,30 @@
 package service
 
 import (
-	"bytes"
-	"context"
 	"fmt"
-	"path"
-	"path/filepath"
 	"slices"
-	"strings"
 
+	"kafkalag/internal/observation"
 	"kafkalag/internal/service/clients"
 	"kafkalag/internal/service/configfile"
-	"kafkalag/internal/service/workspace"
-	"kafkalag/internal/text/lazy"
 	"kafkalag/internal/text/quote"
 	"kafkalag/internal/text/ref"
 )
-
-// A Source is a config file, parsed.
-type Source struct {
-	workspace.File
-	parsed *configfile.File
-}
-
-// Open reads a file in the workspace.
-func Open(roots workspace.Roots, name string) (*Source, error) {
-	file, err := roots.Read(name)
-	if err != nil {
-		return nil, err
-	}
-	parsed, err := configfile.Parse(file.Path, file.Data)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w", quote.Name(name), err)
-	}
-	return &Source{file, parsed}, nil
-}
 
 // Hints are what is known besides the files. A blank one is unknown.
 type Hints struct {
 	// Client is the one that the caller names, and LiveClient the one that the group's members look like.
 	Client, LiveClient string
 	Group              string
-	Audience           ref.Audience
+	// LiveIsRecent is true where the members show that their client has a reliable cooperative assignor.
+	LiveIsRecent bool
+	Audience     ref.Audience
+
+	only *choice
 }
+
+// A choice singles out one of a file's consumers, and one of its listeners.
+type choice struct{ consumer, listener int }
 
 // A Service is one consumer's client and settings.
 type Service struct {
@@ -54,98 +36,154 @@ type Service struct {
 	Assumed           bool
 	// Doubtful is true where the client was assumed for a file that any client could have.
 	Doubtful bool
-	// Values holds the plain value of each setting that the file has, by its Java key. It is nil without a file or a consumer in it.
+	// Values holds the plain value of each setting that the service has, by its Java key. It is nil without a file or a consumer in it.
 	Values map[string]string
 	// Candidates lists the consumers in a file that has several, none of which was chosen.
 	Candidates []string
 	Warnings   []string
+	// Unread are the keys that nothing reads, and Invalid the values that the client would refuse.
+	Unread, Invalid []Remark
 
-	to     ref.Audience
-	source *Source
+	repo  *Repository
+	hints Hints
+	// given is the file that was asked about, and source the one that holds the consumer.
+	given, source *Source
+	// unversioned is true where a manifest brings the client in and leaves its version open.
+	unversioned bool
+	bindings    []*clients.Layout
+
 	// consumer is the chosen one of consumers, or nil. Those alike have the same group and settings, and get the same changes.
-	consumer         *consumer
-	consumers, alike []*consumer
+	// Those offered are the consumers before any was looked for in code.
+	consumer                  *consumer
+	consumers, alike, offered []*consumer
+	// listeners are the module's annotations, and listening those of the consumer.
+	listeners, listening []*consumer
+	// inCode takes the settings that the service's own config file has no key for.
+	inCode *consumer
+	// ownContainer is true where Spring Boot's listener settings are bypassed.
+	ownContainer bool
+
+	workload    *workload
+	environment []place
+	profiles    []string
 }
 
 // Load works out the client, and reads the settings if there is a source. It fails for a value that the client would refuse.
-func Load(roots workspace.Roots, source *Source, hints Hints) (*Service, error) {
-	s := &Service{source: source, to: hints.Audience}
-	s.detect(roots, hints)
-	if source == nil {
-		return s, nil
+func (r *Repository) Load(source *Source, hints Hints) (*Service, error) {
+	if source != nil {
+		r.parsed[source.Abs()] = source
 	}
-	s.findConsumers(roots)
-	if s.choose(hints.Group); s.consumer == nil {
-		return s, nil
+	s := r.load(source, hints)
+	if len(s.Invalid) > 0 && s.Values == nil {
+		return nil, fmt.Errorf("%s: %s", quote.Name(s.Invalid[0].File), s.Invalid[0].Message)
 	}
-	if err := s.readValues(); err != nil {
-		return nil, fmt.Errorf("%s: %w", quote.Name(source.Path), err)
-	}
-	s.noteIgnoredKeys()
-	s.noteProfileFiles(roots)
 	return s, nil
 }
 
+func (r *Repository) load(source *Source, hints Hints) *Service {
+	s := r.locate(source, hints)
+	if s.consumer != nil {
+		s.readValues()
+		s.noteIgnoredKeys()
+		s.noteProfileFiles()
+	}
+	return s
+}
+
+// locate finds the consumer, and every place that it takes settings from.
+func (r *Repository) locate(source *Source, hints Hints) *Service {
+	s := &Service{repo: r, hints: hints, given: source, source: source}
+	if s.detect(); source == nil {
+		return s
+	}
+	if main := s.mainFile(); main != nil {
+		s.source = main
+	}
+	s.readEnvironment()
+	s.findListeners()
+	s.findConsumers()
+	s.offered = s.consumers
+	if s.choose(hints.Group, hints.only); s.consumer != nil {
+		s.chooseListeners(s.consumer)
+		for _, c := range s.chosen() {
+			if c.layout != clients.Bare {
+				s.layerOverrides(c)
+			}
+		}
+	}
+	if s.Client.BuildsFactories && (s.consumer == nil || s.consumer.layout.Binding == "") {
+		s.followFactories()
+	}
+	if s.consumer == nil {
+		s.noteNoConsumer()
+		return s
+	}
+	if !s.passesOn(s.consumer) {
+		s.layerCode()
+	}
+	s.layerListeners()
+	if s.workload == nil {
+		s.workload = s.ownWorkload()
+	}
+	return s
+}
+
+// mainFile is the framework's own config file, for a source that only overrides it: listeners, a factory that starts from it, or a Deployment.
+func (s *Service) mainFile() *Source {
+	if !s.Client.Expands || isApplicationFile(s.source.File) {
+		return nil
+	}
+	var found []*Source
+	if code := s.source.parsed; code.Language != "" && (len(s.as(s.Client).consumers) == 0 || fromBoot().MatchString(code.Code)) {
+		found = s.repo.applicationFiles(s.source, isMain)
+	} else if len(placesIn(s.source, isWorkload)) == 1 {
+		found = slices.DeleteFunc(s.repo.sources(s.repo.files, isApplicationFile), func(main *Source) bool {
+			return profileOf(main) != "" || !slices.ContainsFunc(s.repo.workloadsOf(main, ""), func(p place) bool { return p.source == s.source })
+		})
+	}
+	found, _ = narrowed(found, func(main *Source) bool { return mentions(main.Data, []string{"kafka"}) })
+	if len(found) != 1 {
+		return nil
+	}
+	return found[0]
+}
+
+// File is the one that holds the consumer, or else the one that was given. It is nil without either.
+func (s *Service) File() *Source { return s.source }
+
+// Locate is where a key gets its value, or else where the consumer is configured.
+func (s *Service) Locate(key string) observation.Location {
+	if at, _, e := s.sizeOf(key); e != nil && (key == clients.Replicas || key == clients.MaxReplicas) {
+		return at.source.at(e.Line)
+	}
+	if found := s.consumer.all(key); len(found) > 0 {
+		winner := s.follow(found[0])
+		return winner.in.source.at(winner.Line)
+	}
+	if s.consumer.near == nil {
+		return s.source.at(1)
+	}
+	return s.source.at(s.consumer.near.Line)
+}
+
+func (s *Service) chosen() []*consumer { return append([]*consumer{s.consumer}, s.alike...) }
+
 func (s *Service) warn(format string, args ...any) {
-	if warning := s.to.Sprintf(format, args...); !slices.Contains(s.Warnings, warning) {
+	if warning := s.hints.Audience.Sprintf(format, args...); !slices.Contains(s.Warnings, warning) {
 		s.Warnings = append(s.Warnings, warning)
 	}
 }
 
-// Find gives the files in the workspace that configure a group. A search that ctx cuts short is an error, since it may have missed some.
-func Find(ctx context.Context, roots workspace.Roots, hints Hints) ([]*Source, error) {
-	var found []*Source
-	mention := []byte(strings.TrimPrefix(hints.Group, "connect-")) // a connector's file holds only its name
-	err := roots.Walk(ctx, configfile.Readable, func(file workspace.File) {
-		if !bytes.Contains(file.Data, mention) {
-			return
-		}
-		parsed, err := configfile.Parse(file.Path, file.Data)
-		if err != nil {
-			return
-		}
-		s := &Service{source: &Source{file, parsed}}
-		s.detect(roots, hints)
-		s.findConsumers(nil)
-		if len(s.serving(hints.Group)) > 0 {
-			found = append(found, s.source)
-		}
-	})
-	return found, err
-}
-
-// serving lists a group's consumers. It goes by any mention of the group for a client that is given it apart from its settings.
-func (s *Service) serving(group string) []*consumer {
-	if file := s.source.parsed; file.Language != "" && !s.Client.Has(clients.GroupID) && strings.Contains(file.Text, `"`+group+`"`) {
-		return s.consumers
+// noteProfileFiles names the profiles that override the consumer and are not taken to be deployed.
+func (s *Service) noteProfileFiles() {
+	if !isApplicationFile(s.source.File) || profileOf(s.source) != "" {
+		return
 	}
-	return slices.DeleteFunc(slices.Clone(s.consumers), func(c *consumer) bool { return s.groupOf(c) != group })
-}
-
-// profileFile matches the files of Spring Boot and Quarkus. Its group is the profile.
-var profileFile = lazy.Regexp(`^application(?:-(.+))?\.(?:properties|ya?ml)$`)
-
-// siblings opens the files beside the source that hold either its profiles or its defaults.
-func (s *Service) siblings(roots workspace.Roots, profiles bool) []*Source {
-	own := profileFile().FindStringSubmatch(path.Base(s.source.Path))
-	if roots == nil || own == nil || (own[1] == "") != profiles {
-		return nil
-	}
-	var found []*Source
-	for _, name := range s.source.Beside(path.Dir(s.source.Path)) {
-		if other := profileFile().FindStringSubmatch(filepath.Base(name)); other != nil && (other[1] != "") == profiles {
-			if source, err := Open(roots, name); err == nil {
-				found = append(found, source)
-			}
-		}
-	}
-	return found
-}
-
-func (s *Service) noteProfileFiles(roots workspace.Roots) {
-	for _, source := range s.siblings(roots, true) {
+	for _, source := range s.repo.applicationFiles(s.source, func(profile string) bool { return profile != "" && !s.deploys(profile) }) {
 		if slices.ContainsFunc(s.scan(source, s.consumer.layout), (*consumer).hasSettings) {
 			s.warn("%s overrides consumer settings. If that profile is deployed, give that file as %s.", quote.Name(source.Path), ref.ConfigPath)
 		}
 	}
 }
+
+func isSettings(section *configfile.Section) bool { return section.Style != configfile.Workload }

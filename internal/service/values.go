@@ -13,7 +13,6 @@ import (
 	"kafkalag/internal/service/clients"
 	"kafkalag/internal/service/configfile"
 	"kafkalag/internal/text/lazy"
-	"kafkalag/internal/text/quote"
 )
 
 // A value is what an entry says once its placeholders are looked through.
@@ -47,31 +46,91 @@ func parseValue(text string) value {
 	return value{text: text, known: true}
 }
 
-func (s *Service) readValues() error {
-	s.Values = map[string]string{}
+// frameworkKeys are read as the files have them, besides the client's own settings.
+var frameworkKeys = []string{clients.Threads, clients.AckMode, clients.Topics, clients.Tolerance, clients.DeadLetterTopic, clients.DeadLetterReplicas, clients.DeadLetterHeaders}
+
+// readValues leaves Values nil if the client would refuse a number.
+func (s *Service) readValues() {
+	values, refused := map[string]string{}, false
 	if group := s.groupOf(s.consumer); group != "" {
-		s.Values[clients.GroupID] = group
+		values[clients.GroupID] = group
 	}
-	for _, key := range slices.Concat(slices.Sorted(maps.Keys(s.Client.Settings)), slices.Sorted(maps.Keys(s.Client.Refuses))) {
-		found := s.consumer.all(key)
-		if len(found) == 0 || key == clients.GroupID {
+	for _, key := range slices.Concat(slices.Sorted(maps.Keys(s.Client.Settings)), slices.Sorted(maps.Keys(s.Client.Refuses)), frameworkKeys) {
+		all := s.consumer.all(key)
+		if len(all) == 0 || key == clients.GroupID {
 			continue
 		}
-		v := parseValue(found[0].Value)
-		if found[0].Unknown || !v.known || !s.Client.Has(key) {
-			s.Values[key] = clients.Unknown
+		found := s.follow(all[0])
+		v := parseValue(found.Value)
+		// A variable's default does not make an instance id a fixed one.
+		if found.Unknown || !v.known || s.Client.Refuses[key] != "" || key == clients.InstanceID && v.variable != "" {
+			values[key] = clients.Unknown
 			continue
 		}
 		var err error
-		if s.Values[key], err = s.plain(found[0], v.text); err != nil {
-			return fmt.Errorf("%s on line %d %w", s.Client.Name(key), found[0].Line, err)
+		if values[key], err = s.plain(found, v.text); err != nil && s.passesOn(found.in) {
+			s.Invalid, refused = append(s.Invalid, Remark{found.in.source.at(found.Line), fmt.Sprintf("%s on line %d %v", s.Client.Name(key), found.Line, err)}), true
+		} else if err != nil {
+			values[key] = clients.Unknown // the service's own code gives it its unit
 		}
-		if since := s.consumer.layout.Own[key].Since; found[0].name.own && since != "" && s.Version == "" {
+		if since := s.consumer.layout.Own[key].Since; found.name.own && since != "" && s.Version == "" {
 			s.warn("%s needs Spring Boot %s or later, and no build file shows the version. Earlier versions ignore it, and need %s.",
-				found[0].name.text, since, s.consumer.layout.New+key)
+				found.name.text, since, s.consumer.layout.New+key)
 		}
 	}
-	return nil
+	if s.readSize(values); !refused {
+		s.Values = values
+	}
+}
+
+// readSize adds the instances, and says whether threads and an id for each pod can be set.
+func (s *Service) readSize(values map[string]string) {
+	for _, key := range []string{clients.Replicas, clients.MaxReplicas} {
+		if at, _, e := s.sizeOf(key); e != nil {
+			values[key] = count(e.Value)
+		} else if at.source != nil {
+			values[key] = "1"
+		}
+	}
+	if threads, set := values[clients.Threads]; set {
+		values[clients.Threads] = count(threads)
+	} else if s.homeFor(s.consumer, clients.Threads).layout.Extra[clients.Threads] != nil && (!s.ownContainer || len(s.listening) > 0) {
+		values[clients.Threads] = ""
+	}
+	if len(s.listening) > 1 {
+		values[clients.Threads] = clients.Unknown // each has threads of its own
+	}
+	if id := s.consumer.all(clients.InstanceID); len(id) > 0 && s.workload != nil {
+		if name := s.hostName(id[0], values[clients.InstanceID]); name != "" {
+			values[clients.HostName] = name
+		}
+	}
+}
+
+func count(text string) string {
+	if n, err := strconv.Atoi(text); err != nil || n < 0 {
+		return clients.Unknown
+	}
+	return text
+}
+
+// hostVariable reads HOSTNAME, which every container has, in the languages that need no import for it.
+var hostVariable = map[string]string{
+	"java": `System.getenv("HOSTNAME")`, "kotlin": `System.getenv("HOSTNAME")`, "scala": `System.getenv("HOSTNAME")`,
+	"c#": `System.Environment.MachineName`, "javascript": "process.env.HOSTNAME", "ruby": `ENV.fetch("HOSTNAME")`,
+}
+
+var instanceID = lazy.Regexp(`^[\w.-]+$`)
+
+// hostName is a value that differs from pod to pod, for the place that sets an instance id. It is blank where there is none.
+func (s *Service) hostName(id setting, fixed string) string {
+	switch section := id.in.entries(); {
+	case section.Style == configfile.Code && !section.Listener:
+		return hostVariable[id.in.source.parsed.Language]
+	case s.Client.Expands && section.Style != configfile.Environment && instanceID().MatchString(fixed):
+		return fixed + "-${HOSTNAME}"
+	}
+	return ""
 }
 
 // plain turns a value from the client's spelling into that of package clients. Its error never quotes it.
@@ -80,6 +139,8 @@ func (s *Service) plain(found setting, text string) (string, error) {
 	switch {
 	case key == clients.Strategy:
 		return s.assignors(found, text), nil
+	case key == clients.InstanceID, key == clients.Topics, key == clients.DeadLetterTopic, key == clients.Threads:
+		return text, nil
 	case s.Client.Settings[key].Default != 0:
 		return s.number(found, text)
 	}
@@ -148,29 +209,15 @@ func (s *Service) assignors(found setting, text string) string {
 			if spelled == "" {
 				name = clients.Custom
 			}
-			if names = append(names, name); !found.Expression && s.Client.Assignors.List == "" && word != spelled {
-				s.warn("Line %d has an assignor name that the %s client refuses at start-up. Valid names are %s.", found.Line, s.Client.ID,
+			if names = append(names, name); !found.Expression && s.Client.Assignors.List == "" && word != spelled && s.passesOn(found.in) {
+				message := fmt.Sprintf("Line %d has an assignor name that the %s client refuses at start-up. Valid names are %s.", found.Line, s.Client.ID,
 					strings.Join(slices.Sorted(maps.Values(s.Client.Assignors.Names)), ", "))
+				s.warn("%s", message)
+				s.Invalid = append(s.Invalid, Remark{found.in.source.at(found.Line), message})
 			}
 		case !listSyntax().MatchString(configfile.Fold(word)):
 			names = append(names, clients.Custom)
 		}
 	}
 	return strings.Join(names, ",")
-}
-
-// noteIgnoredKeys names the keys that look like settings and do nothing.
-func (s *Service) noteIgnoredKeys() {
-	const few = 3
-	layout, count := s.consumer.layout, 0
-	for _, layer := range s.consumer.layers {
-		for _, e := range layer.entries().Entries {
-			known := slices.ContainsFunc(layer.settings, func(found setting) bool { return found.Entry == e })
-			if count < few && matches(layout.Ignored, dotted(e.Key)) && !known && !layout.Bound().MatchString(configfile.Fold(e.Key)) {
-				count++
-				s.warn("Spring Boot silently ignores %s, on line %d. Kafka's own keys belong under %s, with plain milliseconds.",
-					quote.Name(e.Key), e.Line, strings.TrimSuffix(layout.New, "."))
-			}
-		}
-	}
 }

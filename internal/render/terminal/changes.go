@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"kafkalag/diagnose/tuning"
+	"kafkalag/internal/tuning"
 	"kafkalag/internal/app"
 	"kafkalag/internal/text/words"
 )
@@ -65,6 +65,9 @@ func (p *page) settings(title string, settings []tuning.Setting) {
 		}
 		if s.Was != "" && s.Was != s.Value {
 			line = append(line, span{"(was " + s.Was + ")", faint})
+		}
+		if s.Purpose != "" {
+			line = append(line, span{"(" + strings.ReplaceAll(s.Purpose, "-", " ") + ")", faint})
 		}
 		if s.ByHand {
 			line = append(line, span{"(by hand)", yellow})

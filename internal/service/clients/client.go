@@ -4,6 +4,7 @@ package clients
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,6 +32,27 @@ const (
 	RemoteAssignor   = "group.remote.assignor"
 	AutoCommit       = "enable.auto.commit"
 	OffsetReset      = "auto.offset.reset"
+	InstanceID       = "group.instance.id"
+	AutoStore        = "enable.auto.offset.store"
+	RequestTimeout   = "request.timeout.ms"
+	MaxIdle          = "connections.max.idle.ms"
+)
+
+// What a framework or a deployment adds to the client's own settings.
+const (
+	// Threads is the consumers in one instance. It is blank where it can be set and is not.
+	Threads     = "threads"
+	Replicas    = "replicas"
+	MaxReplicas = "max.replicas"
+	AckMode     = "ack.mode"
+	Topics      = "topics"
+	// HostName is how the place that sets InstanceID can name the pod. It is missing where it cannot.
+	HostName = "host.name"
+
+	Tolerance          = "errors.tolerance"
+	DeadLetterTopic    = "errors.deadletterqueue.topic.name"
+	DeadLetterReplicas = "errors.deadletterqueue.topic.replication.factor"
+	DeadLetterHeaders  = "errors.deadletterqueue.context.headers.enable"
 )
 
 const (
@@ -62,13 +84,37 @@ type Client struct {
 	ShortSessionBefore string
 	// SlowWork says what the settings cannot do for slow work.
 	SlowWork string
+	// PollsAside is true where slow work never holds up the group, and PollsWithinBatch where only one slow record can.
+	PollsAside, PollsWithinBatch bool
+	// FixedBatch is the batch size of a version that has no setting for it.
+	FixedBatch int
+	// Outlast are the network timeouts that must each exceed the one before, and the first of them the rebalance timeout.
+	Outlast []string
+	// ChecksHeartbeat is true where a heartbeat interval that is not below the session timeout stops the client from starting.
+	ChecksHeartbeat bool
+	// Older changes a copy of the client into the versions before OlderThan.
+	Older     func(*Client)
+	OlderThan string
+
+	// SharedByThreads is what the consumer threads of an instance share. With ThreadsAreTotal, they are spread over the instances.
+	SharedByThreads string
+	ThreadsAreTotal bool
 
 	Assignors Assignors
 	// CommitsItself is true for a framework that turns auto commit off and commits for the application.
 	CommitsItself bool
+	// StoresEarly is true where auto commit covers a record from the moment that it is handed over.
+	StoresEarly bool
+	// PollsAhead is true for a framework that polls again before the last batch is done, so that auto commit can lose records.
+	PollsAhead bool
+	// Expands is true for a framework that fills in ${VARIABLE} in its config files.
+	Expands bool
 
 	// Layouts are the ways in which a file can hold the settings, besides their bare names.
 	Layouts []*Layout
+	// Annotation is the layout of a @KafkaListener. With BuildsFactories, code can take the place of the config files.
+	Annotation      *Layout
+	BuildsFactories bool
 	// Snippet is the format of one setting in source code. It is blank for a client that is set up with text.
 	Snippet string
 	// GoDurations is true where times are of Go's type, not milliseconds.
@@ -82,6 +128,8 @@ type Setting struct {
 	Name string
 	// Default is zero for a setting that is not a number. Most is zero for the largest 32-bit number.
 	Default, Most int
+	// Since is the first version that takes it, where earlier ones refuse it.
+	Since string
 	// Words maps plain values to the client's, where they differ.
 	Words map[string]string
 }
@@ -112,19 +160,25 @@ type Assignors struct {
 	Since, Needs string
 	// Check is what must be made sure of first. It keeps the first step out of the diff.
 	Check string
-	// Cost is what the change asks of the code.
-	Cost string
+	// Cost is what the change asks of the code, and CommitCost what it also asks of code that commits.
+	Cost, CommitCost string
+	// Single is true where only one can be set.
+	Single bool
 }
 
 // Signs tell a client from the others.
 type Signs struct {
 	// Keys matches a key that only this client reads, in lower case with dots for underscores. Imports matches its source code.
 	Keys, Imports lazy.Pattern
+	// OwnKeys matches, as they are written, the keys of .NET's class.
+	OwnKeys lazy.Pattern
 	// Assignors matches a list of them that no other client takes.
 	Assignors lazy.Pattern
 	// Dependencies are its names in manifests. The version is that of the first of Versions, if it has such a list.
 	Dependencies, Versions []string
 	Languages              []string
+	// Loops matches the code that polls, or that declares a listener.
+	Loops lazy.Pattern
 	// BuiltOn is the library that it wraps. With KeepsClientID, the broker cannot tell the two apart.
 	BuiltOn       string
 	KeepsClientID bool
@@ -136,6 +190,17 @@ func Named(id string) *Client {
 		return All[i]
 	}
 	return nil
+}
+
+// At is the client as it was in a version. A blank one stands for the latest.
+func (c *Client) At(version string) *Client {
+	if !Before(version, c.OlderThan) {
+		return c
+	}
+	older := *c
+	older.Settings = maps.Clone(c.Settings)
+	c.Older(&older)
+	return &older
 }
 
 // Has reports whether the client has a setting.

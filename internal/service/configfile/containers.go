@@ -60,7 +60,7 @@ func (d document) readConfigMap(data *yaml.Node, name string) error {
 		return nil
 	}
 	variables := d.tree(data, name, Environment)
-	d.Sections = append(d.Sections, variables)
+	variables.ConfigMap, d.Sections = true, append(d.Sections, variables)
 	for i := 0; i < len(data.Content); i += 2 {
 		key, value := data.Content[i], data.Content[i+1]
 		if value.Style != yaml.LiteralStyle || strings.TrimSpace(value.Value) == "" {

@@ -78,7 +78,9 @@ func (f *File) besides(c Change) map[string]int {
 	for i, section := range f.Sections {
 		for _, e := range section.Entries {
 			// The value of an expression may hold the entry that changes. One in another section may be an alias of it.
-			if key := Fold(e.Key); !e.Expression && !e.merged && (i != c.Section || key != Fold(c.Key)) {
+			// A chart's values are both settings and a workload.
+			twin := section.Style == Tree && f.Sections[min(c.Section, len(f.Sections)-1)].Style == Workload
+			if key := Fold(e.Key); !e.Expression && !e.merged && (i != c.Section && !twin || key != Fold(c.Key)) {
 				counts[fmt.Sprint(i, " ", key, "=", e.Value)]++
 			}
 		}

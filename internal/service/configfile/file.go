@@ -57,9 +57,11 @@ type Section struct {
 	Entries []*Entry
 	// Extends names the ConfigMaps from which a container takes further variables.
 	Extends []string
-	// Containers and Images are those of a Workload.
-	Containers []*Section
-	Images     []string
+	// ConfigMap is true for the variables of one. The files that it holds follow it.
+	ConfigMap bool
+	// Containers, Images and the ConfigMaps that it Mounts are those of a Workload.
+	Containers     []*Section
+	Images, Mounts []string
 	// Listener is true for the attributes of a @KafkaListener.
 	Listener bool
 	// Head is the code that leads up to the section's bracket, or that declares its variable.

@@ -45,6 +45,9 @@ func readerFor(name string) func(*File) error {
 // Readable reports whether a file's name allows for a format that is read.
 func Readable(name string) bool { return readerFor(name) != nil }
 
+// IsCode reports whether a file's name is that of source code.
+func IsCode(name string) bool { return languages[strings.ToLower(path.Ext(name))].name != "" }
+
 // What only one format has. None can match a comment.
 var (
 	otherStart    = lazy.Regexp(`^(\s*[#%].*\n)*\s*(<|\[\s*\{)`)

@@ -132,6 +132,7 @@ func (s *source) readEntry(key span) {
 		e.value = s.valueFrom(start, true)
 		listed := strings.HasSuffix(last, ",") || len(ahead)-len(last) == key.start-bracket-1
 		e.whole, e.inList = span{key.start, e.value.end}, bracket >= 0 && listed && s.endsItem(e.value.end)
+		e.inList = e.inList && (s.Language != "go" || !strings.Contains(s.code[key.end:start], "=")) // the only statement in a block
 		if sign := s.code[key.end:start]; !e.inList && !strings.Contains(sign, "=") || strings.Contains(sign, "=>") && s.Language != "ruby" {
 			return
 		}

@@ -82,6 +82,7 @@ func readPOM(data []byte) Dependencies {
 	found := Dependencies{}
 	for _, a := range slices.Concat(pom.Parent, pom.Managed, pom.Direct) {
 		for _, p := range pom.Properties.All {
+			a.ID = strings.ReplaceAll(a.ID, "${"+p.XMLName.Local+"}", p.Value)
 			a.Version = strings.ReplaceAll(a.Version, "${"+p.XMLName.Local+"}", p.Value)
 		}
 		if a.Scope != "test" && found[a.ID] == "" {

@@ -51,13 +51,17 @@ func (in *Inputs) Admit(ctx context.Context, name string) (path string, err erro
 // projectOf is the nearest folder above a file that is a repository or has a manifest, from which
 // the client is detected and a diff is applied. Failing that, it is the file's own folder.
 func projectOf(file string) string {
-	for dir := filepath.Dir(file); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+	own := filepath.Dir(file)
+	if info, err := os.Stat(file); err == nil && info.IsDir() {
+		own = file
+	}
+	for dir := own; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		entries, _ := os.ReadDir(dir)
 		if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == ".git" || manifest.Is(e.Name()) }) {
 			return dir
 		}
 	}
-	return filepath.Dir(file)
+	return own
 }
 
 func (in *Inputs) copy(ctx context.Context, name string) (string, error) {

@@ -2,14 +2,12 @@
 package workspace
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"kafkalag/internal/text/quote"
@@ -53,7 +51,7 @@ type File struct {
 func (roots Roots) Read(path string) (File, error) {
 	var file File
 	err := roots.find(path, func(root, name string) error {
-		data, err := readBelow(root, name)
+		data, err := readAll(openBelow(root, name))
 		file = File{Root: root, Path: filepath.ToSlash(name), Data: data}
 		return err
 	})
@@ -96,47 +94,24 @@ func (roots Roots) find(path string, use func(root, name string) error) error {
 	return fmt.Errorf("there is no file %s in the workspace (%s); give a path relative to that", quote.Name(path), where)
 }
 
-// Beside lists the files in a folder of the root from which f was read. A folder that cannot be listed has none.
-func (f File) Beside(dir string) []string {
-	entries, _ := os.ReadDir(filepath.Join(f.Root, filepath.FromSlash(dir)))
-	var paths []string
-	for _, entry := range entries {
-		if !entry.IsDir() {
-			paths = append(paths, filepath.Join(f.Root, filepath.FromSlash(dir), entry.Name()))
-		}
-	}
-	return paths
+// Abs is the file's absolute path.
+func (f File) Abs() string { return filepath.Join(f.Root, filepath.FromSlash(f.Path)) }
+
+// Resolve gives the absolute path of a file or a folder, which is found as Read finds it.
+func (roots Roots) Resolve(path string) (abs string, err error) {
+	err = roots.find(path, func(root, name string) error {
+		abs = filepath.Join(root, name)
+		_, err := os.Stat(abs)
+		return withoutPath(err)
+	})
+	return abs, err
 }
 
-// generated folders hold copies and other people's code.
-var generated = []string{"node_modules", "vendor", "target", "build", "dist", "venv", "site-packages", "__pycache__"}
-
-// Walk reads each file whose name is wanted. It passes over links, hidden and generated folders, and what cannot be read.
-func (roots Roots) Walk(ctx context.Context, wanted func(name string) bool, visit func(File)) error {
-	folders, err := roots.resolved()
-	if err != nil {
-		return err
+func withoutPath(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
 	}
-	seen := map[string]bool{} // one root may lie in another
-	for _, root := range folders {
-		err := fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
-			switch whole := filepath.Join(root, path); {
-			case err != nil:
-			case entry.IsDir() && path != "." && (entry.Name()[0] == '.' || slices.Contains(generated, entry.Name())):
-				return fs.SkipDir
-			case entry.Type().IsRegular() && wanted(entry.Name()) && !seen[whole]:
-				seen[whole] = true
-				if data, err := readBelow(root, filepath.FromSlash(path)); err == nil {
-					visit(File{Root: root, Path: path, Data: data})
-				}
-			}
-			return ctx.Err()
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	return err
 }
 
 func (roots Roots) resolved() ([]string, error) {
@@ -170,8 +145,7 @@ func containing(folders []string, target string) (root, name string) {
 	return "", ""
 }
 
-func readBelow(folder, name string) ([]byte, error) {
-	file, err := openBelow(folder, name)
+func readAll(file *os.File, err error) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}

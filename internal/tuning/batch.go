@@ -21,6 +21,8 @@ const (
 	usualBatch = 500
 	// smallFetch is the size below which a fetch holds only a few producer batches, so that round trips cap throughput.
 	smallFetch = 64 << 10
+	// joinSlackMs is what Java's client adds to the rebalance timeout when it waits to join.
+	joinSlackMs = 5000
 	// hungIntervalMs is the poll interval above which a hung member is worth a warning: half an hour.
 	hungIntervalMs = 30 * 60 * 1000
 )
@@ -33,17 +35,25 @@ func (t *tuner) sizeBatch() error {
 	if t.client.SlowWork != "" {
 		t.warn("%s", t.client.SlowWork)
 	}
+	if t.client.PollsAside {
+		return nil
+	}
 	work, what, measured := t.speed.ms, "One record", t.speed.measured
+	if batch := t.client.FixedBatch; batch > 0 {
+		work, what = work*float64(batch), "A batch of "+words.Count(batch, "record")
+	}
 	if t.speed.betweenPolls > work && (t.speed.ms == 0 || !t.client.Has(clients.MaxPollRecords)) {
 		work, what, measured = t.speed.betweenPolls, "The work between two polls", true
 	}
-	if t.speed.ms > 0 && t.client.Has(clients.MaxPollRecords) {
+	records := 1
+	if t.speed.ms > 0 && t.client.Has(clients.MaxPollRecords) && !t.client.PollsWithinBatch {
 		t.fitRecords()
+		records = max(1, t.planned[clients.MaxPollRecords])
 	}
 	for _, key := range t.client.Limits {
 		if !exceeds(work, batchShare*float64(t.current[key]), measured) {
 			t.keep(key, "The work between two polls takes %s ms, which is within half of this timeout. Raising it would delay recovery from a hung member.",
-				words.Number(work*float64(max(1, t.planned[clients.MaxPollRecords]))))
+				words.Number(work*float64(records)))
 		} else if err := t.raiseLimit(key, work, what); err != nil {
 			return err
 		}
@@ -67,8 +77,21 @@ func (t *tuner) raiseLimit(key string, work float64, what string) error {
 		return fmt.Errorf("work of %s ms needs %s=%d, but the maximum is %d; check that the time is in milliseconds, "+
 			"or do the work off the polling thread with the partition paused", words.Number(work), t.client.Name(key), raised, most)
 	}
-	t.set(key, raised, "%s must take at most half of this timeout: 2 × %s ms = %d ms.", what, words.Number(work), raised)
+	t.cure(PollIntervalRisk, key, raised, "%s must take at most half of this timeout: 2 × %s ms = %d ms.", what, words.Number(work), raised)
+	if key == t.client.Reports {
+		t.outlast(key)
+	}
 	return nil
+}
+
+// outlast keeps the client's network timeouts above the time for which a rebalance may now hold its request to join.
+func (t *tuner) outlast(key string) {
+	for _, next := range t.client.Outlast {
+		if least := t.planned[key] + joinSlackMs; t.planned[next] < least {
+			t.cure(PollIntervalRisk, next, least, "It must stay above %s, or members fail to join during a long rebalance. A dead connection is then noticed later.", t.client.Name(key))
+		}
+		key = next
+	}
 }
 
 // fitRecords sizes the batch for the shortest limit.
@@ -90,11 +113,11 @@ func (t *tuner) fitRecords() {
 	switch larger := min(fits, usual); {
 	case fits == 0 && records == 1:
 	case fits == 0 && (tooLong || records == clients.Unlimited):
-		t.set(key, 1, "A single record takes %s ms, which is over half of %s.", each, limit)
+		t.cure(PollIntervalRisk, key, 1, "A single record takes %s ms, which is over half of %s.", each, limit)
 	case records == clients.Unlimited:
-		t.set(key, larger, "Batches have no size limit, so a backlog can make one outlast the poll interval. %s, within half of %s.", batch(larger), limit)
+		t.cure(PollIntervalRisk, key, larger, "Batches have no size limit, so a backlog can make one outlast the poll interval. %s, within half of %s.", batch(larger), limit)
 	case tooLong:
-		t.set(key, fits, "A full batch takes %s, over half of %s. Half allows %s ms ÷ %s ms = %s.", batch(records), limit, words.Number(budget), each, words.Count(fits, "record"))
+		t.cure(PollIntervalRisk, key, fits, "A full batch takes %s, over half of %s. Half allows %s ms ÷ %s ms = %s.", batch(records), limit, words.Number(budget), each, words.Count(fits, "record"))
 	case takes < smallBatchMs && larger > records && !t.speed.upperBound:
 		t.set(key, larger, "A batch of %s takes only %s ms, so polls and commits limit throughput. %s, within half of %s.",
 			words.Count(records, "record"), words.Number(takes), batch(larger), limit)

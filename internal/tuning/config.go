@@ -101,3 +101,9 @@ func (t *tuner) timeoutsAreDeployed() bool {
 	}
 	return true
 }
+
+// configured is zero unless the files give a number.
+func (t *tuner) configured(key string) int {
+	n, _ := strconv.Atoi(t.Config[key])
+	return n
+}

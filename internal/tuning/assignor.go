@@ -54,6 +54,7 @@ func (t *tuner) fitAssignor() {
 		t.warn("The list of assignors is set outside this file, so it is not changed.")
 	case slices.Contains(listed, clients.Custom) || live != "" && how.Names[live] == "":
 		t.warn("The group uses a custom assignor, which is not changed.")
+	case how.Path == clients.Rolling && len(eager) == len(listed) && t.staysAlone():
 	case clients.Before(t.Version, how.Since), how.OffersCooperative && t.Live != nil && len(t.Live.LatestMembers()) > 0 && !t.Live.ListsCooperativeByDefault():
 		t.later = append(t.later, t.Sprintf("%s Upgrade to %s or later, whose cooperative assignor is reliable. Then run %s again to switch to it.", whyMove, how.Needs, ref.TuneConsumer))
 	case how.Path == clients.Restart && len(eager) < len(listed):
@@ -61,7 +62,7 @@ func (t *tuner) fitAssignor() {
 		if live == cooperative {
 			kept = cooperative
 		}
-		t.set(clients.Strategy, kept, "This client refuses to start with eager and cooperative assignors in one list.")
+		t.cure(DoesNotStart, clients.Strategy, kept, "This client refuses to start with eager and cooperative assignors in one list.")
 	case how.Path == clients.Restart:
 		t.later = append(t.later, fmt.Sprintf("Optional, and not in the diff because it needs downtime. %s To avoid that, stop all members, set %s, then start them. Reverting needs a full stop too. %s",
 			whyMove, t.assignorSetting(cooperative), how.Cost))
@@ -70,8 +71,16 @@ func (t *tuner) fitAssignor() {
 	}
 }
 
+// staysAlone is true for a group that is known to have one member, which no rebalance of others can stop.
+func (t *tuner) staysAlone() bool {
+	return t.Live != nil && len(t.Live.LatestMembers()) == 1 && t.plan.ConsumersNeeded <= 1 && t.present().consumers() == 1 && t.pace.Storm == nil
+}
+
 func (t *tuner) rollAssignor(listed, eager []string) {
 	how, live := t.client.Assignors, t.liveAssignor()
+	if !t.client.CommitsItself && (t.CommitsInCode || t.Config[clients.AutoCommit] == "false") {
+		how.Cost = strings.TrimSpace(how.Cost + " " + how.CommitCost)
+	}
 	lastStep := t.Sprintf("Once every member runs with both assignors listed, and %s shows the assignor %s, deploy %s alone. %s then gives that diff. %s",
 		ref.DescribeGroup, cooperative, t.assignorSetting(cooperative), ref.TuneConsumer, how.Cost)
 	switch {

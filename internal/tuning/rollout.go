@@ -24,8 +24,11 @@ func (t *tuner) planRollout() {
 		steps = append(steps, "Once the group is stable, review and run the command that adds partitions, or take its alternative. The command cannot be undone.")
 	}
 	if needed := t.plan.ConsumersNeeded; needed > 0 && (t.Live == nil || needed > len(t.Live.LatestMembers())) {
-		steps = append(steps, fmt.Sprintf("With the group stable, run %s. Watch each member's rate: if it falls as you add consumers, a shared sink is the bottleneck, so scale back.",
-			words.Count(needed, "consumer")))
+		step := fmt.Sprintf("With the group stable, run %s. ", words.Count(needed, "consumer"))
+		if t.plan.AddPartitions == nil && slices.ContainsFunc(t.plan.Settings, func(s Setting) bool { return s.fault == tooFewConsumers }) {
+			step = ""
+		}
+		steps = append(steps, step+"Watch each member's rate: if it falls as you add consumers, a shared sink is the bottleneck, so scale back.")
 	}
 	t.plan.Rollout = append(t.plan.Rollout, steps...)
 }

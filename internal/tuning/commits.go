@@ -2,6 +2,7 @@ package tuning
 
 import (
 	"slices"
+	"strings"
 
 	"kafkalag/internal/service/clients"
 	"kafkalag/internal/text/ref"
@@ -11,6 +12,17 @@ import (
 func (t *tuner) fitCommits() {
 	auto := t.Config[clients.AutoCommit]
 	if !t.client.Has(clients.AutoCommit) || auto == "false" || auto == clients.Unknown || auto == "" && t.client.CommitsItself {
+		return
+	}
+	if mode := t.Config[clients.AckMode]; auto == "true" && strings.HasPrefix(mode, "manual") {
+		t.cure(DoesNotStart, clients.AutoCommit, false, "Spring refuses to start a listener with auto commit and a manual ack mode.")
+		return
+	}
+	if t.client.StoresEarly && !t.CommitsInCode {
+		if t.Config[clients.AutoStore] != "false" {
+			t.warn("Auto commit stays on, and can lose a record: librdkafka marks it for commit as it hands it over. It is safe only with %s=false and code that stores each offset after processing. "+
+				"Alternative: make the code commit after processing, then run this again with %s.", clients.AutoStore, ref.CommitsInCode)
+		}
 		return
 	}
 	if !t.CommitsInCode {

@@ -18,31 +18,35 @@ const (
 // fitProtocol removes what the client would refuse, and fits the rest to the group's protocol.
 func (t *tuner) fitProtocol() {
 	for _, key := range slices.Sorted(maps.Keys(t.client.Refuses)) {
-		t.remove(key, t.client.Refuses[key])
+		t.drop(DoesNotStart, key, t.client.Refuses[key])
 	}
+	spreads := t.spreadLoad()
 	protocol := t.Config[clients.GroupProtocol]
 	// In every newer type of group, the broker decides the session and the assignor.
 	liveIsNew := t.Live != nil && t.Live.Group.Type != diagnose.Classic && t.Live.Group.Type != ""
 	switch {
 	case protocol == string(diagnose.Consumer):
 		for _, key := range []string{clients.SessionTimeout, clients.Heartbeat, clients.Strategy, clients.ProtocolType} {
-			t.remove(key, "With group.protocol=consumer the broker decides this, and a client that sets it refuses to start.")
+			t.drop(DoesNotStart, key, "With group.protocol=consumer the broker decides this, and a client that sets it refuses to start.")
 		}
 	case protocol == clients.Unknown && t.Live == nil:
 		t.warn("The value of group.protocol is set outside this file, so the session timeout, heartbeat interval and assignor are not changed. With group.protocol=consumer, setting any of them stops the client from starting.")
 	case protocol == string(diagnose.Streams), liveIsNew && protocol != string(diagnose.Classic):
 	default:
 		if protocol == string(diagnose.Classic) {
-			t.remove(clients.RemoteAssignor, "It applies only to group.protocol=consumer, and a classic consumer that sets it refuses to start.")
+			t.drop(DoesNotStart, clients.RemoteAssignor, "It applies only to group.protocol=consumer, and a classic consumer that sets it refuses to start.")
 		}
 		t.fitSession()
-		if !liveIsNew {
+		if !liveIsNew && !spreads {
 			t.fitAssignor()
 		}
 	}
 }
 
 func (t *tuner) fitSession() {
+	if !t.client.Has(clients.SessionTimeout) {
+		return
+	}
 	session := t.planned[clients.SessionTimeout]
 	if accepted := t.liveNumbers()[clients.SessionTimeout] == session; !accepted {
 		if bounded := min(max(session, shortestSession), longestSession); bounded != session {
@@ -54,9 +58,13 @@ func (t *tuner) fitSession() {
 		}
 	}
 	if t.client.PollCoversSession && t.planned[clients.MaxPollInterval] < session {
-		t.set(clients.MaxPollInterval, session, "This client refuses to start with a poll interval below the session timeout of %d ms.", session)
+		t.cure(DoesNotStart, clients.MaxPollInterval, session, "This client refuses to start with a poll interval below the session timeout of %d ms.", session)
 	}
 	if most := max(1, session/heartbeatsPerSession); t.current[clients.Heartbeat] > most {
-		t.set(clients.Heartbeat, most, "It should be at most a third of the session timeout: %d ms ÷ 3 = %d ms.", session, most)
+		fault, why := LateHeartbeat, ""
+		if t.client.ChecksHeartbeat && t.current[clients.Heartbeat] >= t.current[clients.SessionTimeout] {
+			fault, why = DoesNotStart, "This client refuses to start unless the heartbeat interval is below the session timeout. "
+		}
+		t.cure(fault, clients.Heartbeat, most, "%sIt should be at most a third of the session timeout: %d ms ÷ 3 = %d ms.", why, session, most)
 	}
 }

@@ -1,0 +1,168 @@
+package service
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"kafkalag/internal/observation"
+	"kafkalag/internal/service/configfile"
+	"kafkalag/internal/service/manifest"
+	"kafkalag/internal/service/workspace"
+	"kafkalag/internal/text/quote"
+)
+
+// A Source is a config file or source code, parsed.
+type Source struct {
+	workspace.File
+	parsed *configfile.File
+}
+
+func (s *Source) at(line int) observation.Location {
+	return observation.Location{File: s.Path, Line: line}
+}
+
+// A Repository is the files of the workspace that bear on Kafka consumers. It parses each when it is first needed.
+type Repository struct {
+	roots workspace.Roots
+	files []workspace.File
+	// manifests are by their folder, members by their module's, and parsed by their own path. All are absolute.
+	manifests, members map[string][]workspace.File
+	parsed             map[string]*Source
+	listed             map[string]manifest.Dependencies
+	deployments        []workspace.File
+	// edited stands in for parsed, so that a patch can be read back.
+	edited map[string]*Source
+	unread map[string]string
+}
+
+// telling are the words of which a file that bears on a consumer has at least one, in lower case.
+var telling = []string{"kafka", "consumer", "bootstrap", "group.id", "group_id", "group-id", "groupid", "max.poll", "max_poll", "connector.class",
+	"sarama", "franz-go", "@incoming", "java.util.function", "application.id", "replicacount", "kind:", "services:"}
+
+func mentions(lower []byte, words []string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(lower, []byte(word)) })
+}
+
+// Scan reads the workspace, and the given paths in it even where they would be passed over. One that ctx cuts short gives what it has read, and the error.
+func Scan(ctx context.Context, roots workspace.Roots, into ...string) (*Repository, error) {
+	r := &Repository{
+		roots: roots, manifests: map[string][]workspace.File{}, members: map[string][]workspace.File{},
+		parsed: map[string]*Source{}, listed: map[string]manifest.Dependencies{}, unread: map[string]string{},
+	}
+	wanted := func(name string) bool { return configfile.Readable(name) || manifest.Is(name) }
+	err := roots.Search(ctx, workspace.Search{Wanted: wanted, Into: into, Visit: func(file workspace.File, err error) {
+		switch {
+		case err != nil:
+			r.unread[file.Abs()] = err.Error()
+		case manifest.Is(file.Path):
+			r.manifests[filepath.Dir(file.Abs())] = append(r.manifests[filepath.Dir(file.Abs())], file)
+		case profileFile().MatchString(path.Base(file.Path)), mentions(folded(file.Data), telling):
+			r.files = append(r.files, file)
+		}
+	}})
+	for _, file := range r.files {
+		r.members[r.moduleOf(file)] = append(r.members[r.moduleOf(file)], file)
+		if ext := path.Ext(file.Path); (ext == ".yaml" || ext == ".yml") && mentions(file.Data, []string{"kind:", "services:", "replicaCount:"}) {
+			r.deployments = append(r.deployments, file)
+		}
+	}
+	return r, err
+}
+
+// folded is text in lower case, less the zero bytes of UTF-16.
+func folded(data []byte) []byte {
+	lower := make([]byte, 0, len(data))
+	for _, b := range data {
+		if b >= 'A' && b <= 'Z' {
+			b += 'a' - 'A'
+		}
+		if b != 0 {
+			lower = append(lower, b)
+		}
+	}
+	return lower
+}
+
+// Open reads a file in the workspace.
+func Open(roots workspace.Roots, name string) (*Source, error) {
+	file, err := roots.Read(name)
+	if err != nil {
+		return nil, err
+	}
+	parsed, err := configfile.Parse(file.Path, file.Data)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", quote.Name(name), err)
+	}
+	return &Source{file, parsed}, nil
+}
+
+// open is nil for a file that cannot be parsed.
+func (r *Repository) open(file workspace.File) *Source {
+	abs := file.Abs()
+	if source := r.edited[abs]; source != nil {
+		return source
+	}
+	source, tried := r.parsed[abs]
+	if !tried {
+		if parsed, err := configfile.Parse(file.Path, file.Data); err == nil {
+			source = &Source{file, parsed}
+		} else if !bytes.Contains(file.Data, []byte("{{")) { // a template is not meant to parse
+			r.unread[abs] = err.Error()
+		}
+		r.parsed[abs] = source
+	}
+	return source
+}
+
+// Unread gives the reason for each file that could not be read so far, by its absolute path.
+func (r *Repository) Unread() map[string]string { return r.unread }
+
+// sources opens those of the files that keep accepts.
+func (r *Repository) sources(files []workspace.File, keep func(workspace.File) bool) (found []*Source) {
+	for _, file := range files {
+		if keep(file) {
+			if source := r.open(file); source != nil {
+				found = append(found, source)
+			}
+		}
+	}
+	return found
+}
+
+// holding accepts the files that have any of the words.
+func holding(words ...string) func(workspace.File) bool {
+	return func(file workspace.File) bool { return mentions(file.Data, words) }
+}
+
+// code opens the source code in a file's module that has any of the words.
+func (r *Repository) code(beside *Source, words ...string) []*Source {
+	return r.sources(r.members[r.moduleOf(beside.File)], func(file workspace.File) bool { return configfile.IsCode(file.Path) && holding(words...)(file) })
+}
+
+// moduleOf is the folder of the service to which a file belongs: the one above src/main, else the nearest with a manifest, else its own.
+func (r *Repository) moduleOf(file workspace.File) string {
+	if above, _, found := strings.Cut("/"+file.Path, "/src/main/"); found {
+		return filepath.Join(file.Root, above)
+	}
+	for dir := path.Dir(file.Path); ; dir = path.Dir(dir) {
+		if abs := filepath.Join(file.Root, dir); len(r.manifests[abs]) > 0 {
+			return abs
+		} else if dir == "." {
+			return filepath.Dir(file.Abs())
+		}
+	}
+}
+
+func (r *Repository) dependenciesIn(file workspace.File) manifest.Dependencies {
+	listed, read := r.listed[file.Abs()]
+	if !read {
+		listed = manifest.Read(file.Path, file.Data)
+		r.listed[file.Abs()] = listed
+	}
+	return listed
+}

@@ -1,0 +1,121 @@
+package tuning
+
+import (
+	"cmp"
+	"fmt"
+
+	"kafkalag/internal/service/clients"
+	"kafkalag/internal/text/words"
+)
+
+// A size is a number of instances, each with so many consumer threads.
+type size struct{ instances, threads int }
+
+func (s size) consumers() int { return s.instances * s.threads }
+
+func (s size) String() string {
+	return fmt.Sprintf("%s × %s = %s", words.Count(s.instances, "instance"), words.Count(s.threads, "thread"), words.Count(s.consumers(), "consumer"))
+}
+
+// instanceKey is the setting that bounds the instances, or blank. An autoscaler overrides the replicas.
+func (t *tuner) instanceKey() string {
+	for _, key := range []string{clients.MaxReplicas, clients.Replicas} {
+		if _, set := t.Config[key]; set {
+			return key
+		}
+	}
+	return ""
+}
+
+// present is the group's size as the files have it. The live members stand in for instances that they do not give.
+func (t *tuner) present() size {
+	now := size{t.configured(t.instanceKey()), max(1, t.configured(clients.Threads))}
+	if t.client.ThreadsAreTotal {
+		now.instances = 1
+	} else if now.instances == 0 && t.Live != nil {
+		hosts := map[string]bool{}
+		for _, m := range t.Live.LatestMembers() {
+			hosts[m.Host] = true
+		}
+		now.instances = max(len(hosts), len(t.Live.LatestMembers())/now.threads)
+	}
+	return size{max(1, now.instances), now.threads}
+}
+
+// scale raises the threads or the instances until they meet the need, and never past the partitions.
+func (t *tuner) scale() {
+	threads, hasThreads := t.Config[clients.Threads]
+	if t.Config == nil || t.plan.ConsumersNeeded == 0 || t.TargetRate == 0 && t.found(tooFewConsumers) == nil {
+		return
+	}
+	now, most := t.present(), cmp.Or(t.Partitions, t.pace.Partitions, mostConsumers)
+	want, instances := min(t.plan.ConsumersNeeded, most), t.instanceKey()
+	switch {
+	case threads == clients.Unknown:
+		t.warn("The diff does not scale the service, because its files do not give one number of consumer threads. It needs %s in all.", words.Count(want, "consumer"))
+		return
+	case now.consumers() >= want:
+		if t.Live != nil && len(t.Live.LatestMembers()) < want {
+			t.warn("The files already allow %s, but the group has %s. Deploy them, or find why the others do not run.", now, words.Count(len(t.Live.LatestMembers()), "member"))
+		}
+		return
+	case !hasThreads && instances == "":
+		t.warn("The diff does not scale the service: this client has one consumer in each instance, and no Deployment or Compose service for it was found. Run %s.", words.Count(want, "consumer"))
+		return
+	}
+	planned := now.grown(want, most, hasThreads, instances != "" && t.Config[instances] != clients.Unknown, threads != "" && instances != clients.MaxReplicas)
+	if planned.consumers() < want {
+		t.warn("With these instances, any more than %s would pass the %s. The group needs %s.", planned, words.Count(most, "partition"), words.Count(want, "consumer"))
+	}
+	reason := fmt.Sprintf("%s. The need is %d.", planned, t.plan.ConsumersNeeded)
+	if t.client.ThreadsAreTotal {
+		reason = fmt.Sprintf("Each task is one consumer. The need is %d.", t.plan.ConsumersNeeded)
+	}
+	if planned.instances != now.instances {
+		t.current[instances] = now.instances
+		t.cure(tooFewConsumers, instances, planned.instances, "%s", reason)
+	}
+	if planned.threads != now.threads {
+		t.current[clients.Threads] = now.threads
+		t.cure(tooFewConsumers, clients.Threads, planned.threads, "%s", reason)
+		t.noteThreads(instances == "" && t.Live == nil)
+	}
+}
+
+func (t *tuner) noteThreads(assumesOneInstance bool) {
+	if t.client.SharedByThreads != "" {
+		t.warn("The threads of an instance share %s, which must be thread-safe.", t.client.SharedByThreads)
+	}
+	if assumesOneInstance && !t.client.ThreadsAreTotal {
+		t.warn("One instance is assumed, since no Deployment or Compose service for it was found. With more, divide the threads among them.")
+	}
+}
+
+// grown changes one number if that is enough, else both. Failing that, it comes as close as the partitions allow.
+func (s size) grown(want, most int, threads, instances, threadsFirst bool) size {
+	var options []size
+	if instances {
+		options = append(options, size{ceilDiv(want, s.threads), s.threads})
+	}
+	if more := (size{s.instances, ceilDiv(want, s.instances)}); threads && threadsFirst {
+		options = append([]size{more}, options...)
+	} else if threads {
+		options = append(options, more)
+	}
+	for each := want / s.instances; threads && instances && each > 0; each-- {
+		options = append(options, size{ceilDiv(want, each), each})
+	}
+	for _, option := range options {
+		if option.consumers() <= most {
+			return option
+		}
+	}
+	if threads {
+		return size{s.instances, most / s.instances}
+	} else if instances {
+		return size{most / s.threads, s.threads}
+	}
+	return s
+}
+
+func ceilDiv(a, b int) int { return (a + b - 1) / b }

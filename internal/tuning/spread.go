@@ -1,0 +1,64 @@
+package tuning
+
+import (
+	"cmp"
+	"slices"
+
+	"kafkalag/diagnose"
+	"kafkalag/internal/analysis/model"
+	"kafkalag/internal/service/clients"
+	"kafkalag/internal/text/words"
+)
+
+const (
+	roundRobin  = "roundrobin"
+	breaksJoins = "Range gives one member the same partition of each topic, and this assignor does not. Do not apply it if the service joins co-partitioned topics."
+)
+
+// spreadLoad is true where it proposes an assignor. The sticky ones are no cure: what they give each member depends on what it had.
+func (t *tuner) spreadLoad() bool {
+	if t.found(unevenAssignment) == nil {
+		return false
+	}
+	live, listed := t.liveAssignor(), t.listedAssignors()
+	now, spread := t.busiestMember()
+	reason := "The busiest member takes %s. Dealt out in turn, the partitions would give none more than %s."
+	switch {
+	case model.ClearlyMore*spread > now:
+		t.warn("No built-in assignor would spread this group's load: they count partitions, and do not weigh them. Add consumers, or spread the keys at the producer.")
+		return false
+	case t.Live.Group.Type == diagnose.Consumer && live == "range" && t.client.Has(clients.RemoteAssignor):
+		if t.Config[clients.RemoteAssignor] != "uniform" {
+			t.cure(unevenAssignment, clients.RemoteAssignor, "uniform", reason, words.Rate(now), words.Rate(spread))
+		}
+	case t.client.Assignors.Names[roundRobin] == "" || live != "range" || slices.Contains(listed, clients.Unknown) || slices.Contains(listed, clients.Custom):
+		return false
+	case len(listed) > 0 && listed[0] == roundRobin:
+	case t.client.Assignors.Single:
+		t.cure(unevenAssignment, clients.Strategy, roundRobin, reason+" Stop all members before any starts with it.", words.Rate(now), words.Rate(spread))
+	default:
+		t.cure(unevenAssignment, clients.Strategy, roundRobin+","+live, reason+" Range stays listed, so that a rolling deploy is safe.", words.Rate(now), words.Rate(spread))
+	}
+	t.warn(breaksJoins)
+	return true
+}
+
+// busiestMember gives its input today, and under the round-robin assignor, for the subscription in which it is highest.
+func (t *tuner) busiestMember() (now, spread float64) {
+	for _, sub := range t.timeline.Subscriptions() {
+		short := sub.Short()
+		if len(short) == 0 || sub.Members == 0 || short[0].Demand.Value <= now {
+			continue
+		}
+		input, parts := t.timeline.Inputs(sub.Assignments, short[0].DemandFrom, short[0].DemandTo), model.PartitionsIn(sub.Assignments)
+		slices.SortFunc(parts, func(a, b *model.Partition) int {
+			return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Index, b.Index))
+		})
+		shares := make([]float64, sub.Members)
+		for i, p := range parts {
+			shares[i%sub.Members] += input[p].Value
+		}
+		now, spread = short[0].Demand.Value, slices.Max(shares)
+	}
+	return now, spread
+}
