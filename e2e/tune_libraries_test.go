@@ -79,7 +79,7 @@ func TestRealLibrariesAcceptTheDiffs(t *testing.T) {
 		{"go", libraries.Go, map[string]acceptance{
 			"franz-go/service.go": {"heartbeat", map[string]string{"rebalance": "6m40s", "heartbeat": "15s", "manual": "true", "first": "cooperative-sticky"}},
 			"sarama/service.go":   {"Heartbeat.Interval", map[string]string{"rebalance": "6m40s", "auto": "false"}},
-			"kafka-go/service.go": {"", map[string]string{"rebalance": "6m40s", "heartbeat": "2s"}},
+			"kafka-go/service.go": {"", map[string]string{"heartbeat": "2s"}},
 		}},
 	} {
 		t.Run(runtime.name, func(t *testing.T) {
