@@ -37,6 +37,8 @@ func shrink(result app.Result) bool {
 		return shrinkDescription(r)
 	case *app.Tuning:
 		return shrinkTuning(r)
+	case *app.Review:
+		return shrinkReview(r)
 	case *app.Monitoring:
 		return shrinkMonitoring(r)
 	case *app.Lag:
@@ -111,6 +113,24 @@ func shrinkTuning(r *app.Tuning) bool {
 		return false
 	}
 	return true
+}
+
+// shrinkReview drops unread files, then the ends of long lists of places, then the least urgent findings.
+func shrinkReview(r *app.Review) bool {
+	const few, how = 5, "Give fewer paths to see them."
+	if count := len(r.Unread); count > few {
+		r.Unread, r.LeftOut = r.Unread[:fewer(count)], r.LeftOut.And(count-fewer(count), how)
+		return true
+	}
+	for i, f := range slices.Backward(r.Findings) {
+		if count := len(f.Locations); count > few {
+			r.Findings[i].Locations, r.LeftOut = f.Locations[:fewer(count)], r.LeftOut.And(count-fewer(count), how)
+			return true
+		}
+	}
+	count := len(r.Findings)
+	r.Findings, r.LeftOut = r.Findings[:fewer(count)], r.LeftOut.And(count-fewer(count), how)
+	return count > 0
 }
 
 // shrinkMonitoring never touches a file. Only a long group id leaves so little room.

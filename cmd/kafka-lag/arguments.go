@@ -25,7 +25,7 @@ func addFlag(cmd *cobra.Command, arg app.Argument) {
 		usage += " One of " + words.Either(arg.Choices) + "."
 	case arg.Name == ref.WindowSeconds:
 		usage += " From " + arg.Range() + "."
-	case arg.Type == app.List:
+	case arg.Type == app.List && arg.Value != "PATH":
 		usage += " Can be repeated; - is standard input."
 	}
 	switch flags := cmd.Flags(); arg.Type {
@@ -74,6 +74,12 @@ func (c toolCommand) files() string {
 // takeOperands makes each operand the value of its flag.
 func (c toolCommand) takeOperands(cmd *cobra.Command, operands []string) error {
 	flags := cmd.Flags()
+	if c.Operands == "[PATH...]" {
+		for _, operand := range operands {
+			_ = flags.Set(c.files(), operand) // a list takes any value
+		}
+		return nil
+	}
 	first := flags.Lookup(c.operand())
 	for _, operand := range operands {
 		name, was := first.Name, first.Value.String()

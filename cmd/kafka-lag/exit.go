@@ -7,6 +7,7 @@ import (
 	"kafkalag/internal/analysis/rule"
 	"kafkalag/internal/app"
 	"kafkalag/internal/observation"
+	"kafkalag/internal/service/review"
 )
 
 // An exitCode is a verdict that was printed already. The codes are those of a Nagios check.
@@ -26,6 +27,12 @@ func exitFor(result app.Result) error {
 	switch r := result.(type) {
 	case *app.Diagnosis:
 		return exitForStatus(r.Status)
+	case *app.Review:
+		if r.Count(review.Critical) > 0 {
+			return exitCritical
+		} else if r.Count(review.Warning) > 0 {
+			return exitWarning
+		}
 	case *app.Verification:
 		return exitForVerification(r)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"kafkalag/internal/app"
 	"kafkalag/internal/app/offline"
+	"kafkalag/internal/render/sarif"
 	"kafkalag/internal/render/terminal"
 	"kafkalag/internal/service/workspace"
 	"kafkalag/internal/text/ref"
@@ -28,6 +29,7 @@ var byResult = map[reflect.Type]struct {
 }{
 	reflect.TypeFor[app.Diagnosis]():    {reportFile, "Exit codes, as for a Nagios check: 0 OK, 1 WARN, 2 ERROR or STOP, 3 UNKNOWN or a failure."},
 	reflect.TypeFor[app.Verification](): {nil, "Exit codes: 0 passed, 1 not passed yet (it says how long to wait), 2 not passed and waiting will not help, 3 too little could be seen, or a failure."},
+	reflect.TypeFor[app.Review]():       {nil, "Exit codes: 0 nothing to mend, 1 warnings, 2 critical findings, 3 a failure. A comment with kafka-lag:ignore CODE, on a finding's line or above it, silences it."},
 	reflect.TypeFor[app.Tuning]():       {diffFile, ""},
 	reflect.TypeFor[app.Monitoring]():   {planFolder, "The files go to standard output, and the notes to standard error."},
 }
@@ -53,6 +55,11 @@ func (c toolCommand) command(s *settings) *cobra.Command {
 		saves.addFlags(cmd)
 	}
 	asJSON := cmd.Flags().Bool("json", false, "print the tool's result as JSON")
+	asSARIF := new(false)
+	if c.Result == reflect.TypeFor[app.Review]() {
+		asSARIF = cmd.Flags().Bool("sarif", false, "print the findings as SARIF, for code scanning")
+		cmd.MarkFlagsMutuallyExclusive("json", "sarif")
+	}
 	cmd.RunE = func(cmd *cobra.Command, operands []string) error {
 		if err := c.takeOperands(cmd, operands); err != nil {
 			return usageError(cmd, err)
@@ -73,6 +80,8 @@ func (c toolCommand) command(s *settings) *cobra.Command {
 		switch plan, hasFiles := result.(*app.Monitoring); {
 		case *asJSON:
 			err = stdout.JSON(result)
+		case *asSARIF:
+			err = sarif.Write(cmd.OutOrStdout(), result.(*app.Review), version())
 		case hasFiles && target == "":
 			err = errors.Join(stderr.Show(plan), stdout.Files(plan))
 		default:

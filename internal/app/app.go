@@ -38,6 +38,8 @@ type App struct {
 	workspace  workspace.Roots
 	prometheus prometheus.Settings
 	connectURL string
+	// hasCluster is false where a job that can do without one must not miss it.
+	hasCluster bool
 	// stormBatches holds, for each group in a rebalance storm, the batch size with which it was first tuned.
 	stormBatches *lru.Cache[string, int]
 }
@@ -49,7 +51,8 @@ func New(config Config) *App {
 	if config.NoSampling {
 		newCluster = kafka.New
 	}
-	return &App{newCluster(config.Cluster), config.Workspace, config.Prometheus, config.ConnectURL, stormBatches}
+	hasCluster := !config.Cluster.Offline && config.Cluster.BootstrapServers+config.Cluster.CommandConfig != ""
+	return &App{newCluster(config.Cluster), config.Workspace, config.Prometheus, config.ConnectURL, hasCluster, stormBatches}
 }
 
 // Close ends sampling.

@@ -63,7 +63,7 @@ func argumentsOf(args reflect.Type) (all []Argument) {
 }
 
 // IsPath reports whether the value is a path, or a list of them.
-func (a Argument) IsPath() bool { return a.Value == "FILE" }
+func (a Argument) IsPath() bool { return a.Value == "FILE" || a.Value == "PATH" }
 
 // Range gives the bounds of a number: "0 to 40".
 func (a Argument) Range() string {

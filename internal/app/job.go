@@ -17,7 +17,7 @@ import (
 const Deadline = 55 * time.Second
 
 // Jobs is in the order of the help.
-var Jobs = []Job{diagnoseGroup, listGroups, describeGroup, partitionLag, groupHistory, tuneConsumer, verifyFix, diagnoseOffline, planMonitoring}
+var Jobs = []Job{diagnoseGroup, listGroups, describeGroup, partitionLag, groupHistory, tuneConsumer, verifyFix, reviewConsumer, diagnoseOffline, planMonitoring}
 
 // A Job declares a tool and its command. Their schemas, flags, help and reference all follow from it.
 type Job struct {

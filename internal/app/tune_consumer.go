@@ -197,10 +197,12 @@ func (r *Tuning) addDiff(svc *service.Service) (err error) {
 	}
 	r.ConfigPath = quote.Text(source.Path)
 	if r.Diff, err = patch.Diff(); r.Diff != "" {
-		r.Apply = "git -C " + quote.Shell(source.Root) + " apply --unidiff-zero"
+		r.Apply = applyIn(source.Root)
 	}
 	return err
 }
+
+func applyIn(root string) string { return "git -C " + quote.Shell(root) + " apply --unidiff-zero" }
 
 func (r *Tuning) summarise(svc *service.Service) {
 	var changes, sentences []string

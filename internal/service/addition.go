@@ -7,6 +7,7 @@ import (
 
 	"kafkalag/internal/service/clients"
 	"kafkalag/internal/service/configfile"
+	"kafkalag/internal/text/lazy"
 	"kafkalag/internal/text/quote"
 )
 
@@ -18,6 +19,8 @@ func (p *Patch) add(c *consumer, key, plain string) (err error) {
 	switch {
 	case own && !p.isNamed(change.Key, home.source):
 		return errors.New("the file has the service's own keys, and nothing would read a new one")
+	case key == clients.Strategy && slices.ContainsFunc(home.entries().Entries, func(e *configfile.Entry) bool { return matches(managedConnector, e.Key) }):
+		return errors.New("a connector that Confluent Cloud runs takes only the overrides that its page lists")
 	case p.Doubtful:
 		return errors.New("the client is only assumed, and another may refuse it")
 	case !own && home.entries().Style == configfile.Tree && home.layout == clients.Bare:
@@ -81,6 +84,8 @@ func (p *Patch) addition(home *consumer, key string) configfile.Change {
 	}
 	return change
 }
+
+var managedConnector = lazy.Regexp(`(^|\.)kafka\.(api\.key|auth\.mode)$`)
 
 // strimziTasks stands outside the connector's config, and overrides tasks.max.
 const strimziTasks = "spec.tasksMax"

@@ -50,12 +50,7 @@ func (s *Service) choose(group string, only *choice) {
 		narrow(func(c *consumer) bool { return s.groupOf(c) == "" })
 	}
 	rivals := left
-	for _, profile := range s.likelyProfiles() {
-		sameConsumer := !slices.ContainsFunc(left, func(c *consumer) bool { return !c.isVariantOf(left[0]) })
-		if sameConsumer && narrow(func(c *consumer) bool { return c.profile == profile }) {
-			break
-		}
-	}
+	narrow(func(c *consumer) bool { return s.isDeployed(c, rivals) })
 	switch {
 	case len(left) == 0:
 	case !slices.ContainsFunc(left[1:], func(c *consumer) bool { return !s.areAlike(left[0], c) }):
@@ -84,9 +79,9 @@ func (c *consumer) isVariantOf(other *consumer) bool {
 }
 
 // isDeployed is false for a consumer in a profile that is not the likeliest of those that it is in.
-func (s *Service) isDeployed(c *consumer) bool {
+func (s *Service) isDeployed(c *consumer, among []*consumer) bool {
 	for _, profile := range s.likelyProfiles() {
-		if slices.ContainsFunc(s.offered, func(other *consumer) bool { return other.isVariantOf(c) && other.profile == profile }) {
+		if slices.ContainsFunc(among, func(other *consumer) bool { return other.isVariantOf(c) && other.profile == profile }) {
 			return c.profile == profile
 		}
 	}

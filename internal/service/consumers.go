@@ -190,6 +190,14 @@ func bindsElsewhere(source *Source, section *configfile.Section, binding string)
 	return matches(otherBinder, source.parsed.Text) && !strings.Contains(source.parsed.Text, "kafka")
 }
 
+// usesOtherBroker is true for a SmallRye channel with another connector than Kafka's.
+func (s *Service) usesOtherBroker(c *consumer) bool {
+	if connector := c.entries().Last(c.stem + "connector"); connector != nil {
+		return strings.HasPrefix(connector.Value, "smallrye-") && connector.Value != "smallrye-kafka"
+	}
+	return s.listsOthers && strings.HasPrefix(c.core, "mp.messaging.") && !strings.Contains(c.source.parsed.Text, "kafka")
+}
+
 // findConsumers uses, for each process, the first layout that the file shows. A profile's file inherits from the main one beside it.
 func (s *Service) findConsumers() {
 	var main []*Source
@@ -203,13 +211,16 @@ func (s *Service) findConsumers() {
 			return layout.Binding != "" || layout == clients.SpringBoot && len(s.listeners) > 0
 		})
 		all = append(all, slices.DeleteFunc(s.scan(s.source, layout), func(c *consumer) bool {
-			return c.certainty() == 0 || slices.ContainsFunc(rivals, c.sharesProcess)
+			return c.certainty() == 0 || s.usesOtherBroker(c) || slices.ContainsFunc(rivals, c.sharesProcess)
 		})...)
 		for _, source := range main {
 			if layout != clients.Bare {
 				defaults = append(defaults, s.scan(source, layout)...)
 			}
 		}
+	}
+	if len(s.listeners) > 0 && isApplicationFile(s.source.File) { // the framework configures them, whatever keys of its own the service has
+		all = slices.DeleteFunc(all, func(c *consumer) bool { return c.layout == clients.Bare })
 	}
 	if len(all) == 0 && s.repo != nil {
 		all = s.blankConsumer(defaults)
@@ -259,6 +270,8 @@ func (s *Service) blankConsumer(defaults []*consumer) []*consumer {
 	case len(sections) == 0 || len(sections) > 1 && valueIn(sections[len(sections)-1], springProfile) == "":
 		return nil
 	case len(sections[0].Entries) == 0 || sections[0].Style == configfile.Code || !isSettings(sections[0]) || !s.Client.Expands:
+		return nil
+	case s.listsOthers && len(s.listeners) == 0 && !strings.Contains(s.source.parsed.Text, "kafka"):
 		return nil
 	case !isApplicationFile(s.source.File) && !slices.ContainsFunc(s.signs(), func(found sign) bool { return found.client.ID == s.Client.ID }):
 		return nil

@@ -25,6 +25,7 @@ type dependency struct {
 // detect trusts the file over the manifest, since a service can have several clients, and both over the live group, whose client ids can be set.
 func (s *Service) detect() {
 	hints, listed := s.hints, s.dependencies()
+	s.listsOthers = len(listed) == 0 && s.source != nil && s.Module() != ""
 	live := clients.Named(hints.LiveClient)
 	if s.Client, s.Evidence = clients.Named(hints.Client), s.hints.Audience.Sprintf("Given by the %s argument.", ref.Client); s.Client == nil {
 		s.Client, s.Evidence = s.fromFile(hints.Group)

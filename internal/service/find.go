@@ -1,6 +1,7 @@
 package service
 
 import (
+	"context"
 	"path"
 	"slices"
 	"strings"
@@ -93,12 +94,15 @@ func (s *Service) covers(other *Service) bool {
 }
 
 // All gives a service for each consumer and each listener. Its Invalid is set where the client would refuse a value.
-func (r *Repository) All(hints Hints) []*Service {
+func (r *Repository) All(ctx context.Context, hints Hints) []*Service {
 	var all []*Service
-	for _, source := range r.sources(r.files, mayConfigure) {
+	for _, source := range r.sources(r.files, func(file workspace.File) bool { return ctx.Err() == nil && mayConfigure(file) }) {
+		if ctx.Err() != nil {
+			break
+		}
 		first := r.locate(source, hints)
 		for i, c := range first.offered {
-			if !first.isDeployed(c) {
+			if !first.isDeployed(c, first.offered) {
 				continue
 			}
 			for listener := 0; listener == 0 || listener < len(first.listenersOn(c)); listener++ {

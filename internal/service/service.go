@@ -50,6 +50,8 @@ type Service struct {
 	given, source *Source
 	// unversioned is true where a manifest brings the client in and leaves its version open.
 	unversioned bool
+	// listsOthers is true where the module has a manifest, and that lists no Kafka client.
+	listsOthers bool
 	bindings    []*clients.Layout
 
 	// consumer is the chosen one of consumers, or nil. Those alike have the same group and settings, and get the same changes.
@@ -164,6 +166,14 @@ func (s *Service) Locate(key string) observation.Location {
 		return s.source.at(1)
 	}
 	return s.source.at(s.consumer.near.Line)
+}
+
+// Places lists where the consumer takes settings from.
+func (s *Service) Places() (places []observation.Location) {
+	for _, layer := range s.consumer.layers {
+		places = append(places, layer.source.at(0))
+	}
+	return places
 }
 
 func (s *Service) chosen() []*consumer { return append([]*consumer{s.consumer}, s.alike...) }

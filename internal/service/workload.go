@@ -49,12 +49,12 @@ func (r *Repository) workloadsOf(source *Source, group string) []place {
 	names = slices.DeleteFunc(names, func(name string) bool { return name == "" })
 	var named, inside []place
 	for _, file := range r.sources(r.deployments, func(file workspace.File) bool {
-		return r.moduleOf(file) == module || strings.HasPrefix(file.Abs(), module+string(filepath.Separator)) || holding(names...)(file)
+		return r.moduleOf(file) == module || workspace.Within(module, file.Abs()) || holding(names...)(file)
 	}) {
 		for _, p := range placesIn(file, isWorkload) {
 			if p.bears(names, module) {
 				named = append(named, p)
-			} else if r.moduleOf(file.File) == module || len(r.manifests[r.moduleOf(file.File)]) == 0 && strings.HasPrefix(file.Abs(), module+string(filepath.Separator)) {
+			} else if r.moduleOf(file.File) == module || len(r.manifests[r.moduleOf(file.File)]) == 0 && workspace.Within(module, file.Abs()) {
 				inside = append(inside, p)
 			}
 		}

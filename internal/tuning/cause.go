@@ -12,13 +12,12 @@ import (
 const (
 	DoesNotStart        = "does-not-start"
 	LateHeartbeat       = "heartbeat-near-session-timeout"
+	SessionOutOfRange   = "session-timeout-out-of-range"
 	PollIntervalRisk    = "poll-interval-risk"
 	DuplicateInstanceID = "duplicate-instance-id"
 	tooFewConsumers     = "too-few-consumers"
 	unevenAssignment    = "uneven-assignment"
-	poisonRecord        = "poison-record"
 	rebalanceStorm      = "rebalance-storm"
-	taskFailed          = "task-failed"
 )
 
 // What a setting is for.
@@ -29,6 +28,9 @@ const (
 
 // FaultOf is blank for a setting that is only good practice.
 func FaultOf(s Setting) string { return s.fault }
+
+// Drift gives those of a plan's warnings that say how the live members differ from the files.
+func Drift(p Plan) []string { return p.drift }
 
 // found is the live group's fault with one of these codes, or nil.
 func (t *tuner) found(codes ...string) *diagnose.Finding {

@@ -75,6 +75,7 @@ func (t *tuner) compareWithLive() {
 	reported, defaults := t.reported(), t.defaults()
 	for _, key := range slices.Sorted(maps.Keys(t.current)) {
 		name, values := t.client.Name(key), reported[key]
+		before := len(t.plan.Warnings)
 		switch inFile, set := t.Config[key]; {
 		case len(values) > 1:
 			t.warn("The live members have different values of %s, from %d to %d: a deploy is under way, or several services share the group.", name, values[0], values[len(values)-1])
@@ -85,6 +86,9 @@ func (t *tuner) compareWithLive() {
 			t.warn("This file is not what is deployed: it has %s=%d, but the live members report %d.", name, t.current[key], values[0])
 		case !set && values[0] != defaults[key] && (t.Version != "" || values[0] != shortSession):
 			t.warn("This file is not what is deployed, or something overrides it: it leaves %s at the default of %d, but the live members report %d. Their value is used here.", name, defaults[key], values[0])
+		}
+		if len(values) > 0 {
+			t.plan.drift = append(t.plan.drift, t.plan.Warnings[before:]...)
 		}
 	}
 	if id := t.Config[clients.GroupID]; t.Live != nil && id != "" && id != t.Live.Group.ID {

@@ -51,7 +51,7 @@ func (t *tuner) fitSession() {
 	if accepted := t.liveNumbers()[clients.SessionTimeout] == session; !accepted {
 		if bounded := min(max(session, shortestSession), longestSession); bounded != session {
 			session = bounded
-			t.set(clients.SessionTimeout, session, "By default a broker refuses a member whose session timeout is outside %d to %d ms.", shortestSession, longestSession)
+			t.cure(SessionOutOfRange, clients.SessionTimeout, session, "By default a broker refuses a member whose session timeout is outside %d to %d ms.", shortestSession, longestSession)
 		}
 		if session > hostedSession {
 			t.warn("Redpanda and Event Hubs refuse a session timeout over %d ms.", hostedSession)

@@ -58,6 +58,8 @@ type Plan struct {
 	Warnings []string `json:"warnings"`
 	// StormBatch is to be passed back in the next Input for this group.
 	StormBatch int `json:"-"`
+
+	drift []string
 }
 
 // A Setting is one key in the client's spelling, with the arithmetic behind its value.

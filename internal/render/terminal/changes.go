@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"strings"
 
-	"kafkalag/internal/tuning"
 	"kafkalag/internal/app"
 	"kafkalag/internal/text/words"
+	"kafkalag/internal/tuning"
 )
 
 func (p *page) tuning(t *app.Tuning) {

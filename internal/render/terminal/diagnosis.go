@@ -58,8 +58,10 @@ func (p *page) figures(figures []render.Figure) {
 }
 
 // finding does not repeat a message that was said already.
+var severityColours = map[string]style{"critical": red, "warning": yellow, "info": blue}
+
 func (p *page) finding(f rule.Finding, said bool) {
-	colour := map[string]style{"critical": red, "warning": yellow, "info": blue}[f.Severity]
+	colour := severityColours[f.Severity]
 	p.gap()
 	p.paragraph(span{"■ ", colour}, span{f.Code, bold + colour}, span{fmt.Sprintf("(%s, %s)", f.Severity, f.Confidence), faint})
 	if !said {

@@ -61,6 +61,8 @@ func (s *Screen) Show(result app.Result) error {
 			p.diagnosis(render.Diagnosis{Diagnosis: r})
 		case *app.Tuning:
 			p.tuning(r)
+		case *app.Review:
+			p.review(r)
 		case *app.Verification:
 			p.verification(r)
 		case *app.Monitoring:

@@ -87,6 +87,7 @@ var connect = like(java, "connect", func(c *Client) {
 	c.CommitsItself, c.Layouts = true, []*Layout{Connector, connectWorker}
 	c.ThreadsAreTotal, c.PollsAhead, c.Signs.Loops = true, true, re(`\bextends SinkTask\b`)
 	c.Signs.Keys = re(`(^|\.)(connector\.class$|(key|value)\.converter$|offset\.storage\.topic$|consumer\.override\.)|^spec\.tasksmax$`)
+	c.Signs.Imports = re(`kafka\.connect\.sink`)
 	c.Signs.Dependencies = []string{"connect-api", "connect-runtime"}
 })
 

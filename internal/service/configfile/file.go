@@ -64,6 +64,8 @@ type Section struct {
 	Images, Mounts []string
 	// Listener is true for the attributes of a @KafkaListener.
 	Listener bool
+	// Line is where a Listener begins.
+	Line int
 	// Head is the code that leads up to the section's bracket, or that declares its variable.
 	Head string
 	// Open is true where the code also copies settings in from elsewhere.
@@ -153,6 +155,14 @@ func (f *File) at(s span) string { return f.Text[s.start:s.end] }
 func (f *File) LineAt(offset int) int {
 	line, _ := slices.BinarySearch(f.lineStarts, offset+1)
 	return line
+}
+
+// Line is blank for a number that the file does not have.
+func (f *File) Line(n int) string {
+	if n < 1 || n > len(f.lineStarts) {
+		return ""
+	}
+	return f.at(f.lines(span{f.lineStarts[n-1], f.lineStarts[n-1]}))
 }
 
 // lines widens s to whole lines, with the last one's line end.

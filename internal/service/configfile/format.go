@@ -46,7 +46,10 @@ func readerFor(name string) func(*File) error {
 func Readable(name string) bool { return readerFor(name) != nil }
 
 // IsCode reports whether a file's name is that of source code.
-func IsCode(name string) bool { return languages[strings.ToLower(path.Ext(name))].name != "" }
+func IsCode(name string) bool { return LanguageOf(name) != "" }
+
+// LanguageOf is blank for a file that is not source code.
+func LanguageOf(name string) string { return languages[strings.ToLower(path.Ext(name))].name }
 
 // What only one format has. None can match a comment.
 var (

@@ -30,7 +30,8 @@ func (s *source) readListeners() {
 		if home.bracket < 0 || home.variable != "" || !listenerHead().MatchString(s.ahead(home.bracket)) {
 			continue
 		}
-		section.Listener, section.Name = true, s.annotated(s.closer[home.bracket]+1)
+		at := strings.LastIndexByte(s.code[:home.bracket], '@')
+		section.Listener, section.Name, section.Line = true, s.SymbolAt(at), s.LineAt(at)
 		list := section.Last("properties")
 		if list != nil {
 			section.Entries = slices.Concat(slices.DeleteFunc(section.Entries, func(e *Entry) bool { return e == list }), s.listenerProperties(list.value))
@@ -45,16 +46,22 @@ func (s *source) readListeners() {
 	}
 }
 
-// annotated is the name of the method or class that follows any further annotations.
-func (s *source) annotated(from int) string {
-	const reach = 600
-	code := []byte(s.code[from:min(len(s.code), from+reach)])
-	for i := range code {
-		if s.opener[from+i] != s.opener[from] {
+// SymbolAt is the method or class that an annotation at an offset stands on. It is blank for any other code.
+func (f *File) SymbolAt(offset int) string {
+	const reach = 2000
+	code, depth := []byte(f.Code[offset:min(len(f.Code), offset+reach)]), 0
+	for i, b := range code {
+		if b == ')' {
+			depth--
+		}
+		if depth > 0 {
 			code[i] = ' '
 		}
+		if b == '(' {
+			depth++
+		}
 	}
-	if found := declaredName().FindSubmatch(code); found != nil {
+	if found := declaredName().FindSubmatch(code); found != nil && code[0] == '@' {
 		return string(found[1]) + string(found[2])
 	}
 	return ""

@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -97,7 +96,7 @@ func (w Search) folder(ctx context.Context, roots []string, dir *os.Root, at Fil
 }
 
 func (w Search) leadsInto(abs string) bool {
-	return slices.ContainsFunc(w.Into, func(into string) bool { return into == abs || strings.HasPrefix(into, abs+string(filepath.Separator)) })
+	return slices.ContainsFunc(w.Into, func(into string) bool { return Within(abs, into) })
 }
 
 func ignorePatterns(dir *os.Root, domain []string) (patterns []gitignore.Pattern) {

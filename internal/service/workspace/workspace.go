@@ -107,6 +107,30 @@ func (roots Roots) Resolve(path string) (abs string, err error) {
 	return abs, err
 }
 
+// ByRoot gives the absolute paths below each root that has any. No paths stand for the roots themselves.
+func (roots Roots) ByRoot(paths []string) (map[string][]string, error) {
+	folders, err := roots.resolved()
+	if len(paths) == 0 {
+		paths = folders
+	}
+	byRoot := map[string][]string{}
+	for _, path := range paths {
+		abs, err := roots.Resolve(path)
+		if err != nil {
+			return nil, err
+		}
+		root, _ := containing(folders, abs)
+		byRoot[root] = append(byRoot[root], abs)
+	}
+	return byRoot, err
+}
+
+// Within reports whether a path is another, or lies below it.
+func Within(folder, path string) bool {
+	root, _ := containing([]string{folder}, path)
+	return root != ""
+}
+
 func withoutPath(err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		return pathErr.Err

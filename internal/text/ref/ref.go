@@ -18,6 +18,7 @@ var (
 	PartitionLag    = Tool{"partition_lag", "lag"}
 	GroupHistory    = Tool{"group_history", "history"}
 	TuneConsumer    = Tool{"tune_consumer", "tune"}
+	ReviewConsumer  = Tool{"review_consumer", "review"}
 	VerifyFix       = Tool{"verify_fix", "verify"}
 	DiagnoseOffline = Tool{"diagnose_offline", "offline"}
 	PlanMonitoring  = Tool{"plan_monitoring", "monitoring"}

@@ -1,0 +1,190 @@
+package app
+
+import (
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"kafkalag/internal/analysis/model"
+	"kafkalag/internal/observation"
+	"kafkalag/internal/service"
+	"kafkalag/internal/service/clients"
+	"kafkalag/internal/service/review"
+	"kafkalag/internal/service/workspace"
+	"kafkalag/internal/text/quote"
+	"kafkalag/internal/text/ref"
+	"kafkalag/internal/text/words"
+)
+
+var reviewConsumer = Job{
+	Tool:  ref.ReviewConsumer,
+	Title: "Review a repository's consumers before they ship",
+	Description: "Find every Kafka consumer in the workspace, and the settings with which it would not start, be evicted or lose records, with file, line and a diff. " +
+		"It needs no broker; with one, it also checks each against its live group.",
+	AgentAdvice: "Read each poll-loop location, and answer its questions.",
+	Operands:    "[PATH...]",
+	Examples:    []string{".", "services/billing --processing-ms-per-record 200", "--sarif > kafka-lag.sarif"},
+	function:    calls((*App).Review),
+}
+
+// mostLiveGroups are read within the deadline, liveAtOnce at a time.
+const mostLiveGroups, liveAtOnce = 24, 4
+
+// ReviewArgs are the arguments of Review.
+type ReviewArgs struct {
+	Paths       []string `arg:"paths" value:"PATH" help:"Files or folders to report on. Default: the whole workspace."`
+	MsPerRecord float64  `arg:"processing_ms_per_record" min:"0.001" max:"86400000" value:"MS" help:"Milliseconds to process one record, if measured."`
+	Partitions  int      `arg:"partitions" min:"1" max:"1000000" value:"N" help:"Partitions that each consumer reads. Default: the live group's."`
+}
+
+// A Review lists the findings, the most urgent first.
+type Review struct {
+	Summary   string           `json:"summary"`
+	Consumers int              `json:"consumer_count"`
+	Findings  []review.Finding `json:"findings"`
+	// Apply is the command that takes one diff on its standard input.
+	Apply   string            `json:"apply,omitempty"`
+	Unread  []UnreadFile      `json:"unread,omitempty"`
+	LeftOut *LeftOut          `json:"left_out,omitempty"`
+	Skipped []observation.Gap `json:"skipped"`
+	Subject
+}
+
+// An UnreadFile was left out of a review.
+type UnreadFile struct {
+	File   string `json:"file"`
+	Reason string `json:"reason"`
+}
+
+// Count counts the findings of one severity.
+func (r *Review) Count(severity string) int {
+	return len(model.Filter(r.Findings, func(f review.Finding) bool { return f.Severity == severity }))
+}
+
+// Review reads the whole of each root that a path lies in, since a service's files need not all be below it.
+func (a *App) Review(c Call, args ReviewArgs) (*Review, error) {
+	byRoot, err := a.workspace.ByRoot(args.Paths)
+	if err != nil {
+		return nil, err
+	}
+	r := &Review{Findings: []review.Finding{}, Skipped: skipped(nil)}
+	for _, root := range slices.Sorted(maps.Keys(byRoot)) {
+		if err := a.reviewRoot(c, args, root, byRoot[root], len(byRoot) > 1, r); err != nil {
+			return nil, err
+		}
+	}
+	review.Sort(r.Findings)
+	r.summarise()
+	return r, nil
+}
+
+// reviewRoot adds to r. Among several roots, a file goes by its absolute path.
+func (a *App) reviewRoot(c Call, args ReviewArgs, root string, paths []string, absolute bool, r *Review) error {
+	repo, err := service.Scan(c, workspace.Roots{root}, paths...)
+	if err != nil {
+		return fmt.Errorf("the workspace could not be searched: %w", err)
+	}
+	asked := func(at observation.Location) bool {
+		return slices.ContainsFunc(paths, func(path string) bool { return workspace.Within(path, filepath.Join(root, at.File)) })
+	}
+	shown := func(file string) string {
+		if absolute {
+			file = filepath.Join(root, file)
+		}
+		return quote.Text(file)
+	}
+	services := repo.All(c, service.Hints{Audience: c.Audience})
+	if c.Err() != nil {
+		return c.Err()
+	}
+	own := model.Filter(services, func(s *service.Service) bool { return slices.ContainsFunc(s.Places(), asked) })
+	live := a.liveGroups(c, own, r)
+	r.Consumers += len(own)
+	for _, f := range review.Repository(repo, services, func(s *service.Service) review.Facts {
+		facts := review.Facts{MsPerRecord: args.MsPerRecord, Partitions: args.Partitions, Audience: c.Audience}
+		if d := live[s.Values[clients.GroupID]]; d != nil {
+			facts.Timeline, facts.Findings = d.Timeline, d.Findings
+		}
+		return facts
+	}) {
+		if f.Questions != nil {
+			f.Locations = model.Filter(f.Locations, asked)
+		}
+		if !slices.ContainsFunc(f.Locations, asked) {
+			continue
+		}
+		for i, at := range f.Locations {
+			f.Locations[i].File, f.Locations[i].Symbol = shown(at.File), quote.Text(at.Symbol)
+		}
+		if r.Findings = append(r.Findings, f); f.Diff != "" && !absolute {
+			r.Apply = applyIn(root)
+		}
+	}
+	for _, abs := range slices.Sorted(maps.Keys(repo.Unread())) {
+		if file, _ := filepath.Rel(root, abs); asked(observation.Location{File: file}) {
+			r.Unread = append(r.Unread, UnreadFile{shown(filepath.ToSlash(file)), repo.Unread()[abs]})
+		}
+	}
+	return nil
+}
+
+// liveGroups never watches. A group that cannot be read costs only its live checks.
+func (a *App) liveGroups(c Call, services []*service.Service, r *Review) map[string]*Diagnosis {
+	live := map[string]*Diagnosis{}
+	groups := slices.Compact(slices.Sorted(slices.Values(model.Map(services, func(s *service.Service) string { return s.Values[clients.GroupID] }))))
+	if groups = model.Filter(groups, func(group string) bool { return group != "" }); !a.hasCluster || len(groups) == 0 {
+		return live
+	}
+	existing, err := a.GroupIDs(c)
+	if err != nil {
+		r.Skipped = notRead(c.Audience, err)
+		return live
+	}
+	if groups = model.Filter(groups, func(group string) bool { return slices.Contains(existing, group) }); len(groups) > mostLiveGroups {
+		r.Skipped = append(r.Skipped, observation.Gap{Part: observation.PartMembers, Reason: fmt.Sprintf("Only %d of the %d live groups were read.", mostLiveGroups, len(groups)), Remedy: "Review fewer paths."})
+		groups = groups[:mostLiveGroups]
+	}
+	var mu sync.Mutex
+	var reads errgroup.Group
+	reads.SetLimit(liveAtOnce)
+	q := ForDiagnosis()
+	q.Needs = nil
+	for _, group := range groups {
+		reads.Go(func() (err error) {
+			defer survive("reading a group", &err)
+			t, err := Observe(c, a.cluster, group, q)
+			if err != nil || t.Group.ProtocolType == "connect" {
+				return err
+			}
+			d, err := DiagnosisOf(c, t)
+			mu.Lock()
+			defer mu.Unlock()
+			live[group] = d
+			return err
+		})
+	}
+	if err := reads.Wait(); err != nil {
+		r.Skipped = append(r.Skipped, notRead(c.Audience, err)...)
+	}
+	return live
+}
+
+func (r *Review) summarise() {
+	critical, warnings := r.Count(review.Critical), r.Count(review.Warning)
+	sentences := []string{fmt.Sprintf("%s: %s and %s.", words.Count(r.Consumers, "consumer"), words.Count(critical, "critical finding"), words.Count(warnings, "warning"))}
+	if r.Consumers == 0 {
+		sentences = []string{"No consumer's settings were found."}
+	}
+	if len(model.Filter(r.Findings, func(f review.Finding) bool { return f.Diff != "" })) > 1 {
+		sentences = append(sentences, "Each diff stands alone: apply one, then review again.")
+	}
+	if len(r.Unread) > 0 {
+		sentences = append(sentences, fmt.Sprintf("%s could not be read.", words.Count(len(r.Unread), "file")))
+	}
+	r.Summary = strings.Join(sentences, " ")
+}

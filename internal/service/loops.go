@@ -1,0 +1,135 @@
+package service
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"kafkalag/internal/observation"
+	"kafkalag/internal/service/clients"
+	"kafkalag/internal/service/configfile"
+	"kafkalag/internal/service/workspace"
+	"kafkalag/internal/text/lazy"
+)
+
+// A Loop is a poll loop, or a listener that a framework's loop calls.
+type Loop struct {
+	observation.Location
+	Client *clients.Client
+}
+
+// Loops lists those of all the source code.
+func (r *Repository) Loops() []Loop { return r.loopsIn(r.files) }
+
+func (r *Repository) loopsIn(files []workspace.File) (loops []Loop) {
+	for _, file := range files {
+		for _, c := range clients.All {
+			if signs := c.Signs; !slices.Contains(signs.Languages, configfile.LanguageOf(file.Path)) || signs.Imports == nil ||
+				!signs.Imports().Match(file.Data) || !signs.Loops().Match(file.Data) {
+				continue
+			}
+			if source := r.open(file); source != nil {
+				loops = append(loops, source.loops(c, c.Signs.Loops())...)
+			}
+			break
+		}
+	}
+	return loops
+}
+
+func (s *Source) loops(c *clients.Client, sign *regexp.Regexp) (loops []Loop) {
+	for _, found := range sign.FindAllStringIndex(s.parsed.Code, -1) {
+		at := s.at(s.parsed.LineAt(found[0]))
+		at.Symbol = s.parsed.SymbolAt(found[0])
+		if len(loops) == 0 || loops[len(loops)-1].Location != at {
+			loops = append(loops, Loop{at, c})
+		}
+	}
+	return loops
+}
+
+// Loops lists those that run the consumer, as far as its module shows: its listeners, its binding's function, or else all of its client's.
+func (s *Service) Loops() (loops []Loop) {
+	if s.consumer == nil {
+		return nil
+	}
+	if function, _, isFunction := strings.Cut(s.consumer.layout.Binding, "-in-"); isFunction {
+		bean := regexp.MustCompile(`\b(Consumer|Function)<[^;={]*>\s+` + regexp.QuoteMeta(function) + `\s*\(|\bfun ` + regexp.QuoteMeta(function) + `\s*\(`)
+		for _, source := range s.repo.code(s.source, function) {
+			loops = append(loops, source.loops(s.Client, bean)...)
+		}
+		return loops
+	}
+	for _, listener := range s.listening {
+		at := listener.source.at(listener.entries().Line)
+		at.Symbol = listener.entries().Name
+		loops = append(loops, Loop{at, s.Client})
+	}
+	if len(loops) > 0 {
+		return loops
+	}
+	return slices.DeleteFunc(s.repo.loopsIn(s.repo.members[s.module()]), func(l Loop) bool { return l.Client.ID != s.Client.ID })
+}
+
+var (
+	commitCall = lazy.Regexp(`(?i)commit\w*\s*\(|sendOffsetsToTransaction|send_offsets_to_transaction|\.(seek|assign)\w*\s*\(`)
+	storeCall  = lazy.Regexp(`(?i)store_?(offset|message)|offsets_?store`)
+)
+
+// MayCommit is false only where the consumer's poll loop is in the module, and nothing there commits or keeps offsets of its own.
+func (s *Service) MayCommit() bool { return s.mayCall(commitCall) }
+
+// MayStore is MayCommit for librdkafka's storing of offsets.
+func (s *Service) MayStore() bool { return s.mayCall(storeCall) || s.mayCall(commitCall) }
+
+func (s *Service) mayCall(call lazy.Pattern) bool {
+	return len(s.Loops()) == 0 || slices.ContainsFunc(s.repo.members[s.module()], func(file workspace.File) bool {
+		return configfile.IsCode(file.Path) && call().MatchString(disabling().ReplaceAllString(string(file.Data), ""))
+	})
+}
+
+var disabling = lazy.Regexp(`DisableAutoCommit`)
+
+// Module is the folder of the service. It is blank unless that has a build file, and so is sure to be a program of its own.
+func (s *Service) Module() string {
+	if len(s.repo.manifests[s.module()]) == 0 {
+		return ""
+	}
+	return s.module()
+}
+
+// Partitions counts those of the consumer's topics, where Strimzi's KafkaTopics in the workspace declare them all. It is zero otherwise.
+func (s *Service) Partitions() (total int) {
+	for topic := range strings.SplitSeq(s.Values[clients.Topics], ",") {
+		count := 0
+		for _, source := range s.repo.sources(s.repo.deployments, holding("KafkaTopic")) {
+			for _, section := range source.parsed.Sections {
+				if valueIn(section, kindKey) == "KafkaTopic" && valueIn(section, topicName) == strings.TrimSpace(topic) {
+					n, _ := strconv.Atoi(valueIn(section, partitionsKey))
+					count = max(count, n)
+				}
+			}
+		}
+		if count == 0 {
+			return 0
+		}
+		total += count
+	}
+	return total
+}
+
+var (
+	topicName     = lazy.Regexp(`^(metadata\.name|spec\.topicname)$`)
+	partitionsKey = lazy.Regexp(`^spec\.partitions$`)
+)
+
+// Lines gives the line at a place, and the one above it.
+func (r *Repository) Lines(at observation.Location) (above, own string) {
+	for _, source := range r.parsed {
+		if source != nil && source.Path == at.File {
+			return source.parsed.Line(at.Line - 1), source.parsed.Line(at.Line)
+		}
+	}
+	return "", ""
+}

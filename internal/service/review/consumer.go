@@ -1,0 +1,155 @@
+package review
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"kafkalag/diagnose"
+	"kafkalag/internal/analysis/model"
+	"kafkalag/internal/observation"
+	"kafkalag/internal/service"
+	"kafkalag/internal/service/clients"
+	"kafkalag/internal/text/ref"
+	"kafkalag/internal/text/words"
+	"kafkalag/internal/tuning"
+)
+
+// leastMsPerRecord is about one call to a database or another service. A batch that leaves a record less fits only work that makes no call.
+const leastMsPerRecord = 10
+
+type consumer struct {
+	*service.Service
+	Facts
+}
+
+func (c consumer) review() (found []Finding) {
+	for _, invalid := range c.Invalid {
+		found = append(found, doesNotStart.at([]observation.Location{invalid.Location}, "%s.", strings.TrimSuffix(invalid.Message, ".")))
+	}
+	for _, unread := range c.Unread {
+		found = append(found, unreadKey.at([]observation.Location{unread.Location}, "%s", unread.Message))
+	}
+	if c.Values == nil {
+		return found
+	}
+	return slices.Concat(found, c.tuned(), c.tightBatch(), c.surplus(), c.commits())
+}
+
+func (c consumer) places(keys ...string) []observation.Location { return model.Map(keys, c.Locate) }
+
+// tuned takes from a plan the changes that cure a fault, each kind with a diff of its own.
+func (c consumer) tuned() (found []Finding) {
+	in := tuning.Input{Client: c.Client.ID, Version: c.Version, Doubtful: c.Doubtful, Config: c.Values, MsPerRecord: c.MsPerRecord}
+	if c.Timeline != nil {
+		in.Live = (*diagnose.Observation)(c.Timeline.Observation)
+	}
+	plan, err := tuning.Tune(in, c.Timeline, c.Findings, c.Audience)
+	if err != nil {
+		return []Finding{batchTooLong.at(c.places(clients.MaxPollInterval), "No setting allows for this: %v.", err)}
+	}
+	for _, rule := range Rules {
+		patch, places, sentences := c.NewPatch(), []observation.Location{}, []string{}
+		for i, s := range slices.Concat(plan.Settings, plan.Remove) {
+			if tuning.FaultOf(s) != rule.Code {
+				continue
+			}
+			action := "Remove " + c.Name(s.PlainKey) + "."
+			if places = append(places, c.Locate(s.PlainKey)); i < len(plan.Settings) {
+				action = "Set " + c.Name(s.PlainKey) + "=" + s.Value + "."
+				patch.Set(s.PlainKey, s.PlainValue)
+			} else {
+				patch.Remove(s.PlainKey)
+			}
+			if !slices.Contains(sentences, s.Reason) {
+				sentences = append(sentences, s.Reason)
+			}
+			sentences = append(sentences, action)
+		}
+		if len(places) > 0 {
+			found = append(found, withPatch(rule.at(places, "%s", strings.Join(sentences, " ")), patch))
+		}
+	}
+	if drift := tuning.Drift(plan); len(drift) > 0 {
+		found = append(found, notDeployed.at(c.places(clients.GroupID), "%s", strings.Join(drift, " ")))
+	}
+	return found
+}
+
+func withPatch(f Finding, patch *service.Patch) Finding {
+	f.Diff, _ = patch.Diff() // each of its edits has been through a diff already
+	f.Snippet = patch.Snippet()
+	return f
+}
+
+// number is zero where the files leave it to something else.
+func (c consumer) number(key string) int {
+	if text, set := c.Values[key]; set {
+		n, _ := strconv.Atoi(text)
+		return n
+	}
+	return c.Client.Settings[key].Default
+}
+
+// tightBatch stands in for tuning where the time per record is unknown.
+func (c consumer) tightBatch() []Finding {
+	batch, interval := c.number(clients.MaxPollRecords), c.number(clients.MaxPollInterval)
+	measured := c.MsPerRecord > 0 || c.Timeline != nil && c.Timeline.Pace().RecordTime > 0
+	if measured || c.Client.PollsWithinBatch || batch <= 0 || interval == 0 || interval/batch >= leastMsPerRecord {
+		return nil
+	}
+	return []Finding{batchTooLong.at(c.places(clients.MaxPollRecords, clients.MaxPollInterval), "%s", c.Audience.Sprintf(
+		"A batch of %s must end within %s ms, which leaves each %s ms: less than one call to a database. Lower %s, or pass %s for a diff.",
+		words.Count(batch, "record"), words.Number(interval), words.Number(float64(interval)/float64(batch)), c.Name(clients.MaxPollRecords), ref.MsPerRecord))}
+}
+
+// surplus takes an autoscaler at its maximum.
+func (c consumer) surplus() []Finding {
+	partitions := cmp.Or(c.Facts.Partitions, c.Service.Partitions())
+	if c.Timeline != nil {
+		partitions = cmp.Or(c.Timeline.Pace().Partitions, partitions)
+	}
+	instanceKey := clients.Replicas
+	if c.Values[clients.MaxReplicas] != "" {
+		instanceKey = clients.MaxReplicas
+	}
+	instances, threads := max(1, c.number(instanceKey)), max(1, c.number(clients.Threads))
+	// Kafka Streams has a task for each partition of each subtopology, and standbys besides.
+	if partitions == 0 || instances*threads <= partitions || c.Client.PollsWithinBatch {
+		return nil
+	}
+	key, value := clients.Threads, partitions/instances
+	if value == 0 {
+		key, value = instanceKey, max(1, partitions/threads)
+	}
+	patch := c.NewPatch()
+	patch.Set(key, strconv.Itoa(value))
+	return []Finding{withPatch(tooManyConsumers.at(c.places(key), "%s × %s make %s for %s. The surplus is idle, and still joins each rebalance. Set %s=%d.",
+		words.Count(instances, "instance"), words.Count(threads, "thread"), words.Count(instances*threads, "consumer"), words.Count(partitions, "partition"), c.Name(key), value), patch)}
+}
+
+func (c consumer) commits() []Finding {
+	auto, client := c.Values[clients.AutoCommit], c.Client
+	lose := func(key, format string, args ...any) []Finding {
+		return []Finding{losesRecords.at(c.places(key), format, args...)}
+	}
+	switch isOn := auto == "" || auto == "true"; {
+	case c.Values[clients.Tolerance] == "all" && c.Values[clients.DeadLetterTopic] == "":
+		return lose(clients.Tolerance, "With errors.tolerance=all and no dead-letter topic, a record that cannot be converted is dropped. Set %s.", clients.DeadLetterTopic)
+	case client.PollsAhead && auto == "true":
+		patch := c.NewPatch()
+		patch.Remove(clients.AutoCommit)
+		return []Finding{withPatch(lose(clients.AutoCommit, "This framework polls again before the last batch is done, so auto commit passes records that a crash then loses. "+
+			"Remove %s, and have the framework commit.", c.Name(clients.AutoCommit))[0], patch)}
+	case client.CommitsItself || c.Assumed:
+	case client.StoresEarly && isOn && cmp.Or(c.Values[clients.AutoStore], "true") == "true":
+		return lose(clients.AutoCommit, "librdkafka marks a record for auto commit as it hands it over, so a crash during processing loses it. "+
+			"Set %s=false, and store each offset after processing.", clients.AutoStore)
+	case auto == "false" && !c.MayCommit():
+		return lose(clients.AutoCommit, "Auto commit is off and no code in the module commits, so a restart skips or replays the topic. Commit after each batch is processed.")
+	case c.Values[clients.AutoStore] == "false" && !c.MayStore():
+		return lose(clients.AutoStore, "Offsets are not stored automatically and no code in the module stores them, so a restart skips or replays the topic. Store each offset after processing.")
+	}
+	return nil
+}
