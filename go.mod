@@ -92,7 +92,13 @@ require (
 	google.golang.org/protobuf v1.36.12 // indirect
 )
 
+require github.com/go-git/go-git/v5 v5.19.4
+
 require (
+	github.com/go-git/gcfg v1.5.1-0.20230307220236-3a3c6141e376 // indirect
+	github.com/go-git/go-billy/v5 v5.9.2 // indirect
+	github.com/jbenet/go-context v0.0.0-20150711004518-d14ea06fba99 // indirect
 	github.com/munnerz/goautoneg v0.0.0-20191010083416-a7dc8b61c822 // indirect
 	github.com/pandatix/go-abnf v0.5.5 // indirect
+	gopkg.in/warnings.v0 v0.1.2 // indirect
 )

@@ -104,7 +104,11 @@ func (a *App) Diagnose(c Call, args DiagnoseArgs) (_ *Diagnosis, err error) {
 	if a.locate(c, t.Observation); t.Logs != nil {
 		t = model.New(t.Observation)
 	}
-	return DiagnosisOf(c, t)
+	d, err := DiagnosisOf(c, t)
+	if err == nil {
+		a.pointToLoops(c, d)
+	}
+	return d, err
 }
 
 // DiagnosisOf runs the rules on a timeline.

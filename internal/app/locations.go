@@ -7,8 +7,11 @@ import (
 	"strings"
 	"time"
 
+	"kafkalag/internal/analysis/rule"
 	"kafkalag/internal/observation"
+	"kafkalag/internal/service"
 	"kafkalag/internal/service/workspace"
+	"kafkalag/internal/text/quote"
 )
 
 // locateTime is enough for a large repository. What is not found by then keeps the name that its stack gave it.
@@ -56,4 +59,31 @@ func sameFile(name string, paths []string) string {
 		}
 	}
 	return ""
+}
+
+// inConsumerCode are the findings whose cause is in the code that handles records.
+var inConsumerCode = []string{"rebalance-storm", "poll-interval-risk", "slow-processing", "group-stalled", "member-stalled", "partition-stalled", "poison-record", "never-committed"}
+
+// pointToLoops gives such a finding the group's poll loops and listeners, unless a stack has named a line.
+func (a *App) pointToLoops(ctx context.Context, d *Diagnosis) {
+	const few = 5
+	at := slices.IndexFunc(d.Findings, func(f rule.Finding) bool { return slices.Contains(inConsumerCode, f.Code) })
+	if at < 0 || len(d.Findings[at].Locations) > 0 {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, locateTime)
+	defer cancel()
+	repo, err := service.Scan(ctx, a.workspace)
+	if err != nil {
+		return
+	}
+	hints := service.Hints{Group: d.Observation.Group.ID}
+	if found := repo.Find(hints); len(found) == 1 {
+		if s, err := repo.Load(found[0], hints); err == nil {
+			loops := s.Loops()
+			for _, loop := range loops[:min(few, len(loops))] {
+				d.Findings[at].Locations = append(d.Findings[at].Locations, observation.Location{File: quote.Text(loop.File), Line: loop.Line, Symbol: quote.Text(loop.Symbol)})
+			}
+		}
+	}
 }

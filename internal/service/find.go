@@ -87,6 +87,10 @@ func (s *Service) covers(other *Service) bool {
 		return true
 	case s.consumer == nil:
 		return false
+	case slices.ContainsFunc(s.listening, func(l *consumer) bool {
+		return slices.ContainsFunc(other.listening, func(o *consumer) bool { return o.place == l.place })
+	}):
+		return true
 	}
 	return slices.ContainsFunc(s.consumer.layers, func(layer *consumer) bool {
 		return layer.source == other.source && (other.consumer == nil || layer.section == other.consumer.section)
@@ -119,5 +123,10 @@ func (r *Repository) All(ctx context.Context, hints Hints) []*Service {
 
 // isConsumer is false for a file that only could have one: it names no group, sets nothing, and no code listens.
 func (s *Service) isConsumer() bool {
-	return s.groupOf(s.consumer) != "" || s.consumer.layout.Binding != "" || len(s.listening) > 0 || slices.ContainsFunc(s.consumer.layers, (*consumer).hasSettings)
+	c := s.consumer
+	if len(c.settings) == 1 && c.settings[0].name.key == clients.OffsetReset && c.layout == clients.Bare {
+		return false // librdkafka's block of topic settings
+	}
+	return s.groupOf(c) != "" || c.layout.Binding != "" || c.layout.Shared != nil && c.near != nil || len(s.listening) > 0 ||
+		c.entries().Style == configfile.Code && c.certainty() == 2 || slices.ContainsFunc(c.layers, (*consumer).hasSettings)
 }

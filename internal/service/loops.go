@@ -29,7 +29,8 @@ func (r *Repository) loopsIn(files []workspace.File) (loops []Loop) {
 				!signs.Imports().Match(file.Data) || !signs.Loops().Match(file.Data) {
 				continue
 			}
-			if source := r.open(file); source != nil {
+			// SmallRye's annotations serve other brokers too.
+			if source := r.open(file); source != nil && slices.ContainsFunc(r.members[r.moduleOf(file)], holding("afka", "sarama", "kgo")) {
 				loops = append(loops, source.loops(c, c.Signs.Loops())...)
 			}
 			break

@@ -17,6 +17,8 @@ const (
 	DuplicateInstanceID = "duplicate-instance-id"
 	tooFewConsumers     = "too-few-consumers"
 	unevenAssignment    = "uneven-assignment"
+	poisonRecord        = "poison-record"
+	taskFailed          = "task-failed"
 	rebalanceStorm      = "rebalance-storm"
 )
 

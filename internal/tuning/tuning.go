@@ -125,6 +125,7 @@ func Tune(in Input, timeline *model.Timeline, findings []diagnose.Finding, to re
 	t.fitProtocol()
 	t.fitInstanceID()
 	t.fitCommits()
+	t.fitErrors()
 	t.judge()
 	t.planRollout()
 	return t.plan, nil

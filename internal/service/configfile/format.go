@@ -35,7 +35,7 @@ func readerFor(name string) func(*File) error {
 	case envName().MatchString(name):
 		return (*File).readDotenv
 	case ext == ".properties":
-		return func(f *File) error { return f.readProperties(span{0, len(f.Text)}, "") }
+		return (*File).readINI
 	case slices.Contains(anyFormat, ext):
 		return (*File).readByContent
 	}
@@ -84,7 +84,7 @@ func (f *File) readByContent() error {
 	return f.readProperties(span{0, len(f.Text)}, "")
 }
 
-// readINI reads each section as properties.
+// readINI reads each section as properties. A file with no section header is one section.
 func (f *File) readINI() error {
 	start, name := 0, ""
 	for _, header := range tableHeader().FindAllStringSubmatchIndex(f.Text, -1) {

@@ -1,0 +1,14 @@
+<!-- Only for copying the jars of Spring Cloud Stream's Kafka binder, which bring Spring Boot and Spring for Apache Kafka. -->
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>kafkalag</groupId>
+  <artifactId>binder-jars</artifactId>
+  <version>0</version>
+  <dependencies>
+    <dependency>
+      <groupId>org.springframework.cloud</groupId>
+      <artifactId>spring-cloud-stream-binder-kafka</artifactId>
+      <version>${binder.version}</version>
+    </dependency>
+  </dependencies>
+</project>

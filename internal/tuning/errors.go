@@ -1,0 +1,63 @@
+package tuning
+
+import (
+	"slices"
+	"strings"
+
+	"kafkalag/internal/analysis/model"
+	"kafkalag/internal/observation"
+	"kafkalag/internal/service/clients"
+	"kafkalag/internal/text/lazy"
+)
+
+// deadLetterName is a connector's name that makes a topic's, within Kafka's 249 characters.
+var deadLetterName = lazy.Regexp(`^[\w.-]{1,240}$`)
+
+// fitErrors has a sink connector set aside the single records on which a converter or a transform fails.
+func (t *tuner) fitErrors() {
+	fault := t.found(taskFailed, poisonRecord)
+	if fault == nil || !t.client.ThreadsAreTotal || t.Config == nil || !t.failsToConvert() || t.Config[clients.Tolerance] == "all" {
+		return
+	}
+	if !t.failsOnSingleRecords() {
+		t.warn("No dead-letter topic is proposed: nothing shows that the converter reads this topic's other records, and a wrong one would send them all there. Check the converter first.")
+		return
+	}
+	t.cure(fault.Code, clients.Tolerance, "all", "The task then passes over a record that a converter or a transform fails on. The sink never gets that record.")
+	if t.Config[clients.DeadLetterTopic] != "" {
+		return
+	}
+	name := strings.TrimPrefix(t.Live.Group.ID, observation.ConnectGroupPrefix)
+	if !deadLetterName().MatchString(name) {
+		name = "connector"
+	}
+	t.cure(fault.Code, clients.DeadLetterTopic, name+"-dlq", "Without it such a record would be lost. The worker creates the topic, if it may.")
+	if t.Config[clients.DeadLetterReplicas] == "" {
+		t.cure(fault.Code, clients.DeadLetterReplicas, "-1", "This takes the brokers' default. Connect's own, 3, fails the task on a smaller cluster.")
+	}
+	if t.Config[clients.DeadLetterHeaders] == "" {
+		t.cure(fault.Code, clients.DeadLetterHeaders, true, "Each record there then names its offset and its error.")
+	}
+	t.warn("Alert on the dead-letter topic, and replay what reaches it: the task no longer fails, even if a schema registry is down and every record goes there.")
+}
+
+func (t *tuner) failsToConvert() bool {
+	return t.Live.Connector != nil && slices.ContainsFunc(t.Live.Connector.Tasks, func(task observation.Task) bool { return task.Failure.Converting }) ||
+		len(t.timeline.Logged(observation.LogUnconverted)) > 0
+}
+
+// failsOnSingleRecords needs the connector to have got past some records. Where their framing is known, later ones must have it too.
+func (t *tuner) failsOnSingleRecords() bool {
+	for _, sample := range t.Live.Details.Records {
+		p := t.timeline.Partition(sample.PartitionID)
+		if p == nil {
+			continue
+		}
+		before := model.Filter(sample.Shapes, func(s observation.Shape) bool { return s.Offset < p.Position() })
+		after := sample.Shapes[len(before):]
+		if len(before) > 0 && len(after) > 1 && after[len(after)-1].Framing != before[len(before)-1].Framing && after[len(after)-2].Framing != before[len(before)-1].Framing {
+			return false // the producers have changed their format
+		}
+	}
+	return slices.ContainsFunc(t.timeline.Read, func(p *model.Partition) bool { return p.Committed != nil && p.Log != nil && *p.Committed > p.Log.Start })
+}
