@@ -140,7 +140,7 @@ func TestOfflineOpensNoConnection(t *testing.T) {
 				args[name] = value
 			}
 		}
-		works := slices.Contains([]string{"diagnose_offline", "tune_consumer", "plan_monitoring"}, tool.Name)
+		works := slices.Contains([]string{"diagnose_offline", "tune_consumer", "review_consumer", "plan_monitoring"}, tool.Name)
 		if _, err := agent.Try(t, tool.Name, args); works != (err == nil) || err != nil && !strings.Contains(err.Error(), "--offline") {
 			t.Errorf("%s must work, or say that it is offline: %v", tool.Name, err)
 		}

@@ -37,6 +37,7 @@ const samples: Record<string, Arguments> = {
   diagnose_group: briefly,
   tune_consumer: { config_path: "consumer.properties", processing_ms_per_record: 25 },
   verify_fix: briefly,
+  review_consumer: {},
   diagnose_offline: {
     text: [
       `Consumer group '${group}' has no active members.`,
