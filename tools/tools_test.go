@@ -256,7 +256,7 @@ func TestUnknownIsNeverZero(t *testing.T) {
 }
 
 func TestEveryToolSendsOnlyReads(t *testing.T) {
-	fake, agent := fakeCluster(t, 2, "g")
+	fake, _ := fakeCluster(t, 2, "g")
 	var mu sync.Mutex
 	sent := map[string]bool{}
 	fake.Control(func(req kmsg.Request) (kmsg.Response, error, bool) {
@@ -268,6 +268,9 @@ func TestEveryToolSendsOnlyReads(t *testing.T) {
 		}
 		return nil, nil, false
 	})
+	p := newProject(t)
+	p.write(t, "consumer.properties", "group.id=g\n")
+	agent := agentFor(t, Config{Cluster: connection.Settings{BootstrapServers: fake.ListenAddrs()[0]}, Workspace: workspace.Roots{p.dir}})
 	for _, tool := range agent.Tools {
 		agent.Call(t, tool.Name, mcptest.Fitting(tool, arguments{"group": "g", "window_seconds": 1, "processing_ms_per_record": 5, "text": "Consumer group 'g' has no active members."}))
 	}

@@ -165,7 +165,7 @@ func (s *Service) layouts(sources []*Source) []*clients.Layout {
 			for _, section := range source.parsed.Sections {
 				for _, e := range section.Entries {
 					found := layout.Each().FindStringSubmatch(e.Key)
-					if found == nil || len(s.bindings) == mostConsumers {
+					if found == nil || len(s.bindings) == mostConsumers || s.lacksBinder {
 						continue
 					}
 					name := cmp.Or(found[1:]...)

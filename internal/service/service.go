@@ -52,6 +52,8 @@ type Service struct {
 	unversioned bool
 	// listsOthers is true where the module has a manifest, and that lists no Kafka client.
 	listsOthers bool
+	// lacksBinder is true where Spring Cloud Stream's bindings go to another broker, or to Kafka Streams.
+	lacksBinder bool
 	bindings    []*clients.Layout
 
 	// consumer is the chosen one of consumers, or nil. Those alike have the same group and settings, and get the same changes.

@@ -5,6 +5,12 @@
   <artifactId>binder-jars</artifactId>
   <version>0</version>
   <dependencies>
+    <!-- Kafka's client would bring a version that Spring Boot's logging refuses. -->
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-api</artifactId>
+      <version>2.0.17</version>
+    </dependency>
     <dependency>
       <groupId>org.springframework.cloud</groupId>
       <artifactId>spring-cloud-stream-binder-kafka</artifactId>
