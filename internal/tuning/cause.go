@@ -11,6 +11,7 @@ import (
 // The faults that settings cure. Those that a live group can show have the code of that finding.
 const (
 	DoesNotStart        = "does-not-start"
+	UnreadKey           = "unread-key"
 	LateHeartbeat       = "heartbeat-near-session-timeout"
 	SessionOutOfRange   = "session-timeout-out-of-range"
 	PollIntervalRisk    = "poll-interval-risk"
@@ -55,7 +56,7 @@ func (t *tuner) judge() {
 	for _, changes := range [][]Setting{t.plan.Settings, t.plan.Remove} {
 		for i, s := range changes {
 			changes[i].Purpose = goodPractice
-			if s.fault != "" && (t.cures(s, t.plan.Finding) || t.plan.Finding == "" && s.fault != LateHeartbeat) {
+			if s.fault != "" && (t.cures(s, t.plan.Finding) || t.plan.Finding == "" && s.fault != LateHeartbeat && s.fault != UnreadKey) {
 				changes[i].Purpose = Cure
 			}
 		}

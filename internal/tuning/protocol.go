@@ -18,7 +18,11 @@ const (
 // fitProtocol removes what the client would refuse, and fits the rest to the group's protocol.
 func (t *tuner) fitProtocol() {
 	for _, key := range slices.Sorted(maps.Keys(t.client.Refuses)) {
-		t.drop(DoesNotStart, key, t.client.Refuses[key])
+		fault := DoesNotStart
+		if since := t.client.IgnoresSince; since != "" && !clients.Before(t.Version, since) {
+			fault = UnreadKey
+		}
+		t.drop(fault, key, t.client.Refuses[key])
 	}
 	spreads := t.spreadLoad()
 	protocol := t.Config[clients.GroupProtocol]

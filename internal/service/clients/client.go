@@ -72,6 +72,8 @@ type Client struct {
 	Settings map[string]Setting
 	// Refuses gives the reason against each Java key that users copy to this client.
 	Refuses map[string]string
+	// IgnoresSince is the version from which it ignores them instead.
+	IgnoresSince string
 
 	// Limits are the timeouts within which the work between two polls must end.
 	Limits []string

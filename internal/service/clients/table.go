@@ -144,7 +144,7 @@ var librdkafka = &Client{
 		return settings
 	}(),
 	Refuses: map[string]string{MaxPollRecords: "Up to 2.14 librdkafka refuses to start with it, and later versions apply it to share consumers only."},
-	Limits:  []string{MaxPollInterval}, Reports: MaxPollInterval, ReportFactor: 1, PollCoversSession: true, ShortSessionBefore: "1.7", StoresEarly: true,
+	Limits:  []string{MaxPollInterval}, Reports: MaxPollInterval, ReportFactor: 1, PollCoversSession: true, ShortSessionBefore: "1.7", StoresEarly: true, IgnoresSince: "2.15",
 	SlowWork: "librdkafka has no max.poll.records: your code decides how many records it processes between two polls. Keep that within half the poll interval, preferably by taking fewer records.",
 	Assignors: Assignors{
 		Path: Restart, Default: "range", Since: "1.6", Needs: "librdkafka 1.6",
@@ -194,6 +194,7 @@ var confluentJS = like(librdkafka, "confluent-js", func(c *Client) {
 		GroupProtocol:   {Name: GroupProtocol},
 	}
 	c.SlowWork, c.ReportFactor, c.ShortSessionBefore, c.Snippet, c.StoresEarly, c.Signs.Loops = "", 2, "", "%s: %s,", false, eachHandler
+	c.IgnoresSince = ""
 	c.Refuses = map[string]string{AutoStore: "This client stores offsets itself, and refuses to start with it."}
 	c.OlderThan, c.Older = "1.7", func(c *Client) {
 		c.FixedBatch = c.Settings[MaxPollRecords].Default

@@ -46,7 +46,7 @@ var (
 	lateHeartbeat    = Rule{tuning.LateHeartbeat, Warning, "The heartbeat interval is over a third of the session timeout."}
 	tooManyConsumers = Rule{"idle-members", Warning, "Instances times threads is more than the partitions."}
 	sharedGroup      = Rule{"shared-group-id", Warning, "Two services have one group id."}
-	unreadKey        = Rule{"unread-key", Warning, "A key looks like a setting, and nothing reads it."}
+	unreadKey        = Rule{tuning.UnreadKey, Warning, "A key looks like a setting, and nothing reads it."}
 	losesRecords     = Rule{"commit-can-lose-records", Warning, "Offsets can be committed past records that were not processed, or are never committed."}
 	notDeployed      = Rule{"not-deployed", Info, "The live members report other timeouts than the files set."}
 	pollLoop         = Rule{"poll-loop", Info, "A poll loop or a listener, with the questions to answer by reading it."}
