@@ -17,8 +17,8 @@ func matches(pattern, text string) []string {
 	return found
 }
 
-// Other tests see that SKILL.md names every tool and finding. This one sees that it, the prompts and the
-// instructions name nothing else: an argument, a field or a value must belong to a tool of the same section.
+// Another test sees that SKILL.md names every tool. This one sees that it, the prompts and the
+// instructions name nothing unreal: an argument, a field or a value must belong to a tool of the same section.
 func TestTextsForAgentsUseRealNames(t *testing.T) {
 	findings, err := os.ReadFile("../docs/findings.md") // a test of the rules keeps it current
 	ok(t, err)

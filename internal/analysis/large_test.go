@@ -2,13 +2,17 @@ package analysis_test
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"testing"
+	"time"
 
 	"kafkalag/internal/analysis/model"
 
 	"kafkalag/internal/analysis/rule"
 	"kafkalag/internal/observation"
+	"kafkalag/internal/testkit/scenario"
+	"kafkalag/internal/testkit/sim"
 )
 
 // multiplied gives a group with so many copies of each member and its partitions.
@@ -77,6 +81,26 @@ func TestThinnerEvidenceNamesNoWrongCause(t *testing.T) {
 		r, v := recordings()[name], verdict(o)
 		if err := r.Truth.Right(v); r.FullRights && err != nil && v.Status != rule.StatusUnknown {
 			t.Errorf("%s: %v: %s", name, err, outline(o))
+		}
+	}
+}
+
+// Beyond a thousand partitions only some are looked up, and the rest are given their usual input.
+func TestInputOfAVeryWideGroup(t *testing.T) {
+	t.Parallel()
+	const partitions, rate, rise = 3000, 1200.0, 7
+	for name, producer := range map[string]scenario.Producer{
+		"steady":                      {Rate: rate},
+		"risen since the group began": {Rate: rate / rise, Steps: []scenario.Step{{At: 5 * time.Second, Factor: rise}}},
+	} {
+		answer, err := sim.Simulate(scenario.Scenario{
+			Age: 2 * time.Minute, Group: scenario.Defaults(scenario.Eager, 6),
+			Topics: []scenario.Topic{{Name: "orders", Partitions: partitions, Backlog: time.Hour, Producer: producer}},
+			Client: scenario.Client{Library: scenario.Java, AutoCommit: true, CommitInterval: 5 * time.Second, MaxPollRecords: 100, FetchRecords: 500},
+			Work:   scenario.Work{PerRecord: 10 * time.Millisecond},
+		}).Ask(sim.OffsetsLog)
+		if in := answer.Diagnosis.Rates.In; err != nil || in == nil || math.Abs(*in-rate) > rate/4 || answer.Diagnosis.Status == rule.StatusOK {
+			t.Errorf("%s: %v, %+v: %s", name, err, answer.Diagnosis.Rates, answer.Diagnosis.Summary)
 		}
 	}
 }

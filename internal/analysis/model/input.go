@@ -156,14 +156,15 @@ func (t *Timeline) Stops() (stops []Stop) {
 }
 
 // InputMayHaveStopped reports whether snapshots leave that open: no record came between the last two, or none waits
-// at the last, where some always did before.
+// at the last, where those since a commit did at the one before.
 func (t *Timeline) InputMayHaveStopped() bool {
 	if !t.Snapshots || len(t.Total().in) < 2 || len(t.Behind()) > 0 {
 		return false
 	}
 	f := t.Total()
 	before := f.in[len(f.in)-2]
-	return before.records == 0 || Backlog(t.Read) == 0 && before.records-f.committedAt(before.at) >= missedRecords
+	lag := before.records - f.committedAt(before.at)
+	return before.records == 0 || Backlog(t.Read) == 0 && lag >= missedRecords && lag <= -before.records/Several
 }
 
 // byTopic cuts sorted partitions into their topics.

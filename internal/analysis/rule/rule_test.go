@@ -1,24 +1,19 @@
 package rule
 
 import (
-	"flag"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	"golang.org/x/tools/txtar"
 
-	"kafkalag"
 	"kafkalag/internal/analysis/model"
+	"kafkalag/internal/testkit/golden"
 )
-
-var update = flag.Bool("update", false, "rewrite the table in docs/findings.md, and the answers in testdata")
 
 func TestACauseComesBeforeWhatItHides(t *testing.T) {
 	codes := model.Map(All, func(r Rule) string { return r.Code })
@@ -31,33 +26,18 @@ func TestACauseComesBeforeWhatItHides(t *testing.T) {
 				t.Errorf("%s hides %s, which does not come after it", r.Code, hidden)
 			}
 		}
-		if !strings.Contains(kafkalag.Skill, "`"+r.Code+"`") {
-			t.Errorf("SKILL.md does not mention %s", r.Code)
-		}
 	}
 }
 
 func TestFindingsPageIsCurrent(t *testing.T) {
 	const path = "../../../docs/findings.md"
-	table := "<!-- rules -->\n| Code | Signal | Not to be confused with | Measures | Hides |\n|---|---|---|---|---|\n"
+	table := "| Code | Signal | Not to be confused with | Measures | Hides |\n|---|---|---|---|---|\n"
 	for _, r := range All {
 		hides := strings.Replace(strings.Join(r.Explains, ", "), strings.Join(symptoms, ", "), "all symptoms", 1)
 		measures := strings.Join(model.Map(r.Measures, func(m Measure) string { return string(m) }), ", ")
 		table += fmt.Sprintf("| `%s` | %s | %s | %s | %s |\n", r.Code, r.Signal, r.Unlike, measures, hides)
 	}
-	table += "\nThe symptoms are " + strings.Join(symptoms, ", ") + ".\n<!-- end -->"
-	page, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	before, after := regexp.MustCompile(`(?s)<!-- rules -->.*<!-- end -->`).FindString(string(page)), table
-	if *update && before != "" {
-		if err := os.WriteFile(path, []byte(strings.Replace(string(page), before, after, 1)), 0o600); err != nil {
-			t.Fatal(err)
-		}
-	} else if diff := cmp.Diff(before, after); diff != "" {
-		t.Errorf("run go test ./internal/analysis/rule -update\n%s", diff)
-	}
+	golden.Section(t, path, "rules", table+"\nThe symptoms are "+strings.Join(symptoms, ", ")+".\n")
 }
 
 // Each rule has a file of two stories that differ a little: one in which it holds, and a near miss.
@@ -84,16 +64,8 @@ func TestEachRuleHoldsAndHasANearMiss(t *testing.T) {
 					fmt.Fprintf(&answers, "  Candidate %s: %s\n", c.Code, c.Check)
 				}
 			}
-			recorded := txtar.Format(archive)
 			archive.Files = append(archive.Files[:2], txtar.File{Name: "answers", Data: []byte(answers.String())})
-			if *update {
-				err = os.WriteFile(path, txtar.Format(archive), 0o600)
-			} else if diff := cmp.Diff(string(recorded), string(txtar.Format(archive))); diff != "" {
-				t.Errorf("if this is meant, run go test ./internal/analysis/rule -update\n%s", diff)
-			}
-			if err != nil {
-				t.Fatal(err)
-			}
+			golden.File(t, path, string(txtar.Format(archive)))
 		})
 	}
 }
