@@ -237,10 +237,10 @@ func (f *Flow) steady(s step) bool {
 
 // Sustained is the rate that the owner is seen to commit: its capacity while it has a backlog, and else its input.
 func (f *Flow) Sustained() float64 {
-	switch {
-	case f.Trend == Grows || f.Trend == Drains:
+	switch f.Trend {
+	case Grows, Drains:
 		return f.Capacity.Value
-	case f.Trend == KeepsUp:
+	case KeepsUp:
 		return f.t.inputRate(f.in, max(f.DemandFrom, min(f.t.Changed, -Hiccup)), 0).Value
 	}
 	return min(f.Demand.Value, f.Fastest())
