@@ -62,7 +62,7 @@ func (a *App) Describe(c Call, args GroupArg) (*Description, error) {
 	r := &Description{
 		Group: quote.Text(g.ID), Type: quote.Text(string(g.Type)), State: quote.Text(g.State), ProtocolType: quote.Text(g.ProtocolType),
 		Assignor: quote.Text(g.Assignor), Epoch: g.Epoch, Coordinator: g.Coordinator, LikelyClient: o.LikelyClient(),
-		MemberCount: memberCount(o), Members: []MemberRow{}, Skipped: skipped(o.Gaps), Subject: Subject{o},
+		MemberCount: memberCount(o), Members: []MemberRow{}, Skipped: skipped(o.Gaps), Subject: Subject{Observation: o},
 	}
 	hidden := g.Type == observation.Classic && g.State != observation.Stable
 	for _, m := range g.Members {

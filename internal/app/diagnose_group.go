@@ -122,7 +122,7 @@ func DiagnosisOf(c Call, t *model.Timeline) (*Diagnosis, error) {
 		Onset: d.Onset, Candidates: d.Candidates, CallAgainSeconds: d.CallAgainSeconds, Headroom: d.Headroom,
 		State: quote.Text(t.Group.State), MemberCount: memberCount(t.Observation), TotalLag: d.Lag.Total, LagIsPartial: d.Lag.Partial, MaxLagSeconds: d.Lag.MaxSeconds, Rates: d.Rates,
 		Source: t.History.Source, WatchedSeconds: wholeSeconds(t.Watched), Skipped: skipped(t.Gaps),
-		Subject: Subject{t.Observation}, Headline: d.Headline, Timeline: t,
+		Subject: Subject{Observation: t.Observation}, Headline: d.Headline, Timeline: t,
 	}
 	if t.Past {
 		r.At = t.At.Format(time.RFC3339)

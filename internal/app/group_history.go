@@ -113,7 +113,7 @@ func (a *App) History(c Call, args HistoryArgs) (*History, error) {
 	h := t.History
 	r := &History{
 		Group: quote.Text(t.Group.ID), Source: h.Source, CoversSeconds: wholeSeconds(t.At.Sub(h.Unbroken)),
-		Rebalances: h.RebalancesSince(h.From), Commits: commitsOf(t), Events: eventsOf(h), Skipped: skipped(t.Gaps), Subject: Subject{t.Observation},
+		Rebalances: h.RebalancesSince(h.From), Commits: commitsOf(t), Events: eventsOf(h), Skipped: skipped(t.Gaps), Subject: Subject{Observation: t.Observation},
 	}
 	r.addLag(t)
 	r.summarise(t)

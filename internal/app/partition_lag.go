@@ -83,7 +83,7 @@ func (a *App) PartitionLag(c Call, args LagArgs) (*Lag, error) {
 	r := &Lag{
 		Summary: fmt.Sprintf("Group %s. %s", quote.Name(o.Group.ID), lag.Describe()), Group: quote.Text(o.Group.ID), State: quote.Text(o.Group.State),
 		TotalLag: lag.Total, LagIsPartial: lag.Partial, MaxLagSeconds: lag.MaxSeconds, PartitionCount: len(lag.Partitions), UnknownPartitions: lag.Unknown,
-		Subject: Subject{o}, Unsubscribed: stale[:min(len(stale), fewTopics)], Skipped: skipped(o.Gaps), offset: min(args.Offset, len(lag.Partitions)),
+		Subject: Subject{Observation: o}, Unsubscribed: stale[:min(len(stale), fewTopics)], Skipped: skipped(o.Gaps), offset: min(args.Offset, len(lag.Partitions)),
 	}
 	if !o.Group.ReadsTopics() {
 		r.Summary = fmt.Sprintf("Group %s has the protocol type %s and reads no topics, so lag does not apply.", quote.Name(o.Group.ID), quote.Name(o.Group.ProtocolType))

@@ -67,7 +67,7 @@ func (a *App) PlanMonitoring(c Call, args MonitoringArgs) (*Monitoring, error) {
 		}
 	}
 	request.Live = t
-	return &Monitoring{monitoring.Write(request), skipped(t.Gaps), Subject{t.Observation}}, nil
+	return &Monitoring{monitoring.Write(request), skipped(t.Gaps), Subject{Observation: t.Observation}}, nil
 }
 
 // needs watches only for what the files depend on: the diagnosis for an autoscaler, and the commit interval for alerts.

@@ -53,7 +53,7 @@ func (a *App) Verify(c Call, args VerifyArgs) (*Verification, error) {
 	}
 	return &Verification{
 		Summary: v.Summary, Group: quote.Text(t.Group.ID), Passed: v.Passed, Checks: v.Checks, Warnings: v.Warnings,
-		WaitSeconds: int64(math.Ceil(v.Wait.Seconds())), Skipped: skipped(t.Gaps), Subject: Subject{t.Observation},
+		WaitSeconds: int64(math.Ceil(v.Wait.Seconds())), Skipped: skipped(t.Gaps), Subject: Subject{Observation: t.Observation},
 	}, nil
 }
 
