@@ -49,11 +49,9 @@ func newPerson(t *testing.T) person {
 	for i := range int32(20) {
 		noError(t, producer.ProduceSync(t.Context(), &kgo.Record{Topic: "orders", Partition: i % 2}).FirstErr())
 	}
+	p := person{t, fake.ListenAddrs()[0], t.TempDir()}
 	for group, offset := range map[string]int64{"billing": 4, hostileGroup: 4, "ahead": 500, "healthy": 9} {
-		var commits kadm.Offsets
-		commits.AddOffset("orders", 0, offset, -1)
-		commits.AddOffset("orders", 1, offset, -1)
-		noError(t, kadm.NewClient(producer).CommitAllOffsets(t.Context(), group, commits))
+		p.commit(group, offset)
 	}
 	member, err := kgo.NewClient(brokers, kgo.ConsumerGroup("healthy"), kgo.ConsumeTopics("orders"), kgo.ClientID(hostileGroup))
 	noError(t, err)
@@ -62,7 +60,18 @@ func newPerson(t *testing.T) person {
 		read += member.PollFetches(t.Context()).NumRecords()
 	}
 	noError(t, member.CommitUncommittedOffsets(t.Context()))
-	return person{t, fake.ListenAddrs()[0], t.TempDir()}
+	return p
+}
+
+// commit sets a group's offset on both partitions.
+func (p person) commit(group string, offset int64) {
+	admin, err := kadm.NewOptClient(kgo.SeedBrokers(p.broker))
+	noError(p.T, err)
+	defer admin.Close()
+	var commits kadm.Offsets
+	commits.AddOffset("orders", 0, offset, -1)
+	commits.AddOffset("orders", 1, offset, -1)
+	noError(p.T, admin.CommitAllOffsets(p.Context(), group, commits))
 }
 
 func (p person) command(line string, env ...string) *exec.Cmd {

@@ -65,6 +65,38 @@ func TestALongWatchShowsProgressAndCanBeInterrupted(t *testing.T) {
 	}
 }
 
+func TestAWatchRedrawsInPlaceAndGivesTheTerminalBack(t *testing.T) {
+	t.Parallel()
+	const enter, home, leave = "\x1b[?1049h", "\x1b[H", "\x1b[?1049l"
+	p := newPerson(t)
+	cmd := p.command("diagnose billing --watch", "NO_COLOR=1")
+	terminal := onTerminal(t, cmd)
+	var shown string
+	await := func(text string) {
+		for !strings.Contains(shown, text) {
+			line, err := terminal.ReadString('\n')
+			noError(t, err)
+			shown += line
+		}
+	}
+	await("UNKNOWN billing")
+	p.commit("billing", 500)
+	await("commit-past-end")
+	noError(t, cmd.Process.Signal(os.Interrupt))
+	drawn, after, _ := strings.Cut(shown+rest(cmd, terminal), leave)
+	if !strings.HasPrefix(drawn, enter+home) || !strings.Contains(drawn, "more lines, shown when the watch ends") {
+		t.Errorf("got %q", drawn)
+	}
+	for frame := range strings.SplitSeq(drawn, home) {
+		if strings.Count(frame, "\n") >= 24 {
+			t.Errorf("this would scroll: %q", frame)
+		}
+	}
+	if !strings.Contains(after, "Skipped checks") || !strings.HasSuffix(after, "\nkafka-lag: interrupted\r\n") || strings.Contains(after, "\x1b") || cmd.ProcessState.ExitCode() != 3 {
+		t.Errorf("want the last page in full and exit code 3, got %d and %q", cmd.ProcessState.ExitCode(), after)
+	}
+}
+
 func TestServeSaysNothingToATerminal(t *testing.T) {
 	t.Parallel()
 	cmd := person{T: t}.command("serve")

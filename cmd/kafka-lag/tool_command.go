@@ -2,7 +2,9 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
+	"maps"
 	"reflect"
 	"strings"
 
@@ -22,16 +24,17 @@ type toolCommand struct{ app.Job }
 // toolsGroup lists the tools apart from the other commands in the help.
 var toolsGroup = &cobra.Group{ID: "tools", Title: "Consumer group commands:"}
 
-// byResult holds what the command line adds to a job: what it can write to disk, and a paragraph of help.
+// byResult holds what the command line adds to a job: what it can write to disk, how it is watched, and a paragraph of help.
 var byResult = map[reflect.Type]struct {
-	saves *output
-	help  string
+	saves   *output
+	watches *watchKind
+	help    string
 }{
-	reflect.TypeFor[app.Diagnosis]():    {reportFile, "Exit codes, as for a Nagios check: 0 OK, 1 WARN, 2 ERROR or STOP, 3 UNKNOWN or a failure."},
-	reflect.TypeFor[app.Verification](): {nil, "Exit codes: 0 passed, 1 not passed yet (it says how long to wait), 2 not passed and waiting will not help, 3 too little could be seen, or a failure."},
-	reflect.TypeFor[app.Review]():       {nil, "Exit codes: 0 nothing to mend, 1 warnings, 2 critical findings, 3 a failure. A comment with kafka-lag:ignore CODE, on a finding's line or above it, silences it."},
-	reflect.TypeFor[app.Tuning]():       {diffFile, ""},
-	reflect.TypeFor[app.Monitoring]():   {planFolder, "The files go to standard output, and the notes to standard error."},
+	reflect.TypeFor[app.Diagnosis]():    {reportFile, untilInterrupted, "Exit codes, as for a Nagios check: 0 OK, 1 WARN, 2 ERROR or STOP, 3 UNKNOWN or a failure."},
+	reflect.TypeFor[app.Verification](): {nil, untilPassed, "Exit codes: 0 passed, 1 not passed yet (it says how long to wait), 2 not passed and waiting will not help, 3 too little could be seen, or a failure."},
+	reflect.TypeFor[app.Review]():       {nil, nil, "Exit codes: 0 nothing to mend, 1 warnings, 2 critical findings, 3 a failure. A comment with kafka-lag:ignore CODE, on a finding's line or above it, silences it."},
+	reflect.TypeFor[app.Tuning]():       {diffFile, nil, ""},
+	reflect.TypeFor[app.Monitoring]():   {planFolder, nil, "The files go to standard output, and the notes to standard error."},
 }
 
 // declare gives the command its help, its arguments' flags and their completion.
@@ -49,10 +52,13 @@ func (c toolCommand) declare(s *settings, help string) *cobra.Command {
 }
 
 func (c toolCommand) command(s *settings) *cobra.Command {
-	saves := byResult[c.Result].saves
+	saves, watches := byResult[c.Result].saves, byResult[c.Result].watches
 	cmd := c.declare(s, byResult[c.Result].help)
 	if saves != nil {
 		saves.addFlags(cmd)
+	}
+	if watches != nil && c.needsGroup() { // a paste does not change
+		watches.addFlags(cmd)
 	}
 	asJSON := cmd.Flags().Bool("json", false, "print the tool's result as JSON")
 	asSARIF := new(false)
@@ -64,6 +70,10 @@ func (c toolCommand) command(s *settings) *cobra.Command {
 		if err := c.takeOperands(cmd, operands); err != nil {
 			return usageError(cmd, err)
 		}
+		watch, timeout, err := watches.asked(cmd)
+		if err != nil {
+			return usageError(cmd, err)
+		}
 		target, err := saves.target(cmd)
 		if err != nil {
 			return err
@@ -71,6 +81,9 @@ func (c toolCommand) command(s *settings) *cobra.Command {
 		to := ref.Person
 		if *asJSON {
 			to = ref.Agent // it is the tool's result, word for word
+		}
+		if watch {
+			return c.watch(cmd, s.config(), to, timeout)
 		}
 		result, err := c.call(cmd, s.config(), to)
 		if err != nil {
@@ -95,22 +108,47 @@ func (c toolCommand) command(s *settings) *cobra.Command {
 	return cmd
 }
 
-// call may read any file that the flags name: the workspace is a fence for agents.
-func (c toolCommand) call(cmd *cobra.Command, config app.Config, to ref.Audience) (result app.Result, err error) {
+var errInterrupted = errors.New("interrupted")
+
+// call runs the job once.
+func (c toolCommand) call(cmd *cobra.Command, config app.Config, to ref.Audience) (app.Result, error) {
+	config.NoSampling = true
+	run, end, err := c.prepare(cmd, config, to)
+	if err != nil {
+		return nil, err
+	}
+	defer end()
+	return run(cmd.Context(), nil)
+}
+
+// A runner runs a job with the arguments of the command line, and with more.
+type runner func(ctx context.Context, more map[string]any) (app.Result, error)
+
+// prepare lets the job read any file that the flags name: the workspace is a fence for agents. The caller must call end, unless it fails.
+func (c toolCommand) prepare(cmd *cobra.Command, config app.Config, to ref.Audience) (_ runner, end func(), _ error) {
 	inputs := &workspace.Inputs{Roots: config.Workspace, Stdin: cmd.InOrStdin(), MaxBytes: offline.MaxBytes}
-	defer inputs.Close()
+	explain := func(err error) error {
+		if cmd.Context().Err() != nil {
+			return errInterrupted
+		}
+		return inputs.Explain(errors.New(ref.Person.Sprintf("%v", err)))
+	}
 	given, err := c.given(cmd, inputs)
-	if err == nil {
-		config.Workspace, config.NoSampling = inputs.Roots, true
+	if err != nil {
+		defer inputs.Close()
+		return nil, nil, explain(err)
+	}
+	config.Workspace = inputs.Roots
+	a := app.New(config)
+	run := func(ctx context.Context, more map[string]any) (app.Result, error) {
 		progress, wipe := terminal.New(cmd.ErrOrStderr()).Progress()
-		result, err = c.Run(app.New(config), app.Call{Context: cmd.Context(), Audience: to, Progress: progress}, given)
-		wipe()
-	}
-	switch {
-	case err == nil:
+		defer wipe()
+		maps.Copy(given, more)
+		result, err := c.Run(a, app.Call{Context: ctx, Audience: to, Progress: progress}, given)
+		if err != nil {
+			return nil, explain(err)
+		}
 		return result, nil
-	case cmd.Context().Err() != nil:
-		return nil, errors.New("interrupted")
 	}
-	return nil, inputs.Explain(errors.New(ref.Person.Sprintf("%v", err)))
+	return run, func() { a.Close(); inputs.Close() }, nil
 }

@@ -3,6 +3,7 @@
 package terminal
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -22,53 +23,67 @@ import (
 // Output is as wide as the terminal, within these. Wider prose is hard to read, and wraps when pasted into a chat.
 const narrowest, widest = 60, 80
 
+// usualLines stands in for the height of a terminal that does not give it.
+const usualLines = 24
+
+func widthWithin(columns int) int { return min(widest, max(narrowest, columns)) }
+
 // A Screen is a terminal, a pipe or a file.
 type Screen struct {
 	out        io.Writer
 	width      int
 	isTerminal bool
 	colour     bool
+	// size is nil unless it is a terminal that obeys escapes. It gives the size as it is now.
+	size func() (columns, lines int)
 }
 
 // New follows no-color.org, and CLICOLOR_FORCE for pagers and watch(1).
 func New(out io.Writer) *Screen {
 	s := &Screen{out: out, width: widest}
 	if file, isFile := out.(*os.File); isFile && term.IsTerminal(int(file.Fd())) {
-		s.isTerminal = true
-		if columns, _, err := term.GetSize(int(file.Fd())); err == nil && columns > 0 {
-			s.width = min(widest, max(narrowest, columns))
+		size := func() (columns, lines int) {
+			columns, lines, _ = term.GetSize(int(file.Fd())) // zero where it is unknown
+			return cmp.Or(max(0, columns), widest), cmp.Or(max(0, lines), usualLines)
+		}
+		columns, _ := size()
+		s.isTerminal, s.width = true, widthWithin(columns)
+		oldConsole := runtime.GOOS == "windows" && os.Getenv("WT_SESSION")+os.Getenv("TERM")+os.Getenv("TERM_PROGRAM") == "" // it would print the escapes
+		if os.Getenv("TERM") != "dumb" && !oldConsole {
+			s.size = size
 		}
 	}
-	oldConsole := runtime.GOOS == "windows" && os.Getenv("WT_SESSION")+os.Getenv("TERM")+os.Getenv("TERM_PROGRAM") == "" // it would print the escapes
 	forced := os.Getenv("CLICOLOR_FORCE") != "" && os.Getenv("CLICOLOR_FORCE") != "0"
-	s.colour = os.Getenv("NO_COLOR") == "" && (forced || s.isTerminal && os.Getenv("TERM") != "dumb" && !oldConsole)
+	s.colour = os.Getenv("NO_COLOR") == "" && (forced || s.size != nil)
 	return s
 }
 
 // Show prints a result.
 func (s *Screen) Show(result app.Result) error {
-	return s.print(func(p *page) {
-		switch r := result.(type) {
-		case *app.Groups:
-			p.groups(r)
-		case *app.Description:
-			p.description(r)
-		case *app.Lag:
-			p.lag(r)
-		case *app.History:
-			p.history(r)
-		case *app.Diagnosis:
-			p.diagnosis(render.Diagnosis{Diagnosis: r})
-		case *app.Tuning:
-			p.tuning(r)
-		case *app.Review:
-			p.review(r)
-		case *app.Verification:
-			p.verification(r)
-		case *app.Monitoring:
-			p.monitoring(r)
-		}
-	})
+	return s.print(func(p *page) { p.result(result) })
+}
+
+func (p *page) result(result app.Result) {
+	switch r := result.(type) {
+	case *app.Groups:
+		p.groups(r)
+	case *app.Description:
+		p.description(r)
+	case *app.Lag:
+		p.lag(r)
+	case *app.History:
+		p.history(r)
+	case *app.Diagnosis:
+		p.diagnosis(render.Diagnosis{Diagnosis: r})
+	case *app.Tuning:
+		p.tuning(r)
+	case *app.Review:
+		p.review(r)
+	case *app.Verification:
+		p.verification(r)
+	case *app.Monitoring:
+		p.monitoring(r)
+	}
 }
 
 // Files prints the files of a plan. A single one that is redirected has no heading, and so is ready for use.
