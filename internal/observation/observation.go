@@ -164,6 +164,8 @@ type Topic struct {
 	// Retention is zero where age deletes nothing. SizeLimited is true where size does.
 	Retention   time.Duration `json:"retention,omitempty"`
 	SizeLimited bool          `json:"size_limited,omitempty"`
+	// Tiered is true where closed segments are in remote storage, which a look-up by time then reads.
+	Tiered bool `json:"tiered,omitempty"`
 }
 
 // NearlyExpired is the share of the retention after which unread records are about to go.

@@ -3,104 +3,69 @@ package kafka
 import (
 	"context"
 	"errors"
-	"fmt"
+	"maps"
 	"net"
-	"strings"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
-	"github.com/twmb/franz-go/pkg/kversion"
 
-	"kafkalag/internal/source/connection"
 	"kafkalag/internal/source/offsetslog"
 )
 
-const (
-	// These keep the failure of a dead or silent broker within ten seconds, and allow
-	// one more try, on another broker, after a request has timed out.
-	dialTimeout    = connection.DialTimeout
-	requestTimeout = 4 * time.Second
-	retryTimeout   = requestTimeout + time.Second
-	retries        = 3
-	// idleTimeout outlasts the rarest request of sampling, so that its connections are kept.
-	idleTimeout = 8 * time.Minute
-
-	// Before version 4, asking for a topic's metadata creates the topic.
-	firstHarmlessMetadata = 4
-	// Later versions name topics by id, which would take a look-up and add nothing.
-	lastNamedFetch, lastNamedOffsetFetch = 12, 9
-)
-
-// allowedRequests is all that this program can send. None of them writes.
-var allowedRequests = []kmsg.Key{
-	kmsg.ApiVersions, kmsg.SASLHandshake, kmsg.SASLAuthenticate,
-	kmsg.Metadata, kmsg.DescribeConfigs, kmsg.ListOffsets, kmsg.Fetch,
-	kmsg.ListGroups, kmsg.FindCoordinator, kmsg.OffsetFetch, kmsg.DescribeShareGroupOffsets,
-	kmsg.DescribeGroups, kmsg.ConsumerGroupDescribe, kmsg.ShareGroupDescribe, kmsg.StreamsGroupDescribe,
-	kmsg.DescribeProducers, kmsg.ListTransactions, kmsg.DescribeClientQuotas,
-}
-
-// A client is a connection to the cluster for the length of one call, so that each
-// call starts from the settings as they are now and leaves nothing open.
+// A client is one call's use of the link, with the metadata that it has read. Requests may overlap, except those that read metadata: they take a fork.
 type client struct {
-	kafka *kgo.Client
-	route connection.Route
-	// topics holds the metadata that was last read.
+	*lease
+	pool   *pool
 	topics map[string]topicInfo
 }
 
-// connect is the one place that sees the user's settings. The library refuses to
-// send a request that has no maximum version, its own included.
-func connect(settings connection.Settings) (*client, error) {
-	route, err := settings.Route()
+// connect opens nothing yet. The caller must close the client.
+func (p *pool) connect() (*client, error) {
+	l, err := p.take()
 	if err != nil {
 		return nil, err
 	}
-	newest, oldest := new(kversion.Versions), new(kversion.Versions)
-	stable := kversion.Stable()
-	for _, key := range allowedRequests {
-		version, _ := stable.LookupMaxKeyVersion(key.Int16())
-		newest.SetMaxKeyVersion(key.Int16(), max(0, version))
-	}
-	newest.SetMaxKeyVersion(kmsg.Fetch.Int16(), lastNamedFetch)
-	newest.SetMaxKeyVersion(kmsg.OffsetFetch.Int16(), lastNamedOffsetFetch)
-	oldest.SetMaxKeyVersion(kmsg.Metadata.Int16(), firstHarmlessMetadata)
-
-	silent := &silence{dialer: route.Dial}
-	kafka, err := kgo.NewClient(append(route.Options,
-		kgo.Dialer(silent.dial), kgo.WithHooks(silent),
-		kgo.SeedBrokers(route.Brokers...), kgo.ClientID("kafka-lag"),
-		kgo.MaxVersions(newest), kgo.MinVersions(oldest), kgo.DisableClientMetrics(), kgo.MaxDecompressBatchBytes(largestInflated),
-		kgo.RequestTimeoutOverhead(requestTimeout), kgo.RetryTimeout(retryTimeout), kgo.RequestRetries(retries), kgo.ConnIdleTimeout(idleTimeout),
-	)...)
-	if err != nil {
-		return nil, fmt.Errorf("the brokers must be given as HOST:PORT, separated by commas: %w", err)
-	}
-	return &client{kafka: kafka, route: route, topics: map[string]topicInfo{}}, nil
+	return &client{lease: l, pool: p, topics: map[string]topicInfo{}}, nil
 }
+
+// connect is for a call, which gives a broker that was silent another chance.
+func (c *Cluster) connect() (*client, error) {
+	client, err := c.pool.connect()
+	if err == nil {
+		client.silence.timeouts.Clear()
+	}
+	return client, err
+}
+
+func (c *client) close() { c.pool.giveBack(c.lease) }
+
+// fork is for a step that runs beside others. It is not closed.
+func (c *client) fork() *client { return &client{lease: c.lease, topics: maps.Clone(c.topics)} }
 
 // greet makes the first request. Its error says why the cluster cannot be reached, at the first address or at those that it advertises.
 func (c *client) greet(ctx context.Context) error {
-	if err := c.readTopics(ctx, []string{offsetslog.Topic}); err != nil {
-		return c.route.Explain(err)
-	}
-	known, err := c.kafka.RequestCachedMetadata(ctx, &kmsg.MetadataRequest{Topics: []kmsg.MetadataRequestTopic{}}, time.Minute)
+	kept := c.reached.Load()
+	err := c.readTopics(ctx, []string{offsetslog.Topic})
 	if err != nil {
-		return c.route.Explain(err)
+		err = c.route.Explain(err)
+	} else {
+		err = c.reach(ctx)
 	}
-	var advertised []string
-	for _, broker := range known.Brokers {
-		advertised = append(advertised, addressOf(broker.Host, broker.Port))
+	if err == nil || ctx.Err() != nil {
+		return err
 	}
-	return c.route.Reach(ctx, advertised)
-}
-
-func (c *client) close() { c.kafka.Close() }
-
-// isEventHubs is true for Azure's service, which hides the offsets topic and lists only running groups.
-func (c *client) isEventHubs() bool {
-	return strings.Contains(c.route.Brokers[0], ".servicebus.")
+	if c.pool.discard(c.lease); !kept {
+		return err
+	}
+	// Connections that once worked may have ended unseen, with a tunnel or a VPN.
+	fresh, err := c.pool.take()
+	if err != nil {
+		return err
+	}
+	c.pool.giveBack(c.lease)
+	c.lease = fresh
+	return c.greet(ctx)
 }
 
 // A reply is one broker's answer to its share of a request.

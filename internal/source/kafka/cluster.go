@@ -16,10 +16,10 @@ import (
 // rememberedGroups bounds the groups whose samples are kept between calls, and so those that are sampled.
 const rememberedGroups = 64
 
-// A Cluster is safe for concurrent use. It connects only when asked for something.
+// A Cluster is safe for concurrent use. It connects only when asked for something, and keeps the connections until they are idle.
 type Cluster struct {
-	settings connection.Settings
-	groups   *lru.Cache[string, *remembered]
+	pool   *pool
+	groups *lru.Cache[string, *remembered]
 	// sampler is nil where nothing is read between calls.
 	sampler *sampler
 }
@@ -42,21 +42,22 @@ type remembered struct {
 // New accepts any settings. Trouble with them is reported by each call.
 func New(settings connection.Settings) *Cluster {
 	groups, _ := lru.New[string, *remembered](rememberedGroups) // it fails only for a size below 1
-	return &Cluster{settings: settings, groups: groups}
+	return &Cluster{pool: &pool{settings: settings, idle: idleTimeout}, groups: groups}
 }
 
 // NewSampling is New for a server. Where the offsets log cannot show a group's past, the group is sampled between calls.
 func NewSampling(settings connection.Settings) *Cluster {
 	c := New(settings)
-	c.sampler = newSampler(settings, c.groups.Values)
+	c.sampler = newSampler(c.pool, c.groups.Values)
 	return c
 }
 
-// Close ends sampling for good, and returns once its connections are closed.
+// Close ends sampling for good, and closes the connections that no call is using.
 func (c *Cluster) Close() {
 	if c.sampler != nil {
 		c.sampler.close()
 	}
+	c.pool.close()
 }
 
 func (c *Cluster) remember(group string) *remembered {

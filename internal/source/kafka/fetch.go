@@ -64,7 +64,7 @@ func (c *client) fetchRaw(ctx context.Context, offsets map[partitionID]int64, ea
 			req.Topics = append(req.Topics, kmsg.FetchRequestTopic{Topic: topic, Partitions: partitions})
 		}
 		go func() {
-			resp, err := req.RequestWith(ctx, c.kafka.Broker(int(leader)))
+			resp, err := req.RequestWith(ctx, c.broker(leader))
 			done <- exchange{req, resp, err}
 		}()
 	}

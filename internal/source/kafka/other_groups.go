@@ -70,7 +70,7 @@ func (c *client) describeStreams(ctx context.Context, groups []listedGroup, snap
 		byCoordinator[*g.Coordinator] = append(byCoordinator[*g.Coordinator], g.ID)
 	}
 	for coordinator, ids := range byCoordinator {
-		resp, err := (&kmsg.StreamsGroupDescribeRequest{Groups: ids}).RequestWith(ctx, c.kafka.Broker(int(coordinator.ID)))
+		resp, err := (&kmsg.StreamsGroupDescribeRequest{Groups: ids}).RequestWith(ctx, c.broker(coordinator.ID))
 		if err != nil {
 			fail(snapshots, ids, err)
 			continue

@@ -64,7 +64,7 @@ func (c *client) unstable(ctx context.Context, g observation.Group, ids []partit
 	}
 	batched.Group = g.ID
 	req.Group, req.Groups, req.RequireStable = g.ID, []kmsg.OffsetFetchRequestGroup{batched}, true
-	resp, err := req.RequestWith(ctx, c.kafka.Broker(int(g.Coordinator.ID)))
+	resp, err := req.RequestWith(ctx, c.broker(g.Coordinator.ID))
 	if err != nil {
 		return nil, err
 	}

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"sync"
 	"time"
-
-	"kafkalag/internal/source/connection"
 )
 
 const (
@@ -25,9 +23,9 @@ const (
 	patience = 5 * time.Minute
 )
 
-// A sampler reads groups between calls. It has a goroutine and a client only while there is a group to sample.
+// A sampler reads groups between calls. It has a goroutine only while there is a group to sample.
 type sampler struct {
-	settings                   connection.Settings
+	pool                       *pool
 	groups                     func() []*remembered
 	interval, length, patience time.Duration
 
@@ -38,8 +36,8 @@ type sampler struct {
 	running sync.WaitGroup
 }
 
-func newSampler(settings connection.Settings, groups func() []*remembered) *sampler {
-	return &sampler{settings: settings, groups: groups, interval: sampleInterval, length: sampleFor, patience: patience}
+func newSampler(pool *pool, groups func() []*remembered) *sampler {
+	return &sampler{pool: pool, groups: groups, interval: sampleInterval, length: sampleFor, patience: patience}
 }
 
 // follow begins or prolongs the sampling of a group, and says how often and until when. partitions is zero where unknown.
@@ -75,14 +73,6 @@ func (s *sampler) close() {
 }
 
 func (s *sampler) run(ctx context.Context) {
-	var kept *client
-	disconnect := func() {
-		if kept != nil {
-			kept.close()
-			kept = nil
-		}
-	}
-	defer disconnect()
 	ticks := time.NewTicker(s.interval)
 	defer ticks.Stop()
 	failures, answered := 0, now()
@@ -100,16 +90,29 @@ func (s *sampler) run(ctx context.Context) {
 		if len(round.due) == 0 || failures > 1 && number%retryRounds != 0 {
 			continue
 		}
-		if kept == nil {
-			kept, _ = connect(s.settings) // the next call reports what is wrong with the settings
-		}
-		if kept != nil && safely(func() bool { return round.sample(ctx, kept) }) {
+		if failures++; s.sample(ctx, round, failures > 1) {
 			failures, answered = 0, now()
-		} else if failures++; failures > 1 {
-			// The library mends a dropped connection by itself. A new client also reads the settings again, for a new password.
-			disconnect()
 		}
 	}
+}
+
+// sample reports whether the cluster answered. The library mends a dropped connection by itself,
+// so the link is discarded only at a second failure: a new one reads the settings again.
+func (s *sampler) sample(ctx context.Context, r round, failedBefore bool) (answered bool) {
+	c, err := s.pool.connect()
+	if err != nil {
+		return false // the next call reports what is wrong with the settings
+	}
+	defer c.close()
+	defer func() {
+		if cause := recover(); cause != nil { // a fault in one round must not end the server
+			slog.Error("sampling failed", "panic", cause, "stack", string(debug.Stack()))
+		}
+	}()
+	if answered = r.sample(ctx, c); !answered && failedBefore {
+		s.pool.discard(c.lease)
+	}
+	return answered
 }
 
 // remaining gives the groups that are still to be sampled. If there are none, the goroutine must end.
@@ -127,14 +130,4 @@ func (s *sampler) remaining(lost bool) []*remembered {
 		s.stop = nil
 	}
 	return groups
-}
-
-// safely keeps a fault in one round from ending the server.
-func safely(sample func() bool) (answered bool) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			slog.Error("sampling failed", "panic", cause, "stack", string(debug.Stack()))
-		}
-	}()
-	return sample()
 }

@@ -34,7 +34,7 @@ func (c *client) sampleCommits(ctx context.Context, groups []observation.Group) 
 			asked.Group, all[g.ID] = g.ID, groupCommits{err: errNoAnswer}
 			req.Groups = append(req.Groups, asked)
 		}
-		resp, err := req.RequestWith(ctx, c.kafka.Broker(int(coordinator)))
+		resp, err := req.RequestWith(ctx, c.broker(coordinator))
 		if err != nil {
 			continue
 		}

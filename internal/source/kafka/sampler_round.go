@@ -109,7 +109,6 @@ func (r round) readEnds(ctx context.Context, c *client) {
 	if len(all) == 0 {
 		return
 	}
-	clear(c.topics) // this client lives long, and topics come and go
 	if c.readTopics(ctx, all) != nil {
 		return
 	}

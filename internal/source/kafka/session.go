@@ -58,7 +58,7 @@ type Session struct {
 
 // Open finds a group. The caller must close the session.
 func (c *Cluster) Open(ctx context.Context, group string, scope Scope) (*Session, error) {
-	client, err := connect(c.settings)
+	client, err := c.connect()
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +74,7 @@ func (c *Cluster) Open(ctx context.Context, group string, scope Scope) (*Session
 	return s, nil
 }
 
-// Close ends the session's connections.
+// Close ends the session.
 func (s *Session) Close() { s.client.close() }
 
 // Snapshot observes a group once.

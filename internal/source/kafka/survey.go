@@ -34,17 +34,20 @@ type Survey struct {
 
 // List gives the groups that the brokers list, without members.
 func (c *Cluster) List(ctx context.Context) ([]observation.Group, error) {
-	client, err := connect(c.settings)
+	client, err := c.connect()
 	if err != nil {
 		return nil, err
 	}
 	defer client.close()
+	if err := client.greet(ctx); err != nil {
+		return nil, err
+	}
 	return client.listGroups(ctx)
 }
 
 // Survey reads the groups whose id contains filter, in any case, in a bounded number of requests to each broker. The caller must close it.
 func (c *Cluster) Survey(ctx context.Context, filter string) (*Survey, error) {
-	client, err := connect(c.settings)
+	client, err := c.connect()
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +59,7 @@ func (c *Cluster) Survey(ctx context.Context, filter string) (*Survey, error) {
 	return s, nil
 }
 
-// Close ends the survey's connections.
+// Close ends the survey.
 func (s *Survey) Close() { s.client.close() }
 
 func (s *Survey) read(ctx context.Context, filter string) error {
