@@ -256,3 +256,40 @@ func TestTheSummaryOpensWithAnUncuredCause(t *testing.T) {
 		t.Error(answer.Text)
 	}
 }
+
+func TestAScrapeGivesTheTimePerRecord(t *testing.T) {
+	const timer = `spring_kafka_listener_seconds_%s{exception="none",name="org.springframework.kafka.KafkaListenerEndpointContainer#0-0",result="success"} %d` + "\n"
+	p := newProject(t)
+	p.write(t, "application.properties", "spring.kafka.consumer.group-id=orders\n")
+	p.write(t, "metrics.txt", fmt.Sprintf(timer, "count", 400)+fmt.Sprintf(timer, "sum", 800))
+	args := arguments{"config_path": "application.properties", "log_paths": []string{"metrics.txt"}}
+	if r := p.tune(t, args); r.MsPerRecord != 2000 || !strings.Contains(r.Basis, "timer") || !strings.Contains(r.Diff, "max-poll-records=") {
+		t.Errorf("got %+v", r)
+	}
+	if args["processing_ms_per_record"] = 5; p.tune(t, args).MsPerRecord != 5 {
+		t.Error("a given time must win")
+	}
+	if text := p.agent.Refusal(t, "tune_consumer", arguments{"log_paths": []string{"application.properties"}}); !strings.Contains(text, "holds no time per record") {
+		t.Error(text)
+	}
+}
+
+func TestScalingRaisesAnAutoscalersMaximum(t *testing.T) {
+	p := newProject(t)
+	p.write(t, "consumer.properties", "group.id=orders\nmax.poll.records=100\n")
+	p.write(t, "deploy.yaml", `kind: Deployment
+metadata: {name: orders}
+spec:
+  replicas: 2
+---
+kind: HorizontalPodAutoscaler
+metadata: {name: orders}
+spec:
+  scaleTargetRef: {kind: Deployment, name: orders}
+  maxReplicas: 3
+`)
+	r, _ := p.patch(t, arguments{"config_path": "consumer.properties", "processing_ms_per_record": 100, "target_records_per_second": 48, "partitions": 12})
+	if !strings.Contains(r.Diff, "+  maxReplicas: 6") || strings.Contains(r.Diff, "+  replicas") {
+		t.Errorf("%s\n%s", r.Diff, r.Warnings)
+	}
+}

@@ -64,7 +64,7 @@ func (c toolCommand) needsGroup() bool { return strings.HasPrefix(c.Operands, "G
 // files is the name of the flag that takes the operands after the group, if there is one.
 func (c toolCommand) files() string {
 	for _, arg := range c.Arguments {
-		if arg.Type == app.List {
+		if arg.Type == app.List && strings.HasSuffix(c.Operands, "...]") {
 			return arg.Name.Flag()
 		}
 	}

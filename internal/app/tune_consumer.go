@@ -11,6 +11,7 @@ import (
 
 	"kafkalag/diagnose"
 	"kafkalag/internal/analysis/model"
+	"kafkalag/internal/app/offline"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/service"
 	"kafkalag/internal/service/clients"
@@ -45,6 +46,7 @@ type TuneArgs struct {
 	TargetRate    float64  `arg:"target_records_per_second" min:"0.001" max:"1000000000" value:"N" help:"Rate to size the group for. Default: its present input."`
 	Partitions    int      `arg:"partitions" min:"1" max:"1000000" value:"N" help:"Present partition count. Default: the group's."`
 	CommitsInCode bool     `arg:"commits_in_code" help:"Only if you have seen that the code commits after processing each batch. Allows turning auto commit off."`
+	LogPaths      []string `arg:"log_paths" value:"FILE" help:"Scrapes of a Spring service's metrics. They give the time per record of a group that has no backlog."`
 }
 
 // A ClientID names a client library.
@@ -74,7 +76,7 @@ type Tuning struct {
 
 // Tune writes nothing.
 func (a *App) Tune(c Call, args TuneArgs) (*Tuning, error) {
-	if args.Group == "" && args.ConfigPath == "" && args.MsPerRecord == 0 {
+	if args.Group == "" && args.ConfigPath == "" && args.MsPerRecord == 0 && len(args.LogPaths) == 0 {
 		return nil, ref.Errorf("there is nothing to work from; give %s, %s or %s", ref.Group, ref.ConfigPath, ref.MsPerRecord)
 	}
 	r, hints := &Tuning{}, service.Hints{Client: string(args.Client), Group: args.Group, Audience: c.Audience}
@@ -83,7 +85,11 @@ func (a *App) Tune(c Call, args TuneArgs) (*Tuning, error) {
 		return nil, err
 	}
 	in := tuning.Input{MsPerRecord: args.MsPerRecord, TargetRate: args.TargetRate, Partitions: args.Partitions, CommitsInCode: args.CommitsInCode}
-	live, err := a.liveGroup(c, args, source != nil || len(r.Candidates) > 0)
+	scraped, err := a.scrapedMsPerRecord(c, args)
+	if err != nil {
+		return nil, err
+	}
+	live, err := a.liveGroup(c, args, source != nil || len(r.Candidates) > 0 || scraped > 0)
 	if err != nil {
 		return nil, err
 	}
@@ -97,8 +103,16 @@ func (a *App) Tune(c Call, args TuneArgs) (*Tuning, error) {
 	}
 	in.Client, in.Version, in.Doubtful, in.Config = svc.Client.ID, svc.Version, svc.Doubtful, svc.Values
 	in.StormBatch, _ = a.stormBatches.Get(args.Group)
+	// A backlog or a storm shows the speed of now, and a timer only its average.
+	fromScrape := scraped > 0 && (live.Timeline == nil || live.Timeline.Pace().RecordTime == 0 && live.Timeline.Pace().Storm == nil)
+	if fromScrape {
+		in.MsPerRecord = scraped
+	}
 	if r.Plan, err = tuning.Tune(in, live.Timeline, live.Findings, c.Audience); err != nil {
 		return nil, err
+	}
+	if fromScrape {
+		r.Basis = "The average of the listener's own timer since the service started."
 	}
 	if in.Live != nil && in.Config != nil && args.MsPerRecord == 0 {
 		a.stormBatches.Add(args.Group, r.StormBatch)
@@ -110,6 +124,27 @@ func (a *App) Tune(c Call, args TuneArgs) (*Tuning, error) {
 	r.Warnings = append(append(r.Warnings, notes...), svc.Warnings...)
 	r.summarise(svc)
 	return r, nil
+}
+
+// scrapedMsPerRecord is zero where no file was given, or the time itself was.
+func (a *App) scrapedMsPerRecord(c Call, args TuneArgs) (float64, error) {
+	if len(args.LogPaths) == 0 || args.MsPerRecord > 0 {
+		return 0, nil
+	}
+	files, closeAll, err := a.open(args.LogPaths)
+	if err != nil {
+		return 0, err
+	}
+	defer closeAll()
+	evidence, err := offline.Read(c, args.Group, files...)
+	if err != nil {
+		return 0, err
+	}
+	o := &observation.Observation{Group: observation.Group{ID: args.Group}}
+	if evidence.AddLogs(o); o.Metrics == nil || o.Metrics.RecordMs == nil {
+		return 0, ref.Errorf("%s holds no time per record for this group; give a scrape with spring_kafka_listener_seconds, or pass %s", ref.LogPaths, ref.MsPerRecord)
+	}
+	return *o.Metrics.RecordMs, nil
 }
 
 // scan gives what it could read in time.

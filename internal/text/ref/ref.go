@@ -37,6 +37,7 @@ const (
 	Group         Argument = "group"
 	Kind          Argument = "kind"
 	Limit         Argument = "limit"
+	LogPaths      Argument = "log_paths"
 	MsPerRecord   Argument = "processing_ms_per_record"
 	Offset        Argument = "offset"
 	Topic         Argument = "topic"
