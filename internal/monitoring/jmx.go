@@ -53,6 +53,8 @@ func (p *planner) jmxConfig() string {
 	var b strings.Builder
 	fmt.Fprintf(&b, `# Patterns match domain<key=value, ...><>attribute:, not an ObjectName.
 includeObjectNames: ['kafka.consumer:*']
+# These consumers of Kafka Streams are in no group, and poll only when there is state to read.
+excludeObjectNames: ['kafka.consumer:client-id=*-restore-consumer,*', 'kafka.consumer:client-id=*-global-consumer,*']
 rules:
 - pattern: 'kafka.consumer<type=consumer-fetch-manager-metrics, client-id=([^,]+), topic=([^,]+), partition=(\d+)><>records-lag:'
   name: kafka_consumer_records_lag
