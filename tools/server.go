@@ -2,6 +2,7 @@
 package tools
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"io"
@@ -13,7 +14,7 @@ import (
 	"kafkalag/skill"
 )
 
-// Config is what the operator chose: Version, Cluster, Workspace, Prometheus, a Note for the server's instructions, and NoSampling.
+// Config is what the operator chose: Version, Cluster or Clusters, Workspace, Prometheus, a Note for the server's instructions, and NoSampling.
 type Config = app.Config
 
 // workers is well above the library's five, since a call holds one for as long as it watches.
@@ -32,11 +33,12 @@ const instructions = "Finds the cause of Kafka consumer lag, stuck partitions an
 // sampling a group for 30 minutes after a call, or until the cluster has not answered for five.
 func NewServer(config Config) *server.MCPServer { return serverOf(app.New(config), config) }
 
-// Serve runs a server over stdio until the input or ctx ends.
+// Serve runs a server over stdio until the input or ctx ends. It refuses a message of over 8 MB unread.
 func Serve(ctx context.Context, config Config, stdin io.Reader, stdout io.Writer) error {
 	stdio := server.NewStdioServer(NewServer(config))
 	server.WithWorkerPoolSize(workers)(stdio)
-	if err := stdio.Listen(ctx, stdin, stdout); !errors.Is(err, context.Canceled) {
+	gated := &gate{in: bufio.NewReader(stdin), out: stdout}
+	if err := stdio.Listen(ctx, gated, gated); !errors.Is(err, context.Canceled) {
 		return err
 	}
 	return nil

@@ -86,6 +86,8 @@ func (f function) check(given map[string]any) (map[ref.Argument]any, error) {
 	for _, a := range f.Arguments {
 		var err error
 		switch value := given[string(a.Name)]; {
+		case a.Name != pastedText && oversized(value):
+			return nil, ref.Errorf("%s is over the limit of %d KB for one value", a.Name, longestValue>>10)
 		case value != nil && value != "":
 			if values[a.Name], err = a.conform(value); err != nil {
 				return nil, ref.Errorf("%s must be %w", a.Name, err)
@@ -95,6 +97,23 @@ func (f function) check(given map[string]any) (map[ref.Argument]any, error) {
 		}
 	}
 	return values, nil
+}
+
+const (
+	// longestValue is twice the longest id that Kafka can store, and well above any path.
+	longestValue = 64 << 10
+	// pastedText is streamed as a file is, and so is bounded only by whatever carries it.
+	pastedText ref.Argument = "text"
+)
+
+func oversized(value any) bool {
+	switch value := value.(type) {
+	case string:
+		return len(value) > longestValue
+	case []any:
+		return slices.ContainsFunc(value, oversized)
+	}
+	return false
 }
 
 // fill sets the fields of args to the values that check gave.

@@ -39,7 +39,7 @@ func documentIn(line string) int {
 }
 
 // scan gives the offset after the object's end, or -1.
-func (d *document) scan(text string) int {
+func scan[T string | []byte](d *document, text T) int {
 	for i := range len(text) {
 		switch c := text[i]; {
 		case d.escaped:
@@ -70,7 +70,7 @@ func (e *Evidence) line(line string) error {
 	}
 	d := e.document
 	d.lines, d.size = append(d.lines, line), d.size+len(line)+1
-	end := d.scan(line[start:])
+	end := scan(d, line[start:])
 	if end < 0 && (d.size > longestDocument || d.inString && len(line) < longestLine/2) {
 		return e.dropDocument()
 	}

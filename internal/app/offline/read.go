@@ -35,6 +35,9 @@ const (
 // ErrTooLarge is for more than MaxBytes.
 var ErrTooLarge = errors.New("the input is over the limit of 1 GB, unpacked; give the latest files, or the last hour of them")
 
+// ErrTooSlow is for an input that outlasts the deadline.
+var ErrTooSlow = errors.New("it took too long; give the latest files, or the last hour of them")
+
 // An Input is a file, or the text of a call. Name is how messages refer to it.
 type Input struct {
 	Name string
@@ -76,7 +79,7 @@ func ReadUntil(ctx context.Context, group string, moment time.Time, inputs ...In
 	for _, in := range inputs {
 		err := e.read(ctx, in)
 		if errors.Is(err, context.DeadlineExceeded) {
-			err = errors.New("it took too long; give the latest files, or the last hour of them")
+			err = ErrTooSlow
 		}
 		if err != nil {
 			return nil, fmt.Errorf("cannot read %s: %w", in.Name, err)
@@ -88,17 +91,25 @@ func ReadUntil(ctx context.Context, group string, moment time.Time, inputs ...In
 // asksFor also knows an odd id as results show it.
 func (e *Evidence) asksFor(name string) bool { return name == e.group || quote.Text(name) == e.group }
 
-func (e *Evidence) read(ctx context.Context, in Input) error {
+// unpack gives an input's text, and counts it against what is left.
+func unpack(ctx context.Context, in io.Reader, left *int64) (io.Reader, error) {
 	raw := bufio.NewReader(in)
 	var r io.Reader = raw
 	if magic, _ := raw.Peek(2); string(magic) == "\x1f\x8b" {
 		unpacked, err := gzip.NewReader(raw)
 		if err != nil {
-			return errDamagedArchive
+			return nil, errDamagedArchive
 		}
 		r = archive{unpacked}
 	}
-	r = transform.NewReader(meter{ctx, r, &e.left}, unicode.BOMOverride(transform.Nop))
+	return transform.NewReader(meter{ctx, r, left}, unicode.BOMOverride(transform.Nop)), nil
+}
+
+func (e *Evidence) read(ctx context.Context, in Input) error {
+	r, err := unpack(ctx, in, &e.left)
+	if err != nil {
+		return err
+	}
 	before, captured := e.understood(), false
 	for {
 		text := bufio.NewReaderSize(r, longestLine)
@@ -120,6 +131,11 @@ func (e *Evidence) read(ctx context.Context, in Input) error {
 		}
 		if err := e.readLines(io.LimitReader(text, int64(start))); err != nil {
 			return err
+		}
+		if !captured {
+			if err := measureCaptures(ctx, in); err != nil {
+				return err
+			}
 		}
 		o, rest, err := capture.Decode(text)
 		if err != nil {

@@ -21,9 +21,12 @@ const (
 	Format = "kafka-lag-capture"
 	// version rises only for a change that an earlier release would misread. A new field is none.
 	version = 1
-	// maxSize is several times the capture of a group with ten thousand partitions.
-	maxSize = 256 << 20
+	// MaxSize is several times the capture of a group with ten thousand partitions.
+	MaxSize = 256 << 20
 )
+
+// ErrTooLarge is for more than MaxSize.
+var ErrTooLarge = errors.New("the capture is over the limit of 256 MB; take a new one with kafka-lag capture, which writes none so large")
 
 type file struct {
 	Format    string `json:"format"`
@@ -45,7 +48,7 @@ func Encode(o *observation.Observation, release string) ([]byte, error) {
 		return nil, err
 	}
 	data, err := json.MarshalIndent(file{Format, version, "kafka-lag " + release, sum, observation}, "", "\t")
-	if len(data) > maxSize {
+	if len(data) > MaxSize {
 		return nil, errors.New("the capture would be over the limit of 256 MB")
 	}
 	return append(data, '\n'), err
@@ -68,7 +71,7 @@ func Decode(r io.Reader) (*observation.Observation, io.Reader, error) {
 	damaged := func(how string) error {
 		return fmt.Errorf("the capture is damaged: %s; copy the file again, or take a new one with kafka-lag capture", how)
 	}
-	limited := &io.LimitedReader{R: r, N: maxSize}
+	limited := &io.LimitedReader{R: r, N: MaxSize}
 	decoder := json.NewDecoder(limited)
 	var f file
 	err := decoder.Decode(&f)
@@ -76,7 +79,7 @@ func Decode(r io.Reader) (*observation.Observation, io.Reader, error) {
 	_, mistyped := errors.AsType[*json.UnmarshalTypeError](err)
 	switch {
 	case err != nil && limited.N == 0:
-		return nil, nil, errors.New("the capture is over the limit of 256 MB")
+		return nil, nil, ErrTooLarge
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return nil, nil, damaged("it is cut short")
 	case broken:
