@@ -50,7 +50,7 @@ func (c *clientConfig) awsToken(jaas *clientConfig) authentication {
 func (c *clientConfig) iam(jaas *clientConfig, name string, sign func(context.Context, string, aws.Credentials) (sasl.Mechanism, error)) authentication {
 	m := iam{name: name, options: jaas.values, keys: cacheFor[aws.Credentials](c, jaas), sign: sign}
 	return authentication{
-		mechanism: m, forget: m.keys.forget,
+		mechanism: m, forget: m.keys.forget, throttled: true,
 		refused: "MSK refused the AWS identity; check that its credentials have not expired and belong to the right account, and that its policy allows kafka-cluster:Connect on this cluster",
 	}
 }

@@ -23,11 +23,15 @@ type clientConfig struct {
 	values map[string]string
 	// unusable names the first setting that was asked for and cannot be taken as it stands. One that is never used does no harm.
 	unusable error
+	// tunnel is the one that holds for this file, whoever set it.
+	tunnel tunnel
 }
 
 var (
 	kcatOnly = lazy.Regexp(`(^|[\r\n])\s*(metadata\.broker\.list|sasl\.(mechanisms|username|password|oauthbearer\.(method|client\.secret)|kerberos\.(keytab|principal))|ssl\.(ca|certificate|key)\.location)\s*=`)
 	javaOnly = lazy.Regexp(`(^|[\r\n])\s*(sasl\.jaas\.config|ssl\.truststore\.)|-----BEGIN.*\\[\r\n]`)
+
+	ownKey = lazy.Regexp(`(?i)^kafka[-._]?lag[-._]`)
 
 	providerReference = lazy.Regexp(`\$\{\w+:[^-}\s][^}\s]*\}`)
 	placeholder       = lazy.Regexp(`\$\{[A-Za-z_][\w.-]*(:-[^}]*)?\}|\{\{ *[\w.]+ *\}\}`)

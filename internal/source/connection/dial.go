@@ -16,23 +16,39 @@ const DialTimeout = 3 * time.Second
 type dialError struct {
 	address   string
 	handshake bool
+	// hint ends the message, which a result shows where only some brokers are out of reach.
+	hint string
 	error
 }
 
+func (e *dialError) Error() string { return e.error.Error() + e.hint }
+
 func (e *dialError) Unwrap() error { return e.error }
 
-func dialTCP(ctx context.Context, address string) (net.Conn, error) {
-	conn, err := (&net.Dialer{Timeout: DialTimeout}).DialContext(ctx, "tcp", address)
-	if err != nil {
-		return nil, &dialError{address: address, error: err}
+func (r Route) dialTCP(ctx context.Context, address string) (net.Conn, error) {
+	conn, err := r.tunnel.dial(ctx, address)
+	if err == nil {
+		return conn, nil
 	}
-	return conn, nil
+	failure := &dialError{address: address, error: err}
+	if r.tunnel.proxy == nil && r.tunnel.forwards != nil && r.tunnel.localOf(address) == "" && !r.isBootstrap(address) {
+		failure.hint = "; " + r.proposeMap([]string{address})
+	}
+	return nil, failure
 }
 
-// Dial connects to one broker, over TLS if the settings ask for it.
+// Dial connects to one broker, through the tunnel, and over TLS if the settings ask for it. The certificate must be for address, wherever that is mapped.
 func (r Route) Dial(ctx context.Context, _, address string) (net.Conn, error) {
+	conn, err := r.dialTLS(ctx, address)
+	if err == nil && r.auth.throttled {
+		conn = &throttledConn{Conn: conn}
+	}
+	return conn, err
+}
+
+func (r Route) dialTLS(ctx context.Context, address string) (net.Conn, error) {
 	deadline := time.Now().Add(DialTimeout)
-	conn, err := dialTCP(ctx, address)
+	conn, err := r.dialTCP(ctx, address)
 	if err != nil || r.tls == nil {
 		return conn, err
 	}
@@ -57,7 +73,7 @@ func (r Route) Reach(ctx context.Context, advertised []string) error {
 	outcomes := make(chan error, len(advertised))
 	for _, address := range advertised {
 		go func() {
-			conn, err := dialTCP(ctx, address)
+			conn, err := r.dialTCP(ctx, address)
 			if err == nil {
 				_ = conn.Close()
 			}
@@ -70,7 +86,7 @@ func (r Route) Reach(ctx context.Context, advertised []string) error {
 			return nil
 		}
 	}
-	return r.Explain(err)
+	return r.explain(err, advertised)
 }
 
 func (r Route) isBootstrap(address string) bool { return slices.Contains(r.Brokers, address) }

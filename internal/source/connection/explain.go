@@ -1,6 +1,7 @@
 package connection
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -20,10 +21,16 @@ import (
 
 // Explain turns the failure of a first request into its likely cause and fix. After a
 // refusal it drops the cached credentials, so that the next call fetches new ones.
-func (r Route) Explain(err error) error {
+func (r Route) Explain(err error) error { return r.explain(err, nil) }
+
+// explain is given the addresses that the cluster advertises, where they are known.
+func (r Route) explain(err error, advertised []string) error {
 	brokers := quote.Text(strings.Join(r.Brokers, ","))
 	if failure, found := errors.AsType[credentialsError](err); found {
 		return fmt.Errorf("cannot authenticate to Kafka at %s: %w", brokers, failure)
+	}
+	if r.auth.throttled && mentions(err)(tooManyConnects) {
+		return fmt.Errorf("cannot authenticate to Kafka at %s: %w. The AWS identity was not refused; try again in a minute, and look for clients that reconnect in a loop", brokers, throttledError{})
 	}
 	if errors.Is(err, kerr.SaslAuthenticationFailed) {
 		if r.auth.forget != nil {
@@ -36,28 +43,41 @@ func (r Route) Explain(err error) error {
 	switch {
 	case errors.Is(err, context.Canceled):
 		return err
-	case dialing && dial.handshake:
-		cause = r.handshakeFailure(err)
-	case dialing && !r.isBootstrap(dial.address):
-		return fmt.Errorf("the cluster answers at %s, but advertises a broker at %s, which cannot be reached from here; "+
-			"use a listener that is meant for this network, or correct the broker's advertised.listeners (%s)", brokers, quote.Text(dial.address), Reason(err))
-	case dialing:
-		cause = dialFailure(err)
+	case !dialing:
+		cause = r.requestFailure(err) + r.lostForward(err)
+	case dial.handshake:
+		cause = r.handshakeFailure(err) + r.lostForward(err)
+	case r.proxyFailure(err) != "":
+		cause = r.proxyFailure(err)
+	case !r.isBootstrap(dial.address):
+		return r.unreachable(dial, advertised)
 	default:
-		cause = r.requestFailure(err)
+		cause = cmp.Or(r.tunnelFailure(dial), r.dialFailure(err))
 	}
 	return fmt.Errorf("cannot reach Kafka at %s: %s (%s)", brokers, cause, Reason(err))
 }
 
-func dialFailure(err error) string {
-	switch {
-	case errors.Is(err, syscall.ECONNREFUSED) || mentions(err)("actively refused"): // Windows has a number of its own
-		return "nothing listens there; check the port in --bootstrap-server, and that the broker is running"
-	case is[*net.DNSError](err):
-		return "the host name is unknown; check --bootstrap-server and the VPN"
-	}
-	return "the host cannot be reached; check --bootstrap-server, the VPN and the firewall or security group"
+// wsaRefused is WSAECONNREFUSED. On Windows, syscall.ECONNREFUSED is a number that no socket gives.
+const wsaRefused = syscall.Errno(10061)
+
+// Refused reports whether nothing listens at the address that was dialled.
+func Refused(err error) bool {
+	return errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, wsaRefused)
 }
+
+func (r Route) dialFailure(err error) string {
+	brokers, orProxy := r.spell("--bootstrap-server", "bootstrap.servers"), ", or go through a bastion with "+r.spell("--proxy", keyProxy)
+	switch {
+	case Refused(err):
+		return "nothing listens there; check the port in " + brokers + ", and that the broker is running"
+	case is[*net.DNSError](err):
+		return "the host name is unknown; check " + brokers + " and the VPN" + orProxy
+	}
+	return "the host cannot be reached; check " + brokers + ", the VPN and the firewall or security group" + orProxy
+}
+
+// file names the properties file, which may not have been given yet.
+func (r Route) file() string { return r.spell("--command-config", "the --cluster file") }
 
 func (r Route) handshakeFailure(err error) string {
 	invalid, _ := errors.AsType[x509.CertificateInvalidError](err)
@@ -71,7 +91,7 @@ func (r Route) handshakeFailure(err error) string {
 	case timedOut(err):
 		return noAnswer
 	case is[tls.RecordHeaderError](err) || closedByPeer(err):
-		return "this listener does not use TLS; set security.protocol=" + protocol(false, r.usesSASL()) + " in --command-config, or use the port of the TLS listener"
+		return "this listener does not use TLS; set security.protocol=" + protocol(false, r.usesSASL()) + " in " + r.file() + ", or use the port of the TLS listener"
 	case mentions(err)(certificateAlerts...):
 		return r.certificateRefused()
 	}
@@ -95,15 +115,15 @@ func (r Route) requestFailure(err error) string {
 	says, secure := mentions(err), r.tls != nil
 	switch {
 	case errors.Is(err, kerr.UnsupportedSaslMechanism):
-		return "this listener does not offer " + r.auth.mechanism.Name() + "; set sasl.mechanism in --command-config to one of its sasl.enabled.mechanisms"
+		return "this listener does not offer " + r.auth.mechanism.Name() + "; set sasl.mechanism in " + r.file() + " to one of its sasl.enabled.mechanisms"
 	case errors.Is(err, kerr.IllegalSaslState):
-		return "this listener does not use SASL; set security.protocol=" + protocol(secure, false) + " in --command-config, or use the port of the SASL listener"
+		return "this listener does not use SASL; set security.protocol=" + protocol(secure, false) + " in " + r.file() + ", or use the port of the SASL listener"
 	case secure && says(certificateAlerts...):
 		return r.certificateRefused()
 	case !secure && says("tls alert", "is TLS missing"):
-		return "this listener requires TLS; set security.protocol=" + protocol(true, r.usesSASL()) + " in --command-config"
+		return "this listener requires TLS; set security.protocol=" + protocol(true, r.usesSASL()) + " in " + r.file()
 	case !r.usesSASL() && says("is SASL missing"):
-		return "this listener requires SASL; set security.protocol=" + protocol(secure, true) + " in --command-config, with sasl.mechanism and the credentials"
+		return "this listener requires SASL; set security.protocol=" + protocol(secure, true) + " in " + r.file() + ", with sasl.mechanism and the credentials"
 	case says("'HTTP'"):
 		return "this port speaks HTTP, as a REST proxy or a console does; give the port of a Kafka listener"
 	case timedOut(err):
@@ -111,7 +131,7 @@ func (r Route) requestFailure(err error) string {
 	case secure && closedByPeer(err):
 		return "the broker closed the connection after the TLS handshake; check whether it requires a client certificate, or one from another CA"
 	}
-	return "the connection failed; check the address, and that security.protocol and the SASL settings in --command-config match the listener"
+	return "the connection failed; check the address, and that security.protocol and the SASL settings in " + r.file() + " match the listener"
 }
 
 func (r Route) usesSASL() bool { return r.auth.mechanism != nil }

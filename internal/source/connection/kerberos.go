@@ -94,7 +94,7 @@ type tickets struct {
 	exchanges sync.WaitGroup
 }
 
-const errNoKDC = credentialsError("no KDC answers; check the realm's kdc in krb5.conf, and the VPN")
+const errNoKDC = credentialsError("no KDC answers; check the realm's kdc in krb5.conf, and the VPN. The KDC is never reached through --proxy")
 
 func (*tickets) Name() string { return "GSSAPI" }
 

@@ -26,6 +26,17 @@ func guarded(t *testing.T, mechanism string, admits func(message string) bool) (
 	fake, err := kfake.NewCluster(kfake.NumBrokers(3))
 	must(t, err)
 	t.Cleanup(fake.Close)
+	guard(fake, mechanism, func(message string) string {
+		if admits(message) {
+			return ""
+		}
+		return "Access denied to " + message
+	})
+	return fake.ListenAddrs()[0]
+}
+
+// guard admits a connection unless there is a refusal for its first SASL message.
+func guard(fake *kfake.Cluster, mechanism string, refusal func(message string) string) {
 	fake.ControlKey(kmsg.SASLHandshake.Int16(), func(req kmsg.Request) (kmsg.Response, error, bool) {
 		fake.KeepControl()
 		resp := req.ResponseKind().(*kmsg.SASLHandshakeResponse)
@@ -37,14 +48,13 @@ func guarded(t *testing.T, mechanism string, admits func(message string) bool) (
 	fake.ControlKey(kmsg.SASLAuthenticate.Int16(), func(req kmsg.Request) (kmsg.Response, error, bool) {
 		fake.KeepControl()
 		resp, message := req.ResponseKind().(*kmsg.SASLAuthenticateResponse), string(req.(*kmsg.SASLAuthenticateRequest).SASLAuthBytes)
-		if !admits(message) {
-			resp.ErrorCode, resp.ErrorMessage = kerr.SaslAuthenticationFailed.Code, new("Access denied to "+message)
+		if text := refusal(message); text != "" {
+			resp.ErrorCode, resp.ErrorMessage = kerr.SaslAuthenticationFailed.Code, &text
 		} else if mechanism == "AWS_MSK_IAM" {
 			resp.SASLAuthBytes = []byte(`{"version":"2020_10_22","request-id":"1"}`)
 		}
 		return resp, nil, true
 	})
-	return fake.ListenAddrs()[0]
 }
 
 const region = "eu-west-1"
@@ -153,6 +163,29 @@ func TestMSK(t *testing.T) {
 			t.Setenv("AWS_REGION", "")
 			expectRefusal(t, forPerson, config(profile), "does not show its AWS region; set AWS_REGION")
 		})
+	}
+}
+
+func TestMSKsLimitOnNewConnectionsIsWaitedOut(t *testing.T) {
+	awsProfiles(t)
+	assumed := mockSTS(t)
+	var refusals atomic.Int32
+	fake, err := kfake.NewCluster(kfake.NumBrokers(1))
+	must(t, err)
+	defer fake.Close()
+	guard(fake, "AWS_MSK_IAM", func(string) string {
+		if refusals.Add(-1) >= 0 {
+			return "[74909301-1b7d-44fe-b02e-fe699c66c073]: Too many connects"
+		}
+		return ""
+	})
+	config := iamConfig(t, "AWS_MSK_IAM", asRole+`awsProfileName="person"`)
+	refusals.Store(1000)
+	expectRefusal(t, fake.ListenAddrs()[0], config, "MSK limits the rate of new IAM connections")
+	refusals.Store(2)
+	agent(t, fake.ListenAddrs()[0], config).Call(t, "list_groups", nil)
+	if assumed.Load() != 1 {
+		t.Errorf("the credentials were good, and were fetched %d times", assumed.Load())
 	}
 }
 

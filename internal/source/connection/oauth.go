@@ -94,7 +94,7 @@ func (c *clientConfig) oauthClient(jaas *clientConfig, endpoint *url.URL) (*oaut
 			"or sasl.oauthbearer.client.id and sasl.oauthbearer.client.secret; signed assertions are not supported")
 	}
 	secure, err := c.endpointTLS(jaas)
-	client.transport = &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: secure, DisableKeepAlives: true}
+	client.transport = &http.Transport{Proxy: c.tunnel.proxyFor, TLSClientConfig: secure, DisableKeepAlives: true}
 	return client, err
 }
 
@@ -143,6 +143,8 @@ func tokenFailure(err error, late bool) string {
 		return "has a certificate from an unknown CA; give that CA as the option ssl.truststore.location in sasl.jaas.config, or in https.ca.location"
 	case is[*tls.CertificateVerificationError](err):
 		return "has a certificate that has expired or is for another name; " + checkURL
+	case ProxyFailed(err):
+		return "cannot be reached through the proxy; " + checkURL + " or, " + BypassProxy
 	case is[*net.OpError](err):
 		return "cannot be reached; " + checkURL + " and the VPN"
 	case !answered:
@@ -152,7 +154,7 @@ func tokenFailure(err error, late bool) string {
 	case refusal.ErrorCode == "unauthorized_client" || refusal.ErrorCode == "unsupported_grant_type":
 		return "does not let this client use the client-credentials grant; check its id and secret, and allow that grant at the identity provider"
 	case refusal.ErrorCode == "invalid_client" || refusal.Response.StatusCode == http.StatusUnauthorized:
-		return "refused the client id or the secret; correct them in --command-config"
+		return "refused the client id or the secret; correct them in the properties file"
 	}
 	return fmt.Sprintf("answered with HTTP status %d; %s, the scope and the identity provider's log", refusal.Response.StatusCode, checkURL)
 }

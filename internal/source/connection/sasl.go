@@ -17,6 +17,8 @@ type authentication struct {
 	refused string
 	// forget, if set, drops cached credentials.
 	forget func()
+	// throttled is true where the broker limits the rate of new connections.
+	throttled bool
 }
 
 func (c *clientConfig) sasl() (authentication, error) {
@@ -51,7 +53,7 @@ func (c *clientConfig) password(mechanism string, jaas *clientConfig) (authentic
 		return authentication{}, errors.New("SASL needs a username and a password, in sasl.jaas.config or in sasl.username and sasl.password; " +
 			`a value that spans several lines needs a \ at the end of each`)
 	}
-	const refused = "the broker refused the username or the password; correct them in --command-config"
+	const refused = "the broker refused the username or the password; correct them in the properties file"
 	salted := scram.Auth{User: user, Pass: password, IsToken: strings.EqualFold(jaas.first("tokenauth"), "true")}
 	s := authentication{refused: refused + ", and check that the user was created for " + mechanism}
 	switch mechanism {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -27,6 +28,12 @@ type Settings struct {
 	CommandConfig string
 	// Offline forbids every connection.
 	Offline bool
+	// Proxy is the URL of a SOCKS5 server, which may hold a password.
+	Proxy string
+	// BrokerMap is a comma-separated list of ADVERTISED=LOCAL. It overrides the one in CommandConfig.
+	BrokerMap string
+	// Name is set for a cluster that is known by its file. A proxy in that file then overrides Proxy, and not the reverse.
+	Name string
 }
 
 // A Route is the bootstrap servers, and how to authenticate to them. It serves one client.
@@ -36,7 +43,9 @@ type Route struct {
 	// tls is nil for a plaintext connection.
 	tls *tls.Config
 	// auth is the zero value without SASL.
-	auth authentication
+	auth   authentication
+	tunnel tunnel
+	named  bool
 }
 
 // ErrOffline is the answer to whatever needs a connection while Offline is set.
@@ -46,47 +55,101 @@ var (
 	variable = lazy.Regexp(`\$\{[\w:.-]+\}?|^\$\w+|^%\w+%`)
 	// brokerAddress has a scheme since Java takes PLAINTEXT://host:9092 too.
 	brokerAddress = lazy.Regexp(`^(?:\w+://)?(?:([\pL\w.-]+)|\[([\w:.%]+)\])(?::(\d+))?/?$`)
+	hasPort       = lazy.Regexp(`:\d+/?$`)
 )
 
 // Route reads the settings and the files that they name. It opens no connection.
 func (s Settings) Route() (Route, error) {
-	if s.Offline {
-		return Route{}, ErrOffline
-	}
-	if name := cmp.Or(variable().FindString(s.BootstrapServers), variable().FindString(s.CommandConfig)); name != "" {
-		return Route{}, fmt.Errorf("the settings hold %s, which the MCP client did not expand; set that variable, or write its value into the server's configuration", name)
-	}
-	inFile := func(err error) error { return fmt.Errorf("--command-config %s: %w", quote.Name(s.CommandConfig), err) }
-	config, err := readClientConfig(s.CommandConfig)
+	config, err := s.read()
 	if err != nil {
-		return Route{}, inFile(err)
+		return Route{}, err
 	}
 	list := s.BootstrapServers
 	if list == "" {
-		list = config.first("bootstrap.servers", "metadata.broker.list")
+		list = config.brokers()
 	}
 	route, err := config.route()
 	if err = cmp.Or(config.unusable, err); err != nil {
-		return Route{}, inFile(err)
+		return Route{}, s.inFile(err)
 	}
+	route.named = s.Name != ""
 	if list == "" && s.CommandConfig != "" {
-		return Route{}, inFile(errors.New("no broker is set; add bootstrap.servers to the file, with no prefix such as spring.kafka, or give --bootstrap-server HOST:PORT"))
+		return Route{}, s.inFile(errors.New("no broker is set; add bootstrap.servers to the file, with no prefix such as spring.kafka" + route.spell(", or give --bootstrap-server HOST:PORT", "")))
 	}
 	route.Brokers, err = parseBrokers(list)
+	for i, broker := range route.Brokers {
+		route.Brokers[i] = route.tunnel.nameOf(broker)
+	}
+	route.Options = append(route.Options, kgo.Dialer(route.Dial))
 	return route, err
+}
+
+// read comes before every connection, to Kafka or to anything beside it.
+func (s Settings) read() (*clientConfig, error) {
+	if s.Offline {
+		return nil, ErrOffline
+	}
+	if name := cmp.Or(variable().FindString(s.BootstrapServers), variable().FindString(s.CommandConfig)); name != "" {
+		return nil, fmt.Errorf("the settings hold %s, which the MCP client did not expand; set that variable, or write its value into the server's configuration", name)
+	}
+	config, err := readClientConfig(s.CommandConfig)
+	if err != nil {
+		return nil, s.inFile(err)
+	}
+	config.tunnel, err = s.tunnel(config)
+	if faulty := cmp.Or(config.checkOwnKeys(), config.unusable); faulty != nil {
+		return nil, s.inFile(faulty)
+	}
+	return config, err
+}
+
+func (s Settings) inFile(err error) error {
+	flag := "--command-config"
+	if s.Name != "" {
+		flag = "--cluster file"
+	}
+	return fmt.Errorf("%s %s: %w", flag, quote.Name(s.CommandConfig), err)
+}
+
+// spell chooses how an error names a setting: a named cluster takes none but from its file.
+func (r Route) spell(asFlag, inFile string) string {
+	if r.named {
+		return inFile
+	}
+	return asFlag
+}
+
+func (c *clientConfig) brokers() string { return c.first("bootstrap.servers", "metadata.broker.list") }
+
+// Overridden gives the brokers of BootstrapServers and those of CommandConfig, if both are valid and the file lacks one of the former.
+func (s Settings) Overridden() (used, overridden []string) {
+	config, err := s.read()
+	if err != nil {
+		return nil, nil
+	}
+	used, _ = parseBrokers(s.BootstrapServers)
+	overridden, _ = parseBrokers(config.brokers())
+	if used == nil || overridden == nil || !slices.ContainsFunc(used, func(broker string) bool { return !slices.Contains(overridden, broker) }) {
+		return nil, nil
+	}
+	return used, overridden
+}
+
+func splitList(list string) []string {
+	return strings.FieldsFunc(list, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
 }
 
 // parseBrokers quotes no faulty address, since that may be a URL with a password, or a connection string.
 func parseBrokers(list string) ([]string, error) {
 	const defaultPort = "9092"
-	brokers := strings.FieldsFunc(list, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
+	brokers := splitList(list)
 	if len(brokers) == 0 {
 		return nil, errors.New("no broker is set; start kafka-lag with --bootstrap-server HOST:PORT, or set KAFKA_BOOTSTRAP_SERVERS")
 	}
 	for i, broker := range brokers {
 		parts := brokerAddress().FindStringSubmatch(broker)
 		if parts == nil || parts[2] != "" && !isIP(parts[2]) {
-			return nil, fmt.Errorf("broker address %d is not HOST:PORT; separate addresses by commas, with no quotes or comment and no brackets around the list, and give credentials in --command-config", i+1)
+			return nil, fmt.Errorf("broker address %d is not HOST:PORT; separate addresses by commas, with no quotes or comment and no brackets around the list, and give credentials in the properties file", i+1)
 		}
 		port := cmp.Or(parts[3], defaultPort)
 		if number, err := strconv.ParseUint(port, 10, 16); err != nil || number == 0 {
@@ -116,7 +179,7 @@ func (c *clientConfig) route() (r Route, err error) {
 			return r, err
 		}
 	}
-	r.Options = []kgo.Opt{kgo.Dialer(r.Dial)}
+	r.tunnel = c.tunnel
 	if strings.HasPrefix(protocol, "SASL") {
 		if r.auth, err = c.sasl(); err != nil {
 			return r, err
