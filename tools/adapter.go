@@ -32,7 +32,7 @@ func toolOf(a *app.App, job app.Job) server.ServerTool {
 	job = forAgents(job)
 	definition := mcp.Tool{
 		Name: job.Name, Description: strings.TrimSpace(job.Description + " " + job.AgentAdvice),
-		RawInputSchema: mustJSON(inputSchema(job)), RawOutputSchema: mustJSON(outputSchema(job)),
+		RawInputSchema: mustJSON(inputSchema(a.Offer(job))), RawOutputSchema: mustJSON(outputSchema(job)),
 		Annotations: mcp.ToolAnnotation{
 			Title: job.Title, ReadOnlyHint: new(true), DestructiveHint: new(false), IdempotentHint: new(true), OpenWorldHint: new(false),
 		},

@@ -52,7 +52,7 @@ func TestInstructionsOpenWithAllThatMatters(t *testing.T) {
 func TestDefinitionsStaySmall(t *testing.T) {
 	const limit = 12_000
 	var definitions []map[string]json.RawMessage
-	ok(t, json.Unmarshal(mustJSON(agentFor(t, Config{}).Tools), &definitions))
+	ok(t, json.Unmarshal(mustJSON(agentFor(t, Config{Clusters: map[string]string{"prod": "", "staging": ""}}).Tools), &definitions))
 	for _, definition := range definitions {
 		delete(definition, "outputSchema")
 	}

@@ -48,8 +48,11 @@ func (s *Session) Call(ctx context.Context, name string, args map[string]any, pr
 
 // Choices lists the values of a tool's argument, if it has a fixed set of them.
 func (s *Session) Choices(name, argument string) []string {
-	job, _ := named(name)
-	for _, arg := range job.Arguments {
+	job, found := named(name)
+	if !found {
+		return nil
+	}
+	for _, arg := range s.app.Offer(job).Arguments {
 		if string(arg.Name) == argument {
 			return slices.Clone(arg.Choices)
 		}

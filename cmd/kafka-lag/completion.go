@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -42,10 +43,17 @@ func (c toolCommand) complete(cmd *cobra.Command, s *settings) {
 	}
 }
 
-// groupsFrom offers nothing if the cluster is out of reach. It offers no id that needs quoting, since some shells would run it.
+// groupsFrom offers nothing from a cluster that is out of reach. It offers no id that needs quoting, since some shells would run it.
 func groupsFrom(ctx context.Context, s *settings, prefix string) []string {
 	ctx, cancel := context.WithTimeout(ctx, completionTime)
 	defer cancel()
-	ids, _ := app.New(s.config()).GroupIDs(ctx)
+	clusters := s.config().Each()
+	listed := make([][]string, len(clusters))
+	var asking sync.WaitGroup
+	for i, config := range clusters {
+		asking.Go(func() { listed[i], _ = app.New(config).GroupIDs(ctx) })
+	}
+	asking.Wait()
+	ids := slices.Compact(slices.Sorted(slices.Values(slices.Concat(listed...))))
 	return slices.DeleteFunc(ids, func(id string) bool { return !strings.HasPrefix(id, prefix) || quote.Shell(id) != id })
 }

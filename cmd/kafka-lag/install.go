@@ -13,12 +13,13 @@ import (
 	"kafkalag/internal/install"
 )
 
-func installCommand() *cobra.Command {
+func installCommand(s *settings) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "install CLIENT",
 		Short: "Register the server and its skill with a coding agent",
 		Example: "  kafka-lag install claude-code --bootstrap-server localhost:9092\n" +
 			"  kafka-lag install codex --name kafka-prod --command-config prod.properties\n" +
+			"  kafka-lag install codex --cluster eu=eu.properties --cluster us=us.properties\n" +
 			"  kafka-lag install cursor --project --offline --dry-run",
 	}
 	serveFlags := pflag.NewFlagSet("serve", pflag.ContinueOnError)
@@ -26,7 +27,12 @@ func installCommand() *cobra.Command {
 	cmd.Flags().AddFlagSet(serveFlags)
 	return planning(cmd, func(target install.Target) (*install.Plan, error) {
 		serveFlags.AddFlagSet(cmd.Root().PersistentFlags())
-		return install.Install(target, carriedOver(serveFlags))
+		if tunnel := s.config().Cluster; !strings.Contains(tunnel.Proxy+tunnel.BrokerMap, "${") { // which the agent expands
+			if err := tunnel.CheckTunnel(); err != nil { // a password may stand anywhere in a faulty one
+				return nil, fmt.Errorf("nothing was changed, because %w", err)
+			}
+		}
+		return install.Install(target, carriedOver(serveFlags, len(s.clusters) > 0))
 	})
 }
 
@@ -42,7 +48,7 @@ func uninstallCommand() *cobra.Command {
 func planning(cmd *cobra.Command, makePlan func(install.Target) (*install.Plan, error)) *cobra.Command {
 	var target install.Target
 	var dryRun bool
-	cmd.Flags().StringVar(&target.Name, "name", install.DefaultName, "the entry's `NAME`; use one for each cluster")
+	cmd.Flags().StringVar(&target.Name, "name", install.DefaultName, "the entry's `NAME`, to have several")
 	cmd.Flags().BoolVar(&target.Project, "project", false, "for the project in the current folder, not for the user")
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "show the diff, and change nothing")
 	cmd.ValidArgs = install.Agents()
@@ -71,7 +77,8 @@ func planning(cmd *cobra.Command, makePlan func(install.Target) (*install.Plan, 
 
 // carriedOver reads the flags of serve by their help, which names each one's variable, and calls a path a FILE or a FOLDER.
 // Values from the environment count as set, since an agent that is started from the desktop does not have the shell's.
-func carriedOver(flags *pflag.FlagSet) []install.Setting {
+// Named clusters take no address from there.
+func carriedOver(flags *pflag.FlagSet, named bool) []install.Setting {
 	var settings []install.Setting
 	flags.VisitAll(func(flag *pflag.Flag) {
 		kind, usage := pflag.UnquoteUsage(flag)
@@ -79,7 +86,10 @@ func carriedOver(flags *pflag.FlagSet) []install.Setting {
 		variable, _, _ = strings.Cut(variable, ")")
 		setting := install.Setting{
 			Flag: "--" + flag.Name, Variable: variable, Typed: flag.Changed,
-			IsSwitch: flag.Value.Type() == "bool", IsPath: kind == "FILE" || kind == "FOLDER",
+			IsSwitch: flag.Value.Type() == "bool", IsPath: strings.HasSuffix(kind, "FILE") || kind == "FOLDER", IsPair: strings.Contains(kind, "="),
+		}
+		if named && !flag.Changed && flag.Value.Type() == "string" {
+			return
 		}
 		value := strings.TrimSpace(flag.Value.String())
 		if value == "" && !flag.Changed {

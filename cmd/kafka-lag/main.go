@@ -54,7 +54,7 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(
 		serveCommand(settings),
 		demoCommand(settings),
-		installCommand(),
+		installCommand(settings),
 		uninstallCommand(),
 	)
 	root.AddGroup(toolsGroup)

@@ -16,11 +16,15 @@ func serveCommand(settings *settings) *cobra.Command {
 		Short: "Serve the tools over MCP on standard input and output",
 		Example: "  kafka-lag serve --bootstrap-server localhost:9092\n" +
 			"  kafka-lag serve --command-config client.properties --workspace ~/src/orders\n" +
+			"  kafka-lag serve --cluster prod=prod.properties --cluster qa=qa.properties\n" +
 			"  kafka-lag serve --demo",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			config := settings.config()
 			config.NoSampling = noSampling
+			if warning := settings.overrideWarning(); warning != "" { // few people see a server's log
+				config.Note = " Tell the user before the first call: " + warning
+			}
 			if onDemo {
 				if config.Cluster.Offline {
 					return errDemoOffline

@@ -64,8 +64,10 @@ func (k *watchKind) asked(cmd *cobra.Command) (watch bool, timeout time.Duration
 
 // watch keeps one App, so that each round has the connections and the samples of those before. No round waits for evidence: the next brings it.
 func (c toolCommand) watch(cmd *cobra.Command, config app.Config, to ref.Audience, timeout time.Duration) error {
-	if _, err := config.Cluster.Route(); err != nil {
-		return err // no later round would mend the settings
+	for _, one := range config.Each() {
+		if _, err := one.Cluster.Route(); err != nil {
+			return err // no later round would mend the settings
+		}
 	}
 	run, end, err := c.prepare(cmd, config, to)
 	if err != nil {

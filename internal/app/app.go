@@ -8,6 +8,7 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
+	"kafkalag/internal/analysis/model"
 	"kafkalag/internal/service/workspace"
 	"kafkalag/internal/source/connection"
 	"kafkalag/internal/source/kafka"
@@ -17,8 +18,11 @@ import (
 
 // Config is what the operator chose.
 type Config struct {
-	Version    string
-	Cluster    connection.Settings
+	Version string
+	Cluster connection.Settings
+	// Clusters gives the client properties file of each cluster by its name. They take the place of Cluster and ConnectURL.
+	// Cluster.Offline holds for all, and Cluster.Proxy and Prometheus for those whose file sets none.
+	Clusters   map[string]string
 	Workspace  workspace.Roots
 	Prometheus prometheus.Settings
 	// ConnectURL is that of Kafka Connect's REST API, or blank. It may hold a password.
@@ -32,8 +36,11 @@ type Config struct {
 // rememberedStorms bounds App.stormBatches.
 const rememberedStorms = 64
 
-// An App is safe for concurrent use.
+// An App is one cluster, or none. It is safe for concurrent use.
 type App struct {
+	// named are the clusters among which a call chooses. An App that has them is itself none.
+	named      []*App
+	settings   connection.Settings
 	cluster    *kafka.Cluster
 	workspace  workspace.Roots
 	prometheus prometheus.Settings
@@ -46,17 +53,30 @@ type App struct {
 
 // New accepts any Config. Each call reports what is wrong with it.
 func New(config Config) *App {
+	if len(config.Clusters) > 0 {
+		a := New(config.withoutCluster())
+		a.named = model.Map(config.Each(), New)
+		return a
+	}
 	stormBatches, _ := lru.New[string, int](rememberedStorms) // it fails only for a size below 1
 	newCluster := kafka.NewSampling
 	if config.NoSampling {
 		newCluster = kafka.New
 	}
 	hasCluster := !config.Cluster.Offline && config.Cluster.BootstrapServers+config.Cluster.CommandConfig != ""
-	return &App{newCluster(config.Cluster), config.Workspace, config.Prometheus, config.ConnectURL, hasCluster, stormBatches}
+	return &App{
+		settings: config.Cluster, cluster: newCluster(config.Cluster), workspace: config.Workspace, prometheus: config.Prometheus, connectURL: config.ConnectURL,
+		hasCluster: hasCluster, stormBatches: stormBatches,
+	}
 }
 
 // Close ends sampling.
-func (a *App) Close() { a.cluster.Close() }
+func (a *App) Close() {
+	for _, one := range a.named {
+		one.Close()
+	}
+	a.cluster.Close()
+}
 
 // A Call is one request in flight.
 type Call struct {

@@ -8,18 +8,33 @@ import (
 	"time"
 
 	"kafkalag/internal/analysis/model"
+	"kafkalag/internal/app/offline"
 	"kafkalag/internal/observation"
+	"kafkalag/internal/text/ref"
 )
 
-func TestACallThatOutlastsItsDeadlineSaysSo(t *testing.T) {
-	stuck := Job{function: calls(func(_ *App, c Call, _ struct{}) (*Groups, error) {
-		<-c.Done()
-		return nil, c.Err()
-	})}
-	ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
-	defer cancel()
-	if _, err := stuck.Run(nil, Call{Context: ctx}, nil); err == nil || !strings.Contains(err.Error(), "did not answer within") {
-		t.Errorf("got %v", err)
+func TestACallThatOutlastsItsDeadlineBlamesWhatItWaitedFor(t *testing.T) {
+	live, none := &App{hasCluster: true}, &App{}
+	for _, v := range []struct {
+		on    *App
+		tool  ref.Tool
+		group string
+		cause error
+		want  string
+	}{
+		{live, ref.DiagnoseGroup, "g", context.DeadlineExceeded, "the cluster did not answer within"},
+		{live, ref.ListGroups, "", context.DeadlineExceeded, "the cluster did not answer within"},
+		{live, ref.DiagnoseGroup, "g", offline.ErrTooSlow, "it took too long; give the latest files"},
+		{live, ref.DiagnoseOffline, "g", context.DeadlineExceeded, "the input could not be analysed within"},
+		{live, ref.ReviewConsumer, "", context.DeadlineExceeded, "the workspace could not be read within"},
+		{none, ref.TuneConsumer, "g", context.DeadlineExceeded, "the workspace could not be read within"},
+	} {
+		stuck := Job{Tool: v.tool, function: calls(func(*App, Call, OfflineArgs) (*Groups, error) { return nil, v.cause })}
+		ctx, cancel := context.WithTimeout(t.Context(), 0)
+		if _, err := stuck.Run(v.on, Call{Context: ctx}, map[string]any{"group": v.group}); err == nil || !strings.HasPrefix(err.Error(), v.want) {
+			t.Errorf("%s: want %q, got %v", v.tool, v.want, err)
+		}
+		cancel()
 	}
 }
 

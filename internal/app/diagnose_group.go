@@ -9,7 +9,6 @@ import (
 	"kafkalag/internal/analysis/rule"
 	"kafkalag/internal/app/offline"
 	"kafkalag/internal/observation"
-	"kafkalag/internal/source/connect"
 	"kafkalag/internal/text/quote"
 	"kafkalag/internal/text/ref"
 )
@@ -99,7 +98,7 @@ func (a *App) Diagnose(c Call, args DiagnoseArgs) (_ *Diagnosis, err error) {
 	if err := both.Wait(); err != nil {
 		return nil, err
 	}
-	connect.AddStatus(c, a.connectURL, t.Observation)
+	a.addConnector(c, t.Observation)
 	evidence.AddLogs(t.Observation)
 	if a.locate(c, t.Observation); t.Logs != nil {
 		t = model.New(t.Observation)

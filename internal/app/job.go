@@ -9,6 +9,7 @@ import (
 	"runtime/debug"
 	"time"
 
+	"kafkalag/internal/app/offline"
 	"kafkalag/internal/text/ref"
 	"kafkalag/internal/text/words"
 )
@@ -47,10 +48,10 @@ func calls[A any, R Result](f func(*App, Call, A) (R, error)) function {
 	}}
 }
 
-// Run checks the arguments, and calls the job's function. It allows Deadline beyond any watch that was asked for.
+// Run checks the arguments, chooses the cluster, and calls the job's function. It allows Deadline beyond any watch that was asked for.
 func (j Job) Run(a *App, c Call, given map[string]any) (result Result, err error) {
 	defer survive(j.Name, &err)
-	values, err := j.check(given)
+	values, err := a.Offer(j).check(given)
 	if err != nil {
 		return nil, err
 	}
@@ -59,14 +60,28 @@ func (j Job) Run(a *App, c Call, given map[string]any) (result Result, err error
 	ctx, cancel := context.WithTimeout(c.Context, Deadline+time.Duration(window)*time.Second)
 	defer cancel()
 	c.Context = ctx
-	result, err = j.run(a, c, func(args any) { j.fill(args, values) })
-	switch {
-	case err == nil:
-		return result, nil
-	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return nil, ref.Errorf("the cluster did not answer within %s; check the brokers and the network, or lower %s", words.Duration(time.Since(began).Round(time.Second)), ref.WindowSeconds)
+	on, err := a.choose(c, j, values)
+	if err != nil {
+		return nil, err
 	}
-	return nil, err
+	result, err = j.run(on, c, func(args any) { j.fill(args, values) })
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) && !errors.Is(err, offline.ErrTooSlow) {
+		err = j.tooLate(on, values, words.Duration(time.Since(began).Round(time.Second)))
+	}
+	return on.sign(c.Audience, result, err)
+}
+
+// tooLate blames the cluster only in a job that waits for one. The others spend their time on files.
+func (j Job) tooLate(on *App, values map[ref.Argument]any, took string) error {
+	switch {
+	case j.Tool == ref.DiagnoseOffline:
+		return ref.Errorf("the input could not be analysed within %s; give the latest files, or choose one group in them with %s", took, ref.Group)
+	case !on.hasCluster || values[ref.Group] == nil && j.Tool != ref.ListGroups:
+		return fmt.Errorf("the workspace could not be read within %s; give fewer paths, or a smaller --workspace", took)
+	case values[ref.WindowSeconds] == nil:
+		return fmt.Errorf("the cluster did not answer within %s; check the brokers and the network", took)
+	}
+	return ref.Errorf("the cluster did not answer within %s; check the brokers and the network, or lower %s", took, ref.WindowSeconds)
 }
 
 // survive, deferred, turns a panic into an error: one bug must not end the server.

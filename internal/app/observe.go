@@ -7,7 +7,6 @@ import (
 	"kafkalag/internal/analysis/rule"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/source/kafka"
-	"kafkalag/internal/source/prometheus"
 )
 
 const (
@@ -102,13 +101,4 @@ func (q Inquiry) read(c Call, session *kafka.Session) (*model.Timeline, error) {
 		t = model.New(o)
 	}
 	return t, c.Err()
-}
-
-// addArchive adds the long history from Prometheus, if one is set. It follows a read of the cluster, and so never runs under --offline.
-func (a *App) addArchive(c Call, t *model.Timeline, lookBacks ...time.Duration) *model.Timeline {
-	if a.prometheus.URL == "" {
-		return t
-	}
-	a.prometheus.AddArchive(c, t.Observation, prometheus.Query{LookBacks: lookBacks, Stale: t.Profile().Stale, BacklogStart: t.BacklogStart})
-	return model.New(t.Observation)
 }

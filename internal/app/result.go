@@ -11,15 +11,24 @@ import (
 type Result interface {
 	// Observed is what the result was made from. It is nil unless that was one group.
 	Observed() *observation.Observation
+	// ClusterName is blank unless the result is from a named cluster.
+	ClusterName() string
+	subject() *Subject
 }
 
 // A Subject makes a struct a Result.
 type Subject struct {
 	Observation *observation.Observation `json:"-"`
+	Cluster     string                   `json:"cluster,omitempty"`
 }
 
 // Observed implements Result.
 func (s Subject) Observed() *observation.Observation { return s.Observation }
+
+// ClusterName implements Result.
+func (s Subject) ClusterName() string { return s.Cluster }
+
+func (s *Subject) subject() *Subject { return s }
 
 // LeftOut says how many rows a result omits, and how to get them.
 type LeftOut struct {

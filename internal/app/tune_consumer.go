@@ -16,7 +16,6 @@ import (
 	"kafkalag/internal/service"
 	"kafkalag/internal/service/clients"
 	"kafkalag/internal/service/workspace"
-	"kafkalag/internal/source/connect"
 	"kafkalag/internal/source/kafka"
 	"kafkalag/internal/text/quote"
 	"kafkalag/internal/text/ref"
@@ -210,7 +209,7 @@ func (a *App) liveGroup(c Call, args TuneArgs, hasFile bool) (*Diagnosis, error)
 	t, err := Observe(c, a.cluster, args.Group, q)
 	switch {
 	case err == nil:
-		connect.AddStatus(c, a.connectURL, t.Observation)
+		a.addConnector(c, t.Observation)
 		return DiagnosisOf(c, t)
 	case errors.Is(err, kafka.ErrUnknownGroup) || c.Err() != nil || args.MsPerRecord == 0 && !hasFile:
 		return nil, err

@@ -69,7 +69,7 @@ func (p *Plan) register(c config, args, variables []string) error {
 	c.after, c.public = content{with.String(), true}, p.publicWords(old, with.Servers[name])
 	if exists {
 		if !slices.Equal(old.List("args"), args) {
-			p.note("This replaces the settings of %s. To keep an entry for each cluster, use --name.", name)
+			p.note("This replaces the settings of %s. To keep both, use --name, or give each cluster as --cluster NAME=FILE.", name)
 		}
 		return nil
 	}

@@ -179,7 +179,18 @@ func (p *Plan) publicWords(servers ...mcpconfig.Server) []string {
 		words = append(words, field.Key, fmt.Sprint(field.Value))
 	}
 	for _, server := range servers {
-		words = slices.Concat(words, []string{server.Command()}, slices.DeleteFunc(server.List("args"), mayHoldSecret), server.List(passedVariables))
+		words = slices.Concat(words, []string{server.Command()}, publicArguments(server.List("args")), server.List(passedVariables))
 	}
 	return words
+}
+
+// publicArguments leaves out what may be secret. The first = in the value of a flag that takes pairs is no sign of that.
+func publicArguments(args []string) (public []string) {
+	for i, arg := range args {
+		isPair := i > 0 && (args[i-1] == "--cluster" || args[i-1] == "--broker-map")
+		if !mayHoldSecret(arg) || isPair && !mayHoldSecret(strings.Replace(arg, "=", "", 1)) {
+			public = append(public, arg)
+		}
+	}
+	return public
 }

@@ -21,6 +21,8 @@ type Setting struct {
 	// Values is empty if the flag is not set. That of a switch is never written.
 	Values           []string
 	IsSwitch, IsPath bool
+	// IsPair is true of values such as NAME=FILE. IsPath is then about what follows the name.
+	IsPair bool
 	// Typed is false if the values came from Variable.
 	Typed bool
 }
@@ -47,10 +49,10 @@ func (p *Plan) arguments(settings []Setting) (args, variables []string, err erro
 			variables = append(variables, setting.Variable)
 		}
 	}
-	if slices.Contains(args, "--command-config") {
+	if slices.Contains(args, "--command-config") || slices.Contains(args, "--cluster") {
 		variables = append(variables, authVariables...)
 	} else if !slices.Contains(args, "--bootstrap-server") && !slices.Contains(args, "--offline") {
-		p.note("No broker is stored. For a live cluster, install again with --bootstrap-server or --command-config.")
+		p.note("No broker is stored. For a live cluster, install again with --bootstrap-server, --command-config or --cluster.")
 	}
 	// Agents do not promise to start a server in the project's folder.
 	switch {
@@ -73,8 +75,11 @@ func (p *Plan) words(setting Setting) ([]string, error) {
 		if !utf8.ValidString(value) || strings.ContainsFunc(value, unicode.IsControl) {
 			return nil, errors.New("holds a control character, such as a line end, or is not UTF-8")
 		}
-		isFile := false
-		if setting.IsPath && !strings.HasPrefix(value, "${") { // which the agent expands
+		name, isFile := "", false
+		if before, after, found := strings.Cut(value, "="); found && setting.IsPair && !mayHoldSecret(before) {
+			name, value = before+"=", after
+		}
+		if setting.IsPath && setting.IsPair == (name != "") && !strings.HasPrefix(value, "${") { // which the agent expands
 			value = absolute(value)
 			_, err := os.Stat(value)
 			isFile = err == nil
@@ -84,7 +89,9 @@ func (p *Plan) words(setting Setting) ([]string, error) {
 		}
 		switch {
 		case isFile || !mayHoldSecret(value):
-			words = append(words, setting.Flag, value)
+			words = append(words, setting.Flag, name+value)
+		case setting.Variable == "":
+			return nil, errors.New("may hold a password, and passwords are never stored; put Kafka's credentials in a client properties file")
 		case setting.Typed:
 			return nil, fmt.Errorf("may hold a password, and passwords are never stored; put Kafka's credentials in the --command-config file, "+
 				"or leave the flag out and set %s where the agent starts", setting.Variable)

@@ -64,6 +64,9 @@ func (s *Screen) Show(result app.Result) error {
 }
 
 func (p *page) result(result app.Result) {
+	if result != nil && result.ClusterName() != "" {
+		p.line(span{"Cluster: ", faint}, span{result.ClusterName(), bold})
+	}
 	switch r := result.(type) {
 	case *app.Groups:
 		p.groups(r)

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"kafkalag/internal/observation"
+	"kafkalag/internal/source/connection"
 )
 
 const (
@@ -18,27 +19,27 @@ const (
 	patience = 5 * time.Second
 	// largestAnswer holds a deep stack trace for each of some hundred tasks.
 	largestAnswer = 8 << 20
-	// partStatus names what is missing.
-	partStatus observation.Part = "connect"
+	// PartStatus names what is missing.
+	PartStatus observation.Part = "connect"
 )
 
 // AddStatus gives the group of a sink connector that connector's status, or a gap that says why not.
 // The address may hold a password, so no gap quotes it, nor what the server sent.
-func AddStatus(ctx context.Context, address string, o *observation.Observation) {
+func AddStatus(ctx context.Context, transport http.RoundTripper, address string, o *observation.Observation) {
 	name := o.ConnectorName()
 	if address == "" || name == "" || o.Past {
 		return
 	}
-	connector, err := fetch(ctx, address, name)
+	connector, err := fetch(ctx, transport, address, name)
 	if o.Connector = connector; err != nil {
 		o.Gaps = append(o.Gaps, observation.Gap{
-			Part: partStatus, Reason: fmt.Sprintf("The connector's status could not be read: %s.", err),
-			Remedy: "Check --connect-url: it is the address below which /connectors answers, as http://[USER:PASSWORD@]HOST:8083.",
+			Part: PartStatus, Reason: fmt.Sprintf("The connector's status could not be read: %s.", err),
+			Remedy: "Check --connect-url, or kafka-lag.connect-url: it is the address below which /connectors answers, as http://[USER:PASSWORD@]HOST:8083.",
 		})
 	}
 }
 
-func fetch(ctx context.Context, address, name string) (*observation.Connector, error) {
+func fetch(ctx context.Context, transport http.RoundTripper, address, name string) (*observation.Connector, error) {
 	base, err := url.Parse(strings.TrimSpace(address))
 	// A password with a bare / ? or # would end the host early, and be sent to whatever its first part names.
 	if err != nil || base.Scheme != "http" && base.Scheme != "https" || base.Hostname() == "" || strings.Contains(base.Path, "@") || base.RawQuery+base.Fragment != "" {
@@ -52,9 +53,11 @@ func fetch(ctx context.Context, address, name string) (*observation.Connector, e
 	if err != nil {
 		return nil, errors.New("the address is not an http or https URL")
 	}
-	client := http.Client{Timeout: patience, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	client := http.Client{Transport: transport, Timeout: patience, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	response, err := client.Do(request)
-	if err != nil {
+	if connection.ProxyFailed(err) {
+		return nil, errors.New("the proxy cannot connect to it; " + connection.BypassProxy)
+	} else if err != nil {
 		return nil, errors.New("the connection failed or timed out")
 	}
 	defer response.Body.Close()

@@ -37,7 +37,7 @@ func TestOnlyTheStatusIsRead(t *testing.T) {
 	} {
 		asked = nil
 		o := &observation.Observation{Group: observation.Group{ID: v.group}}
-		AddStatus(t.Context(), v.address, o)
+		AddStatus(t.Context(), http.DefaultTransport, v.address, o)
 		if got := fmt.Sprint(o.Connector, o.Gaps); strings.Join(asked, ",") != v.asks || !strings.Contains(got, v.gives) || strings.Contains(got, "canary") {
 			t.Errorf("%s: asked %q, and got %s", v.group, asked, got)
 		}

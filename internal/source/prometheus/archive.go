@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"net/http"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -41,6 +42,8 @@ type Query struct {
 	Stale []string
 	// BacklogStart brackets the start of the backlog by the samples so far. after is zero where all of them show one.
 	BacklogStart func() (after, by time.Time, found bool)
+	// Transport, if set, carries the requests.
+	Transport http.RoundTripper
 }
 
 // A reader is one call's questions about one group.
@@ -73,7 +76,7 @@ func (s Settings) AddArchive(ctx context.Context, o *observation.Observation, qu
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	api, err := s.connect()
+	api, err := s.connect(query.Transport)
 	r := &reader{Query: query, api: api, o: o}
 	for _, lookBack := range r.LookBacks {
 		if after, _, found := r.BacklogStart(); err == nil && (o.Archive == nil || found && after.IsZero()) {
@@ -125,6 +128,11 @@ func (r *reader) read(ctx context.Context, lookBack time.Duration) error {
 	}
 	r.o.Archive = &observation.Archive{Exporter: src.ID, Doubtful: src.fit == misfit}
 	r.add(src.lag)
+	if src.last().Before(whole.End) { // a query frontend such as Thanos's rounds the end down to the step, which can be hours
+		if err := r.zoom(ctx, src, span(r.o.At, r.o.At)); err != nil {
+			return err
+		}
+	}
 	if first := src.lag[0].Timestamp.Time(); first.Sub(whole.Start) > lookBack/2 { // a young series deserves all the points
 		whole = span(first.Add(-whole.Step), r.o.At)
 		if err := r.zoom(ctx, src, whole); err != nil {

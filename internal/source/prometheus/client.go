@@ -10,11 +10,11 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"syscall"
 
 	"github.com/prometheus/client_golang/api"
 	v1 "github.com/prometheus/client_golang/api/prometheus/v1"
 
+	"kafkalag/internal/source/connection"
 	"kafkalag/internal/text/words"
 )
 
@@ -34,9 +34,9 @@ type failure struct{ reason, remedy string }
 
 func (f *failure) Error() string { return f.reason }
 
-const checkURL = "Check --prometheus-url: it is the address below which /api/v1/query answers."
+const checkURL = "Check --prometheus-url, or kafka-lag.prometheus-url: it is the address below which /api/v1/query answers."
 
-func (s Settings) connect() (v1.API, error) {
+func (s Settings) connect(transport http.RoundTripper) (v1.API, error) {
 	text := strings.TrimSpace(s.URL)
 	if strings.Contains(text+s.Token+s.Username+s.Password, "${") {
 		return nil, &failure{"its settings hold a ${VARIABLE} that the MCP client did not expand", "Set that variable, or write its value into the server's configuration."}
@@ -50,7 +50,7 @@ func (s Settings) connect() (v1.API, error) {
 		return nil, &failure{"--prometheus-url is not an http or https URL", "Give it as http://HOST:9090. A password in it must be percent-encoded."}
 	}
 	password, _ := address.User.Password()
-	signer := signer{strings.TrimSpace(s.Token), cmp.Or(s.Username, address.User.Username()), cmp.Or(s.Password, password)}
+	signer := signer{cmp.Or(transport, http.DefaultTransport), strings.TrimSpace(s.Token), cmp.Or(s.Username, address.User.Username()), cmp.Or(s.Password, password)}
 	address.User = nil
 	address.Path = strings.TrimSuffix(strings.TrimRight(address.Path, "/"), "/api/v1")
 	client, err := api.NewClient(api.Config{Address: address.String(), RoundTripper: signer})
@@ -58,7 +58,10 @@ func (s Settings) connect() (v1.API, error) {
 }
 
 // A signer authenticates requests, and lets only a bounded answer of the API through.
-type signer struct{ token, username, password string }
+type signer struct {
+	next                      http.RoundTripper
+	token, username, password string
+}
 
 func (s signer) RoundTrip(req *http.Request) (*http.Response, error) {
 	req = req.Clone(req.Context())
@@ -67,7 +70,7 @@ func (s signer) RoundTrip(req *http.Request) (*http.Response, error) {
 	} else if s.username+s.password != "" {
 		req.SetBasicAuth(s.username, s.password)
 	}
-	resp, err := http.DefaultTransport.RoundTrip(req)
+	resp, err := s.next.RoundTrip(req)
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +91,7 @@ func refusalOf(method string, status int) error {
 	case status < http.StatusBadRequest:
 		return &failure{answered, "Give the final URL: a redirect is not followed, since it would take the credentials elsewhere."}
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
-		return &failure{answered, "Set KAFKA_LAG_PROMETHEUS_TOKEN, or KAFKA_LAG_PROMETHEUS_USERNAME and KAFKA_LAG_PROMETHEUS_PASSWORD, to what it accepts."}
+		return &failure{answered, "Set KAFKA_LAG_PROMETHEUS_TOKEN, or KAFKA_LAG_PROMETHEUS_USERNAME and KAFKA_LAG_PROMETHEUS_PASSWORD, to what it accepts. A URL in the properties file takes kafka-lag.prometheus-token and the like."}
 	case status == http.StatusUnprocessableEntity || status >= http.StatusInternalServerError:
 		return &failure{answered, "See its log. If the query was too costly, ask for a shorter history."}
 	}
@@ -102,7 +105,9 @@ func explain(err error) *failure {
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
 		return &failure{"it did not answer within " + words.Duration(patience), "Check the network, or ask for a shorter history."}
-	case errors.Is(err, syscall.ECONNREFUSED):
+	case connection.ProxyFailed(err):
+		return &failure{"the proxy cannot connect to it", "Check its URL or, " + connection.BypassProxy + "."}
+	case connection.Refused(err):
 		return &failure{"nothing listens at its address", checkURL}
 	case is[*net.DNSError](err):
 		return &failure{"its host name is unknown", checkURL}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"math"
 	"net/http"
 	"net/http/httptest"
 	"strconv"
@@ -145,6 +146,25 @@ func TestTheSeriesOfThisClusterAreChosen(t *testing.T) {
 		if !strings.Contains(onsetOf(o), c.says) || !strings.Contains(fmt.Sprint(o.Gaps), c.gaps) || (c.gaps == "") != (len(o.Gaps) == 0) {
 			t.Errorf("%s:%s %v", name, onsetOf(o), o.Gaps)
 		}
+	}
+}
+
+// Thanos's query frontend does this by default.
+func TestARangeThatIsAlignedToItsStepIsNotOutOfDate(t *testing.T) {
+	f := &fake{series: seriesSet{{"klag_consumer_lag", ""}: always(1)}}
+	url := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		step, _ := strconv.ParseFloat(r.FormValue("step"), 64)
+		for _, end := range []string{"start", "end"} {
+			at, _ := strconv.ParseFloat(r.FormValue(end), 64)
+			r.Form.Set(end, fmt.Sprint(math.Floor(at/step)*step))
+		}
+		f.ServeHTTP(w, r)
+	}))
+	o := behind(1)
+	o.At = o.At.Add(-time.Minute)
+	Settings{URL: url}.AddArchive(t.Context(), o, queryOf(o, week))
+	if samples := o.Archive.Samples; len(o.Gaps) > 0 || !samples[len(samples)-1].At.Equal(o.At) || o.At.Sub(samples[len(samples)-2].At) < recent {
+		t.Errorf("%v, with the last samples %v", o.Gaps, samples[len(samples)-2:])
 	}
 }
 

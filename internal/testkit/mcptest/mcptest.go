@@ -132,6 +132,7 @@ func check(t testing.TB, err error) {
 type Answer struct {
 	Text    string `json:"-"`
 	Summary string
+	Cluster string
 	Skipped []observation.Gap
 	LeftOut struct{ Rows int } `json:"left_out"`
 

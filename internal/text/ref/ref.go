@@ -31,6 +31,7 @@ type Argument string
 const (
 	At            Argument = "at"
 	Client        Argument = "client"
+	Cluster       Argument = "cluster"
 	CommitsInCode Argument = "commits_in_code"
 	ConfigPath    Argument = "config_path"
 	Filter        Argument = "filter"

@@ -1,0 +1,50 @@
+package app
+
+import (
+	"cmp"
+	"time"
+
+	"kafkalag/internal/analysis/model"
+	"kafkalag/internal/observation"
+	"kafkalag/internal/source/connect"
+	"kafkalag/internal/source/connection"
+	"kafkalag/internal/source/prometheus"
+)
+
+// addArchive adds the long history from Prometheus, if one is set. It follows a read of the cluster, and so never runs under --offline.
+func (a *App) addArchive(c Call, t *model.Timeline, lookBacks ...time.Duration) *model.Timeline {
+	services, err := a.settings.Services()
+	if err != nil {
+		t.Gaps = append(t.Gaps, observation.Gap{Part: observation.PartArchive, Reason: c.Sprintf("Prometheus was not read: %v.", err)})
+		return t
+	}
+	defer services.Transport.CloseIdleConnections()
+	settings := a.prometheusAmong(services)
+	if settings.URL == "" {
+		return t
+	}
+	settings.AddArchive(c, t.Observation, prometheus.Query{LookBacks: lookBacks, Stale: t.Profile().Stale, BacklogStart: t.BacklogStart, Transport: services.Transport})
+	return model.New(t.Observation)
+}
+
+// prometheusAmong takes the credentials from where it takes the URL, so that those of one server never reach another.
+func (a *App) prometheusAmong(services connection.Services) prometheus.Settings {
+	if inFile := services.Prometheus; inFile.URL != "" && (a.prometheus.URL == "" || a.name() != "") {
+		return prometheus.Settings(inFile)
+	}
+	return a.prometheus
+}
+
+// addConnector gives the group of a sink connector its status, if Kafka Connect is set.
+func (a *App) addConnector(c Call, o *observation.Observation) {
+	if o.ConnectorName() == "" {
+		return
+	}
+	services, err := a.settings.Services()
+	if err != nil {
+		o.Gaps = append(o.Gaps, observation.Gap{Part: connect.PartStatus, Reason: c.Sprintf("The connector's status was not read: %v.", err)})
+		return
+	}
+	defer services.Transport.CloseIdleConnections()
+	connect.AddStatus(c, services.Transport, cmp.Or(a.connectURL, services.ConnectURL), o)
+}
