@@ -63,6 +63,17 @@ func (b *bench) compare(ctx context.Context, size string, peerArgs []string, cal
 	return nil
 }
 
+// firstCall is before any warming, and before Kafka's tool, which so meets the warmer broker. With -large no call has come before.
+func (b *bench) firstCall(ctx context.Context, group string) (string, error) {
+	own, err := b.runOwn(ctx, b.kafka.Plain, call{"partition_lag", group})
+	if err != nil {
+		return "", err
+	}
+	peer, err := b.runPeer([]string{"--group", group})
+	return fmt.Sprintf("The first partition_lag on the large group took %d ms, and Kafka's tool then %d ms: %.1f times as fast.",
+		own.took.Milliseconds(), peer.took.Milliseconds(), float64(peer.took)/float64(own.took)), err
+}
+
 // typical has the median time, and the most memory and bytes of any run.
 func typical(samples []sample) sample {
 	slices.SortFunc(samples, func(a, b sample) int { return int(a.took - b.took) })

@@ -35,9 +35,32 @@ func (b *bench) soak(ctx context.Context, calls ...call) (string, error) {
 	return strings.Join(findings, " "), nil
 }
 
-// crowd sends one server twenty of the calls at once.
-func (b *bench) crowd(ctx context.Context, calls ...call) (string, error) {
-	const atOnce = 20
+// inTurn makes the calls one after another on one server, twice over.
+func (b *bench) inTurn(ctx context.Context, calls ...call) (string, error) {
+	s, err := b.serve(ctx, b.kafka.Plain)
+	if err != nil {
+		return "", err
+	}
+	defer s.stop()
+	var rounds []string
+	for range 2 {
+		began := time.Now()
+		for _, c := range calls {
+			if _, err := s.call(ctx, c); err != nil {
+				return "", err
+			}
+		}
+		peak, err := megabytes(s.cmd, "VmHWM")
+		if err != nil {
+			return "", err
+		}
+		rounds = append(rounds, fmt.Sprintf("%.1f s and %.0f MB", time.Since(began).Seconds(), peak))
+	}
+	return fmt.Sprintf("%d tools in turn took %s.", len(calls), strings.Join(rounds, ", and again ")), nil
+}
+
+// crowd sends one server so many of the calls at once.
+func (b *bench) crowd(ctx context.Context, atOnce int, calls ...call) (string, error) {
 	s, err := b.serve(ctx, b.kafka.Plain)
 	if err != nil {
 		return "", err

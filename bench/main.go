@@ -5,12 +5,14 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"log"
 	"os"
 	"os/signal"
 	"runtime"
+	"strings"
 
 	"kafkalag/internal/testkit/kafkatest"
 	"kafkalag/internal/testkit/mcptest"
@@ -38,6 +40,8 @@ type bench struct {
 	kafka  *kafkatest.Cluster
 	tap    *kafkatest.Tap
 	binary mcptest.Binary
+	// findings are printed after the table.
+	findings []string
 }
 
 func run(ctx context.Context) error {
@@ -68,23 +72,41 @@ func run(ctx context.Context) error {
 	}
 	defer b.tap.Close()
 	fmt.Printf("Kafka %s on %s/%s with %d cores.\n\n%s", release.Version, runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), heading)
+	defer func() { fmt.Printf("\n%s\n", strings.Join(b.findings, "\n\n")) }()
 	switch {
 	case *small:
-		return b.withGroup(ctx, smallGroup, nil)
+		return b.runSmall(ctx)
 	case *large:
-		return b.withGroup(ctx, largeGroup, nil)
+		return b.runLarge(ctx)
 	}
 	return b.runAll(ctx)
 }
 
+func (b *bench) note(finding string, err error) error {
+	b.findings = append(b.findings, finding)
+	return err
+}
+
+func fourTools(group string) []call {
+	return []call{{"partition_lag", group}, {"diagnose_group", group}, {"list_groups", ""}, {"describe_group", group}}
+}
+
+func (b *bench) runSmall(ctx context.Context) error {
+	return b.withGroup(ctx, smallGroup, func() error {
+		return errors.Join(b.note(b.soak(ctx, fourTools(smallGroup.name)...)), b.note(b.overSlowLink(ctx)))
+	})
+}
+
+func (b *bench) runLarge(ctx context.Context) error {
+	calls := fourTools(largeGroup.name)
+	return b.withGroup(ctx, largeGroup, func() error {
+		return errors.Join(b.note(b.inTurn(ctx, calls...)), b.note(b.crowd(ctx, 20, calls...)), b.note(b.crowd(ctx, 100, calls...)))
+	})
+}
+
 // runAll grows the cluster step by step. The rows for a tenth of a size show how the cost grows.
 func (b *bench) runAll(ctx context.Context) error {
-	var soaked string
-	err := b.withGroup(ctx, smallGroup, func() (err error) {
-		soaked, err = b.soak(ctx, call{"partition_lag", smallGroup.name}, call{"diagnose_group", smallGroup.name}, call{"list_groups", ""}, call{"describe_group", smallGroup.name})
-		return err
-	})
-	if err != nil {
+	if err := b.runSmall(ctx); err != nil {
 		return err
 	}
 	staged := 0
@@ -100,11 +122,7 @@ func (b *bench) runAll(ctx context.Context) error {
 	if err := b.withGroup(ctx, mediumGroup, nil); err != nil {
 		return err
 	}
-	return b.withGroup(ctx, largeGroup, func() error {
-		crowded, err := b.crowd(ctx, call{"partition_lag", largeGroup.name}, call{"diagnose_group", largeGroup.name}, call{"list_groups", ""}, call{"describe_group", largeGroup.name})
-		fmt.Printf("\n%s\n%s\n", soaked, crowded)
-		return err
-	})
+	return b.runLarge(ctx)
 }
 
 // withGroup compares the programs on a live group, and calls also, if set, before the group stops.
@@ -120,6 +138,11 @@ func (b *bench) withGroup(ctx context.Context, s shape, also func() error) error
 		return ctx.Err()
 	}
 	size := fmt.Sprint(s.topics*s.partitions, " partitions")
+	if s == largeGroup {
+		if err := b.note(b.firstCall(ctx, s.name)); err != nil {
+			return err
+		}
+	}
 	if err := b.compare(ctx, size, []string{"--group", s.name}, call{"partition_lag", s.name}, call{"diagnose_group", s.name}); err != nil || also == nil {
 		return err
 	}

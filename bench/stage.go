@@ -28,6 +28,8 @@ const (
 	beat = 5 * time.Second
 	// settlingBeats give the rules a full minute of steady rates.
 	settlingBeats = 14
+	// offsetsPartitions is the default of offsets.topic.num.partitions.
+	offsetsPartitions = 50
 )
 
 // A shape is the size of a live group.
@@ -163,7 +165,6 @@ func (g *liveGroup) join(ctx context.Context) error {
 
 // fillLog repeats the first commit, as a consumer with auto commit does while it is busy.
 func (g *liveGroup) fillLog(ctx context.Context) error {
-	const offsetsPartitions = 50
 	var partition kadm.TopicsSet
 	partition.Add(offsetslog.Topic, offsetslog.PartitionFor(g.name, offsetsPartitions))
 	for {

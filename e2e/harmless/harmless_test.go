@@ -51,6 +51,9 @@ func TestOnARealBroker(t *testing.T) {
 	t.Run("an aborted commit is no progress", l.abortedCommit)
 	t.Run("large records are not read in full", l.largeRecords)
 	t.Run("a slow link keeps the newest history", l.slowLink)
+	t.Run("a second diagnosis reuses the connections and the history", l.secondDiagnosis)
+	t.Run("a log that outruns the link is given up, and named", l.outrunLink)
+	t.Run("a broker that dies during a watch leaves the samples", l.deathDuringWatch) // last, since it stays dead
 }
 
 // callAll calls every tool on a group, and gives the errors by tool.

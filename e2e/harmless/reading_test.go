@@ -4,12 +4,15 @@ package harmless
 
 import (
 	"bytes"
+	"context"
 	"crypto/rand"
 	"errors"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"kafkalag/internal/testkit/kafkatest"
@@ -72,4 +75,67 @@ func (l *lab) slowLink(t *testing.T) {
 	if h.Source != "offsets-log" || h.Rebalances != 1 || !strings.Contains(h.Text, "the limit on reading __consumer_offsets was reached") {
 		t.Errorf("the rebalance is the newest record of 6 MB, and the cut must be named: %s", h.Text)
 	}
+}
+
+// secondDiagnosis asks a new server about the group of slowLink.
+func (l *lab) secondDiagnosis(t *testing.T) {
+	agent := l.binary.Serve(t, "--bootstrap-server", l.kafka.Nowhere, "--no-sampling")
+	var moved, connections [2]int64
+	var answers [2]string
+	for i := range moved {
+		l.tap.Take()
+		d := agent.Call(t, "diagnose_group", args{"group": "chatty", "window_seconds": 0})
+		_, moved[i] = l.tap.Take()
+		connections[i], answers[i] = l.tap.Accepted.Load(), d.Source+" "+d.Status+" "+strings.Join(d.Codes(), " ")
+	}
+	if moved[1] > moved[0]/20 || connections[1] != connections[0] || answers[1] != answers[0] || !strings.HasPrefix(answers[1], "offsets-log") {
+		t.Errorf("%d bytes and %d connections gave %q", moved, connections, answers)
+	}
+}
+
+func (l *lab) outrunLink(t *testing.T) {
+	const name, partitions = "flood", 500
+	l.kafka.CreateTopic(t, name, partitions)
+	var offsets kadm.Offsets
+	for partition := range int32(partitions) {
+		offsets.AddOffset(name, partition, 0, -1)
+	}
+	for range 40 {
+		must(t, l.kafka.Admin.CommitAllOffsets(t.Context(), name, offsets))
+	}
+	ctx, stop := context.WithCancel(t.Context())
+	var flood sync.WaitGroup
+	defer flood.Wait()
+	defer stop()
+	flood.Go(func() {
+		for l.kafka.Admin.CommitAllOffsets(ctx, name, offsets) == nil {
+		}
+	})
+	l.tap.BytesPerSecond.Store(100_000)
+	defer l.tap.BytesPerSecond.Store(0)
+	if h := l.agent.Call(t, "group_history", args{"group": name, "window_seconds": 0}); h.Source == "offsets-log" || !strings.Contains(h.Text, "this link carries") || strings.Contains(h.Text, "Grant") {
+		t.Error(h.Text)
+	}
+}
+
+func (l *lab) deathDuringWatch(t *testing.T) {
+	const name = "last-watched"
+	l.backlog(t, name, name, 100)
+	l.agent.Call(t, "partition_lag", args{"group": name})
+	var calls sync.WaitGroup
+	defer calls.Wait()
+	l.tap.Take()
+	calls.Go(func() {
+		d, err := l.agent.Try(t, "diagnose_group", args{"group": name, "window_seconds": 15})
+		if err != nil || d.TotalLag == nil || *d.TotalLag != 60 || !d.Partial || d.Status == "OK" || !strings.Contains(d.Text, "stopped answering during the watch") {
+			t.Errorf("%v %s", err, d.Text)
+		}
+		t.Log(d.Text)
+	})
+	const twoSamples = 10 // descriptions, which come four to a sample
+	l.awaitRequests(t, "DescribeGroups", twoSamples/2)
+	l.kafka.Commit(t, name, name, 40)
+	l.tap.Take()
+	l.awaitRequests(t, "DescribeGroups", twoSamples)
+	l.kafka.Crash(t, 0)
 }

@@ -69,7 +69,7 @@ func Observe(c Call, cluster *kafka.Cluster, group string, q Inquiry) (*model.Ti
 	defer session.Close()
 	for round := 0; ; round++ {
 		t, err := q.read(c, session)
-		if err != nil || q.Needs == nil || t.Past {
+		if err != nil || q.Needs == nil || t.Past || session.Lost() {
 			return t, err
 		}
 		needs, err := q.Needs(c, t)

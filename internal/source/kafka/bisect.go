@@ -11,6 +11,8 @@ import (
 const (
 	// maxProbes halves a century down to a millisecond.
 	maxProbes = 44
+	// Over a slow link a round has one more probe for each tripPerProbe of the round trip, up to widestRound, and so fewer rounds are needed.
+	tripPerProbe, widestRound = 10 * time.Millisecond, 7
 	// An estimate stands if the records that it skipped over would have arrived, at the input
 	// rate around them, within this share of the age, or within the second that ages are given to.
 	plausibleShare = 0.5
@@ -26,10 +28,9 @@ type bisection struct {
 	// above the first offset known after it. No record up to the target is as new as limit.
 	oldest, below answer
 	above, limit  int64
-	probe         int64
 }
 
-// bisect dates many partitions at once, with one probe of each in a request.
+// bisect dates many partitions at once.
 func (d *dating) bisect(ctx context.Context, parts []*observation.Partition) {
 	present := cmp.Or(d.present, now()).Add(d.ahead).UnixMilli()
 	open := map[partitionID]*bisection{}
@@ -37,41 +38,66 @@ func (d *dating) bisect(ctx context.Context, parts []*observation.Partition) {
 		open[p.PartitionID] = &bisection{part: p, target: p.Position(), above: p.Log.End, limit: present + 1}
 	}
 	for round := 0; round < maxProbes && len(open) > 0; round++ {
-		asks := map[partitionID]int64{}
+		ps := probes{}
 		for id, b := range open {
-			asks[id] = b.probe
-		}
-		for id, found := range d.client.listOffsets(ctx, readUncommitted, asks) {
-			b := open[id]
-			if b == nil {
-				continue
+			width := int64(min(widestRound, 1+d.client.roundTrip()/tripPerProbe))
+			if d.client.configs[id.Topic].tiered() {
+				width = 1
 			}
-			if found.err != nil || round == 0 && found.offset < 0 {
-				delete(open, id)
-			} else if precision, done := b.narrow(found, round == 0, present); done {
-				b.part.FirstUnread = &observation.Dating{At: time.UnixMilli(b.below.timestamp).UTC().Add(-d.ahead), Precision: precision}
-				delete(open, id)
+			b.plan(ps, round == 0, width)
+		}
+		d.client.runProbes(ctx, ps)
+		for id, b := range open {
+			if precision, done := b.take(ps[id], round == 0, present); done {
+				if delete(open, id); precision != "" {
+					b.part.FirstUnread = &observation.Dating{At: time.UnixMilli(b.below.timestamp).UTC().Add(-d.ahead), Precision: precision}
+				}
 			}
 		}
 	}
 }
 
-func (b *bisection) narrow(found answer, first bool, present int64) (observation.Precision, bool) {
+// plan asks first for the oldest record, and then at even steps between the bounds.
+func (b *bisection) plan(ps probes, first bool, width int64) {
+	if first {
+		ps.add(b.part.PartitionID, 0)
+		return
+	}
+	for i := range width {
+		ps.add(b.part.PartitionID, b.below.timestamp+max(1, (b.limit-b.below.timestamp)*(i+1)/(width+1)))
+	}
+}
+
+// take narrows by each answer of a round that still lies between the bounds. The precision is blank where the search has failed.
+func (b *bisection) take(p *probe, first bool, present int64) (_ observation.Precision, done bool) {
+	for i, timestamp := range p.timestamps {
+		switch found := p.answers[i]; {
+		case found.err != nil || first && found.offset < 0:
+			return "", true
+		case first || timestamp > b.below.timestamp && timestamp < b.limit:
+			if precision, done := b.narrow(timestamp, found, first, present); done {
+				return precision, true
+			}
+		}
+	}
+	return "", false
+}
+
+func (b *bisection) narrow(probe int64, found answer, first bool, present int64) (observation.Precision, bool) {
 	switch {
 	case first:
 		b.oldest, b.below = found, found // after compaction it may lie beyond the target, and is then the first unread
 	case found.offset >= 0 && found.offset <= b.target:
 		b.below = found
 	case found.offset >= 0:
-		b.limit, b.above = b.probe, min(b.above, found.offset)
+		b.limit, b.above = probe, min(b.above, found.offset)
 	default:
-		b.limit = b.probe
+		b.limit = probe
 	}
 	if b.below.offset >= b.target {
 		return observation.Exact, true
 	}
 	if b.limit-b.below.timestamp > 1 {
-		b.probe = b.below.timestamp + (b.limit-b.below.timestamp)/2
 		return "", false
 	}
 	if b.plausible(present) {

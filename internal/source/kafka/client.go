@@ -18,6 +18,10 @@ type client struct {
 	*lease
 	pool   *pool
 	topics map[string]topicInfo
+	// configs holds the settings of the topics that were last measured.
+	configs map[string]settings
+	// admitted is the room that the call has in the queue.
+	admitted int64
 }
 
 // connect opens nothing yet. The caller must close the client.
@@ -38,7 +42,10 @@ func (c *Cluster) connect() (*client, error) {
 	return client, err
 }
 
-func (c *client) close() { c.pool.giveBack(c.lease) }
+func (c *client) close() {
+	c.pool.queue.Release(c.admitted)
+	c.pool.giveBack(c.lease)
+}
 
 // fork is for a step that runs beside others. It is not closed.
 func (c *client) fork() *client { return &client{lease: c.lease, topics: maps.Clone(c.topics)} }

@@ -42,7 +42,7 @@ type remembered struct {
 // New accepts any settings. Trouble with them is reported by each call.
 func New(settings connection.Settings) *Cluster {
 	groups, _ := lru.New[string, *remembered](rememberedGroups) // it fails only for a size below 1
-	return &Cluster{pool: &pool{settings: settings, idle: idleTimeout}, groups: groups}
+	return &Cluster{pool: newPool(settings), groups: groups}
 }
 
 // NewSampling is New for a server. Where the offsets log cannot show a group's past, the group is sampled between calls.
@@ -70,6 +70,16 @@ func (c *Cluster) remember(group string) *remembered {
 }
 
 func (c *Cluster) recorder(group string) *history.Recorder { return &c.remember(group).recorder }
+
+// likelyType saves a KIP-848 group the request for a classic one.
+func (c *Cluster) likelyType(group string) observation.GroupType {
+	if r, found := c.groups.Peek(group); found {
+		if known, _, _ := r.schedule(); known.Type == observation.Consumer {
+			return known.Type
+		}
+	}
+	return ""
+}
 
 func (r *remembered) locate(g observation.Group) {
 	r.mu.Lock()

@@ -36,9 +36,9 @@ func (c *client) findDeadLetters(ctx context.Context, observations []*observatio
 
 func deadLetterNames(o *observation.Observation) []string {
 	stems := []string{o.Group.ID}
-	for _, p := range o.Partitions {
-		if len(stems) < deadLetterStems && !slices.Contains(stems, p.Topic) {
-			stems = append(stems, p.Topic)
+	for i := range o.Partitions {
+		if topic := o.Partitions[i].Topic; len(stems) < deadLetterStems && !slices.Contains(stems, topic) {
+			stems = append(stems, topic)
 		}
 	}
 	var names []string

@@ -17,7 +17,7 @@ const mostSampled = 8
 // AddDetails fetches what the rules asked for, and reports whether that was anything. What fails becomes a gap, and costs the diagnosis nothing else.
 func (s *Session) AddDetails(ctx context.Context, o *observation.Observation, needs observation.Needs) bool {
 	c := s.client
-	ctx, cancel := context.WithTimeout(ctx, recordTime)
+	ctx, cancel := context.WithTimeout(ctx, c.budget(recordTime, recordTrips))
 	defer cancel()
 	each := func(ids []partitionID, read func(context.Context, *observation.Observation, *observation.Partition)) {
 		for i := range o.Partitions {

@@ -1,8 +1,10 @@
 package kafka
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"net"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
@@ -16,6 +18,9 @@ import (
 // gap explains what an error kept from view. acl is what to grant where access was denied.
 func gap(part observation.Part, what string, err error, acl string) observation.Gap {
 	g := observation.Gap{Part: part, Reason: fmt.Sprintf("%s: %s.", what, connection.Reason(err))}
+	if errors.Is(err, context.DeadlineExceeded) && !errors.As(err, new(*net.OpError)) {
+		g.Reason = what + ": the time allowed for that step ran out."
+	}
 	if denied(err) {
 		g.Remedy = "Grant this user " + acl + "."
 	}

@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -8,6 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kafkalag/internal/source/offsetslog"
+	"kafkalag/internal/source/parallel"
 )
 
 // A fetched holds the whole batches that one partition returned, transaction markers included. The first may begin before the offset asked for.
@@ -154,8 +156,13 @@ type logSource struct {
 }
 
 func (s logSource) Bounds(ctx context.Context) (start, end int64, err error) {
-	reading := s.client.readLogs(ctx, []partitionID{s.id})[s.id]
-	return reading.log.Start, reading.log.End, reading.err
+	var first, last answer
+	ids := []partitionID{s.id}
+	parallel.Run(
+		func() { last = s.client.listEnds(ctx, readUncommitted, ids)[s.id] },
+		func() { first = s.client.listOffsets(ctx, readUncommitted, askAll(ids, logStart))[s.id] },
+	)
+	return min(first.offset, last.offset), last.offset, cmp.Or(last.err, first.err)
 }
 
 func (s logSource) Fetch(ctx context.Context, offset int64, maxBytes int32) ([]offsetslog.Batch, int, error) {

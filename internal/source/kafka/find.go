@@ -17,13 +17,13 @@ import (
 
 // find takes the first snapshot of a group. Looking up a coordinator creates the offsets
 // topic on a cluster that has none, so that waits until the topic or a group is seen.
-func (c *client) find(ctx context.Context, id string) (snapshot, error) {
+func (c *client) find(ctx context.Context, id string, likely observation.GroupType) (snapshot, error) {
 	if err := c.greet(ctx); err != nil {
 		return snapshot{}, err
 	}
 	var snap snapshot
 	askDirectly := func() bool {
-		snap = c.redescribe(ctx, observation.Group{ID: id})
+		snap = c.redescribe(ctx, observation.Group{ID: id, Type: likely})
 		return snap.err == nil || coordinatorTrouble(snap.err)
 	}
 	harmless := c.topics[offsetslog.Topic].err == nil || c.isEventHubs()

@@ -60,6 +60,9 @@ func (c *client) describe(ctx context.Context, kind observation.GroupType, group
 		c.describeStreams(ctx, groups, snapshots)
 	case observation.Classic, "":
 		c.describeClassic(ctx, ids, snapshots)
+		if c.isEventHubs() {
+			c.findStopped(ctx, snapshots)
+		}
 	case observation.Consumer:
 		c.describeConsumer(ctx, ids, snapshots)
 	}
@@ -88,6 +91,22 @@ func (c *client) describeClassic(ctx context.Context, ids []string, snapshots ma
 				snap.group.Members = append(snap.group.Members, member)
 			}
 			snapshots[g.Group] = snap.sorted()
+		}
+	}
+}
+
+// findStopped is for Event Hubs, which describes a stopped group as Dead though its offsets remain.
+func (c *client) findStopped(ctx context.Context, snapshots map[string]snapshot) {
+	var dead []string
+	for id, snap := range snapshots {
+		if errors.Is(snap.err, errOtherType) {
+			dead = append(dead, id)
+		}
+	}
+	for id, commits := range c.readCommits(ctx, dead) {
+		if g := snapshots[id].group; len(commits.offsets) > 0 {
+			g.State, g.ProtocolType = observation.Empty, "consumer"
+			snapshots[id] = snapshot{group: g}
 		}
 	}
 }

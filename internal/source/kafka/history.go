@@ -16,35 +16,59 @@ import (
 	"kafkalag/internal/text/words"
 )
 
-var (
-	// logBudget covers a full segment of 100 MB on a fast link, and leaves time for the long watch on a slow one.
+const (
+	// logBytes and logTime cover a full segment of 100 MB on a fast link, and leave time for the long watch on a slow one.
 	// A broker cuts the last batch of a fetch short, so a log of large batches takes up to half as much again to read.
-	logBudget = offsetslog.Budget{Bytes: 160 << 20, Time: 5 * time.Second}
-	// clockBudget is one fetch: the newest records, which show whether the local clock is behind.
-	clockBudget = offsetslog.Budget{Bytes: 1, Time: 2 * time.Second}
+	logBytes, logTime, logTrips = 160 << 20, 5 * time.Second, 15
+	// clockTime is for one fetch: the newest records, which show whether the local clock is behind.
+	clockTime = 2 * time.Second
+	// catchUpTrips is what it takes to read a little of the log, with one to spare.
+	catchUpTrips = 3
 )
 
-func (s *Session) readLog(ctx context.Context) {
-	group := s.latest.group
-	source, usable := s.logSource()
+func (l *link) logBudget() offsetslog.Budget {
+	return offsetslog.Budget{Bytes: logBytes, Time: l.budget(logTime, logTrips)}
+}
+
+// logLimit begins the reason for what the budget cut off.
+func (l *link) logLimit() string {
+	return fmt.Sprintf("the limit on reading %s was reached (%d MB or %s)", offsetslog.Topic, logBytes>>20, words.Duration(l.logBudget().Time))
+}
+
+// readLog goes on from where an earlier call stopped, if it can.
+func (s *Session) readLog(ctx context.Context, c *client) {
+	source, usable := s.logSource(c)
 	if !usable {
 		return
 	}
-	budget := logBudget
-	if !s.wantsPast() && group.State == observation.Stable {
-		budget = clockBudget
+	budget := c.logBudget()
+	if s.wantsOnlyClock() {
+		budget = offsetslog.Budget{Bytes: 1, Time: c.budget(clockTime, logTrips)}
+	} else if kept := c.logs.take(s.logKey()); kept != nil {
+		if s.logErr = kept.Resume(ctx, source, budget); s.logErr == nil {
+			s.log = kept
+		}
+		if !errors.Is(s.logErr, offsetslog.ErrBroken) {
+			return
+		}
 	}
-	s.log, s.logErr = offsetslog.Read(ctx, source, group, s.scope.LookBack, budget)
+	s.log, s.logErr = offsetslog.Read(ctx, source, s.latest.group, s.scope.LookBack, budget)
+}
+
+func (s *Session) logKey() logKey {
+	return logKey{s.latest.group.ID, s.client.topics[offsetslog.Topic].id, s.scope.LookBack}
 }
 
 // logSource is the group's partition of the offsets log. Where that cannot be used, logErr says why.
-func (s *Session) logSource() (_ logSource, usable bool) {
-	partition, found := s.client.offsetsPartition(s.latest.group.ID)
+func (s *Session) logSource(c *client) (_ logSource, usable bool) {
+	partition, found := c.offsetsPartition(s.latest.group.ID)
 	if s.logErr = logApplies(s.latest.group); !found {
-		s.logErr = cmp.Or[error](s.client.topics[offsetslog.Topic].err, kerr.UnknownTopicOrPartition)
+		s.logErr = cmp.Or[error](c.topics[offsetslog.Topic].err, kerr.UnknownTopicOrPartition)
 	}
-	return logSource{s.client, partition}, s.logErr == nil
+	return logSource{c, partition}, s.logErr == nil
 }
+
+func outrun(err error) bool { return errors.As(err, new(*offsetslog.OutrunError)) }
 
 // logApplies is an error for a group whose membership records are not decoded.
 func logApplies(g observation.Group) error {
@@ -56,12 +80,17 @@ func logApplies(g observation.Group) error {
 
 func (s *Session) wantsPast() bool { return s.scope.LookBack > 0 || s.scope.Timeouts }
 
+// wantsOnlyClock is false for a group that is not stable, whose topics only the log may show.
+func (s *Session) wantsOnlyClock() bool {
+	return !s.wantsPast() && s.latest.group.State == observation.Stable
+}
+
 // catchUpLog gives up a log that can no longer be read: a history that stops short would look like calm.
 func (s *Session) catchUpLog(ctx context.Context) {
 	if s.log == nil || !s.wantsPast() {
 		return
 	}
-	if s.logErr = s.log.CatchUp(ctx, logBudget); s.logErr != nil {
+	if s.logErr = s.log.CatchUp(ctx, s.client.logBudget()); s.logErr != nil {
 		s.log = nil
 	}
 }
@@ -104,6 +133,9 @@ func (s *Session) addMarks(o *observation.Observation) {
 			continue
 		}
 		p.Commits = s.log.Commits(p.PartitionID, h.From)
+		if s.Lost() { // the log may have been read once more than the ends
+			p.Commits = slices.DeleteFunc(p.Commits, func(c observation.Commit) bool { return c.At.After(o.At) })
+		}
 		if n := len(p.Commits); p.Committed != nil && (n == 0 || p.Commits[n-1].Offset != *p.Committed) {
 			at := o.At // it was made after the log was read
 			if n == 0 && !h.Whole {
@@ -119,7 +151,7 @@ func (s *Session) addMarks(o *observation.Observation) {
 			Remedy: "To keep more, raise min.compaction.lag.ms on " + offsetslog.Topic + ". That takes more disk.",
 		}
 		if s.log.Cut {
-			g.Reason, g.Remedy = fmt.Sprintf("The history is complete for %s only: the limit on reading __consumer_offsets was reached.", words.Duration(covered)), ""
+			g.Reason, g.Remedy = fmt.Sprintf("The history is complete for %s only: %s.", words.Duration(covered), s.client.logLimit()), ""
 		}
 		addGap(o, g)
 	}
@@ -156,7 +188,7 @@ func (s *Session) addTimeouts(o *observation.Observation, config settings) {
 		case s.log == nil:
 			addGap(o, s.logGap(observation.PartTimeouts, "The members' timeouts are unknown"))
 		case s.log.Cut:
-			addGap(o, observation.Gap{Part: observation.PartTimeouts, Reason: "The members' timeouts are unknown: the limit on reading __consumer_offsets was reached."})
+			addGap(o, observation.Gap{Part: observation.PartTimeouts, Reason: "The members' timeouts are unknown: " + s.client.logLimit() + "."})
 		default:
 			addGap(o, observation.Gap{Part: observation.PartTimeouts, Reason: "A member's timeouts are recorded only once it has completed a rebalance."})
 		}

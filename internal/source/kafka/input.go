@@ -2,24 +2,30 @@ package kafka
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
 	"kafkalag/internal/observation"
 	"kafkalag/internal/text/quote"
+	"kafkalag/internal/text/words"
 )
 
 const (
 	// futureSlack is how far ahead a producer's clock may be before its timestamps say nothing of the input rate.
 	futureSlack = 5 * time.Second
-	// inputTime bounds the look-ups, which search the brokers' disks.
-	inputTime = 5 * time.Second
+	// inputTime and inputTrips bound the look-ups, which search the brokers' disks.
+	inputTime, inputTrips = 5 * time.Second, 8
 )
 
 // AddPastEnds adds to the latest observation where logs ended at past times, by looking up record timestamps.
 // It is false where it looked up nothing: none were wanted, or the time for them is used up.
 func (s *Session) AddPastEnds(ctx context.Context, wanted []observation.Lookup) bool {
-	if len(wanted) == 0 || ctx.Err() != nil || time.Since(s.ends.began) >= inputTime {
+	if len(wanted) == 0 || ctx.Err() != nil || s.Lost() {
+		return false
+	}
+	if time.Since(s.ends.began) >= s.ends.limit {
+		addGap(s.ends.o, s.ends.outOfTime())
 		return false
 	}
 	s.client.lookUpEnds(ctx, []*endSearch{s.ends}, func(*observation.Observation) []observation.Lookup { return wanted })
@@ -28,7 +34,7 @@ func (s *Session) AddPastEnds(ctx context.Context, wanted []observation.Lookup) 
 
 // lookUpEnds runs one round of each search. The groups share its requests.
 func (c *client) lookUpEnds(ctx context.Context, searches []*endSearch, wanted func(*observation.Observation) []observation.Lookup) {
-	ctx, cancel := context.WithDeadline(ctx, searches[0].began.Add(inputTime))
+	ctx, cancel := context.WithDeadline(ctx, searches[0].began.Add(searches[0].limit))
 	defer cancel()
 	ps := probes{}
 	for _, s := range searches {
@@ -45,6 +51,7 @@ type endSearch struct {
 	o     *observation.Observation
 	ahead time.Duration
 	began time.Time
+	limit time.Duration
 	// starts has today's log start offsets, where the observation is of a past time.
 	starts map[partitionID]int64
 	// all holds the partitions whose offsets are known, sorted.
@@ -61,13 +68,14 @@ type inputPartition struct {
 	checks bool
 	// givenUp is true once a look-up has failed.
 	givenUp bool
+	tiered  bool
 }
 
-func newEndSearch(o *observation.Observation, ahead time.Duration) *endSearch {
-	s := &endSearch{o: o, ahead: ahead, began: time.Now(), checked: map[string]bool{}}
+func (c *client) newEndSearch(o *observation.Observation, ahead time.Duration) *endSearch {
+	s := &endSearch{o: o, ahead: ahead, began: time.Now(), limit: c.budget(inputTime, inputTrips), checked: map[string]bool{}}
 	s.future = s.timestamp(now().Add(futureSlack))
 	for _, p := range readable(o) {
-		s.all = append(s.all, &inputPartition{Partition: p})
+		s.all = append(s.all, &inputPartition{Partition: p, tiered: c.configs[p.Topic].tiered()})
 	}
 	slices.SortStableFunc(s.all, func(a, b *inputPartition) int { return a.Compare(b.PartitionID) })
 	return s
@@ -84,6 +92,9 @@ func (s *endSearch) plan(wanted []observation.Lookup, ps probes) {
 				p.times = append(p.times, lookup.Times...)
 			}
 		}
+	}
+	for _, p := range s.all {
+		s.spareRemote(p)
 	}
 	s.planChecks()
 	for _, p := range s.all {
@@ -149,7 +160,10 @@ func settledEnd(p *observation.Partition, t time.Time) (int64, bool) {
 func (s *endSearch) take(ps probes) {
 	misdated := map[string]bool{}
 	for _, p := range s.all {
-		if err := s.merge(p, ps); err != nil {
+		if err := s.merge(p, ps); errors.Is(err, context.DeadlineExceeded) {
+			p.givenUp = true
+			addGap(s.o, s.outOfTime())
+		} else if err != nil {
 			p.givenUp = true
 			addGap(s.o, gap(observation.PartInput, "Past log end offsets of "+quote.Name(p.Topic)+" could not be looked up", err, "Describe on the topic"))
 		} else if p.checks && ps.answer(p.PartitionID, s.future).endOf(p.Partition) < p.Log.End {
@@ -168,6 +182,10 @@ func (s *endSearch) take(ps probes) {
 	if s.o.Past {
 		forgetDeleted(s.o, s.starts)
 	}
+}
+
+func (s *endSearch) outOfTime() observation.Gap {
+	return observation.Gap{Part: observation.PartInput, Reason: "Some past log end offsets are unknown: the " + words.Duration(s.limit) + " allowed for looking them up ran out."}
 }
 
 // merge keeps none of a round's ends unless all are known: old ones alone would pass for today's input.

@@ -54,6 +54,8 @@ func datedOffsets(p observation.Partition) []int64 {
 	return offsets
 }
 
+var idleClient = &client{lease: &lease{link: new(link)}}
+
 var firstPartition = []partitionID{{Topic: "t"}}
 
 func TestRoundsMergeAndSkipWhatIsSettled(t *testing.T) {
@@ -61,7 +63,7 @@ func TestRoundsMergeAndSkipWhatIsSettled(t *testing.T) {
 	records := minutesBefore(at, 55, 45, 15, 5)
 	topic := datedTopic{0: records, 1: records}
 	o := topic.observation(at, 2)
-	s := newEndSearch(o, 0)
+	s := idleClient.newEndSearch(o, 0)
 	if asked := topic.round(s, observation.Lookup{Partitions: firstPartition, Times: minutesBefore(at, 40, 20)}, observation.Lookup{Times: minutesBefore(at, 20)}); asked != 4 {
 		t.Errorf("two times and the future in the sample, and one time in the other: asked %d", asked)
 	}
@@ -77,7 +79,7 @@ func TestAFutureTimestampMarksTheWholeTopic(t *testing.T) {
 	at := now()
 	topic := datedTopic{0: minutesBefore(at, 30, -60), 1: minutesBefore(at, 30, 5)}
 	o := topic.observation(at, 2)
-	s := newEndSearch(o, 0)
+	s := idleClient.newEndSearch(o, 0)
 	topic.round(s, observation.Lookup{Times: minutesBefore(at, 20)})
 	if !o.Partitions[0].Postdated || !o.Partitions[1].Postdated || !o.Lacks(observation.PartInput) {
 		t.Errorf("got %+v", o)
@@ -88,7 +90,7 @@ func TestAFailedLookUpCostsOnlyItsPartition(t *testing.T) {
 	at := now()
 	topic := datedTopic{0: minutesBefore(at, 30, 5)}
 	o := topic.observation(at, 2)
-	topic.round(newEndSearch(o, 0), observation.Lookup{Times: minutesBefore(at, 20, 10)})
+	topic.round(idleClient.newEndSearch(o, 0), observation.Lookup{Times: minutesBefore(at, 20, 10)})
 	if len(o.Partitions[0].DatedEnds) != 2 || o.Partitions[1].DatedEnds != nil || !o.Lacks(observation.PartInput) {
 		t.Errorf("got %+v", o)
 	}

@@ -49,6 +49,7 @@ type link struct {
 	kafka   *kgo.Client
 	route   connection.Route
 	silence silence
+	logs    keptLogs
 	// reached is true once an advertised address has taken a connection, and redpanda where the cluster's id says so.
 	reached, redpanda atomic.Bool
 	// quickest is the shortest time that any request took, in nanoseconds.

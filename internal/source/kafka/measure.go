@@ -12,29 +12,49 @@ import (
 	"kafkalag/internal/observation"
 	"kafkalag/internal/source/connection"
 	"kafkalag/internal/source/offsetslog"
+	"kafkalag/internal/source/parallel"
 	"kafkalag/internal/text/quote"
 )
 
 // measure fills in the partitions of any number of groups, in a fixed number of requests to
 // each broker. It reads commits first and log offsets second, so that lag is never negative.
 func (c *client) measure(ctx context.Context, observations []*observation.Observation) error {
-	groups := make([]observation.Group, len(observations))
+	groups, size := make([]observation.Group, len(observations)), 0
+	named := map[string]bool{offsetslog.Topic: true}
 	for i, o := range observations {
-		groups[i] = o.Group
+		groups[i], size = o.Group, size+sizeOf(o.Group)
+		for _, name := range topicsOf(o, groupCommits{}) {
+			named[name] = true
+		}
 	}
-	commits := c.readPositions(ctx, groups)
+	if _, err := c.admit(ctx, size); err != nil {
+		return err
+	}
+	var commits map[string]groupCommits
+	var err error
+	parallel.Run(func() { commits = c.readPositions(ctx, groups) }, func() { err = c.readTopics(ctx, slices.Sorted(maps.Keys(named))) })
 	topics, all := make([][]string, len(observations)), map[string]bool{}
+	size = 0
 	for i, o := range observations {
-		topics[i] = topicsOf(o, commits[o.Group.ID])
+		topics[i], size = topicsOf(o, commits[o.Group.ID]), size+len(commits[o.Group.ID].offsets)
 		for _, name := range topics[i] {
 			all[name] = true
 		}
 	}
-	if err := c.readTopics(ctx, append(slices.Sorted(maps.Keys(all)), offsetslog.Topic)); err != nil {
+	if err == nil {
+		err = c.readTopics(ctx, slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(name string) bool { return named[name] }))
+	}
+	if err != nil {
 		return c.route.Explain(err)
 	}
+	switch waited, err := c.admit(ctx, size); {
+	case err != nil:
+		return err
+	case waited:
+		return c.measure(ctx, observations) // the commits are old by now
+	}
 	at := now()
-	logs := c.readLogs(ctx, c.partitionsOf(slices.Sorted(maps.Keys(all))))
+	logs := c.readLogsOf(ctx, slices.Sorted(maps.Keys(all)))
 	for i, o := range observations {
 		o.At = at
 		if offsets, found := c.offsetsPartition(o.Group.ID); found {
@@ -44,6 +64,12 @@ func (c *client) measure(ctx context.Context, observations []*observation.Observ
 	}
 	c.rereadPassedEnds(ctx, observations)
 	return ctx.Err()
+}
+
+// readLogsOf reads the offsets of whole topics, and meanwhile their settings.
+func (c *client) readLogsOf(ctx context.Context, topics []string) (logs map[partitionID]logReading) {
+	parallel.Run(func() { logs = c.readLogs(ctx, c.partitionsOf(topics)) }, func() { c.configs = c.readTopicConfigs(ctx, topics) })
+	return logs
 }
 
 // topicsOf lists what the group has committed on, and what its members read: in a storm it may never have committed.

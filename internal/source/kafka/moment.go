@@ -47,8 +47,8 @@ func (s *Session) observeAt(ctx context.Context, moment time.Time) (*observation
 }
 
 func (s *Session) readLogAt(ctx context.Context, moment time.Time) {
-	if source, usable := s.logSource(); usable {
-		s.log, s.logErr = offsetslog.ReadAt(ctx, source, s.latest.group, moment, s.scope.LookBack, logBudget)
+	if source, usable := s.logSource(s.client); usable {
+		s.log, s.logErr = offsetslog.ReadAt(ctx, source, s.latest.group, moment, s.scope.LookBack, s.client.logBudget())
 	}
 }
 
@@ -82,7 +82,7 @@ func (s *Session) recallFromLog(ctx context.Context, o *observation.Observation,
 	}
 	if s.log.Cut && past.Generation == nil {
 		o.Group.State = ""
-		addGap(o, observation.Gap{Part: observation.PartMembers, Reason: "Members of that time may be missing: the limit on reading __consumer_offsets was reached."})
+		addGap(o, observation.Gap{Part: observation.PartMembers, Reason: "Members of that time may be missing: " + s.client.logLimit() + "."})
 	}
 	s.addMarks(o)
 	return nil
@@ -121,7 +121,7 @@ func (c *client) fillPartitionsAt(ctx context.Context, o *observation.Observatio
 		}
 		return missing
 	})
-	c.fillPartitions(o, topics, commits, c.readLogs(ctx, c.partitionsOf(topics)))
+	c.fillPartitions(o, topics, commits, c.readLogsOf(ctx, topics))
 	for i := range o.Partitions {
 		o.Partitions[i].Replication = nil
 	}

@@ -26,14 +26,13 @@ func (c *client) readTopicsAt(ctx context.Context, o *observation.Observation, s
 	starts := c.readEndsAt(ctx, o, ahead)
 	dropUnborn(o)
 	if scope.Ages {
-		c.readTopicSettings(ctx, one)
+		c.addTopicSettings(one)
 		dating := c.newDating(ahead)
 		dating.present = o.At
-		dating.findMarkers(ctx, one)
 		dating.dateWorst(ctx, one, scope.Topic, scope.Skip)
 	}
 	forgetDeleted(o, starts)
-	search := newEndSearch(o, ahead)
+	search := c.newEndSearch(o, ahead)
 	search.starts = starts
 	return search
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -117,21 +118,25 @@ type logReading struct {
 	err error
 }
 
-// readLogs reads the high watermark before the last stable offset. The other way
-// round, records that arrive in between would seem to be held back by a transaction.
+// headStart is the share of a round trip by which one request precedes another that should reach the broker after it.
+const headStart = 10
+
+// readLogs asks for the three offsets together. Records that arrive after the last stable offset is read and before the high
+// watermark is would seem to be held back by a transaction, so a last stable offset that trails is read again.
 func (c *client) readLogs(ctx context.Context, ids []partitionID) map[partitionID]logReading {
-	ends := c.listEnds(ctx, readUncommitted, ids)
-	var alive []partitionID
-	for _, id := range ids {
-		if ends[id].err == nil {
-			alive = append(alive, id)
-		}
-	}
-	var stables, starts map[partitionID]answer
+	var ends, stables, starts map[partitionID]answer
 	parallel.Run(
-		func() { stables = c.listEnds(ctx, readCommitted, alive) },
-		func() { starts = c.listOffsets(ctx, readUncommitted, askAll(alive, logStart)) },
+		func() { ends = c.listEnds(ctx, readUncommitted, ids) },
+		func() { starts = c.listOffsets(ctx, readUncommitted, askAll(ids, logStart)) },
+		func() {
+			if len(ids) > 0 {
+				time.Sleep(c.roundTrip() / headStart)
+			}
+			stables = c.listEnds(ctx, readCommitted, ids)
+		},
 	)
+	trailing := slices.DeleteFunc(slices.Clone(ids), func(id partitionID) bool { return ends[id].err != nil || stables[id].offset >= ends[id].offset })
+	maps.Copy(stables, c.listEnds(ctx, readCommitted, trailing))
 	logs := make(map[partitionID]logReading, len(ids))
 	for _, id := range ids {
 		end := ends[id].offset
@@ -141,63 +146,4 @@ func (c *client) readLogs(ctx context.Context, ids []partitionID) map[partitionI
 		}
 	}
 	return logs
-}
-
-// groupCommits holds a group's commits, or why none could be read.
-type groupCommits struct {
-	offsets map[partitionID]answer
-	// shareLag is the broker's own count, for a share group.
-	shareLag map[partitionID]int64
-	err      error
-}
-
-// add leaves out the -1 that stands for no commit.
-func (g groupCommits) add(id partitionID, offset int64, errorCode int16) {
-	if offset >= 0 || errorCode != 0 {
-		g.offsets[id] = answer{offset: offset, err: kerr.ErrorForCode(errorCode)}
-	}
-}
-
-// readPositions reads how far each group has come. It spares a coordinator that has just failed to answer.
-func (c *client) readPositions(ctx context.Context, groups []observation.Group) map[string]groupCommits {
-	var committing, sharing []string
-	all := make(map[string]groupCommits, len(groups))
-	for _, g := range groups {
-		switch {
-		case g.CoordinatorError != "":
-			all[g.ID] = groupCommits{err: kerr.CoordinatorNotAvailable}
-		case g.Type == observation.Share:
-			sharing = append(sharing, g.ID)
-		default:
-			committing = append(committing, g.ID)
-		}
-	}
-	maps.Copy(all, c.readCommits(ctx, committing))
-	maps.Copy(all, c.readShareOffsets(ctx, sharing))
-	return all
-}
-
-func (c *client) readCommits(ctx context.Context, groups []string) map[string]groupCommits {
-	all := make(map[string]groupCommits, len(groups))
-	if len(groups) == 0 {
-		return all
-	}
-	req := kmsg.NewPtrOffsetFetchRequest()
-	for _, id := range groups {
-		g := kmsg.NewOffsetFetchRequestGroup()
-		g.Group, all[id] = id, groupCommits{err: errNoAnswer}
-		req.Groups = append(req.Groups, g)
-	}
-	for _, r := range scatter[*kmsg.OffsetFetchResponse](ctx, c, req) {
-		if r.err != nil {
-			for _, g := range r.req.Groups {
-				all[g.Group] = groupCommits{err: r.err}
-			}
-			continue
-		}
-		for _, g := range r.resp.Groups {
-			all[g.Group] = commitsOf(g)
-		}
-	}
-	return all
 }

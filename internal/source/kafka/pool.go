@@ -4,6 +4,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"kafkalag/internal/source/connection"
 )
 
@@ -14,9 +16,14 @@ const longestLink = 30 * time.Minute
 type pool struct {
 	settings connection.Settings
 	idle     time.Duration
+	queue    *semaphore.Weighted
 
 	mu      sync.Mutex
 	current *lease
+}
+
+func newPool(settings connection.Settings) *pool {
+	return &pool{settings: settings, idle: idleTimeout, queue: semaphore.NewWeighted(partitionsAtOnce)}
 }
 
 // A lease is a link, with what decides its end. The pool's lock guards it.

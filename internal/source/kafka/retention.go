@@ -16,10 +16,14 @@ func (c *client) readOldest(ctx context.Context, observations []*observation.Obs
 		for _, t := range o.Topics {
 			limited[t.Name] = t.SizeLimited
 		}
+		var own []*observation.Partition
 		for i := range o.Partitions {
 			if p := &o.Partitions[i]; limited[p.Topic] && p.Unread() > 0 && p.Log.Start > 0 {
-				asks[p.PartitionID], trimmed = 0, append(trimmed, p)
+				own = append(own, p)
 			}
+		}
+		for _, p := range c.spareRemote(o, own) {
+			asks[p.PartitionID], trimmed = 0, append(trimmed, p)
 		}
 	}
 	answers := c.listOffsets(ctx, readUncommitted, asks)
@@ -40,7 +44,11 @@ func (c *client) readExpiry(ctx context.Context, observations []*observation.Obs
 			expiry[t.Name] = t.ExpiryTime(present)
 		}
 		for _, p := range o.Partitions {
-			if p.Unread() > 0 && expiry[p.Topic].UnixMilli() > 0 {
+			switch {
+			case p.Unread() <= 0 || expiry[p.Topic].UnixMilli() <= 0:
+			case c.configs[p.Topic].tiered():
+				addGap(o, tieredGap(p.Topic, "this list does not check whether its unread records are about to expire"))
+			default:
 				asks[p.PartitionID] = expiry[p.Topic].UnixMilli()
 			}
 		}

@@ -16,16 +16,15 @@ const shortLog = 15 * time.Minute
 
 // keepSampling has the group sampled from now on if the offsets log cannot show its past, and says so in the history's gap.
 func (c *Cluster) keepSampling(s *Session, o *observation.Observation) {
-	if c.sampler == nil {
+	r := c.remember(o.Group.ID)
+	if r.locate(o.Group); c.sampler == nil {
 		return
 	}
-	r := c.remember(o.Group.ID)
 	_, until, _ := r.schedule()
 	short := !o.History.Whole && o.At.Sub(o.History.From) < min(shortLog, s.scope.LookBack)
 	if s.log != nil && !short && !o.At.Before(until) {
 		return
 	}
-	r.locate(o.Group)
 	every, until := c.sampler.follow(r, len(o.Partitions))
 	if g := historyGap(o); g != nil && (s.log == nil || short) {
 		g.Reason += fmt.Sprintf(" The server now samples this group every %s until %s, so a later call covers the time in between.",

@@ -84,7 +84,7 @@ func (r round) readMembers(ctx context.Context, c *client) {
 }
 
 func (r round) readCommits(ctx context.Context, c *client) {
-	all := c.sampleCommits(ctx, r.groups())
+	all := c.readPositions(ctx, r.groups())
 	for _, s := range r.due {
 		commits := all[s.group.ID]
 		if commits.err != nil {

@@ -29,8 +29,8 @@ type sampledCluster struct {
 	admin *kadm.Client
 }
 
-func newSampledCluster(t *testing.T) sampledCluster {
-	fake, err := kfake.NewCluster(kfake.NumBrokers(1), kfake.SeedTopics(1, "orders"))
+func newSampledCluster(t *testing.T, options ...kfake.Opt) sampledCluster {
+	fake, err := kfake.NewCluster(append(options, kfake.NumBrokers(1), kfake.SeedTopics(1, "orders"))...)
 	c := sampledCluster{t: t, fake: fake}
 	c.must(err)
 	t.Cleanup(fake.Close)
@@ -63,6 +63,17 @@ func (c sampledCluster) commit(group string, offset int64) {
 	var offsets kadm.Offsets
 	offsets.AddOffset("orders", 0, offset, -1)
 	c.await("a commit", func() bool { return c.admin.CommitAllOffsets(c.t.Context(), group, offsets) == nil })
+}
+
+// produce writes records a second apart, the last of them so long ago.
+func (c sampledCluster) produce(partition int32, count int, age time.Duration) {
+	producer, err := kgo.NewClient(kgo.SeedBrokers(c.fake.ListenAddrs()...), kgo.RecordPartitioner(kgo.ManualPartitioner()))
+	c.must(err)
+	defer producer.Close()
+	for i := count - 1; i >= 0; i-- {
+		record := &kgo.Record{Topic: "orders", Partition: partition, Timestamp: time.Now().Add(-age - time.Duration(i)*time.Second)}
+		c.must(producer.ProduceSync(c.t.Context(), record).FirstErr())
+	}
 }
 
 func (c sampledCluster) commitAndAwaitSample(group string, offset int64) {

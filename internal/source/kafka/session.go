@@ -2,24 +2,12 @@ package kafka
 
 import (
 	"context"
-	"maps"
-	"slices"
 	"time"
 
 	"kafkalag/internal/observation"
 	"kafkalag/internal/source/history"
 	"kafkalag/internal/source/offsetslog"
-)
-
-const (
-	// describeInterval catches states that last a fraction of a second, at no load that a coordinator would notice.
-	describeInterval = 250 * time.Millisecond
-	// commitInterval is how often a watch reads the commits, which for a large group are a large answer.
-	commitInterval = time.Second
-	// sampledPartitions is the largest group whose log ends are read that often too.
-	sampledPartitions = 1000
-	// closingTime is what a watch leaves of a deadline for the observation that follows it.
-	closingTime = 8 * time.Second
+	"kafkalag/internal/source/parallel"
 )
 
 // Scope says which parts of an Observation are wanted, beyond the group's description.
@@ -52,8 +40,9 @@ type Session struct {
 	// partitions are those that the last observation could read, and ends adds to that observation.
 	partitions []partitionID
 	ends       *endSearch
-	// watchBegan is zero until a watch has.
-	watchBegan time.Time
+	// describedAt is when latest came.
+	describedAt time.Time
+	watch
 }
 
 // Open finds a group. The caller must close the session.
@@ -62,20 +51,34 @@ func (c *Cluster) Open(ctx context.Context, group string, scope Scope) (*Session
 	if err != nil {
 		return nil, err
 	}
-	first, err := client.find(ctx, group)
+	s := &Session{cluster: c, client: client, scope: scope}
+	if s.latest, err = client.find(ctx, group, c.likelyType(group)); err == nil {
+		s.describedAt = now()
+		_, err = client.admit(ctx, sizeOf(s.latest.group))
+	}
 	if err != nil {
 		client.close()
 		return nil, err
 	}
-	s := &Session{cluster: c, client: client, scope: scope, recorder: c.recorder(first.group.ID), latest: first}
-	if scope.At.IsZero() {
-		s.readLog(ctx)
+	if s.recorder = c.recorder(s.latest.group.ID); !scope.At.IsZero() {
+		return s, nil
+	}
+	if s.latest.err == nil {
+		s.recorder.Members(s.describedAt, s.latest.group)
+	}
+	if !s.wantsOnlyClock() {
+		s.readLog(ctx, client)
 	}
 	return s, nil
 }
 
-// Close ends the session.
-func (s *Session) Close() { s.client.close() }
+// Close ends the session, and keeps what it read of the offsets log for the next.
+func (s *Session) Close() {
+	if s.log != nil && s.wantsPast() && s.scope.At.IsZero() {
+		s.client.logs.put(s.logKey(), s.log)
+	}
+	s.client.close()
+}
 
 // Snapshot observes a group once.
 func (c *Cluster) Snapshot(ctx context.Context, group string, scope Scope) (*observation.Observation, error) {
@@ -89,14 +92,22 @@ func (c *Cluster) Snapshot(ctx context.Context, group string, scope Scope) (*obs
 
 // Observe gives the group as it is now, or at the scope's past time, with all that is known of the time before.
 func (s *Session) Observe(ctx context.Context) (*observation.Observation, error) {
-	s.ends = nil // which frees the last observation before the next is built
 	if !s.scope.At.IsZero() {
 		return s.observeAt(ctx, s.scope.At)
 	}
-	if !coordinatorTrouble(s.latest.err) || !s.watchBegan.IsZero() { // a second wait would only double the delay
-		s.describe(ctx)
+	watched := !s.watchBegan.IsZero()
+	if watched {
+		if s.lost = s.client.readTopics(ctx, []string{offsetslog.Topic}); s.lost != nil && s.ends != nil {
+			return s.observeSamples(), ctx.Err()
+		}
 	}
-	s.catchUpLog(ctx) // after the description, so that it has the record of every member that was seen
+	s.ends = nil // which frees the last observation before the next is built
+	if watched || time.Since(s.describedAt) > s.client.budget(describeInterval, catchUpTrips) {
+		if watched || !coordinatorTrouble(s.latest.err) { // a second wait would only double the delay
+			s.describe(ctx)
+		}
+		s.catchUpLog(ctx) // after the description, so that it has the record of every member that was seen
+	}
 	observations, err := s.client.observeAll(ctx, s.scope, []*Session{s})
 	if err != nil {
 		return nil, err
@@ -108,38 +119,48 @@ func (s *Session) Observe(ctx context.Context) (*observation.Observation, error)
 // observeAll completes the latest snapshot of each session. The groups share every request.
 func (c *client) observeAll(ctx context.Context, scope Scope, sessions []*Session) ([]*observation.Observation, error) {
 	all := make([]*observation.Observation, len(sessions))
-	var ahead time.Duration
+	var configs map[string]settings
+	var err error
+	steps := []func(){func() { configs = c.readSessionTimeouts(ctx, scope, all) }}
 	for i, s := range sessions {
 		all[i] = s.latest.observation()
 		s.addHistory(all[i]) // it names the topics of a group that shows none
-		if own := s.clockAhead(); i == 0 || own > ahead {
-			ahead = own
+		if s.log == nil && s.wantsOnlyClock() {
+			fork := c.fork()
+			steps = append(steps, func() { s.readLog(ctx, fork) })
 		}
 	}
 	if scope.Lag {
-		if err := c.measure(ctx, all); err != nil {
-			return nil, err
-		}
+		steps = append(steps, func() { err = c.measure(ctx, all) })
+	}
+	if parallel.Run(steps...); err != nil {
+		return nil, err
+	}
+	if scope.Lag {
 		c.findVanished(ctx, sessions, all)
 	}
-	configs := c.readSessionTimeouts(ctx, scope, all)
+	var ahead time.Duration
 	for i, s := range sessions {
 		s.addPast(all[i])
 		s.addTimeouts(all[i], configs[all[i].Group.ID])
 		s.addSampledPast(all[i])
+		if own := s.clockAhead(); i == 0 || own > ahead {
+			ahead = own
+		}
 	}
-	if scope.Ages {
-		c.readTopicSettings(ctx, all)
-		c.readOldest(ctx, all, ahead)
-		dating := c.newDating(ahead)
-		dating.findMarkers(ctx, all)
-		dating.dateWorst(ctx, all, scope.Topic, scope.Skip)
-	}
-	if scope.DeadLetters {
-		c.findDeadLetters(ctx, all)
-	}
+	parallel.Run(func() {
+		if scope.Ages {
+			c.addTopicSettings(all)
+			c.readOldest(ctx, all, ahead)
+			c.newDating(ahead).dateWorst(ctx, all, scope.Topic, scope.Skip)
+		}
+	}, func() {
+		if scope.DeadLetters {
+			c.fork().findDeadLetters(ctx, all)
+		}
+	})
 	for i, s := range sessions {
-		s.ends = newEndSearch(all[i], ahead)
+		s.ends = c.newEndSearch(all[i], ahead)
 	}
 	return all, ctx.Err()
 }
@@ -166,60 +187,5 @@ func (s *Session) describe(ctx context.Context) {
 	if s.latest = s.client.redescribe(ctx, s.latest.group); s.latest.err == nil {
 		s.recorder.Members(now(), s.latest.group)
 	}
-}
-
-// Watch samples the group until it has been watched for total, or the deadline is near. progress may be nil.
-func (s *Session) Watch(ctx context.Context, total time.Duration, progress func(done, total time.Duration)) error {
-	if s.watchBegan.IsZero() {
-		s.watchBegan = now()
-	}
-	end := s.watchBegan.Add(total)
-	if deadline, set := ctx.Deadline(); set && deadline.Add(-closingTime).Before(end) {
-		end = deadline.Add(-closingTime)
-	}
-	describes, commits, done := time.NewTicker(describeInterval), time.NewTicker(commitInterval), time.NewTimer(time.Until(end))
-	defer describes.Stop()
-	defer commits.Stop()
-	defer done.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-done.C:
-			return nil
-		case <-describes.C:
-			s.describe(ctx)
-		case <-commits.C:
-			s.sample(ctx)
-			if progress != nil && time.Until(end) > describeInterval { // a last report could arrive after the answer
-				progress(time.Since(s.watchBegan), total)
-			}
-		}
-	}
-}
-
-// sample records the commits, and the ends of the logs: those that are seen do not depend on producers' timestamps.
-func (s *Session) sample(ctx context.Context) {
-	at, parts := now(), map[partitionID]observation.Partition{}
-	if s.log != nil {
-		_ = s.log.CatchUp(ctx, logBudget) // it has every commit until it is next compacted, so the next read makes up for one that fails
-	} else {
-		commits := s.client.readPositions(ctx, []observation.Group{s.latest.group})[s.latest.group.ID]
-		if at = now(); commits.err != nil {
-			return
-		}
-		for id, commit := range commits.offsets {
-			if commit.err == nil {
-				parts[id] = observation.Partition{PartitionID: id, Committed: &commit.offset}
-			}
-		}
-	}
-	if len(s.partitions) <= sampledPartitions {
-		for id, end := range s.client.listOffsets(ctx, readUncommitted, askAll(s.partitions, logEnd)) {
-			if end.err == nil {
-				parts[id] = observation.Partition{PartitionID: id, Committed: parts[id].Committed, Log: &observation.Log{End: end.offset}}
-			}
-		}
-	}
-	s.recorder.Offsets(at, slices.Collect(maps.Values(parts)))
+	s.describedAt = now()
 }

@@ -36,7 +36,10 @@ func (s *silence) dial(ctx context.Context, network, address string) (net.Conn, 
 	if failure, failed := errors.AsType[net.Error](err); failed && failure.Timeout() && ctx.Err() == nil {
 		s.timeouts.Store(address, timeout{time.Now(), err})
 	}
-	return conn, err
+	if err != nil {
+		return nil, err
+	}
+	return &patientConn{Conn: conn}, nil
 }
 
 // OnBrokerRead is the library's hook for the end of each request.
@@ -48,4 +51,33 @@ func (s *silence) OnBrokerRead(broker kgo.BrokerMetadata, _ int16, _ int, _, _ t
 
 func addressOf(host string, port int32) string {
 	return net.JoinHostPort(host, strconv.Itoa(int(port)))
+}
+
+// A patientConn moves a read's deadline on while bytes arrive, so that a large answer over a slow link is not taken for silence.
+type patientConn struct {
+	net.Conn
+	mu       sync.Mutex
+	deadline time.Time
+}
+
+func (c *patientConn) Read(p []byte) (int, error) {
+	n, err := c.Conn.Read(p)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if left := time.Until(c.deadline); n > 0 && left > 0 && left < requestTimeout/2 {
+		c.deadline = time.Now().Add(requestTimeout)
+		_ = c.Conn.SetReadDeadline(c.deadline) // the next read reports a closed connection
+	}
+	return n, err
+}
+
+func (c *patientConn) SetReadDeadline(t time.Time) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.deadline = t
+	return c.Conn.SetReadDeadline(t)
+}
+
+func (c *patientConn) SetDeadline(t time.Time) error {
+	return errors.Join(c.SetReadDeadline(t), c.SetWriteDeadline(t))
 }

@@ -82,7 +82,7 @@ func (s *Survey) read(ctx context.Context, filter string) error {
 		s.Gaps = append(s.Gaps, gap(observation.PartMembers, "Groups may be missing, since a broker seems to be down", listErr, "Describe on the groups"))
 	}
 	c.newDating(0).findMarkers(ctx, s.Groups)
-	c.readTopicSettings(ctx, s.Groups)
+	c.addTopicSettings(s.Groups)
 	c.readExpiry(ctx, s.Groups)
 	return ctx.Err()
 }

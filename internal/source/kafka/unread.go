@@ -19,9 +19,9 @@ const (
 	fewMarkers, markerBytes = 8, 1 << 10
 	// A producer's default batch is 16 KB, and a broker's default limit is 1 MB.
 	usualBatch, largestBatch = 20 << 10, 1<<20 + 12
-	// recordBudget bounds each round of reading records, and recordTime all dating, for a slow link.
-	recordBudget = 4 << 20
-	recordTime   = 4 * time.Second
+	// recordBudget bounds each round of reading records, and recordTime and recordTrips all dating.
+	recordBudget            = 4 << 20
+	recordTime, recordTrips = 4 * time.Second, 20
 )
 
 // dating is the work of finding first unread records. Times in it are on the cluster's clock, which is ahead by so much.
@@ -48,21 +48,29 @@ func (d *dating) findMarkers(ctx context.Context, observations []*observation.Ob
 			}
 		}
 	}
-	ctx, cancel := context.WithTimeout(ctx, recordTime)
+	ctx, cancel := context.WithTimeout(ctx, d.client.budget(recordTime, recordTrips))
 	defer cancel()
 	d.read(ctx, small, markerBytes)
 }
 
 // dateWorst dates the worst partitions of each group, of one topic if it is named, and those of the page that begins at skip.
 func (d *dating) dateWorst(ctx context.Context, observations []*observation.Observation, topic string, skip int) {
+	count := max(fewestDated, datedPartitions/max(1, len(observations)))
+	if slices.ContainsFunc(observations, func(o *observation.Observation) bool { return len(o.Partitions) > count }) {
+		d.findMarkers(ctx, observations) // in a narrow group, dating finds them too
+	}
 	chosen := make([][]*observation.Partition, len(observations))
 	for i, o := range observations {
-		chosen[i] = worstPartitions(o, max(fewestDated, datedPartitions/len(observations)), topic, skip)
+		chosen[i] = worstPartitions(o, count, topic, skip)
 	}
-	ctx, cancel := context.WithTimeout(ctx, recordTime)
+	limit := d.client.budget(recordTime, recordTrips)
+	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	all := slices.Concat(chosen...)
-	d.read(ctx, undated(all), usualBatch)
+	d.read(ctx, undated(slices.Concat(chosen...)), usualBatch) // a broker reads remote storage for one partition of a fetch at most
+	var all []*observation.Partition
+	for i, o := range observations {
+		all = append(all, d.client.spareRemote(o, undated(chosen[i]))...)
+	}
 	d.read(ctx, undated(all), largestBatch)
 	d.bisect(ctx, undated(all))
 	for i, o := range observations {
@@ -73,7 +81,7 @@ func (d *dating) dateWorst(ctx context.Context, observations []*observation.Obse
 			}
 		}
 		if ctx.Err() != nil && len(undated(chosen[i])) > 0 {
-			addGap(o, observation.Gap{Part: observation.PartAge, Reason: "Some ages are unknown: the " + words.Duration(recordTime) + " allowed for reading records ran out."})
+			addGap(o, observation.Gap{Part: observation.PartAge, Reason: "Some ages are unknown: the " + words.Duration(limit) + " allowed for reading records ran out."})
 		}
 	}
 }

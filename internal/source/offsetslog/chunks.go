@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"kafkalag/internal/source/parallel"
+	"kafkalag/internal/text/words"
 )
 
 const (
@@ -21,13 +23,35 @@ const (
 
 var errOverBudget = errors.New("over budget")
 
-// readBack takes [start, end) into s in growing chunks until enough says so. It reports whether the budget ended first.
-func (l *Log) readBack(ctx context.Context, s *stretch, start, end int64, budget Budget, enough func() bool) (cut bool, err error) {
+// paceShare is the share of the budget's time after which a read checks that it is faster than the writers.
+const paceShare = 5
+
+// An OutrunError means that the log is written faster than the link carries it, so that no read could catch up.
+type OutrunError struct{ Written, Read int64 }
+
+func (e *OutrunError) Error() string {
+	return fmt.Sprintf("the group's partition of it gets %s records/s, and this link carries %s/s", words.Number(e.Written), words.Number(e.Read))
+}
+
+// checkPace compares the records that were read back from end with those written after it.
+func (l *Log) checkPace(ctx context.Context, began time.Time, reached, end int64) error {
+	reading := time.Since(began).Seconds()
+	_, now, err := l.source.Bounds(ctx)
+	written, read := float64(now-end)/time.Since(began).Seconds(), float64(end-reached)/reading
+	if err == nil && written > read {
+		return &OutrunError{int64(written), int64(read)}
+	}
+	return nil // the next fetch reports a failure
+}
+
+// readBack takes the chunks into s until enough says so. It reports whether the budget ended first.
+func (l *Log) readBack(ctx context.Context, s *stretch, c chunks, budget Budget, enough func() bool) (cut bool, err error) {
 	timed, cancel := context.WithTimeout(ctx, budget.Time)
 	defer cancel()
-	c := chunks{log: l, start: start, end: end, span: firstChunk, bytesLeft: budget.Bytes}
+	c.log, c.bytesLeft = l, budget.Bytes
+	began, end, paced := time.Now(), c.end, false
 	for c.fetch(timed); c.err == nil; {
-		batches, last := c.batches, c.end <= start
+		batches, last := c.batches, c.end <= c.start
 		// Once the chunks are full the read is a long one, and a fetch that proves needless costs little.
 		ahead := !last && c.full
 		if ahead {
@@ -41,6 +65,12 @@ func (l *Log) readBack(ctx context.Context, s *stretch, start, end int64, budget
 		if s.membershipBytes > maxMembershipBytes {
 			return true, nil
 		}
+		if !paced && time.Since(began) > budget.Time/paceShare {
+			if err := l.checkPace(timed, began, c.end, end); err != nil {
+				return false, err
+			}
+			paced = true
+		}
 		if !ahead {
 			c.fetch(timed)
 		}
@@ -50,7 +80,7 @@ func (l *Log) readBack(ctx context.Context, s *stretch, start, end int64, budget
 	case !overBudget:
 		return false, c.err
 	case s.reached.IsZero():
-		return true, fmt.Errorf("its newest records could not be read within %s", budget.Time)
+		return true, fmt.Errorf("its newest records could not be read within %s", words.Duration(budget.Time))
 	}
 	return true, nil
 }

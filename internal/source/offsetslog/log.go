@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"time"
+	"unsafe"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -57,7 +58,7 @@ func Read(ctx context.Context, source Source, live observation.Group, lookBack t
 		return nil, err
 	}
 	l := &Log{source: source, group: live.ID, stretch: newStretch(end, lookBack), end: end, readAt: readAt}
-	l.Cut, err = l.readBack(ctx, &l.stretch, start, end, budget, func() bool { return l.reachesPast(live) })
+	l.Cut, err = l.readBack(ctx, &l.stretch, chunks{start: start, end: end, span: firstChunk}, budget, func() bool { return l.reachesPast(live) })
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +94,7 @@ func (l *Log) CatchUp(ctx context.Context, budget Budget) error {
 	if end > l.end {
 		tail := newStretch(end, l.lookBack)
 		l.replayed = nil
-		cut, err := l.readBack(ctx, &tail, l.end, end, budget, func() bool { return false })
+		cut, err := l.readBack(ctx, &tail, chunks{start: l.end, end: end, span: largestChunk / chunkGrowth}, budget, func() bool { return false })
 		if err != nil {
 			return err
 		}
@@ -109,6 +110,30 @@ func (l *Log) CatchUp(ctx context.Context, budget Budget) error {
 	return nil
 }
 
+// Suspend frees what only a call needs, and gives about how many bytes are left.
+func (l *Log) Suspend() int {
+	l.source, l.replayed, l.scratch = nil, nil, nil
+	bytes := l.membershipBytes
+	for _, s := range l.commits.all() {
+		bytes += int(unsafe.Sizeof(*s)) + cap(s.kept)*int(unsafe.Sizeof(commit{}))
+	}
+	return bytes
+}
+
+// ErrBroken means that what was read before no longer joins up with the log, which has been compacted or truncated.
+var ErrBroken = errors.New("it has changed since it was last read")
+
+// Resume is CatchUp for a log that was suspended.
+func (l *Log) Resume(ctx context.Context, source Source, budget Budget) error {
+	oldest, end := l.oldest, l.end
+	l.source = source
+	err := l.CatchUp(ctx, budget)
+	if err == nil && (l.end < end || l.oldest != oldest && !l.Cut) {
+		return ErrBroken
+	}
+	return err
+}
+
 // setClock corrects for a local clock that the records prove wrong. No record can be from the
 // future, and one that appeared at some time was not written before the read that missed it.
 func (l *Log) setClock(missedAt, appeared time.Time) {
@@ -116,7 +141,7 @@ func (l *Log) setClock(missedAt, appeared time.Time) {
 		l.ahead = atLeast
 	}
 	if atMost := appeared.Sub(missedAt); !missedAt.IsZero() && atMost < l.ahead-clockTolerance {
-		l.ahead = time.Until(l.newest)
+		l.ahead = max(time.Until(l.newest), atMost-clockTolerance) // the newest record may be as old as the last read
 	}
 }
 

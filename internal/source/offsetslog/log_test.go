@@ -22,6 +22,15 @@ func TestPartitionFor(t *testing.T) {
 	}
 }
 
+// The values are those of Python's xxhash and jump-consistent-hash.
+func TestRedpandaPartitionFor(t *testing.T) {
+	for group, want := range map[string][2]int32{"billing": {0, 0}, "order_processing_group": {5, 17}, "": {7, 40}, "größe": {14, 30}} {
+		if got := [2]int32{RedpandaPartitionFor(group, 16), RedpandaPartitionFor(group, 50)}; got != want {
+			t.Errorf("%q: got %d, want %d", group, got, want)
+		}
+	}
+}
+
 // A fakeLog is a partition of the offsets log whose coordinator's clock is ahead by so much.
 type fakeLog struct {
 	records []*kgo.Record

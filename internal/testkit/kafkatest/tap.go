@@ -17,14 +17,16 @@ import (
 // A Tap stands between clients and the first broker, which advertises it, and so sees every request that they send.
 type Tap struct {
 	net.Listener
-	// BytesPerSecond, if set, slows the answers down to that of a poor link.
-	BytesPerSecond atomic.Int64
+	// BytesPerSecond, which all connections share, and RoundTrip, in nanoseconds, make it a poor link if they are set.
+	BytesPerSecond, RoundTrip atomic.Int64
 	// Accepted counts the connections that were ever made.
 	Accepted atomic.Int64
 
 	mu       sync.Mutex
 	requests map[string]int
 	answered int64
+	// free is when the link will have carried all that it has taken.
+	free time.Time
 }
 
 // Tap listens at the cluster's Nowhere until it is closed.
@@ -60,10 +62,8 @@ func (t *Tap) relay(ctx context.Context, client net.Conn, address string) {
 		return
 	}
 	defer broker.Close()
-	go func() {
-		defer client.Close()
-		_, _ = io.Copy(client, answers{broker, t})
-	}()
+	go t.answer(client, broker)
+	time.Sleep(time.Duration(t.RoundTrip.Load())) // TCP's handshake
 	for {
 		var header [6]byte // the size of the rest, and the request's key
 		if _, err := io.ReadFull(client, header[:]); err != nil {
@@ -79,18 +79,43 @@ func (t *Tap) relay(ctx context.Context, client net.Conn, address string) {
 	}
 }
 
-type answers struct {
-	broker io.Reader
-	tap    *Tap
+// answer passes on each piece a round trip after the link has carried it.
+func (t *Tap) answer(client, broker net.Conn) {
+	type piece struct {
+		bytes []byte
+		due   time.Time
+	}
+	const pieceBytes, piecesInFlight = 16 << 10, 256
+	pieces := make(chan piece, piecesInFlight)
+	defer close(pieces)
+	go func() {
+		defer client.Close()
+		for p := range pieces {
+			time.Sleep(time.Until(p.due))
+			_, _ = client.Write(p.bytes) // the relay notices a client that has gone
+		}
+	}()
+	for {
+		bytes := make([]byte, pieceBytes)
+		n, err := broker.Read(bytes)
+		if err != nil {
+			return
+		}
+		carried := t.carry(n)
+		pieces <- piece{bytes[:n], carried.Add(time.Duration(t.RoundTrip.Load()))}
+		time.Sleep(time.Until(carried) - 5*time.Millisecond) // a little is queued, so that sleeping too long costs no bandwidth
+	}
 }
 
-func (a answers) Read(p []byte) (int, error) {
-	n, err := a.broker.Read(p)
-	a.tap.mu.Lock()
-	a.tap.answered += int64(n)
-	a.tap.mu.Unlock()
-	if rate := a.tap.BytesPerSecond.Load(); rate > 0 {
-		time.Sleep(time.Duration(n) * time.Second / time.Duration(rate))
+func (t *Tap) carry(bytes int) (carried time.Time) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.answered += int64(bytes)
+	if now := time.Now(); t.free.Before(now) {
+		t.free = now
 	}
-	return n, err
+	if rate := t.BytesPerSecond.Load(); rate > 0 {
+		t.free = t.free.Add(time.Duration(bytes) * time.Second / time.Duration(rate))
+	}
+	return t.free
 }
