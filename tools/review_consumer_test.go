@@ -31,6 +31,7 @@ func TestReviewTellsAFaultFromItsNearMiss(t *testing.T) {
 		pom       = "<project><dependencies><dependency><groupId>org.apache.kafka</groupId><artifactId>kafka-clients</artifactId><version>4.1.0</version></dependency></dependencies></project>"
 		loop      = "import org.apache.kafka.clients.consumer.KafkaConsumer;\nclass Loop { void run(KafkaConsumer<String, String> consumer) { while (true) { consumer.poll(wait); VARIES } } }\n"
 		connector = `{"name": "sink", "config": {"connector.class": "com.example.Sink", "topics": "orders", "errors.tolerance": "all"VARIES}}`
+		wiring    = "class Wiring {\n@KafkaListener(topics = \"t\") void on() {}\n@Bean ConcurrentKafkaListenerContainerFactory<K, V> kafkaListenerContainerFactory() { VARIES }\n}\n"
 		python    = "from confluent_kafka import Consumer\nc = Consumer({'group.id': 'g'VARIES})\nm = c.poll(1)\nc.store_offsets(m)\n"
 	)
 	for name, c := range map[string]struct {
@@ -44,6 +45,14 @@ func TestReviewTellsAFaultFromItsNearMiss(t *testing.T) {
 		"nothing commits": {
 			map[string]string{"pom.xml": pom, "consumer.properties": "group.id=g\nenable.auto.commit=false\n", "Loop.java": loop},
 			"", "consumer.commitSync();", "commit-can-lose-records",
+		},
+		"listener settings that the code reads": {
+			map[string]string{"application.properties": "spring.kafka.listener.concurrency=2\n", "Wiring.java": wiring},
+			"", "factory.setConcurrency(boot.getListener().getConcurrency());", "unread-key",
+		},
+		"a helper's commit settings": {
+			map[string]string{"requirements.txt": "confluent-kafka", "main.py": "listen({'group.id': 'g'})\n", "helper.py": "BASE = {'bootstrap.servers': 'b'}\nVARIES\n"},
+			"", "BASE.setdefault('enable.auto.commit', False)", "commit-can-lose-records",
 		},
 		"tolerance that discards": {map[string]string{"sink.json": connector}, "", `, "errors.deadletterqueue.topic.name": "dead"`, "commit-can-lose-records"},
 		"offsets stored early":    {map[string]string{"consumer.py": python}, "", ", 'enable.auto.offset.store': False", "commit-can-lose-records"},

@@ -65,10 +65,18 @@ func (s *Service) choose(group string, only *choice) {
 	}
 }
 
+// giveUp drops the consumer, since nothing would read a change to it.
+func (s *Service) giveUp(format string, args ...any) {
+	s.consumer, s.Candidates, s.whyNone = nil, nil, s.hints.Audience.Sprintf(format, args...)
+}
+
 func (s *Service) noteNoConsumer() {
-	if len(s.Candidates) > 0 {
+	switch {
+	case s.whyNone != "":
+		s.warn("There is no diff: %s.", s.whyNone)
+	case len(s.Candidates) > 0:
 		s.warn("There is no diff: the file configures several consumers, listed as candidates. Pass the group of the one to tune. If they share a group, add the snippet to the slow one.")
-	} else {
+	default:
 		s.warn("There is no diff: %s has no consumer settings for the %s client. They are in another file, or the service uses another client.", quote.Name(s.source.Path), s.Client.ID)
 	}
 }

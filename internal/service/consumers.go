@@ -222,6 +222,9 @@ func (s *Service) findConsumers() {
 	if len(s.listeners) > 0 && isApplicationFile(s.source.File) { // the framework configures them, whatever keys of its own the service has
 		all = slices.DeleteFunc(all, func(c *consumer) bool { return c.layout == clients.Bare })
 	}
+	if s.source.parsed.Language != "" && s.Client.Signs.Options != nil {
+		all, _ = narrowed(all, s.standsIn)
+	}
 	if len(all) == 0 && s.repo != nil {
 		all = s.blankConsumer(defaults)
 	}

@@ -6,7 +6,10 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
+
+	"golang.org/x/mod/semver"
 
 	"kafkalag/internal/service/clients"
 	"kafkalag/internal/service/configfile"
@@ -27,7 +30,7 @@ func (s *Service) detect() {
 	hints, listed := s.hints, s.dependencies()
 	s.listsOthers = len(listed) == 0 && s.source != nil && s.Module() != ""
 	s.lacksBinder = s.listsOthers && !strings.Contains(s.source.parsed.Text, "kafka") ||
-		len(listed) > 0 && listed[0].client.PollsWithinBatch && !slices.ContainsFunc(listed, func(d dependency) bool { return d.client.BuildsFactories })
+		len(listed) > 0 && listed[0].client.PollsWithinBatch && !slices.ContainsFunc(listed, func(d dependency) bool { return d.client.BuildsFactories && strings.Contains(d.name, "stream") })
 	live := clients.Named(hints.LiveClient)
 	if s.Client, s.Evidence = clients.Named(hints.Client), s.hints.Audience.Sprintf("Given by the %s argument.", ref.Client); s.Client == nil {
 		s.Client, s.Evidence = s.fromFile(hints.Group)
@@ -41,11 +44,12 @@ func (s *Service) detect() {
 	if s.Client == nil {
 		s.assume()
 	}
+	listed = append(s.images(), listed...)
 	if i := slices.IndexFunc(listed, func(d dependency) bool { return d.client == s.Client }); i >= 0 && listed[i].version != "" {
 		s.Version = listed[i].version
 		s.Evidence += fmt.Sprintf(" The version, %s, is from %s.", s.Version, quote.Name(listed[i].versionFrom))
 	} else {
-		s.unversioned = i >= 0
+		s.unversioned = i >= 0 || s.source != nil && s.Module() != "" && s.Client.Signs.Image == nil
 	}
 	s.Client = s.Client.At(s.Version)
 	if live != nil && library(live) != library(s.Client) {
@@ -166,6 +170,26 @@ func (s *Service) dependencies() (found []dependency) {
 	return found
 }
 
+// images are those in the workspace that run the client, the oldest first.
+func (s *Service) images() (found []dependency) {
+	signs := s.Client.Signs
+	if signs.Image == nil {
+		return nil
+	}
+	for _, file := range slices.Concat(s.repo.deployments, s.repo.dockerfiles) {
+		for _, tag := range signs.Image().FindAllStringSubmatch(string(file.Data), -1) {
+			major, _ := strconv.Atoi(tag[1])
+			minor, _ := strconv.Atoi(tag[2])
+			if signs.FromImage != nil {
+				major, minor = signs.FromImage(major, minor)
+			}
+			found = append(found, dependency{client: s.Client, version: fmt.Sprintf("%d.%d", major, minor), versionFrom: file.Path})
+		}
+	}
+	slices.SortStableFunc(found, func(a, b dependency) int { return semver.Compare("v"+a.version, "v"+b.version) })
+	return found
+}
+
 func (s *Service) clientsIn(file workspace.File) (found []dependency) {
 	listed := s.repo.dependenciesIn(file)
 	for _, c := range clients.All {
@@ -207,6 +231,7 @@ func (s *Service) assume() {
 		for _, c := range slices.Backward(clients.All) {
 			if s.fits(c) && len(s.as(c).consumers) > 0 {
 				s.Client, s.Evidence = c, "Assumed from the file's language and the names of its settings."+otherwise
+				s.Doubtful = s.listsOthers && c.Snippet != "" // another library may have the same names
 				return
 			}
 		}

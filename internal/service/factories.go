@@ -1,83 +1,109 @@
 package service
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
 	"kafkalag/internal/service/clients"
-	"kafkalag/internal/service/configfile"
 	"kafkalag/internal/text/lazy"
+	"kafkalag/internal/text/quote"
+	"kafkalag/internal/text/ref"
 )
 
-// bootsContainerFactory is the bean that a listener uses unless it names another.
-const bootsContainerFactory = "kafkaListenerContainerFactory"
-
-var (
-	// fromBoot matches code that starts from Spring Boot's properties.
-	fromBoot = lazy.Regexp(`\b(buildConsumerProperties|getConfigurationProperties|configurationProperties|updateConfigs|consumer\.buildProperties|getConsumer\(\)\.buildProperties)\b`)
-	// untyped is the only kind of ConsumerFactory that Boot's own container factory takes.
-	untyped    = lazy.Regexp(`\bConsumerFactory<\s*(Object|Any|\?|\*)\s*,\s*(Object|Any|\?|\*)\s*>`)
-	configurer = lazy.Regexp(`ContainerFactoryConfigurer\b`)
-)
-
-// containerFactory is the code of the listener's container factory, with the methods that it uses. Its source is nil where Boot makes it.
-func (s *Service) containerFactory() (source *Source, body configfile.Body) {
-	name := bootsContainerFactory
-	if len(s.listening) > 0 {
-		if named := s.listening[0].entries().Last("containerFactory"); named != nil {
-			name = cmp.Or(s.textOf(setting{Entry: named, in: s.listening[0]}), named.Value)
-		}
-	}
-	for _, source := range s.repo.code(s.source, "ListenerContainerFactory") {
-		if body := source.parsed.Bean(name); len(body) > 0 {
-			return source, body
-		}
-	}
-	return nil, nil
-}
-
-// consumersInCode lists those that the module's code configures, in the files that have any of the words.
-func (s *Service) consumersInCode(words ...string) (found []*consumer) {
-	for _, source := range s.repo.code(s.source, words...) {
+// consumersIn lists those that source code configures.
+func (s *Service) consumersIn(sources []*Source) (found []*consumer) {
+	for _, source := range sources {
 		if !slices.Contains(s.Client.Signs.Languages, source.parsed.Language) || !mayConfigure(source.File) {
 			continue
 		}
 		trial := &Service{source: source, Client: s.Client}
 		trial.findConsumers()
-		found = append(found, slices.DeleteFunc(trial.consumers, func(c *consumer) bool { return c.certainty() < 2 })...)
+		found = append(found, slices.DeleteFunc(trial.consumers, func(c *consumer) bool { return c.certainty() < 2 || !s.handsOver(c) })...)
 	}
 	return found
 }
 
 // followFactories goes to a ConsumerFactory that the code builds, where Spring uses that one.
 func (s *Service) followFactories() {
-	container, body := s.containerFactory()
-	built, _ := narrowed(s.consumersInCode("ConsumerFactory", "ReceiverOptions"), func(c *consumer) bool { return c.source == container && body.Has(c.near.Line) })
-	if container == nil && len(s.listeners) > 0 {
-		built = slices.DeleteFunc(built, func(c *consumer) bool {
-			return !untyped().MatchString(c.source.parsed.Code) && !strings.Contains(c.source.parsed.Code, "ConsumerFactoryCustomizer")
+	listeners := s.listening
+	if len(listeners) == 0 {
+		listeners, _ = narrowed(s.listeners, func(l *consumer) bool { return s.hints.Group != "" && s.groupOf(l) == s.hints.Group })
+	}
+	all := s.wirings()
+	var wirings []wiring
+	for _, name := range s.containersOf(listeners) {
+		wirings = append(wirings, all[name])
+	}
+	// What one listener bypasses, another may read.
+	bootIsRead, containerIsRead := false, false
+	for _, w := range all {
+		bootIsRead, containerIsRead = bootIsRead || w.bypass == nil, containerIsRead || w.isConfigured() || matches(bootsListener, w.container[0].source.parsed.Code)
+	}
+	switch w := wirings[0]; {
+	case s.source.parsed.Language != "" && len(s.consumers) > 0:
+		s.keepWired(wirings)
+	case slices.ContainsFunc(wirings, func(other wiring) bool { return !w.isLike(other) }):
+		s.giveUp("the listeners, listed as candidates, take their settings from different places. Pass the group of the one to tune")
+		for _, l := range listeners {
+			s.Candidates = append(s.Candidates, s.describe(l))
+		}
+	case w.bypass != nil:
+		if s.consumer != nil && !bootIsRead {
+			s.noteBypassed(s.consumer, "The code builds its ConsumerFactory without Spring Boot's properties", s.Client.Has)
+		}
+		s.goToCode(w.bypass, w.built)
+	case s.consumer != nil:
+		for _, c := range w.built {
+			s.consumer.layers = append([]*consumer{outranking(c, factoryRank)}, s.consumer.layers...)
+		}
+	}
+	if s.consumer != nil && !containerIsRead {
+		s.noteBypassed(s.consumer, "The code builds its container factory without Spring Boot's configurer", isContainerSetting)
+	}
+	if s.consumer != nil && len(wirings) == 1 && len(wirings[0].container) > 0 {
+		s.layerContainer(wirings[0])
+	}
+}
+
+// keepWired narrows the consumers of a file of code to those that the listeners use.
+func (s *Service) keepWired(wirings []wiring) {
+	isWired := func(c *consumer) bool {
+		return slices.ContainsFunc(wirings, func(w wiring) bool {
+			return slices.ContainsFunc(w.built, func(built *consumer) bool { return built.place == c.place })
 		})
 	}
+	wired, some := narrowed(s.consumers, isWired)
 	switch {
-	case len(built) == 0 || s.source.parsed.Language != "":
-	case fromBoot().MatchString(built[0].source.parsed.Code):
-		if s.consumer != nil && len(built) == 1 {
-			s.consumer.layers = append([]*consumer{outranking(built[0], factoryRank)}, s.consumer.layers...)
-		}
-	default:
-		if s.consumer != nil {
-			s.noteBypassed(s.consumer, "The code builds its ConsumerFactory without Spring Boot's properties", func(key string) bool { return s.Client.Has(key) })
-		}
-		bypassed := s.consumer
-		s.consumer, s.alike, s.Candidates, s.consumers, s.source = nil, nil, nil, built, built[0].source
+	case some && s.hints.only == nil:
+		s.consumer, s.alike, s.Candidates, s.consumers = nil, nil, nil, wired
 		if s.choose(s.hints.Group, nil); s.consumer != nil {
-			s.source = s.consumer.source
-			s.keepContainerSettings(bypassed)
+			s.chooseListeners(s.consumer)
 		}
+	case len(s.listeners) == 0, s.consumer != nil && isWired(s.consumer):
+	case some || strings.Contains(s.source.parsed.Code, "ConsumerFactory") && len(s.repo.code(s.source, "createConsumer(", "MessageListenerContainer<", "MessageListenerContainer(", "createContainer(")) == 0:
+		s.giveUp("no listener uses the ConsumerFactory in %s. Give the service's application file as %s", quote.Name(s.source.Path), ref.ConfigPath)
 	}
-	if s.consumer != nil && container != nil {
-		s.layerContainer(container, body)
+}
+
+// followStreams goes to the settings with which the code starts Kafka Streams, which then takes none from the framework.
+func (s *Service) followStreams() {
+	makers := s.repo.code(s.source, "KafkaStreamsConfiguration(", " KafkaStreams(")
+	if len(makers) > 0 && !matches(fromBoot, makers[0].parsed.Code) {
+		s.goToCode(makers[0], s.consumersIn(s.repo.code(s.source, "StreamsConfig", "application.id")))
+	}
+}
+
+// goToCode leaves the framework's file for the settings that a maker uses instead.
+func (s *Service) goToCode(maker *Source, built []*consumer) {
+	bypassed := s.consumer
+	if len(built) == 0 || s.repo.moduleOf(built[0].source.File) != s.module() {
+		s.giveUp("%s builds the consumer without the framework's properties. The settings go into that code", quote.Name(maker.Path))
+		return
+	}
+	s.consumer, s.alike, s.Candidates, s.consumers, s.source = nil, nil, nil, built, built[0].source
+	if s.choose(s.hints.Group, nil); s.consumer != nil {
+		s.source = s.consumer.source
+		s.keepContainerSettings(bypassed)
 	}
 }
 
@@ -94,17 +120,26 @@ func (s *Service) keepContainerSettings(bypassed *consumer) {
 	}
 }
 
+var (
+	configurer = lazy.Regexp(`ContainerFactoryConfigurer\b`)
+	// bootsListener matches code that reads spring.kafka.listener for itself.
+	bootsListener = lazy.Regexp(`\bgetListener\(\)|[pP]roperties\.listener\b`)
+)
+
+// isConfigured is true where Boot sets the container factory up.
+func (w wiring) isConfigured() bool {
+	return len(w.container) == 0 || matches(configurer, w.container[0].source.parsed.Code)
+}
+
 // layerContainer adds what the code sets on its container factory, which has Boot's settings only if it asks for them.
-func (s *Service) layerContainer(source *Source, body configfile.Body) {
-	if !configurer().MatchString(source.parsed.Code) {
-		s.ownContainer = true
-		s.noteBypassed(s.consumer, "The code builds its container factory without Spring Boot's configurer", isContainerSetting)
+func (s *Service) layerContainer(w wiring) {
+	if s.ownContainer = !w.isConfigured(); s.ownContainer {
 		for _, layer := range s.consumer.layers {
 			layer.settings = slices.DeleteFunc(layer.settings, func(found setting) bool { return isContainerSetting(found.name.key) })
 		}
 	}
-	for _, c := range s.scan(source, clients.ContainerFactory) {
-		if body.Has(c.near.Line) {
+	for _, c := range s.scan(w.container[0].source, clients.ContainerFactory) {
+		if slices.ContainsFunc(w.container, func(m method) bool { return m.holds(c) }) {
 			s.consumer.layers = append([]*consumer{outranking(c, factoryRank)}, s.consumer.layers...)
 		}
 	}

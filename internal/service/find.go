@@ -124,9 +124,9 @@ func (r *Repository) All(ctx context.Context, hints Hints) []*Service {
 // isConsumer is false for a file that only could have one: it names no group, sets nothing, and no code listens.
 func (s *Service) isConsumer() bool {
 	c := s.consumer
-	if len(c.settings) == 1 && c.settings[0].name.key == clients.OffsetReset && c.layout == clients.Bare {
-		return false // librdkafka's block of topic settings
+	if len(c.settings) == 1 && c.settings[0].name.key == clients.OffsetReset && c.layout == clients.Bare && library(s.Client) == "librdkafka" {
+		return false // its block of topic settings
 	}
-	return s.groupOf(c) != "" || c.layout.Binding != "" || c.layout.Shared != nil && c.near != nil || len(s.listening) > 0 ||
+	return s.groupOf(c) != "" || c.layout.Binding != "" || c.layout.AnyStem != "" && c.near != nil || len(s.listening) > 0 ||
 		c.entries().Style == configfile.Code && c.certainty() == 2 || slices.ContainsFunc(c.layers, (*consumer).hasSettings)
 }

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -88,6 +89,13 @@ func (s *Service) mayCall(call lazy.Pattern) bool {
 	return len(s.Loops()) == 0 || slices.ContainsFunc(s.repo.members[s.module()], func(file workspace.File) bool {
 		return configfile.IsCode(file.Path) && call().MatchString(disabling().ReplaceAllString(string(file.Data), ""))
 	})
+}
+
+// MayInherit reports whether the consumer may get commit settings that were not read: its code copies some in, or hands its own to a helper that has them.
+func (s *Service) MayInherit() bool {
+	c := cmp.Or(s.inCode, s.consumer)
+	return c.entries().Open || c.entries().Style == configfile.Code && !matches(s.Client.Signs.Imports, c.source.parsed.Text) &&
+		slices.ContainsFunc(s.repo.members[s.module()], holding(clients.AutoCommit, clients.AutoStore))
 }
 
 var disabling = lazy.Regexp(`DisableAutoCommit`)

@@ -47,6 +47,9 @@ func (p *Patch) Set(key, plain string) bool {
 
 // checkVersion fails for what the client may be too old for.
 func (p *Patch) checkVersion(key, plain string) error {
+	if clients.Before(p.Version, p.Client.Oldest) && p.Client.Has(key) {
+		return errors.New("it needs version " + p.Client.Oldest + " or later, and the service has " + p.Version)
+	}
 	needs := p.Client.Settings[key].Since
 	if key == clients.Strategy && strings.Contains(plain, clients.Cooperative) && !strings.Contains(p.Values[key], clients.Cooperative) && !p.hints.LiveIsRecent {
 		needs = p.Client.Assignors.Needs

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"maps"
 	"path"
 	"path/filepath"
 	"slices"
@@ -31,10 +32,10 @@ type Repository struct {
 	roots workspace.Roots
 	files []workspace.File
 	// manifests are by their folder, members by their module's, and parsed by their own path. All are absolute.
-	manifests, members map[string][]workspace.File
-	parsed             map[string]*Source
-	listed             map[string]manifest.Dependencies
-	deployments        []workspace.File
+	manifests, members       map[string][]workspace.File
+	parsed                   map[string]*Source
+	listed                   map[string]manifest.Dependencies
+	deployments, dockerfiles []workspace.File
 	// edited stands in for parsed, so that a patch can be read back.
 	edited map[string]*Source
 	unread map[string]string
@@ -54,11 +55,13 @@ func Scan(ctx context.Context, roots workspace.Roots, into ...string) (*Reposito
 		roots: roots, manifests: map[string][]workspace.File{}, members: map[string][]workspace.File{},
 		parsed: map[string]*Source{}, listed: map[string]manifest.Dependencies{}, unread: map[string]string{},
 	}
-	wanted := func(name string) bool { return configfile.Readable(name) || manifest.Is(name) }
+	wanted := func(name string) bool { return configfile.Readable(name) || manifest.Is(name) || isDockerfile(name) }
 	err := roots.Search(ctx, workspace.Search{Wanted: wanted, Into: into, Visit: func(file workspace.File, err error) {
 		switch {
 		case err != nil:
 			r.unread[file.Abs()] = err.Error()
+		case isDockerfile(file.Path):
+			r.dockerfiles = append(r.dockerfiles, file)
 		case manifest.Is(file.Path):
 			r.manifests[filepath.Dir(file.Abs())] = append(r.manifests[filepath.Dir(file.Abs())], file)
 		case profileFile().MatchString(path.Base(file.Path)), mentions(folded(file.Data), telling):
@@ -73,6 +76,8 @@ func Scan(ctx context.Context, roots workspace.Roots, into ...string) (*Reposito
 	}
 	return r, err
 }
+
+func isDockerfile(name string) bool { return strings.HasPrefix(path.Base(name), "Dockerfile") }
 
 // folded is text in lower case, less the zero bytes of UTF-16.
 func folded(data []byte) []byte {
@@ -142,6 +147,19 @@ func holding(words ...string) func(workspace.File) bool {
 // code opens the source code in a file's module that has any of the words.
 func (r *Repository) code(beside *Source, words ...string) []*Source {
 	return r.sources(r.members[r.moduleOf(beside.File)], func(file workspace.File) bool { return configfile.IsCode(file.Path) && holding(words...)(file) })
+}
+
+// codeAndLibraries adds that of the workspace's other modules that the module's manifest names.
+func (r *Repository) codeAndLibraries(beside *Source, words ...string) []*Source {
+	found, own := r.code(beside, words...), r.moduleOf(beside.File)
+	for _, module := range slices.Sorted(maps.Keys(r.manifests)) {
+		name := filepath.Base(module)
+		if module != own && !workspace.Within(module, own) && len(r.members[module]) > 0 && !workspace.Within(own, module) &&
+			slices.ContainsFunc(r.manifests[own], holding(">"+name+"</artifactId>", ":"+name+`"`, ":"+name+"'", name+".csproj")) {
+			found = append(found, r.code(&Source{File: r.members[module][0]}, words...)...)
+		}
+	}
+	return found
 }
 
 // moduleOf is the folder of the service to which a file belongs: the one above src/main, else the nearest with a manifest, else its own.

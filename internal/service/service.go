@@ -3,6 +3,7 @@
 package service
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -64,6 +65,10 @@ type Service struct {
 	listeners, listening []*consumer
 	// inCode takes the settings that the service's own config file has no key for.
 	inCode *consumer
+	// picked is true where code copies the keys of the consumer's file one by one.
+	picked bool
+	// whyNone says why there is no consumer, though the file shows one.
+	whyNone string
 	// ownContainer is true where Spring Boot's listener settings are bypassed.
 	ownContainer bool
 
@@ -117,12 +122,17 @@ func (r *Repository) locate(source *Source, hints Hints) *Service {
 	}
 	if s.Client.BuildsFactories && (s.consumer == nil || s.consumer.layout.Binding == "") {
 		s.followFactories()
+	} else if s.Client.PollsWithinBatch && s.consumer != nil && s.consumer.layout == clients.SpringStreams {
+		s.followStreams()
+	}
+	if matches(s.Client.Signs.Groupless, s.source.parsed.Code) {
+		s.giveUp("the code in %s joins no group at the broker, so these settings do not apply", quote.Name(s.source.Path))
 	}
 	if s.consumer == nil {
 		s.noteNoConsumer()
 		return s
 	}
-	if !s.passesOn(s.consumer) {
+	if s.consumer.layout == clients.Bare {
 		s.layerCode()
 	}
 	s.layerListeners()
@@ -164,10 +174,10 @@ func (s *Service) Locate(key string) observation.Location {
 		winner := s.follow(found[0])
 		return winner.in.source.at(winner.Line)
 	}
-	if s.consumer.near == nil {
-		return s.source.at(1)
+	if home := cmp.Or(s.inCode, s.consumer); home.near != nil {
+		return home.source.at(home.near.Line)
 	}
-	return s.source.at(s.consumer.near.Line)
+	return s.source.at(1)
 }
 
 // Places lists where the consumer takes settings from.

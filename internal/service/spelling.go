@@ -19,7 +19,7 @@ func (s *Service) Name(key string) string {
 		return name
 	}
 	switch c := s.consumer; {
-	case c == nil && len(s.Client.Layouts) > 0 && s.Client.Layouts[0].Shared != nil:
+	case c == nil && len(s.Client.Layouts) > 0 && s.Client.Layouts[0].Shared != nil && !s.isInCode():
 		return s.Client.Layouts[0].AnyStem + s.shortName(key)
 	case c != nil && key == clients.Threads && isStrimzi(c):
 		return strimziTasks
@@ -32,12 +32,16 @@ func (s *Service) Name(key string) string {
 	}
 }
 
+func (s *Service) isInCode() bool {
+	return s.whyNone != "" || s.source != nil && s.source.parsed.Language != ""
+}
+
 // shortName follows the stem. It is the one that the service uses if a framework has several, else the one that it would get.
 func (s *Service) shortName(key string) string {
 	c := s.consumer
 	if c == nil {
 		c = &consumer{layout: clients.Bare}
-		if layouts := s.Client.Layouts; len(layouts) > 0 && layouts[0].Stems().MatchString("") && (s.source == nil || s.source.parsed.Language == "") {
+		if layouts := s.Client.Layouts; len(layouts) > 0 && layouts[0].Stems().MatchString("") && !s.isInCode() {
 			c.layout = layouts[0]
 		}
 		return s.newName(c, key)
@@ -59,6 +63,9 @@ func (s *Service) newName(home *consumer, key string) string {
 	}
 	if own, has := layout.Own[key]; has && own.Since == "" && layout.Binding == "" {
 		return own.Name
+	}
+	if layout.Variable != "" && home.entries().Style == configfile.Environment {
+		return layout.Variable + layout.New + s.Client.Name(key)
 	}
 	return layout.New + s.Client.Name(key)
 }
@@ -125,7 +132,7 @@ func (p *Patch) snippetLine(key, plain string) string {
 	switch isBool := text == "true" || text == "false"; {
 	case isBool && slices.Equal(p.Client.Signs.Languages, []string{"python"}):
 		text = inStyleOf("Aa", text)
-	case !isBool && !expression && literalWord().MatchString(text):
+	case !isBool && !expression && !strings.Contains(p.Client.Snippet, `"`) && literalWord().MatchString(text):
 		text = `"` + text + `"`
 	}
 	if inner, nested := strings.CutPrefix(name, "kafkaJS."); nested {

@@ -74,39 +74,3 @@ func (s *Service) noteBypassed(c *consumer, why string, bypassed func(key string
 		}
 	}
 }
-
-// dotNetKey matches, folded, the properties of .NET's ConsumerConfig.
-var dotNetKey = lazy.Regexp(`^(bootstrapservers|group(id|instanceid|protocol)|client(id|rack)|autooffsetreset|enable\w+|allowautocreatetopics|securityprotocol|` +
-	`(sasl|ssl|socket|fetch|queued)\w+|\w+(ms|bytes)|partitionassignmentstrategy|isolationlevel|debug|acks)$`)
-
-// passesOn reports whether a new key would reach the client: the file has Kafka's own keys, or those of .NET's class, and no code picks them out one by one.
-func (s *Service) passesOn(c *consumer) bool {
-	section := c.entries()
-	if section.Style == configfile.Code || c.layout != clients.Bare {
-		return true
-	}
-	verbatim, bound := false, s.Client.Signs.OwnKeys != nil && section.Style == configfile.Tree
-	for _, e := range section.Entries {
-		name, below := strings.CutPrefix(e.Key, c.stem)
-		if !below {
-			continue
-		}
-		if c.stem != "" && (s.isNamed(e.Key, c.source) || s.isNamed(strings.ReplaceAll(e.Key, ".", ":"), c.source)) {
-			return false
-		}
-		verbatim = verbatim || (name == "bootstrap.servers" || s.Client.Has(name) && strings.Contains(name, ".")) && c.source.parsed.Verbatim(e, name)
-		bound = bound && name != strings.ToLower(name) && dotNetKey().MatchString(configfile.Fold(name))
-	}
-	return verbatim && section.Style != configfile.Environment && s.Client.Snippet == "" || bound
-}
-
-// layerCode joins a file of the service's own keys to the one consumer in its code, where new settings then go.
-func (s *Service) layerCode() {
-	inCode := s.consumersInCode("afka", "sarama", "kgo")
-	if len(inCode) != 1 {
-		return
-	}
-	code := inCode[0]
-	code.settings = slices.DeleteFunc(code.settings, func(found setting) bool { return found.Unknown && len(s.consumer.all(found.name.key)) > 0 })
-	code.wins, s.inCode, s.consumer.layers = true, code, append([]*consumer{code}, s.consumer.layers...)
-}

@@ -97,6 +97,8 @@ type Client struct {
 	// Older changes a copy of the client into the versions before OlderThan.
 	Older     func(*Client)
 	OlderThan string
+	// Oldest is the first version that has these settings.
+	Oldest string
 
 	// SharedByThreads is what the consumer threads of an instance share. With ThreadsAreTotal, they are spread over the instances.
 	SharedByThreads string
@@ -179,6 +181,13 @@ type Signs struct {
 	// Dependencies are its names in manifests. The version is that of the first of Versions, if it has such a list.
 	Dependencies, Versions []string
 	Languages              []string
+	// Options matches all the code that leads up to settings that the library takes, where their names do not show it.
+	Options lazy.Pattern
+	// Groupless matches code that uses it without joining a group, so that no timeout applies.
+	Groupless lazy.Pattern
+	// Image matches a container image of it. Its groups are the major and the minor version, which FromImage turns into Kafka's.
+	Image     lazy.Pattern
+	FromImage func(major, minor int) (int, int)
 	// Loops matches the code that polls, or that declares a listener.
 	Loops lazy.Pattern
 	// BuiltOn is the library that it wraps. With KeepsClientID, the broker cannot tell the two apart.

@@ -16,6 +16,8 @@ type Layout struct {
 	// Prefixes has the strongest first. New is the one for a key that the file lacks, and Stem is for a file with no consumer yet.
 	Prefixes  []string
 	New, Stem string
+	// Variable goes before New in a container's environment.
+	Variable string
 	// AnyStem is set where the stem is part of a setting's name. It stands for one that is not known.
 	AnyStem string
 	// Flat is true where a prefix and a name stay one key, even in YAML.
@@ -156,7 +158,8 @@ var micronautStreams = &Layout{
 // StreamThreads is Kafka Streams' name for Threads.
 const StreamThreads = "num.stream.threads"
 
-var springStreams = &Layout{
+// SpringStreams is the layout of the Kafka Streams that Spring Boot configures.
+var SpringStreams = &Layout{
 	Sign:     re(`^(spring\.kafka\.streams\.)`),
 	Stems:    re(`^spring\.kafka\.streams\.$`),
 	Prefixes: []string{"properties.main.consumer.", "properties.consumer.", "properties."},
@@ -193,10 +196,11 @@ var Connector = &Layout{
 
 // connectWorker leaves the unprefixed timeouts alone: they are those of the workers' own group.
 var connectWorker = &Layout{
-	Sign:     re(`^((?:connect\.|spec\.config\.)?)(?:offset\.storage\.|key\.converter$|consumer\.)`),
-	Stems:    re(`^(connect\.|spec\.config\.)?$`),
-	Prefixes: []string{"consumer."},
+	Sign:     re(`^((?:spec\.config\.)?)(?:connect\.)?(?:offset\.storage\.|key\.converter$|consumer\.)`),
+	Stems:    re(`^(spec\.config\.)?$`),
+	Prefixes: []string{"connect.consumer.", "consumer."},
 	New:      "consumer.",
+	Variable: "connect.",
 	Flat:     true,
 	Caveat:   "This is a worker's file, so the change reaches every sink connector. To change only one, pass that connector's config instead.",
 }

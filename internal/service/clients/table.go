@@ -24,7 +24,7 @@ var jvm = []string{"java", "kotlin", "scala"}
 // like derives a client from another.
 func like(base *Client, id string, change func(*Client)) *Client {
 	c := *base
-	c.ID, c.Settings, c.Signs = id, maps.Clone(base.Settings), Signs{Languages: base.Signs.Languages, Loops: base.Signs.Loops, BuiltOn: base.ID}
+	c.ID, c.Oldest, c.Settings, c.Signs = id, "", maps.Clone(base.Settings), Signs{Languages: base.Signs.Languages, Loops: base.Signs.Loops, BuiltOn: base.ID}
 	change(&c)
 	return &c
 }
@@ -44,7 +44,7 @@ var java = &Client{
 		MaxPollRecords: 500, MaxPollInterval: 300_000, SessionTimeout: 45_000, Heartbeat: 3000, FetchBytes: 50 << 20, PartitionBytes: 1 << 20,
 		GroupID: 0, Strategy: 0, GroupProtocol: 0, RemoteAssignor: 0, AutoCommit: 0, OffsetReset: 0, InstanceID: 0,
 	}),
-	Limits: []string{MaxPollInterval}, Reports: MaxPollInterval, ReportFactor: 1, ShortSessionBefore: "3.0", ChecksHeartbeat: true,
+	Limits: []string{MaxPollInterval}, Reports: MaxPollInterval, ReportFactor: 1, ShortSessionBefore: "3.0", ChecksHeartbeat: true, Oldest: "0.10.1",
 	Assignors: Assignors{
 		Path: Rolling, Default: "range", OffersCooperative: true, Since: "3.4.1", Needs: "kafka-clients 3.4.1", Cost: reviewListeners,
 		CommitCost: "With the cooperative assignor alone, commitSync throws RebalanceInProgressException during a rebalance: catch it, poll again, then commit.",
@@ -55,18 +55,19 @@ var java = &Client{
 	},
 	Signs: Signs{
 		Keys: re(`(^|\.)(key|value)\.deserializer$|sasl\.jaas\.config$`), Imports: re(`org\.apache\.kafka\.clients`),
-		Dependencies: []string{"kafka-clients"}, Languages: jvm, Loops: re(`(?i)consumer[\w()]*\s*\.poll\(`),
+		Groupless:    re(`\bimport (kafka\.(consumer|javaapi)|org\.apache\.flink)\.`),
+		Dependencies: []string{"kafka-clients", "kafka", "kafka_2.13", "kafka_2.12", "kafka_2.11", "kafka_2.10"}, Languages: jvm, Loops: re(`(?i)consumer[\w()]*\s*\.poll\(`),
 	},
 }
 
 var spring = like(java, "spring", func(c *Client) {
 	c.CommitsItself, c.Expands, c.Layouts, c.SharedByThreads = true, true, []*Layout{SpringBoot, cloudStream}, "one listener"
-	c.Annotation, c.BuildsFactories = springListener, true
+	c.Annotation, c.BuildsFactories, c.Oldest = springListener, true, "2.0"
 	c.Signs.Loops = re(`@KafkaListener\b|\bimplements\s+\w*MessageListener\b`)
 	c.ShortSessionBefore, c.Assignors.Since = "2.6", "3.1" // the Boot versions that bring kafka-clients 3.0 and 3.4.1
 	c.Signs.Keys, c.Signs.Imports = re(`^spring\.`), re(`org\.springframework\.kafka`)
-	c.Signs.Dependencies, c.Signs.KeepsClientID = []string{"spring-kafka", "spring-boot-starter-kafka", "spring-cloud-starter-stream-kafka", "spring-cloud-stream-binder-kafka"}, true
-	c.Signs.Versions = []string{"spring-boot-starter-parent", "spring-boot-dependencies", "org.springframework.boot", "spring-boot-starter-kafka"}
+	c.Signs.Dependencies, c.Signs.KeepsClientID = []string{"spring-cloud-starter-stream-kafka", "spring-cloud-stream-binder-kafka", "spring-kafka", "spring-boot-starter-kafka"}, true
+	c.Signs.Versions = []string{"spring-boot-starter-parent", "spring-boot-dependencies", "org.springframework.boot", "spring-boot-gradle-plugin", "spring-boot-starter-kafka"}
 })
 
 var streams = like(java, "streams", func(c *Client) {
@@ -74,7 +75,7 @@ var streams = like(java, "streams", func(c *Client) {
 	for _, fixed := range []string{Strategy, RemoteAssignor, AutoCommit, OffsetReset} {
 		delete(c.Settings, fixed)
 	}
-	c.CommitsItself, c.Assignors, c.Layouts = true, Assignors{}, []*Layout{springStreams, streamsBinder, quarkusStreams, micronautStreams, streamsConfig}
+	c.CommitsItself, c.Assignors, c.Layouts = true, Assignors{}, []*Layout{SpringStreams, streamsBinder, quarkusStreams, micronautStreams, streamsConfig}
 	c.PollsWithinBatch, c.SharedByThreads = true, "whatever the topology's functions capture"
 	c.SlowWork = "Kafka Streams polls again partway through a batch, so the batch size is not changed. The poll interval must cover the slowest single record or punctuation."
 	c.Signs.Loops = re(`\bnew KafkaStreams\(|(?i:builder)\s*\.(<.*>)?stream\b`)
@@ -88,7 +89,15 @@ var connect = like(java, "connect", func(c *Client) {
 	c.ThreadsAreTotal, c.PollsAhead, c.Signs.Loops = true, true, re(`\bextends SinkTask\b`)
 	c.Signs.Keys = re(`(^|\.)(connector\.class$|(key|value)\.converter$|offset\.storage\.topic$|consumer\.override\.)|^spec\.tasksmax$`)
 	c.Signs.Imports = re(`kafka\.connect\.sink`)
-	c.Signs.Dependencies = []string{"connect-api", "connect-runtime"}
+	c.Signs.Dependencies, c.Oldest = []string{"connect-api", "connect-runtime"}, "2.3"
+	c.Signs.Image, c.Signs.FromImage = re(`/cp-(?:kafka|server)-connect(?:-base)?:(\d+)\.(\d+)`), func(major, minor int) (int, int) {
+		if major < 6 {
+			return max(0, major-3), minor
+		} else if major == 6 {
+			return 2, 6 + minor
+		}
+		return major - 4, minor
+	}
 })
 
 var smallrye = like(java, "smallrye", func(c *Client) {
@@ -128,9 +137,10 @@ var logstash = like(java, "logstash", func(c *Client) {
 		c.Settings[key] = Setting{Name: strings.ReplaceAll(key, ".", "_"), Default: s.Default}
 	}
 	c.Settings[SessionTimeout] = Setting{Name: "session_timeout_ms", Default: 10_000}
-	c.Layouts, c.ShortSessionBefore, c.Snippet = []*Layout{logstashInput}, "", "%s => %s"
+	c.Layouts, c.ShortSessionBefore, c.Snippet = []*Layout{logstashInput}, "", `%s => "%s"`
 	c.Assignors = Assignors{Single: true, Names: map[string]string{"range": "range", "roundrobin": "round_robin", "sticky": "sticky", Cooperative: "cooperative_sticky"}}
 	c.Signs = Signs{Keys: re(`^input\.kafka\.(bootstrap\.servers|topics|topics\.pattern|group\.id)$`), BuiltOn: java.ID, KeepsClientID: true}
+	c.Signs.Image, c.Oldest = re(`\blogstash(?:-oss)?:(\d+)\.(\d+)`), "6.0"
 })
 
 var librdkafka = &Client{
@@ -144,7 +154,7 @@ var librdkafka = &Client{
 		return settings
 	}(),
 	Refuses: map[string]string{MaxPollRecords: "Up to 2.14 librdkafka refuses to start with it, and later versions apply it to share consumers only."},
-	Limits:  []string{MaxPollInterval}, Reports: MaxPollInterval, ReportFactor: 1, PollCoversSession: true, ShortSessionBefore: "1.7", StoresEarly: true, IgnoresSince: "2.15",
+	Limits:  []string{MaxPollInterval}, Reports: MaxPollInterval, ReportFactor: 1, PollCoversSession: true, ShortSessionBefore: "1.7", StoresEarly: true, IgnoresSince: "2.15", Oldest: "1.0",
 	SlowWork: "librdkafka has no max.poll.records: your code decides how many records it processes between two polls. Keep that within half the poll interval, preferably by taking fewer records.",
 	Assignors: Assignors{
 		Path: Restart, Default: "range", Since: "1.6", Needs: "librdkafka 1.6",
@@ -153,6 +163,7 @@ var librdkafka = &Client{
 	},
 	Signs: Signs{
 		Keys:         re(`rdkafka|(^|\.)(metadata\.broker\.list|queued\.m|enable\.auto\.offset\.store|enable\.partition\.eof|fetch\.wait\.max\.ms|sasl\.mechanisms|ssl\.ca\.location)|^sasl\.username`),
+		Options:      re(`\bConsumerConfig\s*(\([\w.]*\)|\w+\s*=\s*new\(\))?\s*$`),
 		Loops:        re(`(?i)(consumer\w*|\bc)\.(poll|consume|ReadMessage|recv|stream|each)\b`),
 		OwnKeys:      re(`(^|\.|__)(BootstrapServers|MaxPollIntervalMs|SessionTimeoutMs|AutoOffsetReset)$`),
 		Assignors:    re(`^((range|roundrobin|cooperative-sticky),? ?)+$`),
@@ -257,7 +268,10 @@ var sarama = &Client{
 			"sticky": "sarama.NewBalanceStrategySticky()", Cooperative: "sarama.NewBalanceStrategyCooperativeSticky()",
 		},
 	},
-	Signs: Signs{Imports: re(`(IBM|Shopify)/sarama`), Loops: re(`\) ConsumeClaim\(`), Dependencies: []string{"github.com/IBM/sarama", "github.com/Shopify/sarama"}, Languages: []string{"go"}},
+	Signs: Signs{
+		Groupless: re(`\bsarama\.NewConsumer\(`),
+		Imports:   re(`(IBM|Shopify)/sarama`), Loops: re(`\) ConsumeClaim\(`), Dependencies: []string{"github.com/IBM/sarama", "github.com/Shopify/sarama"}, Languages: []string{"go"},
+	},
 }
 
 var kafkaGo = &Client{
@@ -272,7 +286,7 @@ var kafkaGo = &Client{
 	Limits: []string{RebalanceTimeout}, Reports: RebalanceTimeout, ReportFactor: 1, Snippet: "%s: %s,", GoDurations: true, PollsAside: true,
 	SlowWork: "kafka-go's Reader heartbeats and rejoins in goroutines of its own, so slow work evicts no member and no timeout is raised. A record in hand at a rebalance may be handled twice. " +
 		"With the lower-level ConsumerGroup, heartbeats stop at a rebalance, so the work must end within SessionTimeout.",
-	Signs: Signs{Loops: re(`\.(Fetch|Read)Message\(`), Imports: re(`segmentio/kafka-go`), Dependencies: []string{"github.com/segmentio/kafka-go"}, Languages: []string{"go"}},
+	Signs: Signs{Options: re(`\b(Reader|ConsumerGroup)Config$`), Loops: re(`\.(Fetch|Read)Message\(`), Imports: re(`segmentio/kafka-go`), Dependencies: []string{"github.com/segmentio/kafka-go"}, Languages: []string{"go"}},
 }
 
 var kafkaJS = &Client{
@@ -287,7 +301,10 @@ var kafkaJS = &Client{
 	},
 	Limits: []string{SessionTimeout, RebalanceTimeout}, Reports: RebalanceTimeout, ReportFactor: 1, Snippet: "%s: %s,", ChecksHeartbeat: true,
 	SlowWork: "KafkaJS sends heartbeats only between messages. An eachBatch handler, or any slow one, must call heartbeat() as it works. That is better than a longer session timeout, which delays failover.",
-	Signs:    Signs{Imports: re(`["']kafkajs["']`), Loops: eachHandler, Dependencies: []string{"kafkajs"}, Languages: []string{"javascript", "typescript"}},
+	Signs: Signs{
+		Imports: re(`["']kafkajs["']`), Loops: eachHandler, Dependencies: []string{"kafkajs"}, Languages: []string{"javascript", "typescript"},
+		Options: re(`(?s)(\.consumer\(|:\s*ConsumerConfig\s*=|\b(Transport|KafkaOptions|ClientKafka)\b.*\bconsumer\s*:)\s*(\{\s*\.\.\.)?$`), // the last is NestJS's
+	},
 }
 
 var kafkaPython = &Client{
@@ -305,7 +322,7 @@ var kafkaPython = &Client{
 		InstanceID:      {Name: "group_instance_id"},
 		OffsetReset:     {Name: "auto_offset_reset"},
 	},
-	Limits: []string{MaxPollInterval}, Reports: MaxPollInterval, ReportFactor: 1, ShortSessionBefore: "3.0", Snippet: "%s=%s,",
+	Limits: []string{MaxPollInterval}, Reports: MaxPollInterval, ReportFactor: 1, ShortSessionBefore: "3.0", Snippet: "%s=%s,", Oldest: "1.4",
 	OlderThan: "3.0", Older: func(c *Client) {
 		c.Settings[RequestTimeout], c.Settings[MaxIdle] = Setting{Name: "request_timeout_ms", Default: 305_000}, Setting{Name: "connections_max_idle_ms", Default: 540_000}
 		c.Outlast = []string{RequestTimeout, MaxIdle}
@@ -316,7 +333,10 @@ var kafkaPython = &Client{
 			"range": "RangePartitionAssignor", "roundrobin": "RoundRobinPartitionAssignor", "sticky": "StickyPartitionAssignor", Cooperative: "CooperativeStickyAssignor",
 		},
 	},
-	Signs: Signs{Loops: re(`(?i)\bfor \w+ in [\w.]*consumer\w*\s*:|consumer\w*\.(poll|getmany|getone)\(`), Imports: re(`(?m)^\s*(from|import) kafka\b`), Dependencies: []string{"kafka-python", "kafka-python-ng"}, Languages: []string{"python"}},
+	Signs: Signs{
+		Options: re(`(?s)\b(from|import) (aio)?kafka\b.*\b(AIO)?KafkaConsumer(\([^()]*\*\*)?$`),
+		Loops:   re(`(?i)\bfor \w+ in [\w.]*consumer\w*\s*:|consumer\w*\.(poll|getmany|getone)\(`), Imports: re(`(?m)^\s*(from|import) kafka\b`), Dependencies: []string{"kafka-python", "kafka-python-ng"}, Languages: []string{"python"},
+	},
 }
 
 var aiokafka = like(kafkaPython, "aiokafka", func(c *Client) {
@@ -326,4 +346,5 @@ var aiokafka = like(kafkaPython, "aiokafka", func(c *Client) {
 	c.Assignors, c.Reports, c.ShortSessionBefore, c.OlderThan = Assignors{}, "", "", ""
 	c.SlowWork = "aiokafka's heartbeats share the event loop: work that blocks it for longer than session_timeout_ms evicts the member, whatever the poll interval. Await such work in an executor."
 	c.Signs.Imports, c.Signs.Dependencies, c.Signs.BuiltOn = re(`(?m)^\s*(from|import) aiokafka\b`), []string{"aiokafka"}, ""
+	c.Signs.Options = kafkaPython.Signs.Options
 })

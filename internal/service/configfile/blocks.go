@@ -154,7 +154,7 @@ func (f *File) readLogstash() error {
 			}
 		}
 		f.Sections = append(f.Sections, &Section{Style: Tree, Entries: slices.Clone(b.leaves), add: func(c Change) (edit, error) {
-			return s.addToBlock(b, c, strings.TrimPrefix(c.Key, LogstashInput)+" => "+quotedUnlessBare(c.Value, false), " ")
+			return s.addToBlock(b, c, strings.TrimPrefix(c.Key, LogstashInput)+" => "+quotedUnlessBare(c.Value, true), " ") // before 7.8 it takes numbers only as text
 		}})
 	}
 	return nil

@@ -186,3 +186,13 @@ func TestAnyTextIsSafe(t *testing.T) {
 		})
 	}
 }
+
+func TestTOMLWithCarriageReturnsForLineEnds(t *testing.T) {
+	f, err := Parse("a.toml", []byte("# ours\r[kafka]\rgroup = 'g'\r"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if e := f.Sections[0].Last("kafka.group"); e == nil || e.Value != "g" || e.Line != 3 {
+		t.Errorf("got %+v", e)
+	}
+}

@@ -68,6 +68,8 @@ type Section struct {
 	Line int
 	// Head is the code that leads up to the section's bracket, or that declares its variable.
 	Head string
+	// Bracket is the offset of that bracket, or zero.
+	Bracket int
 	// Open is true where the code also copies settings in from elsewhere.
 	Open bool
 

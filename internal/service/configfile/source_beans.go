@@ -1,52 +1,53 @@
 package configfile
 
 import (
-	"slices"
 	"strings"
 
 	"kafkalag/internal/text/lazy"
 )
 
-// A Body is the lines of some methods, as the first and the last of each.
-type Body [][2]int
-
-// Has reports whether a line is among them.
-func (b Body) Has(line int) bool {
-	return slices.ContainsFunc(b, func(lines [2]int) bool { return line >= lines[0] && line <= lines[1] })
+// A Method is one of a class in Java or Kotlin.
+type Method struct {
+	Name string
+	// Head is its annotations and its signature, and Code all from its name on, as File.Code has it.
+	Head, Code  string
+	First, Last int
 }
 
-var (
-	// methodHead is a name and its parameters, up to the brace of the body.
-	methodHead = lazy.Regexp(`[\w>\]]\s+(\w+)\s*\((?:[^()]|\([^()]*\))*\)\s*(?::[^={;]*|throws [\w, .]+)?(?:=[^{;]*)?\{`)
-	identifier = lazy.Regexp(`\w+`)
-)
+// methodHead is a name and its parameters, up to the brace of the body or the start of Kotlin's expression.
+var methodHead = lazy.Regexp(`[\w>\]]\s+(\w+)\s*\((?:[^()]|\([^()]*\))*\)\s*(?::[^={;]*|throws [\w, .]+)?[={]`)
 
-// Bean gives the method that makes one of Spring's beans, and those of the file that it names in turn. It is empty if there is none.
-func (f *File) Bean(name string) (body Body) {
-	methods, reached := map[string]span{}, []string{}
-	previous := 0
-	for _, head := range methodHead().FindAllStringSubmatchIndex(f.Code, -1) {
-		method, end := f.Code[head[2]:head[3]], head[1]
-		for depth := 1; depth > 0 && end < len(f.Code); end++ {
-			depth += strings.Count(f.Code[end:end+1], "{") - strings.Count(f.Code[end:end+1], "}")
+// Methods leaves out those within another.
+func (f *File) Methods() (methods []Method) {
+	for previous := 0; ; {
+		head := methodHead().FindStringSubmatchIndex(f.Code[previous:])
+		if head == nil {
+			return methods
 		}
-		if previous > head[0] {
+		name, body := span{previous + head[2], previous + head[3]}, previous+head[1]-1
+		if strings.HasSuffix(strings.TrimSpace(f.Code[previous:name.start]), "class") { // Kotlin's, with its constructor
+			previous = body + 1
 			continue
 		}
-		annotations := f.Text[previous:head[2]]
-		if method == name || strings.Contains(annotations[max(0, strings.LastIndex(annotations, "@Bean")):], `"`+name+`"`) {
-			reached = append(reached, method)
-		}
-		methods[method], previous = span{head[2], end}, end
+		end := f.bodyEnd(body)
+		start := previous + 1 + strings.LastIndexByte(f.Code[previous:name.start], ';')
+		methods = append(methods, Method{Name: f.at(name), Head: f.Text[start:body], Code: f.Code[name.start:end], First: f.LineAt(name.start), Last: f.LineAt(end - 1)})
+		previous = end
 	}
-	for i := 0; i < len(reached); i++ {
-		method := methods[reached[i]]
-		body = append(body, [2]int{f.LineAt(method.start), f.LineAt(method.end - 1)})
-		for _, word := range identifier().FindAllString(f.Code[method.start:method.end], -1) {
-			if _, isMethod := methods[word]; isMethod && !slices.Contains(reached, word) {
-				reached = append(reached, word)
-			}
+}
+
+// bodyEnd is the first line end outside brackets that no chained call follows.
+func (f *File) bodyEnd(start int) int {
+	for i, depth := len(f.Code)-len(strings.TrimLeft(f.Code[start:], "= \t\n")), 0; i < len(f.Code); i++ {
+		switch f.Code[i] {
+		case '(', '{':
+			depth++
+		case ')', '}':
+			depth--
+		}
+		if depth < 0 || depth == 0 && f.Code[i] == '\n' && !continued().MatchString(f.Code[i:]) {
+			return i
 		}
 	}
-	return body
+	return len(f.Code)
 }

@@ -3,6 +3,7 @@ package configfile
 import (
 	"fmt"
 	"strings"
+	"unicode"
 )
 
 // A syntax is how a language writes strings and comments, which is all that must be known of it to match its brackets.
@@ -27,6 +28,8 @@ type quoting struct {
 	splice string
 	// character is true where the same quote also begins a name, as a Rust lifetime does.
 	character bool
+	// named is true where a name comes before the quote, as that of Scala's interpolator. A dollar then escapes a dollar or a quote.
+	named bool
 }
 
 var (
@@ -40,7 +43,9 @@ var (
 	kotlin = syntax{name: "kotlin", lineComment: "//", nestedComments: true, quotings: []quoting{
 		{open: `"""`, multiline: true, raw: true, splice: "${"}, {open: `"`, splice: "${"}, single, {open: "`"},
 	}}
-	scala  = syntax{name: "scala", lineComment: "//", nestedComments: true, quotings: []quoting{rawBlock, {open: `s"""`, multiline: true, raw: true, splice: "${"}, {open: `s"`, splice: "${"}, double, character}}
+	scala = syntax{name: "scala", lineComment: "//", nestedComments: true, quotings: []quoting{
+		{open: `"""`, multiline: true, raw: true, splice: "${", named: true}, {open: `"`, splice: "${", named: true}, rawBlock, double, character, {open: "`"},
+	}}
 	python = syntax{name: "python", lineComment: "#", quotings: []quoting{
 		{open: `f"""`, multiline: true}, {open: `f'''`, multiline: true}, textBlock, {open: `'''`, multiline: true}, {open: `f"`, splice: "{"}, {open: `f'`, splice: "{"}, double, single,
 	}}
@@ -68,7 +73,7 @@ const unclosed = -1
 
 // blankLiterals fills each string with quotes and each comment with spaces.
 func (s *source) blankLiterals(l syntax) error {
-	text := strings.ReplaceAll(string(ascii(s.Text)), "\r", " ")
+	text := strings.NewReplacer("\r\n", " \n", "\r", "\n").Replace(string(ascii(s.Text)))
 	code := []byte(text)
 	for at := 0; at < len(text); {
 		end, fill := l.commentEnd(text, at), byte(' ')
@@ -119,7 +124,7 @@ func (l syntax) stringEnd(text string, at int) int {
 	}
 	for _, q := range l.quotings {
 		// The letter that ends a keyword, as in if"a", is no prefix.
-		if strings.HasPrefix(text[at:], q.open) && (q.open[0] != 'f' || !strings.HasSuffix(text[:at], "i")) {
+		if strings.HasPrefix(text[at:], q.open) && (q.open[0] != 'f' || !strings.HasSuffix(text[:at], "i")) && (!q.named || at > 0 && unicode.IsLetter(rune(text[at-1]))) {
 			return l.quotedEnd(text, at+len(q.open), q)
 		}
 	}
@@ -132,11 +137,12 @@ func (l syntax) quotedEnd(text string, from int, q quoting) int {
 		return 0
 	}
 	if q.close == "" {
-		q.close = strings.TrimLeft(q.open, "@$frs")
+		q.close = strings.TrimLeft(q.open, "@$fr")
 	}
 	for i := from; i < len(text); i++ {
 		switch rest := text[i:]; {
-		case q.open[0] == '@' && strings.HasPrefix(rest, `""`), q.splice == "{" && strings.HasPrefix(rest, "{{"):
+		case q.open[0] == '@' && strings.HasPrefix(rest, `""`), q.splice == "{" && strings.HasPrefix(rest, "{{"),
+			q.named && (strings.HasPrefix(rest, "$$") || strings.HasPrefix(rest, `$"`) && !q.multiline):
 			i++
 		case q.raw && q.close == `"""` && strings.HasPrefix(rest, `""""`): // the first is still text
 		case strings.HasPrefix(rest, q.close):

@@ -25,7 +25,7 @@ func (s *source) file(e *Entry, home owner) {
 	if section == nil {
 		section = s.newSection(home)
 		if e.inList && home.bracket >= 0 {
-			section.Head = s.ahead(home.bracket)
+			section.Head, section.Bracket = s.ahead(home.bracket), home.bracket
 			if held := holder().FindStringSubmatch(s.ahead(home.bracket)); held != nil {
 				s.sections[owner{s.around(home.bracket), held[1]}] = section
 			}

@@ -110,6 +110,8 @@ func (s *source) literal(c Change, mark string) string {
 	return c.Value
 }
 
+var textMap = lazy.Regexp(`(?i)\bstring\s*[,\]]\s*string\b[^;]*$`)
+
 // mostPairs is the longest form of Java's Map.of.
 const mostPairs = 10
 
@@ -153,8 +155,8 @@ func (s *source) add(section *Section, c Change) (edit, error) {
 	if s.Language == "ruby" && !strings.ContainsAny(s.at(model.key), `"'`) {
 		key = mark + name + mark
 	}
-	// Java's Properties and Rust's ClientConfig take text, whatever the value.
-	if bareValue().MatchString(c.Value) && !slices.Contains([]string{"java", "kotlin", "scala", "rust"}, s.Language) && !strings.Contains(s.at(model.whole), ".Set(") {
+	// Java's Properties, Rust's ClientConfig and a map of strings take text, whatever the value.
+	if bareValue().MatchString(c.Value) && !slices.Contains([]string{"java", "kotlin", "scala", "rust"}, s.Language) && !strings.Contains(s.at(model.whole), ".Set(") && !textMap().MatchString(section.Head) {
 		mark = ""
 	}
 	return s.beside(model, s.copyOf(model, key, s.literal(c, mark)))

@@ -9,11 +9,16 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 )
 
-func isTOML(text string) bool { return toml.Unmarshal([]byte(text), new(map[string]any)) == nil }
+func isTOML(text string) bool { return toml.Unmarshal(withLineFeeds(text), new(map[string]any)) == nil }
+
+// withLineFeeds ends each line as TOML must, and keeps the offsets.
+func withLineFeeds(text string) []byte {
+	return []byte(strings.NewReplacer("\r\n", "\r\n", "\r", "\n").Replace(text))
+}
 
 // readTOML gives each element of an array of tables a section of its own, since they share their keys.
 func (f *File) readTOML() error {
-	if err := toml.Unmarshal([]byte(f.Text), new(map[string]any)); err != nil {
+	if err := toml.Unmarshal(withLineFeeds(f.Text), new(map[string]any)); err != nil {
 		line := 1
 		if failed, ok := errors.AsType[*toml.DecodeError](err); ok {
 			line, _ = failed.Position()
@@ -21,7 +26,7 @@ func (f *File) readTOML() error {
 		return fmt.Errorf("it is not valid TOML at or near line %d", line)
 	}
 	var parser unstable.Parser
-	parser.Reset([]byte(f.Text))
+	parser.Reset(withLineFeeds(f.Text))
 	top := f.newTOMLSection()
 	section, table, array := top, "", ""
 	for parser.NextExpression() {

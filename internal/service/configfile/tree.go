@@ -128,7 +128,11 @@ func (t *flattener) add(c Change) (edit, error) {
 	if t.before(first) != indent {
 		return edit{}, errNoPlace
 	}
-	return edit{span{first, first}, lines + t.newline() + indent}, nil
+	line := t.LineAt(first)
+	for strings.HasPrefix(strings.TrimSpace(t.Line(line-1)), "#") && home != t.branches[0] { // a comment stays with its key
+		line--
+	}
+	return edit{span{t.lineStarts[line-1], t.lineStarts[line-1]}, indent + lines + t.newline()}, nil
 }
 
 // nested spells the rest of a path as the mapping spells its own: in one dotted key, or a level for each name.

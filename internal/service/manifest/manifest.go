@@ -138,7 +138,24 @@ var (
 	requirement = lazy.Regexp(`(?:^\s*|["'])([A-Za-z][\w.-]*)(?:\[[^\]]*\])?(?:\s*=\s*(?:\{\s*version\s*=\s*)?["']|["'],\s*["']~)?\s*([=~^>]*\s*\d[\d.]*)?`)
 )
 
-func readGradle(data []byte) Dependencies { return scan(data, coordinates(), plugin()) }
+// variable is a version that a script gives a name, and use takes it up, in Gradle's text or after sbt's %.
+var (
+	variable = lazy.Regexp(`(\w+)["']?(?:\s*=|,)\s*["'](\d[\w.-]*)["']`)
+	use      = lazy.Regexp(`\$\{?(\w+)\}?|%\s*(\w+)`)
+)
+
+func readGradle(data []byte) Dependencies {
+	versions := scan(data, variable())
+	return scan(use().ReplaceAllFunc(data, func(text []byte) []byte {
+		switch name := use().FindSubmatch(text); {
+		case versions[string(name[1])] != "":
+			return []byte(versions[string(name[1])])
+		case versions[string(name[2])] != "":
+			return []byte(`% "` + versions[string(name[2])] + `"`)
+		}
+		return text
+	}), coordinates(), plugin())
+}
 
 func readRequirements(data []byte) Dependencies {
 	found := Dependencies{}
