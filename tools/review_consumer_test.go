@@ -42,6 +42,10 @@ func TestReviewTellsAFaultFromItsNearMiss(t *testing.T) {
 			map[string]string{"a/pom.xml": pom, "a/consumer.properties": "group.id=billing\nmax.poll.records=100\n", "b/pom.xml": pom, "b/consumer.properties": "group.id=VARIES\nmax.poll.records=100\n"},
 			"billing", "shipping", "shared-group-id",
 		},
+		"a producer with the group id in its file": {
+			map[string]string{"a/pom.xml": pom, "a/consumer.properties": "group.id=billing\n", "b/pom.xml": pom, "b/kafka.properties": "group.id=billing\n", "b/Main.java": "import org.apache.kafka.clients.*;\nclass Main { KafkaProducer out; { VARIES } }"},
+			"consumer.poll(wait);", "", "shared-group-id",
+		},
 		"nothing commits": {
 			map[string]string{"pom.xml": pom, "consumer.properties": "group.id=g\nenable.auto.commit=false\n", "Loop.java": loop},
 			"", "consumer.commitSync();", "commit-can-lose-records",

@@ -116,6 +116,9 @@ func (s *Service) signs() []sign {
 		}
 		for _, section := range file.Sections {
 			i := slices.IndexFunc(section.Entries, func(e *configfile.Entry) bool {
+				if stem, isID := strings.CutSuffix(e.Key, "application.id"); isID && section.Last(stem+clients.GroupID) != nil {
+					return false // Kafka Streams takes no group id
+				}
 				return matches(c.Signs.Keys, dotted(e.Key)) || matches(c.Signs.OwnKeys, e.Key) && file.Language == "" || strings.HasSuffix(dotted(e.Key), clients.Strategy) && matches(c.Signs.Assignors, e.Value)
 			})
 			if i < 0 || section.Listener {
@@ -205,9 +208,16 @@ func (s *Service) fromManifest(listed []dependency, live *clients.Client) (*clie
 	if len(listed) == 0 {
 		return nil, ""
 	}
-	chosen, among := listed[0], ""
+	used := listed
+	if s.source != nil && len(listed) > 1 {
+		loops := s.repo.loopsIn(s.repo.members[s.module()])
+		used, _ = narrowed(listed, func(d dependency) bool {
+			return slices.ContainsFunc(loops, func(l Loop) bool { return l.Client == d.client })
+		})
+	}
+	chosen, among := used[0], ""
 	var others []string
-	for _, d := range listed[1:] {
+	for _, d := range listed {
 		if d.client != chosen.client && d.client.ID != "java" { // the frameworks all bring it
 			others = append(others, d.name)
 		}

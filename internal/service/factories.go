@@ -52,6 +52,9 @@ func (s *Service) followFactories() {
 			s.noteBypassed(s.consumer, "The code builds its ConsumerFactory without Spring Boot's properties", s.Client.Has)
 		}
 		s.goToCode(w.bypass, w.built)
+	case s.consumer != nil && len(s.listeners) == 0 && len(s.repo.code(s.source, "afka")) > 0 &&
+		len(s.repo.codeAndLibraries(s.source, "Listener", "ConsumerFactory", "ConsumerProperties", "Receiver", "Consumer<")) == 0:
+		s.giveUp("the module's code has no listener, so nothing reads Spring Boot's consumer settings")
 	case s.consumer != nil:
 		for _, c := range w.built {
 			s.consumer.layers = append([]*consumer{outranking(c, factoryRank)}, s.consumer.layers...)
@@ -87,7 +90,7 @@ func (s *Service) keepWired(wirings []wiring) {
 
 // followStreams goes to the settings with which the code starts Kafka Streams, which then takes none from the framework.
 func (s *Service) followStreams() {
-	makers := s.repo.code(s.source, "KafkaStreamsConfiguration(", " KafkaStreams(")
+	makers := s.repo.code(s.source, "KafkaStreamsConfiguration(", " KafkaStreams(", "APPLICATION_ID_CONFIG")
 	if len(makers) > 0 && !matches(fromBoot, makers[0].parsed.Code) {
 		s.goToCode(makers[0], s.consumersIn(s.repo.code(s.source, "StreamsConfig", "application.id")))
 	}

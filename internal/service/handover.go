@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"kafkalag/internal/service/clients"
 	"kafkalag/internal/service/configfile"
 	"kafkalag/internal/text/lazy"
 )
@@ -18,7 +17,7 @@ var dotNetKey = lazy.Regexp(`^(bootstrapservers|group(id|instanceid|protocol)|cl
 func (s *Service) passesOn(c *consumer) bool {
 	section := c.entries()
 	switch {
-	case c.layout != clients.Bare:
+	case !c.layout.Unbound:
 		return true
 	case section.Style == configfile.Code:
 		return s.handsOver(c)
@@ -34,21 +33,26 @@ func (s *Service) passesOn(c *consumer) bool {
 		if c.stem != "" && (s.isNamed(e.Key, c.source) || s.isNamed(strings.ReplaceAll(e.Key, ".", ":"), c.source)) {
 			return false
 		}
-		verbatim = verbatim || (name == "bootstrap.servers" || s.Client.Has(name) && strings.Contains(name, ".")) && c.source.parsed.Verbatim(e, name)
+		verbatim = verbatim || (name == "bootstrap.servers" || name == "application.id" || s.Client.Has(name) && strings.Contains(name, ".")) && c.source.parsed.Verbatim(e, name)
 		bound = bound && name != strings.ToLower(name) && dotNetKey().MatchString(configfile.Fold(name))
 	}
 	return verbatim && section.Style != configfile.Environment && s.Client.Snippet == "" || bound
 }
+
+var textKey = lazy.Regexp(`^[a-z]+(\.[a-z]+)+$`)
 
 // heldAs matches the variable or the field to which code gives an object.
 var heldAs = lazy.Regexp(`(\w+)"?\s*(?::[\w\[\], <>.]+=|:?=|:)\s*(?:dict)?$`)
 
 // handsOver reports whether settings in code go to the library whole. A name such as groupId may as well be the service's own.
 func (s *Service) handsOver(c *consumer) bool {
-	options := s.Client.Signs.Options
-	if options == nil || s.standsIn(c) || slices.ContainsFunc(c.entries().Entries, func(e *configfile.Entry) bool {
-		return e.Key == clients.GroupID || e.Key == "bootstrap.servers" || s.Client.Snippet == "" && s.Client.Has(e.Key)
-	}) {
+	options, takesText := s.Client.Signs.Options, s.Client.Snippet == ""
+	switch {
+	case takesText && slices.ContainsFunc(c.entries().Entries, func(e *configfile.Entry) bool { return matches(textKey, e.Key) }):
+		return true
+	case options == nil:
+		return !takesText
+	case s.standsIn(c):
 		return true
 	}
 	held := heldAs().FindStringSubmatch(c.entries().Head)

@@ -91,6 +91,11 @@ func (s *Service) mayCall(call lazy.Pattern) bool {
 	})
 }
 
+// MayConsume is false for a config file whose module polls nowhere, though it has Kafka code or no client: a producer's, or a config server's.
+func (s *Service) MayConsume() bool {
+	return s.source.parsed.Language != "" || len(s.Loops()) > 0 || !s.listsOthers && len(s.repo.code(s.source, "Producer", "KafkaTemplate")) == 0
+}
+
 // MayInherit reports whether the consumer may get commit settings that were not read: its code copies some in, or hands its own to a helper that has them.
 func (s *Service) MayInherit() bool {
 	c := cmp.Or(s.inCode, s.consumer)

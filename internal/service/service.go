@@ -122,7 +122,7 @@ func (r *Repository) locate(source *Source, hints Hints) *Service {
 	}
 	if s.Client.BuildsFactories && (s.consumer == nil || s.consumer.layout.Binding == "") {
 		s.followFactories()
-	} else if s.Client.PollsWithinBatch && s.consumer != nil && s.consumer.layout == clients.SpringStreams {
+	} else if s.consumer != nil && s.consumer.layout.Replaceable {
 		s.followStreams()
 	}
 	if matches(s.Client.Signs.Groupless, s.source.parsed.Code) {
@@ -132,7 +132,7 @@ func (r *Repository) locate(source *Source, hints Hints) *Service {
 		s.noteNoConsumer()
 		return s
 	}
-	if s.consumer.layout == clients.Bare {
+	if s.consumer.layout.Unbound {
 		s.layerCode()
 	}
 	s.layerListeners()

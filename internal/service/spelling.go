@@ -126,7 +126,9 @@ func (p *Patch) snippetLine(key, plain string) string {
 	if p.source != nil {
 		language = p.source.parsed.Language
 	}
-	if p.Client.Snippet == "" {
+	if strings.HasPrefix(name, "config.") { // Karafka's own
+		return name + " = " + text
+	} else if p.Client.Snippet == "" {
 		return fmt.Sprintf(cmp.Or(snippetFormats[language], `"%s": "%s",`), name, text)
 	}
 	switch isBool := text == "true" || text == "false"; {

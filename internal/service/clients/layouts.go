@@ -20,6 +20,10 @@ type Layout struct {
 	Variable string
 	// AnyStem is set where the stem is part of a setting's name. It stands for one that is not known.
 	AnyStem string
+	// Unbound is true where no framework reads the file, so that the service's own code decides which keys reach the client.
+	Unbound bool
+	// Replaceable is true where code may configure Kafka Streams in the framework's place.
+	Replaceable bool
 	// Flat is true where a prefix and a name stay one key, even in YAML.
 	Flat bool
 	// Own are the framework's own names for some settings. They rank just above the last prefix, and their times take units.
@@ -62,6 +66,7 @@ var Bare = &Layout{
 	Stems:    re(``),
 	Prefixes: []string{""},
 	GroupKey: "consumer.group",
+	Unbound:  true,
 }
 
 // SpringBoot is the layout of the consumers that Spring Boot configures for listeners.
@@ -138,12 +143,13 @@ var streamsBinder = &Layout{
 }
 
 var quarkusStreams = &Layout{
-	Sign:      re(`^((?:%[^.]+\.)?)(?:quarkus\.)?kafka-streams\.`),
-	Stems:     re(`^$`),
-	Prefixes:  []string{"kafka-streams.main.consumer.", "kafka-streams.consumer.", "kafka-streams."},
-	New:       "kafka-streams.",
-	Extra:     map[string][]string{GroupID: {"quarkus.kafka-streams.application-id"}, Threads: {"kafka-streams." + StreamThreads}},
-	GroupFrom: re(`^quarkus\.application\.name$`),
+	Replaceable: true,
+	Sign:        re(`^((?:%[^.]+\.)?)(?:quarkus\.)?kafka-streams\.`),
+	Stems:       re(`^$`),
+	Prefixes:    []string{"kafka-streams.main.consumer.", "kafka-streams.consumer.", "kafka-streams."},
+	New:         "kafka-streams.",
+	Extra:       map[string][]string{GroupID: {"quarkus.kafka-streams.application-id"}, Threads: {"kafka-streams." + StreamThreads}},
+	GroupFrom:   re(`^quarkus\.application\.name$`),
 }
 
 var micronautStreams = &Layout{
@@ -158,15 +164,15 @@ var micronautStreams = &Layout{
 // StreamThreads is Kafka Streams' name for Threads.
 const StreamThreads = "num.stream.threads"
 
-// SpringStreams is the layout of the Kafka Streams that Spring Boot configures.
-var SpringStreams = &Layout{
-	Sign:     re(`^(spring\.kafka\.streams\.)`),
-	Stems:    re(`^spring\.kafka\.streams\.$`),
-	Prefixes: []string{"properties.main.consumer.", "properties.consumer.", "properties."},
-	New:      "properties.",
-	AnyStem:  "spring.kafka.streams.",
-	Own:      map[string]OwnName{GroupID: {Name: "application-id"}},
-	Extra:    map[string][]string{Threads: {"properties." + StreamThreads}},
+var springStreams = &Layout{
+	Replaceable: true,
+	Sign:        re(`^(spring\.kafka\.streams\.)`),
+	Stems:       re(`^spring\.kafka\.streams\.$`),
+	Prefixes:    []string{"properties.main.consumer.", "properties.consumer.", "properties."},
+	New:         "properties.",
+	AnyStem:     "spring.kafka.streams.",
+	Own:         map[string]OwnName{GroupID: {Name: "application-id"}},
+	Extra:       map[string][]string{Threads: {"properties." + StreamThreads}},
 }
 
 var streamsConfig = &Layout{
@@ -174,6 +180,7 @@ var streamsConfig = &Layout{
 	Stems:    re(``),
 	Prefixes: []string{"main.consumer.", "consumer.", ""},
 	GroupKey: "application.id",
+	Unbound:  true,
 	Flat:     true,
 	Extra:    map[string][]string{Threads: {StreamThreads}},
 }

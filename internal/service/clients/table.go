@@ -75,7 +75,7 @@ var streams = like(java, "streams", func(c *Client) {
 	for _, fixed := range []string{Strategy, RemoteAssignor, AutoCommit, OffsetReset} {
 		delete(c.Settings, fixed)
 	}
-	c.CommitsItself, c.Assignors, c.Layouts = true, Assignors{}, []*Layout{SpringStreams, streamsBinder, quarkusStreams, micronautStreams, streamsConfig}
+	c.CommitsItself, c.Assignors, c.Layouts = true, Assignors{}, []*Layout{springStreams, streamsBinder, quarkusStreams, micronautStreams, streamsConfig}
 	c.PollsWithinBatch, c.SharedByThreads = true, "whatever the topology's functions capture"
 	c.SlowWork = "Kafka Streams polls again partway through a batch, so the batch size is not changed. The poll interval must cover the slowest single record or punctuation."
 	c.Signs.Loops = re(`\bnew KafkaStreams\(|(?i:builder)\s*\.(<.*>)?stream\b`)
@@ -163,7 +163,7 @@ var librdkafka = &Client{
 	},
 	Signs: Signs{
 		Keys:         re(`rdkafka|(^|\.)(metadata\.broker\.list|queued\.m|enable\.auto\.offset\.store|enable\.partition\.eof|fetch\.wait\.max\.ms|sasl\.mechanisms|ssl\.ca\.location)|^sasl\.username`),
-		Options:      re(`\bConsumerConfig\s*(\([\w.]*\)|\w+\s*=\s*new\(\))?\s*$`),
+		Options:      re(`\bConsumerConfig\s*(\([^;{]*\)|[^;{]*\bnew\s*\(\))?\s*$`),
 		Loops:        re(`(?i)(consumer\w*|\bc)\.(poll|consume|ReadMessage|recv|stream|each)\b`),
 		OwnKeys:      re(`(^|\.|__)(BootstrapServers|MaxPollIntervalMs|SessionTimeoutMs|AutoOffsetReset)$`),
 		Assignors:    re(`^((range|roundrobin|cooperative-sticky),? ?)+$`),
@@ -334,8 +334,9 @@ var kafkaPython = &Client{
 		},
 	},
 	Signs: Signs{
-		Options: re(`(?s)\b(from|import) (aio)?kafka\b.*\b(AIO)?KafkaConsumer(\([^()]*\*\*)?$`),
-		Loops:   re(`(?i)\bfor \w+ in [\w.]*consumer\w*\s*:|consumer\w*\.(poll|getmany|getone)\(`), Imports: re(`(?m)^\s*(from|import) kafka\b`), Dependencies: []string{"kafka-python", "kafka-python-ng"}, Languages: []string{"python"},
+		Groupless: re(`\b(SimpleConsumer|auto_commit_enable)\b`), // the consumers before 1.0
+		Options:   re(`(?s)\b(from|import) (aio)?kafka\b.*\b(AIO)?KafkaConsumer(\([^()]*\*\*)?$`),
+		Loops:     re(`(?i)\bfor \w+ in [\w.]*consumer\w*\s*:|consumer\w*\.(poll|getmany|getone)\(`), Imports: re(`(?m)^\s*(from|import) kafka\b`), Dependencies: []string{"kafka-python", "kafka-python-ng"}, Languages: []string{"python"},
 	},
 }
 

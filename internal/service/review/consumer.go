@@ -142,7 +142,7 @@ func (c consumer) commits() []Finding {
 		patch.Remove(clients.AutoCommit)
 		return []Finding{withPatch(lose(clients.AutoCommit, "This framework polls again before the last batch is done, so auto commit passes records that a crash then loses. "+
 			"Remove %s, and have the framework commit.", c.Name(clients.AutoCommit))[0], patch)}
-	case client.CommitsItself || c.Assumed:
+	case client.CommitsItself || c.Assumed || !c.MayConsume():
 	case client.StoresEarly && isOn && cmp.Or(c.Values[clients.AutoStore], "true") == "true" && !c.MayInherit():
 		return lose(clients.AutoCommit, "librdkafka marks a record for auto commit as it hands it over, so a crash during processing loses it. "+
 			"Set %s=false, and store each offset after processing.", clients.AutoStore)

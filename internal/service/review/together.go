@@ -16,7 +16,7 @@ func sharedGroups(services []*service.Service) (found []Finding) {
 	byGroup := map[string][]*service.Service{}
 	for _, s := range services {
 		group := s.Values[clients.GroupID]
-		if group != "" && s.Module() != "" && !slices.ContainsFunc(byGroup[group], func(other *service.Service) bool { return other.Module() == s.Module() }) {
+		if group != "" && s.Module() != "" && s.MayConsume() && !slices.ContainsFunc(byGroup[group], func(other *service.Service) bool { return other.Module() == s.Module() }) {
 			byGroup[group] = append(byGroup[group], s)
 		}
 	}
