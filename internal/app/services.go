@@ -18,12 +18,13 @@ func (a *App) addArchive(c Call, t *model.Timeline, lookBacks ...time.Duration) 
 		t.Gaps = append(t.Gaps, observation.Gap{Part: observation.PartArchive, Reason: c.Sprintf("Prometheus was not read: %v.", err)})
 		return t
 	}
-	defer services.Transport.CloseIdleConnections()
 	settings := a.prometheusAmong(services)
 	if settings.URL == "" {
 		return t
 	}
-	settings.AddArchive(c, t.Observation, prometheus.Query{LookBacks: lookBacks, Stale: t.Profile().Stale, BacklogStart: t.BacklogStart, Transport: services.Transport})
+	transport := services.Transport()
+	defer transport.CloseIdleConnections()
+	settings.AddArchive(c, t.Observation, prometheus.Query{LookBacks: lookBacks, Stale: t.Profile().Stale, BacklogStart: t.BacklogStart, Transport: transport})
 	return model.New(t.Observation)
 }
 
@@ -45,6 +46,7 @@ func (a *App) addConnector(c Call, o *observation.Observation) {
 		o.Gaps = append(o.Gaps, observation.Gap{Part: connect.PartStatus, Reason: c.Sprintf("The connector's status was not read: %v.", err)})
 		return
 	}
-	defer services.Transport.CloseIdleConnections()
-	connect.AddStatus(c, services.Transport, cmp.Or(a.connectURL, services.ConnectURL), o)
+	transport := services.Transport()
+	defer transport.CloseIdleConnections()
+	connect.AddStatus(c, transport, cmp.Or(a.connectURL, services.ConnectURL), o)
 }

@@ -31,8 +31,6 @@ var (
 	kcatOnly = lazy.Regexp(`(^|[\r\n])\s*(metadata\.broker\.list|sasl\.(mechanisms|username|password|oauthbearer\.(method|client\.secret)|kerberos\.(keytab|principal))|ssl\.(ca|certificate|key)\.location)\s*=`)
 	javaOnly = lazy.Regexp(`(^|[\r\n])\s*(sasl\.jaas\.config|ssl\.truststore\.)|-----BEGIN.*\\[\r\n]`)
 
-	ownKey = lazy.Regexp(`(?i)^kafka[-._]?lag[-._]`)
-
 	providerReference = lazy.Regexp(`\$\{\w+:[^-}\s][^}\s]*\}`)
 	placeholder       = lazy.Regexp(`\$\{[A-Za-z_][\w.-]*(:-[^}]*)?\}|\{\{ *[\w.]+ *\}\}`)
 )

@@ -108,7 +108,7 @@ func TestFaultySettings(t *testing.T) {
 		{broker, file(t, sasl, "ssl.truststore.certificates=canary-"), "ssl.truststore.certificates holds no certificate"},
 		{broker, file(t, sasl, "ssl.keystore.location="+filepath.ToSlash(file(t, "\xce\xce\xce\xce"))), "it is a JCEKS store; convert it"},
 		// What is never used may hold anything.
-		{broker, file(t, "bootstrap.servers=${BROKERS}", "ssl.key.password=${file:/x:y}", "group.id=${GROUP}"), "nothing listens there"},
+		{broker, file(t, "bootstrap.servers=${BROKERS}", "ssl.key.password=${file:/x:y}", "group.id=${GROUP}", "kafka.lag.threshold=5"), "nothing listens there"},
 	} {
 		expectRefusal(t, c.brokers, c.config, c.want)
 	}

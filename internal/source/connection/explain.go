@@ -85,7 +85,8 @@ func (r Route) handshakeFailure(err error) string {
 	case is[x509.UnknownAuthorityError](err):
 		return "the broker's certificate is from an unknown CA; put that CA in ssl.truststore.location or ssl.ca.location"
 	case is[x509.HostnameError](err):
-		return "the broker's certificate is for another name; connect by one of its subject alternative names, or leave ssl.endpoint.identification.algorithm empty"
+		return "the broker's certificate is for another name; connect by one of its subject alternative names, behind a port-forward with " +
+			r.spell("--broker-map", keyBrokerMap) + ", or leave ssl.endpoint.identification.algorithm empty"
 	case invalid.Reason == x509.Expired:
 		return "the broker's certificate has expired, or is not valid yet; renew it, or correct this machine's clock"
 	case timedOut(err):

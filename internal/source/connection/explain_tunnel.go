@@ -24,7 +24,7 @@ func (r Route) proxyFailure(err error) string {
 	switch {
 	case is[unreachableProxy](err):
 		return at + " cannot be reached; start it, as with ssh -N -D PORT BASTION, or correct " + setting
-	case says("authentication", "username/password"):
+	case says("authentication method", "username/password"):
 		return at + " refused the username or the password, or wants one; give them as socks5://USER:PASSWORD@HOST:PORT in " + r.spell("KAFKA_LAG_PROXY", keyProxy)
 	case says("unexpected protocol version"):
 		return at + " does not speak SOCKS5; give the port of ssh -D, or of another SOCKS5 server, in " + setting

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
+	"kafkalag/internal/text/lazy"
 	"kafkalag/internal/text/words"
 )
 
@@ -24,12 +24,15 @@ const (
 
 var ownKeys = []string{keyProxy, keyNoProxy, keyBrokerMap, keyPrometheusURL, keyPrometheusToken, keyPrometheusUsername, keyPrometheusPassword, keyConnectURL}
 
+// ownKey is one that is meant for this program. An application's own kafka.lag.threshold is not.
+var ownKey = lazy.Regexp(`(?i)^kafka-lag\.|^kafka[-._]?lag[-._](proxy|broker.?map)$`)
+
 // checkOwnKeys refuses a misspelt key, since a proxy that was passed over would send the credentials another way.
 func (c *clientConfig) checkOwnKeys() error {
 	for _, key := range slices.Sorted(maps.Keys(c.values)) {
 		if ownKey().MatchString(key) && !slices.Contains(ownKeys, key) {
 			// A missing = makes the value a part of the key, so that is not quoted.
-			return fmt.Errorf("a key that begins like %s is unknown; use %s", strings.TrimSuffix(keyPrefix, "."), words.Either(ownKeys))
+			return fmt.Errorf("a key for kafka-lag is unknown; use %s", words.Either(ownKeys))
 		}
 	}
 	return nil

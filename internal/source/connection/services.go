@@ -16,8 +16,7 @@ import (
 type Services struct {
 	Prometheus struct{ URL, Token, Username, Password string }
 	ConnectURL string
-	// Transport goes through the cluster's proxy. Close its idle connections after use.
-	Transport *http.Transport
+	tunnel     tunnel
 }
 
 // Services reads the file as it is now. It opens no connection.
@@ -26,14 +25,18 @@ func (s Settings) Services() (Services, error) {
 	if err != nil {
 		return Services{}, err
 	}
-	services := Services{ConnectURL: config.first(keyConnectURL)}
+	services := Services{ConnectURL: config.first(keyConnectURL), tunnel: config.tunnel}
 	p := &services.Prometheus
 	p.URL, p.Token, p.Username, p.Password = config.first(keyPrometheusURL), config.first(keyPrometheusToken), config.first(keyPrometheusUsername), config.first(keyPrometheusPassword)
 	if config.unusable != nil {
 		return Services{}, s.inFile(config.unusable)
 	}
-	services.Transport = &http.Transport{Proxy: config.tunnel.proxyFor, TLSClientConfig: &tls.Config{RootCAs: extraAuthorities()}, ForceAttemptHTTP2: true}
 	return services, nil
+}
+
+// Transport goes through the cluster's proxy. Close its idle connections after use.
+func (s Services) Transport() *http.Transport {
+	return &http.Transport{Proxy: s.tunnel.proxyFor, TLSClientConfig: &tls.Config{RootCAs: extraAuthorities()}, ForceAttemptHTTP2: true}
 }
 
 // proxyFor leaves to HTTPS_PROXY what the tunnel does not carry.

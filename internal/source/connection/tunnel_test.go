@@ -57,6 +57,7 @@ func TestAFaultyTunnelIsNamedAndNeverBypassed(t *testing.T) {
 		{proxy: signed + scripted(t, "HTTP/1.1 400 Bad Request\r\n\r\n"), want: "does not speak SOCKS5"},
 		{proxy: signed + scripted(t, noPassword, "\x05\x05\x00\x01\x00\x00\x00\x00\x00\x00"), want: "cannot connect to it"},
 		{proxy: signed + scripted(t, noPassword, ""), want: "cannot connect to it"}, // as ssh -D answers
+		{proxy: signed + listen(t).Addr().String(), want: "did not connect to it within"},
 		{proxy: "http://canary-user:canary-word@" + closed, want: "--proxy must be socks5://"},
 		{proxy: closed, want: "--proxy must be socks5://"},
 		{proxy: "socks5://" + closed + "/canary-word@" + closed, want: "percent-encoded"},
@@ -115,8 +116,9 @@ func TestHTTPServersFollowTheProxyUnlessListed(t *testing.T) {
 func get(t *testing.T, url, config string) error {
 	services, err := connection.Settings{CommandConfig: config}.Services()
 	must(t, err)
-	defer services.Transport.CloseIdleConnections()
-	response, err := (&http.Client{Transport: services.Transport}).Get(url)
+	transport := services.Transport()
+	defer transport.CloseIdleConnections()
+	response, err := (&http.Client{Transport: transport}).Get(url)
 	if err != nil {
 		return err
 	}
