@@ -116,13 +116,14 @@ func TestKerberos(t *testing.T) {
 	fedora := "includedir " + inScratch("conf.d") + "/\n" + strings.Replace(libdefaults, "hostname = false", "hostname = fallback", 1) +
 		"ticket_lifetime = 24h\ndefault_ccache_name = FILE:" + inScratch("tickets") + "\n[realms]\n# EXAMPLE.COM = {\n# }\n"
 	try(t, map[string]attempt{
-		"a keytab":                      withKeytab(inScratch("reader.keytab"), "reader@LAG.TEST"),
-		"a principal with no realm":     withKeytab("reader.keytab", "reader"),
-		"the ticket cache":              with(cached, "KRB5CCNAME=FILE:"+inScratch("tickets")),
-		"a ticket cache in JAAS":        with(jaas(krb5Module, "useTicketCache=true", fmt.Sprintf("ticketCache=%q", inScratch("tickets")))),
-		"kcat with a keytab":            with(lines("sasl.mechanisms=GSSAPI", "sasl.kerberos.keytab=reader.keytab", "sasl.kerberos.principal=reader@LAG.TEST")),
-		"kcat with the ticket cache":    with("sasl.kerberos.service.name=kafka", "KRB5CCNAME="+inScratch("tickets")),
-		"a krb5.conf as Fedora has one": with(cached, conf(fedora), "KRB5CCNAME="),
+		"a keytab":                        withKeytab(inScratch("reader.keytab"), "reader@LAG.TEST"),
+		"a principal with no realm":       withKeytab("reader.keytab", "reader"),
+		"the ticket cache":                with(cached, "KRB5CCNAME=FILE:"+inScratch("tickets")),
+		"a ticket cache in JAAS":          with(jaas(krb5Module, "useTicketCache=true", fmt.Sprintf("ticketCache=%q", inScratch("tickets")))),
+		"kcat with a keytab":              with(lines("sasl.mechanisms=GSSAPI", "sasl.kerberos.keytab=reader.keytab", "sasl.kerberos.principal=reader@LAG.TEST")),
+		"kcat with the ticket cache":      with("sasl.kerberos.service.name=kafka", "KRB5CCNAME="+inScratch("tickets")),
+		"a krb5.conf as Fedora has one":   with(cached, conf(fedora), "KRB5CCNAME="),
+		"a map to a host of no principal": with(keytab + "kafka-lag.broker-map=" + kafka.SASL + "=" + strings.Replace(kafka.SASL, "127.0.0.1", "localhost", 1)),
 		"KAFKA_OPTS": with("", conf(libdefaults),
 			"KAFKA_OPTS=-Djava.security.auth.login.config="+jaasFile+" -Djava.security.krb5.conf="+inScratch("krb5.conf")),
 

@@ -58,6 +58,9 @@ func TestOnRealKafkaAndPrometheus(t *testing.T) {
 	const settings = "auto.commit.interval.ms=1000\nauto.offset.reset=earliest"
 	watched.Run(t, settings, "group.id=healthy", "app.topics=orders.v1")
 	watched.Run(t, settings, "group.id=healthy", "app.topics=orders.v1")
+	for _, id := range []string{"app-StreamThread-1-restore-consumer", "app-global-consumer"} { // as Kafka Streams names them
+		watched.Run(t, settings, "group.id=streams", "app.topics=orders.v1", "client.id="+id)
+	}
 	doomed := plain.Run(t, settings, "group.id=abandoned", "app.topics=payments")
 
 	names := map[string][]string{"healthy": allExporters, "abandoned": allExporters}
@@ -91,6 +94,7 @@ func TestOnRealKafkaAndPrometheus(t *testing.T) {
 			prometheus.awaitData(t, `count(count by (client_id) (kafka_consumer_`+name+`{kafka_group="healthy",client_id=~"consumer-healthy-[0-9]"})) == 2`)
 		}
 		prometheus.awaitData(t, `kafka_consumer_records_lag{topic=~"orders.v1",partition="1"} >= 0`)
+		prometheus.awaitData(t, `count(count by (client_id) (kafka_consumer_last_poll_seconds_ago)) == 2`) // and none of Streams' own
 		for _, selector := range regexp.MustCompile(`kafka_consumer_\w+\{.*?\}`).FindAllString(jmx.Files[1].Content, -1) {
 			prometheus.awaitData(t, selector)
 		}

@@ -45,13 +45,15 @@ type Cluster struct {
 	brokers []*process
 }
 
+const protocols = "CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT,SASL_PLAINTEXT:SASL_PLAINTEXT,SSL:SSL,SASL_SSL:SASL_SSL,ASTRAY:PLAINTEXT"
+
 const serverProperties = `
 node.id=%[1]d
 log.dirs=%[2]s
 controller.quorum.voters=0@%[3]s
 controller.listener.names=CONTROLLER
 inter.broker.listener.name=PLAINTEXT
-listener.security.protocol.map=CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT,SASL_PLAINTEXT:SASL_PLAINTEXT,SSL:SSL,SASL_SSL:SASL_SSL,ASTRAY:PLAINTEXT
+listener.security.protocol.map=` + protocols + `
 offsets.topic.replication.factor=1
 transaction.state.log.replication.factor=1
 transaction.state.log.min.isr=1
@@ -72,6 +74,11 @@ listener.name.ssl.ssl.client.auth=required
 
 // Start runs a cluster. Each setting is a line of server.properties.
 func (r *Release) Start(brokers int, settings ...string) (*Cluster, error) {
+	return r.start(brokers, func(int, *Listeners) []string { return settings })
+}
+
+// start asks for the settings of each broker, whose listeners may be moved meanwhile.
+func (r *Release) start(brokers int, settingsOf func(id int, l *Listeners) []string) (*Cluster, error) {
 	dir, err := os.MkdirTemp(r.scratch, "cluster")
 	if err != nil {
 		return nil, err
@@ -89,6 +96,7 @@ func (r *Release) Start(brokers int, settings ...string) (*Cluster, error) {
 	for id := range brokers {
 		own := ports[1+each*id:]
 		listeners := Listeners{own[0], own[1], own[2], own[3], own[4], own[5]}
+		settings := settingsOf(id, &listeners)
 		if id == 0 {
 			c.Listeners = listeners
 		}

@@ -3,10 +3,12 @@
 package kafkatest
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"io"
 	"net"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -25,20 +27,25 @@ type Tap struct {
 	mu       sync.Mutex
 	requests map[string]int
 	answered int64
+	logins   []string
 	// free is when the link will have carried all that it has taken.
 	free time.Time
 }
 
 // Tap listens at the cluster's Nowhere until it is closed.
 func (c *Cluster) Tap(ctx context.Context) (*Tap, error) {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", c.Nowhere)
+	return tapBetween(ctx, c.Nowhere, c.Misadvertised)
+}
+
+func tapBetween(ctx context.Context, address, broker string) (*Tap, error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
 	if err != nil {
 		return nil, err
 	}
 	tap := &Tap{Listener: listener, requests: map[string]int{}}
 	go func() {
 		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
-			go tap.relay(ctx, client, c.Misadvertised)
+			go tap.relay(ctx, client, broker)
 		}
 	}()
 	return tap, nil
@@ -51,6 +58,13 @@ func (t *Tap) Take() (requests map[string]int, answered int64) {
 	requests, answered = t.requests, t.answered
 	t.requests, t.answered = map[string]int{}, 0
 	return requests, answered
+}
+
+// Logins gives every SASLAuthenticate request so far, as it was on the wire.
+func (t *Tap) Logins() []string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return slices.Clone(t.logins)
 }
 
 // relay ends with either connection, which is how a client learns of any failure.
@@ -69,11 +83,17 @@ func (t *Tap) relay(ctx context.Context, client net.Conn, address string) {
 		if _, err := io.ReadFull(client, header[:]); err != nil {
 			return
 		}
+		var rest bytes.Buffer
+		if _, err := io.CopyN(&rest, client, int64(binary.BigEndian.Uint32(header[:]))-2); err != nil {
+			return
+		}
+		key := kmsg.Key(binary.BigEndian.Uint16(header[4:]))
 		t.mu.Lock()
-		t.requests[kmsg.NameForKey(int16(binary.BigEndian.Uint16(header[4:])))]++
+		if t.requests[key.Name()]++; key == kmsg.SASLAuthenticate {
+			t.logins = append(t.logins, rest.String())
+		}
 		t.mu.Unlock()
-		_, _ = broker.Write(header[:])
-		if _, err := io.CopyN(broker, client, int64(binary.BigEndian.Uint32(header[:]))-2); err != nil {
+		if _, err := broker.Write(append(header[:], rest.Bytes()...)); err != nil {
 			return
 		}
 	}

@@ -32,6 +32,15 @@ type Files struct {
 
 // Write makes an authority, and one certificate that it signed, in dir.
 func Write(dir string) (Files, error) {
+	return write(dir, &x509.Certificate{IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}})
+}
+
+// WriteFor is Write with a certificate that is valid for one host name, and no address.
+func WriteFor(dir, host string) (Files, error) {
+	return write(dir, &x509.Certificate{DNSNames: []string{host}})
+}
+
+func write(dir string, leaf *x509.Certificate) (Files, error) {
 	caKey, caErr := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	key, keyErr := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err := errors.Join(caErr, keyErr); err != nil {
@@ -42,7 +51,7 @@ func Write(dir string) (Files, error) {
 		Subject: pkix.Name{CommonName: "test authority"}, NotBefore: from, NotAfter: until,
 		IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign,
 	}
-	leaf := &x509.Certificate{Subject: pkix.Name{CommonName: Name}, NotBefore: from, NotAfter: until, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}}
+	leaf.Subject, leaf.NotBefore, leaf.NotAfter = pkix.Name{CommonName: Name}, from, until
 
 	var errs []error
 	encode := func(kind string) func([]byte, error) []byte {
