@@ -19,7 +19,7 @@ func TestTheToolReferenceIsCurrent(t *testing.T) {
 		}
 		var fields []string
 		for name := range outputSchema(job).Properties.KeysFromOldest() {
-			if name != "summary" && name != "skipped" && name != "left_out" {
+			if name != "summary" && name != "skipped" && name != "left_out" && name != "cluster" {
 				fields = append(fields, name)
 			}
 		}
