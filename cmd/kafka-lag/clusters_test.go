@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -24,6 +25,10 @@ func TestCommandsChooseAmongClusters(t *testing.T) {
 	p.properties("us.properties", newPerson(t).broker)
 	const both = " --cluster eu=eu.properties --cluster us=us.properties"
 	p.expect("lag billing --cluster eu=eu.properties", 0, `^Cluster: eu\n`)
+	p.expect("diagnose ahead --window-seconds 0 --report ahead.html --cluster eu"+both, 2, `^Cluster: eu\n`)
+	if page, err := os.ReadFile(filepath.Join(p.folder, "ahead.html")); !strings.Contains(string(page), "Kafka consumer group on eu") {
+		t.Errorf("the report must name its cluster: %v", err)
+	}
 	p.expect("lag billing --json --cluster us"+both, 0, `"cluster":"us"`)
 	p.expect("lag billing"+both, 3, `is on 2 clusters; give --cluster: eu or us`)
 	p.expect("lag biling"+both, 3, "\neu: there is no group .*`kafka-lag groups`")
