@@ -20,12 +20,7 @@ func (s *Service) groupOf(c *consumer) string {
 	if name := valueIn(c.entries(), c.layout.GroupFrom); name != "" {
 		return c.layout.GroupPrefix + name
 	}
-	if c.layout.StemGroup != nil {
-		if name := c.layout.StemGroup().FindStringSubmatch(c.stem); name != nil && name[1] != "default" {
-			return name[1]
-		}
-	}
-	return c.layout.DefaultGroup
+	return cmp.Or(c.stemGroup(), c.layout.DefaultGroup)
 }
 
 // narrowed keeps the items that pass, unless none does.

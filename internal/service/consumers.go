@@ -220,7 +220,13 @@ func (s *Service) findConsumers() {
 		}
 	}
 	if len(s.listeners) > 0 && isApplicationFile(s.source.File) { // the framework configures them, whatever keys of its own the service has
-		all = slices.DeleteFunc(all, func(c *consumer) bool { return c.layout == clients.Bare })
+		all = slices.DeleteFunc(all, func(c *consumer) bool {
+			return c.layout == clients.Bare || c.stemGroup() != "" && len(s.listenersOn(c)) == 0
+		})
+		s.blocks = slices.DeleteFunc(slices.Clone(all), func(c *consumer) bool { return c.stemGroup() == "" })
+		if len(s.blocks) > 0 && len(s.blocks) == len(all) { // other listeners run on the shared settings
+			all = append(all, slices.DeleteFunc(s.blankConsumer(nil), func(c *consumer) bool { return len(s.listenersOn(c)) == 0 })...)
+		}
 	}
 	if s.source.parsed.Language != "" && s.Client.Signs.Options != nil {
 		all, _ = narrowed(all, s.standsIn)
@@ -244,7 +250,7 @@ func (s *Service) findConsumers() {
 	for _, c := range all {
 		onlyBase := slices.ContainsFunc(all, func(other *consumer) bool {
 			return other != c && other.profile == c.profile && other.certainty() == best && slices.Contains(other.layers, c) &&
-				(s.groupOf(c) == "" || s.groupOf(c) == s.groupOf(other))
+				(s.groupOf(c) == "" || s.groupOf(c) == s.groupOf(other)) && (other.stemGroup() == "" || len(s.listenersOn(c)) == 0)
 		})
 		if c.certainty() == best && !onlyBase {
 			s.consumers = append(s.consumers, c)

@@ -30,7 +30,8 @@ func (s *Service) detect() {
 	hints, listed := s.hints, s.dependencies()
 	s.listsOthers = len(listed) == 0 && s.source != nil && s.Module() != ""
 	s.lacksBinder = s.listsOthers && !strings.Contains(s.source.parsed.Text, "kafka") ||
-		len(listed) > 0 && listed[0].client.PollsWithinBatch && !slices.ContainsFunc(listed, func(d dependency) bool { return d.client.BuildsFactories && strings.Contains(d.name, "stream") })
+		len(listed) > 0 && listed[0].client.PollsWithinBatch && (s.source != nil && len(s.repo.code(s.source, "KStream<")) > 0 ||
+			!slices.ContainsFunc(listed, func(d dependency) bool { return d.client.BuildsFactories && strings.Contains(d.name, "stream") }))
 	live := clients.Named(hints.LiveClient)
 	if s.Client, s.Evidence = clients.Named(hints.Client), s.hints.Audience.Sprintf("Given by the %s argument.", ref.Client); s.Client == nil {
 		s.Client, s.Evidence = s.fromFile(hints.Group)

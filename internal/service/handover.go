@@ -36,8 +36,15 @@ func (s *Service) passesOn(c *consumer) bool {
 		verbatim = verbatim || (name == "bootstrap.servers" || name == "application.id" || s.Client.Has(name) && strings.Contains(name, ".")) && c.source.parsed.Verbatim(e, name)
 		bound = bound && name != strings.ToLower(name) && dotNetKey().MatchString(configfile.Fold(name))
 	}
-	return verbatim && section.Style != configfile.Environment && s.Client.Snippet == "" || bound
+	return verbatim && section.Style != configfile.Environment && s.Client.Snippet == "" || bound && s.mayBind(c)
 }
+
+// mayBind is false where .NET code is there, and fills no ConsumerConfig from a section.
+func (s *Service) mayBind(c *consumer) bool {
+	return len(s.repo.codeAndLibraries(c.source, "afka")) == 0 || slices.ContainsFunc(s.repo.codeAndLibraries(c.source, "ConsumerConfig"), func(code *Source) bool { return matches(binds, code.parsed.Code) })
+}
+
+var binds = lazy.Regexp(`<[\w.]*ConsumerConfig>|\.Bind\(|\bConsumerConfig\??\s+\w+\s*\{\s*get;`)
 
 var textKey = lazy.Regexp(`^[a-z]+(\.[a-z]+)+$`)
 

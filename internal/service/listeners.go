@@ -48,10 +48,31 @@ func (s *Service) findListeners() {
 
 // listenersOn lists those that a consumer's settings reach.
 func (s *Service) listenersOn(c *consumer) []*consumer {
-	if c.layout.Binding != "" || c.layout.StemGroup != nil && s.groupOf(c) != "" {
-		return slices.DeleteFunc(slices.Clone(s.listeners), func(l *consumer) bool { return c.layout.Binding != "" || s.groupOf(l) != s.groupOf(c) })
+	return slices.DeleteFunc(slices.Clone(s.listeners), func(l *consumer) bool {
+		if c.stemGroup() != "" {
+			return !s.isBlockOf(c, l)
+		}
+		return c.layout.Binding != "" || slices.ContainsFunc(s.blocks, func(block *consumer) bool { return s.isBlockOf(block, l) && s.groupOf(l) != "" })
+	})
+}
+
+// stemGroup is the group for which one of Micronaut's blocks is named. It is blank for any other consumer.
+func (c *consumer) stemGroup() string {
+	if c.layout.StemGroup != nil {
+		if name := c.layout.StemGroup().FindStringSubmatch(c.stem); name != nil && name[1] != "default" {
+			return name[1]
+		}
 	}
-	return s.listeners
+	return ""
+}
+
+// isBlockOf reports whether a listener may be in a block's group. One that names none is in the application's.
+func (s *Service) isBlockOf(block, listener *consumer) bool {
+	group := s.groupOf(listener)
+	if len(listener.all(clients.GroupID)) == 0 {
+		group = s.expand("${micronaut.application.name}")
+	}
+	return group == "" || configfile.Fold(group) == configfile.Fold(block.stemGroup())
 }
 
 // inGroup reports whether a consumer is a group's, itself or through a listener.

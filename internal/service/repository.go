@@ -36,6 +36,8 @@ type Repository struct {
 	parsed                   map[string]*Source
 	listed                   map[string]manifest.Dependencies
 	deployments, dockerfiles []workspace.File
+	// served has the module of each file that lies outside it.
+	served map[string]string
 	// edited stands in for parsed, so that a patch can be read back.
 	edited map[string]*Source
 	unread map[string]string
@@ -53,7 +55,7 @@ func mentions(lower []byte, words []string) bool {
 func Scan(ctx context.Context, roots workspace.Roots, into ...string) (*Repository, error) {
 	r := &Repository{
 		roots: roots, manifests: map[string][]workspace.File{}, members: map[string][]workspace.File{},
-		parsed: map[string]*Source{}, listed: map[string]manifest.Dependencies{}, unread: map[string]string{},
+		parsed: map[string]*Source{}, listed: map[string]manifest.Dependencies{}, unread: map[string]string{}, served: map[string]string{},
 	}
 	wanted := func(name string) bool { return configfile.Readable(name) || manifest.Is(name) || isDockerfile(name) }
 	err := roots.Search(ctx, workspace.Search{Wanted: wanted, Into: into, Visit: func(file workspace.File, err error) {
@@ -68,6 +70,7 @@ func Scan(ctx context.Context, roots workspace.Roots, into ...string) (*Reposito
 			r.files = append(r.files, file)
 		}
 	}})
+	r.findServed()
 	for _, file := range r.files {
 		r.members[r.moduleOf(file)] = append(r.members[r.moduleOf(file)], file)
 		if ext := path.Ext(file.Path); (ext == ".yaml" || ext == ".yml") && mentions(file.Data, []string{"kind:", "services:", "replicaCount:"}) {
@@ -75,6 +78,20 @@ func Scan(ctx context.Context, roots workspace.Roots, into ...string) (*Reposito
 		}
 	}
 	return r, err
+}
+
+// findServed gives a module the Spring file that bears its name, which a config server keeps for it.
+func (r *Repository) findServed() {
+	named := map[string][]string{}
+	for module := range r.manifests {
+		named[filepath.Base(module)] = append(named[filepath.Base(module)], module)
+	}
+	for _, file := range r.files {
+		modules := named[strings.TrimSuffix(path.Base(file.Path), path.Ext(file.Path))]
+		if len(modules) == 1 && !configfile.IsCode(file.Path) && holding("spring:", "spring.kafka.")(file) && !holding("kind:", "services:")(file) {
+			r.served[file.Abs()] = modules[0]
+		}
+	}
 }
 
 func isDockerfile(name string) bool { return strings.HasPrefix(path.Base(name), "Dockerfile") }
@@ -164,6 +181,9 @@ func (r *Repository) codeAndLibraries(beside *Source, words ...string) []*Source
 
 // moduleOf is the folder of the service to which a file belongs: the one above src/main, else the nearest with a manifest, else its own.
 func (r *Repository) moduleOf(file workspace.File) string {
+	if module := r.served[file.Abs()]; module != "" {
+		return module
+	}
 	if above, _, found := strings.Cut("/"+file.Path, "/src/main/"); found {
 		return filepath.Join(file.Root, above)
 	}

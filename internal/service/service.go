@@ -63,6 +63,8 @@ type Service struct {
 	consumers, alike, offered []*consumer
 	// listeners are the module's annotations, and listening those of the consumer.
 	listeners, listening []*consumer
+	// blocks are the consumers that are named for a listener's group.
+	blocks []*consumer
 	// inCode takes the settings that the service's own config file has no key for.
 	inCode *consumer
 	// picked is true where code copies the keys of the consumer's file one by one.

@@ -139,7 +139,7 @@ var logstash = like(java, "logstash", func(c *Client) {
 	c.Settings[SessionTimeout] = Setting{Name: "session_timeout_ms", Default: 10_000}
 	c.Layouts, c.ShortSessionBefore, c.Snippet = []*Layout{logstashInput}, "", `%s => "%s"`
 	c.Assignors = Assignors{Single: true, Names: map[string]string{"range": "range", "roundrobin": "round_robin", "sticky": "sticky", Cooperative: "cooperative_sticky"}}
-	c.Signs = Signs{Keys: re(`^input\.kafka\.(bootstrap\.servers|topics|topics\.pattern|group\.id)$`), BuiltOn: java.ID, KeepsClientID: true}
+	c.Signs = Signs{Keys: re(`^input\.kafka\.(bootstrap\.servers|topics|topics\.pattern|group\.id|consumer\.threads)$`), BuiltOn: java.ID, KeepsClientID: true}
 	c.Signs.Image, c.Oldest = re(`\blogstash(?:-oss)?:(\d+)\.(\d+)`), "6.0"
 })
 
