@@ -34,7 +34,9 @@ func (s *Service) detect() {
 			!slices.ContainsFunc(listed, func(d dependency) bool { return d.client.BuildsFactories && strings.Contains(d.name, "stream") }))
 	live := clients.Named(hints.LiveClient)
 	if s.Client, s.Evidence = clients.Named(hints.Client), s.hints.Audience.Sprintf("Given by the %s argument.", ref.Client); s.Client == nil {
-		s.Client, s.Evidence = s.fromFile(hints.Group)
+		if s.Client, s.Evidence = s.fromFile(hints.Group); s.Client != nil && s.isBypassed() {
+			s.Client, s.Evidence = clients.Named("java"), "The module's code builds a KafkaConsumer, and has none of the framework's listeners."
+		}
 	}
 	if s.Client == nil {
 		s.Client, s.Evidence = s.fromManifest(listed, live)
@@ -56,6 +58,16 @@ func (s *Service) detect() {
 	if live != nil && library(live) != library(s.Client) {
 		s.warn("The live members look like %s, not %s. If they are, these settings do not apply to them: pass %s, or another file.", live.ID, s.Client.ID, ref.Client)
 	}
+}
+
+// isBypassed is true for a framework's file in a module whose only consumer is one of its own making.
+func (s *Service) isBypassed() bool {
+	if layouts := s.Client.Layouts; len(layouts) == 0 || layouts[0].Shared == nil || s.source.parsed.Language != "" {
+		return false
+	}
+	plain := &Service{repo: s.repo, Client: clients.Named("java")}
+	return len(plain.consumersIn(s.repo.code(s.source, "KafkaConsumer"))) > 0 &&
+		!slices.ContainsFunc(s.repo.loopsIn(s.repo.members[s.module()]), func(l Loop) bool { return l.Client == s.Client })
 }
 
 // fits reports whether a client can be used from the language that the source is in.

@@ -23,6 +23,8 @@ func (s *Service) consumersIn(sources []*Source) (found []*consumer) {
 	return found
 }
 
+var consumes = lazy.Regexp(`(Kafka|Message)Listener|Consumer(Factory|Properties|<)|ReceiverOptions`)
+
 // followFactories goes to a ConsumerFactory that the code builds, where Spring uses that one.
 func (s *Service) followFactories() {
 	listeners := s.listening
@@ -53,7 +55,7 @@ func (s *Service) followFactories() {
 		}
 		s.goToCode(w.bypass, w.built)
 	case s.consumer != nil && len(s.listeners) == 0 && len(s.repo.code(s.source, "afka")) > 0 &&
-		len(s.repo.codeAndLibraries(s.source, "Listener", "ConsumerFactory", "ConsumerProperties", "Receiver", "Consumer<")) == 0:
+		!slices.ContainsFunc(s.repo.codeAndLibraries(s.source, "afka"), func(code *Source) bool { return matches(consumes, code.parsed.Code) }):
 		s.giveUp("the module's code has no listener, so nothing reads Spring Boot's consumer settings")
 	case s.consumer != nil:
 		for _, c := range w.built {

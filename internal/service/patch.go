@@ -32,7 +32,7 @@ func (s *Service) NewPatch() *Patch {
 // Set gives a key a plain value. It is false if that is left to a person; a warning then says why.
 func (p *Patch) Set(key, plain string) bool {
 	if p.consumer != nil {
-		err := p.checkVersion(key, plain)
+		err := cmp.Or(p.checkVersion(key, plain), p.checkOverrides(key))
 		if err == nil {
 			err = p.attempt(key, plain, func(c *consumer) error { return p.set(c, key, plain) })
 		}
@@ -60,6 +60,18 @@ func (p *Patch) checkVersion(key, plain string) error {
 	}
 	if needs != "" && p.unversioned {
 		return errors.New("it needs " + needs + " or later, and the build file does not show which version it brings in")
+	}
+	return nil
+}
+
+// checkOverrides fails for a key that code may set after the config file is read.
+func (p *Patch) checkOverrides(key string) error {
+	if method := p.Client.Signs.Override; method != "" && p.source.parsed.Language == "" {
+		for _, code := range p.repo.code(p.source, method) {
+			if holding(`"`+key+`"`, inStyleOf("A_B", key)+"_CONFIG")(code.File) {
+				return errors.New("the code in " + quote.Name(code.Path) + " overrides it")
+			}
+		}
 	}
 	return nil
 }

@@ -183,6 +183,8 @@ type Signs struct {
 	Languages              []string
 	// Options matches all the code that leads up to settings that the library takes, where their names do not show it.
 	Options lazy.Pattern
+	// Override begins the names of the methods with which code overrides a setting of the config file.
+	Override string
 	// Groupless matches code that uses it without joining a group, so that no timeout applies.
 	Groupless lazy.Pattern
 	// Image matches a container image of it. Its groups are the major and the minor version, which FromImage turns into Kafka's.

@@ -105,7 +105,7 @@ var smallrye = like(java, "smallrye", func(c *Client) {
 	c.CommitsItself, c.Layouts, c.Limits = true, []*Layout{channels}, []string{MaxPollInterval, RecordAge}
 	c.SlowWork = "SmallRye keeps polling while it is paused, so slow work shows as a stuck committed offset and a failed health check once a record is older than " + RecordAge + "."
 	c.ShortSessionBefore, c.Assignors.Since = "", "3.5" // the Quarkus version that brings kafka-clients 3.5
-	c.Signs.Versions, c.Signs.Loops = []string{"quarkus-bom", "io.quarkus"}, re(`@Incoming\b`)
+	c.Signs.Versions, c.Signs.Loops = []string{"quarkus-bom", "io.quarkus"}, re(`@Incoming\b|@Channel\([^)]*\)\s*(\w+\s+)?(Multi|Publisher)\b`)
 	c.Expands, c.PollsAhead, c.Signs.Imports = true, true, re(`microprofile\.reactive\.messaging`)
 	c.Signs.Keys = re(`^(%[^.]+\.)?(mp\.messaging|quarkus)\.`)
 	c.Signs.Dependencies = []string{"smallrye-reactive-messaging-kafka", "quarkus-messaging-kafka", "quarkus-smallrye-reactive-messaging-kafka"}
@@ -126,7 +126,7 @@ var alpakka = like(java, "alpakka", func(c *Client) {
 	c.Assignors.Since, c.Assignors.Check = "", "the connector's version supports the cooperative protocol"
 	c.Signs.Keys, c.Signs.Imports = re(`^(akka|pekko)\.kafka\.|(^|\.)kafka-clients\.`), re(`(akka|pekko)\.kafka`)
 	c.Signs.Dependencies, c.Signs.Versions, c.Signs.KeepsClientID = []string{"akka-stream-kafka", "pekko-connectors-kafka"}, []string{"kafka-clients"}, true
-	c.Signs.Loops = re(`\b(Consumer|Transactional)\s*\.\w*[sS]ource\w*\b`)
+	c.Signs.Override, c.Signs.Loops = "withPropert", re(`\b(Consumer|Transactional)\s*\.\w*[sS]ource\w*\b`)
 })
 
 var logstash = like(java, "logstash", func(c *Client) {

@@ -124,6 +124,8 @@ func (s *source) addToBlock(b *block, c Change, entry, separator string) (edit, 
 	}
 	first := s.trimmed(b.inside)
 	switch ahead := s.before(first.start); {
+	case first.start == first.end && s.LineAt(b.inside.start) < s.LineAt(b.inside.end):
+		return s.lineAfter(span{b.inside.start, b.inside.start}, s.before(b.inside.end)+"  "+entry), nil
 	case first.start == first.end:
 		return edit{span{b.inside.start, b.inside.start}, " " + entry + " "}, nil
 	case strings.TrimSpace(ahead) == "":
