@@ -2,7 +2,6 @@ package kafka
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -122,7 +121,7 @@ func (s *Session) observeSamples() *observation.Observation {
 	}
 	o.Gaps = append(o.Gaps, observation.Gap{
 		Part:   observation.PartLag,
-		Reason: fmt.Sprintf("The cluster stopped answering during the watch (%s). This answer is as of %s.", connection.Reason(s.lost), o.At.Format("15:04:05 UTC")),
+		Reason: "The cluster stopped answering during the watch, so this answer is as of " + o.At.Format("15:04:05 UTC") + ".",
 		Remedy: "Check the brokers and the network, then call again.",
 	})
 	return o
