@@ -249,7 +249,8 @@ func TestNoObservationBreaksARule(t *testing.T) {
 }
 
 func TestListingRanksByNeedAndNotBySize(t *testing.T) {
-	order := []string{"deleted-unread", "retention-about-to-bite", "all-members-hung", "storm-that-keeps-up", "draining-in-turns", "drained-and-idle"}
+	// The group whose records were deleted unread has no members, and its topic no input.
+	order := []string{"retention-about-to-bite", "all-members-hung", "storm-that-keeps-up", "deleted-unread", "draining-in-turns", "drained-and-idle"}
 	for i := 1; i < len(order); i++ {
 		if rule.PriorityOf(t.Context(), recorded(order[i-1]+".full")).Compare(rule.PriorityOf(t.Context(), recorded(order[i]+".full"))) >= 0 {
 			t.Errorf("%s should come before %s", order[i-1], order[i])

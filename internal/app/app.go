@@ -4,6 +4,7 @@ package app
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -49,6 +50,8 @@ type App struct {
 	hasCluster bool
 	// stormBatches holds, for each group in a rebalance storm, the batch size with which it was first tuned.
 	stormBatches *lru.Cache[string, int]
+	// listing is nil until all groups have been listed.
+	listing atomic.Pointer[listing]
 }
 
 // New accepts any Config. Each call reports what is wrong with it.

@@ -37,20 +37,21 @@ type DiagnoseArgs struct {
 
 // A Diagnosis is the result of Diagnose and of DiagnoseOffline.
 type Diagnosis struct {
-	Summary          string           `json:"summary"`
-	Group            string           `json:"group"`
-	At               string           `json:"at,omitempty"`
-	Status           rule.Status      `json:"status" jsonschema:"enum=OK,enum=WARN,enum=ERROR,enum=STOP,enum=UNKNOWN"`
-	Findings         []rule.Finding   `json:"findings"`
-	Onset            *rule.Onset      `json:"onset,omitempty"`
-	Candidates       []rule.Candidate `json:"candidates,omitempty"`
-	CallAgainSeconds int64            `json:"call_again_seconds,omitempty"`
-	Headroom         float64          `json:"headroom,omitempty"`
-	State            string           `json:"state,omitempty"`
-	MemberCount      *int             `json:"member_count,omitempty"`
-	TotalLag         *int64           `json:"total_lag,omitempty"`
-	LagIsPartial     bool             `json:"total_lag_is_partial,omitempty"`
-	MaxLagSeconds    *int64           `json:"max_lag_seconds,omitempty"`
+	Summary          string             `json:"summary"`
+	Group            string             `json:"group"`
+	At               string             `json:"at,omitempty"`
+	Status           rule.Status        `json:"status" jsonschema:"enum=OK,enum=WARN,enum=ERROR,enum=STOP,enum=UNKNOWN"`
+	Findings         []rule.Finding     `json:"findings"`
+	Onset            *rule.Onset        `json:"onset,omitempty"`
+	SharedCauses     []rule.SharedCause `json:"shared_causes,omitempty"`
+	Candidates       []rule.Candidate   `json:"candidates,omitempty"`
+	CallAgainSeconds int64              `json:"call_again_seconds,omitempty"`
+	Headroom         float64            `json:"headroom,omitempty"`
+	State            string             `json:"state,omitempty"`
+	MemberCount      *int               `json:"member_count,omitempty"`
+	TotalLag         *int64             `json:"total_lag,omitempty"`
+	LagIsPartial     bool               `json:"total_lag_is_partial,omitempty"`
+	MaxLagSeconds    *int64             `json:"max_lag_seconds,omitempty"`
 	model.Rates
 	Source         observation.Source `json:"source,omitempty"`
 	CoversSeconds  *int64             `json:"covers_seconds,omitempty"`
@@ -78,6 +79,9 @@ func (a *App) Diagnose(c Call, args DiagnoseArgs) (_ *Diagnosis, err error) {
 		return nil, err
 	}
 	defer closeAll()
+	others := a.lookAround(c, q.Window)
+	defer others.stop()
+	q.Needs = others.needs
 	// The logs are read while the group is watched, since the deadline has no room for one after the other.
 	var t *model.Timeline
 	var evidence *offline.Evidence
@@ -106,6 +110,7 @@ func (a *App) Diagnose(c Call, args DiagnoseArgs) (_ *Diagnosis, err error) {
 	d, err := DiagnosisOf(c, t)
 	if err == nil {
 		a.pointToLoops(c, d)
+		others.mention(d)
 	}
 	return d, err
 }

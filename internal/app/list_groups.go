@@ -3,45 +3,50 @@ package app
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
+	"time"
 
 	"kafkalag/internal/analysis/model"
 	"kafkalag/internal/analysis/rule"
 	"kafkalag/internal/observation"
-	"kafkalag/internal/source/kafka"
-	"kafkalag/internal/source/offsetslog"
 	"kafkalag/internal/text/quote"
 	"kafkalag/internal/text/ref"
-	"kafkalag/internal/text/words"
 )
 
 var listGroups = Job{
-	Tool:        ref.ListGroups,
-	Title:       "List consumer groups, the most urgent first",
-	Description: "List Kafka consumer groups with their state and lag, ranked by urgency and not by the size of the lag. It answers at once and never watches a group.",
-	AgentAdvice: "Use it when the group's id is unknown. Call diagnose_group on a group before acting.",
+	Tool:  ref.ListGroups,
+	Title: "List consumer groups, the most urgent first",
+	Description: "List Kafka consumer groups with their state and lag, live trouble first and abandoned groups last. It reports trouble that groups share as one incident. " +
+		"It answers at once and never watches a group.",
+	AgentAdvice: "Use it when the group's id is unknown, or to see who reads a topic. Call diagnose_group on a group before acting.",
 	Operands:    "[FILTER]",
-	Examples:    []string{"--bootstrap-server localhost:9092", "orders --limit 200"},
+	Examples:    []string{"--bootstrap-server localhost:9092", "orders --limit 200", "--topic payments"},
 	function:    calls((*App).ListGroups),
 }
 
-// defaultRows fills about the usual size of an answer over MCP.
-const defaultRows = 50
+const (
+	// defaultRows fills about the usual size of an answer over MCP.
+	defaultRows = 50
+	// topicsInRow and listedCauses leave that room to the rows.
+	topicsInRow, listedCauses = 3, 3
+)
 
 // ListArgs are the arguments of ListGroups.
 type ListArgs struct {
 	Filter string `arg:"filter" value:"TEXT" help:"Only groups whose id contains this text, ignoring case."`
+	Topic  string `arg:"topic" value:"TOPIC" help:"Only groups that read this topic, with their lag on it."`
 	Limit  int    `arg:"limit" min:"1" max:"100000" value:"N" help:"Most groups to list. Default: 50."`
 }
 
 // Groups lists the most urgent first.
 type Groups struct {
-	Summary    string            `json:"summary"`
-	GroupCount int               `json:"group_count"`
-	Groups     []GroupRow        `json:"groups"`
-	LeftOut    *LeftOut          `json:"left_out,omitempty"`
-	Skipped    []observation.Gap `json:"skipped"`
+	Summary        string             `json:"summary"`
+	GroupCount     int                `json:"group_count"`
+	AbandonedCount int                `json:"abandoned_count,omitempty"`
+	SharedCauses   []rule.SharedCause `json:"shared_causes,omitempty"`
+	Groups         []GroupRow         `json:"groups"`
+	LeftOut        *LeftOut           `json:"left_out,omitempty"`
+	Skipped        []observation.Gap  `json:"skipped"`
 	Subject
 }
 
@@ -57,29 +62,38 @@ type GroupRow struct {
 	Status            rule.Status `json:"status,omitempty"`
 	Finding           string      `json:"finding,omitempty"`
 	Attention         string      `json:"attention,omitempty"`
+	Abandoned         bool        `json:"abandoned,omitempty"`
+	// Topics names the first few, and TopicCount is given where those are not all. TopicLag is on the one that was asked for.
+	Topics     []string `json:"topics,omitempty"`
+	TopicCount int      `json:"topic_count,omitempty"`
+	TopicLag   *int64   `json:"topic_lag,omitempty"`
 }
 
-// ListGroups ranks every group by one snapshot, and then diagnoses the first ones from the offsets log.
+// ListGroups ranks every group by one snapshot, and then diagnoses the live ones from the offsets log.
 func (a *App) ListGroups(c Call, args ListArgs) (*Groups, error) {
-	survey, err := a.cluster.Survey(c, args.Filter)
+	t, err := a.triage(c, args.Filter, args.Topic)
 	if err != nil {
 		return nil, err
 	}
-	defer survey.Close()
-	ranked := rank(c, survey.Groups, nil)
-	// Only the first round of look-ups: for so many groups the finer ones would take too long.
-	coarse := func(o *observation.Observation) []observation.Lookup { return model.New(o).Lookups(0) }
-	ranked = rank(c, survey.WithHistory(c, model.Map(ranked, func(g rankedGroup) *observation.Observation { return g.Observation }), ForDiagnosis().Scope, coarse), ranked)
-	r := &Groups{GroupCount: len(ranked), Groups: model.Map(ranked, rankedGroup.row), Skipped: skipped(survey.Gaps)}
-	if slices.ContainsFunc(ranked, func(g rankedGroup) bool { return g.Lacks(observation.PartTopicSettings) }) {
-		r.Skipped = append(r.Skipped, observation.Gap{
-			Part: observation.PartTopicSettings, Reason: "The retention of some topics is unknown, so the ranking misses records that are about to expire there.",
-			Remedy: "Grant this user DescribeConfigs on the topics.",
-		})
+	if args.Filter+args.Topic == "" {
+		a.listing.Store(&listing{at: time.Now(), causes: t.causes})
 	}
-	r.summarise(c.Audience, args.Filter)
-	r.Keep(c.Audience, cmp.Or(args.Limit, defaultRows))
-	return r, c.Err()
+	listed := model.Filter(t.groups, func(g rankedGroup) bool { return g.reads(args.Topic) })
+	r := &Groups{GroupCount: len(listed), Groups: []GroupRow{}, AbandonedCount: len(model.Filter(listed, rankedGroup.abandoned))}
+	r.SharedCauses = model.Filter(t.causes, func(s rule.SharedCause) bool {
+		return slices.ContainsFunc(listed, func(g rankedGroup) bool { return g.NeedsAttention() && s.Includes(g.Group.ID) })
+	})
+	if len(listed) == 0 {
+		r.Summary = t.describeNone(args)
+	} else {
+		r.Summary = summariseGroups(c.Audience, listed, r.SharedCauses, args.Topic)
+	}
+	r.SharedCauses, r.Skipped = r.SharedCauses[:min(len(r.SharedCauses), listedCauses)], t.skipped(c.Audience, listed, args.Topic)
+	for _, g := range listed[:min(len(listed), cmp.Or(args.Limit, defaultRows))] {
+		r.Groups = append(r.Groups, g.row(args.Topic))
+	}
+	r.Keep(c.Audience, len(r.Groups))
+	return r, nil
 }
 
 // GroupIDs lists the groups, and reads nothing else.
@@ -88,68 +102,31 @@ func (a *App) GroupIDs(ctx context.Context) ([]string, error) {
 	return model.Map(listed, func(g observation.Group) string { return g.ID }), err
 }
 
-type rankedGroup struct {
-	*observation.Observation
-	rule.Priority
-}
-
-// rank analyses the observations, except those that stand at the same place in an earlier ranking.
-func rank(ctx context.Context, observations []*observation.Observation, earlier []rankedGroup) (ranked []rankedGroup) {
-	for i, o := range observations {
-		switch {
-		case ctx.Err() != nil:
-			return nil
-		case earlier != nil && earlier[i].Observation == o:
-			ranked = append(ranked, earlier[i])
-		default:
-			ranked = append(ranked, rankedGroup{o, rule.PriorityOf(ctx, o)})
-		}
-	}
-	slices.SortStableFunc(ranked, func(a, b rankedGroup) int { return a.Compare(b.Priority) })
-	return ranked
-}
-
-func (g rankedGroup) row() GroupRow {
-	return GroupRow{
+func (g rankedGroup) row(topic string) GroupRow {
+	row := GroupRow{
 		Group: quote.Text(g.Group.ID), Type: quote.Text(string(g.Group.Type)), State: quote.Text(g.Group.State), MemberCount: memberCount(g.Observation),
-		TotalLag: g.TotalLag, LagIsPartial: g.Partial, UnknownPartitions: g.Unknown, Status: g.Status, Finding: g.Code, Attention: g.Concern,
+		TotalLag: g.TotalLag, LagIsPartial: g.Partial, UnknownPartitions: g.Unknown, Status: g.Status, Finding: g.Code, Attention: g.Concern, Abandoned: g.abandoned(),
 	}
+	topics := g.Case.Topics
+	if topic != "" {
+		topics = append([]string{topic}, model.Filter(topics, func(name string) bool { return name != topic })...)
+		row.TopicLag = lagOn(g.Observation, topic)
+	}
+	if row.Topics = model.Map(topics[:min(len(topics), topicsInRow)], quote.Text); len(topics) > topicsInRow {
+		row.TopicCount = len(topics)
+	}
+	return row
 }
 
-func (r *Groups) summarise(to ref.Audience, filter string) {
-	flagged, undiagnosed := 0, 0
-	for _, row := range r.Groups {
-		if row.Attention != "" {
-			flagged++
-		}
-		if row.Status == "" || row.Status == rule.StatusUnknown {
-			undiagnosed++
-		}
-	}
-	const unlisted = " Groups that this user lacks Describe on are not listed, nor are those whose coordinator is down."
-	switch count := words.Count(r.GroupCount, "group"); {
-	case r.GroupCount == 0 && filter != "":
-		r.Summary = "No group id contains " + quote.Name(filter) + "." + unlisted
-	case r.GroupCount == 0:
-		r.Summary = "No consumer groups were found." + unlisted
-	case flagged == 0 && undiagnosed == 0:
-		r.Summary = count + ", all OK."
-	case flagged == 0:
-		r.Summary = to.Sprintf("%s. One snapshot shows no fault, but cannot prove health. Run %s, starting with %s.", count, ref.DiagnoseGroup, quote.Name(r.Groups[0].Group))
-	default:
-		r.Summary = fmt.Sprintf("%s, %s in need of attention. The most urgent is %s: %s", count, words.Number(flagged), quote.Name(r.Groups[0].Group), r.Groups[0].Attention)
-	}
-	if undiagnosed > 0 {
-		r.Skipped = append(r.Skipped, observation.Gap{
-			Part:   observation.PartHistory,
-			Reason: fmt.Sprintf("No status is known for %s: one snapshot cannot show whether lag is falling or stuck.", words.Count(undiagnosed, "group")),
-			Remedy: to.Sprintf("Run %s on them. With Read on the topic %s, this list diagnoses its first %d groups.", ref.DiagnoseGroup, offsetslog.Topic, kafka.GroupsWithHistory),
-		})
-	}
+// lagOn sums the partitions of one topic whose lag is known.
+func lagOn(o *observation.Observation, topic string) *int64 {
+	narrowed := *o
+	narrowed.Partitions = model.Filter(o.Partitions, func(p observation.Partition) bool { return p.Topic == topic })
+	return narrowed.Lag().Total
 }
 
 // Keep leaves out all but so many rows.
 func (r *Groups) Keep(to ref.Audience, rows int) {
-	rows = min(rows, len(r.Groups))
-	r.Groups, r.LeftOut = r.Groups[:rows], r.LeftOut.And(len(r.Groups)-rows, to.Sprintf("Narrow the list with %s, or raise %s.", ref.Filter, ref.Limit))
+	r.Groups = r.Groups[:min(rows, len(r.Groups))]
+	r.LeftOut = new(LeftOut).And(r.GroupCount-len(r.Groups), to.Sprintf("Narrow the list with %s or %s, or raise %s.", ref.Filter, ref.Topic, ref.Limit))
 }

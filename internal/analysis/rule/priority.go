@@ -23,33 +23,90 @@ type Priority struct {
 	urgency urgency
 	// secondsLeft orders the groups that lose data. It is zero where that has happened.
 	secondsLeft float64
-	backlog     int64
+	// waited orders the live groups that have no status.
+	waited  float64
+	backlog int64
 }
 
 type urgency int
 
+// Those below unjudged, calm aside, are of groups with no members, so that a live fault comes first even where only a diagnosis would show it.
 const (
-	calm urgency = iota
+	abandoned urgency = iota - 2
+	idle
+	calm
+	betweenCommits
+	stopped
+	stoppedLosingData
 	unjudged
 	unclear
+	late
 	atRisk
 	suspect
+	outage
 	failing
 	losingData
 )
 
-// PriorityOf diagnoses the group if it can. One snapshot shows only what is worth a diagnosis.
+// A Case is one group as a listing sees it.
+type Case struct {
+	Priority
+	Standing Standing
+	// Topics are those that it reads.
+	Topics []string
+	signs
+}
+
+// PriorityOf is that of Triage.
 func PriorityOf(ctx context.Context, o *observation.Observation) Priority {
+	return Triage(ctx, o).Priority
+}
+
+// Triage diagnoses the group if it can. One snapshot shows only what is worth a diagnosis.
+func Triage(ctx context.Context, o *observation.Observation) Case {
 	q := newInquiry(o)
-	rank := Priority{TotalLag: q.Lag.Total, Partial: q.Lag.Partial, Unknown: q.Lag.Unknown, backlog: model.Backlog(q.Read)}
+	var d Diagnosis
 	if o.History.Source == observation.FromOffsetsLog {
-		if d, err := q.diagnose(ctx); err == nil {
-			if rank.judge(d); rank.Status != StatusUnknown {
-				return rank
-			}
-		}
+		d, _ = q.diagnose(ctx) // it has no status where ctx has ended
 	}
-	waits := slices.ContainsFunc(q.Read, func(p *model.Partition) bool { return p.Unread() > model.Marker })
+	return q.triage(d)
+}
+
+// triage takes the zero Diagnosis for none.
+func (q *inquiry) triage(d Diagnosis) Case {
+	c := Case{
+		Priority: Priority{TotalLag: q.Lag.Total, Partial: q.Lag.Partial, Unknown: q.Lag.Unknown, Status: d.Status, backlog: model.Backlog(q.Read)},
+		Topics:   slices.Compact(model.Map(q.Read, func(p *model.Partition) string { return p.Topic })),
+	}
+	if c.diagnosed() {
+		c.judge(d)
+	} else {
+		q.rankSnapshot(&c.Priority)
+	}
+	if q.deserted() {
+		q.rankDeserted(&c)
+	}
+	c.signs = q.signsOf(c)
+	return c
+}
+
+func (rank Priority) diagnosed() bool { return rank.Status != "" && rank.Status != StatusUnknown }
+
+// NeedsAttention is false for a fault that nobody is waiting to have mended.
+func (c Case) NeedsAttention() bool { return c.Concern != "" && c.urgency > calm }
+
+// Calm reports whether nothing waits for the group, or it is known to be healthy.
+func (c Case) Calm() bool { return c.urgency == calm }
+
+// longestWait is the least time for which records have waited.
+func (q *inquiry) longestWait() float64 {
+	if p := q.LongestWaiting(); p != nil {
+		return p.WaitedAtLeast()
+	}
+	return 0
+}
+
+func (q *inquiry) rankSnapshot(rank *Priority) {
 	switch fault, expiring := q.firstOf(dataExpired, coordinatorUnavailable, partitionOffline, commitPastEnd), slices.IndexFunc(q.Read, q.aboutToExpire); {
 	case fault != nil && fault.Code == dataExpired.Code:
 		rank.urgency, rank.Code, rank.Concern = losingData, fault.Code, fault.Message
@@ -58,20 +115,19 @@ func PriorityOf(ctx context.Context, o *observation.Observation) Priority {
 		rank.secondsLeft = q.KeptFor(q.Read[expiring]) - q.Read[expiring].WaitedAtLeast()
 	case fault != nil:
 		rank.urgency, rank.Code, rank.Concern = failing, fault.Code, fault.Message
-	case o.Group.State == observation.Empty && waits:
-		rank.urgency, rank.Concern = suspect, "Records wait, and it has no members."
-	case o.Group.State != observation.Stable && o.Group.State != observation.Empty:
+	case q.Group.State != observation.Stable && q.Group.State != observation.Empty:
 		rank.urgency, rank.Concern = suspect, "It is rebalancing."
-	case q.LagIsPartial() && o.Group.ReadsTopics() || o.Lacks(observation.PartMembers):
+	case q.Lag.Total != nil && q.longestWait() >= model.LongestCommitInterval:
+		rank.urgency, rank.Concern, rank.waited = late, "Records have waited at least "+span(q.longestWait())+".", q.longestWait()
+	case q.LagIsPartial() && q.Group.ReadsTopics() || q.Lacks(observation.PartMembers):
 		rank.urgency, rank.Concern = unclear, "Part of it cannot be seen."
-	case waits || o.Group.State == observation.Empty:
-		rank.urgency = unjudged
+	case q.LongestWaiting() != nil || q.Group.State == observation.Empty:
+		rank.urgency, rank.waited = unjudged, q.longestWait()
 	}
-	return rank
 }
 
 func (rank *Priority) judge(d Diagnosis) {
-	if rank.Status = d.Status; d.Status == StatusOK || d.Status == StatusUnknown {
+	if d.Status == StatusOK {
 		return
 	}
 	first := d.Findings[0]
@@ -91,5 +147,5 @@ func (q *inquiry) aboutToExpire(p *model.Partition) bool {
 
 // Compare puts the group that needs attention most first.
 func (rank Priority) Compare(other Priority) int {
-	return cmp.Or(cmp.Compare(other.urgency, rank.urgency), cmp.Compare(rank.secondsLeft, other.secondsLeft), cmp.Compare(other.backlog, rank.backlog))
+	return cmp.Or(cmp.Compare(other.urgency, rank.urgency), cmp.Compare(rank.secondsLeft, other.secondsLeft), cmp.Compare(other.waited, rank.waited), cmp.Compare(other.backlog, rank.backlog))
 }

@@ -23,12 +23,29 @@ func value(text string, st style) span {
 
 func (p *page) groups(g *app.Groups) {
 	p.paragraph(span{}, span{g.Summary, bold})
+	if len(g.SharedCauses) > 0 {
+		p.heading("Shared causes")
+	}
+	for _, cause := range g.SharedCauses {
+		p.paragraph(alert, span{cause.Message, plain})
+	}
+	columns := []column{{"GROUP", name}, {"STATUS", word}, {"LAG", number}, {"MEMBERS", number}, {"STATE", word}, {"TOPICS", name}}
+	onTopic := slices.ContainsFunc(g.Groups, func(group app.GroupRow) bool { return group.TopicLag != nil })
+	if onTopic {
+		columns = slices.Insert(columns[:len(columns)-1], 3, column{"ON TOPIC", number})
+	}
 	var rows []row
 	for i, group := range g.Groups {
 		r := row{cells: []span{
 			{group.Group, plain}, value(string(group.Status), bold+colourOf(group.Status)), value(render.Number(group.TotalLag), plain),
-			value(render.Number(group.MemberCount), plain), value(group.State, plain),
+			value(render.Number(group.MemberCount), plain), value(group.State, plain), {topicsOf(group), faint},
 		}}
+		if onTopic {
+			r.cells = slices.Insert(r.cells, 3, value(render.Number(group.TopicLag), bold))
+		}
+		if group.Abandoned {
+			r.cells[1] = span{"abandoned", faint}
+		}
 		if i == 0 && group.Finding != "" && strings.Contains(g.Summary, group.Attention) {
 			group.Attention = ""
 		}
@@ -41,8 +58,19 @@ func (p *page) groups(g *app.Groups) {
 		rows = append(rows, r)
 	}
 	p.gap()
-	p.table([]column{{"GROUP", name}, {"STATUS", word}, {"LAG", number}, {"MEMBERS", number}, {"STATE", word}}, rows)
+	p.table(columns, rows)
 	p.closing(g.LeftOut, g.Skipped)
+}
+
+// topicsOf gives "orders +2", since a row has room for one name.
+func topicsOf(group app.GroupRow) string {
+	switch count := max(len(group.Topics), group.TopicCount); {
+	case len(group.Topics) == 0:
+		return "-"
+	case count > 1:
+		return group.Topics[0] + " +" + words.Number(count-1)
+	}
+	return group.Topics[0]
 }
 
 func (p *page) description(d *app.Description) {

@@ -68,7 +68,9 @@ func (w *Watch) Close() {
 	}
 	w.drawing = false
 	fmt.Fprint(w.out.out, ansi.ResetModeAltScreenSaveCursor)
-	_ = w.out.Show(w.result) // there is nowhere left to say that this failed
+	if w.result != nil {
+		_ = w.out.Show(w.result) // there is nowhere left to say that this failed
+	}
 	if w.failure != nil {
 		w.errs.Error(w.failure)
 	}
@@ -87,7 +89,7 @@ func (w *Watch) gist() (gist, line string) {
 			line += fmt.Sprintf(" The group is %s, with %s.", r.State, words.Count(*r.MemberCount, "member"))
 		}
 		codes := model.Map(r.Findings, func(f rule.Finding) string { return f.Code })
-		return fmt.Sprint(r.Status, codes, r.State, render.Number(r.MemberCount)), line
+		return fmt.Sprint(r.Status, codes, len(r.SharedCauses), r.State, render.Number(r.MemberCount)), line
 	case *app.Verification:
 		return fmt.Sprint(model.Map(r.Checks, func(c rule.Check) bool { return c.Passed }), r.WaitSeconds > 0), r.Summary
 	}
@@ -107,8 +109,9 @@ func (w *Watch) draw() error {
 		_, line := w.gist()
 		p.paragraph(alert, span{line, red}, span{"Trying again.", plain})
 	}
-	p.gap()
-	p.result(w.result)
+	if p.gap(); w.result != nil {
+		p.result(w.result)
+	}
 	lines := strings.Split(strings.TrimSuffix(p.text.String(), "\n"), "\n")
 	if len(lines) > height {
 		lines = append(lines[:height-1], p.paint(span{"… " + words.Count(len(lines)-height+1, "more line") + ", shown when the watch ends.", faint}))

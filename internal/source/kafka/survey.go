@@ -3,24 +3,19 @@ package kafka
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"kafkalag/internal/observation"
-	"kafkalag/internal/source/history"
 	"kafkalag/internal/source/offsetslog"
+	"kafkalag/internal/source/parallel"
 )
 
-const (
-	// GroupsWithHistory is how many of a survey's groups get their history, as long as they have
-	// no more than partitionsWithHistory between them and it is read within historyTime.
-	GroupsWithHistory     = 64
-	partitionsWithHistory = 2000
-	historyTime           = 3 * time.Second
-)
+// Lookups says which past log end offsets of a group are wanted.
+type Lookups func(*observation.Observation) []observation.Lookup
 
 // A Survey is one call's connection to many groups.
 type Survey struct {
@@ -45,14 +40,15 @@ func (c *Cluster) List(ctx context.Context) ([]observation.Group, error) {
 	return client.listGroups(ctx)
 }
 
-// Survey reads the groups whose id contains filter, in any case, in a bounded number of requests to each broker. The caller must close it.
-func (c *Cluster) Survey(ctx context.Context, filter string) (*Survey, error) {
+// Survey reads the groups whose id contains filter, in any case, in a bounded number of requests to each broker.
+// lookups is given each snapshot, and how many there are. The caller must close it.
+func (c *Cluster) Survey(ctx context.Context, filter string, lookups func(*observation.Observation, int) []observation.Lookup) (*Survey, error) {
 	client, err := c.connect()
 	if err != nil {
 		return nil, err
 	}
 	s := &Survey{client: client}
-	if err := s.read(ctx, filter); err != nil {
+	if err := s.read(ctx, filter, lookups); err != nil {
 		s.Close()
 		return nil, err
 	}
@@ -62,7 +58,7 @@ func (c *Cluster) Survey(ctx context.Context, filter string) (*Survey, error) {
 // Close ends the survey.
 func (s *Survey) Close() { s.client.close() }
 
-func (s *Survey) read(ctx context.Context, filter string) error {
+func (s *Survey) read(ctx context.Context, filter string, lookups func(*observation.Observation, int) []observation.Lookup) error {
 	c := s.client
 	if err := c.greet(ctx); err != nil {
 		return err
@@ -81,10 +77,53 @@ func (s *Survey) read(ctx context.Context, filter string) error {
 	if listErr = cmp.Or(listErr, c.lostCoordinator()); listErr != nil {
 		s.Gaps = append(s.Gaps, gap(observation.PartMembers, "Groups may be missing, since a broker seems to be down", listErr, "Describe on the groups"))
 	}
-	c.newDating(0).findMarkers(ctx, s.Groups)
 	c.addTopicSettings(s.Groups)
-	c.readExpiry(ctx, s.Groups)
+	searches, ps := s.searchesOf(s.Groups), probes{}
+	for _, search := range searches {
+		search.plan(lookups(search.o, len(s.Groups)), ps)
+	}
+	parallel.Run(func() {
+		ctx, cancel := context.WithTimeout(ctx, c.budget(inputTime, inputTrips))
+		defer cancel()
+		c.runProbes(ctx, ps)
+	}, func() {
+		c.newDating(0).findMarkers(ctx, s.Groups)
+		c.readExpiry(ctx, s.Groups)
+	})
+	for _, search := range searches {
+		search.take(ps)
+	}
 	return ctx.Err()
+}
+
+// AddPastEnds adds one more round of look-ups to some snapshots.
+func (s *Survey) AddPastEnds(ctx context.Context, snapshots []*observation.Observation, lookups Lookups) {
+	if len(snapshots) > 0 {
+		s.client.lookUpEnds(ctx, s.searchesOf(snapshots), lookups)
+	}
+}
+
+func (s *Survey) searchesOf(snapshots []*observation.Observation) (searches []*endSearch) {
+	for _, o := range snapshots {
+		searches = append(searches, s.client.newEndSearch(o, 0))
+	}
+	return inStep(searches)
+}
+
+// inStep has the searches seek the same future timestamp, since each further one of a partition takes a request.
+func inStep(searches []*endSearch) []*endSearch {
+	for _, search := range searches {
+		search.future = searches[len(searches)-1].future
+	}
+	return searches
+}
+
+// Leader is the broker that leads a partition, or -1.
+func (s *Survey) Leader(id observation.PartitionID) int32 {
+	if leader, known := s.client.topics[id.Topic].leaders[id.Index]; known {
+		return leader
+	}
+	return -1
 }
 
 // lostCoordinator is an error if a broker may be down with groups that no other has taken over. Where the
@@ -108,9 +147,12 @@ func (c *client) describeAll(ctx context.Context, listed []listedGroup) []snapsh
 		byType[g.Type] = append(byType[g.Type], g)
 	}
 	described := map[observation.GroupType]map[string]snapshot{}
+	var requests []func()
 	for kind, groups := range byType {
-		described[kind] = c.describe(ctx, kind, groups)
+		own := map[string]snapshot{}
+		described[kind], requests = own, append(requests, func() { maps.Copy(own, c.describe(ctx, kind, groups)) })
 	}
+	parallel.Run(requests...)
 	snapshots := make([]snapshot, len(listed))
 	for i, g := range listed {
 		if snapshots[i] = described[g.Type][g.ID]; snapshots[i].err != nil {
@@ -118,43 +160,4 @@ func (c *client) describeAll(ctx context.Context, listed []listedGroup) []snapsh
 		}
 	}
 	return snapshots
-}
-
-// WithHistory gives the snapshots in their order, with the first ones replaced by observations that have a history from the offsets log,
-// where that can be read in time. lookups is asked once for each of those.
-func (s *Survey) WithHistory(ctx context.Context, snapshots []*observation.Observation, scope Scope, lookups func(*observation.Observation) []observation.Lookup) []*observation.Observation {
-	ctx, cancel := context.WithTimeout(ctx, historyTime)
-	defer cancel()
-	c := s.client
-	var groups []listedGroup
-	places, partitions := map[string]int{}, 0
-	for i, o := range snapshots[:min(len(snapshots), GroupsWithHistory)] {
-		if _, found := c.offsetsPartition(o.Group.ID); found && logApplies(o.Group) == nil && partitions+len(o.Partitions) <= partitionsWithHistory {
-			groups, places[o.Group.ID], partitions = append(groups, o.Group), i, partitions+len(o.Partitions)
-		}
-	}
-	var sessions []*Session
-	described := c.describeAll(ctx, groups)
-	logs := c.readTails(ctx, groups, scope.LookBack) // after the descriptions, so that they have the record of every member that was seen
-	for _, snap := range described {
-		if log := logs[snap.group.ID]; log != nil {
-			sessions = append(sessions, &Session{client: c, scope: scope, recorder: new(history.Recorder), latest: snap, log: log})
-		}
-	}
-	observations, err := c.observeAll(ctx, scope, sessions)
-	if err != nil || len(sessions) == 0 {
-		return snapshots
-	}
-	var searches []*endSearch
-	for _, session := range sessions {
-		searches = append(searches, session.ends)
-	}
-	if c.lookUpEnds(ctx, searches, lookups); ctx.Err() != nil {
-		return snapshots
-	}
-	all := slices.Clone(snapshots)
-	for _, o := range observations {
-		all[places[o.Group.ID]] = o
-	}
-	return all
 }

@@ -2,57 +2,127 @@ package kafka
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"time"
 
+	"kafkalag/internal/observation"
 	"kafkalag/internal/source/offsetslog"
 )
 
 const (
-	// A survey reads the newest tailBytes of the offsets log, and at most largestTail of one partition.
-	tailBytes, largestTail = 16 << 20, 4 << 20
-	// tailRounds allows for records that are larger than commits.
-	tailRounds = 2
+	// A survey reads the newest tailBytes of the offsets log for its live groups and dormantBytes for the others, and at most largestTail of one partition.
+	tailBytes, dormantBytes, largestTail = 16 << 20, 4 << 20, 4 << 20
+	// firstBytes take under half a second at 10 Mbit/s, and show what the link can carry. Less is not worth another round.
+	firstBytes = 512 << 10
+	// tailRounds lets the reads grow to their limit, and allows for records that are larger than commits.
+	tailRounds          = 5
+	tailTime, tailTrips = 3 * time.Second, 2 * tailRounds
 )
 
-// readTails reads the end of each group's partition of the offsets log, with one request to each broker in a round.
-// It leaves out a group whose partition could not be read up to its end, or does not mention it there.
-func (c *client) readTails(ctx context.Context, groups []listedGroup, lookBack time.Duration) map[string]*offsetslog.Log {
-	residents := map[partitionID][]string{}
+// A tail is the end of one partition of the offsets log. It grows backwards, a piece at a time.
+type tail struct {
+	id    partitionID
+	start int64
+	// batches are unbroken from the offset from to the end.
+	batches []offsetslog.Batch
+	from    int64
+	// piece begins at pieceFrom and has reached next. It is unfinished while that is before from.
+	piece           []offsetslog.Batch
+	pieceFrom, next int64
+	// asked counts the bytes that its pieces were sized for.
+	asked int
+	err   error
+}
+
+type tails map[partitionID]*tail
+
+// findTails reads the bounds of the partitions that hold the groups.
+func (c *client) findTails(ctx context.Context, groups []*observation.Observation) tails {
+	all := tails{}
+	for _, o := range groups {
+		if id, found := c.offsetsPartition(o.Group.ID); found {
+			all[id] = nil
+		}
+	}
+	for id, b := range c.readLogs(ctx, slices.Collect(maps.Keys(all))) {
+		all[id] = &tail{id: id, start: b.log.Start, from: b.log.End, next: b.log.End, err: b.err}
+	}
+	return all
+}
+
+// of gives each tail once.
+func (all tails) of(c *client, groups []listedGroup) (some []*tail) {
 	for _, g := range groups {
-		if id, found := c.offsetsPartition(g.ID); found {
-			residents[id] = append(residents[id], g.ID)
+		if id, _ := c.offsetsPartition(g.ID); all[id] != nil && !slices.Contains(some, all[id]) {
+			some = append(some, all[id])
 		}
 	}
-	each := int32(min(largestTail, tailBytes/max(1, len(residents))))
-	bounds, next := c.readLogs(ctx, slices.Collect(maps.Keys(residents))), map[partitionID]int64{}
-	for id, b := range bounds {
-		if b.err == nil {
-			next[id] = max(b.log.Start, b.log.End-int64(each)/offsetslog.CommitBytes)
-		}
+	return some
+}
+
+// logOf is nil for a group that its tail does not mention.
+func (all tails) logOf(c *client, group string, lookBack time.Duration) *offsetslog.Log {
+	id, _ := c.offsetsPartition(group)
+	if t := all[id]; t != nil && len(t.batches) > 0 {
+		return offsetslog.FromBatches(t.batches, t.batches[len(t.batches)-1].Next, group, lookBack)
 	}
-	logs, tails := map[string]*offsetslog.Log{}, map[partitionID][]offsetslog.Batch{}
+	return nil
+}
+
+// readTails reads so many bytes in all, with one request to each broker in a round. A round asks for what the link,
+// at its last speed, carries in half the time that ctx has left. It reports whether that kept it from reading more.
+func (c *client) readTails(ctx context.Context, some []*tail, bytes int) (outOfTime bool) {
+	deadline, _ := ctx.Deadline()
+	affordable := firstBytes
 	for range tailRounds {
-		asked := next
-		next = map[partitionID]int64{}
-		c.fetchRaw(ctx, asked, each, tailBytes, func(id partitionID, raw rawFetch) {
+		wanted := slices.DeleteFunc(slices.Clone(some), func(t *tail) bool {
+			return t.err != nil || t.next >= t.from && (t.from <= t.start || t.asked >= largestTail || bytes < firstBytes)
+		})
+		if len(wanted) == 0 {
+			return false
+		}
+		if ctx.Err() != nil || affordable < firstBytes && time.Until(deadline) < tailTime/2 {
+			return true
+		}
+		each, offsets := min(largestTail, max(firstBytes, min(affordable, bytes))/len(wanted)), map[partitionID]int64{}
+		for _, t := range wanted {
+			bytes -= t.beginPiece(each)
+			offsets[t.id] = t.next
+		}
+		began, moved := time.Now(), 0
+		c.fetchRaw(ctx, offsets, int32(each), tailBytes, func(id partitionID, raw rawFetch) {
+			t := wanted[slices.IndexFunc(wanted, func(t *tail) bool { return t.id == id })]
 			batches, err := c.splitBatches(raw)
-			if err != nil {
-				return
-			}
-			tail, reached := slices.Concat(tails[id], batches), asked[id]
-			if len(batches) > 0 {
-				reached = batches[len(batches)-1].Next
-			}
-			if reached < bounds[id].log.End {
-				next[id], tails[id] = reached, tail
-				return
-			}
-			for _, group := range residents[id] {
-				logs[group] = offsetslog.FromBatches(tail, reached, group, lookBack)
+			if moved += len(raw.batches); !errors.Is(err, context.DeadlineExceeded) {
+				t.take(batches, err)
 			}
 		})
+		affordable = int(min(tailBytes, float64(moved)*time.Until(deadline).Seconds()/2/max(time.Millisecond, time.Since(began)).Seconds()))
 	}
-	return logs
+	return time.Until(deadline) < tailTime/2
+}
+
+// beginPiece gives the bytes that it sized a new piece for, which is none while one is unfinished.
+func (t *tail) beginPiece(bytes int) int {
+	if t.next < t.from {
+		return 0
+	}
+	records := max(1, min(int64(min(bytes, largestTail-t.asked))/offsetslog.CommitBytes, t.from-t.start))
+	t.pieceFrom, t.next = t.from-records, t.from-records
+	t.asked += bytes
+	return int(records) * offsetslog.CommitBytes
+}
+
+func (t *tail) take(batches []offsetslog.Batch, err error) {
+	if t.err = err; len(batches) == 0 {
+		return
+	}
+	t.next = batches[len(batches)-1].Next
+	held := len(t.batches) > 0
+	t.piece = append(t.piece, slices.DeleteFunc(batches, func(b offsetslog.Batch) bool { return held && b.Next > t.from })...)
+	if t.next >= t.from {
+		t.batches, t.piece, t.from = append(t.piece, t.batches...), nil, t.pieceFrom
+	}
 }

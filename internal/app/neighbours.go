@@ -1,0 +1,130 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"kafkalag/internal/analysis/model"
+	"kafkalag/internal/analysis/rule"
+	"kafkalag/internal/observation"
+	"kafkalag/internal/text/ref"
+	"kafkalag/internal/text/words"
+)
+
+const (
+	// A listing serves diagnoses for listingLife, about the length of one round of questions on an incident. One that
+	// watches its group anyway renews it after listingFresh, since that costs it no time.
+	listingLife, listingFresh = 5 * time.Minute, time.Minute
+	// lookAroundTime holds a listing over a link of 150 ms, and ends within the short watch.
+	lookAroundTime = 12 * time.Second
+	// widestNeighbour is the most partitions of a group that is worth reading a second time, in a listing.
+	widestNeighbour = 1000
+)
+
+// partSharedCauses is the look at the other groups.
+const partSharedCauses observation.Part = "shared-causes"
+
+// A listing is what a look at all groups showed. One that failed is kept too, so that each diagnosis does not wait for another.
+type listing struct {
+	at     time.Time
+	causes []rule.SharedCause
+	err    error
+}
+
+// neighbours tell one diagnosis whether other groups share its trouble: from the last listing, or else from one that runs beside it.
+type neighbours struct {
+	app    *App
+	call   Call
+	cancel context.CancelFunc
+	window *time.Duration
+	// troubled is true once the group has shown trouble that others may share. done is nil unless a listing was begun.
+	troubled bool
+	done     chan struct{}
+}
+
+// lookAround reads nothing yet. The caller must stop it.
+func (a *App) lookAround(c Call, window *time.Duration) *neighbours {
+	n := &neighbours{app: a, call: c, window: window}
+	n.call.Context, n.cancel = context.WithCancel(c.Context)
+	return n
+}
+
+func (n *neighbours) stop() {
+	n.cancel()
+	n.wait()
+}
+
+func (n *neighbours) wait() {
+	if n.done != nil {
+		<-n.done
+	}
+}
+
+// needs is diagnosisNeeds, which is the first to know that the group is in trouble.
+func (n *neighbours) needs(c Call, t *model.Timeline) (observation.Needs, error) {
+	d, err := rule.DiagnoseUntil(c, t, c.Audience)
+	if err != nil || n.done != nil || len(t.Partitions) > widestNeighbour {
+		return d.Needs, err
+	}
+	var since time.Time
+	if since, n.troubled = rule.MayShareCause(t, d); !n.troubled {
+		return d.Needs, nil
+	}
+	life := listingLife
+	if *cmp.Or(n.window, &d.Needs.Watch) > t.Watched {
+		life = listingFresh
+	}
+	if last := n.app.listing.Load(); last == nil || time.Since(last.at) > life || last.at.Before(since) {
+		n.done = make(chan struct{})
+		go n.list()
+	}
+	return d.Needs, nil
+}
+
+func (n *neighbours) list() {
+	defer close(n.done)
+	limit := lookAroundTime
+	if deadline, set := n.call.Deadline(); set {
+		limit = min(limit, time.Until(deadline)/2)
+	}
+	ctx, cancel := context.WithTimeout(n.call, limit)
+	defer cancel()
+	var l listing
+	func() {
+		defer survive("listing the other groups", &l.err)
+		var t *triage
+		if t, l.err = n.app.triage(ctx, "", ""); l.err == nil {
+			l.causes = t.causes
+		} else if ctx.Err() != nil {
+			l.err = errors.New("the " + words.Duration(limit) + " allowed for that ran out")
+		}
+	}()
+	if l.at = time.Now(); n.call.Err() == nil {
+		n.app.listing.Store(&l)
+	}
+}
+
+// mention adds the incident that the group is part of, unless it has recovered.
+func (n *neighbours) mention(d *Diagnosis) {
+	n.wait()
+	last := n.app.listing.Load()
+	if last == nil || time.Since(last.at) > listingLife || d.Timeline.Past || d.Status == rule.StatusOK {
+		return
+	}
+	if last.err != nil && n.troubled {
+		d.Skipped = append(d.Skipped, observation.Gap{
+			Part: partSharedCauses, Reason: n.call.Sprintf("The other groups were not read: %v.", last.err), Remedy: n.call.Sprintf("Run %s.", ref.ListGroups),
+		})
+	}
+	if i := slices.IndexFunc(last.causes, func(s rule.SharedCause) bool { return s.Includes(d.Timeline.Group.ID) }); i >= 0 {
+		d.SharedCauses = last.causes[i : i+1]
+		text := " It is not alone. " + last.causes[i].Message
+		if time.Since(last.at) > listingFresh {
+			text += " The others were last read " + words.When(last.at.UTC(), time.Now()) + "."
+		}
+		d.Summary, d.Headline = d.Summary+text, d.Headline+text
+	}
+}

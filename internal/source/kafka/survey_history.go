@@ -1,0 +1,151 @@
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"kafkalag/internal/observation"
+	"kafkalag/internal/source/history"
+	"kafkalag/internal/source/offsetslog"
+	"kafkalag/internal/text/words"
+)
+
+const (
+	// A survey gives a history to groupsWithHistory live groups, and to revivedGroups more that only the offsets log shows to
+	// have been live, as long as each lot has no more than partitionsWithHistory.
+	groupsWithHistory, revivedGroups, partitionsWithHistory = 64, 16, 2000
+	// historyTime and historyTrips bound what follows the read of the offsets log. Most of the trips date records without Read on their topic.
+	historyTime, historyTrips = 8 * time.Second, 2 * maxProbes
+)
+
+// Histories are what a survey could add to its snapshots.
+type Histories struct {
+	Observations []*observation.Observation
+	// Limit says what kept a live group's history away, or cut it short. It is zero where nothing did.
+	Limit observation.Gap
+}
+
+// ReadHistories observes the first of the live groups again, with the offsets log, and with them those of the dormant ones
+// that the log shows at work within the look-back. lookups is asked once for each.
+func (s *Survey) ReadHistories(ctx context.Context, live, dormant []*observation.Observation, scope Scope, lookups Lookups) (h Histories) {
+	c := s.client
+	unreadable := func(err error) observation.Gap {
+		return gap(observation.PartHistory, offsetslog.Topic+" could not be read", err, "Read on the topic "+offsetslog.Topic)
+	}
+	if err := c.topics[offsetslog.Topic].err; errors.Is(err, kerr.UnknownTopicOrPartition) {
+		return Histories{Limit: historyLimit("This cluster shows no %s topic.", offsetslog.Topic)}
+	} else if err != nil {
+		return Histories{Limit: unreadable(err)}
+	}
+	groups, all := firstGroups(live, groupsWithHistory)
+	if !all {
+		h.Limit = historyLimit("A list diagnoses at most %d groups, with %s in all.", groupsWithHistory, words.Count(partitionsWithHistory, "partition"))
+	}
+	described := c.describeAll(ctx, groups)
+	// After the descriptions, so that the log has the record of every member that was seen.
+	tails := c.findTails(ctx, slices.Concat(live, dormant))
+	limit := s.allowance(ctx, tailTime, tailTrips)
+	reading, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	own := tails.of(c, groups)
+	if c.readTails(reading, own, tailBytes) {
+		h.Limit = historyLimit("The %s allowed for reading %s ran out, so histories are short or missing.", words.Duration(limit), offsetslog.Topic)
+	}
+	if i := slices.IndexFunc(own, func(t *tail) bool { return t.err != nil }); i >= 0 {
+		h.Limit = unreadable(own[i].err)
+	}
+	if !slices.ContainsFunc(own, func(t *tail) bool { return denied(t.err) }) {
+		described = append(described, c.revive(reading, tails, dormant, scope.LookBack)...)
+	}
+	var sessions []*Session
+	for _, snap := range described {
+		if log := tails.logOf(c, snap.group.ID, scope.LookBack); log != nil {
+			sessions = append(sessions, &Session{client: c, scope: scope, recorder: new(history.Recorder), latest: snap, log: log})
+		} else {
+			h.Limit = cmp.Or(h.Limit, historyLimit("Some groups have no record in the newest part of %s.", offsetslog.Topic))
+		}
+	}
+	if len(sessions) > 0 {
+		s.observe(ctx, &h, sessions, scope, lookups)
+	}
+	return h
+}
+
+func historyLimit(format string, args ...any) observation.Gap {
+	return observation.Gap{Part: observation.PartHistory, Reason: fmt.Sprintf(format, args...)}
+}
+
+// allowance scales a step's time with the link, and leaves half of the call's time for the steps after it.
+func (s *Survey) allowance(ctx context.Context, base time.Duration, roundTrips int) time.Duration {
+	limit := s.client.budget(base, roundTrips)
+	if deadline, set := ctx.Deadline(); set {
+		return min(limit, time.Until(deadline)/2)
+	}
+	return limit
+}
+
+// firstGroups takes those whose records can be decoded, and reports whether it had room for all of them.
+func firstGroups(snapshots []*observation.Observation, most int) (groups []listedGroup, all bool) {
+	all, room := true, partitionsWithHistory
+	for _, o := range snapshots {
+		switch {
+		case logApplies(o.Group) != nil:
+		case len(groups) == most || len(o.Partitions) > room:
+			all = false
+		default:
+			groups, room = append(groups, o.Group), room-len(o.Partitions)
+		}
+	}
+	return groups, all
+}
+
+// revive finds the groups that only seem dormant: one that was a day behind when it stopped has read no recent record either.
+// It reads a little of the partitions that no live group needed.
+func (c *client) revive(ctx context.Context, all tails, dormant []*observation.Observation, lookBack time.Duration) (revived []snapshot) {
+	groups := make([]listedGroup, len(dormant))
+	for i, o := range dormant {
+		groups[i] = o.Group
+	}
+	theirs := all.of(c, groups)
+	c.readTails(ctx, slices.DeleteFunc(slices.Clone(theirs), func(t *tail) bool { return t.asked > 0 }), dormantBytes)
+	active := map[string]bool{}
+	for _, t := range theirs {
+		for _, group := range offsetslog.ActiveGroups(t.batches, now().Add(-lookBack)) {
+			active[group] = true
+		}
+	}
+	groups, _ = firstGroups(slices.DeleteFunc(slices.Clone(dormant), func(o *observation.Observation) bool { return !active[o.Group.ID] }), revivedGroups)
+	for _, g := range groups {
+		revived = append(revived, snapshot{group: g})
+	}
+	return revived
+}
+
+// observe gives all the observations or none: one without its past input would be misjudged.
+func (s *Survey) observe(ctx context.Context, h *Histories, sessions []*Session, scope Scope, lookups Lookups) {
+	limit := s.allowance(ctx, historyTime, historyTrips)
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	observations, err := s.client.observeAll(ctx, scope, sessions)
+	if err == nil {
+		var searches []*endSearch
+		for _, session := range sessions {
+			searches = append(searches, session.ends)
+		}
+		s.client.lookUpEnds(ctx, inStep(searches), lookups)
+	}
+	switch {
+	case ctx.Err() != nil:
+		h.Limit = historyLimit("The %s allowed for diagnosing %s ran out.", words.Duration(limit), words.Count(len(sessions), "group"))
+	case err != nil:
+		h.Limit = gap(observation.PartHistory, "The groups could not be read a second time", err, "Describe on the groups and their topics")
+	default:
+		h.Observations = observations
+	}
+}
