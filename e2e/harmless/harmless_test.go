@@ -46,6 +46,7 @@ func TestOnARealBroker(t *testing.T) {
 	t.Run("a fresh cluster gets no topic", l.freshCluster)
 	t.Run("every tool only reads, and shows no key or value", l.onlyReads)
 	t.Run("requests do not grow with groups or partitions", l.requestsStayLevel)
+	t.Run("listings and watches only read", l.triage)
 	t.Run("a topic is deleted or recreated between samples", l.deletedTopic)
 	t.Run("a topic is hidden", l.hiddenTopic)
 	t.Run("an aborted commit is no progress", l.abortedCommit)
