@@ -166,7 +166,7 @@ func (t *Timeline) Unsettled() bool {
 	if t.Snapshots {
 		return churn.Suspect || t.Changed == 0 || t.Changed > Never && (len(t.rebalances) > 1 || len(t.Behind()) > 0)
 	}
-	return churn.Suspect || t.Brief() && t.Changed > Never || t.Short() && churn.Rounds == 1 && -churn.Last < churn.Calm
+	return churn.Suspect || t.Brief() && t.Changed >= t.From || t.Short() && churn.Rounds == 1 && -churn.Last < churn.Calm
 }
 
 // Short reports whether the history may hold only the last round or two of a storm at the default poll interval.

@@ -142,3 +142,13 @@ func TestAStormIsOverOnceItsFixHasPassed(t *testing.T) {
 		t.Errorf("%s\n%s", d.Summary, v.Summary)
 	}
 }
+
+func TestARebalanceBeforeACompactedHistoryLeavesNoStormOpen(t *testing.T) {
+	for joined, want := range map[string]Status{"-900": StatusOK, "-20": StatusUnknown} {
+		o := tell("input orders-0 10\nmember a " + joined + ".. orders-0\ncommits orders-0 -20.. every=2")
+		o.History.From, o.History.Unbroken = at(-25), at(-25)
+		if d := Diagnose(o); d.Status != want {
+			t.Errorf("with a member since %s s: %s", joined, d.Summary)
+		}
+	}
+}
