@@ -65,4 +65,4 @@ func memberCount(o *observation.Observation) *int {
 	return new(len(o.Group.Members))
 }
 
-func wholeSeconds(d time.Duration) int64 { return int64(d.Round(time.Second) / time.Second) }
+func wholeSeconds(d time.Duration) int64 { return int64(max(0, d).Round(time.Second) / time.Second) }

@@ -11,8 +11,8 @@ import (
 const (
 	// maxProbes halves a century down to a millisecond.
 	maxProbes = 44
-	// Over a slow link a round has one more probe for each tripPerProbe of the round trip, up to widestRound, and so fewer rounds are needed.
-	tripPerProbe, widestRound = 10 * time.Millisecond, 7
+	// Over a slow link a round has one more probe for each slowTrip of the round trip, up to widestRound, and so fewer rounds are needed.
+	widestRound = 7
 	// An estimate stands if the records that it skipped over would have arrived, at the input
 	// rate around them, within this share of the age, or within the second that ages are given to.
 	plausibleShare = 0.5
@@ -40,7 +40,7 @@ func (d *dating) bisect(ctx context.Context, parts []*observation.Partition) {
 	for round := 0; round < maxProbes && len(open) > 0; round++ {
 		ps := probes{}
 		for id, b := range open {
-			width := int64(min(widestRound, 1+d.client.roundTrip()/tripPerProbe))
+			width := int64(min(widestRound, 1+d.client.roundTrip()/slowTrip))
 			if d.client.configs[id.Topic].tiered() {
 				width = 1
 			}

@@ -37,7 +37,7 @@ func (p *pool) connect() (*client, error) {
 func (c *Cluster) connect() (*client, error) {
 	client, err := c.pool.connect()
 	if err == nil {
-		client.silence.timeouts.Clear()
+		client.silence.forgive()
 	}
 	return client, err
 }

@@ -26,6 +26,8 @@ const (
 	idleTimeout = 8 * time.Minute
 	// In a cluster of up to eagerBrokers, all connections are opened together. One by one, each would cost two to six round trips.
 	eagerBrokers = 32
+	// slowTrip is the round trip from which saving one is worth more requests.
+	slowTrip = 10 * time.Millisecond
 
 	// Before version 4, asking for a topic's metadata creates the topic.
 	firstHarmlessMetadata = 4
@@ -52,6 +54,8 @@ type link struct {
 	logs    keptLogs
 	// reached is true once an advertised address has taken a connection, and redpanda where the cluster's id says so.
 	reached, redpanda atomic.Bool
+	// fetching is true once the connections for Fetch have been asked for.
+	fetching atomic.Bool
 	// quickest is the shortest time that any request took, in nanoseconds.
 	quickest atomic.Int64
 }
@@ -100,16 +104,28 @@ func (l *link) reach(ctx context.Context) error {
 	var advertised []string
 	for _, broker := range known.Brokers {
 		advertised = append(advertised, addressOf(broker.Host, broker.Port))
-		if len(known.Brokers) <= eagerBrokers {
-			// A request that needs the broker reports a failure. Closing the link ends this one.
-			go func() {
-				_, _ = l.kafka.Broker(int(broker.NodeID)).Request(context.WithoutCancel(ctx), kmsg.NewPtrApiVersionsRequest())
-			}()
-		}
 	}
+	l.openAhead(ctx, func() kmsg.Request { return kmsg.NewPtrApiVersionsRequest() })
 	err = l.route.Reach(ctx, advertised)
 	l.reached.Store(err == nil)
 	return err
+}
+
+// openAhead sends each broker a request whose answer is not wanted. One that needs the broker reports a failure, and closing the link ends these.
+func (l *link) openAhead(ctx context.Context, request func() kmsg.Request) {
+	if brokers := l.kafka.DiscoveredBrokers(); len(brokers) <= eagerBrokers {
+		for _, broker := range brokers {
+			go func() { _, _ = broker.Request(context.WithoutCancel(ctx), request()) }()
+		}
+	}
+}
+
+// prepareFetches opens, over a slow link, the connections that the library keeps apart for Fetch.
+// That holds up other requests, so it lets the next ones go first, and overlaps with their round trip.
+func (l *link) prepareFetches(ctx context.Context) {
+	if l.roundTrip() > slowTrip && !l.fetching.Swap(true) {
+		time.AfterFunc(l.roundTrip()/headStart, func() { l.openAhead(ctx, func() kmsg.Request { return kmsg.NewPtrFetchRequest() }) })
+	}
 }
 
 // OnBrokerRead is the library's hook for the end of each request.

@@ -66,7 +66,7 @@ func (c *Cluster) Open(ctx context.Context, group string, scope Scope) (*Session
 	if s.latest.err == nil {
 		s.recorder.Members(s.describedAt, s.latest.group)
 	}
-	if !s.wantsOnlyClock() {
+	if client.prepareFetches(ctx); !s.wantsOnlyClock() {
 		s.readLog(ctx, client)
 	}
 	return s, nil
@@ -97,6 +97,7 @@ func (s *Session) Observe(ctx context.Context) (*observation.Observation, error)
 	}
 	watched := !s.watchBegan.IsZero()
 	if watched {
+		s.client.silence.forgive() // one pause of a broker during the watch is no outage
 		if s.lost = s.client.readTopics(ctx, []string{offsetslog.Topic}); s.lost != nil && s.ends != nil {
 			return s.observeSamples(), ctx.Err()
 		}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 // shunTime outlasts an observation, and lets a watch see a broker come back.
@@ -42,9 +43,13 @@ func (s *silence) dial(ctx context.Context, network, address string) (net.Conn, 
 	return &patientConn{Conn: conn}, nil
 }
 
+// forgive gives each broker another chance.
+func (s *silence) forgive() { s.timeouts.Clear() }
+
 // OnBrokerRead is the library's hook for the end of each request.
-func (s *silence) OnBrokerRead(broker kgo.BrokerMetadata, _ int16, _ int, _, _ time.Duration, err error) {
-	if errors.Is(err, os.ErrDeadlineExceeded) {
+// A broker that is slow with a share group's offsets may be waiting for others, which hold them.
+func (s *silence) OnBrokerRead(broker kgo.BrokerMetadata, key int16, _ int, _, _ time.Duration, err error) {
+	if errors.Is(err, os.ErrDeadlineExceeded) && key != kmsg.DescribeShareGroupOffsets.Int16() {
 		s.timeouts.Store(addressOf(broker.Host, broker.Port), timeout{time.Now(), err})
 	}
 }
