@@ -169,7 +169,7 @@ func (s *Service) layouts(sources []*Source) []*clients.Layout {
 						continue
 					}
 					name := cmp.Or(found[1:]...)
-					if !slices.ContainsFunc(s.bindings, func(b *clients.Layout) bool { return b.Binding == name }) && !bindsElsewhere(source, section, name) {
+					if !strings.Contains(name, "-out-") && !slices.ContainsFunc(s.bindings, func(b *clients.Layout) bool { return b.Binding == name }) && !bindsElsewhere(source, section, name) {
 						s.bindings = append(s.bindings, layout.For(name))
 					}
 				}

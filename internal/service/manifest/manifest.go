@@ -162,6 +162,7 @@ func readRequirements(data []byte) Dependencies {
 	for name, version := range scan(data, requirement()) {
 		found[strings.ReplaceAll(strings.ToLower(name), "_", "-")] = version
 	}
+	delete(found, "kafka") // only on the JVM is that a client, and here any quoted word is taken
 	return found
 }
 

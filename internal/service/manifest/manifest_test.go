@@ -18,6 +18,7 @@ func TestRead(t *testing.T) {
 		{"requirements.txt", "confluent_kafka>=1.5\r\n", "confluent-kafka", ""},
 		{"pyproject.toml", `dependencies = ["flask", "aiokafka~=0.14"]`, "aiokafka", "0.14"},
 		{"pyproject.toml", `kafka-python = "^2.0.2"`, "kafka-python", "2.0.2"},
+		{"pyproject.toml", `keywords = ["kafka"]`, "kafka", absent},
 		{"Cargo.toml", `rdkafka = { version = "0.36" }`, "rdkafka", "0.36"},
 		{"a.csproj", `<Project><ItemGroup><PackageReference Include="Confluent.Kafka" Version="2.6.0" /></ItemGroup></Project>`, "Confluent.Kafka", "2.6.0"},
 	} {
