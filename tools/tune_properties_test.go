@@ -73,10 +73,10 @@ var (
 			client: "librdkafka", file: "a.py", head: "conf = {\n    'group.id': 'g',", line: "    '%s': %s,", tail: "}",
 			noise: []string{"    'stripe': 'canary-1',", "    'pem': '''\n    canary-2\n    ''',"},
 		},
-		{client: "aiokafka", file: "a.py", head: "c = C(\n    group_id='g',", line: "    %s=%s,", tail: ")", noise: []string{"    stripe='canary-1',"}},
+		{client: "aiokafka", file: "a.py", head: "from aiokafka import *\nc = AIOKafkaConsumer(\n    group_id='g',", line: "    %s=%s,", tail: ")", noise: []string{"    stripe='canary-1',"}},
 		{client: "kafkajs", file: "a.js", head: "k.consumer({\n  groupId: 'g',", line: "  %s: %s,", tail: "})", noise: []string{"  stripe: `\n  canary-1`,"}},
 		{client: "franz-go", file: "a.go", head: "import \"time\"\nvar o = f(\n\tkgo.ConsumerGroup(\"g\"),", line: "\t%s(%s),", tail: ")", noise: []string{"\tother(\"canary-1\"),"}},
-		{client: "kafka-go", file: "a.go", head: "import \"time\"\nvar o = C{\n\tGroupID: \"g\",", line: "\t%s: %s,", tail: "}", noise: []string{"\tOther: \"canary-1\","}},
+		{client: "kafka-go", file: "a.go", head: "import \"time\"\nvar o = kafka.ReaderConfig{\n\tGroupID: \"g\",", line: "\t%s: %s,", tail: "}", noise: []string{"\tOther: \"canary-1\","}},
 	}
 )
 
