@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// A listing serves diagnoses for listingLife, about the length of one round of questions on an incident. One that
+	// A listing serves diagnoses for up to listingLife, about the length of one round of questions on an incident. One that
 	// watches its group anyway renews it after listingFresh, since that costs it no time.
 	listingLife, listingFresh = 5 * time.Minute, time.Minute
 	// lookAroundTime holds a listing over a link of 150 ms, and ends within the short watch.
@@ -32,6 +32,15 @@ type listing struct {
 	at     time.Time
 	causes []rule.SharedCause
 	err    error
+}
+
+// serves reports whether it still tells of trouble that began at since. One made early in an incident soon does not: other groups may take longer to show it.
+func (l *listing) serves(since time.Time, watches bool) bool {
+	if l == nil || l.at.Before(since) {
+		return false
+	}
+	age := time.Since(l.at)
+	return age <= listingFresh || !watches && age <= min(listingLife, l.at.Sub(since))
 }
 
 // neighbours tell one diagnosis whether other groups share its trouble: from the last listing, or else from one that runs beside it.
@@ -73,11 +82,7 @@ func (n *neighbours) needs(c Call, t *model.Timeline) (observation.Needs, error)
 	if since, n.troubled = rule.MayShareCause(t, d); !n.troubled {
 		return d.Needs, nil
 	}
-	life := listingLife
-	if *cmp.Or(n.window, &d.Needs.Watch) > t.Watched {
-		life = listingFresh
-	}
-	if last := n.app.listing.Load(); last == nil || time.Since(last.at) > life || last.at.Before(since) {
+	if watches := *cmp.Or(n.window, &d.Needs.Watch) > t.Watched; !n.app.listing.Load().serves(since, watches) {
 		n.done = make(chan struct{})
 		go n.list()
 	}

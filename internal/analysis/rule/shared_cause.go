@@ -203,13 +203,13 @@ func (in incident) report() SharedCause {
 	if in.began != (period{}) {
 		began := in.began.from.Add(in.began.to.Sub(in.began.from) / 2)
 		s.BeganAt = began.UTC().Format(time.RFC3339)
-		s.Message += " It began for all of them " + words.When(began, first.at) + "."
+		s.Message += " It began for all of them at " + began.UTC().Format("15:04:05 UTC") + "." // with no age, since a later diagnosis repeats it
 	}
 	var suspects []string
 	for _, p := range in.places {
 		switch p.kind {
 		case byTopic:
-			s.Topic, suspects = quote.Text(p.name), append(suspects, "that topic's producers and records")
+			s.Topic, suspects = quote.Text(p.name), append(suspects, "that topic")
 			s.Message += fmt.Sprintf(" It is all on topic %s, which no healthy group is known to read.", quote.Name(p.name))
 		case byBroker:
 			id, _ := strconv.ParseInt(p.name, 10, 32) // names wrote it
@@ -223,9 +223,9 @@ func (in incident) report() SharedCause {
 	switch {
 	case first.symptom == unavailable:
 		suspects = []string{"the brokers"}
-	case len(suspects) == 0:
-		suspects = []string{"what changed then, such as a deploy or a service that they all call"}
+	case s.BeganAt != "":
+		suspects = append(suspects, "what changed then, such as a deploy or a service that they all call")
 	}
-	s.Message += " Before changing any one of them, look at " + words.Either(suspects) + "."
+	s.Message += " Before changing any one of them, look at " + strings.Join(suspects, ", and at ") + "."
 	return s
 }
