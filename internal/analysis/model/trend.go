@@ -137,6 +137,9 @@ func (f *Flow) backlogTrend() Trend {
 	if f.t.Timed && (trend == Grows && -phase < min(ShortestFault, max(Hiccup, -lag[0].at)) || len(turns) > 1 && -phase < ClearlyMore*Hiccup) {
 		trend = Unknown
 	}
+	if trend == Drains && f.inLull(turns) {
+		trend = Unknown
+	}
 	if rises := rises(turns, lag[len(lag)-1]); alike(rises) {
 		trend = f.overCycles(rises, trend)
 	}
@@ -155,6 +158,16 @@ func (f *Flow) backlogTrend() Trend {
 		trend = f.betweenSnapshots(trend, lag[0].records)
 	}
 	return f.unlessFresh(trend)
+}
+
+// inLull reports whether the lag rose on more input than the capacity, and has fallen for only a small part of that time.
+// A producer that pauses for a moment drains any backlog.
+func (f *Flow) inLull(turns []turn) bool {
+	if len(turns) < 2 || f.t.Snapshots {
+		return false
+	}
+	trough, peak := turns[len(turns)-2], turns[len(turns)-1]
+	return peak.peak && -peak.at < min(Restart, (peak.at-trough.at)/2) && f.t.inputRate(f.in, trough.at, peak.at).Low > f.Capacity.High
 }
 
 // betweenSnapshots allows for how little a few snapshots show. first is the lag at the first of them.

@@ -152,3 +152,12 @@ func TestARebalanceBeforeACompactedHistoryLeavesNoStormOpen(t *testing.T) {
 		}
 	}
 }
+
+func TestAPauseOfTheProducerIsNoRecovery(t *testing.T) {
+	for slowed, want := range map[string]bool{"-20": false, "-200": true} {
+		d := Diagnose(tell("input orders-0 50 -600=200 " + slowed + "=20\nmember a .. orders-0\ncommits orders-0 .. every=5 rate=100"))
+		if drains := d.Status == StatusOK; drains != want {
+			t.Errorf("with little input since %s s: %s", slowed, d.Summary)
+		}
+	}
+}
