@@ -25,7 +25,7 @@ type credentialsError string
 
 func (e credentialsError) Error() string { return string(e) }
 
-// Every call reconnects, and to many brokers. These let them all share what an issuer gave.
+// Each connection authenticates, and there are many. These let them all share what an issuer gave.
 var (
 	cachedCredentials sync.Map
 	fetching          singleflight.Group
