@@ -126,15 +126,16 @@ func (t *Timeline) churnOf(gone []Lifetime) Churn {
 	c.Calm = max(c.Calm, 2*batch)
 	latest := c.Lifetimes[len(c.Lifetimes)-1]
 	// A silence as long as a timeout may be chance, if most of those that left since did so cleanly.
-	timedOut := c.End >= Silent && 2*len(Filter(c.Lifetimes, Lifetime.Forced)) > len(Filter(gone, func(l Lifetime) bool { return l.Left >= rounds[0]-sameRound })) && c.Lifetimes[0].Left == rounds[0] && latest.Length() <= max(Deploy, 2*latest.Held)
+	forced, since := len(Filter(c.Lifetimes, Lifetime.Forced)), len(Filter(gone, func(l Lifetime) bool { return l.Left >= rounds[0]-sameRound }))
+	timedOut := c.End >= Silent && 2*forced > since && c.Lifetimes[0].Left == rounds[0] && latest.Length() <= max(Deploy, 2*latest.Held)
 	switch {
 	case len(evictions) >= evictedRounds && c.End != UnknownEnd || timedOut:
-		least, c.Sure = evictedRounds, !latest.Rough && (len(rounds) >= closedRounds || c.End > Silent && len(chained) >= evictedRounds && chained[0].Joined != Never)
+		least, c.Sure = evictedRounds, !latest.Rough && (len(rounds) >= closedRounds || c.End > Silent && forced == since && len(chained) >= evictedRounds && chained[0].Joined != Never)
 	case t.Brief() && c.Last-rounds[0] <= observation.LongWatch.Seconds() || t.Snapshots && c.Last-rounds[0] <= Deploy && len(t.Behind()) > 0:
 		least = evictedRounds // too close together for two deploys
 	}
-	if c.End < Silent && c.Cycle > ClearlyMore*LongestBackOff && len(evictions) < evictedRounds && !latest.Rough && len(t.Behind()) == 0 && slices.ContainsFunc(chained, func(l Lifetime) bool { return !l.replaced }) {
-		return Churn{} // clean departures this far apart, which leave no backlog, are an autoscaler's
+	if c.End != PollTimeout && c.Cycle > ClearlyMore*LongestBackOff && len(evictions) < evictedRounds && !latest.Rough && len(t.Behind()) == 0 && slices.ContainsFunc(chained, func(l Lifetime) bool { return !l.replaced }) {
+		return Churn{} // departures this far apart, which leave no backlog, are an autoscaler's, also where the members do not close
 	}
 	// Members that last for minutes may be those that an autoscaler or a drained node happened to pick, so it takes twice as many.
 	whole := Filter(chained, func(l Lifetime) bool { return l.Joined != Never })

@@ -52,10 +52,13 @@ func (p *Partition) AtOpenTransaction() bool {
 
 // OpenFor is the least time for which a transaction has held the partition. Records before it may have waited longer, for a busy member.
 func (p *Partition) OpenFor() float64 {
-	if i := slices.IndexFunc(p.ends, func(end point) bool { return end.records > float64(p.Log.LastStable) }); i >= 0 && p.Log.LastStable > p.Position()+Marker {
-		return min(p.WaitedAtLeast(), -p.ends[i].at)
+	waited := p.WaitedAtLeast()
+	i := slices.IndexFunc(p.ends, func(end point) bool { return end.records > float64(p.Log.LastStable) })
+	// The oldest record is not the transaction's if it lies well before it, or was there when the log had not reached it.
+	if i >= 0 && p.Log.LastStable > p.Position()+Marker || i > 0 && -p.ends[i-1].at < waited {
+		return min(waited, -p.ends[i].at)
 	}
-	return p.WaitedAtLeast()
+	return waited
 }
 
 // PastEnd reports whether the commit is beyond the end of the log.

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"kafkalag/internal/analysis/model"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/testkit/golden"
 )
 
@@ -158,6 +159,55 @@ func TestAPauseOfTheProducerIsNoRecovery(t *testing.T) {
 		d := Diagnose(tell("input orders-0 50 -600=200 " + slowed + "=20\nmember a .. orders-0\ncommits orders-0 .. every=5 rate=100"))
 		if drains := d.Status == StatusOK; drains != want {
 			t.Errorf("with little input since %s s: %s", slowed, d.Summary)
+		}
+	}
+}
+
+func TestATransactionIsNotAsOldAsTheRecordBeforeIt(t *testing.T) {
+	for endAMinuteAgo, want := range map[int64]float64{89: 0, 90: 1000} {
+		p := observation.Partition{
+			Committed: new(int64(88)), Log: &observation.Log{LastStable: 89, End: 90},
+			FirstUnread: &observation.Dating{At: at(-1000), Precision: observation.Exact},
+			DatedEnds:   []observation.Mark{{At: at(-2000), Offset: 87}, {At: at(-60), Offset: endAMinuteAgo}},
+		}
+		if got := model.New(&observation.Observation{At: now, Partitions: []observation.Partition{p}}).Read[0].OpenFor(); got != want {
+			t.Errorf("with the log end at %d a minute ago, it has been open for %v s", endAMinuteAgo, got)
+		}
+	}
+}
+
+func TestMembersThatAnAutoscalerKillsMakeNoStorm(t *testing.T) {
+	// Each extra member stops committing one session timeout before it leaves, and the group keeps up throughout.
+	d := Diagnose(tell(`input orders-0,orders-1 10
+		member a .. orders-0
+		member b -2600..-2100 orders-1
+		member c -1700..-1200 orders-1
+		member d -800..-300 orders-1
+		member e -200.. orders-1
+		commits orders-0 .. every=5
+		commits orders-1 -2600..-2145 every=5
+		commits orders-1 -1700..-1245 every=5
+		commits orders-1 -800..-345 every=5
+		commits orders-1 -200.. every=5`))
+	if d.Status != StatusOK {
+		t.Error(d.Summary)
+	}
+}
+
+func TestTwoTimeoutsBesideACleanDepartureAreNoSureStorm(t *testing.T) {
+	const twoKills = `input orders-0,orders-1 10
+		member a -900..-600 orders-0
+		member b -590..-200 orders-0
+		member c -190.. orders-0
+		commits orders-0 -900..-645 every=5
+		commits orders-0 -590..-245 every=5
+		commits orders-0 -190.. every=5
+		commits orders-1 .. every=5
+		`
+	for others, want := range map[string]string{"member d .. orders-1": "sure", "member d ..-400 orders-1\nmember e -399.. orders-1": "likely"} {
+		d := Diagnose(tell(twoKills + others))
+		if f := holdsAmong(d.Findings, rebalanceStorm.Code); f == nil || f.Confidence != want {
+			t.Errorf("want %s: %+v", want, f)
 		}
 	}
 }
