@@ -198,7 +198,7 @@ func (l Lag) Describe() string {
 		if l.Unknown > 0 {
 			fmt.Fprintf(&b, ". It is unknown on %s", words.Count(l.Unknown, "other partition"))
 		} else if l.Partial {
-			b.WriteString(". Some partitions are left out")
+			b.WriteString(". The present lag of some partitions is unknown")
 		}
 	}
 	if l.Uncommitted > 0 {

@@ -62,7 +62,7 @@ func TestRowsThatCannotBeReadMakeTheLagPartial(t *testing.T) {
 					continue // nothing but a header makes these rows
 				}
 				o := observe(t, "", text)
-				expect(t, o, "UNKNOWN", "cannot be read", "Some partitions are left out")
+				expect(t, o, "UNKNOWN", "cannot be read", "lag of some partitions is unknown")
 				expectLag(t, o, 20, true)
 			}
 		})

@@ -72,3 +72,26 @@ func TestALogThatGrowsFasterThanItIsReadIsGivenUp(t *testing.T) {
 		}
 	}
 }
+
+func TestATransactionThatEndsBetweenTwoReadsCountsAsInOne(t *testing.T) {
+	const abort, commit = 0, 1
+	for marker, want := range map[byte]int{abort: 1, commit: 2} {
+		source := new(fakeLog)
+		source.commit(3*time.Minute, "g", 1)
+		source.commit(2*time.Minute, "g", 2)
+		source.lastInTransaction(7, 0)
+		log, _ := read(t, source, plenty)
+		for _, write := range []func(){func() { source.commit(time.Minute, "other", 9) }, func() { source.marker(0, 7, marker) }} {
+			log.Suspend()
+			write()
+			if err := log.Resume(t.Context(), source, plenty); err != nil {
+				t.Fatal(err)
+			}
+		}
+		anew, _ := read(t, source, plenty)
+		got := log.Commits(firstPart, time.Time{})
+		if diff := cmp.Diff(anew.Commits(firstPart, time.Time{}), got); diff != "" || len(got) != want {
+			t.Errorf("want %d commits: %+v\n%s", want, got, diff)
+		}
+	}
+}

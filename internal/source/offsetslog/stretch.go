@@ -3,6 +3,7 @@ package offsetslog
 import (
 	"encoding/binary"
 	"slices"
+	"strings"
 	"time"
 
 	"kafkalag/internal/observation"
@@ -22,6 +23,8 @@ type stretch struct {
 	commits         commitTable
 	// endings holds, for each producer, how the transaction being read ended.
 	endings map[int64]ending
+	// pending are the commits, newest first, of transactions that were open at the end.
+	pending []pendingCommit
 	// newest is the time of the latest record of any group. The records are unbroken
 	// from the one at offset oldest and time since; whole says that none came before.
 	newest, since time.Time
@@ -41,6 +44,11 @@ type stretch struct {
 // An ending is a transaction's marker. later is true where it came after until.
 type ending struct{ committed, later bool }
 
+type pendingCommit struct {
+	partition            observation.PartitionID
+	producer, at, offset int64
+}
+
 type entry struct {
 	key
 	at    time.Time
@@ -59,11 +67,33 @@ func newStretch(end int64, lookBack time.Duration) stretch {
 func (s *stretch) empty() bool { return len(s.membership) == 0 && s.commits.partitions == 0 }
 
 func (s *stretch) prepend(newer stretch) {
-	s.membership, s.newest = slices.Concat(newer.membership, s.membership), newer.newest
+	newer.settle(s.pending)
+	s.membership, s.newest, s.pending = slices.Concat(newer.membership, s.membership), newer.newest, newer.pending
 	for id, commits := range newer.commits.all() {
 		s.commits.findOrAdd(id).addNewer(commits, s.grid())
 	}
 	s.membershipBytes += newer.membershipBytes
+}
+
+// settle takes the commits that were pending where it begins.
+func (s *stretch) settle(pending []pendingCommit) {
+	for _, c := range pending {
+		if end, ended := s.endings[c.producer]; !ended {
+			s.hold(c)
+		} else if end.committed {
+			if commits := s.commits.findOrAdd(c.partition); !commits.closed {
+				commits.addOlder(c.at, c.offset, false, s.grid())
+			}
+		}
+	}
+}
+
+// hold keeps a pending commit, unless a later one has superseded it.
+func (s *stretch) hold(c pendingCommit) {
+	if s.commits.find(c.partition) == nil {
+		c.partition.Topic = strings.Clone(c.partition.Topic) // or it would hold a fetch in memory
+		s.pending = append(s.pending, c)
+	}
 }
 
 func (s *stretch) grid() grid { return newGrid(s.newest.UnixMilli(), s.commits.partitions) }
@@ -136,12 +166,18 @@ func (s *stretch) addOlder(r *record, now *instant, group string) {
 		s.endings[r.producer] = ending{len(r.key) >= 4 && binary.BigEndian.Uint16(r.key[2:]) == commitMarker, now.later}
 		return
 	}
-	effect := ending{true, now.later}
-	if r.transactional {
-		effect = s.endings[r.producer]
-	}
 	var k key
-	if !effect.committed || !k.decode(r.key, group) {
+	if !k.decode(r.key, group) {
+		return
+	}
+	effect, ended := ending{true, now.later}, true
+	if r.transactional {
+		effect, ended = s.endings[r.producer]
+	}
+	if !effect.committed {
+		if offset, err := decodeOffset(r.value); !ended && err == nil {
+			s.hold(pendingCommit{k.partition, r.producer, r.at, offset})
+		}
 		return
 	}
 	if effect.later {
