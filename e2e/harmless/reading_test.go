@@ -108,7 +108,8 @@ func (l *lab) outrunLink(t *testing.T) {
 	defer flood.Wait()
 	defer stop()
 	flood.Go(func() {
-		for l.kafka.Admin.CommitAllOffsets(ctx, name, offsets) == nil {
+		for err := error(nil); err == nil; {
+			err = l.kafka.Admin.CommitAllOffsets(ctx, name, offsets)
 		}
 	})
 	l.tap.BytesPerSecond.Store(100_000)
