@@ -8,7 +8,7 @@ const (
 	DefaultSessionTimeout = 45.0
 	// DefaultBatch is max.poll.records: so many records may be in hand and not yet committed.
 	DefaultBatch = 500
-	// ShortestTimeout is the broker's group.min.session.timeout.ms, and below any poll interval in use.
+	// ShortestTimeout is the broker's group.min.session.timeout.ms, and below most poll intervals in use.
 	ShortestTimeout = 6.0
 	// UsualTransaction is half as long again as transaction.timeout.ms. LongestTransaction is transaction.max.timeout.ms.
 	UsualTransaction   = 90.0

@@ -47,10 +47,10 @@ func checkPoisonRecord(q *inquiry) answer {
 	unreached := 2*len(frozen) > len(q.Read) && (lived > model.Restart || !q.BeganInCalm(storm)) || q.History.Whole && !q.BeganInCalm(storm)
 	busy := 2*len(model.Filter(dead, func(l model.Lifetime) bool { return l.Progressed && !q.CommittedOnlyOnArrival(l) })) > len(dead) && (unreached || q.shortAnyway(storm) || worked > model.Restart)
 	diedOnSeveralHosts := slices.ContainsFunc(dead, func(l model.Lifetime) bool { return l.Member.Host != dead[0].Member.Host })
-	// Where the timeouts are unknown, the poll interval is ruled out by quick deaths. So it is by other partitions that
-	// carry on, if the deaths take different times, or neither one partition nor one host has more to do than the rest.
-	mayOutlastPoll := storm.End != model.Closed && storm.End != model.SessionTimeout && lasted >= model.ShortestTimeout-1 &&
-		(!carriesOn || !q.LastedUnalike(dead) && (!q.fewAndOrdinary(frozen) || !diedOnSeveralHosts))
+	// Kafka allows any poll interval. Where it is unknown, only other partitions that carry on rule it out, and only
+	// if the deaths are quick or take different times, or neither one partition nor one host has more to do than the rest.
+	mayOutlastPoll := storm.End != model.Closed && storm.End != model.SessionTimeout &&
+		(!carriesOn || lasted >= model.ShortestTimeout-1 && !q.LastedUnalike(dead) && (!q.fewAndOrdinary(frozen) || !diedOnSeveralHosts))
 	if !odd && (!common || busy || mayOutlastPoll) {
 		return ruledOut
 	}
