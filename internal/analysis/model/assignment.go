@@ -63,7 +63,7 @@ func (t *Timeline) shareDelay() {
 func (t *Timeline) poolTrends() {
 	for _, s := range t.Subscriptions() {
 		busy := Filter(s.Assignments, func(a *Assignment) bool {
-			return a.Trend != KeepsUp && a.Trend != Delayed && a.Capacity.Known && a.Demand.Known && a.GrownFor() >= Several*Restart && !a.Overdue()
+			return a.Trend != KeepsUp && a.Trend != Delayed && a.Capacity.Known && a.Demand.Known && a.GrownFor() >= Several*Restart && !a.Overdue() && !a.justTurned
 		})
 		if len(busy) < 2 || t.Brief() || t.Snapshots {
 			continue

@@ -34,6 +34,8 @@ type Flow struct {
 	work curve
 	// caughtUp is when nothing last waited, or Never.
 	caughtUp float64
+	// justTurned is true where the lag changed direction too lately for its present rates to mean anything.
+	justTurned bool
 	// markers is the lag that may never clear.
 	markers float64
 	fastest *float64

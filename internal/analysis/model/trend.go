@@ -134,10 +134,8 @@ func (f *Flow) backlogTrend() Trend {
 	}
 	trend := f.compare(max(since, f.DemandFrom), -phase)
 	// Producers whose clocks run late seem to have written nothing in the last seconds.
-	if f.t.Timed && (trend == Grows && -phase < min(ShortestFault, max(Hiccup, -lag[0].at)) || len(turns) > 1 && -phase < ClearlyMore*Hiccup) {
-		trend = Unknown
-	}
-	if trend == Drains && f.inLull(turns) {
+	f.justTurned = f.t.Timed && len(turns) > 1 && -phase < ClearlyMore*Hiccup || trend != Grows && f.inLull(turns)
+	if f.justTurned || f.t.Timed && trend == Grows && -phase < min(ShortestFault, max(Hiccup, -lag[0].at)) {
 		trend = Unknown
 	}
 	if rises := rises(turns, lag[len(lag)-1]); alike(rises) {

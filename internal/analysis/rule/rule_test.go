@@ -156,9 +156,11 @@ func TestARebalanceBeforeACompactedHistoryLeavesNoStormOpen(t *testing.T) {
 
 func TestAPauseOfTheProducerIsNoRecovery(t *testing.T) {
 	for slowed, want := range map[string]bool{"-20": false, "-200": true} {
-		d := Diagnose(tell("input orders-0 50 -600=200 " + slowed + "=20\nmember a .. orders-0\ncommits orders-0 .. every=5 rate=100"))
-		if drains := d.Status == StatusOK; drains != want {
-			t.Errorf("with little input since %s s: %s", slowed, d.Summary)
+		for _, members := range []string{"member a .. orders-0,orders-1", "member a .. orders-0\nmember b .. orders-1"} {
+			d := Diagnose(tell("input orders-0,orders-1 50 -600=200 " + slowed + "=20\n" + members + "\ncommits orders-0,orders-1 .. every=5 rate=100"))
+			if drains := d.Status == StatusOK; drains != want {
+				t.Errorf("with little input since %s s: %s", slowed, d.Summary)
+			}
 		}
 	}
 }
