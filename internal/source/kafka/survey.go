@@ -68,6 +68,11 @@ func (s *Survey) read(ctx context.Context, filter string, lookups func(*observat
 		return c.route.Explain(listErr)
 	}
 	listed = slices.DeleteFunc(listed, func(g listedGroup) bool { return !strings.Contains(strings.ToLower(g.ID), strings.ToLower(filter)) })
+	if least := len(listed) * usualPartitions; least >= partitionsAtOnce { // it will need all the room, so it waits before it holds the descriptions
+		if _, err := c.admit(ctx, least); err != nil {
+			return err
+		}
+	}
 	for _, snap := range c.describeAll(ctx, listed) {
 		s.Groups = append(s.Groups, snap.observation())
 	}
