@@ -131,12 +131,13 @@ func (t *Timeline) othersResumed(a *Assignment) float64 {
 	return resumed
 }
 
-// lastBacklog is when a commit last left records behind that had waited so long, or Never.
+// lastBacklog is when a commit last left records behind that had waited so long, or Never. What the first
+// known commit ended may have been a backlog too.
 func (f *Flow) lastBacklog(waited float64) float64 {
 	for i, s := range slices.Backward(f.steps) {
 		before := f.Lag + f.in.at(s.from) - f.work[i].records
 		old := s.left > max(s.records, f.in.at(s.at)-f.in.at(s.at-waited)+float64(len(f.Partitions))) && f.seen(s)
-		if old || f.t.Snapshots && before > max(DefaultBatch, s.records/2) {
+		if old || i == 0 && !f.t.Snapshots || f.t.Snapshots && before > max(DefaultBatch, s.records/2) {
 			return s.at
 		}
 	}
