@@ -97,6 +97,8 @@ func (s *shortfall) spread() {
 }
 
 func (s *shortfall) reasonFor(a *model.Assignment) string {
+	// Its own demand may be from another span than the inputs that bestSpread deals out.
+	share := min(a.Demand.Value, model.Sum(a.Partitions, func(p *model.Partition) float64 { return s.input[p].Value }))
 	switch hot, peer := s.hotPartitionOf(a), s.fasterPeer(a); {
 	case peer != nil && (hot == nil || s.input[hot].Value <= peer.Sustained()):
 		return "slow-member"
@@ -104,7 +106,7 @@ func (s *shortfall) reasonFor(a *model.Assignment) string {
 		return "hot-partition"
 	case a.Owner == nil || s.saturated != nil:
 		return "slow-processing"
-	case model.ClearlyMore*s.bestSpread <= a.Demand.Value && (s.bestSpread < a.Capacity.High || s.Members >= s.fed):
+	case model.ClearlyMore*s.bestSpread <= share && (s.bestSpread < a.Capacity.High || s.Members >= s.fed):
 		return "uneven-assignment"
 	case s.Members < s.fed:
 		return "too-few-consumers"
