@@ -51,8 +51,12 @@ func javaFrame(line string) (frame, bool) {
 	symbol, file := match[1], match[2]
 	names := strings.Split(symbol, ".")
 	// Generated classes and native methods have no source file.
-	own := strings.Contains(file, ".") && !slices.ContainsFunc(javaLibraries, func(prefix string) bool { return strings.HasPrefix(symbol, prefix) })
+	own := strings.Contains(file, ".") && !inJavaLibrary(symbol)
 	return frame{place(path.Join(append(names[:len(names)-2], file)...), match[3], symbol), own}, true
+}
+
+func inJavaLibrary(symbol string) bool {
+	return slices.ContainsFunc(javaLibraries, func(prefix string) bool { return strings.HasPrefix(symbol, prefix) })
 }
 
 func pythonFrame(line string) (frame, bool) {

@@ -12,10 +12,13 @@ var exceptionLine = lazy.Regexp(`^(Caused by: )?((?:[a-z]\w{0,40}\.){1,12}[A-Z][
 // ReadTrace adds a line of a Java stack trace to a failure. The last cause is the root.
 func ReadTrace(into *observation.Failure, line string) {
 	line = strings.TrimSpace(line)
-	if f, found := javaFrame(line); found {
-		into.Converting = into.Converting || strings.Contains(f.Symbol, ".RetryWithToleranceOperator.")
-		if f.own && len(into.Code) < keptFrames {
-			into.Code = append(into.Code, f.Location)
+	if call, found := strings.CutPrefix(line, "at "); found {
+		into.Converting = into.Converting || strings.Contains(call, ".RetryWithToleranceOperator.")
+		// Most lines of a failing service's log are libraries' frames, and parsing them would take most of the time.
+		if len(into.Code) < keptFrames && !inJavaLibrary(call) {
+			if f, _ := javaFrame(line); f.own {
+				into.Code = append(into.Code, f.Location)
+			}
 		}
 		return
 	}
