@@ -116,7 +116,6 @@ func (p person) read(name string) string {
 
 func TestCommandsAndExitCodes(t *testing.T) {
 	t.Parallel()
-	broker := newPerson(t).broker
 	for _, c := range []struct {
 		line    string
 		code    int
@@ -128,7 +127,7 @@ func TestCommandsAndExitCodes(t *testing.T) {
 		{"diagnose ahead --window-seconds 0 --json", 2, `^\{"summary":[^\n]*\}\nstderr:\n$`},
 		{"verify healthy --window-seconds 5", 0, `^PASSED healthy\n`},
 		{"verify healthy --window-seconds 0", 1, `^NOT PASSED healthy\n.*wait at least`},
-		{"groups", 0, `^4 groups.*evil\\x1b\[2J.*healthy`},
+		{"groups", 0, `^4 groups.*\n  evil\\x1b\[2J`},
 		{"groups BILL", 0, `^1 group.*billing +\w+ +12 +0 +Empty`},
 		{"describe healthy", 0, `is Stable.*evil\\x1b.*orders: 0-1`},
 		{"lag billing --group billing --limit 1", 0, `Lag is 12 records.*orders-0 +6  █+.*--offset=1`},
@@ -160,7 +159,7 @@ func TestCommandsAndExitCodes(t *testing.T) {
 	} {
 		t.Run(c.line, func(t *testing.T) {
 			t.Parallel()
-			person{t, broker, t.TempDir()}.expect(c.line, c.code, c.pattern)
+			newPerson(t).expect(c.line, c.code, c.pattern) // a shared cluster's records would age while the case waits its turn
 		})
 	}
 }
