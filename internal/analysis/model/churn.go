@@ -80,8 +80,8 @@ func (t *Timeline) cured(c Churn) bool {
 	outlived := len(c.Lifetimes) > 0 && t.Stable() > Several*longest && len(t.Group.Members) >= had
 	flows := Advance(t.Read, c.Start, c.Last) == 0 && Advance(t.Read, c.Last, 0) > 0
 	// Members that never finish a batch go at even steps, so the deploy that cured them is no sign of irregular rounds.
-	idle := Filter(c.Alike(), func(l Lifetime) bool { return !l.Progressed })
-	overdue := c.End == PollTimeout && 2*len(idle) > len(c.Alike()) && t.Stable() >= max(Hiccup, 2*c.Cycle) && Advance(t.Read, c.Last, 0) > 0
+	idle := Filter(c.Alike(), func(l Lifetime) bool { return l.Forced() && !l.Progressed })
+	overdue := c.End != SessionTimeout && 2*len(idle) > len(c.Alike()) && t.Stable() >= max(Hiccup, 2*c.Cycle) && Advance(t.Read, c.Last, 0) > 0
 	return (overdue || t.Stable() >= ShortestFault && (outlived || flows)) && !slices.ContainsFunc(t.Assignments(), func(a *Assignment) bool { return !a.Trend.Healthy() })
 }
 

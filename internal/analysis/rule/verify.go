@@ -84,6 +84,10 @@ func (q *inquiry) checkStable(v *Verdict) Check {
 	switch {
 	case stormed:
 		required, why = max(model.Hiccup, 2*storm.Cycle), fmt.Sprintf(", since rebalances came every %s", span(storm.Cycle))
+		// What a diagnosis still calls a storm does not pass.
+		if _, ongoing := q.Storm(); ongoing && q.Stable() >= required {
+			required, why = max(required, q.Stable()+storm.Last+storm.Calm), ", since the storm may only have paused"
+		}
 	case q.Watched.Seconds() >= shortestProof:
 		required = min(required, q.Watched.Seconds())
 	}

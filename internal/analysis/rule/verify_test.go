@@ -1,0 +1,41 @@
+package rule
+
+import (
+	"fmt"
+	"testing"
+)
+
+func TestAStormIsOverOnceItsFixHasPassedWhereTimeoutsAreHidden(t *testing.T) {
+	o := tell(`input orders-0,orders-1 10
+		commit orders-0,orders-1 -3000 0
+		member a -1700..-1500 orders-0,orders-1
+		member a -1490..-1290 orders-0,orders-1
+		member a -1280..-1080 orders-0,orders-1
+		member a -1070..-870 orders-0,orders-1
+		member a -700..-500 orders-0
+		member b -600.. orders-1
+		member c -490.. orders-0
+		commits orders-1 -600.. every=5 rate=20
+		commits orders-0 -490.. every=5 rate=20`)
+	for i := range o.History.Stays {
+		o.History.Stays[i].Member.RebalanceTimeout, o.History.Stays[i].Member.SessionTimeout = 0, 0
+	}
+	if d, v := Diagnose(o), Verify(o); d.Status != StatusOK || !v.Passed {
+		t.Errorf("%s\n%s", d.Summary, v.Summary)
+	}
+}
+
+func TestAnIrregularStormPassesOnlyOnceItIsOver(t *testing.T) {
+	for stable, over := range map[int]bool{201: false, 601: true} {
+		story, joined := "input orders-0 10\ncommits orders-0 .. every=5\n", -stable
+		story += fmt.Sprintf("member a %d.. orders-0\n", joined)
+		for _, lasted := range []int{48, 108, 48, 48, 108, 48, 48} {
+			story += fmt.Sprintf("member a %d..%d orders-0\n", joined-2-lasted, joined-2)
+			joined -= lasted + 2
+		}
+		o := tell(story)
+		if d, v := Diagnose(o), Verify(o); (d.Status == StatusOK) != over || v.Passed != over || !over && v.Wait == 0 {
+			t.Errorf("stable for %d s: %s\n%s", stable, d.Summary, v.Summary)
+		}
+	}
+}
