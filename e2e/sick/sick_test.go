@@ -117,7 +117,6 @@ func (w *ward) awaitLag(t *testing.T, group string, want int64) {
 
 // expectVictimMissing asks many times at once, since the library picks a broker by chance for some requests.
 func (w *ward) expectVictimMissing(t *testing.T) {
-
 	var calls sync.WaitGroup
 	defer calls.Wait()
 	ask := func(agent *mcptest.Agent, tool string, args args, right func(mcptest.Answer) bool) {
@@ -163,8 +162,9 @@ func (w *ward) moveLeaders(t *testing.T) {
 		defer close(watched)
 		d, err := w.agent.Try(t, "diagnose_group", args{"group": live, "window_seconds": 10})
 		faulty := slices.ContainsFunc(d.Findings, func(f mcptest.Finding) bool { return f.Severity != "info" })
-		if err != nil || faulty || d.Source != "offsets-log" {
-			t.Errorf("an election is no fault of the group, and costs none of its history: %v %s", err, d.Text)
+		// Elections that follow one another can outlast the retries of the last read, and then the answer must say so.
+		if err != nil || faulty || d.Skips("history") && !strings.Contains(d.Text, "__consumer_offsets could not be read") {
+			t.Errorf("an election is no fault of the group, and no compaction: %v %s", err, d.Text)
 		}
 	}()
 	var asking sync.WaitGroup
@@ -173,6 +173,7 @@ func (w *ward) moveLeaders(t *testing.T) {
 		select {
 		case <-watched:
 			w.kafka.Place(t, safe, 0, victim, 0, 1)
+			w.awaitWholeHistory(t)
 			return
 		default:
 		}
@@ -186,6 +187,15 @@ func (w *ward) moveLeaders(t *testing.T) {
 		w.kafka.Place(t, live, 0, brokers...)
 		w.coordinate(t, live, brokers...)
 	}
+}
+
+func (w *ward) awaitWholeHistory(t *testing.T) {
+	kafkatest.Eventually(t, func() error {
+		if d := w.agent.Call(t, "diagnose_group", args{"group": live, "window_seconds": 0}); d.Source != "offsets-log" || d.Skips("history") {
+			return errors.New(d.Text)
+		}
+		return nil
+	})
 }
 
 func (w *ward) consume(t *testing.T) {

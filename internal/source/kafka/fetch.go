@@ -1,7 +1,6 @@
 package kafka
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -9,7 +8,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kafkalag/internal/source/offsetslog"
-	"kafkalag/internal/source/parallel"
 )
 
 // A fetched holds the whole batches that one partition returned, transaction markers included. The first may begin before the offset asked for.
@@ -147,26 +145,4 @@ func (i *inflater) Decompress(batch []byte, codec kgo.CompressionCodecType) ([]b
 	records, err := i.Decompressor.Decompress(batch, codec)
 	i.bytes += len(records)
 	return records, err
-}
-
-// logSource reads one partition of the offsets log.
-type logSource struct {
-	client *client
-	id     partitionID
-}
-
-func (s logSource) Bounds(ctx context.Context) (start, end int64, err error) {
-	var first, last answer
-	ids := []partitionID{s.id}
-	parallel.Run(
-		func() { last = s.client.listEnds(ctx, readUncommitted, ids)[s.id] },
-		func() { first = s.client.listOffsets(ctx, readUncommitted, askAll(ids, logStart))[s.id] },
-	)
-	return min(first.offset, last.offset), last.offset, cmp.Or(last.err, first.err)
-}
-
-func (s logSource) Fetch(ctx context.Context, offset int64, maxBytes int32) ([]offsetslog.Batch, int, error) {
-	raw := s.client.fetchOneRaw(ctx, s.id, offset, maxBytes)
-	batches, err := s.client.splitBatches(raw)
-	return batches, len(raw.batches), err
 }

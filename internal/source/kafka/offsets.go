@@ -90,26 +90,35 @@ func askAll(ids []partitionID, timestamp int64) map[partitionID]int64 {
 // electionPause is how long a follower may wait before it fetches again.
 const electionPause = 500 * time.Millisecond
 
-// listEnds waits for a new leader, which gives no end until its followers have fetched from it.
-func (c *client) listEnds(ctx context.Context, isolation int8, ids []partitionID) map[partitionID]answer {
-	ends := c.listOffsets(ctx, isolation, askAll(ids, logEnd))
+// inElection reports whether the brokers do not yet agree on a new leader, or its followers have not yet fetched from it.
+func inElection(err error) bool {
+	return errors.Is(err, kerr.NotLeaderForPartition) || errors.Is(err, kerr.OffsetNotAvailable)
+}
+
+func awaitElection(ctx context.Context) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(electionPause):
+	}
+}
+
+// listBounds gives logStart or logEnd, and waits for an election to end.
+func (c *client) listBounds(ctx context.Context, isolation int8, ids []partitionID, bound int64) map[partitionID]answer {
+	answers := c.listOffsets(ctx, isolation, askAll(ids, bound))
 	for range retries {
 		var electing []partitionID
-		for id, end := range ends {
-			if errors.Is(end.err, kerr.OffsetNotAvailable) {
+		for id, a := range answers {
+			if inElection(a.err) {
 				electing = append(electing, id)
 			}
 		}
 		if len(electing) == 0 {
 			break
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(electionPause):
-		}
-		maps.Copy(ends, c.listOffsets(ctx, isolation, askAll(electing, logEnd)))
+		awaitElection(ctx)
+		maps.Copy(answers, c.listOffsets(ctx, isolation, askAll(electing, bound)))
 	}
-	return ends
+	return answers
 }
 
 // A logReading is the offsets of one partition, or why they could not be read.
@@ -126,17 +135,17 @@ const headStart = 10
 func (c *client) readLogs(ctx context.Context, ids []partitionID) map[partitionID]logReading {
 	var ends, stables, starts map[partitionID]answer
 	parallel.Run(
-		func() { ends = c.listEnds(ctx, readUncommitted, ids) },
-		func() { starts = c.listOffsets(ctx, readUncommitted, askAll(ids, logStart)) },
+		func() { ends = c.listBounds(ctx, readUncommitted, ids, logEnd) },
+		func() { starts = c.listBounds(ctx, readUncommitted, ids, logStart) },
 		func() {
 			if len(ids) > 0 {
 				time.Sleep(c.roundTrip() / headStart)
 			}
-			stables = c.listEnds(ctx, readCommitted, ids)
+			stables = c.listBounds(ctx, readCommitted, ids, logEnd)
 		},
 	)
 	trailing := slices.DeleteFunc(slices.Clone(ids), func(id partitionID) bool { return ends[id].err != nil || stables[id].offset >= ends[id].offset })
-	maps.Copy(stables, c.listEnds(ctx, readCommitted, trailing))
+	maps.Copy(stables, c.listBounds(ctx, readCommitted, trailing, logEnd))
 	logs := make(map[partitionID]logReading, len(ids))
 	for _, id := range ids {
 		end := ends[id].offset
