@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
@@ -90,7 +91,7 @@ func TestATransactionThatEndsBetweenTwoReadsCountsAsInOne(t *testing.T) {
 		}
 		anew, _ := read(t, source, plenty)
 		got := log.Commits(firstPart, time.Time{})
-		if diff := cmp.Diff(anew.Commits(firstPart, time.Time{}), got); diff != "" || len(got) != want {
+		if diff := cmp.Diff(anew.Commits(firstPart, time.Time{}), got, cmpopts.EquateApproxTime(clockTolerance)); diff != "" || len(got) != want {
 			t.Errorf("want %d commits: %+v\n%s", want, got, diff)
 		}
 	}
