@@ -127,7 +127,7 @@ func TestCommandsAndExitCodes(t *testing.T) {
 		{"diagnose ahead --window-seconds 0 --json", 2, `^\{"summary":[^\n]*\}\nstderr:\n$`},
 		{"verify healthy --window-seconds 5", 0, `^PASSED healthy\n`},
 		{"verify healthy --window-seconds 0", 1, `^NOT PASSED healthy\n.*wait at least`},
-		{"groups", 0, `^4 groups.*\n  evil\\x1b\[2J`},
+		{"groups", 0, `^4 groups.*evil\\x1b\[2J.*healthy`},
 		{"groups BILL", 0, `^1 group.*billing +\w+ +12 +0 +Empty`},
 		{"describe healthy", 0, `is Stable.*evil\\x1b.*orders: 0-1`},
 		{"lag billing --group billing --limit 1", 0, `Lag is 12 records.*orders-0 +6  █+.*--offset=1`},

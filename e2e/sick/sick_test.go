@@ -163,7 +163,7 @@ func (w *ward) moveLeaders(t *testing.T) {
 		d, err := w.agent.Try(t, "diagnose_group", args{"group": live, "window_seconds": 10})
 		faulty := slices.ContainsFunc(d.Findings, func(f mcptest.Finding) bool { return f.Severity != "info" })
 		// Elections that follow one another can outlast the retries of the last read, and then the answer must say so.
-		if err != nil || faulty || d.Skips("history") && !strings.Contains(d.Text, "__consumer_offsets could not be read") {
+		if err != nil || faulty || (d.Source != "offsets-log" || d.Skips("history")) && !strings.Contains(d.Text, "__consumer_offsets could not be read") {
 			t.Errorf("an election is no fault of the group, and no compaction: %v %s", err, d.Text)
 		}
 	}()

@@ -131,8 +131,8 @@ func (t *Timeline) othersResumed(a *Assignment) float64 {
 	return resumed
 }
 
-// lastBacklog is when a commit last left records behind that had waited so long, or Never. What the first
-// known commit ended may have been a backlog too.
+// lastBacklog is when a commit last left records behind that had waited so long, or Never. The first
+// known commit counts as one, since nothing shows that the owner was free before it.
 func (f *Flow) lastBacklog(waited float64) float64 {
 	for i, s := range slices.Backward(f.steps) {
 		before := f.Lag + f.in.at(s.from) - f.work[i].records

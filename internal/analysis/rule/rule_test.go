@@ -126,24 +126,6 @@ func TestARecoveredGroupMentionsTheEpisode(t *testing.T) {
 	}
 }
 
-func TestAStormIsOverOnceItsFixHasPassed(t *testing.T) {
-	// The rounds are 310 s apart but for one, and the first new member commits before the last old one has gone.
-	o := tell(`input orders-0,orders-1 10
-		commit orders-0,orders-1 -3000 0
-		member a -2400..-2100 orders-0,orders-1
-		member a -2090..-1790 orders-0,orders-1
-		member a -1780..-1480 orders-0,orders-1
-		member a -1470..-1170 orders-0,orders-1
-		member a -1000..-700 orders-0
-		member b -900.. orders-1
-		member c -690.. orders-0
-		commits orders-1 -900.. every=5 rate=20
-		commits orders-0 -690.. every=5 rate=20`)
-	if d, v := Diagnose(o), Verify(o); d.Status != StatusOK || !v.Passed {
-		t.Errorf("%s\n%s", d.Summary, v.Summary)
-	}
-}
-
 func TestARebalanceBeforeACompactedHistoryLeavesNoStormOpen(t *testing.T) {
 	for joined, want := range map[string]Status{"-900": StatusOK, "-20": StatusUnknown} {
 		o := tell("input orders-0 10\nmember a " + joined + ".. orders-0\ncommits orders-0 -20.. every=2")

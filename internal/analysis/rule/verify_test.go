@@ -3,10 +3,24 @@ package rule
 import (
 	"fmt"
 	"testing"
+
+	"kafkalag/internal/observation"
 )
 
-func TestAStormIsOverOnceItsFixHasPassedWhereTimeoutsAreHidden(t *testing.T) {
-	o := tell(`input orders-0,orders-1 10
+func TestAStormIsOverOnceItsFixHasPassed(t *testing.T) {
+	// The rounds are evenly spaced but for one, and the first new member commits before the last old one has gone.
+	known := tell(`input orders-0,orders-1 10
+		commit orders-0,orders-1 -3000 0
+		member a -2400..-2100 orders-0,orders-1
+		member a -2090..-1790 orders-0,orders-1
+		member a -1780..-1480 orders-0,orders-1
+		member a -1470..-1170 orders-0,orders-1
+		member a -1000..-700 orders-0
+		member b -900.. orders-1
+		member c -690.. orders-0
+		commits orders-1 -900.. every=5 rate=20
+		commits orders-0 -690.. every=5 rate=20`)
+	hidden := tell(`input orders-0,orders-1 10
 		commit orders-0,orders-1 -3000 0
 		member a -1700..-1500 orders-0,orders-1
 		member a -1490..-1290 orders-0,orders-1
@@ -17,11 +31,13 @@ func TestAStormIsOverOnceItsFixHasPassedWhereTimeoutsAreHidden(t *testing.T) {
 		member c -490.. orders-0
 		commits orders-1 -600.. every=5 rate=20
 		commits orders-0 -490.. every=5 rate=20`)
-	for i := range o.History.Stays {
-		o.History.Stays[i].Member.RebalanceTimeout, o.History.Stays[i].Member.SessionTimeout = 0, 0
+	for i := range hidden.History.Stays {
+		hidden.History.Stays[i].Member.RebalanceTimeout, hidden.History.Stays[i].Member.SessionTimeout = 0, 0
 	}
-	if d, v := Diagnose(o), Verify(o); d.Status != StatusOK || !v.Passed {
-		t.Errorf("%s\n%s", d.Summary, v.Summary)
+	for timeouts, o := range map[string]*observation.Observation{"known": known, "hidden": hidden} {
+		if d, v := Diagnose(o), Verify(o); d.Status != StatusOK || !v.Passed {
+			t.Errorf("with %s timeouts: %s\n%s", timeouts, d.Summary, v.Summary)
+		}
 	}
 }
 

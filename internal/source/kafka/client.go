@@ -104,3 +104,11 @@ func scatter[Resp kmsg.Response, Req kmsg.Request](ctx context.Context, c *clien
 
 // now is to the millisecond, as Kafka's timestamps are.
 func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
+
+// sleep ends early with ctx, which the next request then reports.
+func sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+}

@@ -38,7 +38,7 @@ func (s logSource) Fetch(ctx context.Context, offset int64, maxBytes int32) ([]o
 			batches, err := s.client.splitBatches(raw)
 			return batches, len(raw.batches), err
 		}
-		awaitElection(ctx)
+		sleep(ctx, electionPause)
 		if err := s.client.readTopics(ctx, []string{s.id.Topic}); err != nil {
 			return nil, 0, err
 		}

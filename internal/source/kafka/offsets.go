@@ -95,13 +95,6 @@ func inElection(err error) bool {
 	return errors.Is(err, kerr.NotLeaderForPartition) || errors.Is(err, kerr.OffsetNotAvailable)
 }
 
-func awaitElection(ctx context.Context) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(electionPause):
-	}
-}
-
 // listBounds gives logStart or logEnd, and waits for an election to end.
 func (c *client) listBounds(ctx context.Context, isolation int8, ids []partitionID, bound int64) map[partitionID]answer {
 	answers := c.listOffsets(ctx, isolation, askAll(ids, bound))
@@ -115,7 +108,7 @@ func (c *client) listBounds(ctx context.Context, isolation int8, ids []partition
 		if len(electing) == 0 {
 			break
 		}
-		awaitElection(ctx)
+		sleep(ctx, electionPause)
 		maps.Copy(answers, c.listOffsets(ctx, isolation, askAll(electing, bound)))
 	}
 	return answers

@@ -32,10 +32,7 @@ func (c *client) findPending(ctx context.Context, o *observation.Observation) {
 	}
 	for reading := 0; reading < pendingReadings && len(held) > 0; reading++ {
 		if reading > 0 {
-			select {
-			case <-ctx.Done():
-			case <-time.After(pendingPause):
-			}
+			sleep(ctx, pendingPause)
 		}
 		var err error
 		if held, err = c.unstable(ctx, o.Group, held); err != nil {

@@ -148,7 +148,7 @@ func TestCompactionLeavesCommitsOut(t *testing.T) {
 	source.commit(5*time.Minute, "g", 20)
 	source.commit(4*time.Minute, "g", 30)
 	log, past := read(t, &source, plenty)
-	if c := log.Commits(firstPart, past.History.From); len(c) != 3 || c[1].Within < 34*time.Minute || c[1].Within > 36*time.Minute || c[2].Within != 0 {
+	if c := log.Commits(firstPart, past.History.From); len(c) != 3 || c[1].Within < 34*time.Minute || c[1].Within.Round(time.Minute) > 35*time.Minute || c[2].Within != 0 {
 		t.Errorf("got %+v", c)
 	}
 }
