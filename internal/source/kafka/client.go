@@ -52,6 +52,7 @@ func (c *client) fork() *client { return &client{lease: c.lease, topics: maps.Cl
 
 // greet makes the first request. Its error says why the cluster cannot be reached, at the first address or at those that it advertises.
 func (c *client) greet(ctx context.Context) error {
+	kept := c.reached.Load()
 	err := c.readTopics(ctx, []string{offsetslog.Topic})
 	if err != nil {
 		err = c.route.Explain(err)
@@ -61,11 +62,10 @@ func (c *client) greet(ctx context.Context) error {
 	if err == nil || ctx.Err() != nil {
 		return err
 	}
-	if c.pool.discard(c.lease); !c.reached.Load() {
+	if c.pool.discard(c.lease); !kept {
 		return err
 	}
-	// Connections that once worked may have ended unseen, with a tunnel or a VPN. Or they
-	// work for the calls beside this one, and each of its tries went to a frozen broker.
+	// Connections that once worked may have ended unseen, with a tunnel or a VPN.
 	fresh, err := c.pool.take()
 	if err != nil {
 		return err

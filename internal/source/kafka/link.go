@@ -111,6 +111,30 @@ func (l *link) reach(ctx context.Context) error {
 	return err
 }
 
+// metadata asks several brokers at once where the library's own tries fail. It picks
+// brokers in a turn that all calls share, so each try of one call can meet the same failed broker.
+func (l *link) metadata(ctx context.Context, req kmsg.MetadataRequest) (*kmsg.MetadataResponse, error) {
+	resp, err := new(req).RequestWith(ctx, l.kafka)
+	brokers := l.kafka.DiscoveredBrokers()
+	if err == nil || len(brokers) < 2 {
+		return resp, err
+	}
+	brokers = brokers[:min(len(brokers), eagerBrokers)]
+	answers := make(chan *kmsg.MetadataResponse, len(brokers))
+	for _, broker := range brokers {
+		go func() {
+			answer, _ := new(req).RequestWith(ctx, broker) // if all fail, the first error stands
+			answers <- answer
+		}()
+	}
+	for range brokers {
+		if answer := <-answers; answer != nil {
+			return answer, nil
+		}
+	}
+	return nil, err
+}
+
 // openAhead sends each broker a request whose answer is not wanted. One that needs the broker reports a failure, and closing the link ends these.
 func (l *link) openAhead(ctx context.Context, request func() kmsg.Request) {
 	if brokers := l.kafka.DiscoveredBrokers(); len(brokers) <= eagerBrokers {

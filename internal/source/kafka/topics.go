@@ -38,7 +38,7 @@ func (c *client) readTopics(ctx context.Context, names []string) error {
 	for _, name := range names {
 		req.Topics = append(req.Topics, kmsg.MetadataRequestTopic{Topic: &name})
 	}
-	resp, err := req.RequestWith(ctx, c.kafka)
+	resp, err := c.metadata(ctx, *req)
 	if err != nil {
 		return err
 	}
