@@ -50,6 +50,15 @@ func TestTheAnalysisDoesNoIOAndReadsNoClock(t *testing.T) {
 	}
 }
 
+func TestNoRuleAsksWhereTheHistoryCameFrom(t *testing.T) {
+	p := load(t, packages.NeedTypes|packages.NeedTypesInfo, "./internal/analysis/rule")[0]
+	for name, object := range p.TypesInfo.Uses {
+		if field, isVar := object.(*types.Var); isVar && field.IsField() && field.Name() == "Source" {
+			t.Errorf("%s: ask the timeline what the evidence can show, and not for %s", p.Fset.Position(name.Pos()), name)
+		}
+	}
+}
+
 func TestOnlyToolsAndSkillKnowMCP(t *testing.T) {
 	allowed := regexp.MustCompile(`^kafkalag/(tools|skill|internal/testkit/.*)$`)
 	for _, p := range load(t, 0, "./...") {

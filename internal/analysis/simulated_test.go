@@ -87,3 +87,47 @@ func TestScaleChangesNoVerdict(t *testing.T) {
 		}
 	}
 }
+
+// Each of these was answered wrongly for want of the measure that names it.
+func TestMeasuresOnSimulatedGroups(t *testing.T) {
+	t.Parallel()
+	for measure, c := range map[string]struct {
+		seed uint64
+		view sim.View
+		want sim.Outcome
+	}{
+		"input from before the history makes no cycles":              {108588, sim.Sampled, sim.Right},
+		"a backlog must outlast those that cleared":                  {107387, sim.Sampled, sim.Right},
+		"one commit after an outage is no capacity":                  {107724, sim.Sampled, sim.Right},
+		"a peer that keeps up with nearly as much may be faster":     {104905, sim.OffsetsLog, sim.Miss},
+		"a cooperative scale-up is seen in samples":                  {104787, sim.Sampled, sim.Right},
+		"a scale-up counts every member with a backlog":              {103470, sim.OffsetsLog, sim.Right},
+		"a jump is compared with commits that were sampled alike":    {102345, sim.Sampled, sim.Right},
+		"a jump is compared with the commits after it":               {108653, sim.Sampled, sim.Right},
+		"a static member is evicted a session after its poll":        {100786, sim.OffsetsLog, sim.Right},
+		"an eviction shows a batch that no commit measures":          {100142, sim.Sampled, sim.Miss},
+		"one eviction a moment ago is not health":                    {105009, sim.OffsetsLog, sim.Miss},
+		"a silence within the commit interval is no session timeout": {4000349, sim.OffsetsLog, sim.Right},
+		"a restart backs off while other members stay":               {105667, sim.OffsetsLog, sim.Right},
+		"members that close after many minutes make no storm":        {104160, sim.OffsetsLog, sim.Right},
+		"an autoscaler makes no storm while the lag clears":          {114572, sim.OffsetsLog, sim.Right},
+		"compaction hides who left":                                  {104165, sim.OffsetsLog, sim.Miss},
+		"runs that begin by the clock are a job":                     {105117, sim.OffsetsLog, sim.Right},
+		"members that time out are no job":                           {106296, sim.OffsetsLog, sim.Right},
+		"an assumed session timeout leaves the poll interval open":   {100544, sim.Sampled, sim.Right},
+		"a member id that comes back did not crash":                  {103925, sim.Sampled, sim.Right},
+		"a new member id did not outlast the poll interval":          {100068, sim.Sampled, sim.Right},
+		"one long batch leaves the poll interval open":               {100427, sim.Sampled, sim.Miss},
+		"a level lag shows no stalled partition":                     {116861, sim.OffsetsLog, sim.Miss},
+		"a cooperative round waits for the batch in hand":            {111417, sim.FirstCall, sim.Miss},
+	} {
+		run := sim.Generate(c.seed)
+		answer, err := run.Ask(c.view)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if verdict, err := run.Judge(answer); err != nil || verdict.Outcome != c.want {
+			t.Errorf("%s: want %s, got %s (%v): %s", measure, c.want, verdict.Outcome, err, answer.Diagnosis.Summary)
+		}
+	}
+}

@@ -245,7 +245,11 @@ func (t *Timeline) findSameCount() float64 {
 
 // firstJoinFor is when the first of the members joined that a rebalance took in. Sampling sees them before it ends.
 func (t *Timeline) firstJoinFor(rebalance float64) float64 {
-	return -Most(Filter(t.lifetimes, func(l Lifetime) bool { return l.Joined > Never && math.Abs(l.firstAssigned-rebalance) <= sameMoment }), -rebalance, func(l Lifetime) float64 { return -l.Joined })
+	before := Most(Filter(t.rebalances, func(at float64) bool { return at < rebalance }), Never, func(at float64) float64 { return at })
+	if i := slices.IndexFunc(t.joins, func(at float64) bool { return at > before }); i >= 0 {
+		return min(rebalance, t.joins[i])
+	}
+	return rebalance
 }
 
 // A ScaleUp is the last time that members were added to a group that had a backlog.

@@ -68,7 +68,7 @@ func (t *Timeline) Storm() (Churn, bool) {
 		}
 		return own, true
 	}
-	complete := t.History.Source != "" && !t.Brief() // it would have shown the storm
+	complete := t.Followed && !t.Brief() // it would have shown the storm
 	return logged, told && !complete
 }
 
@@ -82,7 +82,11 @@ func (t *Timeline) cured(c Churn) bool {
 	// Members that never finish a batch go at even steps, so the deploy that cured them is no sign of irregular rounds.
 	idle := Filter(c.Alike(), func(l Lifetime) bool { return l.Forced() && !l.Progressed })
 	overdue := c.End != SessionTimeout && 2*len(idle) > len(c.Alike()) && t.Stable() >= max(Hiccup, 2*c.Cycle) && Advance(t.Read, c.Last, 0) > 0
-	return (overdue || t.Stable() >= ShortestFault && (outlived || flows)) && !slices.ContainsFunc(t.Assignments(), func(a *Assignment) bool { return !a.Trend.Healthy() })
+	return (overdue || t.Stable() >= ShortestFault && (outlived || flows)) && t.copes()
+}
+
+func (t *Timeline) copes() bool {
+	return !slices.ContainsFunc(t.Assignments(), func(a *Assignment) bool { return !a.Trend.Healthy() })
 }
 
 // churnOf is the zero Churn where the departures make no storm.
@@ -134,8 +138,8 @@ func (t *Timeline) churnOf(gone []Lifetime) Churn {
 	case t.Brief() && c.Last-rounds[0] <= observation.LongWatch.Seconds() || t.Snapshots && c.Last-rounds[0] <= Deploy && len(t.Behind()) > 0:
 		least = evictedRounds // too close together for two deploys
 	}
-	if c.End != PollTimeout && c.Cycle > ClearlyMore*LongestBackOff && len(evictions) < evictedRounds && !latest.Rough && len(t.Behind()) == 0 && slices.ContainsFunc(chained, func(l Lifetime) bool { return !l.replaced }) {
-		return Churn{} // departures this far apart, which leave no backlog, are an autoscaler's, also where the members do not close
+	if c.End != PollTimeout && len(evictions) < evictedRounds && !latest.Rough && t.isRoutine(c, chained) {
+		return Churn{}
 	}
 	// Members that last for minutes may be those that an autoscaler or a drained node happened to pick, so it takes twice as many.
 	whole := Filter(chained, func(l Lifetime) bool { return l.Joined != Never })
@@ -146,9 +150,17 @@ func (t *Timeline) churnOf(gone []Lifetime) Churn {
 		c.Calm = 2 * c.Cycle
 	}
 	if len(rounds) < least {
-		return Churn{Suspect: (t.Short() || t.Snapshots) && (len(rounds) > 1 && -c.Last < Deploy || t.mayBeARound(gone))}
+		return Churn{Suspect: len(evictions) > 0 && -c.Last < Deploy || (t.Short() || t.Snapshots) && (len(rounds) > 1 && -c.Last < Deploy || t.mayBeARound(gone))}
 	}
 	return c
+}
+
+// isRoutine reports whether departures far apart, which leave no backlog, are those of an autoscaler or of drained nodes:
+// not every member is replaced, or each closes after longer than any in a crash loop lasts.
+func (t *Timeline) isRoutine(c Churn, chained []Lifetime) bool {
+	const apart = ClearlyMore * LongestBackOff
+	lasting := c.End <= Closed && !slices.ContainsFunc(chained, func(l Lifetime) bool { return l.Length() <= apart })
+	return c.Cycle > apart && t.copes() && (lasting || slices.ContainsFunc(chained, func(l Lifetime) bool { return !l.replaced }))
 }
 
 // mayBeARound reports whether a member left as those of a storm do, and not long ago or with a backlog that is still there.
@@ -165,14 +177,16 @@ func (t *Timeline) mayBeARound(gone []Lifetime) bool {
 func (t *Timeline) Unsettled() bool {
 	churn, _ := t.Churn()
 	if t.Snapshots {
-		return churn.Suspect || t.Changed == 0 || t.Changed > Never && (len(t.rebalances) > 1 || len(t.Behind()) > 0)
+		return churn.Suspect || t.Changed > -DefaultPollInterval || len(t.rebalances) > 1 || t.Changed > Never && len(t.Behind()) > 0
 	}
-	return churn.Suspect || t.Brief() && t.Changed >= t.From || t.Short() && churn.Rounds == 1 && -churn.Last < churn.Calm
+	_, shown := t.MembersAt(t.Changed - sameMoment)
+	unexplained := !shown && t.Changed > -DefaultPollInterval && len(t.Behind()) > 0 // compaction hides who left
+	return churn.Suspect || unexplained || t.Brief() && t.Changed >= t.From || t.Short() && churn.Rounds == 1 && -churn.Last < churn.Calm
 }
 
 // Short reports whether the history may hold only the last round or two of a storm at the default poll interval.
 func (t *Timeline) Short() bool {
-	return t.History.Source != "" && !t.History.Whole && -t.From < 2*Deploy
+	return t.Followed && !t.History.Whole && -t.From < 2*Deploy
 }
 
 // oneOfMany reports whether a single round of timeouts shows a storm all the same: an evicted member is back and one is stuck

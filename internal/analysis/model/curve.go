@@ -138,6 +138,9 @@ func Most[T any](items []T, floor float64, f func(T) float64) float64 {
 	return floor
 }
 
+// most reports whether it holds of more than half of the items.
+func most[T any](items []T, holds func(T) bool) bool { return 2*len(Filter(items, holds)) > len(items) }
+
 func lastOf[T any](items []T, n int) []T { return items[max(0, len(items)-n):] }
 
 func sortBy[T any](items []T, key func(T) float64) {

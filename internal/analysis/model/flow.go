@@ -231,6 +231,18 @@ func (f *Flow) BatchesOver(seconds float64) (lengths []float64, mayBeTimer bool)
 	return lengths, seconds < LongestCommitInterval && !slices.ContainsFunc(f.steps, sooner)
 }
 
+// LatestBacklogWait is the longest that a backlog has lately waited for a commit. It is zero where that stands alone
+// among many short waits, as an outage does.
+func (f *Flow) LatestBacklogWait() float64 {
+	latest := lastOf(f.steps, recentSteps)
+	wait := min(f.LongestBatch, Most(latest, 0, step.seconds))
+	long := Filter(f.busySteps(), func(s step) bool { return s.from >= latest[0].from && s.seconds() > wait/2 })
+	if len(f.steps) > recentSteps && len(long) < 2 || !slices.ContainsFunc(latest, func(s step) bool { return s.left > s.records/2 && s.records > missedRecords }) {
+		return 0
+	}
+	return wait
+}
+
 // steady reports whether the commit after a step went at its pace.
 func (f *Flow) steady(s step) bool {
 	i := slices.Index(f.steps, s) + 1

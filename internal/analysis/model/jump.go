@@ -86,16 +86,17 @@ func (f *Flow) outran(records, at float64) bool {
 	}
 	// A new owner may be far faster. Where the rebalance left the group empty, there was none.
 	members, _ := f.t.MembersAt(at + sameMoment)
-	if len(before) < Several || f.t.RebalancedBetween(before[len(before)-1].from, at) && members > 0 {
+	from := -Most(before, -s.from, func(s step) float64 { return -s.from })
+	if len(before) < Several && (len(after) < Several || !f.busy(i)) || f.t.RebalancedBetween(from, at) && members > 0 {
 		return false
 	}
 	factor := float64(jumpFactor)
-	if len(after) == 0 {
+	if len(after) == 0 || len(before) < Several {
 		factor = recoveryFactor
 	}
 	seen := Filter(before, f.seen)
 	// Commits that come in bursts must not be compared within one.
-	seconds := max(s.seconds()+f.t.resolution(), Most(seen, 0, step.seconds)/2, min(f.Interval, before[0].seconds()))
+	seconds := max(s.seconds(), Most(seen, 0, step.seconds)/2, min(f.Interval, f.steps[i-1].seconds()))
 	usual := paceOf(Filter(f.steps, func(s step) bool { return s.measured && f.leavesNoBacklog(s) && s.at != f.steps[i].at }))
 	records -= sigmas * math.Sqrt(records) // what luck gives
 	return records > Several*Most(Filter(slices.Concat(before, after), f.seen), 0, func(s step) float64 { return s.records }) && records/seconds >= factor*max(paceOf(before), paceOf(after), usual)
@@ -111,7 +112,9 @@ func (f *Flow) vanished(i int) bool {
 func (f *Flow) Vanished() bool {
 	for i, s := range f.steps {
 		sudden := i == 0 || s.rate() >= recoveryFactor*f.steps[i-1].rate()
-		if f.t.Snapshots && f.vanished(i) && sudden && (!f.t.Timed || s.rate() > usualPace) {
+		// A reset needs the members to leave, so across a rebalance any pace may be one.
+		reset := f.t.RebalancedBetween(s.from, s.at) && s.records > recoveryFactor*max(missedRecords, s.left, f.in.at(s.at)-f.in.at(s.from))
+		if f.t.Snapshots && (reset || f.vanished(i) && sudden && (!f.t.Timed || s.rate() > usualPace)) {
 			return true
 		}
 	}

@@ -97,10 +97,10 @@ func (l Lifetime) overlap() float64 {
 }
 
 // wasReplaced reports whether a member joined about when this one left, or may be about to. No autoscaler leaves a
-// group empty, so there a restart may have backed off.
+// group empty or brings back a process that timed out, so there a restart may have backed off.
 func (t *Timeline) wasReplaced(l *Lifetime) bool {
 	patience := Restart
-	if left, _ := t.MembersAt(l.Left + sameMoment); left == 0 {
+	if left, _ := t.MembersAt(l.Left + sameMoment); left == 0 || l.Forced() && l.Back != Never {
 		patience = ClearlyMore * LongestBackOff
 	}
 	next, _ := slices.BinarySearch(t.joins, l.Left-l.overlap())
@@ -123,7 +123,7 @@ func (t *Timeline) processOf(m observation.Member) process {
 
 // resolution is how late sampling notices a change.
 func (t *Timeline) resolution() float64 {
-	if t.History.Source != observation.FromWatching {
+	if !t.Sampled {
 		return 0
 	}
 	return max(1, t.History.Resolution.Seconds())
@@ -137,7 +137,7 @@ func (t *Timeline) judge(l *Lifetime) {
 		until += t.resolution()
 	}
 	successors, _ := t.MembersAt(l.Left + sameMoment)
-	worked, interval, waited, thinned := began, 0.0, false, false
+	worked, interval, arrived, waited, thinned := began, 0.0, 0.0, false, false
 	for _, p := range l.parts {
 		last := p.lastBefore(until, p.made)
 		if successors > 0 && t.bySuccessor(p, l.Left, began, last) {
@@ -152,8 +152,10 @@ func (t *Timeline) judge(l *Lifetime) {
 	}
 	for _, p := range l.parts {
 		l.Progressed = l.Progressed || p.lastBefore(min(until, worked+t.resolution()), p.moved) >= max(began, l.lastAssigned)
-		waited = waited || p.lagAt((worked+l.Left)/2) > Marker
+		middle := (worked + l.Left) / 2
+		waited, arrived = waited || p.lagAt(middle) > Marker, arrived+p.ends.at(middle)-p.ends.at(worked)
 	}
+	waited = waited || l.Left-worked > LongestCommitInterval && arrived > Marker // rare records may each be alone on a partition
 	l.lastCommit = worked
 	l.CommittedToTheEnd = interval > 0 && l.Left-worked <= ClearlyMore*interval+t.resolution()+sameMoment
 	// Thinning keeps the ends of a pause that is long for its age.
@@ -198,6 +200,9 @@ func (t *Timeline) endOf(l *Lifetime, began, worked, interval float64, waited bo
 	}
 	// A background thread may commit once more after the last poll, and heartbeats go on after the last commit.
 	byPoll, offPoll := ranOut(cmp.Or(poll, DefaultPollInterval), exactly+min(interval, heartbeatSlack, cmp.Or(poll, DefaultPollInterval)/Several))
+	if offPoll == -Never && l.Member.InstanceID != "" { // a static member sends no LeaveGroup, so its session runs out as well
+		byPoll, offPoll = ranOut(cmp.Or(poll, DefaultPollInterval)+cmp.Or(session, DefaultSessionTimeout), exactly+heartbeatSlack)
+	}
 	bySession, offSession := ranOut(cmp.Or(session, DefaultSessionTimeout), exactly+min(heartbeatSlack, session/2))
 	quiet := waited && spans[0] > max(ShortestTimeout-exactly, Several*interval)
 	switch {
@@ -205,15 +210,15 @@ func (t *Timeline) endOf(l *Lifetime, began, worked, interval float64, waited bo
 		return UnknownEnd, silence
 	case l.Member.InstanceID != "" && l.Back == l.Left && spans[0] < cmp.Or(poll, DefaultPollInterval)-heartbeatSlack && (poll > 0 || !quiet):
 		return Closed, l.Left - began // its id was taken over
-	case !waited && l.CommittedToTheEnd:
-		return Closed, l.Left - began // rare records explain its silence
+	case l.CommittedToTheEnd && (!waited || byPoll == 0):
+		return Closed, l.Left - began // rare records or rare commits explain its silence
 	case byPoll > 0 && bySession > 0 && (offPoll <= exactly) == (offSession <= exactly):
 		return Silent, byPoll
 	case offPoll < offSession && waited:
 		return PollTimeout, byPoll
 	case offSession < offPoll:
 		return SessionTimeout, bySession
-	case quiet && poll > session && spans[0] > poll:
+	case waited && poll > session && spans[0] > max(poll, ClearlyMore*interval):
 		return PollTimeout, spans[0] // a static member stays for its session too, and a generation waits for the others' batches
 	case worked == t.From:
 		return UnknownEnd, silence
@@ -269,6 +274,25 @@ func (t *Timeline) FatalPartitions(storm Churn) (frozen []*Partition, dead []Lif
 		return slices.ContainsFunc(l.parts, func(p *Partition) bool { return slices.Contains(frozen, p) && l.Left >= holders[p][0].Left })
 	})
 	return frozen, dead, common
+}
+
+// Died reports whether the members' ends rule out any poll interval. A session timeout that was only assumed does not.
+func (t *Timeline) Died(storm Churn, gone []Lifetime) bool {
+	held := Median(Map(gone, func(l Lifetime) float64 { return l.Held }))
+	away := Median(Map(Filter(gone, func(l Lifetime) bool { return l.Back != Never }), func(l Lifetime) float64 { return l.Back - l.Left }))
+	// One that is evicted joins again when its batch is done: not many batches later, not before it has left, and under KIP-848 with the same id.
+	return storm.End == Closed || held < ShortestTimeout-1 || away > Several*held || most(gone, func(l Lifetime) bool {
+		overlapped := slices.ContainsFunc(t.lifetimes, func(next Lifetime) bool {
+			return next.Joined > l.Joined && next.Joined < l.Left-t.resolution() && next.Member.Host == l.Member.Host && next.Member.ClientID == l.Member.ClientID
+		})
+		newID := t.Group.Type == observation.Consumer && l.Back == Never && l.replaced && l.Member.InstanceID == ""
+		return storm.End == SessionTimeout && l.Member.SessionTimeout > 0 || overlapped || newID
+	})
+}
+
+// LivedOn reports whether most came back under the same member id, which under KIP-848 no new process does.
+func (t *Timeline) LivedOn(gone []Lifetime) bool {
+	return t.Group.Type == observation.Consumer && most(gone, func(l Lifetime) bool { return l.Evicted })
 }
 
 // LastedUnalike reports whether members held their last batches for times that no one timeout fits.

@@ -107,7 +107,7 @@ func (t *Timeline) SameMembersFor() float64 {
 	switch {
 	case t.Snapshots && !listsAll(t.Pastes[0]):
 		return 0
-	case t.History.Source == observation.FromWatching:
+	case t.Sampled:
 		return min(t.Stable(), -t.ago(t.History.Unbroken))
 	case t.Snapshots || t.Group.Type == observation.Consumer:
 		return t.Stable()

@@ -9,7 +9,7 @@ type Schedule struct {
 	Run, Absence, Since float64
 }
 
-// Schedule is false unless the runs in the history ended cleanly and caught up, with the group empty in between.
+// Schedule is false unless the runs in the history began by the clock, or ended cleanly and caught up, with the group empty in between.
 // Absences that double are those of a restart that backs off.
 func (t *Timeline) Schedule() (s Schedule, found bool) {
 	gone := t.Departures()
@@ -18,7 +18,7 @@ func (t *Timeline) Schedule() (s Schedule, found bool) {
 	}
 	all := slices.Clone(t.lifetimes)
 	sortBy(all, func(l Lifetime) float64 { return l.Joined })
-	var runs, absences []float64
+	var runs, absences, periods []float64
 	began, ended, drained := max(t.From, all[0].Joined), Never, 0
 	endRun := func() {
 		if runs = append(runs, ended-began); t.drained(began, ended) {
@@ -28,7 +28,7 @@ func (t *Timeline) Schedule() (s Schedule, found bool) {
 	for i, l := range all {
 		if i > 0 && l.Joined >= ended+ShortestFault && Advance(t.Read, ended+heartbeatSlack, l.Joined-heartbeatSlack) == 0 {
 			endRun()
-			absences = append(absences, l.Joined-ended)
+			absences, periods = append(absences, l.Joined-ended), append(periods, l.Joined-began)
 			s.Absence, began = max(s.Absence, l.Joined-ended), l.Joined
 		}
 		if ended = max(ended, l.Left); !l.Gone {
@@ -44,12 +44,20 @@ func (t *Timeline) Schedule() (s Schedule, found bool) {
 	}
 	s.Run = Median(runs)
 	backsOff := len(absences) >= Several && slices.IsSorted(absences[:Several]) && absences[Several-1] >= Several*absences[0]
-	clean := 2*len(Filter(gone, func(l Lifetime) bool { return l.End >= Silent })) < len(gone)
+	// A job's members neither time out nor start again within a run.
+	failed := Filter(lastOf(gone, recentLifetimes), func(l Lifetime) bool {
+		return l.Evicted || l.End >= Silent || l.Back != Never && l.Back-l.Left < ShortestFault
+	})
+	clean := 2*len(failed) < len(lastOf(gone, recentLifetimes))
 	passedOver := slices.ContainsFunc(t.Read, func(p *Partition) bool {
 		return p.Waits() && p.WaitedAtLeast() > Several*(s.Run+max(s.Absence, s.Since))
 	})
-	return s, clean && !passedOver && !backsOff && Several*drained > 2*len(runs) && (ended < 0 || -began <= Several*max(Restart, s.Run))
+	// Only a clock starts runs of different lengths at even steps. The first that was seen may have begun earlier.
+	byClock := len(periods) > Several && spread(periods[1:]) <= heartbeatSlack && spread(absences[1:]) > Several*heartbeatSlack
+	return s, !passedOver && (byClock || clean && !backsOff && Several*drained > 2*len(runs)) && (ended < 0 || -began <= Several*max(Restart, s.Run))
 }
+
+func spread(values []float64) float64 { return slices.Max(values) - slices.Min(values) }
 
 // drained reports whether a run left little beside what it committed. Where the input of then is not known, it is taken to.
 func (t *Timeline) drained(began, ended float64) bool {

@@ -34,12 +34,23 @@ func (a *Assignment) SilenceLimit() float64 {
 	switch {
 	case a.t.Snapshots: // no number of them measures a batch
 		return LongestCommitInterval
+	case a.t.batchesUnmeasured:
+		return max(a.PollInterval()+lateBy(a.PollInterval()), LongestCommitInterval)
 	case a.LongestBatch == 0 || a.t.Brief():
 		return max(a.PollInterval(), LongestCommitInterval)
 	}
 	// Members run the same code, so what took one of them long may take another as long.
 	limit := max(Several*a.LongestBatch, ClearlyMore*a.t.longestBatch, ClearlyMore*a.fullBatch())
 	return max(ShortestFault, min(limit, max(a.PollInterval(), ClearlyMore*ClearlyMore*a.LongestBatch)))
+}
+
+// mayHaveEvicted reports whether a member may have been removed during a batch, which no time between two commits then measures.
+// In a short history that may be one whose end is unclear, or one that left just before it.
+func (t *Timeline) mayHaveEvicted() bool {
+	if gone := lastOf(t.Departures(), recentLifetimes); len(gone) > 0 {
+		return slices.ContainsFunc(gone, func(l Lifetime) bool { return l.Evicted || l.stuck || t.Short() && l.End == UnknownEnd })
+	}
+	return t.Short() && t.Changed > t.From && slices.ContainsFunc(t.Read, func(p *Partition) bool { return p.indexAfter(t.Changed) > 0 })
 }
 
 // fullBatch is how long the records may take that waited soon after the silence began, since a burst fills the next
@@ -61,6 +72,7 @@ func (t *Timeline) Stalls() []Stall {
 
 func (t *Timeline) findStalls() {
 	working := t.Working()
+	t.batchesUnmeasured = t.mayHaveEvicted()
 	t.longestBatch = Most(Filter(working, func(a *Assignment) bool { return a.Trend.Healthy() }), 0, func(a *Assignment) float64 { return a.LongestBatch })
 	// Partitions with no known owner may all have the same one.
 	inTurns := slices.ContainsFunc(working, func(a *Assignment) bool {
@@ -96,7 +108,7 @@ func (t *Timeline) stallOf(a *Assignment) Stall {
 		others := t.Flow(rest)
 		s.Still = min(s.Still, -others.lastBacklog(s.Limit/Several))
 		// No record or pause holds most of a member's partitions: it is too busy to reach them.
-		if others.Trend != KeepsUp || len(s.Frozen) > max(Several, len(rest)) {
+		if others.Trend != KeepsUp || len(s.Frozen) > max(Several, len(rest)) || a.heldLevel(t.input(s.Frozen, true), s.Still) {
 			s.Frozen = nil
 		}
 	}
@@ -117,6 +129,18 @@ func (t *Timeline) stallOf(a *Assignment) Stall {
 		s.Frozen = nil
 	}
 	return s
+}
+
+// heldLevel reports whether the lag has not risen by the input of some partitions over a span, as it would had they stalled.
+// Rare records that are delayed by design leave each partition still for long, and the total level.
+func (f *Flow) heldLevel(in curve, span float64) bool {
+	i := slices.IndexFunc(f.steps, func(s step) bool { return s.at >= -span })
+	if i < 0 || f.t.Snapshots {
+		return false
+	}
+	first, last := f.steps[i], f.steps[len(f.steps)-1]
+	came := in.at(last.at) - in.at(first.at)
+	return came >= missedRecords && last.left-first.left < came/2
 }
 
 // othersResumed is when another member first committed since this one last did, or Never. A silence that all shared

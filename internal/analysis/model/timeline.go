@@ -24,6 +24,9 @@ type Timeline struct {
 	// Snapshots is true where samples are too far apart to date a commit. Timed is false where they have no times
 	// either: they are then put a nominal time apart, which no answer may show.
 	Snapshots, Timed bool
+	// Followed is true where the timeline has the comings and goings of members. Sampled is true where it has
+	// them from samples, which miss a member that is there for only a moment, and a commit that repeats an offset.
+	Followed, Sampled bool
 	// Manual is true for a group with no members that still commits, as one that assigns partitions itself does.
 	Manual bool
 
@@ -42,8 +45,9 @@ type Timeline struct {
 	// sameCountSince is how long the group has had as many members as now.
 	sameCountSince func() float64
 
-	// longestBatch is that of any member that copes.
-	longestBatch float64
+	// longestBatch is that of any member that copes. batchesUnmeasured is true where a longer one may have ended in an eviction.
+	longestBatch      float64
+	batchesUnmeasured bool
 
 	assignments []*Assignment
 	total       *Flow
@@ -105,6 +109,7 @@ func Duration(seconds float64) time.Duration {
 
 func (t *Timeline) addHistory() {
 	h := t.History
+	t.Followed, t.Sampled = h.Source != "", h.Source == observation.FromWatching
 	if !h.From.IsZero() {
 		t.From = min(0, t.ago(h.From))
 	}
@@ -249,6 +254,6 @@ func (t *Timeline) MembersAt(at float64) (count int, known bool) {
 	left, _ := slices.BinarySearch(t.leaves, at)
 	count = max(0, sort.Search(len(t.joins), func(i int) bool { return t.joins[i] > at })-left)
 	// A log that was cut short says nothing of the time before its first rebalance.
-	cut := t.History.Source == observation.FromOffsetsLog && !t.History.Whole && (len(t.rebalances) == 0 || t.rebalances[0] > at)
+	cut := t.Followed && !t.Sampled && !t.History.Whole && (len(t.rebalances) == 0 || t.rebalances[0] > at)
 	return count, at >= t.From && !cut
 }

@@ -96,7 +96,7 @@ func (f *Flow) fresh() bool {
 		return waited <= Hiccup && !f.t.Snapshots
 	}
 	if f.t.Snapshots {
-		return f.caughtUp == 0
+		return f.caughtUp == 0 && !f.waitsUnlikeBefore()
 	}
 	if min(f.Waited, -f.LastMove()) > ShortestFault+2*max(f.LongestBatch, f.Interval) { // rebalances restart the silence, and not the wait
 		return false
@@ -104,6 +104,18 @@ func (f *Flow) fresh() bool {
 	latest := lastOf(f.steps, 2)
 	left := latest[len(latest)-1].left
 	return !f.Overdue() && (f.caughtUp >= f.LastMove() || left <= 2*Most(latest, 0, func(s step) float64 { return s.records }) && waited <= f.Silence+Hiccup+2*f.LongestBatch)
+}
+
+// waitsUnlikeBefore reports whether the lag on a partition is, in seconds of its input, several times that on the owner's
+// others or at any earlier snapshot. Those show what the time between two commits accounts for.
+func (f *Flow) waitsUnlikeBefore() bool {
+	seconds := func(p *Partition, lag float64) float64 { return lag / max(trickle, p.ends.rate(f.t.From, 0)) }
+	others := Map(f.Partitions, func(p *Partition) float64 { return seconds(p, p.lagAt(0)) })
+	slices.Sort(others)
+	return slices.ContainsFunc(Filter(f.Partitions, (*Partition).Waits), func(p *Partition) bool {
+		earlier := Most(p.ends[:len(p.ends)-1], 0, func(e point) float64 { return seconds(p, p.lagAt(e.at)) })
+		return seconds(p, p.lagAt(0)-missedRecords) > max(Hiccup, Several*min(earlier, others[(len(others)-1)/2]))
+	})
 }
 
 // backlogTrend compares the demand with the capacity. The turns of the lag say over which span.
@@ -141,7 +153,7 @@ func (f *Flow) backlogTrend() Trend {
 	if rises := rises(turns, lag[len(lag)-1]); alike(rises) {
 		trend = f.overCycles(rises, trend)
 	}
-	if trend == Grows && !f.t.Snapshots && (f.GrownFor() < ShortestFault || len(Filter(f.steps, func(s step) bool { return s.from >= since })) < 2) {
+	if trend == Grows && !f.t.Snapshots && !f.hasLasted(since) {
 		trend = Unknown
 	}
 	// One watch cannot tell a delay from a shortfall, unless the records that it saw committed were written faster than that.
@@ -149,13 +161,31 @@ func (f *Flow) backlogTrend() Trend {
 		trend = Unknown
 	}
 	// Input that is known only for a watch may be in a lull. Timestamps that could be corrected would have shown it to be steady.
-	if trend == Drains && slices.ContainsFunc(f.Partitions, func(p *Partition) bool { return !p.dated && len(p.DatedEnds) > 0 }) && f.Waited > -f.in.start()/2 {
+	if trend == Drains && slices.ContainsFunc(f.Partitions, func(p *Partition) bool { return !p.dated && len(p.DatedEnds) > 0 }) && (f.Waited > -f.in.start()/2 || f.Demand.Value == 0) {
 		trend = Unknown
 	}
 	if f.t.Snapshots {
 		trend = f.betweenSnapshots(trend, lag[0].records)
 	}
 	return f.unlessFresh(trend)
+}
+
+// hasLasted reports whether the backlog that began at a time has outlived two commits, and every earlier one that cleared by itself.
+// So that one long episode does not hide the next, none counts for more than a default poll interval.
+func (f *Flow) hasLasted(since float64) bool {
+	calm, behind, longest := Never, 0, ShortestFault
+	for _, s := range f.steps {
+		if !f.leavesNoBacklog(s) {
+			behind++
+			continue
+		}
+		if calm != Never && behind > 0 && !f.t.RebalancedBetween(calm, s.at) {
+			longest = max(longest, s.at-calm)
+		}
+		calm, behind = s.at, 0
+	}
+	commits := Filter(f.steps, func(s step) bool { return s.from >= since && (s.measured || s.from == f.t.From) })
+	return len(commits) >= 2 && f.GrownFor() >= min(longest, DefaultPollInterval)
 }
 
 // inLull reports whether the lag rose on more input than the capacity, and has fallen for only a small part of that time.
@@ -177,7 +207,7 @@ func (f *Flow) betweenSnapshots(trend Trend, first float64) Trend {
 		return Unknown // it kept up at the one before, so this may be a burst or a stall
 	case trend == Drains && (f.Lag > first && f.caughtUp == Never || len(since) == 1 && last.records <= DefaultBatch):
 		return Unknown // the fall after a burst, or one batch that may have taken far longer
-	case trend == Unknown && f.t.Timed && -f.t.From >= LongestCommitInterval && f.Capacity.Known && f.Lag <= min(first, f.Demand.Value*Restart) && last.at == 0:
+	case trend == Unknown && f.t.Timed && -f.t.From >= LongestCommitInterval && f.Capacity.Known && f.Lag <= min(first, f.Demand.Value*Restart) && last.at == 0 && !f.waitsUnlikeBefore():
 		return KeepsUp // a commit once a minute leaves as much
 	}
 	return trend
@@ -249,11 +279,15 @@ func (f *Flow) lagCurve(pace float64) []point {
 	if !f.steps[0].measured {
 		first = f.work[1]
 	}
+	before := pace
+	if f.caughtUp != Never { // it has coped with that input, so it was no slower
+		before = max(pace, f.in.rate(Never, first.at))
+	}
 	return Map(f.in, func(p point) point {
 		work := f.work.at(p.at)
 		switch last := f.LastMove(); {
 		case p.at < first.at:
-			work = first.records - pace*(first.at-p.at)
+			work = first.records - before*(first.at-p.at)
 		case p.at > last:
 			work = min(p.at-last, f.LongestBatch) * pace
 		}

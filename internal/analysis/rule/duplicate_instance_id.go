@@ -22,7 +22,7 @@ var duplicateInstanceID = Rule{
 
 func checkDuplicateInstanceID(q *inquiry) answer {
 	storm, ongoing := q.Storm()
-	ongoing = ongoing && storm.Log == nil || ongoing && q.History.Source != ""
+	ongoing = ongoing && (storm.Log == nil || q.Followed)
 	var f *Finding
 	if id, fenced, goesOn := q.Fencing(); goesOn || ongoing && fenced.Rounds > 0 && (q.Brief() || fenced.Last > storm.Start) {
 		if id != "" {

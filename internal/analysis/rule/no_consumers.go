@@ -25,12 +25,13 @@ func checkNoConsumers(q *inquiry) answer {
 	waiting := model.Filter(q.Read, (*model.Partition).Waits)
 	neverJoined := q.Group.Type == observation.Classic && q.Group.ProtocolType == ""
 	gone := q.Departures()
-	evicted := len(gone) > 0 && gone[len(gone)-1].Forced() && gone[len(gone)-1].End != model.SessionTimeout && idle < 2*max(model.Restart, gone[len(gone)-1].Held)
+	midBatch := len(gone) > 0 && gone[len(gone)-1].Forced() && gone[len(gone)-1].End != model.SessionTimeout
+	evicted := midBatch && idle < 2*max(model.Restart, gone[len(gone)-1].Held)
 	// Samples must outlast a restart that backs off. Until records have waited for several of those, a job may be between two runs.
 	runs, drained := q.Schedule()
 	oneRun := drained && runs.Runs == 1 && (gone[len(gone)-1].Joined > model.Never || runs.Run < model.Several*model.Restart && !q.Brief())
 	young := len(waiting) == 0 && idle < model.Deploy || slices.ContainsFunc(waiting, func(p *model.Partition) bool { return p.WaitedAtLeast() < model.Several*model.LongestBackOff })
-	unseen := q.History.Source == observation.FromWatching && !neverJoined && (len(waiting) > 0 || len(q.Read) == 0 || q.InputRate(q.Read, -model.Deploy, 0).Value > 0) &&
+	unseen := q.Sampled && !neverJoined && (len(waiting) > 0 || len(q.Read) == 0 || q.InputRate(q.Read, -model.Deploy, 0).Value > 0) &&
 		((len(gone) == 0 || q.Brief()) && (young || idle < model.ClearlyMore*model.LongestBackOff) || oneRun && young)
 	unseen = unseen || q.Short() && len(gone) > 0 && (oneRun && young || gone[len(gone)-1].Left < q.From && idle < model.ClearlyMore*model.LongestBackOff)
 	if q.Brief() || idle < model.Restart {
@@ -64,7 +65,7 @@ func checkNoConsumers(q *inquiry) answer {
 	if neverJoined || q.Snapshots {
 		f.rival("A job that assigns partitions itself, as Flink and Spark do, is running and commits rarely.", "See whether the service or such a job runs.", healthy)
 	}
-	if !neverJoined && (idle < model.Deploy || q.Snapshots) {
+	if !neverJoined && (idle < model.Deploy || q.Snapshots || midBatch) {
 		f.rival("The service is in restart backoff, or the group is briefly Empty during a rebalance storm.", check, "rebalance-storm", "poison-record")
 	}
 	if !neverJoined && (len(gone) == 0 && idle < observation.LogLookBack.Seconds() || oneRun) {

@@ -47,10 +47,9 @@ func checkPoisonRecord(q *inquiry) answer {
 	unreached := 2*len(frozen) > len(q.Read) && (lived > model.Restart || !q.BeganInCalm(storm)) || q.History.Whole && !q.BeganInCalm(storm)
 	busy := 2*len(model.Filter(dead, func(l model.Lifetime) bool { return l.Progressed && !q.CommittedOnlyOnArrival(l) })) > len(dead) && (unreached || q.shortAnyway(storm) || worked > model.Restart)
 	diedOnSeveralHosts := slices.ContainsFunc(dead, func(l model.Lifetime) bool { return l.Member.Host != dead[0].Member.Host })
-	// Kafka allows any poll interval. Where it is unknown, only other partitions that carry on rule it out, and only
-	// if the deaths are quick or take different times, or neither one partition nor one host has more to do than the rest.
-	mayOutlastPoll := storm.End != model.Closed && storm.End != model.SessionTimeout &&
-		(!carriesOn || lasted >= model.ShortestTimeout-1 && !q.LastedUnalike(dead) && (!q.fewAndOrdinary(frozen) || !diedOnSeveralHosts))
+	// Kafka allows any poll interval. Where the ends leave one open, only other partitions that carry on rule it out, and only
+	// if the deaths take different times, or neither one partition nor one host has more to do than the rest.
+	mayOutlastPoll := !q.Died(storm, dead) && (!carriesOn || !q.LastedUnalike(dead) && (!q.fewAndOrdinary(frozen) || !diedOnSeveralHosts)) || q.LivedOn(dead)
 	if !odd && (!common || busy || mayOutlastPoll) {
 		return ruledOut
 	}

@@ -23,11 +23,19 @@ func checkPollIntervalRisk(q *inquiry) answer {
 	for _, a := range q.Working() {
 		// A member that stays in the group through a longer gap polls in between.
 		long, timer := a.BatchesOver(riskyShare * a.PollInterval())
-		if took := model.Median(long); a.Owner != nil && a.Trend != model.Delayed && took <= a.PollInterval()+model.ClockSlack && took > batch {
+		if took := model.Median(long); a.Owner != nil && a.Trend != model.Delayed && took <= a.PollInterval()+q.History.Resolution.Seconds() && took > batch {
 			worst, batch, mayBeTimer = a, took, timer
 		}
 	}
-	if worst == nil || !hasPollWatchdog(q.LikelyClient()) {
+	if !hasPollWatchdog(q.LikelyClient()) {
+		return ruledOut
+	}
+	if worst == nil {
+		for _, a := range q.Working() {
+			if took := a.LatestBacklogWait(); a.Owner != nil && a.Trend != model.Delayed && took >= riskyShare*a.PollInterval() && took <= a.PollInterval() {
+				return open("One commit came after "+span(took)+", which is near max.poll.interval.ms. See whether the next full batch takes as long.", a.PollInterval())
+			}
+		}
 		return ruledOut
 	}
 	if mayBeTimer {

@@ -66,7 +66,7 @@ func PriorityOf(ctx context.Context, o *observation.Observation) Priority {
 func Triage(ctx context.Context, o *observation.Observation) Case {
 	q := newInquiry(o)
 	var d Diagnosis
-	if o.History.Source == observation.FromOffsetsLog {
+	if q.Followed && !q.Sampled {
 		d, _ = q.diagnose(ctx) // it has no status where ctx has ended
 	}
 	return q.triage(d)

@@ -108,10 +108,10 @@ func (q *inquiry) stormStatus(storm model.Churn) Status {
 
 func (q *inquiry) noteRounds(f *Finding, storm model.Churn) {
 	switch {
-	case q.History.Source != "" && storm.Rounds > 0 && (storm.Log == nil || storm.Stated && len(q.Departures()) > 0):
+	case q.Followed && storm.Rounds > 0 && (storm.Log == nil || storm.Stated && len(q.Departures()) > 0):
 		// Each departure causes a rebalance, seen or not.
 		atLeast, rebalances := "", q.Rebalances(storm.Start)
-		if q.History.Source == observation.FromWatching {
+		if q.Sampled {
 			atLeast, rebalances = "At least ", max(rebalances, storm.Rounds)
 		}
 		every := ""

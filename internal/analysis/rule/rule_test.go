@@ -195,3 +195,23 @@ func TestTwoTimeoutsBesideACleanDepartureAreNoSureStorm(t *testing.T) {
 		}
 	}
 }
+
+func TestAHealthyGroupSaysWhatWouldNotShow(t *testing.T) {
+	const steady = "input orders-0 10\nmember a .. orders-0\ncommits orders-0 -40.. every=5"
+	brief := tell(steady)
+	brief.History.Source, brief.History.From = observation.FromWatching, at(-40)
+	const batches = "input orders-0 1 -900=100 -860=1\nmember a .. orders-0\ncommits orders-0 ..-900 every=5\ncommits orders-0 -900.. every=50 rate=10"
+	hidden := tell(batches)
+	hidden.Group.Members[0].RebalanceTimeout = 0
+	for o, want := range map[*observation.Observation]string{
+		brief:         "Only 40 s of its history is known",
+		hidden:        "A full batch takes 50 s: check that max.poll.interval.ms",
+		tell(steady):  "",
+		tell(batches): "",
+	} {
+		q := newInquiry(o)
+		if d := Diagnose(o); d.Status != StatusOK || !strings.Contains(d.Summary, want) || want == "" && q.unseen() != "" {
+			t.Errorf("want %q: %s", want, d.Summary)
+		}
+	}
+}

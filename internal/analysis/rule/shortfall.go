@@ -54,9 +54,10 @@ func (q *inquiry) allShortfalls() []shortfall {
 		}
 		s.input = q.Inputs(sub.Assignments, short[0].DemandFrom, short[0].DemandTo)
 		s.spread()
-		if up, found := q.LastScaleUp(model.PartitionsIn(sub.Assignments)); found && len(short) > up.Members {
+		busy := model.Filter(sub.Assignments, func(a *model.Assignment) bool { return a.Trend != model.KeepsUp })
+		if up, found := q.LastScaleUp(model.PartitionsIn(sub.Assignments)); found && len(busy) > up.Members {
 			// Half of the gain that was to be expected is the line between a sink that is saturated and one that is not.
-			if gain := float64(len(short))/float64(up.Members) - 1; up.After < up.Before*(1+gain/2) {
+			if gain := float64(len(busy))/float64(up.Members) - 1; up.After < up.Before*(1+gain/2) {
 				s.saturated = &up
 			}
 		}
@@ -132,7 +133,7 @@ func (s *shortfall) fasterPeer(a *model.Assignment) *model.Assignment {
 // mayBeSlowMember reports whether most members keep up, and one of them with what seems more than the others can do.
 func (s shortfall) mayBeSlowMember() bool {
 	keepUp := model.Filter(s.Assignments, func(a *model.Assignment) bool { return a.Trend == model.KeepsUp })
-	return s.code != "hot-partition" && 2*len(keepUp) >= len(s.Assignments) && model.Most(keepUp, 0, (*model.Assignment).Sustained) > coping*s.short[0].Capacity.Value
+	return s.code != "hot-partition" && 2*len(keepUp) >= len(s.Assignments) && model.Most(keepUp, 0, (*model.Assignment).Sustained) > model.PlannedLoad*s.short[0].Capacity.Value
 }
 
 // hotPartitionOf finds a partition that takes far more than its siblings, and more than its owner could do alone, or nil.
@@ -186,7 +187,7 @@ func (q *inquiry) judgeShortfalls(code string, describe func([]shortfall) *Findi
 	}
 	if q.Snapshots {
 		f.rival("A burst of input that will clear, a delay by design, or a fetch quota.", "Paste again in five minutes. If the lag has stopped growing, it was temporary.", slices.Concat([]string{healthy, "rebalance-storm", "offsets-skipped", "poll-interval-risk", "quota-throttled"}, shortages)...)
-		if slices.ContainsFunc(parts, func(p *model.Partition) bool { return p.Waits() && p.LastMove() < 0 }) {
+		if slices.ContainsFunc(q.Read, func(p *model.Partition) bool { return p.Waits() && p.LastMove() < 0 }) {
 			f.rival("A stall or an open transaction, since some committed offsets had not advanced in the last paste.", "", "open-transaction", "group-stalled", "member-stalled", "partition-stalled", "poison-record")
 		}
 	} else if q.Brief() || !short[0].Cycles && short[0].GrownFor() < model.Deploy {

@@ -24,7 +24,7 @@ func (q *inquiry) conclude(d *Diagnosis, wait float64) {
 	case doubt != "":
 		d.Status, reason = StatusUnknown, doubt+q.nextStep(d.Candidates, wait)
 	default:
-		reason = q.health(d) + q.lastEpisode()
+		reason = q.health(d) + q.lastEpisode() + q.unseen()
 	}
 	if q.Group.ReadsTopics() {
 		lag = " " + q.Lag.Describe()
@@ -79,15 +79,15 @@ func (q *inquiry) doubt(d *Diagnosis) string {
 		return fmt.Sprintf("Its state is %s, which may be only a deploy.", quote.Text(q.Group.State))
 	case len(unsettled) > 0 && q.Group.Type == observation.Share:
 		return "Members of a share group own no partitions and acknowledge single records, so no cause of its backlog is sought."
+	case slices.ContainsFunc(q.Assignments(), (*model.Assignment).Vanished):
+		return "A backlog was gone from one paste to the next. A fast drain and skipped records look the same: look in the sink for one of them."
 	case q.Snapshots && q.Unsettled():
-		return "Its members changed between the pastes. The cause may be a deploy or a rebalance storm."
+		return "Its members changed between the pastes, as they do in a deploy. Paste again in five minutes to see whether they stay."
 	case len(unsettled) > 0:
 		q.watchUnsettled()
 		return q.unsettledBacklog(unsettled)
 	case q.Snapshots && q.Timed && -q.From < model.Hiccup || !q.Timed && model.Advance(q.Read, q.From, 0) == 0:
 		return "Too little changed between the pastes to show a trend."
-	case slices.ContainsFunc(q.Assignments(), (*model.Assignment).Vanished):
-		return "A backlog was gone from one paste to the next. A fast drain and skipped records look the same: look in the sink for one of them."
 	case len(d.Candidates) > 0:
 		return "There is not enough data yet to rule out a fault."
 	case q.Lag.Total == nil && q.Group.ReadsTopics() && q.Changed > -model.Restart && !q.Snapshots:
@@ -127,6 +127,10 @@ func (q *inquiry) unsettledBacklog(parts []*model.Partition) string {
 		return fmt.Sprintf("No committed offset has advanced on %s %s. The cause may be a stall, a long batch or infrequent commits.", nameAll(parts), q.lasting(-q.From))
 	case f.Capacity.Known && !f.Overdue():
 		return fmt.Sprintf("On %s, input is %s and %s are committed. That is not yet enough data to confirm a trend.", nameAll(parts), q.rate(f.Demand.Value), q.rate(f.Capacity.Value))
+	case q.Snapshots:
+		highest := model.Most(parts, 0, func(p *model.Partition) float64 { return float64(p.Unread()) })
+		worst := model.Filter(parts, func(p *model.Partition) bool { return model.Several*float64(p.Unread()) >= highest })
+		return fmt.Sprintf("Lag on %s may be more than the time between commits accounts for. Paste again to see whether it clears.", nameAll(worst))
 	}
 	return fmt.Sprintf("Too few commits were seen on %s to tell a long batch from a stall.", nameAll(parts))
 }
@@ -177,6 +181,23 @@ func (q *inquiry) health(d *Diagnosis) string {
 		return text + " Its spare capacity is unknown."
 	}
 	return text + fmt.Sprintf(" Input is %s, and it has handled at least %s times that.", words.Rate(model.Demand(q.Working()).Value), words.Number(d.Headroom))
+}
+
+// unseen names the faults that a healthy group may have without showing them here, with a space before each.
+func (q *inquiry) unseen() (text string) {
+	if q.Short() && q.From < 0 && -q.From < model.DefaultPollInterval && len(q.Group.Members) > 0 {
+		text = fmt.Sprintf(" Only %s of its history is known, so rebalances that come minutes apart would not show.", span(-q.From))
+	}
+	batch := model.Most(q.Working(), 0, func(a *model.Assignment) float64 {
+		if batches, mayBeTimer := a.BatchesOver(model.ShortestTimeout); a.Owner != nil && a.Owner.RebalanceTimeout == 0 && !mayBeTimer {
+			return model.Median(batches)
+		}
+		return 0
+	})
+	if batch > 0 && hasPollWatchdog(q.LikelyClient()) {
+		text += fmt.Sprintf(" A full batch takes %s: check that max.poll.interval.ms is well above that.", span(batch))
+	}
+	return text
 }
 
 // lastEpisode is a sentence on trouble that is over, with a space before it.

@@ -19,7 +19,13 @@ func checkUnownedPartitions(q *inquiry) answer {
 		return ruledOut
 	}
 	// The second round of a cooperative rebalance begins once the batches in hand are done.
-	if rest := max(model.Hiccup, model.Most(q.Working(), 0, func(a *model.Assignment) float64 { return 2 * a.Interval })) - q.Stable(); rest > 0 {
+	batch := func(a *model.Assignment) float64 {
+		if a.Lag > 0 && a.Trend == model.Unknown && a.LastMove() < -q.Stable() {
+			return a.SilenceLimit()
+		}
+		return 2 * a.Interval
+	}
+	if rest := model.Most(q.Working(), model.Hiccup, batch) - q.Stable(); rest > 0 {
 		q.watch(observation.ShortWatch.Seconds())
 		return open("Partitions have no owner between the two rounds of a cooperative rebalance. See whether they get one.", rest)
 	}

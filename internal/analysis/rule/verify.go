@@ -91,7 +91,7 @@ func (q *inquiry) checkStable(v *Verdict) Check {
 	case q.Watched.Seconds() >= shortestProof:
 		required = min(required, q.Watched.Seconds())
 	}
-	if q.History.Source == observation.FromWatching && q.Watched == 0 && q.Stable() < required {
+	if q.Sampled && q.Watched == 0 && q.Stable() < required {
 		if q.watch(observation.ShortWatch.Seconds()); stormed {
 			q.watch(required - q.Stable())
 		}

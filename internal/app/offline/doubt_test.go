@@ -84,7 +84,8 @@ func TestABacklogThatVanishes(t *testing.T) {
 		"without times":               {table(noTime, "a 100 9000000") + table(noTime, "a 9000100 9000110"), "UNKNOWN", "skipped records look the same"},
 		"at a usual pace":             {table(0, "a 100 900000") + table(30, "a 900100 900110"), "OK", "keeps up"},
 		"at the pace of before":       {table(0, "a 0 9000000") + table(1, "a 5000000 9000050") + table(2, "a 9000090 9000100"), "OK", "keeps up"},
-		"after a deploy":              {table(0, "a 0 90000") + table(1, "a 60 90050") + table(9, "b 90090 90100") + table(11, "b 90190 90200"), "OK", "keeps up"},
+		"after a deploy":              {table(0, "a 0 90000") + table(1, "a 60 90050") + table(9, "b 90090 90100") + table(15, "b 90190 90200"), "UNKNOWN", "skipped records look the same"},
+		"of minutes, after a deploy":  {table(0, "a 0 9000") + table(1, "a 60 9600") + table(9, "b 14390 14400") + table(15, "b 17990 18000"), "OK", "keeps up"},
 	} {
 		t.Run(name, func(t *testing.T) { expect(t, observe(t, "", c.text), c.want, c.says) })
 	}

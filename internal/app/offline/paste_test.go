@@ -3,6 +3,7 @@ package offline_test
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -327,6 +328,11 @@ func TestWhatMovementShows(t *testing.T) {
 		"a backlog of ages":       {table(untimed, "a 0 50000", "b 0 50000") + table(untimed, "a 0 51000", "b 0 51000"), "STOP group-stalled/likely", "have no times"},
 		"frozen after the first":  {table(0, "a 0 10", "a 0 10") + table(1, "a 900 910", "a 900 910") + table(5, "a 900 4500", "a 4490 4500"), "ERROR partition-stalled/likely", "orders-0 is 900"},
 		"one partition frozen":    {table(untimed, "a 100 9000", "a 8990 9000") + table(untimed, "a 100 9900", "a 9890 9900"), "ERROR partition-stalled/likely", "orders-0"},
+		"frozen beside many":      {table(0, slices.Repeat([]string{"a 0 300"}, 12)...) + table(2, append(slices.Repeat([]string{"a 72000 72300"}, 11), "a 0 72300")...), "UNKNOWN", "orders-11"},
+		"a lag that has risen":    {table(0, "a 0 700") + table(4, "a 84000 102000"), "UNKNOWN", "more than the time between commits accounts for"},
+		"a lag that is as before": {table(0, "a 0 12000") + table(4, "a 96000 114000"), "OK", "keeps up"},
+		"just deployed":           {table(0, "a 0 10") + table(1, "b 900 910") + table(3, "b 2700 2710"), "UNKNOWN", "whether they stay"},
+		"deployed a while ago":    {table(0, "a 0 10") + table(1, "b 900 910") + table(7, "b 6300 6310"), "OK", "keeps up"},
 		"partitions read in turn": {table(0, "a 0 90000", "a 0 90000") + table(5, "a 60000 91000", "a 0 91000"), "OK", "draining"},
 		"rewound":                 {table(0, "a 9000 9010") + table(1, "a 100 9500"), "WARN offsets-rewound/sure", "from 9000 to 100"},
 		"recreated":               {table(untimed, "- 9000 9010") + table(untimed, "- 9000 20"), "ERROR commit-past-end/likely no-consumers/likely", "log end offset is 20"},
