@@ -88,6 +88,20 @@ func TestScaleChangesNoVerdict(t *testing.T) {
 	}
 }
 
+func TestNoFaultIsSureWhereAJobOrChanceFits(t *testing.T) {
+	t.Parallel()
+	for seed, view := range map[uint64]sim.View{121528: sim.OffsetsLog, 123839: sim.OffsetsLog, 128947: sim.OffsetsLog, 143924: sim.OffsetsLog, 145821: sim.Sampled} {
+		run := sim.Generate(seed)
+		answer, err := run.Ask(view)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if verdict, err := run.Judge(answer); err != nil || verdict.Sure {
+			t.Errorf("seed %d: %s (%v)", seed, verdict.Said, err)
+		}
+	}
+}
+
 // Each of these was answered wrongly for want of the measure that names it.
 func TestMeasuresOnSimulatedGroups(t *testing.T) {
 	t.Parallel()

@@ -134,7 +134,7 @@ func (t *Timeline) churnOf(gone []Lifetime) Churn {
 	timedOut := c.End >= Silent && 2*forced > since && c.Lifetimes[0].Left == rounds[0] && latest.Length() <= max(Deploy, 2*latest.Held)
 	switch {
 	case len(evictions) >= evictedRounds && c.End != UnknownEnd || timedOut:
-		least, c.Sure = evictedRounds, !latest.Rough && (len(rounds) >= closedRounds || c.End > Silent && forced == since && len(chained) >= evictedRounds && chained[0].Joined != Never)
+		least, c.Sure = evictedRounds, !latest.Rough && (len(rounds) >= closedRounds && 2*forced > since || c.End > Silent && forced == since && len(chained) >= evictedRounds && chained[0].Joined != Never)
 	case t.Brief() && c.Last-rounds[0] <= observation.LongWatch.Seconds() || t.Snapshots && c.Last-rounds[0] <= Deploy && len(t.Behind()) > 0:
 		least = evictedRounds // too close together for two deploys
 	}

@@ -192,7 +192,8 @@ func (t *Timeline) endOf(l *Lifetime, began, worked, interval float64, waited bo
 	poll, session := l.Member.RebalanceTimeout.Seconds(), l.Member.SessionTimeout.Seconds()
 	ranOut := func(timeout, early float64) (held, off float64) {
 		for _, span := range spans {
-			if timeout > 0 && span >= timeout-early-t.resolution() && span <= timeout+lateBy(timeout)+t.resolution() {
+			// One that reaches back to the start of the history is longer than it seems.
+			if timeout > 0 && span < l.Left-t.From && span >= timeout-early-t.resolution() && span <= timeout+lateBy(timeout)+t.resolution() {
 				return span, max(span-timeout, timeout-span)
 			}
 		}

@@ -48,7 +48,7 @@ func checkRebalanceStorm(q *inquiry) answer {
 	switch runs, _ := q.Schedule(); {
 	case q.Snapshots && storm.Log != nil && q.From < 0 && q.Changed == model.Never:
 		f.rival("The members stayed the same in the pastes, so the storm is over if those are later than the logs.", "Give pastes with their times, and the present logs.", healthy)
-	case runs.Runs >= storm.Rounds && storm.Rounds > 0 && storm.End != model.PollTimeout && f.status != StatusStop:
+	case (runs.Runs >= storm.Rounds || runs.Runs > 1 && storm.End == model.Closed && f.status == StatusWarn) && storm.Rounds > 0 && storm.End != model.PollTimeout && f.status != StatusStop:
 		f.rival("It is a job that runs on a schedule, since the group is empty between two rounds.", "See whether a scheduler starts it, and whether it exits with 0.", healthy)
 	case !storm.Sure && storm.End != model.PollTimeout:
 		f.rival("Deploys that follow one another.", "See whether the service was deployed then.", healthy)

@@ -190,7 +190,7 @@ func (q *inquiry) judgeShortfalls(code string, describe func([]shortfall) *Findi
 		if slices.ContainsFunc(q.Read, func(p *model.Partition) bool { return p.Waits() && p.LastMove() < 0 }) {
 			f.rival("A stall or an open transaction, since some committed offsets had not advanced in the last paste.", "", "open-transaction", "group-stalled", "member-stalled", "partition-stalled", "poison-record")
 		}
-	} else if q.Brief() || !short[0].Cycles && short[0].GrownFor() < model.Deploy {
+	} else if q.Brief() || !short[0].Cycles && short[0].GrownFor() < model.Deploy || short[0].Demand.Low <= short[0].Capacity.High {
 		f.rival("A burst of input or a slow spell that will pass.", "Check again in five minutes. If the lag has stopped growing, it was temporary.", healthy)
 	}
 	q.blameDeploy(f)
