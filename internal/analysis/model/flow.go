@@ -34,7 +34,7 @@ type Flow struct {
 	work curve
 	// caughtUp is when nothing last waited, or Never.
 	caughtUp float64
-	// justTurned is true where the lag changed direction too lately for its present rates to mean anything.
+	// justTurned is true where the lag or the input changed direction too lately for its present rates to mean anything.
 	justTurned bool
 	// markers is the lag that may never clear.
 	markers float64

@@ -102,6 +102,7 @@ func (t *Timeline) stallOf(a *Assignment) Stall {
 	if s.Whole = a.Silence >= min(s.Still/2, s.Limit); s.Whole {
 		s.Still = a.Silence
 	}
+	unbroken := !s.Whole && s.Still >= -t.From && Most(s.Frozen, 0, (*Partition).WaitedAtLeast) > s.Limit
 	// A member reads one partition's fetch to the end before the next, so the wait counts only since it last had another backlog.
 	if !s.Whole {
 		rest := Filter(a.Partitions, func(p *Partition) bool { return !slices.Contains(s.Frozen, p) })
@@ -124,8 +125,7 @@ func (t *Timeline) stallOf(a *Assignment) Stall {
 		s.Limit = -Never
 	}
 	// A silence is ordinary while it is short, unless it fills all that was seen and the records are far older.
-	unbroken := !s.Whole && s.Still >= -t.From && Most(s.Frozen, 0, (*Partition).WaitedAtLeast) > s.Limit
-	if s.Still == 0 || s.Still <= max(Hiccup, 2*a.LongestBatch) && (len(a.steps) > 0 || a.Trend != Unknown) && !unbroken {
+	if s.Still == 0 && !unbroken || s.Still <= max(Hiccup, 2*a.LongestBatch) && (len(a.steps) > 0 || a.Trend != Unknown) && !unbroken {
 		s.Frozen = nil
 	}
 	return s

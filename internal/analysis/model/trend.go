@@ -160,9 +160,8 @@ func (f *Flow) backlogTrend() Trend {
 	if written := f.t.inputRate(f.in, f.t.From-f.Waited, -f.Waited); trend == Grows && f.t.Brief() && written.Known && written.Value > 0 && written.Value < f.Capacity.High && written.High > f.Capacity.Low {
 		trend = Unknown
 	}
-	// Input that is known only for a watch may be in a lull. Timestamps that could be corrected would have shown it to be steady.
-	if trend == Drains && slices.ContainsFunc(f.Partitions, func(p *Partition) bool { return !p.dated && len(p.DatedEnds) > 0 }) && (f.Waited > -f.in.start()/2 || f.Demand.Value == 0) {
-		trend = Unknown
+	if trend == Drains && f.restsOnALull() {
+		trend, f.justTurned = Unknown, true
 	}
 	if f.t.Snapshots {
 		trend = f.betweenSnapshots(trend, lag[0].records)
@@ -196,6 +195,16 @@ func (f *Flow) inLull(turns []turn) bool {
 	}
 	trough, peak := turns[len(turns)-2], turns[len(turns)-1]
 	return peak.peak && -peak.at < min(Restart, (peak.at-trough.at)/2) && f.t.inputRate(f.in, trough.at, peak.at).Low > f.Capacity.High
+}
+
+// restsOnALull reports whether the demand is from too short a time to stand for the input that made the backlog.
+func (f *Flow) restsOnALull() bool {
+	// Timestamps that could be corrected would have shown the input to be steady.
+	if slices.ContainsFunc(f.Partitions, func(p *Partition) bool { return !p.dated && len(p.DatedEnds) > 0 }) {
+		return f.Waited > -f.in.start()/2 || f.Demand.Value == 0
+	}
+	writtenFaster := f.Lag > f.Capacity.High*f.Waited
+	return !f.t.Snapshots && !f.Cycles && writtenFaster && -f.DemandFrom < min(Deploy, f.Waited/Several)
 }
 
 // betweenSnapshots allows for how little a few snapshots show. first is the lag at the first of them.
