@@ -215,3 +215,10 @@ func TestAHealthyGroupSaysWhatWouldNotShow(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEmptyGroupSaysWhyItsLastMemberLeft(t *testing.T) {
+	d := Diagnose(tell("input orders-0 10\nmember a ..-400 orders-0\ncommits orders-0 ..-700 every=5"))
+	if d.Status != StatusUnknown || !strings.Contains(d.Summary, "(400 s ago), when a batch outlasted max.poll.interval.ms") {
+		t.Error(d.Summary)
+	}
+}

@@ -56,7 +56,7 @@ func holdsAmong(findings []Finding, code string) *Finding {
 func (q *inquiry) doubt(d *Diagnosis) string {
 	unsettled := model.PartitionsIn(model.Filter(q.Behind(), func(a *model.Assignment) bool { return !a.Trend.Healthy() }))
 	unsettled = model.Filter(unsettled, (*model.Partition).Waits)
-	switch {
+	switch gone := q.Departures(); {
 	case !q.Live() && !q.Snapshots && len(q.Logged(observation.LogNoAnswer)) > 0 && len(q.Logged(observation.LogSessionTimeout, observation.LogEvicted)) == 0:
 		return "Look at the coordinator's broker and at the network to it: heartbeats went unanswered, and no member was removed for it."
 	case !q.Live() && !q.Snapshots && q.Logs != nil:
@@ -73,6 +73,8 @@ func (q *inquiry) doubt(d *Diagnosis) string {
 		return ""
 	case q.Group.State == observation.Empty && !q.Manual && q.Snapshots && q.Changed == model.Never && model.Advance(q.Read, q.From, 0) > 0:
 		return "It has no members, and its commits moved once: an operator's reset, or a job that assigns partitions itself."
+	case q.Group.State == observation.Empty && !q.Manual && len(gone) > 0 && gone[len(gone)-1].End == model.PollTimeout:
+		return fmt.Sprintf("Nothing is being consumed. The last member was removed %s, when a batch outlasted max.poll.interval.ms. A thread dump shows whether it is slow or blocked.", q.when(gone[len(gone)-1].Left))
 	case q.Group.State == observation.Empty && !q.Manual && q.Group.ReadsTopics():
 		return "It has no members now, and was not seen for long enough to tell why."
 	case q.Rebalancing():

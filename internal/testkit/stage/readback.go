@@ -21,13 +21,12 @@ const readTime = time.Minute
 func (r *Run) ReadBack() []replay.Partition {
 	var partitions []replay.Partition
 	for i, topic := range r.Topics {
+		zero := r.Zero.Add(topic.Producer.ClockError)
 		for index := range int32(topic.Partitions) {
-			partitions = append(partitions, replay.Partition{Topic: r.TopicName(i), Index: index})
+			p := replay.Partition{Topic: r.TopicName(i), Index: index}
+			r.read(p.Topic, p.Index, func(record *kgo.Record) { p.Ends.Add(record.Timestamp.Sub(zero), record.Offset+1) })
+			partitions = append(partitions, p)
 		}
-	}
-	for i := range partitions {
-		p := &partitions[i]
-		r.read(p.Topic, p.Index, func(record *kgo.Record) { p.Ends.Add(record.Timestamp.Sub(r.Zero), record.Offset+1) })
 	}
 	r.readCommits(partitions)
 	return partitions
