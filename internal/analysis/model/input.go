@@ -139,7 +139,8 @@ func (t *Timeline) Stops() (stops []Stop) {
 		s := Stop{Topic: parts[0].Topic, Since: -in[quiet].at, Ran: run[len(run)-1].at - run[0].at, Rate: run.rate(run[0].at, run[len(run)-1].at)}
 		lull := 0.0
 		for i, began := 1, run[0].at; i < len(run); i++ {
-			if run.rate(run[i-1].at, run[i].at) > rateError*s.Rate {
+			// The span that holds the topic's first record may end just after it.
+			if i == 1 && first > 0 || run.rate(run[i-1].at, run[i].at) > rateError*s.Rate {
 				began = run[i].at
 			}
 			lull = max(lull, run[i].at-began)

@@ -222,3 +222,12 @@ func TestAnEmptyGroupSaysWhyItsLastMemberLeft(t *testing.T) {
 		t.Error(d.Summary)
 	}
 }
+
+func TestTheTimeBeforeATopicsFirstRecordIsNoLull(t *testing.T) {
+	for began := 740; began < 760; began++ {
+		d := Diagnose(tell(fmt.Sprintf("input orders-0 0 -%d=5 -270=0\nmember a .. orders-0\ncommits orders-0 -%[1]d.. every=5", began)))
+		if holdsAmong(d.Findings, inputStopped.Code) == nil {
+			t.Errorf("with the first record %d s ago: %s", began, d.Summary)
+		}
+	}
+}
