@@ -11,7 +11,7 @@ import (
 )
 
 // wrongInSlice is the most answers of one view that are wrong today, without those that the view cannot get right.
-const wrongInSlice = 4
+const wrongInSlice = 2
 
 // These seeds were used while developing, so they guard against a step back and measure nothing. docs/accuracy.md has the score on others.
 const sliceSeeds, propertySeeds = 200, 60
@@ -19,7 +19,7 @@ const sliceSeeds, propertySeeds = 200, 60
 func TestSimulatedGroups(t *testing.T) {
 	t.Parallel()
 	// Each floor is the share of this slice that is right, less two answers.
-	floors := map[sim.View]float64{sim.OffsetsLog: 95.5, sim.Sampled: 87, sim.FirstCall: 52.5, sim.Pastes: 47}
+	floors := map[sim.View]float64{sim.OffsetsLog: 96.5, sim.Sampled: 89.9, sim.FirstCall: 53, sim.Pastes: 47.2}
 	scores := map[sim.View]*sim.Score{}
 	for _, view := range sim.Views {
 		scores[view] = new(sim.Score)
@@ -88,9 +88,12 @@ func TestScaleChangesNoVerdict(t *testing.T) {
 	}
 }
 
-func TestNoFaultIsSureWhereAJobOrChanceFits(t *testing.T) {
+func TestNoFaultIsSureWhileARivalFits(t *testing.T) {
 	t.Parallel()
-	for seed, view := range map[uint64]sim.View{121528: sim.OffsetsLog, 123839: sim.OffsetsLog, 128947: sim.OffsetsLog, 143924: sim.OffsetsLog, 145821: sim.Sampled} {
+	for seed, view := range map[uint64]sim.View{
+		121528: sim.OffsetsLog, 123839: sim.OffsetsLog, 128947: sim.OffsetsLog, 143924: sim.OffsetsLog, 6004539: sim.OffsetsLog,
+		145821: sim.Sampled, 6000395: sim.Sampled,
+	} {
 		run := sim.Generate(seed)
 		answer, err := run.Ask(view)
 		if err != nil {

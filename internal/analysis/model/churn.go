@@ -48,6 +48,7 @@ func (t *Timeline) Churn() (Churn, bool) {
 		if rejoins := t.rejoinsOf(t.rebalancesSinceTurnover()); rejoins.Rounds > 0 {
 			t.churn = &rejoins
 		}
+		t.churn.Suspect = t.churn.Suspect || t.churn.Rounds == 0 && t.missedMembers()
 		// Snapshots miss most members. A group that changes from one to the next and commits nothing shows a storm all the same.
 		if n := len(t.rebalances); t.churn.Rounds == 0 && t.Snapshots && n > closedRounds && len(t.Departures()) > 0 && Backlog(t.Read) > 0 && Advance(t.Read, t.From, 0) == 0 {
 			t.churn = &Churn{Lifetimes: t.Departures(), Rounds: n, Start: t.rebalances[0], Last: t.rebalances[n-1]}
@@ -55,6 +56,12 @@ func (t *Timeline) Churn() (Churn, bool) {
 		}
 	}
 	return *t.churn, t.churn.Rounds > 0
+}
+
+// missedMembers reports whether the last two rebalances both left the group empty, so that members came and went between two samples.
+func (t *Timeline) missedMembers() bool {
+	latest := lastOf(t.History.Rebalances, 2)
+	return t.Sampled && len(latest) == 2 && latest[0].Members+latest[1].Members == 0
 }
 
 // Storm gives the episode that goes on now. The group's own record comes first, and a log supplies the cause or stands in for it.

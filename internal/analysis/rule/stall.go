@@ -77,7 +77,7 @@ func (q *inquiry) doubtSilence(f *Finding, s model.Stall) {
 	if s.Whole && len(s.Partitions) > len(s.Frozen) {
 		f.rival("The owner itself is held up, and too few records have come to its other partitions to show it.", "Take a thread dump to see whether it is blocked.", healthy, "member-stalled")
 	}
-	if !s.Whole && (s.LongestBatch == 0 || s.Still < model.Several*model.Several*s.LongestBatch) {
+	if !s.Whole && (s.LongestBatch == 0 || s.Still < model.Several*model.Several*s.LongestBatch || len(s.Frozen) > model.Several) {
 		f.rival("The owner is busy with its other partitions, and reads them in long turns.", "Check again after a few more of its batches.", slices.Concat([]string{healthy}, shortages)...)
 	}
 	if s.Owner == nil || !s.Whole || s.Silent() < s.Still/2 {
