@@ -305,10 +305,14 @@ func (f *Flow) rateOver(from, to float64) (rate Rate, dispersion float64) {
 		dispersion = Sum(seen, func(s step) float64 { return math.Pow(s.records-s.seconds()*records/seconds, 2) }) / Sum(seen, func(s step) float64 { return s.records })
 	}
 	doubt := chance(records, dispersion) + f.uncommitted(records, seconds)
-	if f.t.Brief() { // so few commits say little of how they vary
-		doubt = max(doubt, records/float64(2*len(steps)))
+	if !f.t.Brief() {
+		return rateOf(records, doubt, seconds), dispersion
 	}
-	return rateOf(records, doubt, seconds), dispersion
+	// So few commits say little of how they vary, and a timer may have committed just before a batch was done.
+	each := records / float64(len(steps))
+	rate = rateOf(records, max(doubt, each/2), seconds)
+	rate.High = max(rate.High, (records+each)/seconds)
+	return rate, dispersion
 }
 
 // uncommitted is by how much the records that were committed in a span may differ from those that were processed in it.
