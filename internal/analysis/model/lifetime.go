@@ -201,8 +201,8 @@ func (t *Timeline) endOf(l *Lifetime, began, worked, interval float64, waited bo
 	}
 	// A background thread may commit once more after the last poll, and heartbeats go on after the last commit.
 	byPoll, offPoll := ranOut(cmp.Or(poll, DefaultPollInterval), exactly+min(interval, heartbeatSlack, cmp.Or(poll, DefaultPollInterval)/Several))
-	if offPoll == -Never && l.Member.InstanceID != "" { // a static member sends no LeaveGroup, so its session runs out as well
-		byPoll, offPoll = ranOut(cmp.Or(poll, DefaultPollInterval)+cmp.Or(session, DefaultSessionTimeout), exactly+heartbeatSlack)
+	if offPoll == -Never && l.Member.InstanceID != "" { // a static member sends no LeaveGroup, so its session runs out as well, from its last heartbeat
+		byPoll, offPoll = ranOut(cmp.Or(poll, DefaultPollInterval)+cmp.Or(session, DefaultSessionTimeout), exactly+2*heartbeatSlack)
 	}
 	bySession, offSession := ranOut(cmp.Or(session, DefaultSessionTimeout), exactly+min(heartbeatSlack, session/2))
 	quiet := waited && spans[0] > max(ShortestTimeout-exactly, Several*interval)
@@ -279,16 +279,33 @@ func (t *Timeline) FatalPartitions(storm Churn) (frozen []*Partition, dead []Lif
 
 // Died reports whether the members' ends rule out any poll interval. A session timeout that was only assumed does not.
 func (t *Timeline) Died(storm Churn, gone []Lifetime) bool {
-	held := Median(Map(gone, func(l Lifetime) float64 { return l.Held }))
-	away := Median(Map(Filter(gone, func(l Lifetime) bool { return l.Back != Never }), func(l Lifetime) float64 { return l.Back - l.Left }))
-	// One that is evicted joins again when its batch is done: not many batches later, not before it has left, and under KIP-848 with the same id.
-	return storm.End == Closed || held < ShortestTimeout-1 || away > Several*held || most(gone, func(l Lifetime) bool {
-		overlapped := slices.ContainsFunc(t.lifetimes, func(next Lifetime) bool {
-			return next.Joined > l.Joined && next.Joined < l.Left-t.resolution() && next.Member.Host == l.Member.Host && next.Member.ClientID == l.Member.ClientID
+	// One that is evicted joins again when its batch is done, however long that takes: not before it has left, and under KIP-848 with the same id.
+	return storm.End == Closed || t.backsOff(gone) || most(gone, func(l Lifetime) bool {
+		restarted := slices.ContainsFunc(t.lifetimes, func(next Lifetime) bool {
+			newID := t.Group.Type == observation.Consumer && next.Member.ID != l.Member.ID && l.Back == Never && l.Member.InstanceID == ""
+			return next.Joined > l.Joined && next.Member.Host == l.Member.Host && next.Member.ClientID == l.Member.ClientID && (newID || next.Joined < l.Left-t.resolution())
 		})
-		newID := t.Group.Type == observation.Consumer && l.Back == Never && l.replaced && l.Member.InstanceID == ""
-		return storm.End == SessionTimeout && l.Member.SessionTimeout > 0 || overlapped || newID
+		return storm.End == SessionTimeout && l.Member.SessionTimeout > 0 || restarted
 	})
+}
+
+// backsOff reports whether members come back as a supervisor restarts them: each time twice as late, or after its longest delay.
+// The rest of a batch takes about the same time in each round.
+func (t *Timeline) backsOff(gone []Lifetime) bool {
+	back := Filter(gone, func(l Lifetime) bool { return l.Back != Never })
+	longest := most(back, func(l Lifetime) bool {
+		away := l.Back - l.Left
+		return away > Several*l.Held && away > LongestBackOff-DefaultSessionTimeout-heartbeatSlack && away < LongestBackOff+Restart
+	})
+	doubled, before := 0, map[process]float64{}
+	for _, l := range back {
+		away, p := l.Back-l.Left, t.processOf(l.Member)
+		if earlier, found := before[p]; found && away > ClearlyMore*ClearlyMore*earlier+Hiccup {
+			doubled++
+		}
+		before[p] = away
+	}
+	return longest || doubled >= evictedRounds && 2*doubled > len(back)-len(before)
 }
 
 // LivedOn reports whether most came back under the same member id, which under KIP-848 no new process does.

@@ -32,6 +32,8 @@ const (
 	Deploy  = 600.0
 	// LongestBackOff is Kubernetes' longest delay before it restarts a pod that keeps failing.
 	LongestBackOff = 300.0
+	// LongestOverrun is how long a member that was removed for polling late may go on with its batch: 500 records of a few seconds each.
+	LongestOverrun = 1800.0
 
 	// Marker is the lag that never clears: a transaction marker, or a commit of the last offset instead of the next.
 	Marker = 1

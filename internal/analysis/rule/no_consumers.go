@@ -26,7 +26,10 @@ func checkNoConsumers(q *inquiry) answer {
 	neverJoined := q.Group.Type == observation.Classic && q.Group.ProtocolType == ""
 	gone := q.Departures()
 	midBatch := len(gone) > 0 && gone[len(gone)-1].Forced() && gone[len(gone)-1].End != model.SessionTimeout
-	evicted := midBatch && idle < 2*max(model.Restart, gone[len(gone)-1].Held)
+	// Until one has committed or rejoined, nothing shows how long a batch takes.
+	churn, _ := q.Churn()
+	unmeasured := midBatch && !gone[len(gone)-1].Progressed && churn.BatchAtMost() == 0
+	evicted := midBatch && idle < 2*max(model.Restart, gone[len(gone)-1].Held) || unmeasured && idle < model.LongestOverrun
 	// Samples must outlast a restart that backs off. Until records have waited for several of those, a job may be between two runs.
 	runs, drained := q.Schedule()
 	oneRun := drained && runs.Runs == 1 && (gone[len(gone)-1].Joined > model.Never || runs.Run < model.Several*model.Restart && !q.Brief())
@@ -37,7 +40,6 @@ func checkNoConsumers(q *inquiry) answer {
 	if q.Brief() || idle < model.Restart {
 		q.watch(observation.ShortWatch.Seconds())
 	}
-	churn, _ := q.Churn()
 	const check = "See whether the service runs, and whether its restart count rises."
 	switch {
 	case neverJoined && q.betweenCheckpoints(waiting):
@@ -65,8 +67,19 @@ func checkNoConsumers(q *inquiry) answer {
 	if neverJoined || q.Snapshots {
 		f.rival("A job that assigns partitions itself, as Flink and Spark do, is running and commits rarely.", "See whether the service or such a job runs.", healthy)
 	}
-	if !neverJoined && (idle < model.Deploy || q.Snapshots || midBatch) {
+	if midBatch && gone[len(gone)-1].End == model.PollTimeout {
+		f.Message += " The last was removed when a batch outlasted max.poll.interval.ms, and has not rejoined."
+		f.rival("The batch is only slow. Its member then rejoins, and is removed again.", "Compare two thread dumps, a minute apart.", "rebalance-storm")
+		f.advise("Take a thread dump before any restart: the process may still be running. Give the call that it is blocked in a timeout below the poll interval.", "A redeploy.")
+		f.avoid(neverReset)
+		return holds(f)
+	}
+	switch {
+	case neverJoined:
+	case idle < model.Deploy || q.Snapshots || midBatch:
 		f.rival("The service is in restart backoff, or the group is briefly Empty during a rebalance storm.", check, "rebalance-storm", "poison-record")
+	case (len(gone) == 0 || gone[len(gone)-1].Left < q.From) && idle < model.LongestOverrun:
+		f.rival("The service runs, and its members were removed during a batch that they have not finished.", pollLogCheck, "rebalance-storm")
 	}
 	if !neverJoined && (len(gone) == 0 && idle < observation.LogLookBack.Seconds() || oneRun) {
 		f.rival("It is a job that runs on a schedule.", "See whether a scheduler or an autoscaler starts it.", healthy)

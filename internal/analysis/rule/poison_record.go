@@ -49,7 +49,7 @@ func checkPoisonRecord(q *inquiry) answer {
 	diedOnSeveralHosts := slices.ContainsFunc(dead, func(l model.Lifetime) bool { return l.Member.Host != dead[0].Member.Host })
 	// Kafka allows any poll interval. Where the ends leave one open, only other partitions that carry on rule it out, and only
 	// if the deaths take different times, or neither one partition nor one host has more to do than the rest.
-	mayOutlastPoll := !q.Died(storm, dead) && (!carriesOn || !q.LastedUnalike(dead) && (!q.fewAndOrdinary(frozen) || !diedOnSeveralHosts)) || q.LivedOn(dead)
+	mayOutlastPoll := !q.Died(storm, dead) && (!carriesOn || lasted >= model.ShortestTimeout-1 && !q.LastedUnalike(dead) && (!q.fewAndOrdinary(frozen) || !diedOnSeveralHosts)) || q.LivedOn(dead)
 	if !odd && (!common || busy || mayOutlastPoll) {
 		return ruledOut
 	}

@@ -54,6 +54,8 @@ func checkRebalanceStorm(q *inquiry) answer {
 		f.rival("Deploys that follow one another.", "See whether the service was deployed then.", healthy)
 	case !storm.Sure:
 		f.rival("The batches were slow for a while, and are so no longer.", "Check again after two poll intervals.", healthy)
+	case len(q.Group.Members) == 0 && q.Live() && storm.End == model.PollTimeout && q.Stable() > storm.Cycle:
+		f.rival("The service has since been stopped or is blocked: no member has rejoined for "+span(q.Stable())+".", "See whether it runs, and take a thread dump.", "no-consumers")
 	case len(q.Group.Members) > 0 && q.Live() && q.Stable() > storm.Calm/2:
 		f.rival("A fix was just deployed: nothing has changed for "+span(q.Stable())+".", q.Sprintf("%s tells when it has held.", ref.VerifyFix), healthy)
 	}

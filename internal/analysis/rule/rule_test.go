@@ -231,3 +231,49 @@ func TestTheTimeBeforeATopicsFirstRecordIsNoLull(t *testing.T) {
 		}
 	}
 }
+
+func TestAGroupThatEvictionsEmptiedIsNotToldToStartItsService(t *testing.T) {
+	const worked = "input orders-0 10\nmember a ..-3000 orders-0\ncommits orders-0 ..-3300 every=5\n"
+	for story, code := range map[string]string{
+		worked: noConsumers.Code,
+		worked + "member a -2400..-2100 orders-0\nmember a -1500..-1200 orders-0": rebalanceStorm.Code,
+	} {
+		d := Diagnose(tell(story))
+		if f := d.Findings[0]; f.Code != code || !strings.Contains(f.Message, "max.poll.interval.ms") || strings.Contains(f.Remedies[0].Action, "Start") {
+			t.Errorf("want %s, for the poll interval: %s", code, d.Summary)
+		}
+	}
+}
+
+func TestAGroupThatEmptiedUnseenMayBeInALongBatch(t *testing.T) {
+	o := tell("input orders-0 10\ncommit orders-0 -7000 2000\nmember a -1500..-1200 orders-0")
+	o.History.From = at(-1100)
+	if f := Diagnose(o).Findings[0]; f.Confidence != likely || !slices.Contains(f.AlternativeCodes, rebalanceStorm.Code) {
+		t.Errorf("%+v", f)
+	}
+}
+
+// With Describe alone the poll interval is hidden. It may be a second or two, and a batch many times as long.
+func TestAnyPollIntervalMayEndMembersThatCommitNothing(t *testing.T) {
+	for _, c := range []struct{ poll, batch int }{{2, 8}, {4, 5}, {20, 150}, {30, 200}} {
+		story := "input orders-0 10\ncommit orders-0 -7000 2000\n"
+		for joined := -12 * c.batch; joined < 0; joined += c.batch {
+			story += fmt.Sprintf("member a %d..%d orders-0\n", joined, joined+c.poll)
+		}
+		o := tell(story)
+		o.History.Source, o.History.From = observation.FromWatching, at(float64(-12*c.batch-1))
+		for i := range o.History.Stays {
+			o.History.Stays[i].Member.RebalanceTimeout, o.History.Stays[i].Member.SessionTimeout = 0, 0
+		}
+		if d := Diagnose(o); len(d.Findings) == 0 || d.Findings[0].Code != rebalanceStorm.Code {
+			t.Errorf("%+v: %s", c, d.Summary)
+		}
+	}
+}
+
+func TestACooperativeRoundWaitsForTheBatchInHand(t *testing.T) {
+	o := tell("input orders-0,orders-1 10\nmember a .. orders-0\nmember b ..-35 orders-1\ncommit orders-0 -900 60000\ncommits orders-1 ..-35 every=5")
+	if d := Diagnose(o); holdsAmong(d.Findings, unownedPartitions.Code) != nil {
+		t.Error(d.Summary)
+	}
+}

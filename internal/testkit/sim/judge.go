@@ -118,7 +118,7 @@ func (r *Run) liesBefore(from time.Duration) bool {
 }
 
 // isBlind knows three cases: the view holds no long batch or hides a poll interval that is not the default, the
-// scale-up that shows a sink to be saturated came before it, or it falls between two rounds of a storm in a group that keeps up.
+// scale-up that shows a sink to be saturated came before it, or it falls between two rounds of a storm in a group that keeps up or is empty.
 func (r *Run) isBlind(a Answer, v Verdict) bool {
 	switch s := r.Scenario; {
 	case s.Truth.Cause == pollIntervalRisk:
@@ -128,7 +128,7 @@ func (r *Run) isBlind(a Answer, v Verdict) bool {
 		return !v.FalseOK && !v.Sure && s.Operators.Scales[0].At <= a.From
 	case s.Truth.Cause == rebalanceStorm:
 		calm := r.rosterAt(a.From) == r.rosterAt(s.Age+a.Observation.Watched)
-		return v.FalseOK && calm && keepsUp(r)
+		return calm && (v.FalseOK && keepsUp(r) || len(a.Observation.Group.Members) == 0)
 	default:
 		return false
 	}

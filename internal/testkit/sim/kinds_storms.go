@@ -37,10 +37,18 @@ func (d *draft) rounds(round time.Duration) time.Duration {
 	return d.since(max(times(round, 2.5), 2*time.Minute), min(mostRounds*round, longestOverload))
 }
 
+// longestRound lets the hour that a diagnosis looks back hold two rounds of a storm.
+const longestRound = 30 * time.Minute
+
+// overrun draws the time of a batch that outlasts the poll interval, by a little or many times over.
+func (d *draft) overrun(longest time.Duration) time.Duration {
+	return d.span(times(d.Group.PollInterval, 1.15), min(10*d.Group.PollInterval, longest))
+}
+
 // stormOfLongBatches is the textbook one. A backlog fills the batches, or records have become slower.
 func stormOfLongBatches(d *draft) {
 	storm(d, rebalanceStorm)
-	batch := times(d.Group.PollInterval, d.factor(1.15, 2.5))
+	batch := d.overrun(longestRound)
 	d.Work.Noise, d.Truth.Also = 0.02, []string{pollIntervalRisk}
 	d.setBatch(batch)
 	if d.chance(0.5) {
@@ -60,7 +68,7 @@ func stormOfOneMember(d *draft) {
 	d.topic().Partitions, d.Group.Members = max(2, d.topic().Partitions), max(2, d.Group.Members)
 	load := d.between(0.2, 0.45)
 	d.load(load, d.busiestShare())
-	batch, factor := times(d.Group.PollInterval, d.factor(1.15, 2)), d.factor(3, 10)/load
+	batch, factor := d.overrun(longestRound), d.factor(3, 10)/load
 	d.Work.Noise, d.Truth.Also = 0.02, []string{pollIntervalRisk, "slow-member"}
 	d.setBatch(times(batch, 1/factor))
 	d.Work.Latency = &scenario.Latency{At: d.rounds(2 * batch), Member: d.IntN(d.Group.Members), Factor: factor}
@@ -72,7 +80,7 @@ func stormOfSlowRecords(d *draft) {
 	d.setPollInterval(min(d.Group.PollInterval, 5*time.Minute))
 	storm(d, rebalanceStorm)
 	d.load(d.between(0.1, 0.3), d.busiestShare())
-	takes := times(d.Group.PollInterval, d.factor(1.15, 1.6))
+	takes := d.overrun(longestRound / 4)
 	apart := times(takes, d.factor(1, 3))
 	d.Work.SlowRecords = &scenario.SlowRecords{Takes: takes, OneIn: max(5, apart.Seconds()*d.producer().Rate*d.busiestShare())}
 	d.Age, d.Truth.Also = d.span(4*(takes+apart), min(mostRounds*apart, longestOverload)), []string{pollIntervalRisk}
