@@ -71,10 +71,12 @@ func listen(t *testing.T) net.Listener {
 	return listener
 }
 
+// closedPort is the near end of a connection. It refuses others, and no later listener can be given it.
 func closedPort(t *testing.T) string {
-	listener := listen(t)
-	must(t, listener.Close())
-	return listener.Addr().String()
+	conn, err := net.Dial("tcp", listen(t).Addr().String())
+	must(t, err)
+	t.Cleanup(func() { _ = conn.Close() })
+	return conn.LocalAddr().String()
 }
 
 func TestFaultySettings(t *testing.T) {
