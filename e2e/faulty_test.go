@@ -252,6 +252,11 @@ var overloadedGroups = []incident{
 		s.commit(0, 0, 0, 0)
 		s.run(java, 1, "enable.auto.commit=true", "app.ms.per.record=500")
 	}},
+	// The consumer reads 7,200 records an hour.
+	{name: "behind-hourly-bursts", age: 70, truth: says("slow-processing"), stage: func(s *scene) {
+		s.hourlyBursts(12_000)
+		s.run(java, 1, "app.ms.per.record=500", "max.poll.records=4")
+	}},
 	{name: "slow-on-backdated-records", age: 60, truth: says("slow-processing"), stage: func(s *scene) {
 		s.mirror(100)
 		s.run(java, 1, "app.ms.per.record=25", "max.poll.records=50")

@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -17,9 +16,7 @@ const cooperativeJava = "partition.assignment.strategy=org.apache.kafka.clients.
 // healthyGroups all look bad to some monitor, or like one of the findings.
 var healthyGroups = []incident{
 	{name: "drained-and-idle", age: 60, stage: func(s *scene) {
-		s.topic(0, 0)
-		// Records of the last hour that came steadily would be input that has stopped.
-		s.kafka.Produce(s, slices.Concat(kafkatest.Records(s.name, 0, 300, 4*time.Hour, 3*time.Hour), kafkatest.Records(s.name, 1, 300, 4*time.Hour, 3*time.Hour)))
+		s.idleTopic(300, 300)
 		s.run(librdkafka, 2)
 	}},
 	{name: "empty-topic", age: 160, stage: func(s *scene) {
@@ -36,7 +33,7 @@ var healthyGroups = []incident{
 		s.run(java, 1, "isolation.level=read_committed")
 	}},
 	{name: "commits-the-last-offset", age: 60, truth: truth{Says: []string{"a lag of one"}}, stage: func(s *scene) {
-		s.backlog(0, 100, 100)
+		s.idleTopic(100, 100)
 		s.run(java, 1, "app.commit=processed")
 		s.awaitCommits(198)
 		s.deleteBefore(s.name, 100) // the commit is now one below the start of the log
@@ -70,6 +67,10 @@ var healthyGroups = []incident{
 		s.run(java, 1, "app.ms.per.record=10", "max.poll.records=100")
 		s.pass(50)
 		s.kafka.Produce(s, kafkatest.Records(s.name, 0, 30_000, 0, 0))
+	}},
+	{name: "between-hourly-bursts", age: 30, stage: func(s *scene) {
+		s.hourlyBursts(300)
+		s.run(java, 1)
 	}},
 	{name: "fast-drain-after-downtime", age: 20, stage: func(s *scene) {
 		s.topic(5)

@@ -52,6 +52,22 @@ func (s *scene) backlog(rate float64, counts ...int) {
 	}
 }
 
+// idleTopic makes the main topic with so many records on each partition. They are hours old: later ones would be input that has stopped.
+func (s *scene) idleTopic(counts ...int) {
+	s.kafka.CreateTopic(s, s.name, int32(len(counts)))
+	for partition, count := range counts {
+		s.kafka.Produce(s, kafkatest.Records(s.name, int32(partition), count, 4*time.Hour, 3*time.Hour))
+	}
+}
+
+// hourlyBursts makes the main topic, with 20 minutes of input in each of five hours. The last hour holds only the end of one, and the lull since.
+func (s *scene) hourlyBursts(count int) {
+	s.topic(0)
+	for ended := 4*time.Hour + 45*time.Minute; ended > 0; ended -= time.Hour {
+		s.kafka.Produce(s, kafkatest.Records(s.name, 0, count, ended+20*time.Minute, ended))
+	}
+}
+
 // mirror makes the main topic, and feeds it with records that keep the timestamps of two hours ago.
 func (s *scene) mirror(perSecond int) {
 	s.topic(0)

@@ -47,4 +47,9 @@ func waves(rate float64, period time.Duration, depth float64) scenario.Producer 
 	return scenario.Producer{Rate: rate, Poisson: true, Wave: &scenario.Wave{Period: period, Depth: depth}}
 }
 
+func pollingWithin(interval time.Duration, g scenario.Group) scenario.Group {
+	g.PollInterval, g.SessionTimeout = interval, min(g.SessionTimeout, interval)
+	return g
+}
+
 func eager(members int) scenario.Group { return scenario.Defaults(scenario.Eager, members) }

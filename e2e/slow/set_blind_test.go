@@ -27,7 +27,7 @@ func blindCase(s scenario.Scenario) Case {
 	return c
 }
 
-// blindPast is for a moved commit, which only history can show.
+// blindPast is for what only history can show: a moved commit, a storm between two rounds, or a scale-up that gained nothing.
 func blindPast(s scenario.Scenario) Case {
 	c := blindCase(s)
 	c.Blind = []replay.View{replay.FirstCall}
@@ -160,7 +160,7 @@ var blindStuck = []Case{
 		Truth: scenario.Truth{Cause: "rebalance-storm", Also: []string{"poll-interval-risk", "group-stalled"}},
 	}),
 	// One member runs out of memory again and again, and each time the whole group waits for its session to expire. The load is 0.3.
-	blindCase(scenario.Scenario{
+	blindPast(scenario.Scenario{
 		Kind: "scorer-out-of-memory", Seed: 203, Age: blindEarly,
 		Topics: orders(8, 0, poisson(8)), Group: eager(4), Client: librdkafkaAuto,
 		Work: scenario.Work{PerRecord: 150 * ms, Noise: 0.5},
@@ -315,7 +315,7 @@ var blindOverloaded = []Case{
 		Truth: scenario.Truth{Cause: "slow-processing", Onset: &scenario.Onset{At: 5 * time.Minute, Change: scenario.ProcessingChanged}},
 	}),
 	// A partner accepts 6 of the 10 records/s. Doubling the members has changed nothing.
-	blindCase(scenario.Scenario{
+	blindPast(scenario.Scenario{
 		Kind: "partner-rate-limit", Seed: 407, Age: blindLate,
 		Topics: orders(12, 0, poisson(10)), Group: scenario.Defaults(scenario.Cooperative, 3), Client: librdkafkaAuto,
 		Work:      scenario.Work{PerRecord: 100 * ms, Noise: 0.3, SinkRate: 6},

@@ -208,6 +208,13 @@ var unstableKinds = []Case{
 		Work:  scenario.Work{PerRecord: 680 * ms, Noise: 0.03},
 		Truth: scenario.Truth{Cause: "rebalance-storm", Also: []string{"never-committed", "rebalance-blocked"}},
 	}},
+	// The poll interval was lowered to 30 s, and a batch takes five times that. The group is empty most of the time.
+	{Scenario: scenario.Scenario{
+		Kind: "storm-mostly-empty", Seed: 36, Age: usualAge,
+		Topics: orders(2, 10*time.Minute, poisson(4)), Group: pollingWithin(30*sec, eager(1)), Client: javaManual(defaultBatch),
+		Work:  scenario.Work{PerRecord: 300 * ms, Noise: 0.03},
+		Truth: scenario.Truth{Cause: "rebalance-storm", Also: []string{"never-committed"}},
+	}},
 	// One member's batches take 330 s, and the others' 75 s.
 	{Scenario: scenario.Scenario{
 		Kind: "one-member-evicted", Seed: 25, Age: usualAge,

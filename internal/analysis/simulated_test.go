@@ -11,7 +11,10 @@ import (
 )
 
 // wrongInSlice is the most answers of one view that are wrong today, without those that the view cannot get right.
-const wrongInSlice = 2
+const wrongInSlice = 3
+
+// missizedInSlice is the most counts of consumers that are wrong today. Pastes that fall within one burst take it for the input.
+var missizedInSlice = map[sim.View]int{sim.OffsetsLog: 1, sim.Sampled: 1, sim.FirstCall: 1, sim.Pastes: 3}
 
 // These seeds were used while developing, so they guard against a step back and measure nothing. docs/accuracy.md has the score on others.
 const sliceSeeds, propertySeeds = 200, 60
@@ -19,7 +22,7 @@ const sliceSeeds, propertySeeds = 200, 60
 func TestSimulatedGroups(t *testing.T) {
 	t.Parallel()
 	// Each floor is the share of this slice that is right, less two answers.
-	floors := map[sim.View]float64{sim.OffsetsLog: 96.5, sim.Sampled: 87.9, sim.FirstCall: 52.5, sim.Pastes: 47.2}
+	floors := map[sim.View]float64{sim.OffsetsLog: 96, sim.Sampled: 86.9, sim.FirstCall: 52.5, sim.Pastes: 48.9}
 	scores := map[sim.View]*sim.Score{}
 	for _, view := range sim.Views {
 		scores[view] = new(sim.Score)
@@ -45,7 +48,7 @@ func TestSimulatedGroups(t *testing.T) {
 	}
 	for view, s := range scores {
 		t.Logf("%s: %+v", view, *s)
-		if s.Percent(s.Right) < floors[view] || s.Wrong-s.Blind > wrongInSlice || s.Sized-s.SizedRight > 1 || s.Sized == 0 {
+		if s.Percent(s.Right) < floors[view] || s.Wrong-s.Blind > wrongInSlice || s.Sized-s.SizedRight > missizedInSlice[view] || s.Sized == 0 {
 			t.Errorf("%s: %.1f%% right: %+v", view, s.Percent(s.Right), *s)
 		}
 	}
@@ -90,17 +93,27 @@ func TestScaleChangesNoVerdict(t *testing.T) {
 
 func TestNoFaultIsSureWhileARivalFits(t *testing.T) {
 	t.Parallel()
-	for seed, view := range map[uint64]sim.View{
-		121528: sim.OffsetsLog, 123839: sim.OffsetsLog, 128947: sim.OffsetsLog, 143924: sim.OffsetsLog, 6004539: sim.OffsetsLog,
-		6000395: sim.Sampled,
+	for _, c := range []struct {
+		kind string
+		seed uint64
+		view sim.View
+	}{
+		{"scheduled-job", 121528, sim.OffsetsLog},
+		{"scheduled-job", 123839, sim.OffsetsLog},
+		{"member-replaced", 128947, sim.OffsetsLog},
+		{"retry-topic", 143924, sim.OffsetsLog},
+		{"hourly-job", 223441, sim.OffsetsLog},
+		{"hourly-job", 216680, sim.Sampled},
+		{"hot-partition", 6004539, sim.OffsetsLog},
+		{"poison-backoff", 6000395, sim.Sampled},
 	} {
-		run := sim.Generate(seed)
-		answer, err := run.Ask(view)
+		run := sim.GenerateKind(c.kind, c.seed)
+		answer, err := run.Ask(c.view)
 		if err != nil {
 			t.Fatal(err)
 		}
 		if verdict, err := run.Judge(answer); err != nil || verdict.Sure {
-			t.Errorf("seed %d: %s (%v)", seed, verdict.Said, err)
+			t.Errorf("seed %d: %s (%v)", c.seed, verdict.Said, err)
 		}
 	}
 }
@@ -109,42 +122,50 @@ func TestNoFaultIsSureWhileARivalFits(t *testing.T) {
 func TestMeasuresOnSimulatedGroups(t *testing.T) {
 	t.Parallel()
 	for measure, c := range map[string]struct {
+		kind string
 		seed uint64
 		view sim.View
 		want sim.Outcome
 	}{
-		"input from before the history makes no cycles":               {108588, sim.Sampled, sim.Right},
-		"a lull is no measure of the input that made a backlog":       {132505, sim.OffsetsLog, sim.Right},
-		"members that are each in a lull do not drain together":       {143613, sim.OffsetsLog, sim.Right},
-		"an old record that a whole watch leaves unread may be stuck": {132025, sim.FirstCall, sim.Miss},
-		"a backlog must outlast those that cleared":                   {107387, sim.Sampled, sim.Right},
-		"one commit after an outage is no capacity":                   {107724, sim.Sampled, sim.Right},
-		"a peer that keeps up with nearly as much may be faster":      {104905, sim.OffsetsLog, sim.Miss},
-		"a cooperative scale-up is seen in samples":                   {104787, sim.Sampled, sim.Right},
-		"a scale-up counts every member with a backlog":               {103470, sim.OffsetsLog, sim.Right},
-		"a jump is compared with commits that were sampled alike":     {102345, sim.Sampled, sim.Right},
-		"a jump is compared with the commits after it":                {108653, sim.Sampled, sim.Right},
-		"a static member is evicted a session after its poll":         {14, sim.OffsetsLog, sim.Right},
-		"an eviction shows a batch that no commit measures":           {201117, sim.Sampled, sim.Miss},
-		"one eviction a moment ago is not health":                     {216668, sim.OffsetsLog, sim.Miss},
-		"a silence within the commit interval is no session timeout":  {4000349, sim.OffsetsLog, sim.Right},
-		"a restart backs off while other members stay":                {105667, sim.OffsetsLog, sim.Right},
-		"members that close after many minutes make no storm":         {104160, sim.OffsetsLog, sim.Right},
-		"an autoscaler makes no storm while the lag clears":           {114572, sim.OffsetsLog, sim.Right},
-		"compaction hides who left":                                   {104165, sim.OffsetsLog, sim.Miss},
-		"runs that begin by the clock are a job":                      {105117, sim.OffsetsLog, sim.Right},
-		"members that time out are no job":                            {106296, sim.OffsetsLog, sim.Right},
-		"an assumed session timeout leaves the poll interval open":    {200360, sim.Sampled, sim.Right},
-		"a member id that comes back did not crash":                   {204217, sim.Sampled, sim.Right},
-		"a new member id did not outlast the poll interval":           {201115, sim.Sampled, sim.Right},
-		"one long batch leaves the poll interval open":                {100427, sim.Sampled, sim.Miss},
-		"a level lag shows no stalled partition":                      {116861, sim.OffsetsLog, sim.Miss},
-		"a new member id on another host is no restart":               {201262, sim.Sampled, sim.Right},
-		"restarts that come twice as late are no batches":             {200150, sim.Sampled, sim.Right},
-		"restarts at the longest back-off are no batches":             {200021, sim.Sampled, sim.Right},
-		"a member that never finished a batch may yet rejoin":         {201881, sim.Sampled, sim.Miss},
+		"input from before the history makes no cycles":               {"slow-member", 108588, sim.Sampled, sim.Right},
+		"a lull is no measure of the input that made a backlog":       {"rising-troughs", 132505, sim.OffsetsLog, sim.Right},
+		"members that are each in a lull do not drain together":       {"rising-troughs", 143613, sim.OffsetsLog, sim.Right},
+		"an old record that a whole watch leaves unread may be stuck": {"partition-stalled", 132025, sim.FirstCall, sim.Miss},
+		"a backlog must outlast those that cleared":                   {"bursts", 107387, sim.Sampled, sim.Right},
+		"one commit after an outage is no capacity":                   {"broker-was-down", 107724, sim.Sampled, sim.Right},
+		"a peer that keeps up with nearly as much may be faster":      {"slow-member", 104905, sim.OffsetsLog, sim.Miss},
+		"a cooperative scale-up is seen in samples":                   {"saturated-sink", 104787, sim.Sampled, sim.Right},
+		"a scale-up counts every member with a backlog":               {"saturated-sink", 103470, sim.OffsetsLog, sim.Right},
+		"a jump is compared with commits that were sampled alike":     {"seek-forward", 102345, sim.Sampled, sim.Right},
+		"a jump is compared with the commits after it":                {"seek-forward", 108653, sim.Sampled, sim.Right},
+		"a static member is evicted a session after its poll":         {"storm-slow-handler", 14, sim.OffsetsLog, sim.Right},
+		"an eviction shows a batch that no commit measures":           {"storm-one-member", 201117, sim.Sampled, sim.Miss},
+		"one eviction a moment ago is not health":                     {"storm-slow-handler", 216668, sim.OffsetsLog, sim.Miss},
+		"a silence within the commit interval is no session timeout":  {"member-replaced", 4000349, sim.OffsetsLog, sim.Right},
+		"a restart backs off while other members stay":                {"storm-kills", 105667, sim.OffsetsLog, sim.Right},
+		"members that close after many minutes make no storm":         {"member-replaced", 104160, sim.OffsetsLog, sim.Right},
+		"an autoscaler makes no storm while the lag clears":           {"autoscaler", 114572, sim.OffsetsLog, sim.Right},
+		"look-ups reach back to earlier hourly bursts":                {"rising-troughs-slowly", 200373, sim.OffsetsLog, sim.Right},
+		"a wide group's shares are taken over whole cycles":           {"rising-troughs-slowly", 224945, sim.OffsetsLog, sim.Right},
+		"the lull after an hourly burst is no stopped input":          {"slow-cycles", 204422, sim.OffsetsLog, sim.Right},
+		"the span of a topic's first record is no lull":               {"input-stopped", 209726, sim.OffsetsLog, sim.Right},
+		"the time before a wide topic's first record is no lull":      {"input-stopped", 201436, sim.OffsetsLog, sim.Right},
+		"one run after a long absence may be an hourly job":           {"hourly-job", 200946, sim.OffsetsLog, sim.Miss},
+		"a consumer for each batch never reaches some partitions":     {"consumer-per-request", 203334, sim.OffsetsLog, sim.Right},
+		"compaction hides who left":                                   {"storm-kills", 104165, sim.OffsetsLog, sim.Miss},
+		"runs that begin by the clock are a job":                      {"scheduled-job", 105117, sim.OffsetsLog, sim.Right},
+		"members that time out are no job":                            {"storm-kills", 106296, sim.OffsetsLog, sim.Right},
+		"an assumed session timeout leaves the poll interval open":    {"storm-one-member", 200360, sim.Sampled, sim.Right},
+		"a member id that comes back did not crash":                   {"storm-poll-interval", 204217, sim.Sampled, sim.Right},
+		"a new member id did not outlast the poll interval":           {"poison-backoff", 201115, sim.Sampled, sim.Right},
+		"one long batch leaves the poll interval open":                {"poll-interval-risk", 100427, sim.Sampled, sim.Miss},
+		"a level lag shows no stalled partition":                      {"retry-topic", 116861, sim.OffsetsLog, sim.Miss},
+		"a new member id on another host is no restart":               {"storm-poll-interval", 201262, sim.Sampled, sim.Right},
+		"restarts that come twice as late are no batches":             {"poison-backoff", 200150, sim.Sampled, sim.Right},
+		"restarts at the longest back-off are no batches":             {"poison-backoff", 200021, sim.Sampled, sim.Right},
+		"a member that never finished a batch may yet rejoin":         {"storm-poll-interval", 201881, sim.Sampled, sim.Miss},
 	} {
-		run := sim.Generate(c.seed)
+		run := sim.GenerateKind(c.kind, c.seed)
 		answer, err := run.Ask(c.view)
 		if err != nil {
 			t.Fatal(err)

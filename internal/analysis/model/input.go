@@ -7,7 +7,8 @@ import (
 )
 
 // trickle is a rate in records a second that adds up to no whole record in the longest history.
-const trickle = 1e-6
+// What it lends to a span with no input stays under noRecord.
+const trickle, noRecord = 1e-6, 0.05
 
 // findShape sums the partitions with the most past ends. In a wide group they are a sample, which lends its shape to the rest.
 func (t *Timeline) findShape() {
@@ -91,6 +92,9 @@ func (t *Timeline) inputRate(in curve, from, to float64) Rate {
 		return Rate{}
 	}
 	records := in.at(to) - in.at(from)
+	if records < noRecord {
+		records = 0
+	}
 	return rateOf(records, chance(records, t.scatter(in)), to-from)
 }
 
@@ -130,17 +134,19 @@ func (t *Timeline) Stops() (stops []Stop) {
 		if quiet < 2 || !parts[0].dated {
 			continue
 		}
-		// The run begins with the topic's first record, or before all that was looked up.
+		// The run begins once the topic has its first record, or before all that was looked up.
 		first := 0
-		for written := Sum(parts, func(p *Partition) float64 { return p.ends.at(0) }); first < quiet-1 && in[first+1].records <= -written; {
+		older := slices.ContainsFunc(parts, func(p *Partition) bool {
+			return p.Log != nil && p.ends.start() <= in.start() && p.ends[0].records > float64(p.Log.Start)
+		})
+		for !older && first < quiet-1 && in[first].records-in[0].records < 1.0/2 {
 			first++
 		}
 		run := in[first:quiet]
 		s := Stop{Topic: parts[0].Topic, Since: -in[quiet].at, Ran: run[len(run)-1].at - run[0].at, Rate: run.rate(run[0].at, run[len(run)-1].at)}
 		lull := 0.0
 		for i, began := 1, run[0].at; i < len(run); i++ {
-			// The span that holds the topic's first record may end just after it.
-			if i == 1 && first > 0 || run.rate(run[i-1].at, run[i].at) > rateError*s.Rate {
+			if run.rate(run[i-1].at, run[i].at) > rateError*s.Rate {
 				began = run[i].at
 			}
 			lull = max(lull, run[i].at-began)

@@ -50,6 +50,17 @@ type Lifetime struct {
 // Length is infinite where the start is not known.
 func (l Lifetime) Length() float64 { return l.Left - l.Joined }
 
+// LastedAtLeast is how long a member that has gone is known to have been there.
+func (t *Timeline) LastedAtLeast(l Lifetime) float64 {
+	switch {
+	case l.Joined != Never:
+		return l.Length()
+	case l.firstAssigned != Never:
+		return l.Left - min(l.firstAssigned, t.From)
+	}
+	return max(0, l.Left-t.From)
+}
+
 // Worked is how long it committed with the partitions that it had last.
 func (l Lifetime) Worked() float64 { return max(0, l.lastCommit-max(l.Joined, l.lastAssigned)) }
 
@@ -266,7 +277,9 @@ func (t *Timeline) FatalPartitions(storm Churn) (frozen []*Partition, dead []Lif
 		}
 	}
 	for _, p := range t.Read {
-		if died := holders[p]; len(died) >= evictedRounds && p.WaitedAtLeast() >= ShortestFault && !t.survives(p, died) {
+		// A record that was written after the first of them had died did not begin it.
+		_, waited := p.Waited()
+		if died := holders[p]; len(died) >= evictedRounds && p.WaitedAtLeast() >= ShortestFault && waited+t.resolution() >= -storm.Lifetimes[0].Left && !t.survives(p, died) {
 			owners := Filter(recent, func(l Lifetime) bool { return l.Left >= died[0].Left-sameRound && len(l.parts) > 0 })
 			frozen, common = append(frozen, p), common || Several*len(died) > 2*len(owners)
 		}
@@ -280,7 +293,7 @@ func (t *Timeline) FatalPartitions(storm Churn) (frozen []*Partition, dead []Lif
 // Died reports whether the members' ends rule out any poll interval. A session timeout that was only assumed does not.
 func (t *Timeline) Died(storm Churn, gone []Lifetime) bool {
 	// One that is evicted joins again when its batch is done, however long that takes: not before it has left, and under KIP-848 with the same id.
-	return storm.End == Closed || t.backsOff(gone) || most(gone, func(l Lifetime) bool {
+	return storm.End == Closed || t.BacksOff(storm) || most(gone, func(l Lifetime) bool {
 		restarted := slices.ContainsFunc(t.lifetimes, func(next Lifetime) bool {
 			newID := t.Group.Type == observation.Consumer && next.Member.ID != l.Member.ID && l.Back == Never && l.Member.InstanceID == ""
 			return next.Joined > l.Joined && next.Member.Host == l.Member.Host && next.Member.ClientID == l.Member.ClientID && (newID || next.Joined < l.Left-t.resolution())
@@ -289,10 +302,10 @@ func (t *Timeline) Died(storm Churn, gone []Lifetime) bool {
 	})
 }
 
-// backsOff reports whether members come back as a supervisor restarts them: each time twice as late, or after its longest delay.
+// BacksOff reports whether members come back as a supervisor restarts them: each time twice as late, or after its longest delay.
 // The rest of a batch takes about the same time in each round.
-func (t *Timeline) backsOff(gone []Lifetime) bool {
-	back := Filter(gone, func(l Lifetime) bool { return l.Back != Never })
+func (t *Timeline) BacksOff(storm Churn) bool {
+	back := Filter(lastOf(storm.Lifetimes, recentLifetimes), func(l Lifetime) bool { return l.Back != Never })
 	longest := most(back, func(l Lifetime) bool {
 		away := l.Back - l.Left
 		return away > Several*l.Held && away > LongestBackOff-DefaultSessionTimeout-heartbeatSlack && away < LongestBackOff+Restart

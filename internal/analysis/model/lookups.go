@@ -19,6 +19,9 @@ const (
 	recentAge, longAge, widePartitions = 2 * Restart, Several * Deploy, 1000
 	// closerLookups are spread over a span that matters.
 	closerLookups = 6
+	// For a backlog or input that has ceased, the grid goes on to longCycles, which holds three hourly bursts.
+	// For an older backlog it goes on to its oldest record, up to two daily waves.
+	longCycles, oldestLookup = 3.5 * 3600, 2.5 * 86400
 )
 
 // Lookups is Timeline.Lookups for a caller that needs no timeline.
@@ -30,14 +33,15 @@ func Lookups(o *observation.Observation, round int) []observation.Lookup {
 // then a fine one unless that shows a steady group, and last the instants that a verdict turns on.
 func (t *Timeline) Lookups(round int) []observation.Lookup {
 	const coarse, fine, closer = 0, 1, 2
-	var ages []float64
+	var ages, older []float64
 	switch {
 	case round == coarse:
 		ages = grid(func(i int) bool { return i%coarseStep == 0 })
 	case round == fine && !t.plain():
 		ages = grid(func(i int) bool { return i%coarseStep != 0 })
 	case round == fine || round == closer && len(t.shape) > fineLookups:
-		ages = t.decisiveAges()
+		older = t.olderAges()
+		ages = append(t.decisiveAges(), older...)
 	}
 	if len(ages) == 0 {
 		return nil
@@ -49,6 +53,10 @@ func (t *Timeline) Lookups(round int) []observation.Lookup {
 			lookups = append(lookups, observation.Lookup{Partitions: t.wideSample(), Times: t.timesOf(grid(func(i int) bool {
 				return i == nearest(recentAge) || i == nearest(longAge) && len(t.Partitions) <= widePartitions
 			}))})
+		}
+		// A lull may fill both of those ages.
+		if len(older) > 0 && len(t.Partitions) <= widePartitions {
+			lookups = append(lookups, observation.Lookup{Times: t.timesOf(lastOf(older, 1))})
 		}
 	}
 	return lookups
@@ -134,4 +142,26 @@ func (t *Timeline) decisiveAges() (ages []float64) {
 		spread(-f.Waited+t.From/2, -f.Waited)
 	}
 	return ages
+}
+
+// olderAges goes on with the grid, where a cycle that is longer than it would change the verdict.
+func (t *Timeline) olderAges() (ages []float64) {
+	oldest := 0.0
+	if behind := t.Behind(); len(behind) > 0 && t.mayBeACycle(behind[0].Flow) {
+		oldest = min(max(longCycles, behind[0].Waited), oldestLookup)
+	} else if len(t.Stops()) > 0 {
+		oldest = longCycles
+	}
+	for age := youngestLookup * math.Pow(lookupRatio, fineLookups); age < oldest; age *= lookupRatio {
+		ages = append(ages, age)
+	}
+	return ages
+}
+
+// mayBeACycle is true of a backlog that drains, and of one that uneven input made. Earlier bursts
+// say nothing of one that began when the members became slower or fewer.
+func (t *Timeline) mayBeACycle(f *Flow) bool {
+	onset, dated := t.Onset()
+	uneven := len(t.shape) > fineLookups || f.Demand.Value == 0
+	return f.Trend == Drains || !f.Trend.Healthy() && f.Capacity.Known && uneven && (!dated || onset.Change == InputChanged)
 }

@@ -41,6 +41,10 @@ func (t *Timeline) Schedule() (s Schedule, found bool) {
 	// The absence before the first run that was seen counts too, if the job had run before it.
 	if first := all[0].Joined; first > t.From && !t.History.Whole {
 		s.Absence = max(s.Absence, first-t.From)
+		// Of a job that runs once an hour, only the last rebalance before the history shows it whole.
+		if earlier := t.History.Rebalances; s.Runs == 1 && len(earlier) > 0 && earlier[0].Members == 0 {
+			s.Absence = max(s.Absence, first-t.ago(earlier[0].At))
+		}
 	}
 	s.Run = Median(runs)
 	backsOff := len(absences) >= Several && slices.IsSorted(absences[:Several]) && absences[Several-1] >= Several*absences[0]

@@ -290,7 +290,7 @@ func (f *Flow) lagCurve(pace float64) []point {
 	}
 	before := pace
 	if f.caughtUp != Never { // it has coped with that input, so it was no slower
-		before = max(pace, f.in.rate(Never, first.at))
+		before = max(pace, f.in.rate(f.in.flatUntil(), first.at))
 	}
 	return Map(f.in, func(p point) point {
 		work := f.work.at(p.at)

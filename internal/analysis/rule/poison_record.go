@@ -45,6 +45,10 @@ func checkPoisonRecord(q *inquiry) answer {
 	// Members that work through a backlog may never reach some partitions: they last long, or the group has never been otherwise.
 	lived := model.Median(model.Map(dead, func(l model.Lifetime) float64 { return l.Length() - l.Held }))
 	unreached := 2*len(frozen) > len(q.Read) && (lived > model.Restart || !q.BeganInCalm(storm)) || q.History.Whole && !q.BeganInCalm(storm)
+	// So may those that commit a part of another backlog round after round, as consumers do that are made for one batch.
+	unreached = unreached || !q.BeganInCalm(storm) && !q.BacksOff(storm) && slices.ContainsFunc(q.Read, func(p *model.Partition) bool {
+		return !slices.Contains(frozen, p) && p.LastMove() > -storm.Calm && p.WaitedAtLeast() > model.Several*storm.Cycle
+	})
 	busy := 2*len(model.Filter(dead, func(l model.Lifetime) bool { return l.Progressed && !q.CommittedOnlyOnArrival(l) })) > len(dead) && (unreached || q.shortAnyway(storm) || worked > model.Restart)
 	diedOnSeveralHosts := slices.ContainsFunc(dead, func(l model.Lifetime) bool { return l.Member.Host != dead[0].Member.Host })
 	// Kafka allows any poll interval. Where the ends leave one open, only other partitions that carry on rule it out, and only

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"kafkalag/internal/analysis/model"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/text/words"
 )
 
@@ -16,10 +17,25 @@ var scheduledConsumer = Rule{
 	check:    checkScheduledConsumer,
 }
 
+// overdue is how many times its longest absence a job must stay away to have stopped.
+const overdue = model.ClearlyMore * model.ClearlyMore
+
+// nextRunIn is how long to wait for a job of which the history holds only one run, as it does of an hourly one, or zero.
+func (q *inquiry) nextRunIn() float64 {
+	s, found := q.Schedule()
+	if !found || q.Snapshots || s.Runs != 1 || s.Since == 0 || s.Run > s.Absence || s.Since > overdue*s.Absence {
+		return 0
+	}
+	return min(max(0, s.Absence-s.Since)+model.Restart, observation.LogLookBack.Seconds())
+}
+
 func checkScheduledConsumer(q *inquiry) answer {
 	s, found := q.Schedule()
+	if wait := q.nextRunIn(); wait > 0 {
+		return open("See whether a scheduler or an autoscaler starts it.", wait)
+	}
 	// One stop and one start of a service are no schedule.
-	if !found || s.Runs < 2 || s.Runs == 2 && s.Since == 0 && s.Run > model.Restart || q.Snapshots || s.Since > model.ClearlyMore*model.ClearlyMore*s.Absence {
+	if !found || s.Runs < 2 || s.Runs == 2 && s.Since == 0 && s.Run > model.Restart || q.Snapshots || s.Since > overdue*s.Absence {
 		return ruledOut
 	}
 	f := newFinding(StatusOK, "It runs as a job that joins, drains the backlog and leaves, so lag between two runs is normal.")

@@ -75,6 +75,9 @@ func (q *inquiry) doubt(d *Diagnosis) string {
 		return "It has no members, and its commits moved once: an operator's reset, or a job that assigns partitions itself."
 	case q.Group.State == observation.Empty && !q.Manual && len(gone) > 0 && gone[len(gone)-1].End == model.PollTimeout:
 		return fmt.Sprintf("Nothing is being consumed. The last member was removed %s, when a batch outlasted max.poll.interval.ms. A thread dump shows whether it is slow or blocked.", q.when(gone[len(gone)-1].Left))
+	case q.nextRunIn() > 0:
+		s, _ := q.Schedule()
+		return fmt.Sprintf("It has no members now. After %s with none, it ran for %s and drained the backlog, as a scheduled job does.", span(s.Absence), span(s.Run))
 	case q.Group.State == observation.Empty && !q.Manual && q.Group.ReadsTopics():
 		return "It has no members now, and was not seen for long enough to tell why."
 	case q.Rebalancing():
@@ -92,8 +95,8 @@ func (q *inquiry) doubt(d *Diagnosis) string {
 		return "Too little changed between the pastes to show a trend."
 	case len(d.Candidates) > 0:
 		return "There is not enough data yet to rule out a fault."
-	case q.Lag.Total == nil && q.Group.ReadsTopics() && q.Changed > -model.Restart && !q.Snapshots:
-		return "It has no commit, and has just rebalanced: it is new, or its topics were deleted and created again, which deletes their commits."
+	case q.Lag.Total == nil && q.Group.ReadsTopics() && (q.Changed > -model.Restart || q.Lacks(observation.PartTopics)) && !q.Snapshots:
+		return "It has no commit: it is new, or its topics were deleted and created again, which deletes their commits."
 	case q.Lag.Total == nil && q.Lag.Uncommitted > 0:
 		return "It has no commit yet, so its lag cannot be told."
 	}

@@ -186,8 +186,14 @@ func (d *draft) onset(at time.Duration, change scenario.Change) {
 }
 
 // cycle makes the input come in bursts or in waves.
-func (d *draft) cycle(bursts bool) {
-	period := d.span(30*time.Second, 15*time.Minute)
+func (d *draft) cycle(bursts bool) { d.cycleEvery(d.span(30*time.Second, 15*time.Minute), bursts) }
+
+// slowCycle shows at most a few times in the hour that a diagnosis looks back.
+func (d *draft) slowCycle() {
+	d.cycleEvery(pick(d, time.Hour, d.span(15*time.Minute, time.Hour)), d.chance(0.6))
+}
+
+func (d *draft) cycleEvery(period time.Duration, bursts bool) {
 	if bursts {
 		d.producer().Bursts = &scenario.Bursts{Period: period, Length: times(period, d.factor(0.01, 0.3))}
 	} else {

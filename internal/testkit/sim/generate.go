@@ -33,9 +33,7 @@ func Kinds() []string {
 }
 
 // KindOf is the kind that Generate gives for a seed, at no cost.
-func KindOf(seed uint64) string { return kindOf(seed).name }
-
-func kindOf(seed uint64) kind {
+func KindOf(seed uint64) string {
 	total := 0
 	for _, k := range kinds {
 		total += k.weight
@@ -43,15 +41,19 @@ func kindOf(seed uint64) kind {
 	lot := newRandom(seed, kindStream).IntN(total)
 	for _, k := range kinds {
 		if lot -= k.weight; lot < 0 {
-			return k
+			return k.name
 		}
 	}
 	panic("the weights do not add up")
 }
 
-// Generate draws scenarios of one kind until the run of one bears out its truth, and gives that run.
-func Generate(seed uint64) *Run {
-	k, random := kindOf(seed), newRandom(seed, scenarioStream)
+// Generate gives the run of a seed, which also chooses its kind.
+func Generate(seed uint64) *Run { return GenerateKind(KindOf(seed), seed) }
+
+// GenerateKind draws scenarios of one kind until the run of one bears out its truth, and gives that run.
+// That stays the same when other kinds are added.
+func GenerateKind(name string, seed uint64) *Run {
+	k, random := kinds[slices.Index(Kinds(), name)], newRandom(seed, scenarioStream)
 	for range mostDrafts {
 		d := newDraft(random)
 		d.Kind = k.name

@@ -117,9 +117,11 @@ func (r *Run) liesBefore(from time.Duration) bool {
 	return len(jumps) > 0 && r.Scenario.Truth.Second == "" && jumps[len(jumps)-1].at <= from
 }
 
-// isBlind knows three cases: the view holds no long batch or hides a poll interval that is not the default, the
-// scale-up that shows a sink to be saturated came before it, or it falls between two rounds of a storm in a group that keeps up or is empty.
+// isBlind knows four cases: the view holds no long batch or hides a poll interval that is not the default, the
+// scale-up that shows a sink to be saturated came before it, it falls between two rounds of a storm in a group that
+// keeps up or is empty, or it falls between two runs of a job.
 func (r *Run) isBlind(a Answer, v Verdict) bool {
+	calm := r.rosterAt(a.From) == r.rosterAt(r.Scenario.Age+a.Observation.Watched)
 	switch s := r.Scenario; {
 	case s.Truth.Cause == pollIntervalRisk:
 		hidden := a.View == Pastes || a.View != OffsetsLog && s.Group.PollInterval != scenario.Defaults(s.Group.Protocol, 1).PollInterval
@@ -127,8 +129,9 @@ func (r *Run) isBlind(a Answer, v Verdict) bool {
 	case s.Work.SinkRate > 0 && len(s.Operators.Scales) > 0:
 		return !v.FalseOK && !v.Sure && s.Operators.Scales[0].At <= a.From
 	case s.Truth.Cause == rebalanceStorm:
-		calm := r.rosterAt(a.From) == r.rosterAt(s.Age+a.Observation.Watched)
 		return calm && (v.FalseOK && keepsUp(r) || len(a.Observation.Group.Members) == 0)
+	case s.Operators.Cron != nil:
+		return calm && !v.Sure && len(a.Observation.Group.Members) == 0
 	default:
 		return false
 	}

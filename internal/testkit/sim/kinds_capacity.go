@@ -21,7 +21,8 @@ var capacityKinds = []kind{
 	{"too-few-replaced", 2, tooFewReplaced, isTooFew},
 	{"too-few-one-topic", 1, func(d *draft) { overload(d, tooFew(d), scenario.InputChanged); secondSubscription(d) }, isTooFew},
 	{"too-few-long-batches", 2, tooFewLongBatches, isTooFew},
-	{"rising-troughs", 4, risingTroughs, isTooFew},
+	{"rising-troughs", 4, func(d *draft) { d.cycle(d.chance(0.6)); risingTroughs(d) }, isTooFew},
+	{"rising-troughs-slowly", 1, func(d *draft) { d.slowCycle(); risingTroughs(d) }, isTooFew},
 	{"slow-processing", 3, slowOnEveryPartition, isSlowEverywhere},
 	{"saturated-sink", 2, saturatedSink, fallsBehind},
 	{"hot-partition", 3, hotPartition, hasOneOverloadedMember},
@@ -90,7 +91,6 @@ func tooFewLongBatches(d *draft) {
 }
 
 func risingTroughs(d *draft) {
-	d.cycle(d.chance(0.6))
 	overload(d, tooFew(d), pick(d, scenario.InputChanged, scenario.ProcessingChanged, scenario.NothingChanged))
 }
 

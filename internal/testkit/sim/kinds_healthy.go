@@ -8,11 +8,13 @@ import (
 
 var healthyKinds = []kind{
 	{"steady", 6, steady, keepsUp},
-	{"bursts", 5, func(d *draft) { cyclic(d, true) }, keepsUp},
-	{"waves", 4, func(d *draft) { cyclic(d, false) }, keepsUp},
+	{"bursts", 5, func(d *draft) { d.cycle(true); clears(d) }, keepsUp},
+	{"waves", 4, func(d *draft) { d.cycle(false); clears(d) }, keepsUp},
+	{"slow-cycles", 1, func(d *draft) { d.slowCycle(); clears(d) }, keepsUp},
 	{"rare-slow-record", 3, rareSlowRecord, keepsUp},
 	{"long-batches", 2, longBatches, keepsUp},
-	{"scheduled-job", 3, scheduledJob, all(keepsUp, emptiesBetweenJobs)},
+	{"scheduled-job", 3, scheduledJob(2, 3, 5, 5, 10, 15), all(keepsUp, emptiesBetweenJobs)},
+	{"hourly-job", 1, scheduledJob(20, 30, 60), all(keepsUp, emptiesBetweenJobs)},
 	{"retry-topic", 3, retryTopic, keepsUp},
 	{"catching-up", 4, catchingUp, all(hasSpareCapacity, hasBacklog)},
 	{"rolling-deploy", 3, rollingDeploy, keepsUp},
@@ -39,8 +41,8 @@ func steady(d *draft) {
 	}
 }
 
-func cyclic(d *draft, bursts bool) {
-	d.cycle(bursts)
+// clears lets the group work off each cycle of its input.
+func clears(d *draft) {
 	d.load(d.between(0.3, 0.8), d.busiestShare())
 	d.atLeast(2*d.producer().Cycle() + 3*d.commitGap())
 }
@@ -70,15 +72,18 @@ func longBatches(d *draft) {
 	batchesInBursts(d, d.span(time.Minute, 3*time.Minute), d.count(1, 2))
 }
 
-func scheduledJob(d *draft) {
-	d.Truth.Info = "scheduled-consumer"
-	d.dynamic()
-	d.size(1, 64)
-	d.Group.Members = min(d.Group.Members, 4)
-	d.load(d.between(0.05, 0.4), d.busiestShare())
-	every := pick[time.Duration](d, 2, 3, 5, 5, 10, 15) * time.Minute
-	d.Operators.Cron = &scenario.Cron{Every: every, Linger: d.span(2*time.Second, 20*time.Second)}
-	d.atLeast(times(every, 3.2))
+// scheduledJob runs every so many minutes.
+func scheduledJob(minutes ...int) func(*draft) {
+	return func(d *draft) {
+		d.Truth.Info = "scheduled-consumer"
+		d.dynamic()
+		d.size(1, 64)
+		d.Group.Members = min(d.Group.Members, 4)
+		d.load(d.between(0.05, 0.4), d.busiestShare())
+		every := time.Duration(pick(d, minutes...)) * time.Minute
+		d.Operators.Cron = &scenario.Cron{Every: every, Linger: d.span(2*time.Second, 20*time.Second)}
+		d.atLeast(times(every, 3.2))
+	}
 }
 
 func retryTopic(d *draft) {
