@@ -158,10 +158,10 @@ func (t *Timeline) olderAges() (ages []float64) {
 	return ages
 }
 
-// mayBeACycle is true of a backlog that drains, and of one that uneven input made. Earlier bursts
-// say nothing of one that began when the members became slower or fewer.
+// mayBeACycle is true of a backlog that drains, and of one that uneven input may have made. Earlier
+// bursts say nothing of one that began when the members became slower or fewer.
 func (t *Timeline) mayBeACycle(f *Flow) bool {
 	onset, dated := t.Onset()
-	uneven := len(t.shape) > fineLookups || f.Demand.Value == 0
-	return f.Trend == Drains || !f.Trend.Healthy() && f.Capacity.Known && uneven && (!dated || onset.Change == InputChanged)
+	steadyExcess := f.Trend == Grows && len(t.shape) <= fineLookups
+	return f.Trend == Drains || !f.Trend.Healthy() && f.Capacity.Known && !steadyExcess && (!dated || onset.Change == InputChanged)
 }

@@ -204,7 +204,8 @@ func (f *Flow) restsOnALull() bool {
 		return f.Waited > -f.in.start()/2 || f.Demand.Value == 0
 	}
 	writtenFaster := f.Lag > f.Capacity.High*f.Waited
-	return !f.t.Snapshots && !f.Cycles && writtenFaster && -f.DemandFrom < min(Deploy, f.Waited/Several)
+	madeUnseen := f.Waited > -ClearlyMore*f.in.start()
+	return !f.t.Snapshots && !f.Cycles && writtenFaster && (madeUnseen || -f.DemandFrom < min(Deploy, f.Waited/Several))
 }
 
 // betweenSnapshots allows for how little a few snapshots show. first is the lag at the first of them.
