@@ -45,8 +45,9 @@ func checkPoisonRecord(q *inquiry) answer {
 	// Members that work through a backlog may never reach some partitions: they last long, or the group has never been otherwise.
 	lived := model.Median(model.Map(dead, func(l model.Lifetime) float64 { return l.Length() - l.Held }))
 	unreached := 2*len(frozen) > len(q.Read) && (lived > model.Restart || !q.BeganInCalm(storm)) || q.History.Whole && !q.BeganInCalm(storm)
-	// So may those that commit a part of another backlog round after round, as consumers do that are made for one batch.
-	unreached = unreached || !q.BeganInCalm(storm) && !q.BacksOff(storm) && slices.ContainsFunc(q.Read, func(p *model.Partition) bool {
+	// So may those that commit a part of another backlog round after round, unless the group had kept up until the first died.
+	keptUp := q.BeganInCalm(storm) && model.Most(frozen, 0, (*model.Partition).WaitedAtLeast) <= 2*model.Restart-storm.Start
+	unreached = unreached || !keptUp && !q.BacksOff(storm) && slices.ContainsFunc(q.Read, func(p *model.Partition) bool {
 		return !slices.Contains(frozen, p) && p.LastMove() > -storm.Calm && p.WaitedAtLeast() > model.Several*storm.Cycle
 	})
 	busy := 2*len(model.Filter(dead, func(l model.Lifetime) bool { return l.Progressed && !q.CommittedOnlyOnArrival(l) })) > len(dead) && (unreached || q.shortAnyway(storm) || worked > model.Restart)
