@@ -128,8 +128,9 @@ func (s *story) tune(t *testing.T, agent *mcptest.Agent) {
 	t.Log(tuned.Text)
 	records, _ := strconv.Atoi(tuned.Setting("max.poll.records"))
 	// A watch dates a return to a quarter of a second, which is 2% of this batch.
-	if takes := records * storyMsPerRecord; takes > storyIntervalMs/2*105/100 || takes < storyIntervalMs/8 || tuned.ConsumersNeeded != 0 {
-		t.Fatalf("a batch should take up to half the interval, and a storm should size no consumers: %s", tuned.Text)
+	budget := map[string]int{"classic": storyIntervalMs / 2, "consumer": storyIntervalMs / 3}[s.protocol]
+	if takes := records * storyMsPerRecord; takes > budget*105/100 || takes < storyIntervalMs/8 || tuned.ConsumersNeeded != 0 {
+		t.Fatalf("a batch should take up to its share of the interval, and a storm should size no consumers: %s", tuned.Text)
 	}
 	applyDiff(t, s.workspace, tuned.Diff)
 	if again := agent.Call(t, "tune_consumer", request); again.Diff != "" {
@@ -143,7 +144,7 @@ func (s *story) verify(t *testing.T, agent *mcptest.Agent) {
 	}
 	kafkatest.Eventually(t, func() error {
 		if after := agent.Call(t, "verify_fix", args{"group": s.group}); !after.Passed {
-			return errors.New(after.Text)
+			return errors.New(after.Text + "\n" + agent.Call(t, "group_history", args{"group": s.group, "window_seconds": 0}).Text)
 		}
 		return nil
 	})

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"kafkalag/diagnose"
 	"kafkalag/internal/service/clients"
 	"kafkalag/internal/text/words"
 )
@@ -13,6 +14,9 @@ import (
 const (
 	// batchShare is how much of the poll interval a full batch may take. The rest is for the day when the sink is slow.
 	batchShare = 0.5
+	// revokingShare is that share under KIP-848. The poll interval is also the time that a member has to give up a
+	// partition, which can take Java's client two batches. One that is late is fenced, and its return starts the next rebalance.
+	revokingShare = 1.0 / 3
 	// measuredSlack keeps the noise in a measured speed from trimming a batch that was sized before.
 	measuredSlack = 1.2
 	// smallBatchMs is the batch time below which the round trip of each commit, some 5 to 20 ms, caps throughput.
@@ -100,7 +104,11 @@ func (t *tuner) fitRecords() {
 	shortest := slices.MinFunc(t.client.Limits, func(a, b string) int { return cmp.Compare(t.current[a], t.current[b]) })
 	limit := fmt.Sprintf("%s=%d", t.client.Name(shortest), t.current[shortest])
 	ms, records, each := t.speed.ms, t.current[key], words.Number(t.speed.ms)
-	budget, takes := batchShare*float64(t.current[shortest]), ms*float64(records)
+	share, part, allows := batchShare, "half", "Half allows"
+	if t.Config[clients.GroupProtocol] == string(diagnose.Consumer) || t.Live != nil && t.Live.Group.Type == diagnose.Consumer {
+		share, part, allows = revokingShare, "a third", "With group.protocol=consumer, two batches must fit to give up a partition in time. A third allows"
+	}
+	budget, takes := share*float64(t.current[shortest]), ms*float64(records)
 	fits, usual := int(min(budget/ms, math.MaxInt32)), t.defaults()[key]
 	if usual == clients.Unlimited {
 		usual = usualBatch
@@ -113,16 +121,16 @@ func (t *tuner) fitRecords() {
 	switch larger := min(fits, usual); {
 	case fits == 0 && records == 1:
 	case fits == 0 && (tooLong || records == clients.Unlimited):
-		t.cure(PollIntervalRisk, key, 1, "A single record takes %s ms, which is over half of %s.", each, limit)
+		t.cure(PollIntervalRisk, key, 1, "A single record takes %s ms, which is over %s of %s.", each, part, limit)
 	case records == clients.Unlimited:
-		t.cure(PollIntervalRisk, key, larger, "Batches have no size limit, so a backlog can make one outlast the poll interval. %s, within half of %s.", batch(larger), limit)
+		t.cure(PollIntervalRisk, key, larger, "Batches have no size limit, so a backlog can make one outlast the poll interval. %s, within %s of %s.", batch(larger), part, limit)
 	case tooLong:
-		t.cure(PollIntervalRisk, key, fits, "A full batch takes %s, over half of %s. Half allows %s ms ÷ %s ms = %s.", batch(records), limit, words.Number(budget), each, words.Count(fits, "record"))
+		t.cure(PollIntervalRisk, key, fits, "A full batch takes %s, over %s of %s. %s %s ms ÷ %s ms = %s.", batch(records), part, limit, allows, words.Number(budget), each, words.Count(fits, "record"))
 	case takes < smallBatchMs && larger > records && !t.speed.upperBound:
-		t.set(key, larger, "A batch of %s takes only %s ms, so polls and commits limit throughput. %s, within half of %s.",
-			words.Count(records, "record"), words.Number(takes), batch(larger), limit)
+		t.set(key, larger, "A batch of %s takes only %s ms, so polls and commits limit throughput. %s, within %s of %s.",
+			words.Count(records, "record"), words.Number(takes), batch(larger), part, limit)
 	default:
-		t.keep(key, "A full batch takes %s. The target is %s ms, half of %s.", batch(records), words.Number(budget), limit)
+		t.keep(key, "A full batch takes %s. The target is %s ms, %s of %s.", batch(records), words.Number(budget), part, limit)
 	}
 }
 
