@@ -41,7 +41,7 @@ func checkDuplicateInstanceID(q *inquiry) answer {
 	return holds(f)
 }
 
-// takeovers is nil unless one id changes hands among at most two hosts, or hosts that take turns. A KIP-848 coordinator refuses the newcomer, which leaves no trace.
+// takeovers is nil unless one id changes hands on one host, or among hosts that take turns. A KIP-848 coordinator refuses the newcomer, which leaves no trace.
 func (q *inquiry) takeovers(storm model.Churn) *Finding {
 	if q.Group.Type != observation.Classic || storm.End >= model.Silent {
 		return nil
@@ -57,7 +57,7 @@ func (q *inquiry) takeovers(storm model.Churn) *Finding {
 		// One that is fenced commits to the last.
 		diedFirst := model.Filter(holders, func(l model.Lifetime) bool { return !l.CommittedToTheEnd })
 		atOnce := model.Median(model.Map(holders, model.Lifetime.Length)) < model.ShortestFault // it restarts, and fences the other
-		if alternate := len(turns) > len(hosts); len(holders) >= 2 && (alternate || len(hosts) <= 2 && atOnce && model.Several*len(diedFirst) < len(holders)) {
+		if alternate := len(turns) > len(hosts); len(holders) >= 2 && (alternate || len(hosts) == 1 && atOnce && model.Several*len(diedFirst) < len(holders)) {
 			f := newFinding(q.stormStatus(storm), "The group.instance.id %s keeps changing hands, as it does when two consumers share it and fence each other.", quote.Name(id))
 			f.note("It was taken over %s in %s.", words.Count(len(holders), "time"), span(-holders[0].Joined))
 			if f.number("takeovers", float64(len(holders))); alternate {
