@@ -11,7 +11,15 @@ type Schedule struct {
 
 // Schedule is false unless the runs in the history began by the clock, or ended cleanly and caught up, with the group empty in between.
 // Absences that double are those of a restart that backs off.
-func (t *Timeline) Schedule() (s Schedule, found bool) {
+func (t *Timeline) Schedule() (Schedule, bool) {
+	if t.schedule == nil {
+		s, found := t.findSchedule()
+		t.schedule, t.scheduled = &s, found
+	}
+	return *t.schedule, t.scheduled
+}
+
+func (t *Timeline) findSchedule() (s Schedule, found bool) {
 	gone := t.Departures()
 	if len(gone) == 0 {
 		return s, false

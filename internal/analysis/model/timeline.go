@@ -54,6 +54,8 @@ type Timeline struct {
 	stalls      []Stall
 	departures  []Lifetime
 	churn       *Churn
+	schedule    *Schedule
+	scheduled   bool
 }
 
 // New leaves the observation as it is.
