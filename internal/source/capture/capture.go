@@ -9,11 +9,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
-	"unicode"
 
 	"kafkalag/internal/observation"
-	"kafkalag/internal/text/quote"
 )
 
 const (
@@ -39,7 +36,7 @@ type file struct {
 
 // Encode gives indented JSON, so that an operator can see what is handed over.
 func Encode(o *observation.Observation, release string) ([]byte, error) {
-	observation, err := json.Marshal(o)
+	observation, err := json.Marshal(toWire(o))
 	if err != nil {
 		return nil, err
 	}
@@ -96,42 +93,9 @@ func Decode(r io.Reader) (*observation.Observation, io.Reader, error) {
 			return nil, nil, errors.New(`the capture does not match its checksum, so it was damaged or edited; copy it again or, if it was edited on purpose, remove its line "checksum"`)
 		}
 	}
-	o := new(observation.Observation)
+	o := new(observed)
 	if json.Unmarshal(f.Observation, o) != nil || o.At.IsZero() || o.Group.ID == "" {
 		return nil, nil, damaged("its observation lacks a time or a group, or has a value of the wrong type")
 	}
-	disarm(o)
-	return o, io.MultiReader(decoder.Buffered(), r), nil
-}
-
-// disarm treats the file's sentences as other people's text. The rules quote names, and trust these as the program's own.
-func disarm(o *observation.Observation) {
-	o.Pastes, o.Logs, o.Threads, o.Metrics, o.Connector = nil, nil, nil, nil, nil // never part of a capture
-	sentences := []*string{&o.Group.CoordinatorError, (*string)(&o.History.Source)}
-	for i := range o.Gaps {
-		sentences = append(sentences, (*string)(&o.Gaps[i].Part), &o.Gaps[i].Reason, &o.Gaps[i].Remedy)
-	}
-	for i := range o.Partitions {
-		sentences = append(sentences, &o.Partitions[i].Problem)
-	}
-	for i := range o.Details.Keys {
-		sentences = append(sentences, &o.Details.Keys[i].TopHash)
-	}
-	for i := range o.Details.Quotas {
-		sentences = append(sentences, &o.Details.Quotas[i].Entity, &o.Details.Quotas[i].ClientID)
-	}
-	if o.Details.Pending != nil {
-		sentences = append(sentences, &o.Details.Pending.TransactionalID)
-	}
-	for _, sample := range o.Details.Records {
-		for i := range sample.Shapes {
-			sentences = append(sentences, &sample.Shapes[i].Framing, &sample.Shapes[i].Codec)
-		}
-	}
-	const longest = 2000 // no sentence of the program's comes near
-	for _, s := range sentences {
-		if len(*s) > longest || strings.ContainsFunc(*s, func(r rune) bool { return !unicode.IsPrint(r) }) {
-			*s = quote.Text(*s)
-		}
-	}
+	return fromWire(o), io.MultiReader(decoder.Buffered(), r), nil
 }

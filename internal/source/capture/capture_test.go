@@ -44,14 +44,17 @@ func generic(t *testing.T, v any) (values any) {
 }
 
 // The files of version 1 are never rewritten: if this fails, a field was renamed, retyped or dropped, and captures
-// that users hold would lose it. One is of a real storm, and the other has a value in every field of that version.
+// that users hold would lose it. One is of a real storm, and the others have a value in every field that a release wrote.
 func TestVersionOneOpensWhole(t *testing.T) {
-	for _, name := range []string{"v1-storm.json", "v1-every-field.json"} {
+	for _, name := range []string{"v1-storm.json", "v1-every-field.json", "v1-every-field-ac458f8.json"} {
 		o, err := decode(fixture(t, name))
 		ok(t, err)
-		var written struct{ Observation any }
+		again, err := capture.Encode(o, "test")
+		ok(t, err)
+		var written, rewritten struct{ Observation any }
 		ok(t, json.Unmarshal([]byte(fixture(t, name)), &written))
-		if diff := cmp.Diff(written.Observation, generic(t, o)); diff != "" {
+		ok(t, json.Unmarshal(again, &rewritten))
+		if diff := cmp.Diff(written, rewritten); diff != "" {
 			t.Errorf("%s:\n%s", name, diff)
 		}
 		if d := rule.Diagnose(o); name == "v1-storm.json" && !strings.Contains(d.Summary, "a batch takes longer than max.poll.interval.ms") {
