@@ -23,7 +23,7 @@ func load(t *testing.T, mode packages.LoadMode, patterns ...string) []*packages.
 }
 
 func TestNoSourceDependsOnTheAnalysis(t *testing.T) {
-	analysis := regexp.MustCompile(`^kafkalag/(internal/analysis|diagnose)\b`)
+	analysis := regexp.MustCompile(`^kafkalag/diagnose\b`)
 	for p := range packages.Postorder(load(t, packages.NeedDeps, "./internal/source/...")) {
 		for path := range p.Imports {
 			if analysis.MatchString(path) && !analysis.MatchString(p.PkgPath) {
@@ -34,9 +34,9 @@ func TestNoSourceDependsOnTheAnalysis(t *testing.T) {
 }
 
 func TestTheAnalysisDoesNoIOAndReadsNoClock(t *testing.T) {
-	pure := regexp.MustCompile(`^(cmp|context|errors|fmt|iter|maps|math|math/bits|regexp|slices|sort|strconv|strings|sync|time|unicode|unicode/utf8|kafkalag/internal/(analysis|observation|text)\b.*)$`)
+	pure := regexp.MustCompile(`^(cmp|context|errors|fmt|iter|maps|math|math/bits|regexp|slices|sort|strconv|strings|sync|time|unicode|unicode/utf8|kafkalag/(diagnose|internal/observation|internal/text)\b.*)$`)
 	impure := regexp.MustCompile(`^(time\.(Now|Since|Until|Sleep|After|AfterFunc|Tick|NewTimer|NewTicker|LoadLocation)|fmt\.(Print|Scan)\w*|context\.With(Timeout|Deadline)\w*)$`)
-	for _, p := range load(t, packages.NeedTypes|packages.NeedTypesInfo, "./internal/analysis/...", "./internal/observation") {
+	for _, p := range load(t, packages.NeedTypes|packages.NeedTypesInfo, "./diagnose/...", "./internal/observation") {
 		for path := range p.Imports {
 			if !pure.MatchString(path) {
 				t.Errorf("%s imports %s, which is not known to be free of I/O", p.PkgPath, path)
@@ -51,7 +51,7 @@ func TestTheAnalysisDoesNoIOAndReadsNoClock(t *testing.T) {
 }
 
 func TestNoRuleAsksWhereTheHistoryCameFrom(t *testing.T) {
-	p := load(t, packages.NeedTypes|packages.NeedTypesInfo, "./internal/analysis/rule")[0]
+	p := load(t, packages.NeedTypes|packages.NeedTypesInfo, "./diagnose/rule")[0]
 	for name, object := range p.TypesInfo.Uses {
 		if field, isVar := object.(*types.Var); isVar && field.IsField() && field.Name() == "Source" {
 			t.Errorf("%s: ask the timeline what the evidence can show, and not for %s", p.Fset.Position(name.Pos()), name)

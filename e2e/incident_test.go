@@ -21,7 +21,7 @@ import (
 )
 
 var (
-	record = flag.Bool("record", false, "save each incident's observations in internal/analysis/testdata/quick")
+	record = flag.Bool("record", false, "save each incident's observations in diagnose/testdata/quick")
 	slow   = flag.Bool("slow", false, "also stage the incidents that take over ten minutes")
 )
 

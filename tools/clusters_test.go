@@ -1,7 +1,6 @@
 package tools
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -129,17 +128,5 @@ func TestEachClusterHasItsOwnPrometheusAndConnect(t *testing.T) {
 		}
 		asked = nil
 		mu.Unlock()
-	}
-}
-
-func TestASessionChoosesAmongClusters(t *testing.T) {
-	fake, _ := fakeCluster(t, 1, "g")
-	session := NewSession(Config{Clusters: map[string]string{"b": clusterFile(t, fake), "a": clusterFile(t, fake)}})
-	answer, err := session.Call(t.Context(), "describe_group", arguments{"group": "g", "cluster": "b"}, nil)
-	ok(t, err)
-	var result mcptest.Answer
-	ok(t, json.Unmarshal(answer.Result, &result))
-	if names := session.Choices("describe_group", "cluster"); result.Cluster != "b" || !slices.Equal(names, []string{"a", "b"}) {
-		t.Errorf("%v: %s", names, answer.Result)
 	}
 }

@@ -164,7 +164,7 @@ func TestADiagnosisGivesItsOnsetCandidatesAndHeadroom(t *testing.T) {
 		"all-members-hung.describe": `"candidates":\[.*\{"code":"group-stalled","check":"[^"]+"\}.*\],"call_again_seconds":2\d\d,`,
 		"burst-read-at-once.full":   `"headroom":\d`,
 	} {
-		r, err := recording.Load("../internal/analysis/testdata/quick/" + name + ".json.gz")
+		r, err := recording.Load("../diagnose/testdata/quick/" + name + ".json.gz")
 		ok(t, err)
 		file, err := capture.Encode(r.Observation, "test")
 		ok(t, err)

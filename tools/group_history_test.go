@@ -11,7 +11,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"kafkalag/internal/observation"
+	"kafkalag/internal/app"
 	"kafkalag/internal/source/capture"
 	"kafkalag/internal/source/connection"
 	"kafkalag/internal/source/prometheus"
@@ -59,10 +59,11 @@ func TestACaptureHoldsWhatPrometheusGave(t *testing.T) {
 	began := time.Now().Add(-3 * time.Hour).Unix()
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintf(w, reply, began, began+60) }))
 	defer server.Close()
-	session := NewSession(Config{Cluster: connection.Settings{BootstrapServers: fake.ListenAddrs()[0]}, Prometheus: prometheus.Settings{URL: server.URL, Token: "canary-token"}})
-	answer, err := session.Call(t.Context(), "diagnose_group", arguments{"group": "g", "window_seconds": 0}, nil)
+	a := app.New(Config{Cluster: connection.Settings{BootstrapServers: fake.ListenAddrs()[0]}, Prometheus: prometheus.Settings{URL: server.URL, Token: "canary-token"}})
+	defer a.Close()
+	answer, err := a.Diagnose(app.Call{Context: t.Context()}, app.DiagnoseArgs{GroupArg: app.GroupArg{Group: "g"}, WindowArg: app.WindowArg{WindowSeconds: new(0)}})
 	ok(t, err)
-	file, err := capture.Encode((*observation.Observation)(answer.Observation), "test")
+	file, err := capture.Encode(answer.Observed(), "test")
 	ok(t, err)
 	elsewhere := agentFor(t, Config{}).Call(t, "diagnose_offline", arguments{"text": string(file)})
 	if !strings.Contains(elsewhere.Summary, "the lag began 3 h ago") || strings.Contains(string(file), "canary-") {

@@ -29,15 +29,11 @@ const instructions = "Finds the cause of Kafka consumer lag, stuck partitions an
 	"Without access to the cluster, give diagnose_offline pasted kafka-consumer-groups output, logs or a capture. " +
 	"plan_monitoring writes alerts, dashboards and autoscalers. The full procedure is the resource " + skill.URI + "."
 
-// NewServer accepts any Config. Tool errors report what is wrong with it. Unless NoSampling is set, the server may go on
-// sampling a group for 30 minutes after a call, or until the cluster has not answered for five. It closes its connections once they are idle.
-func NewServer(config Config) *server.MCPServer { return serverOf(app.New(config), config) }
-
 // Serve runs a server over stdio until the input or ctx ends. It refuses a message of over 8 MB unread.
 func Serve(ctx context.Context, config Config, stdin io.Reader, stdout io.Writer) error {
 	a := app.New(config)
 	defer a.Close()
-	stdio := server.NewStdioServer(serverOf(a, config))
+	stdio := server.NewStdioServer(NewServer(a, config))
 	server.WithWorkerPoolSize(workers)(stdio)
 	gated := &gate{in: bufio.NewReader(stdin), out: stdout}
 	if err := stdio.Listen(ctx, gated, gated); !errors.Is(err, context.Canceled) {
@@ -46,7 +42,8 @@ func Serve(ctx context.Context, config Config, stdin io.Reader, stdout io.Writer
 	return nil
 }
 
-func serverOf(a *app.App, config Config) *server.MCPServer {
+// NewServer offers the jobs of an App that was made from config.
+func NewServer(a *app.App, config Config) *server.MCPServer {
 	s := server.NewMCPServer("kafka-lag", config.Version,
 		server.WithInstructions(instructions+config.Note),
 		server.WithToolCapabilities(false), server.WithPromptCapabilities(false), server.WithResourceCapabilities(false, false))

@@ -43,7 +43,7 @@ func ok(t *testing.T, err error) {
 func agentFor(t *testing.T, config Config) *mcptest.Agent {
 	a := app.New(config)
 	t.Cleanup(a.Close)
-	c, err := client.NewInProcessClient(serverOf(a, config))
+	c, err := client.NewInProcessClient(NewServer(a, config))
 	ok(t, err)
 	return mcptest.Connect(t, c)
 }

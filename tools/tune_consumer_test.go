@@ -22,6 +22,7 @@ import (
 	"kafkalag/internal/service/workspace"
 	"kafkalag/internal/testkit/golden"
 	"kafkalag/internal/testkit/mcptest"
+	"kafkalag/internal/text/ref"
 )
 
 // A project is a workspace, with an agent that has no broker.
@@ -148,7 +149,7 @@ func digest(r app.Tuning) string {
 
 func TestEveryClientIsOfferedAndTuned(t *testing.T) {
 	p := newProject(t)
-	tune, _ := named("tune_consumer")
+	tune := app.Jobs[slices.IndexFunc(app.Jobs, func(job app.Job) bool { return job.Tool == ref.TuneConsumer })]
 	offered, _ := inputSchema(tune).Properties.Get("client")
 	if len(offered.Enum) != len(clients.All) {
 		t.Errorf("%d clients are offered, and %d known", len(offered.Enum), len(clients.All))

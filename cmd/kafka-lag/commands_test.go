@@ -167,7 +167,7 @@ func TestCommandsAndExitCodes(t *testing.T) {
 // A tool or an argument that is added must reach the command line too.
 func TestEveryToolIsACommand(t *testing.T) {
 	t.Parallel()
-	session, err := client.NewInProcessClient(tools.NewServer(tools.Config{}))
+	session, err := client.NewInProcessClient(tools.NewServer(app.New(app.Config{}), app.Config{}))
 	noError(t, err)
 	agent := mcptest.Connect(t, session)
 	commands := map[string]*cobra.Command{}

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"kafkalag/internal/analysis/rule"
+	"kafkalag/diagnose/rule"
 	"kafkalag/internal/app"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/service/review"

@@ -16,7 +16,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"kafkalag/internal/analysis/rule"
+	"kafkalag/diagnose/rule"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/testkit/kafkatest"
 	"kafkalag/internal/testkit/mcptest"

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"kafkalag/internal/analysis/model"
+	"kafkalag/diagnose/model"
 	"kafkalag/internal/app"
 
 	"github.com/google/go-cmp/cmp"

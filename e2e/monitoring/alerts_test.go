@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"kafkalag/internal/analysis/model"
+	"kafkalag/diagnose/model"
 
 	"kafkalag/internal/monitoring"
 )

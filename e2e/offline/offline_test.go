@@ -17,12 +17,12 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"kafkalag/internal/observation"
+	"kafkalag/internal/app"
 	"kafkalag/internal/source/capture"
 	"kafkalag/internal/source/connection"
 	"kafkalag/internal/testkit/kafkatest"
 	"kafkalag/internal/testkit/mcptest"
-	"kafkalag/tools"
+	"kafkalag/internal/text/ref"
 )
 
 type args = mcptest.Args
@@ -158,18 +158,24 @@ func (s site) captures(t *testing.T, group, code string) {
 	user, agent := s.credentials(t, kafkatest.Reader), s.serve(t, "--offline")
 
 	// What one live call saw gives that call's answer, word for word.
-	session := tools.NewSession(tools.Config{Cluster: connection.Settings{BootstrapServers: user[1], CommandConfig: user[3]}})
-	var live tools.Answer
+	a := app.New(app.Config{NoSampling: true, Cluster: connection.Settings{BootstrapServers: user[1], CommandConfig: user[3]}})
+	defer a.Close()
+	var live app.Result
+	var answer []byte
 	kafkatest.Eventually(t, func() (err error) {
-		if live, err = session.Call(t.Context(), "diagnose_group", args{"group": group, "window_seconds": 0}, nil); err == nil && !strings.Contains(string(live.Result), `"findings":[{"code":"`+code) {
-			err = fmt.Errorf("want %s: %s", code, live.Result)
+		diagnose := app.Jobs[slices.IndexFunc(app.Jobs, func(job app.Job) bool { return job.Tool == ref.DiagnoseGroup })]
+		if live, err = diagnose.Run(a, app.Call{Context: t.Context()}, args{"group": group, "window_seconds": 0.0}); err != nil {
+			return err
+		}
+		if answer, err = json.Marshal(live); err == nil && !strings.Contains(string(answer), `"findings":[{"code":"`+code) {
+			err = fmt.Errorf("want %s: %s", code, answer)
 		}
 		return err
 	})
-	data, err := capture.Encode((*observation.Observation)(live.Observation), "test")
+	data, err := capture.Encode(live.Observed(), "test")
 	must(t, err)
 	var want, got map[string]any
-	must(t, json.Unmarshal(live.Result, &want))
+	must(t, json.Unmarshal(answer, &want))
 	must(t, json.Unmarshal([]byte(agent.Call(t, "diagnose_offline", args{"text": string(data)}).Text), &got))
 	delete(got, "captured_at")
 	delete(got, "next")
@@ -188,8 +194,8 @@ func (s site) captures(t *testing.T, group, code string) {
 	if strings.Contains(string(saved), "canary") || strings.Contains(string(saved), kafkatest.Reader) {
 		t.Errorf("the capture holds a password, a user, a key or a payload:\n%s", saved)
 	}
-	answer := agent.Call(t, "diagnose_offline", args{"paths": file})
-	if answer.Codes()[0] != code || group == "hot" && !strings.Contains(answer.Text, "most frequent key (hash") {
-		t.Error(answer.Text)
+	replayed := agent.Call(t, "diagnose_offline", args{"paths": file})
+	if replayed.Codes()[0] != code || group == "hot" && !strings.Contains(replayed.Text, "most frequent key (hash") {
+		t.Error(replayed.Text)
 	}
 }

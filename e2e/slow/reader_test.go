@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"kafkalag/internal/analysis/model"
+	"kafkalag/diagnose/model"
 	"kafkalag/internal/app"
 
 	"golang.org/x/sync/errgroup"

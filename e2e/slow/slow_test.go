@@ -24,7 +24,7 @@ import (
 var (
 	setName = flag.String("set", "kinds", "the set of cases to stage")
 	record  = flag.Bool("record", false, "save the runs for replay")
-	output  = flag.String("recordings", "../../internal/analysis/testdata/slow", "where -record makes a folder for the set")
+	output  = flag.String("recordings", "../../diagnose/testdata/slow", "where -record makes a folder for the set")
 )
 
 // stagger is the time between the starts of two cases. It spreads their questions too, which two cores could not answer at once.

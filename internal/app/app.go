@@ -9,7 +9,7 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
-	"kafkalag/internal/analysis/model"
+	"kafkalag/diagnose/model"
 	"kafkalag/internal/service/workspace"
 	"kafkalag/internal/source/connection"
 	"kafkalag/internal/source/kafka"

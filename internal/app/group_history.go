@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"kafkalag/internal/analysis/model"
-	"kafkalag/internal/analysis/rule"
+	"kafkalag/diagnose/model"
+	"kafkalag/diagnose/rule"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/source/kafka"
 	"kafkalag/internal/source/offsetslog"

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"kafkalag/internal/analysis/model"
+	"kafkalag/diagnose/model"
 
 	"kafkalag/internal/observation"
 	"kafkalag/internal/source/kafka"

@@ -3,8 +3,8 @@ package app
 import (
 	"errors"
 
-	"kafkalag/internal/analysis/model"
-	"kafkalag/internal/analysis/rule"
+	"kafkalag/diagnose/model"
+	"kafkalag/diagnose/rule"
 	"kafkalag/internal/monitoring"
 	"kafkalag/internal/monitoring/exporters"
 	"kafkalag/internal/observation"

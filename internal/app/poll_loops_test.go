@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"kafkalag/internal/analysis/rule"
+	"kafkalag/diagnose/rule"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/service/workspace"
 )

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"time"
 
-	"kafkalag/internal/analysis/model"
+	"kafkalag/diagnose/model"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/source/connect"
 	"kafkalag/internal/source/connection"

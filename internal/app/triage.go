@@ -5,8 +5,8 @@ import (
 	"context"
 	"slices"
 
-	"kafkalag/internal/analysis/model"
-	"kafkalag/internal/analysis/rule"
+	"kafkalag/diagnose/model"
+	"kafkalag/diagnose/rule"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/source/kafka"
 )

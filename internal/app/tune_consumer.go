@@ -9,8 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"kafkalag/diagnose"
-	"kafkalag/internal/analysis/model"
+	"kafkalag/diagnose/model"
 	"kafkalag/internal/app/offline"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/service"
@@ -93,7 +92,7 @@ func (a *App) Tune(c Call, args TuneArgs) (*Tuning, error) {
 		return nil, err
 	}
 	r.Skipped, r.Subject = live.Skipped, live.Subject
-	if in.Live = (*diagnose.Observation)(live.Observation); in.Live != nil {
+	if in.Live, in.Findings = live.Timeline, live.Findings; in.Live != nil {
 		hints.LiveClient, hints.LiveIsRecent = in.Live.LikelyClient(), in.Live.ListsCooperativeByDefault()
 	}
 	svc, err := repo.Load(source, hints)
@@ -107,7 +106,7 @@ func (a *App) Tune(c Call, args TuneArgs) (*Tuning, error) {
 	if fromScrape {
 		in.MsPerRecord = scraped
 	}
-	if r.Plan, err = tuning.Tune(in, live.Timeline, live.Findings, c.Audience); err != nil {
+	if r.Plan, err = tuning.Tune(in, c.Audience); err != nil {
 		return nil, err
 	}
 	if fromScrape {

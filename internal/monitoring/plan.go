@@ -6,8 +6,8 @@ import (
 	"hash/crc32"
 	"strings"
 
-	"kafkalag/internal/analysis/model"
-	"kafkalag/internal/analysis/rule"
+	"kafkalag/diagnose/model"
+	"kafkalag/diagnose/rule"
 	"kafkalag/internal/monitoring/exporters"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/text/quote"

@@ -12,8 +12,8 @@ import (
 	"go.yaml.in/yaml/v4"
 	"golang.org/x/tools/txtar"
 
-	"kafkalag/internal/analysis/model"
-	"kafkalag/internal/analysis/rule"
+	"kafkalag/diagnose/model"
+	"kafkalag/diagnose/rule"
 	"kafkalag/internal/monitoring/exporters"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/testkit/golden"
@@ -22,7 +22,7 @@ import (
 
 var kinds = []string{"alerts", "dashboard", "alertmanager", "jmx", "keda"}
 
-const recordings = "../analysis/testdata/quick"
+const recordings = "../../diagnose/testdata/quick"
 
 func load(t *testing.T, name string) recording.Recording {
 	t.Helper()

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"kafkalag/internal/analysis/rule"
+	"kafkalag/diagnose/rule"
 	"kafkalag/internal/app"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/text/words"

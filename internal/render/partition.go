@@ -3,7 +3,7 @@ package render
 import (
 	"fmt"
 
-	"kafkalag/internal/analysis/model"
+	"kafkalag/diagnose/model"
 	"kafkalag/internal/app"
 
 	"kafkalag/internal/text/quote"

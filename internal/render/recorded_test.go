@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"kafkalag/internal/analysis/model"
+	"kafkalag/diagnose/model"
 	"kafkalag/internal/app"
 	"kafkalag/internal/text/ref"
 
@@ -24,7 +24,7 @@ var forAgents = regexp.MustCompile(`_(groups?|lag|history|consumer|fix|offline|m
 // Every real incident is shown both ways, and held to what all output promises.
 func TestRecordedIncidents(t *testing.T) {
 	t.Setenv("CLICOLOR_FORCE", "")
-	paths, _ := filepath.Glob("../analysis/testdata/quick/*.json.gz")
+	paths, _ := filepath.Glob("../../diagnose/testdata/quick/*.json.gz")
 	plotted := 0
 	for _, path := range paths {
 		r, err := recording.Load(path)

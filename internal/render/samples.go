@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"kafkalag/internal/analysis/model"
+	"kafkalag/diagnose/model"
 	"kafkalag/internal/observation"
 )
 

@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/service/clients"
 	"kafkalag/internal/text/words"
 )
@@ -105,7 +105,7 @@ func (t *tuner) fitRecords() {
 	limit := fmt.Sprintf("%s=%d", t.client.Name(shortest), t.current[shortest])
 	ms, records, each := t.speed.ms, t.current[key], words.Number(t.speed.ms)
 	share, part, allows := batchShare, "half", "Half allows"
-	if t.Config[clients.GroupProtocol] == string(diagnose.Consumer) || t.Live != nil && t.Live.Group.Type == diagnose.Consumer {
+	if t.Config[clients.GroupProtocol] == string(observation.Consumer) || t.Live != nil && t.Live.Group.Type == observation.Consumer {
 		share, part, allows = revokingShare, "a third", "With group.protocol=consumer, two batches must fit to give up a partition in time. A third allows"
 	}
 	budget, takes := share*float64(t.current[shortest]), ms*float64(records)

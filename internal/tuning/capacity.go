@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"kafkalag/diagnose"
+	"kafkalag/diagnose/model"
 	"kafkalag/internal/text/quote"
 	"kafkalag/internal/text/ref"
 	"kafkalag/internal/text/words"
@@ -43,11 +43,11 @@ func (t *tuner) sizeGroup() error {
 		return nil
 	}
 	const rounding = 1e-9 // a quotient that is whole must not be pushed up by floating point
-	needed := max(1, int(math.Ceil(rate*t.speed.ms/1000/diagnose.PlannedLoad-rounding)))
+	needed := max(1, int(math.Ceil(rate*t.speed.ms/1000/model.PlannedLoad-rounding)))
 	fewest, handles := needed, fmt.Sprintf("At %s ms per record, one consumer handles %s.", words.Number(t.speed.ms), words.Rate(1000/t.speed.ms))
 	// The measured time is the slowest member's, and members that own different topics cannot share their work.
 	if t.speed.measured && t.pace.InputRate > 0 {
-		n := t.timeline.Needed(rate / t.pace.InputRate)
+		n := t.Live.Needed(rate / t.pace.InputRate)
 		if fewest = n.Low; n.Value != needed {
 			needed, handles = n.Value, "Each topic's consumers are sized from their own commit rate."
 		}
@@ -59,7 +59,7 @@ func (t *tuner) sizeGroup() error {
 	partitions := cmp.Or(t.Partitions, t.pace.Partitions)
 	t.plan.ConsumersNeeded, t.plan.PartitionsNeeded = needed, max(needed, partitions)
 	t.plan.Capacity = fmt.Sprintf("%s %s %s needs %s at %d%% load.",
-		handles, source, words.Rate(rate), words.Count(needed, "consumer"), int(100*diagnose.PlannedLoad))
+		handles, source, words.Rate(rate), words.Count(needed, "consumer"), int(100*model.PlannedLoad))
 	t.timeDrain(max(rate, t.pace.InputRate))
 	if partitions > 0 && fewest > partitions {
 		t.addPartitions(partitions)
@@ -72,11 +72,11 @@ func (t *tuner) sizeByHeadroom() {
 	if t.Live == nil || t.TargetRate == 0 || t.pace.InputRate == 0 {
 		return
 	}
-	headroom := t.timeline.Headroom()
+	headroom := t.Live.Headroom()
 	if headroom == 0 {
 		return
 	}
-	needed := t.timeline.Needed(t.TargetRate / t.pace.InputRate)
+	needed := t.Live.Needed(t.TargetRate / t.pace.InputRate)
 	t.plan.Capacity = fmt.Sprintf("Past bursts and catch-ups show that the group can handle at least %s times its input of %s.", words.Number(headroom), words.Rate(t.pace.InputRate))
 	if partitions := cmp.Or(t.Partitions, t.pace.Partitions); needed.High <= max(partitions, needed.Low) {
 		t.plan.ConsumersNeeded, t.plan.PartitionsNeeded = needed.High, partitions
@@ -91,7 +91,7 @@ func (t *tuner) timeDrain(rate float64) {
 	if t.Live == nil {
 		return
 	}
-	lag, worst := t.Live.Lag(), int64(0)
+	lag, worst := t.Live.Lag, int64(0)
 	if lag.Total == nil || *lag.Total == 0 {
 		return
 	}
@@ -141,7 +141,7 @@ func (t *tuner) busiestTopic() (string, int) {
 		return "", 0
 	}
 	lags, counts := map[string]int64{}, map[string]int{}
-	for _, row := range t.Live.Lag().Partitions {
+	for _, row := range t.Live.Lag.Partitions {
 		if counts[row.Topic]++; row.Lag != nil {
 			lags[row.Topic] += *row.Lag
 		}

@@ -3,8 +3,7 @@ package tuning
 import (
 	"slices"
 
-	"kafkalag/diagnose"
-	"kafkalag/internal/analysis/rule"
+	"kafkalag/diagnose/rule"
 	"kafkalag/internal/text/ref"
 )
 
@@ -36,8 +35,8 @@ func FaultOf(s Setting) string { return s.fault }
 func Drift(p Plan) []string { return p.drift }
 
 // found is the live group's fault with one of these codes, or nil.
-func (t *tuner) found(codes ...string) *diagnose.Finding {
-	if i := slices.IndexFunc(t.faults, func(f diagnose.Finding) bool { return slices.Contains(codes, f.Code) }); i >= 0 {
+func (t *tuner) found(codes ...string) *rule.Finding {
+	if i := slices.IndexFunc(t.faults, func(f rule.Finding) bool { return slices.Contains(codes, f.Code) }); i >= 0 {
 		return &t.faults[i]
 	}
 	return nil

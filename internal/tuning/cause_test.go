@@ -3,14 +3,15 @@ package tuning
 import (
 	"testing"
 
-	"kafkalag/diagnose"
+	"kafkalag/diagnose/model"
+	"kafkalag/diagnose/rule"
 	"kafkalag/internal/service/clients"
 )
 
 func TestExpiredSessionsAreSlowWorkOnlyInKafkaJS(t *testing.T) {
 	for client, want := range map[string]string{"java": "rebalance-storm", "kafkajs": ""} {
-		tuner := &tuner{client: clients.Named(client), pace: diagnose.Pace{Storm: &diagnose.StormPace{OtherCause: true, SessionExpired: true}}}
-		tuner.faults = []diagnose.Finding{{Code: "rebalance-storm", Severity: "critical"}}
+		tuner := &tuner{client: clients.Named(client), pace: model.Pace{Storm: &model.StormPace{OtherCause: true, SessionExpired: true}}}
+		tuner.faults = []rule.Finding{{Code: "rebalance-storm", Severity: "critical"}}
 		if tuner.noteCause(); tuner.plan.Cause != want {
 			t.Errorf("sessions that expire, with %s: got %q", client, tuner.plan.Cause)
 		}

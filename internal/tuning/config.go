@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strconv"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/service/clients"
 )
 
@@ -50,7 +50,7 @@ func (t *tuner) reported() map[string][]int {
 		if key := t.client.Reports; key != "" && m.RebalanceTimeout > 0 {
 			reported[key] = append(reported[key], int(m.RebalanceTimeout.Milliseconds())/t.client.ReportFactor)
 		}
-		if t.Live.Group.Type == diagnose.Classic && m.SessionTimeout > 0 {
+		if t.Live.Group.Type == observation.Classic && m.SessionTimeout > 0 {
 			reported[clients.SessionTimeout] = append(reported[clients.SessionTimeout], int(m.SessionTimeout.Milliseconds()))
 		}
 	}

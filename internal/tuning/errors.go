@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"kafkalag/internal/analysis/model"
+	"kafkalag/diagnose/model"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/service/clients"
 	"kafkalag/internal/text/lazy"
@@ -43,13 +43,13 @@ func (t *tuner) fitErrors() {
 
 func (t *tuner) failsToConvert() bool {
 	return t.Live.Connector != nil && slices.ContainsFunc(t.Live.Connector.Tasks, func(task observation.Task) bool { return task.Failure.Converting }) ||
-		len(t.timeline.Logged(observation.LogUnconverted)) > 0
+		len(t.Live.Logged(observation.LogUnconverted)) > 0
 }
 
 // failsOnSingleRecords needs the connector to have got past some records. Where their framing is known, later ones must have it too.
 func (t *tuner) failsOnSingleRecords() bool {
 	for _, sample := range t.Live.Details.Records {
-		p := t.timeline.Partition(sample.PartitionID)
+		p := t.Live.Partition(sample.PartitionID)
 		if p == nil {
 			continue
 		}
@@ -59,5 +59,5 @@ func (t *tuner) failsOnSingleRecords() bool {
 			return false // the producers have changed their format
 		}
 	}
-	return slices.ContainsFunc(t.timeline.Read, func(p *model.Partition) bool { return p.Committed != nil && p.Log != nil && *p.Committed > p.Log.Start })
+	return slices.ContainsFunc(t.Live.Read, func(p *model.Partition) bool { return p.Committed != nil && p.Log != nil && *p.Committed > p.Log.Start })
 }

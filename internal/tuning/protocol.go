@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/service/clients"
 )
 
@@ -27,17 +27,17 @@ func (t *tuner) fitProtocol() {
 	spreads := t.spreadLoad()
 	protocol := t.Config[clients.GroupProtocol]
 	// In every newer type of group, the broker decides the session and the assignor.
-	liveIsNew := t.Live != nil && t.Live.Group.Type != diagnose.Classic && t.Live.Group.Type != ""
+	liveIsNew := t.Live != nil && t.Live.Group.Type != observation.Classic && t.Live.Group.Type != ""
 	switch {
-	case protocol == string(diagnose.Consumer):
+	case protocol == string(observation.Consumer):
 		for _, key := range []string{clients.SessionTimeout, clients.Heartbeat, clients.Strategy, clients.ProtocolType} {
 			t.drop(DoesNotStart, key, "With group.protocol=consumer the broker decides this, and a client that sets it refuses to start.")
 		}
 	case protocol == clients.Unknown && t.Live == nil:
 		t.warn("The value of group.protocol is set outside this file, so the session timeout, heartbeat interval and assignor are not changed. With group.protocol=consumer, setting any of them stops the client from starting.")
-	case protocol == string(diagnose.Streams), liveIsNew && protocol != string(diagnose.Classic):
+	case protocol == string(observation.Streams), liveIsNew && protocol != string(observation.Classic):
 	default:
-		if protocol == string(diagnose.Classic) {
+		if protocol == string(observation.Classic) {
 			t.drop(DoesNotStart, clients.RemoteAssignor, "It applies only to group.protocol=consumer, and a classic consumer that sets it refuses to start.")
 		}
 		t.fitSession()

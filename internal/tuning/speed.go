@@ -7,9 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"kafkalag/internal/analysis/model"
+	"kafkalag/diagnose/model"
 
-	"kafkalag/diagnose"
 	"kafkalag/internal/service/clients"
 	"kafkalag/internal/text/ref"
 	"kafkalag/internal/text/words"
@@ -74,7 +73,7 @@ func (t *tuner) liveLimit() int {
 	return limit
 }
 
-func (t *tuner) boundFromStorm(storm *diagnose.StormPace) {
+func (t *tuner) boundFromStorm(storm *model.StormPace) {
 	batch, name := t.current[clients.MaxPollRecords], t.client.Name(clients.MaxPollRecords)
 	switch {
 	case t.StormBatch > batch:

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"kafkalag/diagnose"
-	"kafkalag/internal/analysis/model"
+	"kafkalag/diagnose/model"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/service/clients"
 	"kafkalag/internal/text/words"
 )
@@ -27,7 +27,7 @@ func (t *tuner) spreadLoad() bool {
 	case model.ClearlyMore*spread > now:
 		t.warn("No built-in assignor would spread this group's load: they count partitions, and do not weigh them. Add consumers, or spread the keys at the producer.")
 		return false
-	case t.Live.Group.Type == diagnose.Consumer && live == "range" && t.client.Has(clients.RemoteAssignor):
+	case t.Live.Group.Type == observation.Consumer && live == "range" && t.client.Has(clients.RemoteAssignor):
 		if t.Config[clients.RemoteAssignor] != "uniform" {
 			t.cure(unevenAssignment, clients.RemoteAssignor, "uniform", reason, words.Rate(now), words.Rate(spread))
 		}
@@ -45,12 +45,12 @@ func (t *tuner) spreadLoad() bool {
 
 // busiestMember gives its input today, and under the round-robin assignor, for the subscription in which it is highest.
 func (t *tuner) busiestMember() (now, spread float64) {
-	for _, sub := range t.timeline.Subscriptions() {
+	for _, sub := range t.Live.Subscriptions() {
 		short := sub.Short()
 		if len(short) == 0 || sub.Members == 0 || short[0].Demand.Value <= now {
 			continue
 		}
-		input, parts := t.timeline.Inputs(sub.Assignments, short[0].DemandFrom, short[0].DemandTo), model.PartitionsIn(sub.Assignments)
+		input, parts := t.Live.Inputs(sub.Assignments, short[0].DemandFrom, short[0].DemandTo), model.PartitionsIn(sub.Assignments)
 		slices.SortFunc(parts, func(a, b *model.Partition) int {
 			return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Index, b.Index))
 		})

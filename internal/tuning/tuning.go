@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"slices"
 
-	"kafkalag/diagnose"
-	"kafkalag/internal/analysis/model"
+	"kafkalag/diagnose/model"
+	"kafkalag/diagnose/rule"
 	"kafkalag/internal/service/clients"
 	"kafkalag/internal/text/ref"
 )
@@ -26,7 +26,9 @@ type Input struct {
 	TargetRate    float64
 	Partitions    int
 	CommitsInCode bool
-	Live          *diagnose.Observation
+	// Live is nil without a live group, and Findings are its diagnosis.
+	Live     *model.Timeline
+	Findings []rule.Finding
 	// StormBatch is the max.poll.records with which the present storm was running when it was last
 	// looked at. The file may have been edited since, and the broker does not see that setting.
 	StormBatch int
@@ -87,18 +89,16 @@ type tuner struct {
 	plan   Plan
 	// current holds the numbers in force today, and planned those once the plan is deployed.
 	current, planned numbers
-	// timeline is nil without a live group.
-	timeline *model.Timeline
-	faults   []diagnose.Finding
-	pace     diagnose.Pace
-	speed    speed
+	faults           []rule.Finding
+	pace             model.Pace
+	speed            speed
 	// later holds the steps of the rollout that follow the first deploy.
 	later []string
 }
 
-// Tune takes the timeline and the findings of in.Live, which are nil without it.
-func Tune(in Input, timeline *model.Timeline, findings []diagnose.Finding, to ref.Audience) (Plan, error) {
-	t := &tuner{Input: in, Audience: to, timeline: timeline, client: clients.Named(cmp.Or(in.Client, "java"))}
+// Tune fails only for an unknown client, a group that is not one of consumers, or numbers that no setting or group can allow for.
+func Tune(in Input, to ref.Audience) (Plan, error) {
+	t := &tuner{Input: in, Audience: to, client: clients.Named(cmp.Or(in.Client, "java"))}
 	if t.client == nil {
 		return Plan{}, fmt.Errorf("there is no client %q", in.Client)
 	}
@@ -108,10 +108,10 @@ func Tune(in Input, timeline *model.Timeline, findings []diagnose.Finding, to re
 		return Plan{}, errors.New("that is the Connect workers' own group, which reads no records; a sink connector's group is connect-NAME")
 	}
 	if in.Live != nil {
-		t.pace = t.timeline.Pace()
+		t.pace = t.Live.Pace()
 	}
 	t.readNumbers()
-	t.faults = model.Filter(findings, func(f diagnose.Finding) bool { return f.Severity != "info" })
+	t.faults = model.Filter(in.Findings, func(f rule.Finding) bool { return f.Severity != "info" })
 	t.compareWithLive()
 	t.measureSpeed()
 	if err := t.sizeBatch(); err != nil {

@@ -11,7 +11,7 @@ import (
 )
 
 func captureOf(t *testing.T, name string) string {
-	r, err := recording.Load("../../analysis/testdata/quick/" + name + ".json.gz")
+	r, err := recording.Load("../../../diagnose/testdata/quick/" + name + ".json.gz")
 	ok(t, err)
 	r.Observation.Group.ID = "g"
 	data, err := capture.Encode(r.Observation, "test")

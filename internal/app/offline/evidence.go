@@ -8,9 +8,9 @@ import (
 	"slices"
 	"time"
 
-	"kafkalag/internal/analysis/model"
+	"kafkalag/diagnose/model"
 
-	"kafkalag/internal/analysis/rule"
+	"kafkalag/diagnose/rule"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/source/logs"
 	"kafkalag/internal/text/quote"

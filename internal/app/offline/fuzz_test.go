@@ -9,7 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"kafkalag/internal/analysis/rule"
+	"kafkalag/diagnose/rule"
 	"kafkalag/internal/app/offline"
 	_ "kafkalag/internal/testkit/seeded"
 )

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"kafkalag/internal/analysis/rule"
+	"kafkalag/diagnose/rule"
 	"kafkalag/internal/app/offline"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/testkit/recording"
@@ -258,7 +258,7 @@ func TestLogsSharpenALiveDiagnosis(t *testing.T) {
 		{"storm-cured.full", 0, time.RFC3339, expired, "OK", "The logs show"},
 		{"commits-each-record.describe", 20 * time.Minute, time.RFC3339, expired, "OK", "The logs show"},
 	} {
-		r, err := recording.Load("../../analysis/testdata/quick/" + c.recording + ".json.gz")
+		r, err := recording.Load("../../../diagnose/testdata/quick/" + c.recording + ".json.gz")
 		ok(t, err)
 		o := r.Observation
 		evidence, err := read(o.Group.ID, lines(o, c.ago, c.layout, c.message))

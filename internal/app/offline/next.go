@@ -3,7 +3,7 @@ package offline
 import (
 	"slices"
 
-	"kafkalag/internal/analysis/rule"
+	"kafkalag/diagnose/rule"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/text/quote"
 )

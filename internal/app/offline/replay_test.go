@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"kafkalag/internal/analysis/rule"
+	"kafkalag/diagnose/rule"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/testkit/recording"
 )
@@ -61,7 +61,7 @@ var shown = []string{"group-stalled", "member-stalled", "partition-stalled", "ne
 
 // The recorded incidents hold every commit, so they tell what two pastes of each would have shown, and what was true.
 func TestPastesOfRecordedIncidentsNameNoWrongCause(t *testing.T) {
-	paths, _ := filepath.Glob("../../analysis/testdata/quick/*.full.json.gz")
+	paths, _ := filepath.Glob("../../../diagnose/testdata/quick/*.full.json.gz")
 	var pairs, right, open int
 	for _, path := range paths {
 		r, err := recording.Load(path)

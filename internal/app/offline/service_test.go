@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"kafkalag/internal/analysis/rule"
+	"kafkalag/diagnose/rule"
 )
 
 // ofService is what a real service of e2e/evidence gave.

@@ -6,7 +6,7 @@ import (
 	"io"
 	"net/url"
 
-	"kafkalag/internal/analysis/model"
+	"kafkalag/diagnose/model"
 	"kafkalag/internal/app"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/service/review"

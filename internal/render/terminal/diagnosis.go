@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"kafkalag/internal/analysis/rule"
+	"kafkalag/diagnose/rule"
 	"kafkalag/internal/app"
 	"kafkalag/internal/render"
 	"kafkalag/internal/text/words"

@@ -10,7 +10,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"kafkalag/internal/analysis/model"
+	"kafkalag/diagnose/model"
 	"kafkalag/internal/app"
 	"kafkalag/internal/testkit/golden"
 	"kafkalag/internal/testkit/recording"
@@ -20,7 +20,7 @@ import (
 // The docs show what the command prints for incidents that were recorded on Apache Kafka.
 func TestTheSamplesInTheDocsAreCurrent(t *testing.T) {
 	diagnosed := func(name string, colour bool) (*app.Diagnosis, string) {
-		r, err := recording.Load("../../analysis/testdata/quick/" + name + ".full.json.gz")
+		r, err := recording.Load("../../../diagnose/testdata/quick/" + name + ".full.json.gz")
 		ok(t, err)
 		recorded, err := json.Marshal(r.Observation) // its topic and clients are named after the recording
 		ok(t, err)

@@ -7,7 +7,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"kafkalag/internal/analysis/rule"
+	"kafkalag/diagnose/rule"
 	"kafkalag/internal/app"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/render"

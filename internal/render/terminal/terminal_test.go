@@ -13,7 +13,7 @@ import (
 	"time"
 	"unicode"
 
-	"kafkalag/internal/analysis/model"
+	"kafkalag/diagnose/model"
 	"kafkalag/internal/app"
 
 	"github.com/charmbracelet/x/ansi"

@@ -6,8 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"kafkalag/diagnose"
-	"kafkalag/internal/analysis/model"
+	"kafkalag/diagnose/model"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/service"
 	"kafkalag/internal/service/clients"
@@ -42,10 +41,8 @@ func (c consumer) places(keys ...string) []observation.Location { return model.M
 // tuned takes from a plan the changes that cure a fault, each kind with a diff of its own.
 func (c consumer) tuned() (found []Finding) {
 	in := tuning.Input{Client: c.Client.ID, Version: c.Version, Doubtful: c.Doubtful, Config: c.Values, MsPerRecord: c.MsPerRecord}
-	if c.Timeline != nil {
-		in.Live = (*diagnose.Observation)(c.Timeline.Observation)
-	}
-	plan, err := tuning.Tune(in, c.Timeline, c.Findings, c.Audience)
+	in.Live, in.Findings = c.Timeline, c.Findings
+	plan, err := tuning.Tune(in, c.Audience)
 	if err != nil {
 		return []Finding{batchTooLong.at(c.places(clients.MaxPollInterval), "No setting allows for this: %v.", err)}
 	}

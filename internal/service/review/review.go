@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"kafkalag/diagnose"
-	"kafkalag/internal/analysis/model"
+	"kafkalag/diagnose/model"
+	"kafkalag/diagnose/rule"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/service"
 	"kafkalag/internal/text/lazy"
@@ -70,7 +70,7 @@ type Facts struct {
 	MsPerRecord float64
 	Partitions  int
 	Timeline    *model.Timeline
-	Findings    []diagnose.Finding
+	Findings    []rule.Finding
 	Audience    ref.Audience
 }
 

@@ -12,7 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"kafkalag/internal/analysis/rule"
+	"kafkalag/diagnose/rule"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/source/capture"
 	"kafkalag/internal/testkit/recording"
@@ -64,7 +64,7 @@ func TestVersionOneOpensWhole(t *testing.T) {
 }
 
 func TestACaptureGivesTheSameDiagnosis(t *testing.T) {
-	paths, _ := filepath.Glob("../../analysis/testdata/quick/*.json.gz")
+	paths, _ := filepath.Glob("../../../diagnose/testdata/quick/*.json.gz")
 	if len(paths) == 0 {
 		t.Fatal("no recordings")
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/mark3labs/mcp-go/client"
 	"github.com/twmb/franz-go/pkg/kfake"
 
+	"kafkalag/internal/app"
 	"kafkalag/internal/source/connection"
 	"kafkalag/internal/testkit/mcptest"
 	"kafkalag/tools"
@@ -51,7 +52,8 @@ func file(t *testing.T, lines ...string) string {
 }
 
 func agent(t *testing.T, brokers, config string) *mcptest.Agent {
-	c, err := client.NewInProcessClient(tools.NewServer(tools.Config{NoSampling: true, Cluster: connection.Settings{BootstrapServers: brokers, CommandConfig: config}}))
+	chosen := app.Config{NoSampling: true, Cluster: connection.Settings{BootstrapServers: brokers, CommandConfig: config}}
+	c, err := client.NewInProcessClient(tools.NewServer(app.New(chosen), chosen))
 	must(t, err)
 	return mcptest.Connect(t, c)
 }

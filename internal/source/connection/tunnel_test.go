@@ -14,13 +14,15 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kfake"
 
+	"kafkalag/internal/app"
 	"kafkalag/internal/source/connection"
-	"kafkalag/tools"
 )
 
 func failureOf(t *testing.T, settings connection.Settings) string {
 	t.Helper()
-	_, err := tools.NewSession(tools.Config{Cluster: settings}).Call(t.Context(), "list_groups", nil, nil)
+	a := app.New(app.Config{Cluster: settings, NoSampling: true})
+	defer a.Close()
+	_, err := a.ListGroups(app.Call{Context: t.Context()}, app.ListArgs{})
 	if err == nil || strings.Contains(err.Error(), "canary") {
 		t.Fatalf("want an error with no secret, got %v", err)
 	}

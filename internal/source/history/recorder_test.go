@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"kafkalag/internal/analysis/rule"
+	"kafkalag/diagnose/rule"
 	"kafkalag/internal/observation"
 )
 

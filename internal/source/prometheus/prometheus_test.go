@@ -16,8 +16,8 @@ import (
 	"testing"
 	"time"
 
-	analysis "kafkalag/internal/analysis/model"
-	"kafkalag/internal/analysis/rule"
+	analysis "kafkalag/diagnose/model"
+	"kafkalag/diagnose/rule"
 
 	"kafkalag/internal/observation"
 )

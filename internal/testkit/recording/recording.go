@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"kafkalag/internal/analysis/rule"
+	"kafkalag/diagnose/rule"
 	"kafkalag/internal/observation"
 )
 

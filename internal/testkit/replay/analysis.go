@@ -5,9 +5,9 @@ package replay
 import (
 	"time"
 
-	"kafkalag/internal/analysis/model"
+	"kafkalag/diagnose/model"
 
-	"kafkalag/internal/analysis/rule"
+	"kafkalag/diagnose/rule"
 	"kafkalag/internal/observation"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"kafkalag/internal/analysis/rule"
+	"kafkalag/diagnose/rule"
 	"kafkalag/internal/testkit/scenario"
 )
 

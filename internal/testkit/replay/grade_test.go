@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"kafkalag/internal/analysis/rule"
+	"kafkalag/diagnose/rule"
 	"kafkalag/internal/testkit/scenario"
 )
 

@@ -8,7 +8,7 @@ import (
 )
 
 // recordings has a folder for each set of the slow suite.
-const recordings = "../../analysis/testdata/slow"
+const recordings = "../../../diagnose/testdata/slow"
 
 func TestReplay(t *testing.T) {
 	sets, err := os.ReadDir(recordings)

@@ -1,8 +1,8 @@
 package sim
 
 import (
-	"kafkalag/internal/analysis/model"
-	"kafkalag/internal/analysis/rule"
+	"kafkalag/diagnose/model"
+	"kafkalag/diagnose/rule"
 	"kafkalag/internal/observation"
 )
 

@@ -3,7 +3,7 @@ package sim
 import (
 	"testing"
 
-	"kafkalag/internal/analysis/rule"
+	"kafkalag/diagnose/rule"
 	"kafkalag/internal/testkit/scenario"
 )
 

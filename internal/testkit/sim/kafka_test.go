@@ -11,7 +11,7 @@ import (
 
 const (
 	// kafkaRecordings are scenarios that ran on real Kafka.
-	kafkaRecordings = "../../analysis/testdata/slow/kinds"
+	kafkaRecordings = "../../../diagnose/testdata/slow/kinds"
 	// comparedSeeds is how many runs show what chance alone does to a measure.
 	comparedSeeds = 24
 )

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"kafkalag/internal/analysis/rule"
+	"kafkalag/diagnose/rule"
 	"kafkalag/internal/observation"
 )
 

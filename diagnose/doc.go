@@ -1,0 +1,2 @@
+// Package diagnose holds the model and the rules, and the tests that judge them together on recorded and simulated groups.
+package diagnose
