@@ -1,13 +1,9 @@
 package main
 
 import (
-	"bufio"
 	"cmp"
-	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -57,32 +53,6 @@ func TestNoVariableSteersANamedCluster(t *testing.T) {
 	if c := eu.Cluster; c.BootstrapServers+c.Proxy+eu.Prometheus.URL+eu.ConnectURL != "" || c.CommandConfig != "eu.properties" || !c.Offline {
 		t.Errorf("got %+v", eu)
 	}
-}
-
-func TestAVariableThatOverridesATypedFileIsWarnedOf(t *testing.T) {
-	t.Parallel()
-	p := newPerson(t)
-	other := newPerson(t).broker
-	p.properties("same.properties", p.broker)
-	p.properties("other.properties", other)
-	p.expect("lag billing --command-config other.properties", 0,
-		`(?s)stderr:\nWarning: KAFKA_BOOTSTRAP_SERVERS\s+\(`+regexp.QuoteMeta(p.broker)+`\)\s+overrides\s+bootstrap.servers\s+\(`+regexp.QuoteMeta(other))
-	for _, quiet := range []string{"--command-config same.properties", "--command-config other.properties --bootstrap-server " + p.broker, "--cluster other=other.properties"} {
-		if out, err := p.command("lag billing " + quiet).CombinedOutput(); err != nil || strings.Contains(string(out), "Warning") {
-			t.Errorf("%s: %v: %s", quiet, err, out)
-		}
-	}
-	server := p.command("serve --command-config other.properties")
-	requests, err := server.StdinPipe()
-	noError(t, err)
-	replies, err := server.StdoutPipe()
-	noError(t, err)
-	noError(t, server.Start())
-	fmt.Fprintln(requests, `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"t","version":"1"}}}`)
-	if reply, _ := bufio.NewReader(replies).ReadString('\n'); !strings.Contains(reply, "overrides bootstrap.servers ("+other) {
-		t.Errorf("an agent must be told too: %s", reply)
-	}
-	noError(t, errors.Join(requests.Close(), server.Wait()))
 }
 
 func TestInstallCarriesClustersAndTunnels(t *testing.T) {

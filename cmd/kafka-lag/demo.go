@@ -18,7 +18,7 @@ func demoCommand(s *settings) *cobra.Command {
 		Example: "  kafka-lag demo",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if s.cluster.Offline {
+			if s.offline {
 				return errDemoOffline
 			}
 			return demo.Tell(cmd.Context(), cmd.OutOrStdout(), cmd.ErrOrStderr())

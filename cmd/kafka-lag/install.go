@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -27,12 +28,11 @@ func installCommand(s *settings) *cobra.Command {
 	cmd.Flags().AddFlagSet(serveFlags)
 	return planning(cmd, func(target install.Target) (*install.Plan, error) {
 		serveFlags.AddFlagSet(cmd.Root().PersistentFlags())
-		if tunnel := s.config().Cluster; !strings.Contains(tunnel.Proxy+tunnel.BrokerMap, "${") { // which the agent expands
-			if err := tunnel.CheckTunnel(); err != nil { // a password may stand anywhere in a faulty one
-				return nil, fmt.Errorf("nothing was changed, because %w", err)
-			}
+		stored, err := s.carriedOver(serveFlags)
+		if err != nil {
+			return nil, fmt.Errorf("nothing was changed, because %w", err)
 		}
-		return install.Install(target, carriedOver(serveFlags, len(s.clusters) > 0))
+		return install.Install(target, stored)
 	})
 }
 
@@ -75,38 +75,54 @@ func planning(cmd *cobra.Command, makePlan func(install.Target) (*install.Plan, 
 	return cmd
 }
 
-// carriedOver reads the flags of serve by their help, which names each one's variable, and calls a path a FILE or a FOLDER.
+// The flags whose values are made absolute, and those whose values are pairs such as NAME=FILE.
+var (
+	pathFlags = []string{"command-config", "cluster", "workspace"}
+	pairFlags = []string{"cluster", "broker-map"}
+)
+
+// carriedOver gives what to store of serve's flags.
 // Values from the environment count as set, since an agent that is started from the desktop does not have the shell's.
-// Named clusters take no address from there.
-func carriedOver(flags *pflag.FlagSet, named bool) []install.Setting {
-	var settings []install.Setting
-	flags.VisitAll(func(flag *pflag.Flag) {
-		kind, usage := pflag.UnquoteUsage(flag)
-		_, variable, _ := strings.Cut(usage, "(env ")
-		variable, _, _ = strings.Cut(variable, ")")
-		setting := install.Setting{
-			Flag: "--" + flag.Name, Variable: variable, Typed: flag.Changed,
-			IsSwitch: flag.Value.Type() == "bool", IsPath: strings.HasSuffix(kind, "FILE") || kind == "FOLDER", IsPair: strings.Contains(kind, "="),
+func (s *settings) carriedOver(flags *pflag.FlagSet) ([]install.Setting, error) {
+	cluster := s.config().Cluster
+	if !strings.Contains(cluster.Proxy+cluster.BrokerMap, "${") { // which the agent expands
+		if err := cluster.CheckTunnel(); err != nil { // a password may stand anywhere in a faulty one
+			return nil, err
 		}
-		if named && !flag.Changed && flag.Value.Type() == "string" {
-			return
-		}
-		value := strings.TrimSpace(flag.Value.String())
-		if value == "" && !flag.Changed {
-			value = strings.TrimSpace(os.Getenv(variable)) // a variable that may hold a password is not the flag's default
-		}
-		if list, isList := flag.Value.(pflag.SliceValue); isList {
-			setting.Values = list.GetSlice()
-		} else if value != "" && (!setting.IsSwitch || value == "true") {
-			setting.Values = []string{value}
-		}
-		settings = append(settings, setting)
-	})
-	// These have no flag, and are never stored.
-	for _, secret := range []string{"TOKEN", "USERNAME", "PASSWORD"} {
-		settings = append(settings, install.Setting{Variable: "KAFKA_LAG_PROMETHEUS_" + secret})
 	}
-	return settings
+	unpaired, err := cluster.Unpaired()
+	if err != nil {
+		return nil, err
+	}
+	overridden := map[string]bool{
+		"bootstrap-server": unpaired.BootstrapServers, "proxy": unpaired.Proxy,
+		"prometheus-url": unpaired.PrometheusURL, "connect-url": unpaired.ConnectURL,
+	}
+	var stored []install.Setting
+	flags.VisitAll(func(flag *pflag.Flag) {
+		setting := install.Setting{
+			Flag: "--" + flag.Name, Variable: variables[flag.Name], Typed: flag.Changed, Overridden: overridden[flag.Name],
+			IsSwitch: flag.Value.Type() == "bool", IsPath: slices.Contains(pathFlags, flag.Name), IsPair: slices.Contains(pairFlags, flag.Name),
+		}
+		switch list, isList := flag.Value.(pflag.SliceValue); {
+		case isList:
+			setting.Values = list.GetSlice()
+		case setting.IsSwitch && flag.Value.String() == "true":
+			setting.Values = []string{"true"}
+		case setting.IsSwitch:
+		case len(s.clusters) > 0 && !flag.Changed: // named clusters take no address from a variable
+			return
+		case strings.TrimSpace(s.text(flag.Name)) != "":
+			setting.Values = []string{strings.TrimSpace(s.text(flag.Name))}
+		}
+		stored = append(stored, setting)
+	})
+	// These are passed on, and never stored. The two addresses say which server the credentials in other variables are for.
+	passed := []string{prometheusToken, prometheusUsername, prometheusPassword, variables["prometheus-url"], variables["bootstrap-server"]}
+	for _, variable := range passed {
+		stored = append(stored, install.Setting{Variable: variable})
+	}
+	return stored, nil
 }
 
 // ownPath prefers the path by which the binary was called. Where that is a package manager's link, it outlasts an upgrade.

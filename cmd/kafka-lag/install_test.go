@@ -25,6 +25,7 @@ func TestInstallCarriesOverTheSharedFlags(t *testing.T) {
 			t.Fatalf("%s: %v\n%s", line, err, out)
 		}
 	}
+	file := person{T: t, folder: home}.write("client.properties", "client.id=me")
 	run("install claude-code --name prod --command-config client.properties --workspace=~/src --workspace . --offline --no-sampling")
 	run("uninstall claude-code --name prod --dry-run")
 	type server struct {
@@ -44,6 +45,7 @@ func TestInstallCarriesOverTheSharedFlags(t *testing.T) {
 		t.Error(diff)
 	}
 	run("uninstall claude-code --name prod")
+	noError(t, os.Remove(file))
 	if left, _ := os.ReadDir(home); len(left) > 0 {
 		t.Errorf("uninstall left %v", left)
 	}

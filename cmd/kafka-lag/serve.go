@@ -22,9 +22,6 @@ func serveCommand(settings *settings) *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			config := settings.config()
 			config.NoSampling = noSampling
-			if warning := settings.overrideWarning(); warning != "" { // few people see a server's log
-				config.Note = " Tell the user before the first call: " + warning
-			}
 			if onDemo {
 				if config.Cluster.Offline {
 					return errDemoOffline

@@ -30,7 +30,7 @@ func (a *App) addArchive(c Call, t *model.Timeline, lookBacks ...time.Duration) 
 
 // prometheusAmong takes the credentials from where it takes the URL, so that those of one server never reach another.
 func (a *App) prometheusAmong(services connection.Services) prometheus.Settings {
-	if inFile := services.Prometheus; inFile.URL != "" && (a.prometheus.URL == "" || a.name() != "") {
+	if inFile := services.Prometheus; inFile.URL != "" && (a.prometheus.URL == "" || a.settings.FileOverrides(a.settings.FromVariable.PrometheusURL)) {
 		return prometheus.Settings(inFile)
 	}
 	return a.prometheus
@@ -48,5 +48,9 @@ func (a *App) addConnector(c Call, o *observation.Observation) {
 	}
 	transport := services.Transport()
 	defer transport.CloseIdleConnections()
-	connect.AddStatus(c, transport, cmp.Or(a.connectURL, services.ConnectURL), o)
+	address := cmp.Or(a.connectURL, services.ConnectURL)
+	if a.settings.FileOverrides(a.settings.FromVariable.ConnectURL) {
+		address = cmp.Or(services.ConnectURL, address)
+	}
+	connect.AddStatus(c, transport, address, o)
 }

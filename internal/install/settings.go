@@ -25,6 +25,8 @@ type Setting struct {
 	IsPair bool
 	// Typed is false if the values came from Variable.
 	Typed bool
+	// Overridden is true of a variable's address that the client properties file takes the place of.
+	Overridden bool
 }
 
 // authVariables are what a client properties file may rely on: JAAS, Kerberos, AWS, and the way to a token endpoint.
@@ -45,7 +47,7 @@ func (p *Plan) arguments(settings []Setting) (args, variables []string, err erro
 			return nil, nil, fmt.Errorf("nothing was changed, because %s %w", setting.Flag, err)
 		}
 		args = append(args, words...)
-		if len(words) == 0 && setting.Variable != "" {
+		if len(words) == 0 && setting.Variable != "" && !slices.Contains(variables, setting.Variable) {
 			variables = append(variables, setting.Variable)
 		}
 	}
@@ -67,6 +69,10 @@ func (p *Plan) arguments(settings []Setting) (args, variables []string, err erro
 
 // words is one setting's part of the command line. No error or note quotes a value that may be secret.
 func (p *Plan) words(setting Setting) ([]string, error) {
+	if setting.Overridden && len(setting.Values) > 0 {
+		p.note("%s is not stored, since the client properties file sets that address, or cannot be read.", setting.Variable)
+		return nil, nil
+	}
 	var words []string
 	for _, value := range setting.Values {
 		if setting.IsSwitch {

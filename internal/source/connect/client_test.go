@@ -33,6 +33,7 @@ func TestOnlyTheStatusIsRead(t *testing.T) {
 		{signed, "connect-a/config", "", "cannot be part of a URL"},
 		{signed, "connect-..", "", "cannot be part of a URL"},
 		{server.URL + "/canary-password@rest", "connect-a", "", "not an http or https URL"},
+		{strings.TrimPrefix(signed, "http://"), "connect-a", "", "not an http or https URL"},
 		{signed, "billing", "", "<nil> []"},
 	} {
 		asked = nil

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -22,7 +21,7 @@ import (
 
 // Settings say how to reach the cluster. They come from the operator, never from a tool's arguments.
 type Settings struct {
-	// BootstrapServers is a comma-separated list. It overrides the one in CommandConfig.
+	// BootstrapServers is a comma-separated list. It overrides the one in CommandConfig where both were typed.
 	BootstrapServers string
 	// CommandConfig is the path of a client properties file, in the spelling of Kafka's tools or of kcat.
 	CommandConfig string
@@ -34,6 +33,10 @@ type Settings struct {
 	BrokerMap string
 	// Name is set for a cluster that is known by its file. A proxy in that file then overrides Proxy, and not the reverse.
 	Name string
+	// FromVariable is the zero value where every setting was typed.
+	FromVariable Origins
+	// VariableBootstrapServers is KAFKA_BOOTSTRAP_SERVERS, even where a flag overrides it. A variable's file that names no brokers is for these.
+	VariableBootstrapServers string
 }
 
 // A Route is the bootstrap servers, and how to authenticate to them. It serves one client.
@@ -64,9 +67,9 @@ func (s Settings) Route() (Route, error) {
 	if err != nil {
 		return Route{}, err
 	}
-	list := s.BootstrapServers
-	if list == "" {
-		list = config.brokers()
+	list, err := s.brokerList(config)
+	if err != nil {
+		return Route{}, err
 	}
 	route, err := config.route()
 	if err = cmp.Or(config.unusable, err); err != nil {
@@ -120,20 +123,6 @@ func (r Route) spell(asFlag, inFile string) string {
 }
 
 func (c *clientConfig) brokers() string { return c.first("bootstrap.servers", "metadata.broker.list") }
-
-// Overridden gives the brokers of BootstrapServers and those of CommandConfig, if both are valid and the file lacks one of the former.
-func (s Settings) Overridden() (used, overridden []string) {
-	config, err := s.read()
-	if err != nil {
-		return nil, nil
-	}
-	used, _ = parseBrokers(s.BootstrapServers)
-	overridden, _ = parseBrokers(config.brokers())
-	if used == nil || overridden == nil || !slices.ContainsFunc(used, func(broker string) bool { return !slices.Contains(overridden, broker) }) {
-		return nil, nil
-	}
-	return used, overridden
-}
 
 func splitList(list string) []string {
 	return strings.FieldsFunc(list, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })

@@ -61,6 +61,18 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestAVariableMayAddThePasswordOfTheFilesOwnProxy(t *testing.T) {
+	config := &clientConfig{values: map[string]string{keyProxy: "socks5://bastion"}}
+	for variable, want := range map[string]string{
+		"socks5://me:word@bastion:1080": "socks5://me:word@bastion:1080",
+		"socks5://me:word@other:1080":   "socks5://bastion:1080",
+	} {
+		if got, err := (Settings{Proxy: variable, FromVariable: Origins{Proxy: true}}).tunnel(config); err != nil || got.proxy.String() != want {
+			t.Errorf("%s: got %v, %v", variable, got.proxy, err)
+		}
+	}
+}
+
 func TestBrokerLists(t *testing.T) {
 	for list, want := range map[string]string{
 		"a:1, b:2,":                     "a:1 b:2",

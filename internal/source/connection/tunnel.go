@@ -27,10 +27,10 @@ type tunnel struct {
 // A forward is one entry of a broker map.
 type forward struct{ advertised, local string }
 
-// tunnel lets a flag override a --command-config file, and only fill in for a --cluster file.
+// tunnel takes the proxy and the broker map each from the file, or from what overrides it.
 func (s Settings) tunnel(c *clientConfig) (t tunnel, err error) {
 	address, origin := s.Proxy, "--proxy"
-	if _, inFile := c.values[keyProxy]; inFile && (s.Proxy == "" || s.Name != "") {
+	if _, inFile := c.values[keyProxy]; inFile && (s.Proxy == "" || s.yieldsProxyTo(c)) {
 		address, origin = c.first(keyProxy), keyProxy
 	}
 	if t.proxy, err = parseProxy(address); err != nil {
@@ -44,7 +44,7 @@ func (s Settings) tunnel(c *clientConfig) (t tunnel, err error) {
 		return t, fmt.Errorf("%s: %w", origin, err)
 	}
 	t.unproxied = splitList(strings.ToLower(c.first(keyNoProxy)))
-	return t, nil
+	return t, s.checkProxy(c)
 }
 
 // CheckTunnel says what is wrong with Proxy or BrokerMap. It reads no file.

@@ -36,17 +36,44 @@ func (f *failure) Error() string { return f.reason }
 
 const checkURL = "Check --prometheus-url, or kafka-lag.prometheus-url: it is the address below which /api/v1/query answers."
 
-func (s Settings) connect(transport http.RoundTripper) (v1.API, error) {
+// address is nil unless the URL is a valid one. With no scheme it is https wherever a request would carry a secret.
+func (s Settings) address() *url.URL {
 	text := strings.TrimSpace(s.URL)
-	if strings.Contains(text+s.Token+s.Username+s.Password, "${") {
-		return nil, &failure{"its settings hold a ${VARIABLE} that the MCP client did not expand", "Set that variable, or write its value into the server's configuration."}
-	}
-	if !strings.Contains(text, "://") {
+	switch {
+	case strings.Contains(text, "://"):
+	case s.Token+s.Username+s.Password != "" || strings.ContainsAny(text, "@?"):
+		text = "https://" + text
+	default:
 		text = "http://" + text
 	}
 	address, err := url.Parse(text)
+	if err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Hostname() == "" {
+		return nil
+	}
 	// A password with a bare / ? or # would end the host early, and be sent to whatever its first part names.
-	if err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Hostname() == "" || strings.Contains(address.Path+address.RawQuery+address.Fragment, "@") {
+	if strings.Contains(address.Path+address.RawQuery+address.Fragment, "@") {
+		return nil
+	}
+	return address
+}
+
+// At gives the settings for another URL. The credentials stay only if they had no URL, or one of the same scheme, host and port.
+func (s Settings) At(other string) Settings {
+	moved := s
+	moved.URL = other
+	from, to := s.address(), moved.address()
+	if s.URL == "" || from != nil && to != nil && from.Scheme == to.Scheme && strings.EqualFold(from.Host, to.Host) {
+		return moved
+	}
+	return Settings{URL: other}
+}
+
+func (s Settings) connect(transport http.RoundTripper) (v1.API, error) {
+	if strings.Contains(s.URL+s.Token+s.Username+s.Password, "${") {
+		return nil, &failure{"its settings hold a ${VARIABLE} that the MCP client did not expand", "Set that variable, or write its value into the server's configuration."}
+	}
+	address := s.address()
+	if address == nil {
 		return nil, &failure{"--prometheus-url is not an http or https URL", "Give it as http://HOST:9090. A password in it must be percent-encoded."}
 	}
 	password, _ := address.User.Password()
@@ -91,7 +118,9 @@ func refusalOf(method string, status int) error {
 	case status < http.StatusBadRequest:
 		return &failure{answered, "Give the final URL: a redirect is not followed, since it would take the credentials elsewhere."}
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
-		return &failure{answered, "Set KAFKA_LAG_PROMETHEUS_TOKEN, or KAFKA_LAG_PROMETHEUS_USERNAME and KAFKA_LAG_PROMETHEUS_PASSWORD, to what it accepts. A URL in the properties file takes kafka-lag.prometheus-token and the like."}
+		return &failure{answered, "Set KAFKA_LAG_PROMETHEUS_TOKEN, or KAFKA_LAG_PROMETHEUS_USERNAME and KAFKA_LAG_PROMETHEUS_PASSWORD, to what it accepts. " +
+			"Where KAFKA_LAG_PROMETHEUS_URL is set, they go to that server alone. " +
+			"A URL in the properties file takes kafka-lag.prometheus-token and the like."}
 	case status == http.StatusUnprocessableEntity || status >= http.StatusInternalServerError:
 		return &failure{answered, "See its log. If the query was too costly, ask for a shorter history."}
 	}
@@ -116,7 +145,7 @@ func explain(err error) *failure {
 	case is[*http.MaxBytesError](err):
 		return &failure{"its answer was too large", checkURL}
 	case is[*url.Error](err):
-		return &failure{"the connection failed", "Check the network, and whether it takes http or https."}
+		return &failure{"the connection failed", "Check the network, and whether it takes http or https. With credentials, no scheme means https."}
 	}
 	return &failure{"its answer was not that of Prometheus's API", checkURL}
 }

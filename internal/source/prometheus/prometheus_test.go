@@ -176,7 +176,8 @@ func TestCredentialsAreSent(t *testing.T) {
 	}{
 		{Settings{URL: "http://me:p%40ss%2F1@HOST/prom/"}, basic},
 		{Settings{URL: "http://me@HOST/prom/api/v1", Password: "p@ss/1"}, basic},
-		{Settings{URL: " HOST/prom", Username: "me", Password: "p@ss/1"}, basic},
+		{Settings{URL: " http://HOST/prom", Username: "me", Password: "p@ss/1"}, basic},
+		{Settings{URL: "HOST/prom"}, ""},
 		{Settings{URL: "http://HOST/prom", Token: "abc\n"}, "Bearer abc"},
 		{Settings{URL: "http://HOST/prom"}, ""},
 	} {
@@ -193,6 +194,25 @@ func TestCredentialsAreSent(t *testing.T) {
 		c.settings.URL = strings.Replace(c.settings.URL, "HOST", strings.TrimPrefix(url, "http://"), 1)
 		if c.settings.AddArchive(t.Context(), o, queryOf(o, week)); o.Archive == nil || len(o.Gaps) > 0 {
 			t.Errorf("%+v: %v", c.settings, o.Gaps)
+		}
+	}
+}
+
+func TestAURLWithNoSchemeGetsNoSecretInClearText(t *testing.T) {
+	plain := &fake{}
+	secure := httptest.NewTLSServer(&fake{series: seriesSet{{"klag_consumer_lag", ""}: always(1)}})
+	defer secure.Close()
+	for _, settings := range []Settings{
+		{URL: "HOST", Token: "abc"}, {URL: "HOST", Username: "me", Password: "abc"}, {URL: "me:abc@HOST"}, {URL: "HOST/?token=abc"},
+	} {
+		for _, server := range []string{serve(t, plain), secure.URL} {
+			scheme, host, _ := strings.Cut(server, "://")
+			o, at := behind(1), settings
+			query := queryOf(o, week)
+			at.URL, query.Transport = strings.Replace(at.URL, "HOST", host, 1), secure.Client().Transport
+			if at.AddArchive(t.Context(), o, query); plain.requests.Load() > 0 || (o.Archive != nil) != (scheme == "https") {
+				t.Errorf("%+v over %s: %d requests in clear text, and %v", settings, scheme, plain.requests.Load(), o.Gaps)
+			}
 		}
 	}
 }
