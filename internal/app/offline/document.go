@@ -1,28 +1,38 @@
 package offline
 
 import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
 
 	"kafkalag/internal/source/connect"
 	"kafkalag/internal/source/paste"
+	"kafkalag/internal/text/jsonscan"
 )
 
 const (
 	// longestDocument holds Actuator's dump of some thousand threads.
 	longestDocument = 32 << 20
+	// mostEntries is more frames than such a dump has. It also bounds the tasks of all connectors.
+	mostEntries = 250_000
 	// markWithin is how far into a document on one line its mark stands.
 	markWithin = 400
 )
+
+var errManyEntries = errors.New("its JSON is over the limit of 250,000 threads, frames, partitions or tasks; give that of one process or group")
 
 // marks are keys near the start of the documents that are read, which tell them from the JSON lines of a log.
 var marks = []string{`"threads"`, `"worker_id"`, `"tasks"`, `"replyq"`, `"complete"`}
 
 // A document is a JSON object that is being gathered from lines, among other text.
 type document struct {
-	lines             []string
-	size, depth       int
-	inString, escaped bool
+	jsonscan.Object
+	// lines are each ended by a newline, and start is the offset of the object in the first.
+	lines bytes.Buffer
+	start int
 }
 
 // documentIn gives the offset at which a document may begin, or -1. A prompt or a log's prefix can stand before it.
@@ -38,27 +48,6 @@ func documentIn(line string) int {
 	return -1
 }
 
-// scan gives the offset after the object's end, or -1.
-func scan[T string | []byte](d *document, text T) int {
-	for i := range len(text) {
-		switch c := text[i]; {
-		case d.escaped:
-			d.escaped = false
-		case d.inString:
-			d.inString, d.escaped = c != '"', c == '\\'
-		case c == '"':
-			d.inString = true
-		case c == '{':
-			d.depth++
-		case c == '}':
-			if d.depth--; d.depth == 0 {
-				return i + 1
-			}
-		}
-	}
-	return -1
-}
-
 // line reads one line, or one part of a long one.
 func (e *Evidence) line(line string) error {
 	start := 0
@@ -66,24 +55,26 @@ func (e *Evidence) line(line string) error {
 		if start = documentIn(line); start < 0 {
 			return e.plainLine(line)
 		}
-		e.document = new(document)
+		e.document = &document{start: start}
 	}
 	d := e.document
-	d.lines, d.size = append(d.lines, line), d.size+len(line)+1
-	end := scan(d, line[start:])
-	if end < 0 && (d.size > longestDocument || d.inString && len(line) < longestLine/2) {
-		return e.dropDocument()
-	}
+	end := jsonscan.Scan(&d.Object, line[start:])
 	if end < 0 {
+		d.lines.WriteString(line)
+		d.lines.WriteByte('\n')
+		if d.lines.Len() > longestDocument || d.InString && len(line) < longestLine/2 {
+			return e.dropDocument()
+		}
 		return nil
 	}
-	rest, whole := line[start+end:], strings.Join(d.lines, "")
-	found, err := e.readDocument([]byte(whole[strings.IndexByte(whole, '{') : len(whole)-len(rest)]))
+	last, rest := line[:start+end], line[start+end:]
+	whole := append(bytes.ReplaceAll(d.lines.Bytes(), []byte("\n"), nil), last...)
+	found, err := e.readDocument(whole[d.start:], d.Entries)
 	if err != nil {
 		return err
 	}
 	if !found {
-		return e.dropDocument()
+		return cmp.Or(e.dropDocument(), e.plainLine(line))
 	}
 	e.document = nil
 	e.documents++
@@ -96,20 +87,26 @@ func (e *Evidence) dropDocument() error {
 	if e.document = nil; d == nil {
 		return nil
 	}
-	for _, line := range d.lines {
-		if err := e.plainLine(line); err != nil {
+	for line := range bytes.Lines(d.lines.Bytes()) {
+		if err := e.plainLine(string(line[:len(line)-1])); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (e *Evidence) readDocument(text []byte) (bool, error) {
+func (e *Evidence) readDocument(text []byte, entries int) (bool, error) {
+	if entries > mostEntries && json.Valid(text) {
+		return false, errManyEntries
+	}
 	if listing, found := paste.Burrow(text); found {
 		return true, e.pastes.Add(listing)
 	}
 	if sinks, found := connect.Decode(text); found {
 		for _, sink := range sinks {
+			if e.tasks += len(sink.Tasks); e.tasks > mostEntries {
+				return false, errManyEntries
+			}
 			if len(e.connectors) < mostConnectors {
 				e.connectors[sink.Name] = &sink
 			}

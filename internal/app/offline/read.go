@@ -50,9 +50,12 @@ type Evidence struct {
 	pastes     paste.Reader
 	logs       *logs.Reader
 	captures   map[string][]*observation.Observation
+	budget     capture.Budget
 	dumps      dump.Reader
 	metrics    *metrics.Reader
 	connectors map[string]*observation.Connector
+	// tasks counts those of all connectors.
+	tasks int
 	// document is the JSON that is being gathered, and documents counts those that were understood.
 	document  *document
 	documents int
@@ -111,8 +114,8 @@ func (e *Evidence) read(ctx context.Context, in Input) error {
 		return err
 	}
 	before, captured := e.understood(), false
+	text := bufio.NewReaderSize(r, longestLine)
 	for {
-		text := bufio.NewReaderSize(r, longestLine)
 		head, err := text.Peek(longestLine)
 		if err != nil && !errors.Is(err, io.EOF) {
 			return err
@@ -133,15 +136,14 @@ func (e *Evidence) read(ctx context.Context, in Input) error {
 			return err
 		}
 		if !captured {
-			if err := measureCaptures(ctx, in); err != nil {
+			if err := measureCaptures(ctx, in, e.budget); err != nil {
 				return err
 			}
 		}
-		o, rest, err := capture.Decode(text)
-		if err != nil {
+		if err := e.readCapture(text); err != nil {
 			return err
 		}
-		e.captures[o.Group.ID], r, captured = append(e.captures[o.Group.ID], o), rest, true
+		captured = true
 	}
 	if err := errors.Join(e.dropDocument(), e.metrics.EndOfInput()); err != nil {
 		return err
@@ -152,6 +154,19 @@ func (e *Evidence) read(ctx context.Context, in Input) error {
 	if e.logged = e.logged || logged; !logged && !captured && e.understood() == before {
 		e.unread = append(e.unread, in.Name)
 	}
+	return nil
+}
+
+func (e *Evidence) readCapture(text *bufio.Reader) error {
+	var file bytes.Buffer
+	if err := e.budget.Copy(&file, text); err != nil {
+		return err
+	}
+	o, err := capture.Decode(file.Bytes())
+	if err != nil {
+		return err
+	}
+	e.captures[o.Group.ID] = append(e.captures[o.Group.ID], o)
 	return nil
 }
 
@@ -176,7 +191,7 @@ var colours = lazy.Regexp("\x1b\\[[0-9;?]*[a-zA-Z]")
 
 func (e *Evidence) readLines(r io.Reader) error {
 	lines := bufio.NewScanner(r)
-	lines.Buffer(make([]byte, longestLine), longestLine)
+	lines.Buffer(nil, longestLine)
 	lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
 		advance, line, err := bufio.ScanLines(data, atEOF)
 		if advance == 0 && len(data) == longestLine {

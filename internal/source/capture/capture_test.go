@@ -1,12 +1,16 @@
 package capture_test
 
 import (
+	"bufio"
 	"bytes"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -32,8 +36,11 @@ func fixture(t testing.TB, name string) string {
 }
 
 func decode(text string) (*observation.Observation, error) {
-	o, _, err := capture.Decode(strings.NewReader(text))
-	return o, err
+	var file bytes.Buffer
+	if err := new(capture.Budget).Copy(&file, bufio.NewReader(strings.NewReader(text))); err != nil {
+		return nil, err
+	}
+	return capture.Decode(file.Bytes())
 }
 
 func generic(t *testing.T, v any) (values any) {
@@ -99,6 +106,7 @@ func TestDamageIsNamed(t *testing.T) {
 		{edit(whole, `"version": 1`, `"version": "canary"`), "version or observation is missing"},
 		{edit(unchecked, `"committed": 0`, `"committed": "canary"`), "wrong type"},
 		{`{"format":"kafka-lag-capture","version":1,"observation":null}`, "lacks a time or a group"},
+		{edit(whole, `"partitions": [`, `"partitions": `+strings.Repeat("[", 40)), "nested deeper"},
 		{`{"format":"kafka-lag-capture","version":1}`, "observation is missing"},
 	} {
 		if _, err := decode(c.text); err == nil || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "canary") {
@@ -116,6 +124,36 @@ func TestDamageIsNamed(t *testing.T) {
 		if _, err := decode(text); err != nil {
 			t.Errorf("%s: %v", name, err)
 		}
+	}
+}
+
+// A large value is hashed in parts, which must give the hash that the docs describe.
+func TestTheChecksumOfALargeCapture(t *testing.T) {
+	o, err := decode(fixture(t, "v1-every-field-ac458f8.json"))
+	ok(t, err)
+	o.Group.ID = "<é\u2028>"
+	o.Partitions[0].Commits = slices.Repeat(o.Partitions[0].Commits, 3000)
+	o.Partitions = slices.Repeat(o.Partitions, 2)
+	data, err := capture.Encode(o, "test")
+	ok(t, err)
+	var written struct {
+		Checksum    string
+		Observation any
+	}
+	ok(t, json.Unmarshal(data, &written))
+	canonical, err := json.Marshal(written.Observation)
+	ok(t, err)
+	if want := fmt.Sprintf("sha256:%x", sha256.Sum256(canonical)); written.Checksum != want {
+		t.Errorf("got %s, want %s", written.Checksum, want)
+	}
+	_, err = decode(string(data))
+	ok(t, err)
+}
+
+func TestNoCaptureIsWrittenThatCannotBeRead(t *testing.T) {
+	o := &observation.Observation{Topics: make([]observation.Topic, 200_001)}
+	if _, err := capture.Encode(o, "test"); err == nil || !strings.Contains(err.Error(), "too large for a capture") {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -29,7 +29,7 @@ func TestReleasedCapturesOpenWhole(t *testing.T) {
 			ok(t, err)
 			released, err := io.ReadAll(zip)
 			ok(t, err)
-			o, _, err := capture.Decode(bytes.NewReader(released))
+			o, err := decode(string(released))
 			ok(t, err)
 			again, err := capture.Encode(o, "today")
 			ok(t, err)

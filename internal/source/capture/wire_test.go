@@ -1,7 +1,6 @@
 package capture
 
 import (
-	"bytes"
 	"fmt"
 	"reflect"
 	"testing"
@@ -57,7 +56,7 @@ func TestEveryFieldOfAnObservationIsCarried(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	got, _, err := Decode(bytes.NewReader(data))
+	got, err := Decode(data)
 	if err != nil {
 		t.Fatal(err)
 	}
