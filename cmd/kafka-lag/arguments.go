@@ -10,8 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"kafkalag/internal/app"
-	"kafkalag/internal/render/terminal"
-	"kafkalag/internal/service/workspace"
 	"kafkalag/internal/text/quote"
 	"kafkalag/internal/text/ref"
 	"kafkalag/internal/text/words"
@@ -25,7 +23,7 @@ func addFlag(cmd *cobra.Command, arg app.Argument) {
 		usage += " One of " + words.Either(arg.Choices) + "."
 	case arg.Name == ref.WindowSeconds:
 		usage += " From " + arg.Range() + "."
-	case arg.Type == app.List && arg.Value != "PATH":
+	case takesStreams(arg):
 		usage += " Can be repeated; - is standard input."
 	}
 	switch flags := cmd.Flags(); arg.Type {
@@ -117,16 +115,16 @@ func couldBeGroup(operand string) bool {
 	return errors.Is(err, fs.ErrNotExist) && operand != "-" && !strings.ContainsAny(operand, `/\`)
 }
 
-// given gives the flags that were set. It admits the files among them to the workspace.
-func (c toolCommand) given(cmd *cobra.Command, inputs *workspace.Inputs) (given map[string]any, err error) {
+// given gives the flags that were set. It admits the files among them.
+func (c toolCommand) given(cmd *cobra.Command, in *inputs) (given map[string]any, err error) {
 	given = map[string]any{}
 	for _, arg := range c.Arguments {
 		switch name, flag := string(arg.Name), cmd.Flags().Lookup(arg.Name.Flag()); {
 		case !flag.Changed || flag.Value.String() == "":
 		case arg.Type == app.List:
-			given[name], err = admitAll(cmd, inputs, flag.Value.(*flagValue).values)
+			given[name], err = in.admitAll(cmd, arg, flag.Value.(*flagValue).values)
 		case arg.IsPath():
-			given[name], err = inputs.Admit(cmd.Context(), flag.Value.String())
+			given[name], err = in.admit(cmd, arg, flag.Value.String())
 		default:
 			given[name] = flag.Value.String()
 		}
@@ -135,17 +133,4 @@ func (c toolCommand) given(cmd *cobra.Command, inputs *workspace.Inputs) (given 
 		}
 	}
 	return given, nil
-}
-
-func admitAll(cmd *cobra.Command, inputs *workspace.Inputs, names []string) (paths []string, err error) {
-	paths = make([]string, len(names))
-	for i, name := range names {
-		if name == "-" {
-			terminal.New(cmd.ErrOrStderr()).Prompt(inputs.Stdin)
-		}
-		if paths[i], err = inputs.Admit(cmd.Context(), name); err != nil {
-			return nil, err
-		}
-	}
-	return paths, nil
 }

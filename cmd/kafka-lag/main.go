@@ -20,7 +20,7 @@ func main() {
 	if os.Getenv("GOGC") == "" {
 		paceCollector()
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := signal.NotifyContext(context.Background(), stopSignals()...)
 	err := execute(ctx)
 	stop()
 	if code, isVerdict := errors.AsType[exitCode](err); isVerdict {
@@ -30,6 +30,14 @@ func main() {
 		terminal.New(os.Stderr).Error(err)
 		os.Exit(int(exitFailure))
 	}
+}
+
+// stopSignals end a command in good order, so that it removes its temporary files.
+func stopSignals() []os.Signal {
+	if signal.Ignored(syscall.SIGHUP) { // to listen for it would undo nohup
+		return []os.Signal{os.Interrupt, syscall.SIGTERM}
+	}
+	return []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
 }
 
 // execute keeps a panic from ending in Go's exit code 2, which here is a verdict on a group.

@@ -11,10 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"kafkalag/internal/app"
-	"kafkalag/internal/app/offline"
 	"kafkalag/internal/render/sarif"
 	"kafkalag/internal/render/terminal"
-	"kafkalag/internal/service/workspace"
 	"kafkalag/internal/text/ref"
 )
 
@@ -126,19 +124,19 @@ type runner func(ctx context.Context, more map[string]any) (app.Result, error)
 
 // prepare lets the job read any file that the flags name: the workspace is a fence for agents. The caller must call end, unless it fails.
 func (c toolCommand) prepare(cmd *cobra.Command, config app.Config, to ref.Audience) (_ runner, end func(), _ error) {
-	inputs := &workspace.Inputs{Roots: config.Workspace, Stdin: cmd.InOrStdin(), MaxBytes: offline.MaxBytes}
+	inputs := newInputs(config.Workspace)
 	explain := func(err error) error {
 		if cmd.Context().Err() != nil {
 			return errInterrupted
 		}
-		return inputs.Explain(errors.New(ref.Person.Sprintf("%v", err)))
+		return errors.New(ref.Person.Sprintf("%v", err))
 	}
 	given, err := c.given(cmd, inputs)
 	if err != nil {
 		defer inputs.Close()
 		return nil, nil, explain(err)
 	}
-	config.Workspace = inputs.Roots
+	config.Workspace, config.Streams = inputs.Roots, inputs.streams
 	a := app.New(config)
 	run := func(ctx context.Context, more map[string]any) (app.Result, error) {
 		progress, wipe := terminal.New(cmd.ErrOrStderr()).Progress()

@@ -32,6 +32,8 @@ type Config struct {
 	Note string
 	// NoSampling turns off the sampling of groups between calls.
 	NoSampling bool
+	// Streams are the pipes that a person named in place of files.
+	Streams Streams
 }
 
 // rememberedStorms bounds App.stormBatches.
@@ -44,6 +46,7 @@ type App struct {
 	settings   connection.Settings
 	cluster    *kafka.Cluster
 	workspace  workspace.Roots
+	streams    Streams
 	prometheus prometheus.Settings
 	connectURL string
 	// hasCluster is false where a job that can do without one must not miss it.
@@ -69,7 +72,7 @@ func New(config Config) *App {
 	hasCluster := !config.Cluster.Offline && config.Cluster.BootstrapServers+config.Cluster.CommandConfig != ""
 	return &App{
 		settings: config.Cluster, cluster: newCluster(config.Cluster), workspace: config.Workspace, prometheus: config.Prometheus, connectURL: config.ConnectURL,
-		hasCluster: hasCluster, stormBatches: stormBatches,
+		hasCluster: hasCluster, streams: config.Streams, stormBatches: stormBatches,
 	}
 }
 

@@ -2,6 +2,7 @@ package app
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"slices"
 
@@ -11,6 +12,17 @@ import (
 
 // mostFiles is a day of hourly logs from several pods, and well within the limit on open files.
 const mostFiles = 200
+
+// Streams holds a copy of each pipe, by the path that stands for it. The path - is standard input.
+type Streams map[string]*io.SectionReader
+
+// StreamName is how messages refer to a stream.
+func StreamName(path string) string {
+	if path == "-" {
+		return "standard input"
+	}
+	return quote.Name(path)
+}
 
 // open fails before anything is read if a file is missing, or the files are too large. A file that is named twice is read once.
 func (a *App) open(paths []string) (inputs []offline.Input, closeAll func(), err error) {
@@ -24,7 +36,14 @@ func (a *App) open(paths []string) (inputs []offline.Input, closeAll func(), err
 		}
 	}
 	var size int64
-	for _, path := range paths {
+	for i, path := range paths {
+		if stream := a.streams[path]; stream != nil {
+			if !slices.Contains(paths[:i], path) {
+				size += stream.Size()
+				inputs = append(inputs, offline.Input{Name: StreamName(path), Reader: io.NewSectionReader(stream, 0, stream.Size())})
+			}
+			continue
+		}
 		file, err := a.workspace.Open(path)
 		if err != nil {
 			closeAll()

@@ -18,7 +18,7 @@ func TestAdmitFindsTheProject(t *testing.T) {
 	t.Chdir(filepath.Join(top, "here"))
 	for name, want := range map[string]string{"a.yml": "a.yml", "../repo/conf/b.yml": "conf/b.yml", "../repo/svc/src/c.yml": "src/c.yml"} {
 		inputs := Inputs{Roots: Roots{"."}}
-		path, err := inputs.Admit(t.Context(), name)
+		path, err := inputs.Admit(name)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -26,22 +26,7 @@ func TestAdmitFindsTheProject(t *testing.T) {
 			t.Errorf("%s: got %s, %v", name, file.Path, err)
 		}
 	}
-	if _, err := new(Inputs).Admit(t.Context(), "gone.yml"); err == nil || !strings.HasPrefix(err.Error(), `cannot read "gone.yml": `) {
-		t.Errorf("got %v", err)
-	}
-}
-
-func TestAStreamIsCopiedUpToItsLimitAndRemoved(t *testing.T) {
-	inputs := Inputs{Stdin: strings.NewReader("0123456789"), MaxBytes: 4}
-	path, err := inputs.Admit(t.Context(), "-")
-	if err != nil {
-		t.Fatal(err)
-	}
-	if file, err := inputs.Roots.Read(path); err != nil || string(file.Data) != "01234" {
-		t.Errorf("got %q, %v", file.Data, err)
-	}
-	inputs.Close()
-	if _, err := inputs.Roots.Read(path); err == nil || !strings.Contains(inputs.Explain(err).Error(), "no file standard input") {
+	if _, err := new(Inputs).Admit("gone.yml"); err == nil || !strings.HasPrefix(err.Error(), `cannot read "gone.yml": `) {
 		t.Errorf("got %v", err)
 	}
 }
