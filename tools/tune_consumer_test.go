@@ -58,13 +58,25 @@ func applied(content, diff string) (string, error) {
 	return patched.String(), err
 }
 
+// saved is what --save-diff writes.
+func (p project) saved(t *testing.T, args arguments) string {
+	job := app.Jobs[slices.IndexFunc(app.Jobs, func(job app.Job) bool { return job.Tool == ref.TuneConsumer })]
+	r, err := job.Run(app.New(Config{Workspace: workspace.Roots{p.dir}}), app.Call{Context: t.Context()}, args)
+	ok(t, err)
+	return r.(*app.Tuning).Patch
+}
+
 // patch holds the patched files to needing nothing more, and gives the one that holds the consumer. It leaves them as they were.
 func (p project) patch(t *testing.T, args arguments) (r app.Tuning, patched string) {
 	t.Helper()
-	if r = p.tune(t, args); r.Diff == "" {
+	r = p.tune(t, args)
+	if r.Patch = r.Diff; len(r.Edits) > 0 {
+		r.Patch = p.saved(t, args)
+	}
+	if r.Patch == "" {
 		return r, ""
 	}
-	files, _, err := gitdiff.Parse(strings.NewReader(r.Diff))
+	files, _, err := gitdiff.Parse(strings.NewReader(r.Patch))
 	ok(t, err)
 	for _, file := range files {
 		name := strings.TrimPrefix(file.NewName, "b/")
@@ -75,8 +87,8 @@ func (p project) patch(t *testing.T, args arguments) (r app.Tuning, patched stri
 		p.write(t, name, after.String())
 		defer p.write(t, name, string(before))
 	}
-	if again := p.tune(t, args); again.Diff != "" {
-		t.Errorf("%v: a second run proposes more:\n%s", args, again.Diff)
+	if again := p.tune(t, args); again.Diff != "" || len(again.Edits) > 0 {
+		t.Errorf("%v: a second run proposes more:\n%+v", args, again.Changes)
 	}
 	after, err := os.ReadFile(filepath.Join(p.dir, r.ConfigPath))
 	ok(t, err)
@@ -113,7 +125,7 @@ func TestTuningGoldens(t *testing.T) {
 				r, patched := p.patch(t, args)
 				fmt.Fprintf(&answers, "> %s%s\n", line, digest(r))
 				for way, save := range savedAs {
-					if r.Diff != "" {
+					if r.Patch != "" {
 						p.write(t, r.ConfigPath, save(files[r.ConfigPath]))
 						if _, got := p.patch(t, args); got != save(patched) {
 							t.Errorf("%s with %s:\n%s", r.ConfigPath, way, cmp.Diff(save(patched), got))
@@ -141,10 +153,13 @@ func digest(r app.Tuning) string {
 	for line := range strings.Lines(r.Snippet) {
 		lines = append(lines, "snippet: "+strings.TrimSpace(line))
 	}
+	for _, e := range r.Edits {
+		lines = append(lines, fmt.Sprintf("edit: %s:%d %s %s %q to %q", e.File, e.Line, e.Action, e.Key, e.Old, e.New))
+	}
 	if r.AddPartitions != nil {
 		lines = append(lines, "command: "+r.AddPartitions.Command)
 	}
-	return strings.Join(lines, "\n") + "\n" + r.Diff
+	return strings.Join(lines, "\n") + "\n" + r.Patch
 }
 
 func TestEveryClientIsOfferedAndTuned(t *testing.T) {

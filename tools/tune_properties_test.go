@@ -135,12 +135,16 @@ func TestDiffsKeepTheirPromises(t *testing.T) {
 				if answer := string(mustJSON(r)); strings.Contains(answer, mcptest.Canary) || r.Snippet != "" || len(answer) > usualSize {
 					t.Fatalf("it must hold no secret, leave nothing out of the diff and stay small: %s\n%s", answer, before)
 				}
+				// Only the shape with comments after its values has lines that cannot be shown.
+				if len(r.Edits) > 0 && !strings.Contains(s.line, "#") {
+					t.Fatalf("an ordinary file must get a diff: %+v\n%s", r.Edits, before)
+				}
 				for _, setting := range r.Settings {
 					want[setting.PlainKey] = setting.PlainValue
 				}
-				after, err := applied(before, r.Diff)
+				after, err := applied(before, r.Patch)
 				if err != nil || strings.Count(after, mcptest.Canary) != strings.Count(before, mcptest.Canary) {
-					t.Fatalf("the diff must apply, and keep every other line: %v\n%s\n%s", err, before, r.Diff)
+					t.Fatalf("the diff must apply, and keep every other line: %v\n%s\n%s", err, before, r.Patch)
 				}
 				again, got := tune(after)
 				if diff := cmp.Diff(want, got); diff != "" || len(again.Settings) > 0 {

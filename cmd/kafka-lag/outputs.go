@@ -52,7 +52,7 @@ var reportFile = &output{
 var diffFile = &output{
 	flag: "save-diff", usage: "also write the diff to this `FILE`", replaces: []string{".diff", ".patch"},
 	write: func(cmd *cobra.Command, target string, result app.Result) error {
-		return save(cmd, target, []byte(result.(*app.Tuning).Diff))
+		return save(cmd, target, []byte(result.(*app.Tuning).Patch))
 	},
 }
 

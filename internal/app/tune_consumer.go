@@ -63,11 +63,9 @@ type Tuning struct {
 	ConfigPath string   `json:"config_path,omitempty"`
 	Candidates []string `json:"candidates,omitempty"`
 	LeftOut    *LeftOut `json:"left_out,omitempty"`
-	Diff       string   `json:"diff,omitempty"`
-	// Apply is the command that takes the diff on its standard input.
-	Apply string `json:"apply,omitempty"`
-	// Snippet holds the settings that are not in the diff.
-	Snippet string            `json:"snippet,omitempty"`
+	service.Changes
+	// Apply is the command that takes the diff, or the saved patch, on its standard input.
+	Apply   string            `json:"apply,omitempty"`
 	Skipped []observation.Gap `json:"skipped"`
 	Subject
 }
@@ -115,9 +113,7 @@ func (a *App) Tune(c Call, args TuneArgs) (*Tuning, error) {
 	if in.Live != nil && in.Config != nil && args.MsPerRecord == 0 {
 		a.stormBatches.Add(args.Group, r.StormBatch)
 	}
-	if err := r.addDiff(svc); err != nil {
-		return nil, err
-	}
+	r.addChanges(svc)
 	r.ClientEvidence, r.Candidates = svc.Evidence, append(r.Candidates, svc.Candidates...)
 	r.Warnings = append(append(r.Warnings, notes...), svc.Warnings...)
 	r.summarise(svc)
@@ -216,10 +212,11 @@ func (a *App) liveGroup(c Call, args TuneArgs, hasFile bool) (*Diagnosis, error)
 	return &Diagnosis{Skipped: notRead(c.Audience, err)}, nil
 }
 
-func (r *Tuning) addDiff(svc *service.Service) (err error) {
+func (r *Tuning) addChanges(svc *service.Service) {
 	patch, source := svc.NewPatch(), svc.File()
 	for i, s := range r.Settings {
 		r.Settings[i].Key, r.Settings[i].ByHand = svc.Name(s.PlainKey), !patch.Set(s.PlainKey, s.PlainValue) && source != nil
+		r.Settings[i].Was = service.Quotable(s.PlainKey, s.Was)
 	}
 	for i, s := range r.Remove {
 		r.Remove[i].Key, r.Remove[i].ByHand = svc.Name(s.PlainKey), !patch.Remove(s.PlainKey)
@@ -227,14 +224,13 @@ func (r *Tuning) addDiff(svc *service.Service) (err error) {
 	for i, s := range r.Kept {
 		r.Kept[i].Key = svc.Name(s.PlainKey)
 	}
-	if r.Snippet = patch.Snippet(); source == nil {
-		return nil
+	if r.Changes = patch.Changes(); source == nil {
+		return
 	}
 	r.ConfigPath = quote.Text(source.Path)
-	if r.Diff, err = patch.Diff(); r.Diff != "" {
+	if r.Patch != "" {
 		r.Apply = applyIn(source.Root)
 	}
-	return err
 }
 
 func applyIn(root string) string { return "git -C " + quote.Shell(root) + " apply --unidiff-zero" }
@@ -258,6 +254,9 @@ func (r *Tuning) summarise(svc *service.Service) {
 	switch unchanged := len(r.Settings)+len(r.Remove) == 0; {
 	case r.Diff != "":
 		sentences = append(sentences, "The diff is for a person to review; nothing was changed.")
+	case len(r.Edits) > 0:
+		sentences = append(sentences, "The edits are for a person to review; nothing was changed. "+
+			"No diff is shown, because a line that changes also holds text that may be secret.")
 	case len(r.Candidates) > 0:
 		sentences = append(sentences, fmt.Sprintf("There is no diff: choose one of the %s.", words.Count(len(r.Candidates), "candidate")))
 	case unchanged && len(r.Kept) > 0 && r.Finding == "":

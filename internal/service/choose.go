@@ -136,7 +136,7 @@ func (s *Service) noteProfiles(rivals []*consumer) {
 
 func (s *Service) describe(c *consumer) string {
 	parts := []string{fmt.Sprintf("%s:%d", quote.Text(c.source.Path), c.near.Line)}
-	for _, detail := range [][2]string{{"in", cmp.Or(c.layout.Binding, c.entries().Name)}, {"profile", c.profile}, {"group", s.groupOf(c)}} {
+	for _, detail := range [][2]string{{"in", cmp.Or(c.layout.Binding, c.entries().Name)}, {"profile", c.profile}, {"group", Quotable(clients.GroupID, s.groupOf(c))}} {
 		if detail[1] != "" {
 			parts = append(parts, detail[0]+" "+quote.Name(detail[1]))
 		}

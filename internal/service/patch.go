@@ -198,15 +198,27 @@ func (p *Patch) Remove(key string) bool {
 	return err == nil
 }
 
-// Diff is empty if nothing was changed. It may span files.
-func (p *Patch) Diff() (string, error) {
-	var all strings.Builder
+// Changes are a patch as an answer gives it: as a diff, or else as edits.
+type Changes struct {
+	Diff string `json:"diff,omitempty"`
+	// Edits take the diff's place where a line that changes holds text that is not known to be harmless.
+	Edits []configfile.Edit `json:"edits,omitempty"`
+	// Snippet holds the settings that are in neither.
+	Snippet string `json:"snippet,omitempty"`
+	// Patch is the diff with whatever its changed lines hold. It is only ever written to a file.
+	Patch string `json:"-"`
+}
+
+// Changes may span files. One private line withholds the whole diff, since half of a change can be worse than none.
+func (p *Patch) Changes() Changes {
+	changes, withheld := Changes{Snippet: strings.Join(p.snippet, "\n")}, false
 	for _, path := range slices.Sorted(maps.Keys(p.edited)) {
-		diff, err := p.repo.parsed[path].parsed.Diff(p.edited[path].parsed)
-		if err != nil {
-			return "", err
-		}
-		all.WriteString(diff)
+		before, after := p.repo.parsed[path].parsed, p.edited[path].parsed
+		diff, private := before.Diff(after)
+		changes.Patch, changes.Edits, withheld = changes.Patch+diff, append(changes.Edits, before.Edits(after)...), withheld || private
 	}
-	return all.String(), nil
+	if !withheld {
+		changes.Diff, changes.Edits = changes.Patch, nil
+	}
+	return changes
 }

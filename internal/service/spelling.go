@@ -109,9 +109,6 @@ func (p *Patch) spell(in *Source, key, plain, old string) (text string, expressi
 	return text, false, nil
 }
 
-// Snippet gives the settings that are not in the diff, as the client spells them.
-func (p *Patch) Snippet() string { return strings.Join(p.snippet, "\n") }
-
 // snippetFormats are for the clients that take text keys, in each language.
 var snippetFormats = map[string]string{
 	"": "%s=%s", "java": `props.put("%s", "%s");`, "kotlin": `props.put("%s", "%s")`, "scala": `props.put("%s", "%s")`,

@@ -41,9 +41,21 @@ func parseValue(text string) value {
 		return v
 	}
 	if match := reference().FindStringSubmatch(text); match != nil {
+		// Answers name the variable. After other text, it may be the end of a password in a comment.
+		if ahead, _, _ := strings.Cut(text, match[0]); ahead != "" && !instanceID().MatchString(ahead) {
+			return value{}
+		}
 		return value{variable: cmp.Or(match[1], match[2])}
 	}
 	return value{text: text, known: true}
+}
+
+// Quotable is a setting's value if an answer may show it, and otherwise blank. In a properties file, a comment after a value is part of it.
+func Quotable(key, text string) string {
+	if configfile.Harmless(key, text) {
+		return text
+	}
+	return ""
 }
 
 // frameworkKeys are read as the files have them, besides the client's own settings.

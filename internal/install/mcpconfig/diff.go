@@ -22,7 +22,7 @@ func Diff(path, before, after string, words []string) string {
 	for line := range strings.Lines(before) {
 		lines = append(lines, patch.Line{Content: line, Private: mask(line, shown) != line})
 	}
-	diff, _ := patch.Unified(path, lines, after) // it fails only for a Secret line
+	diff := patch.Unified(path, lines, after)
 	var b strings.Builder
 	const headerLines = 2
 	for i, line := range slices.Collect(strings.Lines(diff)) {

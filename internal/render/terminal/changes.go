@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"kafkalag/internal/app"
+	"kafkalag/internal/service/configfile"
 	"kafkalag/internal/text/words"
 	"kafkalag/internal/tuning"
 )
@@ -29,6 +30,12 @@ func (p *page) tuning(t *app.Tuning) {
 		p.gap()
 		p.verbatim(t.Diff, diffStyle)
 		p.heading("To apply the diff, save it with --save-diff FILE and run")
+		p.command(len(indent.text), t.Apply+" < FILE")
+	}
+	if len(t.Edits) > 0 {
+		p.heading("Edits")
+		p.edits(t.Edits)
+		p.heading("To apply them, save the whole patch with --save-diff FILE and run")
 		p.command(len(indent.text), t.Apply+" < FILE")
 	}
 	if t.Snippet != "" {
@@ -74,6 +81,20 @@ func (p *page) settings(title string, settings []tuning.Setting) {
 		}
 		p.paragraph(indent, line...)
 		p.paragraph(span{text: "    "}, span{s.Reason, plain})
+	}
+}
+
+// edits keeps each on one line, so that a terminal can open its place.
+func (p *page) edits(edits []configfile.Edit) {
+	for _, e := range edits {
+		line := fmt.Sprintf("  %s:%d %s %s", e.File, e.Line, e.Action, e.Key)
+		if e.New != "" {
+			line += " = " + e.New
+		}
+		if e.Old != "" {
+			line += " (was " + e.Old + ")"
+		}
+		p.verbatim(line, func(string) style { return green })
 	}
 }
 

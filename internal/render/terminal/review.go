@@ -23,6 +23,7 @@ func (p *page) review(r *app.Review) {
 			p.gap()
 			p.verbatim(f.Diff, diffStyle)
 		}
+		p.edits(f.Edits)
 		if f.Snippet != "" {
 			p.gap()
 			p.verbatim(f.Snippet, func(string) style { return green })

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"kafkalag/internal/text/lazy"
-	"kafkalag/internal/text/patch"
 )
 
 // A Change sets a key, or removes it. Neither the key nor the value may need escaping.
@@ -58,9 +57,7 @@ func (f *File) With(c Change) (*File, error) {
 	if err != nil || !maps.Equal(f.besides(c), edited.besides(c)) {
 		return nil, errNoPlace
 	}
-	if _, err := f.Diff(edited); err != nil {
-		return nil, err
-	}
+	edited.changes = append(slices.Clone(f.changes), c)
 	if c.Remove {
 		return edited.With(c) // an earlier line may set it too
 	}
@@ -107,11 +104,6 @@ func (e *Entry) spelled(c Change) string {
 		return c.Value
 	}
 	return e.spell(c)
-}
-
-// Diff gives the unified diff to an edited copy. It is empty if they are alike.
-func (f *File) Diff(edited *File) (string, error) {
-	return patch.Unified(f.path, f.classified(), edited.mark+edited.Text)
 }
 
 // Fold drops case and punctuation, in which the spellings of one key differ.
@@ -165,7 +157,7 @@ func (f *File) removal(e *Entry) (edit, error) {
 // endsPlainly reports whether the line that ends at an offset may be shown.
 func (f *File) endsPlainly(offset int) bool {
 	count := strings.Count(f.Text[:offset], "\n")
-	return count > 0 && !f.classified()[count-1].Private
+	return count > 0 && !f.classified(nil)[count-1].Private
 }
 
 // beside writes a new entry next to an old one, with the same indent and punctuation.
@@ -198,14 +190,14 @@ func (f *File) copyOf(e *Entry, key, value string) string {
 	return f.Text[e.whole.start:e.key.start] + key + f.Text[e.key.end:e.value.start] + value + f.Text[e.value.end:e.whole.end]
 }
 
-// model picks the entry whose style a new one copies: the one that the change names, else the last that is harmless to show.
+// model picks the entry whose style a new one copies: the one that the change names, else the last with one of Kafka's keys.
 func (s *Section) model(c Change) *Entry {
 	usable := func(e *Entry) bool { return e.key.end > e.key.start && e.value.start >= e.key.end && !e.merged }
 	if near := s.Last(c.Near); near != nil && usable(near) {
 		return near
 	}
 	for _, e := range slices.Backward(s.Entries) {
-		if usable(e) && e.plain() {
+		if usable(e) && !e.Unknown && e.recognised() {
 			return e
 		}
 	}

@@ -34,6 +34,8 @@ type File struct {
 	lineStarts []int
 	// literals are the strings and comments of source code.
 	literals []span
+	// changes are those that made this copy from the file that was read.
+	changes []Change
 }
 
 // A Style is how a Section spells its keys.

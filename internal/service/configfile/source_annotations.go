@@ -116,7 +116,7 @@ func (s *source) addListenerProperty(section *Section, list *Entry, text string)
 }
 
 // unescaped undoes the backslash that keeps Kotlin from filling in one of Spring's placeholders.
-func (s *source) unescaped(text string) string { return strings.ReplaceAll(text, `\$`, "$") }
+func (f *File) unescaped(text string) string { return strings.ReplaceAll(text, `\$`, "$") }
 
 func (s *source) escaped(text string) string {
 	if s.Language == "kotlin" {

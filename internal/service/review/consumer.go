@@ -75,8 +75,7 @@ func (c consumer) tuned() (found []Finding) {
 }
 
 func withPatch(f Finding, patch *service.Patch) Finding {
-	f.Diff, _ = patch.Diff() // each of its edits has been through a diff already
-	f.Snippet = patch.Snippet()
+	f.Changes = patch.Changes()
 	return f
 }
 

@@ -23,9 +23,7 @@ type Finding struct {
 	Message   string                 `json:"message"`
 	Locations []observation.Location `json:"locations"`
 	Questions []string               `json:"questions,omitempty"`
-	Diff      string                 `json:"diff,omitempty"`
-	// Snippet holds the settings that are not in the diff.
-	Snippet string `json:"snippet,omitempty"`
+	service.Changes
 }
 
 // The severities, as a diagnosis has them.

@@ -23,8 +23,12 @@ func sharedGroups(services []*service.Service) (found []Finding) {
 	for _, group := range slices.Sorted(maps.Keys(byGroup)) {
 		if sharing := byGroup[group]; len(sharing) > 1 {
 			places := model.Map(sharing, func(s *service.Service) observation.Location { return s.Locate(clients.GroupID) })
-			found = append(found, sharedGroup.at(places, "%d services have the group id %s. Each gets only some records of a topic that they both read, and a deploy of one rebalances all. "+
-				"Give each its own, and copy the offsets to the new group first.", len(sharing), quote.Name(group)))
+			id := "one group id"
+			if service.Quotable(clients.GroupID, group) != "" {
+				id = "the group id " + quote.Name(group)
+			}
+			found = append(found, sharedGroup.at(places, "%d services have %s. Each gets only some records of a topic that they both read, and a deploy of one rebalances all. "+
+				"Give each its own, and copy the offsets to the new group first.", len(sharing), id))
 		}
 	}
 	return found

@@ -2,7 +2,6 @@
 package patch
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -17,8 +16,8 @@ const contextLines = 3
 // A Line is one line of a file, with its line end.
 type Line struct {
 	Content string
-	// A Private line is never shown as context. A Secret one is never shown at all, so it cannot change.
-	Private, Secret bool
+	// A Private line is never used as context.
+	Private bool
 }
 
 // A change replaces the old lines from start up to end.
@@ -30,39 +29,54 @@ type change struct {
 // Unified gives the diff from before to after, or "" if they are alike. A hunk may have little
 // or no context, so the diff is applied with git apply --unidiff-zero. The library finds the
 // changes; its own printer has one width of context for all hunks.
-func Unified(path string, before []Line, after string) (string, error) {
-	old, private := make([]string, len(before)), make([]bool, len(before))
-	for i, line := range before {
-		old[i], private[i] = line.Content, line.Private || line.Secret
-	}
+func Unified(path string, before []Line, after string) string {
+	old := contents(before)
 	changes := changesBetween(old, after)
 	if len(changes) == 0 {
-		return "", nil
-	}
-	shown := func(from, to int) bool { return !slices.Contains(private[from:to], true) }
-	for _, c := range changes {
-		if slices.ContainsFunc(before[c.start:c.end], func(line Line) bool { return line.Secret }) {
-			return "", errors.New("the line that must change also holds text that may be secret")
-		}
+		return ""
 	}
 	var b strings.Builder
 	fmt.Fprintf(&b, "--- %s\n+++ %s\n", label("a/"+path), label("b/"+path))
 	for shift := 0; len(changes) > 0; {
 		n := 1
-		for n < len(changes) && changes[n].start-changes[n-1].end <= 2*contextLines && shown(changes[n-1].end, changes[n].start) {
+		for n < len(changes) && changes[n].start-changes[n-1].end <= 2*contextLines && !anyPrivate(before[changes[n-1].end:changes[n].start]) {
 			n++
 		}
 		from, to := changes[0].start, changes[n-1].end
-		for from > max(0, changes[0].start-contextLines) && !private[from-1] {
+		for from > max(0, changes[0].start-contextLines) && !before[from-1].Private {
 			from--
 		}
-		for to < min(len(old), changes[n-1].end+contextLines) && !private[to] {
+		for to < min(len(old), changes[n-1].end+contextLines) && !before[to].Private {
 			to++
 		}
 		shift += writeHunk(&b, old, from, to, changes[:n], shift)
 		changes = changes[n:]
 	}
-	return b.String(), nil
+	return b.String()
+}
+
+// ChangesPrivate reports whether the diff from before to after removes or adds a private line.
+func ChangesPrivate(before, after []Line) bool {
+	growth := 0
+	for _, c := range changesBetween(contents(before), strings.Join(contents(after), "")) {
+		if anyPrivate(before[c.start:c.end]) || anyPrivate(after[c.start+growth:][:len(c.added)]) {
+			return true
+		}
+		growth += len(c.added) - (c.end - c.start)
+	}
+	return false
+}
+
+func contents(lines []Line) []string {
+	all := make([]string, len(lines))
+	for i, line := range lines {
+		all[i] = line.Content
+	}
+	return all
+}
+
+func anyPrivate(lines []Line) bool {
+	return slices.ContainsFunc(lines, func(line Line) bool { return line.Private })
 }
 
 func changesBetween(old []string, updated string) []change {
