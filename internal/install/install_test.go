@@ -352,6 +352,15 @@ func TestAFileThatChangesMeanwhileIsNotOverwritten(t *testing.T) {
 	}
 }
 
+func TestTheHomeFolderIsNotStoredAsAProjectsWorkspace(t *testing.T) {
+	m := newMachine(t, nil)
+	t.Chdir(m.path("home"))
+	m.install(Target{"codex", DefaultName, true, program})
+	if args := m.server("home/.codex/config.toml", DefaultName).List("args"); len(args) == 0 || slices.Contains(args, "--workspace") {
+		t.Error(args)
+	}
+}
+
 func TestCodexPassesOnWhatAuthenticationNeeds(t *testing.T) {
 	m := newMachine(t, map[string]string{"project/me@prod.properties": ""})
 	m.apply(Install(user("codex"), []Setting{{Flag: "--command-config", Values: []string{"me@prod.properties"}, IsPath: true, Typed: true}}))

@@ -61,7 +61,7 @@ func (p *Plan) arguments(settings []Setting) (args, variables []string, err erro
 	case slices.Contains(args, "--workspace") || p.agent.tellsProject:
 	case p.agent.workspace != "":
 		args = append(args, "--workspace", p.agent.workspace)
-	case p.target.Project:
+	case p.target.Project && !workspace.HoldsHome(p.base):
 		args = append(args, "--workspace", p.base)
 	}
 	return args, variables, nil

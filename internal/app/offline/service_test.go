@@ -104,6 +104,37 @@ func TestWhatAThreadWaitsOn(t *testing.T) {
 	}
 }
 
+func TestNoSecretInANameLeavesADump(t *testing.T) {
+	const blocked = "   java.lang.Thread.State: BLOCKED (on object monitor)\n\t- waiting to lock <0x00000000c0000001> (a shop.Rates)"
+	const actuator = `{"threads": [{"threadName": "consumer %s", "threadState": "RUNNABLE",
+		"stackTrace": [{"className": "shop.Ledger", "methodName": "post", "fileName": "Ledger.java", "lineNumber": 40}]}]}`
+	var dumps []string
+	for _, name := range []string{
+		"https://me:canary@ledger/post", "https://canary@ledger", "me:canary@tcp(db:3306)/shop", "canary@db", "jdbc:oracle:thin:me/canary@db",
+		"jdbc:mysql://db/shop?password=canary", "Server=db;Pwd = canary", "GET /reset/canary", "{'token': 'canary'}", "amqp://me:two canary@queue",
+	} {
+		dumps = append(dumps,
+			strings.NewReplacer("billing-0-C-1", "consumer "+name, "refresher", "refresher "+name).Replace(javaDump("5.00", 100, blocked)),
+			fmt.Sprintf(actuator, name),
+			fmt.Sprintf("Thread 7 (idle): \"consumer %s\"\n    post (ledger.py:40)\n", name))
+	}
+	dumps = append(dumps,
+		"Thread 7 (idle): \"consumer\"\n    post (https://me:canary@files/ledger.py:40)\n",
+		"goroutine 7 [select]:\nmain.consumer()\n\thttps://me:canary@git/shop/main.go:30 +0x1\n")
+	for _, dump := range dumps {
+		if got := asJSON(observe(t, "", dump).Threads); strings.Contains(got, "canary") || !strings.Contains(got, "consumer") {
+			t.Errorf("%s\ngives %s", dump, got)
+		}
+	}
+	for _, name := range []string{
+		"org.springframework.kafka.KafkaListenerEndpointContainer#0-0-C-1", "Camel (camel-1) thread #1 - KafkaConsumer[orders]", "Thread-1 (run)",
+	} {
+		if got := observe(t, "", strings.ReplaceAll(javaDump("5.00", 100, blocked), "billing-0-C-1", name)).Threads[0].Name; got != name {
+			t.Errorf("%s became %s", name, got)
+		}
+	}
+}
+
 func TestSeveralDumpsShowWhetherAThreadMoved(t *testing.T) {
 	const read = "\tat sun.nio.ch.NioSocketImpl.read(java.base@17.0.15/NioSocketImpl.java:1)"
 	first := javaDump("5.00", 100, read)

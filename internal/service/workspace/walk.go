@@ -22,7 +22,7 @@ var (
 // A Search reads the files of the workspace.
 type Search struct {
 	Wanted func(name string) bool
-	// Visit gets an error, and no data, for a file or a folder that cannot be read.
+	// Visit gets an error for a file or a folder that cannot be read.
 	Visit func(File, error)
 	// Into are absolute paths that are not passed over.
 	Into []string

@@ -16,21 +16,39 @@ import (
 // MaxFileSize is a hundred times any real consumer configuration.
 const MaxFileSize = 1 << 20
 
+// ErrTooLarge comes with the start of the file, which shows what kind it is.
+var ErrTooLarge = errors.New("it is over the limit of 1 MB for a config file")
+
 // Roots are the folders that tools may read.
 type Roots []string
 
-// Default is the agent's project, else the current folder. Some clients start servers
-// in the home folder or the root, which would open everything, so those give no root.
+// Default is the agent's project, else the current folder. Agents are also started in the home folder or the root, and those give no root.
 func Default() Roots {
-	if project := os.Getenv("CLAUDE_PROJECT_DIR"); project != "" {
-		return Roots{project}
-	}
-	dir, err := resolve(".")
-	home, _ := os.UserHomeDir()
-	if realHome, _ := resolve(home); err != nil || home != "" && dir == realHome || dir == filepath.Dir(dir) {
+	dir, err := filepath.Abs(os.Getenv("CLAUDE_PROJECT_DIR"))
+	if err != nil || HoldsHome(dir) {
 		return nil
 	}
 	return Roots{dir}
+}
+
+// HoldsHome reports whether a folder is the home folder, one above it, or the root of a file system. To open it would open everything.
+func HoldsHome(folder string) bool {
+	folder, err := resolve(folder)
+	if err != nil {
+		return false
+	}
+	// Names are not compared, since some file systems ignore case.
+	info, _ := os.Stat(folder)
+	home, err := os.UserHomeDir()
+	if err == nil {
+		home, err = resolve(home)
+	}
+	for ; err == nil && home != filepath.Dir(home); home = filepath.Dir(home) {
+		if above, _ := os.Stat(home); os.SameFile(info, above) {
+			return true
+		}
+	}
+	return folder == filepath.Dir(folder)
 }
 
 // ExpandHome expands the tilde that no shell has: one in an MCP client's JSON, or in --flag=~/path.
@@ -174,8 +192,9 @@ func readAll(file *os.File, err error) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	if info, err := file.Stat(); err == nil && info.Size() > MaxFileSize {
-		return nil, errors.New("it is over the limit of 1 MB for a config file")
+	data, err := io.ReadAll(io.LimitReader(file, MaxFileSize+1))
+	if len(data) > MaxFileSize {
+		return data, ErrTooLarge
 	}
-	return io.ReadAll(io.LimitReader(file, MaxFileSize))
+	return data, err
 }

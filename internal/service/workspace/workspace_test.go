@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -37,17 +38,23 @@ func TestRead(t *testing.T) {
 }
 
 func TestDefault(t *testing.T) {
-	home := t.TempDir()
+	base := t.TempDir()
+	home, link := filepath.Join(base, "me"), filepath.Join(t.TempDir(), "link")
+	project := filepath.Join(home, "project")
+	if err := errors.Join(os.MkdirAll(project, 0o700), os.Symlink(home, link)); err != nil {
+		t.Fatal(err)
+	}
 	t.Setenv("HOME", home)
-	t.Setenv("CLAUDE_PROJECT_DIR", "")
-	for dir, want := range map[string]int{home: 0, "/": 0, t.TempDir(): 1} {
+	for dir, want := range map[string]Roots{home: nil, base: nil, link: nil, project + "/..": nil, "/": nil, project: {project}} {
 		t.Chdir(dir)
-		if roots := Default(); len(roots) != want {
+		t.Setenv("CLAUDE_PROJECT_DIR", "")
+		if roots := Default(); !slices.Equal(roots, want) {
 			t.Errorf("in %s: got %v", dir, roots)
 		}
-	}
-	t.Setenv("CLAUDE_PROJECT_DIR", "project")
-	if roots := Default(); len(roots) != 1 || roots[0] != "project" {
-		t.Errorf("got %v", roots)
+		t.Chdir(t.TempDir())
+		t.Setenv("CLAUDE_PROJECT_DIR", dir)
+		if roots := Default(); !slices.Equal(roots, want) {
+			t.Errorf("with the project %s: got %v", dir, roots)
+		}
 	}
 }

@@ -186,14 +186,14 @@ type sighting struct {
 func follow(all []sighting) observation.Thread {
 	slices.SortStableFunc(all, func(a, b sighting) int { return cmp.Compare(a.age, b.age) }) // files come in any order
 	last := all[len(all)-1]
-	t := observation.Thread{Name: last.name, Doubtful: last.doubtful, Polling: last.polling(), Dumps: 1, Still: last.blocked}
+	t := observation.Thread{Name: shownName(last.name), Doubtful: last.doubtful, Polling: last.polling(), Dumps: 1, Still: last.blocked}
 	if t.Polling {
 		return t
 	}
 	t.Code, t.Waits = last.code(), last.waitsOn()
 	for _, other := range last.dump {
 		if other != last.thread && (last.holder != "" && other.name == last.holder || slices.Contains(other.holds, last.awaits)) {
-			t.Waits, t.Holder, t.HolderCode = observation.WaitLock, other.name, other.code()
+			t.Waits, t.Holder, t.HolderCode = observation.WaitLock, shownName(other.name), other.code()
 		}
 	}
 	for _, earlier := range slices.Backward(all[:len(all)-1]) {

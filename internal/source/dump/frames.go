@@ -37,7 +37,7 @@ var (
 
 func place(file, line, symbol string) observation.Location {
 	number, _ := strconv.Atoi(line)
-	return observation.Location{File: strings.Clone(file), Line: number, Symbol: strings.Clone(symbol)}
+	return observation.Location{File: strings.Clone(shownFile(file)), Line: number, Symbol: strings.Clone(symbol)}
 }
 
 func javaFrame(line string) (frame, bool) {

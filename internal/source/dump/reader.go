@@ -1,5 +1,5 @@
 // Package dump finds the consumers in thread dumps: those of jstack, jcmd, Actuator, py-spy and Go's pprof.
-// It keeps the names of threads and of frames, and no argument, local variable or message.
+// It keeps the names of frames and the plain start of threads' names, and no argument, local variable or message.
 package dump
 
 import (

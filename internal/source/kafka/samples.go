@@ -2,12 +2,15 @@ package kafka
 
 import (
 	"context"
+	"crypto/hmac"
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"slices"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -23,9 +26,19 @@ const (
 	shapesBefore, shapesAfter = 50, 500
 	// sampleBytes bounds each sample.
 	sampleBytes = 2 << 20
-	// hashBytes tells keys apart, and is too short to confirm a guess at one.
+	// hashBytes tells the few keys of one answer apart.
 	hashBytes = 3
 )
+
+// hashSecret never leaves the process, so nobody can confirm a guess at a key by hashing it.
+var hashSecret = sync.OnceValue(rand.Text)
+
+// hashOf is the same for equal keys as long as the process runs.
+func hashOf(key []byte) string {
+	mac := hmac.New(sha256.New, []byte(hashSecret()))
+	mac.Write(key)
+	return hex.EncodeToString(mac.Sum(nil)[:hashBytes])
+}
 
 // sample gives the records in [from, to) that one fetch returns.
 func (c *client) sample(ctx context.Context, p *observation.Partition, from, to int64) ([]*kgo.Record, error) {
@@ -47,8 +60,8 @@ func (c *client) sampleKeys(ctx context.Context, o *observation.Observation, p *
 			sample.Top, top = counts[string(r.Key)], r.Key
 		}
 	}
-	if sum := sha256.Sum256(top); len(top) > 0 {
-		sample.TopHash = hex.EncodeToString(sum[:hashBytes])
+	if len(top) > 0 {
+		sample.TopHash = hashOf(top)
 	}
 	o.Details.Keys = append(o.Details.Keys, sample)
 }
