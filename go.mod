@@ -95,6 +95,7 @@ require (
 require (
 	github.com/cespare/xxhash/v2 v2.3.0
 	github.com/go-git/go-git/v5 v5.19.4
+	github.com/gofrs/flock v0.13.2
 )
 
 require (

@@ -62,6 +62,13 @@ func planning(cmd *cobra.Command, makePlan func(install.Target) (*install.Plan, 
 		if target.Program, err = ownPath(); err != nil {
 			return err
 		}
+		if !dryRun {
+			unlock, err := install.Lock(cmd.Context(), target)
+			if err != nil {
+				return err
+			}
+			defer unlock()
+		}
 		plan, err := makePlan(target)
 		if err != nil {
 			return err

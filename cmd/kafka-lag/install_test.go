@@ -2,10 +2,13 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -47,6 +50,35 @@ func TestInstallCarriesOverTheSharedFlags(t *testing.T) {
 	run("uninstall claude-code --name prod")
 	noError(t, os.Remove(file))
 	if left, _ := os.ReadDir(home); len(left) > 0 {
+		t.Errorf("uninstall left %v", left)
+	}
+}
+
+func TestCommandsAtOnceLoseNoEntry(t *testing.T) {
+	t.Parallel()
+	const commands = 6
+	p := person{T: t, folder: t.TempDir(), broker: "b:9092"}
+	original := `{"history": [` + strings.Repeat(`"a prompt",`, 20_000) + `"the last"]}` // slow to parse, so that the commands overlap
+	file := p.write(".claude.json", original)
+	atOnce := func(verb string) (servers map[string]any) {
+		var running sync.WaitGroup
+		for i := range commands {
+			cmd := p.command(fmt.Sprintf("%s claude-code --name kafka-%d", verb, i), "HOME="+p.folder, "USERPROFILE="+p.folder, "CLAUDE_CONFIG_DIR=")
+			running.Go(func() { p.expectOf(cmd, 0, "Updated") })
+		}
+		running.Wait()
+		var config struct{ MCPServers map[string]any }
+		data, err := os.ReadFile(file)
+		noError(t, errors.Join(err, json.Unmarshal(data, &config)))
+		return config.MCPServers
+	}
+	if servers := atOnce("install"); len(servers) != commands {
+		t.Errorf("%d of %d entries are there", len(servers), commands)
+	}
+	if servers := atOnce("uninstall"); len(servers) > 0 {
+		t.Errorf("%d entries stayed", len(servers))
+	}
+	if left, _ := os.ReadDir(p.folder); len(left) != 1 {
 		t.Errorf("uninstall left %v", left)
 	}
 }
