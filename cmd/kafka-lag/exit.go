@@ -28,13 +28,21 @@ func exitFor(result app.Result) error {
 	case *app.Diagnosis:
 		return exitForStatus(r.Status)
 	case *app.Review:
-		if r.Count(review.Critical) > 0 {
-			return exitCritical
-		} else if r.Count(review.Warning) > 0 {
-			return exitWarning
-		}
+		return exitForReview(r)
 	case *app.Verification:
 		return exitForVerification(r)
+	}
+	return nil
+}
+
+func exitForReview(r *app.Review) error {
+	switch {
+	case r.Count(review.Critical) > 0:
+		return exitCritical
+	case r.Incomplete:
+		return exitFailure
+	case r.Count(review.Warning) > 0:
+		return exitWarning
 	}
 	return nil
 }

@@ -35,6 +35,9 @@ var reviewConsumer = Job{
 // mostLiveGroups are read within the deadline, liveAtOnce at a time.
 const mostLiveGroups, liveAtOnce = 24, 4
 
+// partSettings is what a review lacks when it cannot read a consumer's file.
+const partSettings observation.Part = "consumer-settings"
+
 // ReviewArgs are the arguments of Review.
 type ReviewArgs struct {
 	Paths       []string `arg:"paths" value:"PATH" help:"Files or folders to report on. Default: the whole workspace."`
@@ -44,9 +47,11 @@ type ReviewArgs struct {
 
 // A Review lists the findings, the most urgent first.
 type Review struct {
-	Summary   string           `json:"summary"`
-	Consumers int              `json:"consumer_count"`
-	Findings  []review.Finding `json:"findings"`
+	Summary string `json:"summary"`
+	// Incomplete is true where a consumer's settings may be in a file that could not be read. To have no findings is then no pass.
+	Incomplete bool             `json:"incomplete,omitempty"`
+	Consumers  int              `json:"consumer_count"`
+	Findings   []review.Finding `json:"findings"`
 	// Apply is the command that takes one diff on its standard input.
 	Apply   string            `json:"apply,omitempty"`
 	Unread  []UnreadFile      `json:"unread,omitempty"`
@@ -59,6 +64,8 @@ type Review struct {
 type UnreadFile struct {
 	File   string `json:"file"`
 	Reason string `json:"reason"`
+	// MayConfigure is true where the file may hold a consumer's settings.
+	MayConfigure bool `json:"may_configure_consumer,omitempty"`
 }
 
 // Count counts the findings of one severity.
@@ -80,6 +87,7 @@ func (a *App) Review(c Call, args ReviewArgs) (*Review, error) {
 	}
 	review.Sort(r.Findings)
 	r.summarise()
+	r.markIncomplete()
 	return r, nil
 }
 
@@ -125,10 +133,8 @@ func (a *App) reviewRoot(c Call, args ReviewArgs, root string, paths []string, a
 			r.Apply = applyIn(root)
 		}
 	}
-	for _, abs := range slices.Sorted(maps.Keys(repo.Unread())) {
-		if file, _ := filepath.Rel(root, abs); asked(observation.Location{File: file}) {
-			r.Unread = append(r.Unread, UnreadFile{shown(filepath.ToSlash(file)), repo.Unread()[abs]})
-		}
+	for _, file := range repo.Unread(paths) {
+		r.Unread = append(r.Unread, UnreadFile{shown(file.Path), file.Reason, file.MayConfigure})
 	}
 	return nil
 }
@@ -183,8 +189,33 @@ func (r *Review) summarise() {
 	if len(model.Filter(r.Findings, func(f review.Finding) bool { return f.Diff != "" })) > 1 {
 		sentences = append(sentences, "Each diff stands alone: apply one, then review again.")
 	}
-	if len(r.Unread) > 0 {
-		sentences = append(sentences, fmt.Sprintf("%s could not be read.", words.Count(len(r.Unread), "file")))
+	if others := model.Filter(r.Unread, func(file UnreadFile) bool { return !file.MayConfigure }); len(others) > 0 {
+		sentences = append(sentences, fmt.Sprintf("%s with no sign of a consumer could not be read.", words.Count(len(others), "file")))
 	}
 	r.Summary = strings.Join(sentences, " ")
+}
+
+// markIncomplete puts the unread files of consumers first, in the summary and in the list, which may be cut short.
+func (r *Review) markIncomplete() {
+	var needed, others []UnreadFile
+	for _, file := range r.Unread {
+		if file.MayConfigure {
+			needed = append(needed, file)
+		} else {
+			others = append(others, file)
+		}
+	}
+	if len(needed) == 0 {
+		return
+	}
+	files := quote.Name(needed[0].File)
+	if len(needed) > 1 {
+		files += " and " + words.Count(len(needed)-1, "other file")
+	}
+	r.Incomplete, r.Unread = true, append(needed, others...)
+	r.Summary = fmt.Sprintf("The review is incomplete: %s could not be read, and may configure a consumer. %s", files, r.Summary)
+	r.Skipped = append(r.Skipped, observation.Gap{
+		Part: partSettings, Reason: fmt.Sprintf("The settings in %s were not checked.", files),
+		Remedy: "Correct each file and review again. To leave one out, put the comment " + service.IgnoreUnread + " in it, or name it in .gitignore.",
+	})
 }

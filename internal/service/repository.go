@@ -40,7 +40,8 @@ type Repository struct {
 	served map[string]string
 	// edited stands in for parsed, so that a patch can be read back.
 	edited map[string]*Source
-	unread map[string]string
+	// unread are by their absolute path.
+	unread map[string]UnreadFile
 }
 
 // telling are the words of which a file that bears on a consumer has at least one, in lower case.
@@ -55,13 +56,13 @@ func mentions(lower []byte, words []string) bool {
 func Scan(ctx context.Context, roots workspace.Roots, into ...string) (*Repository, error) {
 	r := &Repository{
 		roots: roots, manifests: map[string][]workspace.File{}, members: map[string][]workspace.File{},
-		parsed: map[string]*Source{}, listed: map[string]manifest.Dependencies{}, unread: map[string]string{}, served: map[string]string{},
+		parsed: map[string]*Source{}, listed: map[string]manifest.Dependencies{}, unread: map[string]UnreadFile{}, served: map[string]string{},
 	}
 	wanted := func(name string) bool { return configfile.Readable(name) || manifest.Is(name) || isDockerfile(name) }
 	err := roots.Search(ctx, workspace.Search{Wanted: wanted, Into: into, Visit: func(file workspace.File, err error) {
 		switch {
 		case err != nil:
-			r.unread[file.Abs()] = err.Error()
+			r.noteUnread(file, err)
 		case isDockerfile(file.Path):
 			r.dockerfiles = append(r.dockerfiles, file)
 		case manifest.Is(file.Path):
@@ -133,16 +134,13 @@ func (r *Repository) open(file workspace.File) *Source {
 	if !tried {
 		if parsed, err := configfile.Parse(file.Path, file.Data); err == nil {
 			source = &Source{file, parsed}
-		} else if !bytes.Contains(file.Data, []byte("{{")) { // a template is not meant to parse
-			r.unread[abs] = err.Error()
+		} else {
+			r.noteUnread(file, err)
 		}
 		r.parsed[abs] = source
 	}
 	return source
 }
-
-// Unread gives the reason for each file that could not be read so far, by its absolute path.
-func (r *Repository) Unread() map[string]string { return r.unread }
 
 // sources opens those of the files that keep accepts.
 func (r *Repository) sources(files []workspace.File, keep func(workspace.File) bool) (found []*Source) {

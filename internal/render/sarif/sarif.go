@@ -28,13 +28,17 @@ func Write(w io.Writer, r *app.Review, version string) error {
 		}
 	}
 	for _, unread := range r.Unread {
-		notifications = append(notifications, object{"level": "warning", "message": text(unread.Reason), "locations": []object{location(observation.Location{File: unread.File})}})
+		level, place := "warning", location(observation.Location{File: unread.File})
+		if unread.MayConfigure {
+			level = "error"
+		}
+		notifications = append(notifications, object{"level": level, "message": text(unread.Reason), "locations": []object{place}})
 	}
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(object{"version": "2.1.0", "$schema": "https://json.schemastore.org/sarif-2.1.0.json", "runs": []object{{
 		"tool":        object{"driver": object{"name": "kafka-lag", "version": version, "rules": rules}},
-		"invocations": []object{{"executionSuccessful": true, "toolExecutionNotifications": notifications}},
+		"invocations": []object{{"executionSuccessful": !r.Incomplete, "toolExecutionNotifications": notifications}},
 		"results":     results,
 	}}})
 }
