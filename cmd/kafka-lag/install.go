@@ -109,7 +109,8 @@ func (s *settings) carriedOver(flags *pflag.FlagSet) ([]install.Setting, error) 
 	flags.VisitAll(func(flag *pflag.Flag) {
 		setting := install.Setting{
 			Flag: "--" + flag.Name, Variable: variables[flag.Name], Typed: flag.Changed, Overridden: overridden[flag.Name],
-			IsSwitch: flag.Value.Type() == "bool", IsPath: slices.Contains(pathFlags, flag.Name), IsPair: slices.Contains(pairFlags, flag.Name),
+			IsSwitch: flag.Value.Type() == "bool",
+			IsPath:   slices.Contains(pathFlags, flag.Name), IsPair: slices.Contains(pairFlags, flag.Name),
 		}
 		switch list, isList := flag.Value.(pflag.SliceValue); {
 		case isList:

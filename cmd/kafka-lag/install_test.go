@@ -63,7 +63,8 @@ func TestCommandsAtOnceLoseNoEntry(t *testing.T) {
 	atOnce := func(verb string) (servers map[string]any) {
 		var running sync.WaitGroup
 		for i := range commands {
-			cmd := p.command(fmt.Sprintf("%s claude-code --name kafka-%d", verb, i), "HOME="+p.folder, "USERPROFILE="+p.folder, "CLAUDE_CONFIG_DIR=")
+			cmd := p.command(fmt.Sprintf("%s claude-code --name kafka-%d", verb, i),
+				"HOME="+p.folder, "USERPROFILE="+p.folder, "CLAUDE_CONFIG_DIR=")
 			running.Go(func() { p.expectOf(cmd, 0, "Updated") })
 		}
 		running.Wait()

@@ -114,7 +114,8 @@ func TestAReviewThatCannotReadAConsumersConfigDoesNotPass(t *testing.T) {
 		files, err := txtar.FS(txtar.Parse([]byte(c.files)))
 		noError(t, err)
 		noError(t, os.CopyFS(dir, files))
-		r, err := app.New(app.Config{Workspace: workspace.Roots{dir}}).Review(app.Call{Context: t.Context()}, app.ReviewArgs{Paths: []string{c.path}})
+		a := app.New(app.Config{Workspace: workspace.Roots{dir}})
+		r, err := a.Review(app.Call{Context: t.Context()}, app.ReviewArgs{Paths: []string{c.path}})
 		noError(t, err)
 		var log strings.Builder
 		noError(t, sarif.Write(&log, r, "test"))

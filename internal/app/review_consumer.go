@@ -212,10 +212,11 @@ func (r *Review) markIncomplete() {
 	if len(needed) > 1 {
 		files += " and " + words.Count(len(needed)-1, "other file")
 	}
-	r.Incomplete, r.Unread = true, append(needed, others...)
+	r.Incomplete, r.Unread = true, slices.Concat(needed, others)
 	r.Summary = fmt.Sprintf("The review is incomplete: %s could not be read, and may configure a consumer. %s", files, r.Summary)
 	r.Skipped = append(r.Skipped, observation.Gap{
 		Part: partSettings, Reason: fmt.Sprintf("The settings in %s were not checked.", files),
-		Remedy: "Correct each file and review again. To leave one out, put the comment " + service.IgnoreUnread + " in it, or name it in .gitignore.",
+		Remedy: "Correct each file and review again. To leave one out, put the comment " + service.IgnoreUnread +
+			" in it, or name it in .gitignore.",
 	})
 }

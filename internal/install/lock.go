@@ -29,7 +29,7 @@ func Lock(ctx context.Context, target Target) (unlock func(), err error) {
 	lock := lockOf(base)
 	switch _, err := lock.TryLockContext(ctx, lockRetry); {
 	case errors.Is(err, context.DeadlineExceeded):
-		return nil, fmt.Errorf("nothing was changed, because another install or uninstall has not ended within %s; run the command again", lockPatience)
+		return nil, fmt.Errorf("nothing was changed, because another install or uninstall ran for over %s; try again", lockPatience)
 	case err != nil:
 		return nil, refusal(base, err)
 	}

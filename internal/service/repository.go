@@ -56,7 +56,8 @@ func mentions(lower []byte, words []string) bool {
 func Scan(ctx context.Context, roots workspace.Roots, into ...string) (*Repository, error) {
 	r := &Repository{
 		roots: roots, manifests: map[string][]workspace.File{}, members: map[string][]workspace.File{},
-		parsed: map[string]*Source{}, listed: map[string]manifest.Dependencies{}, unread: map[string]UnreadFile{}, served: map[string]string{},
+		parsed: map[string]*Source{}, listed: map[string]manifest.Dependencies{},
+		unread: map[string]UnreadFile{}, served: map[string]string{},
 	}
 	wanted := func(name string) bool { return configfile.Readable(name) || manifest.Is(name) || isDockerfile(name) }
 	err := roots.Search(ctx, workspace.Search{Wanted: wanted, Into: into, Visit: func(file workspace.File, err error) {

@@ -110,8 +110,10 @@ func TestNoSecretInANameLeavesADump(t *testing.T) {
 		"stackTrace": [{"className": "shop.Ledger", "methodName": "post", "fileName": "Ledger.java", "lineNumber": 40}]}]}`
 	var dumps []string
 	for _, name := range []string{
-		"https://me:canary@ledger/post", "https://canary@ledger", "me:canary@tcp(db:3306)/shop", "canary@db", "jdbc:oracle:thin:me/canary@db",
-		"jdbc:mysql://db/shop?password=canary", "Server=db;Pwd = canary", "GET /reset/canary", "{'token': 'canary'}", "amqp://me:two canary@queue",
+		"https://me:canary@ledger/post", "https://canary@ledger", "me:canary@tcp(db:3306)/shop", "canary@db",
+		"jdbc:oracle:thin:me/canary@db",
+		"jdbc:mysql://db/shop?password=canary", "Server=db;Pwd = canary",
+		"GET /reset/canary", "{'token': 'canary'}", "amqp://me:two canary@queue",
 	} {
 		dumps = append(dumps,
 			strings.NewReplacer("billing-0-C-1", "consumer "+name, "refresher", "refresher "+name).Replace(javaDump("5.00", 100, blocked)),
@@ -127,7 +129,8 @@ func TestNoSecretInANameLeavesADump(t *testing.T) {
 		}
 	}
 	for _, name := range []string{
-		"org.springframework.kafka.KafkaListenerEndpointContainer#0-0-C-1", "Camel (camel-1) thread #1 - KafkaConsumer[orders]", "Thread-1 (run)",
+		"org.springframework.kafka.KafkaListenerEndpointContainer#0-0-C-1",
+		"Camel (camel-1) thread #1 - KafkaConsumer[orders]", "Thread-1 (run)",
 	} {
 		if got := observe(t, "", strings.ReplaceAll(javaDump("5.00", 100, blocked), "billing-0-C-1", name)).Threads[0].Name; got != name {
 			t.Errorf("%s became %s", name, got)

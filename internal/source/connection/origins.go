@@ -93,10 +93,10 @@ func (s Settings) mismatch(setting, given, where, own string) error {
 // An error means that the file and an address do not belong together. It opens no connection.
 func (s Settings) Unpaired() (Origins, error) {
 	config, err := readClientConfig(s.CommandConfig)
-	switch {
-	case err != nil && s.FromVariable.CommandConfig && s.BootstrapServers+s.Proxy != "":
+	if err != nil && s.FromVariable.CommandConfig && s.BootstrapServers+s.Proxy != "" {
 		return Origins{}, fmt.Errorf("the file of KAFKA_COMMAND_CONFIG cannot be compared with the brokers and the proxy: %w", err)
-	case err != nil: // it may come to name any address
+	}
+	if config == nil { // a file that cannot be read yet may come to name any address
 		return s.FromVariable, nil
 	}
 	if s.FromVariable.CommandConfig {
