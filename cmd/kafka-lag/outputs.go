@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -9,10 +10,10 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"kafkalag/internal/app"
 	"kafkalag/internal/render/report"
-	"kafkalag/internal/render/terminal"
 	"kafkalag/internal/text/quote"
 	"kafkalag/internal/text/ref"
 )
@@ -25,9 +26,6 @@ type output struct {
 	isFolder bool
 	write    func(cmd *cobra.Command, target string, result app.Result) error
 }
-
-// shared is the mode of files that hold no secret, and are made to be handed on.
-const shared = 0o644
 
 var reportFile = &output{
 	flag: "report", usage: "also write the diagnosis to this `FILE`, as one HTML page", replaces: []string{".html", ".htm"},
@@ -44,15 +42,19 @@ var reportFile = &output{
 		if err := report.Write(&page, d, version()); err != nil {
 			return err
 		}
-		return save(cmd, target, page.Bytes())
+		return save(cmd, file{target, page.String(), shared})
 	},
 }
 
-// diffFile is written even where there is no diff, so that an earlier one is not applied in its place.
+// diffFile is left empty where there is no diff or the command fails, so that an earlier one is not applied in its place.
 var diffFile = &output{
 	flag: "save-diff", usage: "also write the diff to this `FILE`", replaces: []string{".diff", ".patch"},
 	write: func(cmd *cobra.Command, target string, result app.Result) error {
-		return save(cmd, target, []byte(result.(*app.Tuning).Patch))
+		tuning := result.(*app.Tuning)
+		if tuning.Patch != tuning.Diff { // it has lines that may hold a secret
+			return save(cmd, file{target, tuning.Patch, private})
+		}
+		return save(cmd, file{target, tuning.Patch, shared})
 	},
 }
 
@@ -60,28 +62,27 @@ var diffFile = &output{
 var planFolder = &output{
 	flag: "output-dir", usage: "write the files into this `FOLDER`, and do not print them", isFolder: true,
 	write: func(cmd *cobra.Command, folder string, result app.Result) error {
-		files := result.(*app.Monitoring).Files
+		var files []file
 		force, _ := cmd.Flags().GetBool("force")
-		for _, file := range files {
-			path := filepath.Join(folder, file.Name)
-			if old, err := os.ReadFile(path); err == nil && string(old) != file.Content && !force {
+		for _, planned := range result.(*app.Monitoring).Files {
+			path := filepath.Join(folder, planned.Name)
+			files = append(files, file{path, planned.Content, shared})
+			if old, err := os.ReadFile(path); err == nil && string(old) != planned.Content && !force {
 				return fmt.Errorf("%s exists and differs, so nothing was written; add --force to replace it", quote.Name(path))
 			}
 		}
 		if err := os.MkdirAll(folder, 0o755); err != nil {
 			return err
 		}
-		for _, file := range files {
-			if err := save(cmd, filepath.Join(folder, file.Name), []byte(file.Content)); err != nil {
-				return err
-			}
-		}
-		return nil
+		return save(cmd, files...)
 	},
 }
 
 func (o *output) addFlags(cmd *cobra.Command) {
 	cmd.Flags().String(o.flag, "", o.usage)
+	if o == diffFile {
+		o.emptyFirst(cmd)
+	}
 	if o.isFolder {
 		cmd.Flags().Bool("force", false, "replace files in that folder")
 		_ = cmd.MarkFlagDirname(o.flag) // it fails only for a flag that does not exist
@@ -89,11 +90,11 @@ func (o *output) addFlags(cmd *cobra.Command) {
 }
 
 // target is blank unless the flag is set. It finds what it can of a wrong path now, not after a long watch.
-func (o *output) target(cmd *cobra.Command) (string, error) {
+func (o *output) target(flags *pflag.FlagSet) (string, error) {
 	if o == nil {
 		return "", nil
 	}
-	path, _ := cmd.Flags().GetString(o.flag)
+	path, _ := flags.GetString(o.flag)
 	if strings.HasPrefix(path, "-") { // meant for standard output, or the next flag after a forgotten value
 		return "", fmt.Errorf("--%s takes a path, not %s; write ./ before one that begins with a dash", o.flag, quote.Name(path))
 	}
@@ -113,10 +114,25 @@ func (o *output) target(cmd *cobra.Command) (string, error) {
 	return path, nil
 }
 
-func save(cmd *cobra.Command, path string, content []byte) error {
-	if err := os.WriteFile(path, content, shared); err != nil {
+// emptyFirst has a command empty its file before anything can fail, its own flags included.
+func (o *output) emptyFirst(cmd *cobra.Command) {
+	cmd.Args = func(cmd *cobra.Command, _ []string) error { return o.empty(cmd.Flags()) }
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		own := pflag.NewFlagSet("", pflag.ContinueOnError) // the command's flags were parsed only up to the wrong one
+		own.ParseErrorsAllowlist.UnknownFlags, own.Usage = true, func() {}
+		own.String(o.flag, "", "")
+		_ = own.Parse(os.Args[1:]) // err says what is wrong with them
+		return errors.Join(usageError(cmd, err), o.empty(own))
+	})
+}
+
+func (o *output) empty(flags *pflag.FlagSet) error {
+	path, err := o.target(flags)
+	if old, _ := os.Stat(path); old == nil || !old.Mode().IsRegular() {
 		return err
 	}
-	terminal.New(cmd.ErrOrStderr()).Wrote(path, len(content))
+	if err := os.Truncate(path, 0); err != nil {
+		return fmt.Errorf("%w; it still holds an earlier diff", cannotSave(path, err))
+	}
 	return nil
 }

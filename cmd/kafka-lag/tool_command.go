@@ -72,7 +72,7 @@ func (c toolCommand) command(s *settings) *cobra.Command {
 		if err != nil {
 			return usageError(cmd, err)
 		}
-		target, err := saves.target(cmd)
+		target, err := saves.target(cmd.Flags())
 		if err != nil {
 			return err
 		}
