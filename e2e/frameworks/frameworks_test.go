@@ -58,7 +58,7 @@ func (s stage) cloudStream(t *testing.T) {
 	stop()
 	log, _ = s.spring(t, "stream")
 	log.await(t, `partitions assigned: \[refunds`, 1)
-	log.expect(t, 1, "max.poll.records", "60")
+	log.expect(t, 1, "max.poll.records", "59")
 	verify(t, agent, group)
 }
 

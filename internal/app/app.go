@@ -7,8 +7,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-
 	"kafkalag/diagnose/model"
 	"kafkalag/internal/service/workspace"
 	"kafkalag/internal/source/connection"
@@ -36,9 +34,6 @@ type Config struct {
 	Streams Streams
 }
 
-// rememberedStorms bounds App.stormBatches.
-const rememberedStorms = 64
-
 // An App is one cluster, or none. It is safe for concurrent use.
 type App struct {
 	// named are the clusters among which a call chooses. An App that has them is itself none.
@@ -51,8 +46,6 @@ type App struct {
 	connectURL string
 	// hasCluster is false where a job that can do without one must not miss it.
 	hasCluster bool
-	// stormBatches holds, for each group in a rebalance storm, the batch size with which it was first tuned.
-	stormBatches *lru.Cache[string, int]
 	// listing is nil until all groups have been listed.
 	listing atomic.Pointer[listing]
 }
@@ -64,7 +57,6 @@ func New(config Config) *App {
 		a.named = model.Map(config.Each(), New)
 		return a
 	}
-	stormBatches, _ := lru.New[string, int](rememberedStorms) // it fails only for a size below 1
 	newCluster := kafka.NewSampling
 	if config.NoSampling {
 		newCluster = kafka.New
@@ -72,7 +64,7 @@ func New(config Config) *App {
 	hasCluster := !config.Cluster.Offline && config.Cluster.BootstrapServers+config.Cluster.CommandConfig != ""
 	return &App{
 		settings: config.Cluster, cluster: newCluster(config.Cluster), workspace: config.Workspace, prometheus: config.Prometheus, connectURL: config.ConnectURL,
-		hasCluster: hasCluster, streams: config.Streams, stormBatches: stormBatches,
+		hasCluster: hasCluster, streams: config.Streams,
 	}
 }
 

@@ -98,7 +98,7 @@ func (a *App) Tune(c Call, args TuneArgs) (*Tuning, error) {
 		return nil, err
 	}
 	in.Client, in.Version, in.Doubtful, in.Config = svc.Client.ID, svc.Version, svc.Doubtful, svc.Values
-	in.StormBatch, _ = a.stormBatches.Get(args.Group)
+	in.NeedsAutoCommit = svc.NeedsAutoCommit()
 	// A backlog or a storm shows the speed of now, and a timer only its average.
 	fromScrape := scraped > 0 && (live.Timeline == nil || live.Timeline.Pace().RecordTime == 0 && live.Timeline.Pace().Storm == nil)
 	if fromScrape {
@@ -109,9 +109,6 @@ func (a *App) Tune(c Call, args TuneArgs) (*Tuning, error) {
 	}
 	if fromScrape {
 		r.Basis = "The average of the listener's own timer since the service started."
-	}
-	if in.Live != nil && in.Config != nil && args.MsPerRecord == 0 {
-		a.stormBatches.Add(args.Group, r.StormBatch)
 	}
 	r.addChanges(svc)
 	r.ClientEvidence, r.Candidates = svc.Evidence, append(r.Candidates, svc.Candidates...)

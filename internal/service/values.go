@@ -59,7 +59,10 @@ func Quotable(key, text string) string {
 }
 
 // frameworkKeys are read as the files have them, besides the client's own settings.
-var frameworkKeys = []string{clients.Threads, clients.AckMode, clients.Topics, clients.Tolerance, clients.DeadLetterTopic, clients.DeadLetterReplicas, clients.DeadLetterHeaders}
+var frameworkKeys = []string{
+	clients.Threads, clients.AckMode, clients.CommitStrategy, clients.Topics,
+	clients.Tolerance, clients.DeadLetterTopic, clients.DeadLetterReplicas, clients.DeadLetterHeaders,
+}
 
 // readValues leaves Values nil if the client would refuse a number.
 func (s *Service) readValues() {

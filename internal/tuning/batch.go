@@ -123,7 +123,12 @@ func (t *tuner) fitRecords() {
 	case fits == 0 && (tooLong || records == clients.Unlimited):
 		t.cure(PollIntervalRisk, key, 1, "A single record takes %s ms, which is over %s of %s.", each, part, limit)
 	case records == clients.Unlimited:
+		larger = t.marked(larger)
 		t.cure(PollIntervalRisk, key, larger, "Batches have no size limit, so a backlog can make one outlast the poll interval. %s, within %s of %s.", batch(larger), part, limit)
+	case tooLong && t.marked(fits) != fits:
+		t.cure(PollIntervalRisk, key, t.marked(fits), "A full batch takes %s, over %s of %s. %s %s ms ÷ %s ms = %d records. "+
+			"It is one less, so that a second run does not take it for the size that caused the storm.",
+			batch(records), part, limit, allows, words.Number(budget), each, fits)
 	case tooLong:
 		t.cure(PollIntervalRisk, key, fits, "A full batch takes %s, over %s of %s. %s %s ms ÷ %s ms = %s.", batch(records), part, limit, allows, words.Number(budget), each, words.Count(fits, "record"))
 	case takes < smallBatchMs && larger > records && !t.speed.upperBound:

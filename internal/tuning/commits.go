@@ -18,6 +18,10 @@ func (t *tuner) fitCommits() {
 		t.cure(DoesNotStart, clients.AutoCommit, false, "Spring refuses to start a listener with auto commit and a manual ack mode.")
 		return
 	}
+	if t.NeedsAutoCommit != "" {
+		t.warn("Auto commit stays on, and can lose records: %s. First have the framework commit each record after it is processed.", t.NeedsAutoCommit)
+		return
+	}
 	if t.client.StoresEarly && !t.CommitsInCode {
 		if t.Config[clients.AutoStore] != "false" {
 			t.warn("Auto commit stays on, and can lose a record: librdkafka marks it for commit as it hands it over. It is safe only with %s=false and code that stores each offset after processing. "+

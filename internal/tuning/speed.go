@@ -73,21 +73,35 @@ func (t *tuner) liveLimit() int {
 	return limit
 }
 
+// roundBatch divides the batch sizes that people choose, and none that is proposed during a storm. A storm shows the time
+// of a batch but not its size, so the file itself has to show whether it may hold a fix that the members do not run yet.
+const roundBatch = 5
+
+// marked is a batch size, or one less if it is round and there is a storm.
+func (t *tuner) marked(batch int) int {
+	if t.pace.Storm != nil && batch%roundBatch == 0 {
+		return batch - 1
+	}
+	return batch
+}
+
 func (t *tuner) boundFromStorm(storm *model.StormPace) {
 	batch, name := t.current[clients.MaxPollRecords], t.client.Name(clients.MaxPollRecords)
+	least, most := float64(t.liveLimit())/float64(batch), milliseconds(storm.BatchAtMost)/float64(batch)
 	switch {
-	case t.StormBatch > batch:
-		batch = t.StormBatch
-		t.warn("The live members are assumed to still run the earlier %s=%d. If the file's value is already deployed, pass %s.", name, batch, ref.MsPerRecord)
 	case !t.assignorIsDeployed():
 		t.warn("The live group does not use this file's assignor, so it runs another config, and its storm cannot be used to size this file's batches.")
 		return
+	case t.configured(clients.MaxPollRecords)%roundBatch != 0 && !t.client.PollsWithinBatch:
+		t.warn("It is not known whether the live members run this file's %s=%d: it may be an earlier fix, and the broker does not see it. "+
+			"If it is not deployed yet, deploy it. If it is, a record takes from %s to %s ms: pass the higher figure as %s.",
+			name, batch, words.Number(least), words.Number(most), ref.MsPerRecord)
+		return
 	}
-	t.plan.StormBatch = batch
-	t.speed = speed{ms: milliseconds(storm.BatchAtMost) / float64(batch), measured: true, upperBound: true}
+	t.speed = speed{ms: most, measured: true, upperBound: true}
 	t.plan.Basis = fmt.Sprintf("An upper bound: evicted members rejoin %s after starting a batch, assumed to be a full one of %s (%s). "+
 		"The batch exceeded the poll interval, so a record takes at least %s ms.",
-		words.Duration(storm.BatchAtMost), words.Count(batch, "record"), name, words.Number(float64(t.liveLimit())/float64(batch)))
+		words.Duration(storm.BatchAtMost), words.Count(batch, "record"), name, words.Number(least))
 }
 
 func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }

@@ -29,9 +29,8 @@ type Input struct {
 	// Live is nil without a live group, and Findings are its diagnosis.
 	Live     *model.Timeline
 	Findings []rule.Finding
-	// StormBatch is the max.poll.records with which the present storm was running when it was last
-	// looked at. The file may have been edited since, and the broker does not see that setting.
-	StormBatch int
+	// NeedsAutoCommit says what keeps the framework from committing, whatever CommitsInCode says.
+	NeedsAutoCommit string
 }
 
 // A Plan is what to change, and how to roll it out.
@@ -58,8 +57,6 @@ type Plan struct {
 
 	Rollout  []string `json:"rollout"`
 	Warnings []string `json:"warnings"`
-	// StormBatch is to be passed back in the next Input for this group.
-	StormBatch int `json:"-"`
 
 	drift []string
 }

@@ -46,6 +46,8 @@ const (
 	MaxReplicas = "max.replicas"
 	AckMode     = "ack.mode"
 	Topics      = "topics"
+	// CommitStrategy is SmallRye's.
+	CommitStrategy = "commit-strategy"
 	// HostName is how the place that sets InstanceID can name the pod. It is missing where it cannot.
 	HostName = "host.name"
 
@@ -192,6 +194,10 @@ type Signs struct {
 	FromImage func(major, minor int) (int, int)
 	// Loops matches the code that polls, or that declares a listener.
 	Loops lazy.Pattern
+	// Commits matches code that has the framework commit, where it does so only if asked.
+	// NeverCommits matches code for whose records it cannot, and NeverCommitsWhy says what that code does.
+	Commits, NeverCommits lazy.Pattern
+	NeverCommitsWhy       string
 	// BuiltOn is the library that it wraps. With KeepsClientID, the broker cannot tell the two apart.
 	BuiltOn       string
 	KeepsClientID bool

@@ -220,7 +220,7 @@ var channels = &Layout{
 	Stem:      "mp.messaging.connector.smallrye-kafka.",
 	AnyStem:   "mp.messaging.incoming.<channel>.",
 	GroupFrom: re(`^quarkus\.application\.name$`),
-	Extra:     map[string][]string{Topics: {"topic"}},
+	Extra:     map[string][]string{Topics: {"topic"}, CommitStrategy: {CommitStrategy}},
 }
 
 var micronautKafka = &Layout{

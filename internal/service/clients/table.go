@@ -107,6 +107,8 @@ var smallrye = like(java, "smallrye", func(c *Client) {
 	c.ShortSessionBefore, c.Assignors.Since = "", "3.5" // the Quarkus version that brings kafka-clients 3.5
 	c.Signs.Versions, c.Signs.Loops = []string{"quarkus-bom", "io.quarkus"}, re(`@Incoming\b|@Channel\([^)]*\)\s*(\w+\s+)?(Multi|Publisher)\b`)
 	c.Expands, c.PollsAhead, c.Signs.Imports = true, true, re(`microprofile\.reactive\.messaging`)
+	c.Signs.NeverCommits = re(`@Acknowledgment\(\s*(value\s*=\s*)?([\w.]+\.)?NONE\b`)
+	c.Signs.NeverCommitsWhy = "turns acknowledgment off, and the framework commits only what is acknowledged"
 	c.Signs.Keys = re(`^(%[^.]+\.)?(mp\.messaging|quarkus)\.`)
 	c.Signs.Dependencies = []string{"smallrye-reactive-messaging-kafka", "quarkus-messaging-kafka", "quarkus-smallrye-reactive-messaging-kafka"}
 })
@@ -126,6 +128,8 @@ var alpakka = like(java, "alpakka", func(c *Client) {
 	c.Assignors.Since, c.Assignors.Check = "", "the connector's version supports the cooperative protocol"
 	c.Signs.Keys, c.Signs.Imports = re(`^(akka|pekko)\.kafka\.|(^|\.)kafka-clients\.`), re(`(akka|pekko)\.kafka`)
 	c.Signs.Dependencies, c.Signs.Versions, c.Signs.KeepsClientID = []string{"akka-stream-kafka", "pekko-connectors-kafka"}, []string{"kafka-clients"}, true
+	c.Signs.Commits = re(`\b(Committer|Transactional)\s*\.\s*(sink|flow|batchFlow)|\b(committableSink|atMostOnceSource|commit(Scala|Java)dsl)\b`)
+	c.Signs.NeverCommits, c.Signs.NeverCommitsWhy = re(`\bplain\w*Source\b`), "reads from a plain source, which cannot commit"
 	c.Signs.Override, c.Signs.Loops = "withPropert", re(`\b(Consumer|Transactional)\s*\.\w*[sS]ource\w*\b`)
 })
 

@@ -134,10 +134,15 @@ func (c consumer) commits() []Finding {
 	case c.Values[clients.Tolerance] == "all" && c.Values[clients.DeadLetterTopic] == "":
 		return lose(clients.Tolerance, "With errors.tolerance=all and no dead-letter topic, a record that cannot be converted is dropped. Set %s.", clients.DeadLetterTopic)
 	case client.PollsAhead && auto == "true":
+		const risk = "This framework polls again before the last batch is done, so auto commit passes records that a crash then loses."
+		if !c.FrameworkCommits() {
+			return lose(clients.AutoCommit, "%s Do not remove %s yet: %s, so a restart would skip or replay the topic. "+
+				"First have the framework commit each record after it is processed.",
+				risk, c.Name(clients.AutoCommit), cmp.Or(c.NeedsAutoCommit(), "no code in the module is seen to commit"))
+		}
 		patch := c.NewPatch()
 		patch.Remove(clients.AutoCommit)
-		return []Finding{withPatch(lose(clients.AutoCommit, "This framework polls again before the last batch is done, so auto commit passes records that a crash then loses. "+
-			"Remove %s, and have the framework commit.", c.Name(clients.AutoCommit))[0], patch)}
+		return []Finding{withPatch(lose(clients.AutoCommit, "%s Remove %s, and the framework commits.", risk, c.Name(clients.AutoCommit))[0], patch)}
 	case client.CommitsItself || c.Assumed || !c.MayConsume():
 	case client.StoresEarly && isOn && cmp.Or(c.Values[clients.AutoStore], "true") == "true" && !c.MayInherit():
 		return lose(clients.AutoCommit, "librdkafka marks a record for auto commit as it hands it over, so a crash during processing loses it. "+
