@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"bufio"
 	"encoding/json"
 	"fmt"
@@ -29,8 +30,8 @@ func program(t *testing.T, args ...string) *exec.Cmd {
 func TestDemoTellsTheWholeStory(t *testing.T) {
 	t.Parallel()
 	out, err := program(t, "demo").CombinedOutput()
-	story := regexp.MustCompile(`(?s)rebalance-storm.*Rebalances.*●.*NOT PASSED.*\n-max.poll.records=1000\n\+max.poll.records=\d{3}\n.*\nPASSED`)
-	if err != nil || !story.Match(out) {
+	story := regexp.MustCompile(`(?s)Rebalances.*●.*rebalance-storm \(critical, sure\).*NOT PASSED.*\n-max.poll.records=1000\n\+max.poll.records=\d{3}\n.*\nPASSED`)
+	if err != nil || !story.Match(out) || bytes.Contains(out, []byte("? history")) {
 		t.Errorf("%v\n%s", err, out)
 	}
 }

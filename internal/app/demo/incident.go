@@ -68,15 +68,21 @@ func (in *Incident) stage(ctx context.Context) (err error) {
 	if err := os.WriteFile(in.configPath(), brokenConfig, 0o600); err != nil {
 		return err
 	}
+	log, err := newOffsetsLog(in.kafka)
+	if err != nil {
+		return err
+	}
+	in.closeAtEnd(ctx, log.writer)
 	producer, err := kgo.NewClient(kgo.SeedBrokers(in.kafka.ListenAddrs()...), kgo.DefaultProduceTopic(topic), kgo.RecordPartitioner(kgo.RoundRobinPartitioner()))
 	if err != nil {
 		return err
 	}
-	in.running.Go(func() {
-		defer producer.Close()
-		<-ctx.Done()
-	})
-	if err := errors.Join(produceBacklog(ctx, producer), commitStart(ctx, producer)); err != nil {
+	in.closeAtEnd(ctx, producer)
+	began := time.Now().Add(-backlogAge)
+	if err := errors.Join(produceBacklog(ctx, producer, began), commitStart(ctx, producer)); err != nil {
+		return err
+	}
+	if err := log.start(ctx, began); err != nil {
 		return err
 	}
 	in.service = &service{brokers: in.kafka.ListenAddrs(), configPath: in.configPath()}
@@ -89,9 +95,15 @@ func (in *Incident) stage(ctx context.Context) (err error) {
 	return nil
 }
 
-func produceBacklog(ctx context.Context, producer *kgo.Client) error {
+func (in *Incident) closeAtEnd(ctx context.Context, client *kgo.Client) {
+	in.running.Go(func() {
+		defer client.Close()
+		<-ctx.Done()
+	})
+}
+
+func produceBacklog(ctx context.Context, producer *kgo.Client, first time.Time) error {
 	records := make([]*kgo.Record, backlog)
-	first := time.Now().Add(-backlogAge)
 	for i := range records {
 		records[i] = &kgo.Record{Value: []byte("order"), Timestamp: first.Add(backlogAge * time.Duration(i) / backlog)}
 	}

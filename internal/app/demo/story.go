@@ -2,22 +2,30 @@ package demo
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
+	"github.com/twmb/franz-go/pkg/kfake"
 
 	"kafkalag/internal/app"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/render/terminal"
 	"kafkalag/internal/text/ref"
 	"kafkalag/internal/text/words"
 )
 
-// verifyTries leaves room for a slow machine, on which the first check after the deploy may come too early.
-const verifyTries = 4
+const (
+	// stormRounds is how often each member is evicted before the story begins. Two rounds show a storm, and three its cycle.
+	stormRounds = 3
+	// verifyInterval is how often the fix is checked, and verifyPatience for how long, with room for a slow machine.
+	verifyInterval, verifyPatience = time.Second, 2 * time.Minute
+)
 
 // Tell runs the whole story through the tools: diagnose, tune, deploy, verify. It shows their answers as the commands do.
 func Tell(ctx context.Context, stdout, stderr io.Writer) error {
@@ -29,16 +37,21 @@ func Tell(ctx context.Context, stdout, stderr io.Writer) error {
 	a, subject := app.New(incident.Configure(app.Config{NoSampling: true})), app.GroupArg{Group: group}
 	n := narrator{ctx, terminal.New(stdout), terminal.New(stderr)}
 
-	n.Say("An embedded cluster is up, with a simulated service that has fallen behind. It has no __consumer_offsets topic to read the past from, so kafka-lag watches the group live.")
-	n.Step("1. What is wrong?", "kafka-lag diagnose "+group)
-	if _, err := show(n, a.Diagnose, app.DiagnoseArgs{GroupArg: subject}); err != nil {
+	n.Say("An embedded cluster is up, with a simulated service that has fallen behind. The service runs for a few seconds, " +
+		"and then kafka-lag reads what happened from __consumer_offsets.")
+	if err := incident.awaitStorm(ctx); err != nil {
+		return err
+	}
+	atOnce := app.WindowArg{WindowSeconds: new(0)}
+	n.Step("1. What is wrong?", "kafka-lag diagnose "+group+" --window-seconds 0")
+	if _, err := show(n, a.Diagnose, app.DiagnoseArgs{GroupArg: subject, WindowArg: atOnce}); err != nil {
 		return err
 	}
 	n.Say("")
 	n.Say("Meanwhile the service has thrown CommitFailedException %s.", words.Count(incident.service.failedCommits.Load(), "time"))
 
 	n.Step("2. Does it pass as it is?", "kafka-lag verify "+group+" --window-seconds 0")
-	if _, err := show(n, a.Verify, app.VerifyArgs{GroupArg: subject, WindowArg: app.WindowArg{WindowSeconds: new(0)}}); err != nil {
+	if _, err := show(n, a.Verify, app.VerifyArgs{GroupArg: subject, WindowArg: atOnce}); err != nil {
 		return err
 	}
 
@@ -51,21 +64,40 @@ func Tell(ctx context.Context, stdout, stderr io.Writer) error {
 		return err
 	}
 
-	title := "4. A person applies the diff and redeploys. Did it work?"
-	for range verifyTries {
-		n.Step(title, "kafka-lag verify "+group)
-		verified, err := show(n, a.Verify, app.VerifyArgs{GroupArg: subject})
-		if err != nil {
-			return err
-		}
-		if verified.Passed {
-			n.Say("")
-			n.Say("To let your own agent try this cluster, register: kafka-lag serve --demo")
-			return nil
-		}
-		title = "And now?"
+	n.Step("4. A person applies the diff and redeploys. Did it work?", "kafka-lag verify "+group+" --watch")
+	verified, err := awaitPass(ctx, a, app.VerifyArgs{GroupArg: subject, WindowArg: atOnce})
+	if err != nil {
+		return err
 	}
-	return errors.New("the fix did not pass verification")
+	if err := n.Show(verified); err != nil {
+		return err
+	}
+	if !verified.Passed {
+		return errors.New("the fix did not pass verification")
+	}
+	n.Say("")
+	n.Say("To let your own agent try this cluster, register: kafka-lag serve --demo")
+	return nil
+}
+
+// awaitPass gives the first verification that passes, or the last one.
+func awaitPass(ctx context.Context, a *app.App, args app.VerifyArgs) (verified *app.Verification, err error) {
+	began := time.Now()
+	ended := until(ctx, verifyInterval, func() bool {
+		verified, err = call(ctx, nil, a.Verify, args)
+		return err != nil || verified.Passed || time.Since(began) > verifyPatience
+	})
+	return verified, cmp.Or(ended, err)
+}
+
+// until fails only if ctx ends first.
+func until(ctx context.Context, interval time.Duration, done func() bool) error {
+	for !done() {
+		if !pause(ctx, interval) {
+			return ctx.Err()
+		}
+	}
+	return nil
 }
 
 // A narrator shows results, and the progress of a watch on a screen of its own.
@@ -75,15 +107,27 @@ type narrator struct {
 	progress *terminal.Screen
 }
 
-func show[A any, R app.Result](n narrator, job func(app.Call, A) (R, error), args A) (R, error) {
-	ctx, cancel := context.WithTimeout(n.ctx, app.Deadline)
+func call[A, R any](ctx context.Context, progress func(done, total time.Duration), job func(app.Call, A) (R, error), args A) (R, error) {
+	ctx, cancel := context.WithTimeout(ctx, app.Deadline)
 	defer cancel()
+	return job(app.Call{Context: ctx, Audience: ref.Person, Progress: progress}, args)
+}
+
+func show[A any, R app.Result](n narrator, job func(app.Call, A) (R, error), args A) (R, error) {
 	progress, wipe := n.progress.Progress()
-	result, err := job(app.Call{Context: ctx, Audience: ref.Person, Progress: progress}, args)
+	result, err := call(n.ctx, progress, job, args)
 	if wipe(); err != nil {
 		return result, err
 	}
 	return result, n.Show(result)
+}
+
+// awaitStorm returns once the members are back from their evictions.
+func (in *Incident) awaitStorm(ctx context.Context) error {
+	_, err := in.kafka.WaitGroupInfo(ctx, group, func(g *kfake.GroupInfo) bool {
+		return in.service.failedCommits.Load() >= stormRounds*consumers && g.State == observation.Stable && len(g.Members) == consumers
+	})
+	return err
 }
 
 // deploy applies the diff to the service's config file, and waits until the service runs on it.
@@ -103,8 +147,5 @@ func (in *Incident) deploy(ctx context.Context, diff string) error {
 	if err := os.WriteFile(in.configPath(), patched.Bytes(), 0o600); err != nil {
 		return err
 	}
-	for in.service.deploys.Load() == deploys && ctx.Err() == nil {
-		pause(ctx, deployInterval)
-	}
-	return ctx.Err()
+	return until(ctx, deployInterval, func() bool { return in.service.deploys.Load() != deploys })
 }
