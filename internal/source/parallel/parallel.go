@@ -1,7 +1,12 @@
 // Package parallel overlaps the steps of one call.
 package parallel
 
-import "golang.org/x/sync/errgroup"
+import (
+	"fmt"
+	"runtime/debug"
+
+	"golang.org/x/sync/errgroup"
+)
 
 // Run runs jobs at once, so that their requests share a round trip. A job's panic
 // is raised on the caller's goroutine, where it ends one call and not the server.
@@ -11,10 +16,14 @@ func Run(jobs ...func()) { RunAtMost(len(jobs), jobs...) }
 func RunAtMost(limit int, jobs ...func()) {
 	var group errgroup.Group
 	group.SetLimit(limit)
-	faults := make([]any, len(jobs))
+	faults := make([]*jobPanic, len(jobs))
 	for i, job := range jobs {
 		group.Go(func() error {
-			defer func() { faults[i] = recover() }()
+			defer func() {
+				if cause := recover(); cause != nil {
+					faults[i] = &jobPanic{cause, debug.Stack()}
+				}
+			}()
 			job()
 			return nil
 		})
@@ -26,3 +35,11 @@ func RunAtMost(limit int, jobs ...func()) {
 		}
 	}
 }
+
+// A jobPanic carries the stack of the job, since that of the caller does not show where the fault is.
+type jobPanic struct {
+	cause any
+	stack []byte
+}
+
+func (p *jobPanic) Error() string { return fmt.Sprintf("%v\n\n%s", p.cause, p.stack) }
