@@ -62,6 +62,8 @@ const (
 	PartRecords       Part = "record-shape"
 	PartProducers     Part = "producers"
 	PartQuotas        Part = "quotas"
+	PartDeadLetters   Part = "dead-letters"
+	PartRetention     Part = "retention"
 	PartArchive       Part = "prometheus"
 )
 

@@ -48,6 +48,9 @@ func (d *dating) bisect(ctx context.Context, parts []*observation.Partition) {
 		}
 		d.client.runProbes(ctx, ps)
 		for id, b := range open {
+			for _, found := range ps[id].answers {
+				d.failed[id.Topic] = cmp.Or(d.failed[id.Topic], found.err)
+			}
 			if precision, done := b.take(ps[id], round == 0, present); done {
 				if delete(open, id); precision != "" {
 					b.part.FirstUnread = &observation.Dating{At: time.UnixMilli(b.below.timestamp).UTC().Add(-d.ahead), Precision: precision}

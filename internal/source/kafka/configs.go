@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -32,10 +33,10 @@ func (c *client) readSettings(ctx context.Context, kind kmsg.ConfigResourceType,
 		req.Resources = append(req.Resources, kmsg.DescribeConfigsRequestResource{ResourceType: kind, ResourceName: name, ConfigNames: keys})
 	}
 	resp, err := req.RequestWith(ctx, c.kafka)
+	for _, name := range names {
+		all[name] = settings{err: cmp.Or(err, errNoAnswer)}
+	}
 	if err != nil {
-		for _, name := range names {
-			all[name] = settings{err: err}
-		}
 		return all
 	}
 	for _, resource := range resp.Resources {

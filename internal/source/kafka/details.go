@@ -47,8 +47,12 @@ func (c *client) findProducer(ctx context.Context, o *observation.Observation, p
 	}
 	for _, producer := range open {
 		if producer.CurrentTxnStartOffset == p.Log.LastStable {
+			id, err := c.transactionalID(ctx, producer.ProducerID)
+			if err != nil {
+				addGap(o, gap(observation.PartProducers, "The id of the open transaction is unknown", err, "Describe on the transactional id"))
+			}
 			o.Details.Transactions = append(o.Details.Transactions,
-				observation.OpenTransaction{PartitionID: p.PartitionID, ProducerID: producer.ProducerID, TransactionalID: c.transactionalID(ctx, producer.ProducerID)})
+				observation.OpenTransaction{PartitionID: p.PartitionID, ProducerID: producer.ProducerID, TransactionalID: id})
 		}
 	}
 }
@@ -60,7 +64,7 @@ func (c *client) openTransactions(ctx context.Context, id partitionID) ([]active
 	req := &kmsg.DescribeProducersRequest{Topics: []kmsg.DescribeProducersRequestTopic{{Topic: id.Topic, Partitions: []int32{id.Index}}}}
 	resp, err := req.RequestWith(ctx, c.kafka)
 	if err != nil || len(resp.Topics) == 0 || len(resp.Topics[0].Partitions) == 0 {
-		return nil, err
+		return nil, cmp.Or(err, errNoAnswer)
 	}
 	answer := resp.Topics[0].Partitions[0]
 	open := slices.DeleteFunc(answer.ActiveProducers, func(p activeProducer) bool { return p.CurrentTxnStartOffset < 0 })
@@ -68,13 +72,20 @@ func (c *client) openTransactions(ctx context.Context, id partitionID) ([]active
 	return open, kerr.ErrorForCode(answer.ErrorCode)
 }
 
-func (c *client) transactionalID(ctx context.Context, producer int64) string {
+// transactionalID is blank, with no error, where no broker lists it to this user.
+func (c *client) transactionalID(ctx context.Context, producer int64) (string, error) {
 	req := kmsg.NewPtrListTransactionsRequest()
 	req.ProducerIDFilters = []int64{producer}
+	var failure error
 	for _, r := range scatter[*kmsg.ListTransactionsResponse](ctx, c, req) {
-		if r.err == nil && len(r.resp.TransactionStates) > 0 {
-			return r.resp.TransactionStates[0].TransactionalID
+		switch {
+		case r.err != nil:
+			failure = r.err
+		case len(r.resp.TransactionStates) > 0:
+			return r.resp.TransactionStates[0].TransactionalID, nil
+		default:
+			failure = cmp.Or(failure, kerr.ErrorForCode(r.resp.ErrorCode))
 		}
 	}
-	return ""
+	return "", failure
 }

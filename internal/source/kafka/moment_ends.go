@@ -21,7 +21,8 @@ var (
 func (c *client) readTopicsAt(ctx context.Context, o *observation.Observation, scope Scope, ahead time.Duration) *endSearch {
 	one := []*observation.Observation{o}
 	if scope.DeadLetters {
-		c.findDeadLetters(ctx, one)
+		addGaps := c.findDeadLetters(ctx, one)
+		addGaps()
 	}
 	starts := c.readEndsAt(ctx, o, ahead)
 	dropUnborn(o)
@@ -62,6 +63,11 @@ func (c *client) readEndsAt(ctx context.Context, o *observation.Observation, ahe
 		p.Log = &observation.Log{LastStable: end, End: end}
 		if err != nil {
 			p.Log, p.Problem = nil, connection.Reason(err)
+		}
+	}
+	for _, p := range o.DeadLetters {
+		if err := answers[p.PartitionID].err; err != nil {
+			addGap(o, unreadDeadLetters(p.Topic, err))
 		}
 	}
 	o.DeadLetters = slices.DeleteFunc(o.DeadLetters, func(p observation.Partition) bool { return p.Log == nil })

@@ -44,6 +44,9 @@ func (c *client) readShareOffsets(ctx context.Context, groups []string) map[stri
 	}
 	for _, r := range scatter[*kmsg.DescribeShareGroupOffsetsResponse](ctx, c, req) {
 		if r.err != nil {
+			for _, g := range r.req.Groups {
+				all[g.GroupID] = groupCommits{err: r.err}
+			}
 			continue
 		}
 		for _, g := range r.resp.Groups {

@@ -99,8 +99,10 @@ func (c *client) namePending(ctx context.Context, o *observation.Observation) {
 	case producer == nil:
 		addGap(o, observation.Gap{Part: observation.PartProducers, Reason: unnamed + ": none of the oldest open ones in " + offsetslog.Topic + " begins with a commit of this group."})
 	default:
-		pending.ProducerID, pending.TransactionalID = producer, c.transactionalID(ctx, *producer)
-		if pending.TransactionalID == "" {
+		pending.ProducerID = producer
+		if pending.TransactionalID, err = c.transactionalID(ctx, *producer); err != nil {
+			addGap(o, gap(observation.PartProducers, unnamed, err, "Describe on the transactional id"))
+		} else if pending.TransactionalID == "" {
 			addGap(o, observation.Gap{
 				Part: observation.PartProducers, Reason: unnamed + ": no broker lists its transactional id to this user.",
 				Remedy: "Grant this user Describe on the transactional id.",

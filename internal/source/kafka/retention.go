@@ -5,12 +5,13 @@ import (
 	"time"
 
 	"kafkalag/internal/observation"
+	"kafkalag/internal/text/quote"
 )
 
 // readOldest dates the first record of lagging partitions that a size limit has begun to trim.
 func (c *client) readOldest(ctx context.Context, observations []*observation.Observation, ahead time.Duration) {
 	asks := map[partitionID]int64{}
-	var trimmed []*observation.Partition
+	trimmed := map[*observation.Observation][]*observation.Partition{}
 	for _, o := range observations {
 		limited := map[string]bool{}
 		for _, t := range o.Topics {
@@ -22,16 +23,27 @@ func (c *client) readOldest(ctx context.Context, observations []*observation.Obs
 				own = append(own, p)
 			}
 		}
-		for _, p := range c.spareRemote(o, own) {
-			asks[p.PartitionID], trimmed = 0, append(trimmed, p)
+		trimmed[o] = c.spareRemote(o, own)
+		for _, p := range trimmed[o] {
+			asks[p.PartitionID] = 0
 		}
 	}
 	answers := c.listOffsets(ctx, readUncommitted, asks)
-	for _, p := range trimmed {
-		if first := answers[p.PartitionID]; first.err == nil && first.offset >= 0 {
-			p.Oldest = time.UnixMilli(first.timestamp).UTC().Add(-ahead)
+	for o, parts := range trimmed {
+		for _, p := range parts {
+			switch first := answers[p.PartitionID]; {
+			case first.err != nil:
+				addGap(o, unknownExpiry(p.Topic, first.err))
+			case first.offset >= 0:
+				p.Oldest = time.UnixMilli(first.timestamp).UTC().Add(-ahead)
+			}
 		}
 	}
+}
+
+func unknownExpiry(topic string, err error) observation.Gap {
+	what := "Whether retention is about to delete unread records of " + quote.Name(topic) + " is unknown"
+	return gap(observation.PartRetention, what, err, "Describe on the topic")
 }
 
 // readExpiry finds, for any number of groups at once, where each lagging partition ended at the time before which its records are about to be deleted.
@@ -57,8 +69,12 @@ func (c *client) readExpiry(ctx context.Context, observations []*observation.Obs
 	for _, o := range observations {
 		for i := range o.Partitions {
 			p := &o.Partitions[i]
-			if found, asked := answers[p.PartitionID]; asked && found.err == nil && p.Log != nil {
+			switch found, asked := answers[p.PartitionID]; {
+			case !asked || p.Log == nil:
+			case found.err == nil:
 				p.DatedEnds = []observation.Mark{{At: expiry[p.Topic], Offset: found.endOf(p)}}
+			case p.Unread() > 0:
+				addGap(o, unknownExpiry(p.Topic, found.err))
 			}
 		}
 	}

@@ -149,6 +149,7 @@ func (c *client) observeAll(ctx context.Context, scope Scope, sessions []*Sessio
 			ahead = own
 		}
 	}
+	addDeadLetterGaps := func() {}
 	parallel.Run(func() {
 		if scope.Ages {
 			c.addTopicSettings(all)
@@ -157,9 +158,10 @@ func (c *client) observeAll(ctx context.Context, scope Scope, sessions []*Sessio
 		}
 	}, func() {
 		if scope.DeadLetters {
-			c.fork().findDeadLetters(ctx, all)
+			addDeadLetterGaps = c.fork().findDeadLetters(ctx, all)
 		}
 	})
+	addDeadLetterGaps()
 	for i, s := range sessions {
 		s.ends = c.newEndSearch(all[i], ahead)
 	}

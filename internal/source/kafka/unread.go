@@ -32,10 +32,12 @@ type dating struct {
 	present time.Time
 	// unreadable holds the topics whose records could not be read, and why.
 	unreadable map[string]error
+	// failed holds those on which a look-up by time failed.
+	failed map[string]error
 }
 
 func (c *client) newDating(ahead time.Duration) *dating {
-	return &dating{client: c, ahead: ahead, unreadable: map[string]error{}}
+	return &dating{client: c, ahead: ahead, unreadable: map[string]error{}, failed: map[string]error{}}
 }
 
 // findMarkers checks every partition with so little lag that it may be nothing but transaction markers.
@@ -78,6 +80,9 @@ func (d *dating) dateWorst(ctx context.Context, observations []*observation.Obse
 			if err := d.unreadable[p.Topic]; err != nil && (p.FirstUnread == nil || p.FirstUnread.Precision != observation.Exact || p.Unread() <= fewMarkers) {
 				what := "Records of " + quote.Name(p.Topic) + " were not read, so ages come from timestamp look-ups and a transaction marker counts as lag"
 				addGap(o, gap(observation.PartAge, what, err, "Read on the topic"))
+			}
+			if err := d.failed[p.Topic]; err != nil && p.FirstUnread == nil && ctx.Err() == nil {
+				addGap(o, gap(observation.PartAge, "Some ages on "+quote.Name(p.Topic)+" could not be looked up", err, "Describe on the topic"))
 			}
 		}
 		if ctx.Err() != nil && len(undated(chosen[i])) > 0 {
