@@ -33,8 +33,10 @@ type setting struct {
 }
 
 func (c *consumer) hasSettings() bool {
-	return slices.ContainsFunc(c.settings, func(s setting) bool { return s.name.key != clients.GroupID && s.name.key != clients.Topics })
+	return slices.ContainsFunc(c.settings, func(s setting) bool { return s.name.key != clients.GroupID && !namesTopics(s.name.key) })
 }
+
+func namesTopics(key string) bool { return key == clients.Topics || key == clients.TopicsRegex }
 
 // all lists the entries for a key, the one in force first.
 func (c *consumer) all(key string) []setting {
@@ -102,7 +104,7 @@ func (s *Service) scan(source *Source, layout *clients.Layout) []*consumer {
 				c = &consumer{place: place{source, i}, layout: layout, stem: stem, core: core, profile: cmp.Or(own[1], profile), near: e}
 				byStem[stem], found = c, append(found, c)
 			}
-			if recognised && n.key != clients.Topics {
+			if recognised && !namesTopics(n.key) {
 				// In code, only the first setting is sure to run on every path.
 				if section.Style != configfile.Code && e.Elsewhere == "" || len(c.settings) == 0 {
 					c.near = e

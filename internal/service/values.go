@@ -60,7 +60,7 @@ func Quotable(key, text string) string {
 
 // frameworkKeys are read as the files have them, besides the client's own settings.
 var frameworkKeys = []string{
-	clients.Threads, clients.AckMode, clients.CommitStrategy, clients.Topics,
+	clients.Threads, clients.AckMode, clients.CommitStrategy, clients.Topics, clients.TopicsRegex,
 	clients.Tolerance, clients.DeadLetterTopic, clients.DeadLetterReplicas, clients.DeadLetterHeaders,
 }
 
@@ -154,7 +154,7 @@ func (s *Service) plain(found setting, text string) (string, error) {
 	switch {
 	case key == clients.Strategy:
 		return s.assignors(found, text), nil
-	case key == clients.InstanceID, key == clients.Topics, key == clients.DeadLetterTopic, key == clients.Threads:
+	case key == clients.InstanceID, namesTopics(key), key == clients.DeadLetterTopic, key == clients.Threads:
 		return text, nil
 	case s.Client.Settings[key].Default != 0:
 		return s.number(found, text)

@@ -1,6 +1,8 @@
 package tuning
 
 import (
+	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -23,22 +25,49 @@ func (t *tuner) fitErrors() {
 		t.warn("No dead-letter topic is proposed: nothing shows that the converter reads this topic's other records, and a wrong one would send them all there. Check the converter first.")
 		return
 	}
-	t.cure(fault.Code, clients.Tolerance, "all", "The task then passes over a record that a converter or a transform fails on. The sink never gets that record.")
-	if t.Config[clients.DeadLetterTopic] != "" {
+	topic := cmp.Or(t.Config[clients.DeadLetterTopic], t.deadLetterTopic())
+	if t.Config[clients.DeadLetterTopic] == "" && t.mayRead(topic) {
+		t.warn("No dead-letter topic is proposed: the connector's topics or topics.regex may match %s, and Connect refuses that. "+
+			"Set %s to a name that it does not read, and tune again.", topic, clients.DeadLetterTopic)
 		return
 	}
-	name := strings.TrimPrefix(t.Live.Group.ID, observation.ConnectGroupPrefix)
-	if !deadLetterName().MatchString(name) {
-		name = "connector"
+	t.cure(fault.Code, clients.Tolerance, "all",
+		"The task then passes over a record that a converter or a transform fails on. The sink never gets that record.")
+	if t.Config[clients.DeadLetterTopic] == "" {
+		t.cure(fault.Code, clients.DeadLetterTopic, topic,
+			"Without it such a record would be lost. The worker creates the topic, if it may.")
+		if t.Config[clients.DeadLetterReplicas] == "" {
+			t.cure(fault.Code, clients.DeadLetterReplicas, "-1",
+				"This takes the brokers' default. Connect's own, 3, fails the task on a smaller cluster.")
+		}
+		if t.Config[clients.DeadLetterHeaders] == "" {
+			t.cure(fault.Code, clients.DeadLetterHeaders, true, "Each record there then names its offset and its error.")
+		}
 	}
-	t.cure(fault.Code, clients.DeadLetterTopic, name+"-dlq", "Without it such a record would be lost. The worker creates the topic, if it may.")
-	if t.Config[clients.DeadLetterReplicas] == "" {
-		t.cure(fault.Code, clients.DeadLetterReplicas, "-1", "This takes the brokers' default. Connect's own, 3, fails the task on a smaller cluster.")
+	// One sentence each, since a long answer keeps only the first of a warning.
+	t.warn("Connect drops a record that it cannot write to the dead-letter topic, so before the deploy check " +
+		"the worker's producer.* credentials, its Write ACL, " +
+		"and that producer.max.request.size and the topic's max.message.bytes hold a record and a stack trace.")
+	t.warn("Alert on the dead-letter topic and on the task's metric deadletterqueue-produce-failures, and replay what reaches the topic: " +
+		"the task no longer fails, even if a schema registry is down and every record goes there.")
+}
+
+func (t *tuner) deadLetterTopic() string {
+	if name := strings.TrimPrefix(t.Live.Group.ID, observation.ConnectGroupPrefix); deadLetterName().MatchString(name) {
+		return name + "-dlq"
 	}
-	if t.Config[clients.DeadLetterHeaders] == "" {
-		t.cure(fault.Code, clients.DeadLetterHeaders, true, "Each record there then names its offset and its error.")
+	return "connector-dlq"
+}
+
+// mayRead reports whether the connector subscribes to a topic.
+// A pattern that is set elsewhere, or that only Java reads, may match anything.
+func (t *tuner) mayRead(topic string) bool {
+	if pattern := t.Config[clients.TopicsRegex]; pattern != "" {
+		whole, err := regexp.Compile("^(?:" + pattern + ")$")
+		return pattern == clients.Unknown || err != nil || whole.MatchString(topic)
 	}
-	t.warn("Alert on the dead-letter topic, and replay what reaches it: the task no longer fails, even if a schema registry is down and every record goes there.")
+	topics := strings.Split(t.Config[clients.Topics], ",")
+	return slices.ContainsFunc(topics, func(name string) bool { return strings.TrimSpace(name) == topic })
 }
 
 func (t *tuner) failsToConvert() bool {

@@ -46,6 +46,7 @@ const (
 	MaxReplicas = "max.replicas"
 	AckMode     = "ack.mode"
 	Topics      = "topics"
+	TopicsRegex = "topics.regex"
 	// CommitStrategy is SmallRye's.
 	CommitStrategy = "commit-strategy"
 	// HostName is how the place that sets InstanceID can name the pod. It is missing where it cannot.

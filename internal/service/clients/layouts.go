@@ -195,7 +195,7 @@ var Connector = &Layout{
 	GroupPrefix: "connect-",
 	Flat:        true,
 	Extra: map[string][]string{
-		Threads: {"tasks.max"}, Topics: {"topics"}, Tolerance: {Tolerance},
+		Threads: {"tasks.max"}, Topics: {"topics"}, TopicsRegex: {TopicsRegex}, Tolerance: {Tolerance},
 		DeadLetterTopic: {DeadLetterTopic}, DeadLetterReplicas: {DeadLetterReplicas}, DeadLetterHeaders: {DeadLetterHeaders},
 	},
 	Caveat: "The workers' connector.client.config.override.policy must allow consumer.override keys. Its default does from Kafka 3.0; before that, set it to All first.",
