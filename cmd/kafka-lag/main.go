@@ -69,7 +69,7 @@ func rootCommand() *cobra.Command {
 	for _, job := range app.Jobs {
 		root.AddCommand(toolCommand{job}.command(settings))
 	}
-	root.AddCommand(captureCommand(settings))
+	root.AddCommand(captureCommand(settings), recordToolCommand())
 	addHelp(root)
 	return root
 }

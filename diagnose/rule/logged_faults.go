@@ -24,7 +24,8 @@ const (
 func (q *inquiry) loggedPoison() *Finding {
 	failures := map[observation.PartitionID][]observation.LogEvent{}
 	skipped := q.Logged(observation.LogSkipped)
-	for _, e := range model.Filter(q.Logged(observation.LogBadRecord, observation.LogRetried), func(e observation.LogEvent) bool { return e.Topic != "" }) {
+	logged := q.Logged(observation.LogBadRecord, observation.LogRetried, observation.LogBatchRetried)
+	for _, e := range model.Filter(logged, func(e observation.LogEvent) bool { return e.Topic != "" }) {
 		// A consumer that fails at another offset has got past this one.
 		if earlier := failures[e.PartitionID]; len(earlier) > 0 && earlier[0].Offset != e.Offset {
 			delete(failures, e.PartitionID)
@@ -41,7 +42,7 @@ func (q *inquiry) loggedPoison() *Finding {
 	for _, id := range slices.SortedFunc(maps.Keys(failures), observation.PartitionID.Compare) {
 		events := failures[id]
 		last, p, enough := events[len(events)-1], q.Partition(id), repeatedFailures
-		if last.Kind == observation.LogRetried {
+		if last.Kind != observation.LogBadRecord {
 			enough = repeatedRetries
 		}
 		waits := p != nil && p.Committed != nil && p.Log != nil && *p.Committed <= last.Offset && last.Offset < p.Log.End
@@ -53,21 +54,31 @@ func (q *inquiry) loggedPoison() *Finding {
 		case !repeats || p != nil && p.Committed != nil && !waits || p == nil && !q.LagIsPartial():
 			continue
 		}
-		if places = append(places, fmt.Sprintf("offset %d of %s", last.Offset, partitionName(id))); len(places) == 1 {
+		place := fmt.Sprintf("at offset %d of %s", last.Offset, partitionName(id))
+		if last.Kind == observation.LogBatchRetried {
+			place = fmt.Sprintf("at or after offset %d of %s", last.Offset, partitionName(id))
+		}
+		if places = append(places, place); len(places) == 1 {
 			first = last
 		}
-		evidence = append(evidence, fmt.Sprintf("The log shows at least %s at %s.", words.Count(len(events), "failure"), places[len(places)-1]))
+		evidence = append(evidence, fmt.Sprintf("The log shows at least %s %s.", words.Count(len(events), "failure"), place))
 	}
 	if len(places) == 0 {
 		return nil
 	}
-	f := newFinding(StatusError, "The consumer cannot get past the record at %s: it fails on it each time.", words.Series(places, fewNames))
+	f := newFinding(StatusError, "The consumer cannot get past the record %s: it fails on it each time.", words.Series(places, fewNames))
 	f.Evidence = evidence[:min(len(evidence), 2*fewNames)]
 	if f.number("frozen_partitions", float64(len(places))); first.Failure != nil {
 		f.noteFailure(*first.Failure)
 	}
+	if first.Kind == observation.LogBatchRetried {
+		f.note("That may be only where its batch begins, so no skip is offered. The record at fault may be on any partition of the batch.")
+		f.Remedies, proven = []Remedy{nameRecordInBatch, springDeadLetter}, false
+	} else {
+		f.Remedies = q.runbook(first, q.frameworkCure(first.Framework))
+	}
 	// Where other partitions are behind too, whatever fails may fail for every record.
-	if f.Remedies = q.runbook(first, q.frameworkCure(first.Framework)); !proven || len(places) > 1 || slices.ContainsFunc(q.Read, func(p *model.Partition) bool {
+	if !proven || len(places) > 1 || slices.ContainsFunc(q.Read, func(p *model.Partition) bool {
 		return p.Unread() > model.DefaultBatch && failures[p.PartitionID] == nil
 	}) {
 		f.rival("Every record would fail, because a sink or a schema registry is down, or the deserializer is the wrong one.", "Read the exception in the log.", "group-stalled")

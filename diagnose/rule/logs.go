@@ -26,6 +26,7 @@ var troubles = []struct {
 	{observation.LogBadTimeout, "a consumer that could not join, its session.timeout.ms being outside the broker's range"},
 	{observation.LogBadRecord, "a record that could not be read or handled"},
 	{observation.LogRetried, "a record that was retried"},
+	{observation.LogBatchRetried, "a batch that was retried"},
 	{observation.LogSkipped, "a record that failed and was skipped"},
 	{observation.LogUnconverted, "a record that Connect could not convert or transform"},
 	{observation.LogUnacknowledged, "a record that was not acknowledged in time"},

@@ -13,7 +13,6 @@ import (
 	"testing"
 	"time"
 
-	"al.essio.dev/pkg/shellescape"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"kafkalag/diagnose/rule"
@@ -93,11 +92,8 @@ func (s site) follow(t *testing.T, remedies []rule.Remedy, phrase, connectURL st
 	if i < 0 {
 		t.Fatalf("no remedy says %q: %+v", phrase, remedies)
 	}
-	tool := func(class string) string { return shellescape.QuoteCommand(s.kafka.Command(class).Args) }
-	command := strings.NewReplacer("BROKER", s.kafka.Plain, "CONNECT_URL", connectURL,
-		"kafka-consumer-groups.sh", tool("org.apache.kafka.tools.consumer.group.ConsumerGroupCommand"),
-		"kafka-console-consumer.sh", tool("org.apache.kafka.tools.consumer.ConsoleConsumer")).Replace(remedies[i].Command)
-	out, err := output("sh", "-c", `cd "$0" && `+command, s.workspace)
+	command := strings.NewReplacer("BROKER", s.kafka.Plain, "CONNECT_URL", connectURL).Replace(remedies[i].Command)
+	out, err := output("sh", "-c", `cd "$0" && PATH="$1:$PATH" && exec 2>&1 && `+command, s.workspace, s.bin)
 	if strings.Contains(out, mcptest.Canary) {
 		t.Errorf("%s printed a payload or a secret: %s", command, out)
 	}
@@ -151,20 +147,28 @@ func (s site) expectDeadLetter(t *testing.T, topic string) {
 func TestFaultsInsideServices(t *testing.T) {
 	binary, err := mcptest.Build(t.TempDir())
 	must(t, err)
-	s := newSite(t)
-	for _, topic := range []string{"hung", "hung-python", "hung-go", "steady", "chatty", "retried-dlt", "prices-dlq"} {
+	s := newSite(t, string(binary))
+	for _, topic := range []string{
+		"hung", "hung-python", "hung-go", "steady", "chatty", "retried-dlt", "batched-dlt", "prices-dlq", "prices-out",
+	} {
 		s.kafka.CreateTopic(t, topic, 1)
 	}
-	for _, topic := range []string{"retried", "skipped", "tickets", "prices"} {
+	for _, topic := range []string{"retried", "skipped", "batched", "tickets", "prices"} {
 		s.poison(t, topic)
 	}
 	serve := func(t *testing.T, flags ...string) *mcptest.Agent {
 		return binary.Serve(t, append([]string{"--workspace", s.workspace, "--bootstrap-server", s.kafka.Plain, "--no-sampling"}, flags...)...)
 	}
 
+	t.Run("Runbook", func(t *testing.T) {
+		t.Parallel()
+		s.testRunbook(t, serve(t))
+	})
+
 	t.Run("Spring", func(t *testing.T) {
 		t.Parallel()
 		s.kafka.Feed(t, "steady", 0, 4)
+		s.kafka.Commit(t, "batched", "batched", 0)
 		first := s.spring(t, "--shop.retry-forever=true")
 		scrape := func(t *testing.T, phrase string) string {
 			return s.save(t, filepath.Base(t.Name())+".prom", await(t, phrase, func() (string, error) { return first.get("/actuator/prometheus") }))
@@ -225,9 +229,16 @@ func TestFaultsInsideServices(t *testing.T) {
 				if !strings.Contains(retried.Message, fmt.Sprintf("offset %d of retried-0", poisonAt)) {
 					t.Error(retried.Message)
 				}
-				must(t, s.follow(t, skipped.Remedies, "First save", ""))
-				if saved := read(t, filepath.Join(s.workspace, fmt.Sprintf("skipped-0-%d.record", poisonAt))); saved != "canary-poison\n" {
-					t.Errorf("the saved record is %q", saved)
+				stuck := incident{s, "skipped", skipped.Remedies}
+				stuck.do(t, save)
+				stuck.refuses(t, skip, "the group has members")
+			})
+			t.Run("batched", func(t *testing.T) {
+				t.Parallel()
+				// The commit is at the start of the batch, where the record is a good one.
+				text := fmt.Sprint(diagnose(t, serve(t), "batched", "poison-record", files(first.log)))
+				if !strings.Contains(text, "at or after offset 0 of batched-0") || strings.Contains(text, "RecordTool") {
+					t.Error(text)
 				}
 			})
 		})
@@ -243,26 +254,28 @@ func TestFaultsInsideServices(t *testing.T) {
 			}
 			return err
 		})
-		// From an earlier commit the command must refuse: it would drop good records.
-		s.kafka.Commit(t, "skipped", "skipped", poisonAt-1)
-		if s.follow(t, skipped.Remedies, "last resort", "") == nil {
-			t.Error("the move was made from an earlier commit")
-		}
-		s.awaitCommit(t, "skipped", "skipped", poisonAt-1)
-		s.kafka.Commit(t, "skipped", "skipped", poisonAt)
-		must(t, s.follow(t, skipped.Remedies, "last resort", ""))
+		must(t, s.follow(t, skipped.Remedies, skip, ""))
 		s.awaitCommit(t, "skipped", "skipped", poisonAt+1)
 
+		// The listener of "retried" takes an object, which Spring Boot's own template cannot send.
+		cure := strings.NewReplacer("// OTHER_TYPE", "java.nio.ByteBuffer", "ITS_SERIALIZER", "ByteBufferSerializer").
+			Replace(snippetOf(t, retried))
 		s.save(t, filepath.Join(filepath.Dir(listeners), "Cure.java"), `package example.shop;
+			import java.util.*;
+			import java.util.function.*;
+			import org.apache.kafka.common.serialization.*;
 			import org.springframework.context.annotation.*;
 			import org.springframework.kafka.core.*;
 			import org.springframework.kafka.listener.*;
+			import org.springframework.kafka.support.serializer.*;
 			import org.springframework.util.backoff.*;
-			@Configuration class Cure {`+snippetOf(t, retried)+"}")
+			@Configuration class Cure {`+cure+"}")
 		second := s.spring(t, "--spring.main.web-application-type=none")
 		expectAllButPoison(t, "skipped", first.log, second.log)
 		expectAllButPoison(t, "retried", first.log, second.log)
 		s.expectDeadLetter(t, "retried-dlt")
+		expectAllButPoison(t, "batched", first.log, second.log)
+		s.expectDeadLetter(t, "batched-dlt")
 	})
 
 	t.Run("Streams", func(t *testing.T) {
@@ -278,6 +291,9 @@ func TestFaultsInsideServices(t *testing.T) {
 		second := s.streams(t, "prices", strings.ReplaceAll(snippetOf(t, f), "DEAD_LETTER_TOPIC", "prices-dlq"))
 		expectAllButPoison(t, "prices", first.log, second.log)
 		s.expectDeadLetter(t, "prices-dlq")
+		// After the first branch has written it, a dead letter would be empty. So this record must stop Streams, and not be skipped.
+		s.kafka.Produce(t, []*kgo.Record{{Topic: "prices", Value: []byte(`{"order":"canary-unpriced"}`)}})
+		await(t, "SHUTDOWN_CLIENT", contents(second.log))
 	})
 
 	t.Run("Python", func(t *testing.T) {
@@ -311,7 +327,7 @@ func TestFaultsInsideServices(t *testing.T) {
 		if text := fmt.Sprint(f); !strings.Contains(text, "JsonParseException") || strings.Contains(text, "--reset-offsets") {
 			t.Error(text)
 		}
-		must(t, s.follow(t, f.Remedies, "dead-letter topic", worker.URL))
+		must(t, s.follow(t, f.Remedies, "send them to a dead-letter topic", worker.URL))
 		must(t, s.follow(t, f.Remedies, "Then restart", worker.URL))
 		expectAllButPoison(t, "tickets", sink)
 		s.expectDeadLetter(t, "archive-dlq")

@@ -16,6 +16,8 @@ import (
 	"sync"
 	"testing"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"kafkalag/internal/testkit/kafkatest"
 )
 
@@ -63,11 +65,19 @@ func read(t *testing.T, path string) string {
 type site struct {
 	kafka     *kafkatest.Cluster
 	workspace string
+	// bin holds the programs that remedies name.
+	bin string
 }
 
-func newSite(t *testing.T) site {
-	s := site{kafkatest.Start(t, 1, "group.initial.rebalance.delay.ms=0", "offsets.topic.num.partitions=2"), t.TempDir()}
+func newSite(t *testing.T, binary string) site {
+	s := site{kafkatest.Start(t, 1, "group.initial.rebalance.delay.ms=0", "offsets.topic.num.partitions=2"), t.TempDir(), t.TempDir()}
 	must(t, os.CopyFS(s.workspace, os.DirFS("testdata")))
+	groups := s.kafka.Command("org.apache.kafka.tools.consumer.group.ConsumerGroupCommand").Args
+	for name, command := range map[string][]string{
+		"kafka-lag": {binary}, "kafka-consumer-groups.sh": groups, "kafka-run-class.sh": groups[:len(groups)-1],
+	} {
+		must(t, os.WriteFile(filepath.Join(s.bin, name), []byte("#!/bin/sh\nexec "+shellescape.QuoteCommand(command)+` "$@"`), 0o700))
+	}
 	return s
 }
 

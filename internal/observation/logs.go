@@ -66,6 +66,8 @@ const (
 	// LogNoCoordinator is a request that a broker refused as not its own. LogUnstored is an assignment that could not be written.
 	LogNoCoordinator LogKind = "no-coordinator"
 	LogUnstored      LogKind = "unstored"
+	// LogBatchRetried is where a batch begins that will be delivered again. Any record of it may be the one that fails.
+	LogBatchRetried LogKind = "batch-retried"
 	// LogRetried is a record that will be delivered again, and LogSkipped one that was given up.
 	LogRetried        LogKind = "retried"
 	LogSkipped        LogKind = "skipped"

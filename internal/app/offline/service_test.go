@@ -214,9 +214,59 @@ func TestARecordIsSkippedOnlyFromItsOwnOffset(t *testing.T) {
 	for committed, offered := range map[int]bool{70: true, 64: false} {
 		table := fmt.Sprintf("GROUP TOPIC PARTITION CURRENT-OFFSET LOG-END-OFFSET LAG CONSUMER-ID HOST CLIENT-ID\nbilling orders 0 %d 100 %d c-1 /10.0.0.1 c\n", committed, 100-committed)
 		o := observe(t, "", table, log)
-		expect(t, o, "ERROR poison-record/sure", "--offset 70 --max-messages 1")
-		if said := asJSON(rule.Diagnose(o).Findings); strings.Contains(said, "--topic orders:0 --to-offset 71") != offered || strings.Contains(said, "--reset-offsets") != offered {
+		expect(t, o, "ERROR poison-record/sure", "RecordTool.java save --bootstrap-server BROKER --topic orders --partition 0 --offset 70")
+		said := asJSON(rule.Diagnose(o).Findings)
+		if strings.Contains(said, "RecordTool.java skip") != offered || strings.Contains(said, "--reset-offsets") != offered {
 			t.Errorf("at commit %d: %s", committed, said)
 		}
+	}
+}
+
+// Spring's handlers of batches seek to the batch's first record, and log the same words as its handlers of records.
+func TestARecordIsSkippedOnlyWhereTheTraceShowsThatItFailed(t *testing.T) {
+	const (
+		table = "GROUP TOPIC PARTITION CURRENT-OFFSET LOG-END-OFFSET LAG CONSUMER-ID HOST CLIENT-ID\n" +
+			"billing orders 0 70 100 30 c-1 /10.0.0.1 c\n"
+		seek   = "INFO [ntainer#0-0-C-1] [Consumer clientId=c-1, groupId=billing] Seeking to offset 70 for partition orders-0"
+		threw  = "ERROR [ntainer#0-0-C-1] Error handler threw an exception"
+		thrown = "org.springframework.kafka.KafkaException: Seek to current after exception"
+	)
+	for frames, ofRecord := range map[string]bool{
+		"SeekUtils.seekOrRecover DefaultErrorHandler.handleRemaining":              true,
+		"SeekToCurrentErrorHandler.handle":                                         true,
+		"SeekUtils.seekOrRecover FailedBatchProcessor.seekOrRecover":               true, // the listener named the record
+		"SeekToCurrentBatchErrorHandler.handle":                                    false,
+		"FallbackBatchErrorHandler$SeekAfterRecoverFailsOrInterrupted.handleBatch": false,
+		"FailedBatchProcessor.seekOrRecover":                                       false,
+		"":                                                                         false,
+	} {
+		trace := thrown
+		for frame := range strings.FieldsSeq(frames) {
+			trace += "\n\tat org.springframework.kafka.listener." + frame + "(Handler.java:1)"
+		}
+		for _, failure := range []string{threw + "\n" + trace, threw + ` {"stack_trace":` + asJSON(trace) + "}"} {
+			o := observe(t, "", table, every(5, 12, seek, failure))
+			if ofRecord {
+				expect(t, o, "ERROR poison-record/sure", "the record at offset 70 of orders-0")
+			} else {
+				expect(t, o, "ERROR poison-record/likely", "the record at or after offset 70 of orders-0", "BatchListenerFailedException")
+			}
+			if said := asJSON(rule.Diagnose(o).Findings); strings.Contains(said, "RecordTool.java") != ofRecord {
+				t.Errorf("after %s: %s", failure, said)
+			}
+		}
+	}
+}
+
+func TestADeadLetterTopicComesWithWhatCanLoseARecord(t *testing.T) {
+	expect(t, observe(t, "", ofService(t, "connect-status.json")), "STOP task-failed/sure",
+		"producer.* credentials", "Write ACL", "max.message.bytes", "deadletterqueue-produce-failures", "topics.regex")
+	expect(t, observe(t, "retried", ofService(t, "spring.log")), "ERROR poison-record/likely",
+		"matching serializer", "every record goes there")
+	const unread = "ERROR Exception caught during Deserialization, taskId: 0_1, topic: orders, partition: 1, offset: 7"
+	streams := observe(t, "", every(20, 5, unread))
+	expect(t, streams, "ERROR poison-record/likely", "__streams.errors.offset", "every record goes there")
+	if said := asJSON(rule.Diagnose(streams).Findings); strings.Contains(said, "processing.exception.handler=") {
+		t.Errorf("that handler skips records whose dead letters are empty: %s", said)
 	}
 }

@@ -19,6 +19,7 @@ type event struct {
 	phrase int
 	// quoted is true for a message outside a log line.
 	quoted bool
+	trace  *trace
 }
 
 // events keeps the latest of each kind, so that a flood of one kind pushes out no other.
@@ -130,9 +131,7 @@ func (r *Reader) Logs(group string, unnamed bool, now time.Time) *observation.Lo
 	}
 	logs.Quoted = slices.Compact(logs.Quoted)
 	for _, e := range withLostSessions(onePerRound(logged)) {
-		if e.Failure != nil && e.Failure.Exception == "" {
-			e.Failure = nil
-		}
+		e.addTrace()
 		logs.Events = append(logs.Events, e.LogEvent)
 	}
 	return logs

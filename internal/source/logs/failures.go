@@ -8,13 +8,20 @@ import (
 	"kafkalag/internal/source/dump"
 )
 
+// A trace is what the stack trace below a line says.
+type trace struct {
+	observation.Failure
+	// soughtRecord is true where a frame shows that Spring went back to the record that failed, and not to the start of its batch.
+	soughtRecord bool
+}
+
 // followFailure completes the event of a failure with what the lines around it say.
-func (in *input) followFailure(e *observation.LogEvent, line string) {
+func (in *input) followFailure(e *event, line string) {
 	switch e.Kind {
 	case seek:
-		in.noteSeek(*e)
+		in.noteSeek(e.LogEvent)
 		return
-	case observation.LogRetried:
+	case observation.LogRetried, observation.LogBatchRetried:
 		sought := in.seeks[in.thread]
 		delete(in.seeks, in.thread)
 		e.PartitionID, e.Offset, e.Framework = sought.PartitionID, sought.Offset, observation.Spring
@@ -28,8 +35,8 @@ func (in *input) followFailure(e *observation.LogEvent, line string) {
 	default:
 		return
 	}
-	in.failure = new(observation.Failure)
-	e.Failure = in.failure
+	in.trace = new(trace)
+	e.trace = in.trace
 	if strings.Contains(line, `\tat `) { // a JSON line holds its own trace
 		for part := range strings.SplitSeq(traceBreaks.Replace(line), "\n") {
 			in.readTrace(part)
@@ -50,7 +57,24 @@ func (in *input) noteSeek(e observation.LogEvent) {
 }
 
 func (in *input) readTrace(line string) {
-	if in.failure != nil {
-		dump.ReadTrace(in.failure, line)
+	if in.trace == nil {
+		return
+	}
+	dump.ReadTrace(&in.trace.Failure, line)
+	if strings.Contains(line, ".SeekUtils.seekOrRecover(") || strings.Contains(line, ".SeekToCurrentErrorHandler.handle(") {
+		in.trace.soughtRecord = true
+	}
+}
+
+// addTrace completes an event once the lines below it have been read.
+func (e *event) addTrace() {
+	if e.trace == nil {
+		return
+	}
+	if e.trace.Exception != "" {
+		e.Failure = &e.trace.Failure
+	}
+	if e.Kind == observation.LogBatchRetried && e.trace.soughtRecord {
+		e.Kind = observation.LogRetried
 	}
 }

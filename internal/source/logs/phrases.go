@@ -88,7 +88,9 @@ var phrases = sync.OnceValue(func() *phrasebook {
 		"exception caught during message processing%_source topic: %t, source partition: %n, source offset: %o",
 		"cannot process 'serializationexception's directly", "local: value deserialization error", "local: key deserialization error", "valuedeserializationerror")
 	add(client, seek, "seeking to offset %o for partition %p")
-	add(client, observation.LogRetried, "record in retry and not yet recovered", "seek to current after exception")
+	add(client, observation.LogRetried, "record in retry and not yet recovered")
+	// Spring's handlers of records and of batches both say this. Only the stack trace below it can show the former.
+	add(client, observation.LogBatchRetried, "seek to current after exception")
 	add(client, observation.LogSkipped,
 		"skipping record due to deserialization error. topic=[%t] partition=[%n] offset=[%o]",
 		" exhausted for consumerrecord(topic = %t, partition = %n,%_ offset = %o,", "} exhausted for %p@%o", "] exhausted for %p@%o", "none exhausted for %p@%o")

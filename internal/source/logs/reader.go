@@ -62,8 +62,8 @@ type input struct {
 	thread string
 	// seeks holds, by thread, the first position of its latest round of seeks.
 	seeks map[string]observation.LogEvent
-	// failure takes the stack trace below the last line, if that was one of a failure.
-	failure *observation.Failure
+	// trace takes the stack trace below the last line, if that was one of a failure.
+	trace *trace
 	// days counts the midnights in a log that has no dates.
 	days int
 	ends [clocks]time.Time
@@ -100,7 +100,7 @@ func (r *Reader) Line(line string) {
 	line = unescape(line)
 	timed := in.keepTime(line)
 	if timed {
-		in.failure = nil
+		in.trace = nil
 	}
 	in.readTrace(line)
 	r.lower = lowerASCII(r.lower, line)
@@ -132,16 +132,17 @@ func (r *Reader) Line(line string) {
 		return
 	}
 	m.At, m.InstanceID, m.Client = in.at, cmp.Or(m.InstanceID, strings.Clone(prefix.instance)), strings.Clone(prefix.client)
-	if in.followFailure(&m.LogEvent, line); m.Kind == seek {
+	e := event{LogEvent: m.LogEvent, clock: in.clock, phrase: index}
+	if in.followFailure(&e, line); e.Kind == seek {
 		return
 	}
-	quoted := prefix.client == "" && !isLogLine(line, timed)
+	e.quoted = prefix.client == "" && !isLogLine(line, timed)
 	into := &in.ungrouped
 	if group != "" {
 		into = r.groups[group]
 	}
 	if into != nil {
-		into.add(event{LogEvent: m.LogEvent, clock: in.clock, quoted: quoted, phrase: index})
+		into.add(e)
 	}
 }
 

@@ -25,8 +25,13 @@ public class Prices {
             return new String(value);
         });
         var builder = new StreamsBuilder();
-        builder.stream(topic, Consumed.with(Serdes.String(), json)).process(() -> new ContextualProcessor<String, String, Void, Void>() {
+        var prices = builder.stream(topic, Consumed.with(Serdes.String(), json));
+        prices.to(topic + "-out");
+        prices.process(() -> new ContextualProcessor<String, String, Void, Void>() {
             public void process(Record<String, String> record) {
+                if (record.value().contains("unpriced")) {
+                    throw new IllegalStateException("cannot price " + record.value());
+                }
                 System.out.println("handled " + topic + "@" + context().recordMetadata().get().offset());
             }
         });
