@@ -98,7 +98,7 @@ func (s *scene) judge(want truth) {
 func (s *scene) save(access string, settings connection.Settings, want truth) {
 	t, err := app.Observe(app.Call{Context: s.Context()}, cluster.New(settings), s.name, app.ForDiagnosis())
 	if err == nil {
-		path := filepath.Join("..", "internal", "analysis", "testdata", "quick", s.name+"."+access+".json.gz")
+		path := filepath.Join("..", "diagnose", "testdata", "quick", s.name+"."+access+".json.gz")
 		err = recording.Recording{Kafka: s.kafka.Version, FullRights: access == "full", Truth: want, Observation: t.Observation}.Save(path)
 	}
 	if err != nil {

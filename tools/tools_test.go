@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -29,6 +28,7 @@ import (
 	"kafkalag/internal/source/connection"
 	"kafkalag/internal/testkit/golden"
 	"kafkalag/internal/testkit/mcptest"
+	"kafkalag/internal/testkit/ports"
 )
 
 type arguments = mcptest.Args
@@ -144,22 +144,20 @@ func TestBadInputSaysWhatToChange(t *testing.T) {
 }
 
 func TestTroubleWithSettingsIsAToolError(t *testing.T) {
-	closed, err := net.Listen("tcp", "127.0.0.1:0")
-	ok(t, err)
-	ok(t, closed.Close())
+	closed := ports.Address(t)
 	dir := t.TempDir()
 	file := func(lines ...string) connection.Settings {
 		config, err := os.CreateTemp(dir, "*.properties")
 		ok(t, err)
 		fmt.Fprintln(config, strings.Join(lines, "\n"))
 		ok(t, config.Close())
-		return connection.Settings{BootstrapServers: closed.Addr().String(), CommandConfig: config.Name()}
+		return connection.Settings{BootstrapServers: closed, CommandConfig: config.Name()}
 	}
 	for want, settings := range map[string]connection.Settings{
 		"--bootstrap-server HOST:PORT": {},
 		"did not expand":               {BootstrapServers: "${KAFKA_BROKERS}"},
-		"nothing listens there":        {BootstrapServers: "PLAINTEXT://" + closed.Addr().String()},
-		"does not exist":               {BootstrapServers: closed.Addr().String(), CommandConfig: filepath.Join(dir, "none")},
+		"nothing listens there":        {BootstrapServers: "PLAINTEXT://" + closed},
+		"does not exist":               {BootstrapServers: closed, CommandConfig: filepath.Join(dir, "none")},
 		"security.protocol must be":    file("security.protocol=canary-"),
 		"sasl.mechanism must be":       file("security.protocol=SASL_SSL", "sasl.mechanism=canary-"),
 		"username and a password":      file("security.protocol=SASL_SSL", "sasl.mechanism=PLAIN", "sasl.jaas.config=M required", `password="canary-";`),

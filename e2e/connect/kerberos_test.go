@@ -5,13 +5,13 @@ package connect
 import (
 	"cmp"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"strings"
 	"testing"
 
 	"kafkalag/internal/testkit/kafkatest"
+	"kafkalag/internal/testkit/ports"
 )
 
 const (
@@ -57,12 +57,12 @@ var kdcAddress string
 
 // startKDC runs MIT's KDC, and points this process and all that it starts at that one alone.
 func startKDC() (stop func(), err error) {
-	free, err := net.Listen("tcp", "127.0.0.1:0")
+	free, err := ports.Reserve()
 	if err != nil {
 		return nil, err
 	}
-	kdcAddress = free.Addr().String()
-	err = cmp.Or(free.Close(),
+	kdcAddress = free.String()
+	err = cmp.Or(
 		os.WriteFile(inScratch("krb5.conf"), fmt.Appendf([]byte(libdefaults), realms, kdcAddress), 0o600),
 		os.WriteFile(inScratch("kdc.conf"), fmt.Appendf(nil, kdcConf, kdcAddress, scratch), 0o600),
 		os.Setenv("KRB5_CONFIG", inScratch("krb5.conf")), os.Setenv("KRB5_KDC_PROFILE", inScratch("kdc.conf")), os.Setenv("KRB5CCNAME", inScratch("no-tickets")),

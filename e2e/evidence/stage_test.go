@@ -19,6 +19,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"kafkalag/internal/testkit/kafkatest"
+	"kafkalag/internal/testkit/ports"
 )
 
 const (
@@ -116,13 +117,6 @@ func (s site) start(t *testing.T, address, program string, args ...string) servi
 	return service{fmt.Sprint(cmd.Process.Pid), log.Name(), "http://" + address, stop}
 }
 
-func freeAddress(t *testing.T) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	defer listener.Close()
-	return listener.Addr().String()
-}
-
 func (s service) get(path string) (string, error) {
 	response, err := http.Get(s.url + path)
 	if err != nil {
@@ -164,7 +158,7 @@ func (s site) spring(t *testing.T, flags ...string) service {
 	classPath := filepath.Join(jars, "*") + string(os.PathListSeparator) + classes
 	sources, _ := filepath.Glob(filepath.Join(s.workspace, "spring/src/main/java/example/shop/*.java"))
 	run(t, "javac", append([]string{"-J-XX:TieredStopAtLevel=1", "-proc:none", "-parameters", "-d", classes, "-cp", classPath}, sources...)...)
-	address := freeAddress(t)
+	address := ports.Address(t)
 	host, port, _ := net.SplitHostPort(address)
 	return s.start(t, address, "java", append([]string{
 		"-Xmx256m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp", classPath, "example.shop.Shop", "--server.address=" + host, "--server.port=" + port,
@@ -185,7 +179,7 @@ func (s site) python(t *testing.T, group string) (service, string) {
 }
 
 func (s site) golang(t *testing.T, group string) service {
-	program, address := filepath.Join(t.TempDir(), "worker"), freeAddress(t)
+	program, address := filepath.Join(t.TempDir(), "worker"), ports.Address(t)
 	run(t, "go", "build", "-o", program, "./testdata/go")
 	return s.start(t, address, program, s.kafka.Plain, group, address)
 }

@@ -16,6 +16,7 @@ import (
 
 	"kafkalag/internal/testkit/kafkatest"
 	"kafkalag/internal/testkit/mcptest"
+	"kafkalag/internal/testkit/ports"
 	_ "kafkalag/tools" // so that a change to the binary's code voids a cached pass
 )
 
@@ -42,7 +43,7 @@ func TestOnRealKafkaAndPrometheus(t *testing.T) {
 	}
 
 	// The agent needs its rules before the JVM starts, and so before the group exists.
-	jmx, jmxAddress := plan(t, "healthy", "jmx", ""), freeAddress(t)
+	jmx, jmxAddress := plan(t, "healthy", "jmx", ""), ports.Address(t)
 	watched, err := kafka.JavaHost(fmt.Sprintf("-javaagent:%s=%s:%s", jmxAgent(t), jmxAddress, write(t, dir, "agent.yml", jmx.Files[0].Content)))
 	ok(t, err)
 	t.Cleanup(watched.Stop)

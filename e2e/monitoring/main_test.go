@@ -7,7 +7,6 @@ package monitoring
 import (
 	"encoding/json"
 	"flag"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -73,15 +72,7 @@ func lastFile(r monitoring.Request) string {
 // recorded is a group as it was observed on a real broker.
 func recorded(t testing.TB, name string) *observation.Observation {
 	t.Helper()
-	r, err := recording.Load(filepath.Join("..", "..", "internal", "analysis", "testdata", "quick", name+".full.json.gz"))
+	r, err := recording.Load(filepath.Join("..", "..", "diagnose", "testdata", "quick", name+".full.json.gz"))
 	ok(t, err)
 	return r.Observation
-}
-
-func freeAddress(t testing.TB) string {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	ok(t, err)
-	defer listener.Close()
-	return listener.Addr().String()
 }

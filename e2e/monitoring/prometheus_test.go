@@ -24,6 +24,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 
 	"kafkalag/internal/testkit/kafkatest"
+	"kafkalag/internal/testkit/ports"
 )
 
 // passwordHash is bcrypt's of kafkatest.Password.
@@ -39,7 +40,7 @@ type server struct {
 // startPrometheus scrapes the targets every 5 s. past is what it holds already, as OpenMetrics.
 func startPrometheus(t *testing.T, past string, ruleFiles []string, targets ...string) server {
 	t.Helper()
-	dir, address := t.TempDir(), freeAddress(t)
+	dir, address := t.TempDir(), ports.Address(t)
 	run(t, dir, "promtool", "tsdb", "create-blocks-from", "openmetrics", "--quiet", "--max-block-duration=54h", write(t, dir, "past.txt", past+"# EOF\n"), "data")
 	// The shell ends it once its input closes, which happens also if this test is killed.
 	cmd := exec.Command("sh", "-c", `prometheus "$@" & read -r _; kill $!; wait`, "sh", "--web.listen-address="+address, "--storage.tsdb.path="+filepath.Join(dir, "data"),

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"kafkalag/internal/testkit/kafkatest"
+	"kafkalag/internal/testkit/ports"
 )
 
 func (l *lab) throughTunnels(t *testing.T) {
@@ -108,7 +109,7 @@ func (l *lab) services(t *testing.T) {
 	}))
 	must(t, server.Listener.Close())
 	var err error
-	server.Listener, err = net.Listen("tcp", kafkatest.Behind(server.Listener.Addr().String()))
+	server.Listener, err = net.Listen("tcp", kafkatest.Behind(ports.Address(t)))
 	must(t, err)
 	server.Start()
 	defer server.Close()

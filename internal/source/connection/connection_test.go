@@ -20,6 +20,7 @@ import (
 	"kafkalag/internal/app"
 	"kafkalag/internal/source/connection"
 	"kafkalag/internal/testkit/mcptest"
+	"kafkalag/internal/testkit/ports"
 	"kafkalag/tools"
 )
 
@@ -73,17 +74,9 @@ func listen(t *testing.T) net.Listener {
 	return listener
 }
 
-// closedPort is the near end of a connection. It refuses others, and no later listener can be given it.
-func closedPort(t *testing.T) string {
-	conn, err := net.Dial("tcp", listen(t).Addr().String())
-	must(t, err)
-	t.Cleanup(func() { _ = conn.Close() })
-	return conn.LocalAddr().String()
-}
-
 func TestFaultySettings(t *testing.T) {
 	const sasl, plain = "security.protocol=SASL_SSL", "sasl.mechanism=PLAIN"
-	broker := closedPort(t)
+	broker := ports.Address(t)
 	for _, c := range []struct{ brokers, config, want string }{
 		{"", "", "no broker is set; start kafka-lag with --bootstrap-server"},
 		{" , ", file(t, "bootstrap.servers="+broker), "no broker is set"},

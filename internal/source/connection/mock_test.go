@@ -19,6 +19,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kafkalag/internal/testkit/ports"
 )
 
 // guarded starts three brokers that admit a connection if its first SASL message passes.
@@ -149,7 +151,7 @@ func TestMSK(t *testing.T) {
 			expectRefusal(t, forPerson, config("awsProfileName=process"), "no valid AWS credentials were found")
 			expectRefusal(t, forPerson, config("awsProfileName=canary-"), "the AWS profile does not exist")
 			expectRefusal(t, forRole, config(asRole+profile+" awsRoleExternalId=canary-wrong"), "AWS STS refused the role (AccessDenied)")
-			t.Setenv("AWS_ENDPOINT_URL", "http://"+closedPort(t))
+			t.Setenv("AWS_ENDPOINT_URL", "http://"+ports.Address(t))
 			expectRefusal(t, forRole, config(asRole+profile), "AWS STS cannot be reached")
 
 			t.Setenv("AWS_ACCESS_KEY_ID", "person")

@@ -16,6 +16,7 @@ import (
 
 	"kafkalag/internal/app"
 	"kafkalag/internal/source/connection"
+	"kafkalag/internal/testkit/ports"
 )
 
 func failureOf(t *testing.T, settings connection.Settings) string {
@@ -50,7 +51,7 @@ func TestAFaultyTunnelIsNamedAndNeverBypassed(t *testing.T) {
 	fake, err := kfake.NewCluster(kfake.NumBrokers(1))
 	must(t, err)
 	defer fake.Close()
-	broker, closed := fake.ListenAddrs()[0], closedPort(t)
+	broker, closed := fake.ListenAddrs()[0], ports.Address(t)
 	const signed, noPassword = "socks5://canary-user:canary-word@", "\x05\x00"
 	for _, v := range []struct{ proxy, brokerMap, file, want string }{
 		{proxy: signed + closed, want: "the proxy at " + closed + " cannot be reached; start it"},
@@ -84,7 +85,7 @@ func TestAFaultyTunnelIsNamedAndNeverBypassed(t *testing.T) {
 }
 
 func TestWhoseProxyHolds(t *testing.T) {
-	ofFlag, ofFile, broker := closedPort(t), closedPort(t), closedPort(t)
+	ofFlag, ofFile, broker := ports.Address(t), ports.Address(t), ports.Address(t)
 	for _, v := range []struct{ name, line, want string }{
 		{"", "kafka-lag.proxy=socks5://" + ofFile, "the proxy at " + ofFlag},
 		{"prod", "kafka-lag.proxy=socks5://" + ofFile, "the proxy at " + ofFile},
@@ -108,7 +109,7 @@ func TestHTTPServersFollowTheProxyUnlessListed(t *testing.T) {
 	must(t, get(t, server.URL, file(t, proxy, "kafka-lag.no-proxy=other, 127.0.0.1")))
 
 	endpoint, issued := tokenEndpoint(t, "canary-", 3600)
-	route, err := connection.Settings{BootstrapServers: closedPort(t), CommandConfig: file(t, proxy, endpoint, "sasl.jaas.config=M required clientId=id clientSecret='canary-';")}.Route()
+	route, err := connection.Settings{BootstrapServers: ports.Address(t), CommandConfig: file(t, proxy, endpoint, "sasl.jaas.config=M required clientId=id clientSecret='canary-';")}.Route()
 	must(t, err)
 	if err := connection.Authenticate(t.Context(), route); err == nil || !strings.Contains(err.Error(), "through the proxy") || issued.Load() > 0 {
 		t.Errorf("%d tokens were issued: %v", issued.Load(), err)

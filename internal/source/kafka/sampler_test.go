@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/netip"
 	"slices"
 	"strings"
 	"sync"
@@ -19,6 +20,7 @@ import (
 
 	"kafkalag/internal/observation"
 	"kafkalag/internal/source/connection"
+	"kafkalag/internal/testkit/ports"
 )
 
 // A sampledCluster is a fake broker, which shows no offsets log, and a Cluster that samples it a hundred times as fast as usual.
@@ -30,7 +32,8 @@ type sampledCluster struct {
 }
 
 func newSampledCluster(t *testing.T, options ...kfake.Opt) sampledCluster {
-	fake, err := kfake.NewCluster(append(options, kfake.NumBrokers(1), kfake.SeedTopics(1, "orders"))...)
+	address := netip.MustParseAddrPort(ports.Address(t)) // some tests stop the broker, and go on asking
+	fake, err := kfake.NewCluster(append(options, kfake.Ports(int(address.Port())), kfake.SeedTopics(1, "orders"))...)
 	c := sampledCluster{t: t, fake: fake}
 	c.must(err)
 	t.Cleanup(fake.Close)

@@ -20,6 +20,7 @@ import (
 	"kafkalag/diagnose/rule"
 
 	"kafkalag/internal/observation"
+	"kafkalag/internal/testkit/ports"
 )
 
 const week = 7 * 24 * time.Hour
@@ -225,13 +226,12 @@ func TestTroubleIsAGapThatHoldsNoSecret(t *testing.T) {
 		}))
 	}
 	elsewhere := &fake{}
-	closed, private := httptest.NewServer(nil), httptest.NewUnstartedServer(nil)
-	closed.Close()
+	closed, private := "http://"+ports.Address(t), httptest.NewUnstartedServer(nil)
 	private.Config.ErrorLog = log.New(io.Discard, "", 0)
 	private.StartTLS()
 	defer private.Close()
 	for url, want := range map[string]string{
-		closed.URL:                            "nothing listens",
+		closed:                                "nothing listens",
 		private.URL:                           "certificate is not trusted",
 		serve(t, &fake{}):                     "no known exporter has series of this group in the last 7 days",
 		answering(401, "canary-"):             "401 Unauthorized",
@@ -243,8 +243,8 @@ func TestTroubleIsAGapThatHoldsNoSecret(t *testing.T) {
 		answering(200, strings.Repeat(" ", largestAnswer+1)):                  "too large",
 		serve(t, http.RedirectHandler(serve(t, elsewhere), http.StatusFound)): "redirect is not followed",
 		strings.Replace(answering(200, ""), "http:", "https:", 1):             "http or https",
-		strings.Replace(closed.URL, "http:", "ftp:", 1):                       "not an http or https URL",
-		closed.URL + "/canary-@" + closed.Listener.Addr().String():            "percent-encoded",
+		strings.Replace(closed, "http:", "ftp:", 1):                           "not an http or https URL",
+		closed + "/canary-@" + strings.TrimPrefix(closed, "http://"):                "percent-encoded",
 		"${PROMETHEUS}": "did not expand",
 	} {
 		o := behind(1)

@@ -15,6 +15,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"golang.org/x/sync/errgroup"
 
+	"kafkalag/internal/testkit/ports"
 	"kafkalag/internal/testkit/testcert"
 )
 
@@ -88,19 +89,23 @@ func (r *Release) start(brokers int, settingsOf func(id int, l *Listeners) []str
 		return nil, err
 	}
 	const each = 6
-	ports, err := freeAddresses(1 + each*brokers)
-	if err != nil {
-		return nil, err
+	addresses := make([]string, 1+each*brokers)
+	for i := range addresses {
+		address, err := ports.Reserve()
+		if err != nil {
+			return nil, err
+		}
+		addresses[i] = address.String()
 	}
 	var starts errgroup.Group
 	for id := range brokers {
-		own := ports[1+each*id:]
+		own := addresses[1+each*id:]
 		listeners := Listeners{own[0], own[1], own[2], own[3], own[4], own[5]}
 		settings := settingsOf(id, &listeners)
 		if id == 0 {
 			c.Listeners = listeners
 		}
-		starts.Go(func() error { return c.startBroker(id, dir, ports[0], listeners, settings) })
+		starts.Go(func() error { return c.startBroker(id, dir, addresses[0], listeners, settings) })
 	}
 	if err = starts.Wait(); err == nil {
 		err = c.connect()

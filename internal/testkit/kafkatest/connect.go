@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"kafkalag/internal/testkit/ports"
 )
 
 // FileSink is the class of a sink connector that appends a line such as "handled orders@7" to the file named by its setting "file".
@@ -37,9 +39,7 @@ value.converter.schemas.enable=false
 // StartWorker runs a worker until the test ends. Each setting is a line of its properties.
 func (c *Cluster) StartWorker(t testing.TB, settings ...string) *Worker {
 	t.Helper()
-	addresses, err := freeAddresses(1)
-	must(t, err)
-	dir, url := t.TempDir(), "http://"+addresses[0]
+	dir, url := t.TempDir(), "http://"+ports.Address(t)
 	file := filepath.Join(dir, "worker.properties")
 	must(t, os.WriteFile(file, []byte(fmt.Sprintf(workerProperties, c.Plain, url, filepath.Join(dir, "offsets"))+strings.Join(settings, "\n")), 0o600))
 	const logger = "-Dorg.slf4j.simpleLogger."

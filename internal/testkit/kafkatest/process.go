@@ -5,7 +5,6 @@ package kafkatest
 import (
 	"fmt"
 	"io"
-	"net"
 	"os"
 	"os/exec"
 	"testing"
@@ -47,20 +46,6 @@ func (p *process) tail() string {
 	const enough = 4000
 	text, _ := os.ReadFile(p.log.Name())
 	return string(text[max(0, len(text)-enough):])
-}
-
-// freeAddresses gives loopback addresses on which nothing listens.
-func freeAddresses(count int) ([]string, error) {
-	var addresses []string
-	for range count {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
-			return nil, err
-		}
-		defer listener.Close()
-		addresses = append(addresses, listener.Addr().String())
-	}
-	return addresses, nil
 }
 
 // patience is how long a condition may take on a busy machine. Nothing waits this long when all is well.

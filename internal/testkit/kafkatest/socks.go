@@ -10,6 +10,8 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+
+	"kafkalag/internal/testkit/ports"
 )
 
 // A Proxy is Debian's microsocks. To it, and to nothing else, HiddenName is HiddenHost.
@@ -23,9 +25,7 @@ type Proxy struct {
 // StartProxy runs a SOCKS5 server until the test ends. The options are those of microsocks.
 func StartProxy(t testing.TB, options ...string) *Proxy {
 	t.Helper()
-	free, err := freeAddresses(1)
-	must(t, err)
-	p := &Proxy{Address: free[0], options: options}
+	p := &Proxy{Address: ports.Address(t), options: options}
 	p.Start(t)
 	return p
 }
