@@ -1,8 +1,8 @@
 package main
 
 import (
-	"bytes"
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -30,7 +30,8 @@ func program(t *testing.T, args ...string) *exec.Cmd {
 func TestDemoTellsTheWholeStory(t *testing.T) {
 	t.Parallel()
 	out, err := program(t, "demo").CombinedOutput()
-	story := regexp.MustCompile(`(?s)Rebalances.*●.*rebalance-storm \(critical, sure\).*NOT PASSED.*\n-max.poll.records=1000\n\+max.poll.records=\d{3}\n.*\nPASSED`)
+	story := regexp.MustCompile(`(?s)Rebalances.*●.*rebalance-storm \(critical, sure\).*NOT PASSED.*` +
+		`\n-max.poll.records=1000\n\+max.poll.records=\d{3}\n.*\nPASSED`)
 	if err != nil || !story.Match(out) || bytes.Contains(out, []byte("? history")) {
 		t.Errorf("%v\n%s", err, out)
 	}

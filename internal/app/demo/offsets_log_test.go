@@ -41,7 +41,8 @@ func TestTheOffsetsLogTellsWhatTheMembersDid(t *testing.T) {
 	}))
 
 	info := in.kafka.GroupInfo(group)
-	if h := o.History; h.Source != observation.FromOffsetsLog || !h.Whole || len(o.Gaps) > 0 || observation.ValueOf(o.Group.Epoch) != info.Epoch {
+	h, generation := o.History, observation.ValueOf(o.Group.Epoch)
+	if h.Source != observation.FromOffsetsLog || !h.Whole || len(o.Gaps) > 0 || generation != info.Epoch {
 		t.Fatalf("the cluster is at generation %d, and the log shows %+v, %+v, %+v", info.Epoch, o.Group, h, o.Gaps)
 	}
 	var present []string

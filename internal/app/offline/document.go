@@ -22,7 +22,8 @@ const (
 	markWithin = 400
 )
 
-var errManyEntries = errors.New("its JSON is over the limit of 250,000 threads, frames, partitions or tasks; give that of one process or group")
+var errManyEntries = errors.New("its JSON is over the limit of 250,000 threads, frames, partitions or tasks; " +
+	"give that of one process or group")
 
 // marks are keys near the start of the documents that are read, which tell them from the JSON lines of a log.
 var marks = []string{`"threads"`, `"worker_id"`, `"tasks"`, `"replyq"`, `"complete"`}

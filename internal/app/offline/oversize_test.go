@@ -79,19 +79,22 @@ func TestMemoryKeepsToTheSizeOfTheInput(t *testing.T) {
 		"Burrow":      {`{"status":{"complete":1,"group":"g","partition_count":1,"partitions":` + emptyObjects(300_000) + "}}", tooMany},
 	} {
 		allocated, err := allocatedFor(t, packed(c.text))
-		if (err != nil) != (c.refusal != "") || !strings.Contains(fmt.Sprint(err), c.refusal) || allocated > uint64(bytesForEach*len(c.text)) {
+		asExpected := (err != nil) == (c.refusal != "") && strings.Contains(fmt.Sprint(err), c.refusal)
+		if !asExpected || allocated > uint64(bytesForEach*len(c.text)) {
 			t.Errorf("%s: allocated %d bytes for %d: %v", name, allocated, len(c.text), err)
 		}
 	}
 	tasks := emptyObjects(130_000)
-	if _, err := observeAll("", fmt.Sprintf(connector, 1, tasks), fmt.Sprintf(connector, 2, tasks)); !strings.Contains(fmt.Sprint(err), tooMany) {
+	_, err := observeAll("", fmt.Sprintf(connector, 1, tasks), fmt.Sprintf(connector, 2, tasks))
+	if !strings.Contains(fmt.Sprint(err), tooMany) {
 		t.Errorf("the tasks of two connectors: got %v", err)
 	}
 }
 
 func TestManySmallCapturesShareOneBuffer(t *testing.T) {
 	const captures, bytesForEach = 200, 32 << 10
-	if allocated, err := allocatedFor(t, []byte(strings.Repeat(captureHead+"}}\n", captures))); err != nil || allocated > captures*bytesForEach {
+	allocated, err := allocatedFor(t, []byte(strings.Repeat(captureHead+"}}\n", captures)))
+	if err != nil || allocated > captures*bytesForEach {
 		t.Errorf("allocated %d bytes: %v", allocated, err)
 	}
 }

@@ -44,7 +44,8 @@ func Encode(o *observation.Observation, release string) ([]byte, error) {
 		return nil, err
 	}
 	if new(Budget).Copy(io.Discard, bufio.NewReader(bytes.NewReader(data))) != nil {
-		return nil, errors.New("the group is too large for a capture, which holds 256 MB, 200,000 partitions and members, and 2,000,000 commits")
+		return nil, errors.New("the group is too large for a capture, which holds 256 MB, " +
+			"200,000 partitions and members, and 2,000,000 commits")
 	}
 	return append(data, '\n'), nil
 }

@@ -77,7 +77,8 @@ func addList(sum hash.Hash, list []byte) error {
 	return nil
 }
 
-// A span is a json.RawMessage that is no copy. It suits json.Unmarshal of bytes that do not change, and not a Decoder, which reuses its own.
+// A span is a json.RawMessage that is no copy.
+// It suits json.Unmarshal of bytes that do not change, and not a Decoder, which reuses its own.
 type span []byte
 
 func (s *span) UnmarshalJSON(data []byte) error {

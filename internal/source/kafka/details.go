@@ -49,7 +49,8 @@ func (c *client) findProducer(ctx context.Context, o *observation.Observation, p
 		if producer.CurrentTxnStartOffset == p.Log.LastStable {
 			id, err := c.transactionalID(ctx, producer.ProducerID)
 			if err != nil {
-				addGap(o, gap(observation.PartProducers, "The id of the open transaction is unknown", err, "Describe on the transactional id"))
+				const what = "The id of the open transaction is unknown"
+				addGap(o, gap(observation.PartProducers, what, err, "Describe on the transactional id"))
 			}
 			o.Details.Transactions = append(o.Details.Transactions,
 				observation.OpenTransaction{PartitionID: p.PartitionID, ProducerID: producer.ProducerID, TransactionalID: id})

@@ -82,7 +82,8 @@ func (d *dating) dateWorst(ctx context.Context, observations []*observation.Obse
 				addGap(o, gap(observation.PartAge, what, err, "Read on the topic"))
 			}
 			if err := d.failed[p.Topic]; err != nil && p.FirstUnread == nil && ctx.Err() == nil {
-				addGap(o, gap(observation.PartAge, "Some ages on "+quote.Name(p.Topic)+" could not be looked up", err, "Describe on the topic"))
+				what := "Some ages on " + quote.Name(p.Topic) + " could not be looked up"
+				addGap(o, gap(observation.PartAge, what, err, "Describe on the topic"))
 			}
 		}
 		if ctx.Err() != nil && len(undated(chosen[i])) > 0 {
