@@ -38,6 +38,7 @@ func TestEditedRecordings(t *testing.T) {
 			commits := o.Partitions[0].Commits
 			o.Partitions[0].Commits = []observation.Commit{commits[0], commits[len(commits)-1]}
 			o.Partitions[0].Commits[0].Offset = 0
+			o.Group.Members[0].RebalanceTimeout = time.Minute // which the log covers
 		}, "OK"},
 		{"a partition that cannot be read is never OK", "drained-and-idle.full", func(o *observation.Observation) {
 			o.Partitions[0].Log, o.Gaps = nil, []observation.Gap{{Part: observation.PartLag}}

@@ -10,7 +10,7 @@ import (
 	"kafkalag/internal/testkit/sim"
 )
 
-// wrongInSlice is the most answers of one view that are wrong today, without those that the view cannot get right.
+// wrongInSlice is the most answers of one view that are wrong today.
 const wrongInSlice = 3
 
 // missizedInSlice is the most counts of consumers that are wrong today. Pastes that fall within one burst take it for the input.
@@ -22,7 +22,7 @@ const sliceSeeds, propertySeeds = 200, 60
 func TestSimulatedGroups(t *testing.T) {
 	t.Parallel()
 	// Each floor is the share of this slice that is right, less two answers.
-	floors := map[sim.View]float64{sim.OffsetsLog: 96, sim.Sampled: 86.9, sim.FirstCall: 52.5, sim.Pastes: 48.9}
+	floors := map[sim.View]float64{sim.OffsetsLog: 96, sim.Sampled: 89.2, sim.FirstCall: 58.9, sim.Pastes: 51.5}
 	scores := map[sim.View]*sim.Score{}
 	for _, view := range sim.Views {
 		scores[view] = new(sim.Score)
@@ -48,7 +48,7 @@ func TestSimulatedGroups(t *testing.T) {
 	}
 	for view, s := range scores {
 		t.Logf("%s: %+v", view, *s)
-		if s.Percent(s.Right) < floors[view] || s.Wrong-s.Blind > wrongInSlice || s.Sized-s.SizedRight > missizedInSlice[view] || s.Sized == 0 {
+		if s.Percent(s.Right) < floors[view] || s.Wrong > wrongInSlice || s.FalsePass > 0 || s.Sized-s.SizedRight > missizedInSlice[view] || s.Sized == 0 {
 			t.Errorf("%s: %.1f%% right: %+v", view, s.Percent(s.Right), *s)
 		}
 	}

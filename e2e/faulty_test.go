@@ -339,10 +339,29 @@ var endangeredData = []incident{
 		s.deleteBefore(s.name, 10_000)
 		s.run(java, 1, "auto.offset.reset=latest")
 	}},
+	{name: "deleted-then-went-to-the-end", age: 30, truth: truth{Cause: "offsets-skipped", Says: []string{"were deleted"}, Hidden: inThePast}, stage: func(s *scene) {
+		s.deleteWithBacklog()
+		s.run(java, 1, "auto.offset.reset=latest")
+	}},
 	{name: "code-seeks-to-the-end", age: 30, truth: truth{Cause: "offsets-skipped", Hidden: inThePast}, stage: func(s *scene) {
 		s.backlog(2, 40_000)
 		s.run(java, 1, "app.ms.per.record=20", "max.poll.records=100", "app.skip.after.ms=45000")[0].Await(s, "skipped", 1)
 	}},
+}
+
+// deleteWithBacklog deletes the group at a lag of 50,000.
+func (s *scene) deleteWithBacklog(meanwhile ...func()) {
+	s.backlog(2, 51_000)
+	before := s.run(java, 1, "app.ms.per.record=10", "max.poll.records=100")
+	s.awaitCommits(500)
+	for _, do := range meanwhile {
+		do()
+	}
+	stop(before...)
+	kafkatest.Eventually(s, func() error {
+		deleted, err := s.kafka.Admin.DeleteGroup(s.Context(), s.name)
+		return errors.Join(err, deleted.Err)
+	})
 }
 
 // slowIncidents take too long for every run, so they are staged only to be recorded.

@@ -28,7 +28,7 @@ func TestMain(m *testing.M) {
 	// The tests mostly wait, so all of them run side by side on one broker, whatever the number of cores.
 	_ = flag.Set("test.parallel", "500")
 	if err := runSuite(m); err != nil {
-		fmt.Fprintln(os.Stderr, "the real-Kafka suite needs Java 17, Maven, Python with pip and Node with npm, and could not start:", err)
+		fmt.Fprintln(os.Stderr, "the real-Kafka suite, which needs Java 17, Maven, Python with pip and Node with npm, failed:", err)
 		os.Exit(1)
 	}
 }
@@ -59,8 +59,7 @@ func runSuite(m *testing.M) error {
 	}
 	defer librdkafka.Stop()
 	m.Run()
-	scores.print(release)
-	return nil
+	return scores.report()
 }
 
 // serve starts the binary, which has seen nothing of the cluster yet.

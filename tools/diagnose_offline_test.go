@@ -44,7 +44,7 @@ func TestOfflineTakesTextAndPathsInAnyForm(t *testing.T) {
 		{"paths": `["1.txt", "2.txt"]`},
 	} {
 		answer := agent.Call(t, "diagnose_offline", args)
-		if ok(t, answer.Expect("OK", "catching-up")); *answer.TotalLag != 5100 || answer.Source != "pastes" || answer.MaxLagSeconds != nil || strings.Contains(answer.Text, "covers_seconds") {
+		if ok(t, answer.Expect("UNKNOWN", "catching-up")); *answer.TotalLag != 5100 || answer.Source != "pastes" || answer.MaxLagSeconds != nil || strings.Contains(answer.Text, "covers_seconds") {
 			t.Errorf("%v: %s", args, answer.Text)
 		}
 	}

@@ -121,11 +121,11 @@ func TestCommandsAndExitCodes(t *testing.T) {
 		code    int
 		pattern string
 	}{
-		{"diagnose healthy --window-seconds 1", 0, `^OK healthy\n.*stderr:\n$`},
+		{"diagnose healthy --window-seconds 1", 3, `^UNKNOWN healthy\nIt keeps up\..*--window-seconds 300.*stderr:\n$`},
 		{"diagnose --group ahead --window-seconds 0", 2, `^(ERROR|STOP) ahead · commit-past-end\n`},
 		{"diagnose billing --window_seconds 0", 3, `^UNKNOWN billing\n.*stderr:\n$`},
 		{"diagnose ahead --window-seconds 0 --json", 2, `^\{"summary":[^\n]*\}\nstderr:\n$`},
-		{"verify healthy --window-seconds 5", 0, `^PASSED healthy\n`},
+		{"verify healthy --window-seconds 1", 1, `^NOT PASSED healthy\n.*must be for 300 s.*✓ draining.*--watch`},
 		{"verify healthy --window-seconds 0", 1, `^NOT PASSED healthy\n.*wait at least`},
 		{"groups", 0, `^4 groups.*evil\\x1b\[2J.*healthy`},
 		{"groups BILL", 0, `^1 group.*billing +\w+ +12 +0 +Empty`},

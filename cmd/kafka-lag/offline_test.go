@@ -30,7 +30,7 @@ func TestOffline(t *testing.T) {
 	}
 	first := pasted(0, 1000, 9000, owned)
 	piping(first, "offline", 3, `^UNKNOWN billing\n.*8,000.*\nNext\n`)
-	piping(first+pasted(4, 19_000, 19_000, owned), "offline billing --offline", 0, `^OK billing\n`)
+	piping(first+pasted(5, 19_000, 19_000, owned), "offline billing --offline", 0, `^OK billing\n`)
 	piping(pasted(0, 50, 50, "- - -")+pasted(4, 50, 50, "- - -"), "offline", 1, `^WARN billing · no-consumers\n`)
 
 	p.write("first", first)

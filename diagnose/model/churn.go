@@ -167,7 +167,8 @@ func (t *Timeline) churnOf(gone []Lifetime) Churn {
 func (t *Timeline) isRoutine(c Churn, chained []Lifetime) bool {
 	const apart = ClearlyMore * LongestBackOff
 	lasting := c.End <= Closed && !slices.ContainsFunc(chained, func(l Lifetime) bool { return l.Length() <= apart })
-	return c.Cycle > apart && t.copes() && (lasting || slices.ContainsFunc(chained, func(l Lifetime) bool { return !l.replaced }))
+	unreplaced := func(l Lifetime) bool { return !l.replaced && (!l.Forced() || -l.Left > apart) } // a restart may be backing off
+	return c.Cycle > apart && t.copes() && (lasting || slices.ContainsFunc(chained, unreplaced))
 }
 
 // mayBeARound reports whether a member left as those of a storm do, and not long ago or with a backlog that is still there.
@@ -176,7 +177,8 @@ func (t *Timeline) mayBeARound(gone []Lifetime) bool {
 	return slices.ContainsFunc(lastOf(gone, recentLifetimes), func(l Lifetime) bool {
 		crashed := l.Length() <= LongestBackOff && (l.Back != Never || len(t.Group.Members) == 0) || l.Length() <= Deploy && l.replaced && behind
 		restartedOnce := l.Member.InstanceID != "" && l.Back == l.Left && l.Joined == Never && !l.Evicted // a static member is silent during a deploy
-		return (l.Forced() && !restartedOnce || crashed) && (-l.Left < Deploy || behind)
+		unexplained := t.Short() && l.End == UnknownEnd && len(l.parts) > 0 && !l.Rough
+		return (l.Forced() && !restartedOnce || unexplained) && t.Sampled || (l.Forced() && !restartedOnce || crashed) && (-l.Left < Deploy || behind)
 	})
 }
 

@@ -31,6 +31,14 @@ func (c curve) at(t float64) float64 {
 	return a.records + (b.records-a.records)*(t-a.at)/(b.at-a.at)
 }
 
+// atLeast is the last count that is known by a time, or zero.
+func (c curve) atLeast(t float64) float64 {
+	if i := sort.Search(len(c), func(i int) bool { return c[i].at > t }); i > 0 {
+		return c[i-1].records
+	}
+	return 0
+}
+
 // reaches is when the count first got so high. It is the curve's start if that was earlier, and its end if never.
 func (c curve) reaches(records float64) float64 {
 	i := sort.Search(len(c), func(i int) bool { return c[i].records >= records })

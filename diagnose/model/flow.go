@@ -107,7 +107,7 @@ func (f *Flow) addSteps(parts []*Partition) {
 	for _, p := range parts {
 		for i, c := range p.commits {
 			switch {
-			case c.at < t.From || i == 0 && c.undated && (t.Snapshots && c.at == t.From || !t.Snapshots):
+			case c.at < t.From || c.at == t.From && c.undated || i == 0 && c.undated && (t.Snapshots && c.at == t.From || !t.Snapshots):
 			case i == 0:
 				add(step{at: c.at})
 			case c.offset != p.commits[i-1].offset:

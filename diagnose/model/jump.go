@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sort"
 	"strings"
+
+	"kafkalag/internal/observation"
 )
 
 // A Jump is a commit that moved as no processing could.
@@ -14,6 +16,8 @@ type Jump struct {
 	From, To  int64
 	// Empty is true where the group had no members then, and Expired where the commit had fallen out of the log.
 	Empty, Expired bool
+	// Deleted is true where the commit had been deleted, and the next one was at the end of the log.
+	Deleted bool
 }
 
 // Records counts those that were passed over and are still retained.
@@ -40,17 +44,18 @@ func (t *Timeline) Skips() (jumps []Jump) {
 			for i := max(1, p.indexAfter(t.From)); i < len(p.commits); i++ {
 				before, c := p.commits[i-1], p.commits[i]
 				j := Jump{Partition: p, At: c.at, From: before.offset, To: c.offset}
-				if j.Records() <= Marker || j.To > p.Log.End || c.undated && !t.Snapshots {
+				if j.Records() <= Marker || j.To > p.Log.End || c.undated && !t.Snapshots && before.at != p.deleted {
 					continue
 				}
 				if t.RebalancedBetween(before.at-ClockSlack, c.at) || t.Changed < c.at && len(t.Group.Members) == 0 {
 					// Samples miss the briefest members of a storm.
 					j.Empty, j.Expired = t.byOperator(p, i) && (!stormed || t.resolution() == 0), t.resumedAfterExpiry(j, before.at)
 				}
+				j.Deleted = p.deleted != Never && before.at == p.deleted && t.resumedAtTheEnd(p, j.To)
 				exact := c.within <= t.resolution()+sameMoment && float64(j.Records()) > Several*usual
-				byMember := !stormed && a.Trend != Delayed && (exact || t.Snapshots) && a.outran(float64(j.Records()), c.at)
+				byMember := !stormed && a.Trend != Delayed && (exact || t.Snapshots) && t.passedABacklog(j, before.at) && a.outran(float64(j.Records()), c.at)
 				undone := func(later commit) bool { return later.offset < j.To-j.Records()/2 }
-				if (j.Empty || j.Expired || byMember) && !slices.ContainsFunc(p.commits[i+1:], undone) {
+				if (j.Empty || j.Expired || j.Deleted || byMember) && !slices.ContainsFunc(p.commits[i+1:], undone) {
 					jumps = append(jumps, j)
 				}
 			}
@@ -58,6 +63,47 @@ func (t *Timeline) Skips() (jumps []Jump) {
 	}
 	sortBy(jumps, func(j Jump) float64 { return -float64(j.Records()) })
 	return jumps
+}
+
+// MayBeCompaction reports whether a member's jump may be a gap that compaction left: the topic's cleanup.policy is
+// hidden, and no look-up has found a record in the middle half of the jump.
+func (t *Timeline) MayBeCompaction(j Jump) bool {
+	inside := func(end point) bool { return math.Abs(end.records-float64(j.From+j.To)/2) <= float64(j.To-j.From)/4 }
+	return !j.Empty && !j.Expired && !j.Deleted && t.Lacks(observation.PartTopicSettings) && !slices.ContainsFunc(j.Partition.ends, inside)
+}
+
+// passedABacklog reports whether the offsets of a jump are known to have been records that waited. A compacted
+// log has gaps, and wrong timestamps show no past end of the log but those that were read or could be corrected.
+func (t *Timeline) passedABacklog(j Jump, since float64) bool {
+	p := j.Partition
+	return !t.Topic(p.Topic).Compacted && (!misdated(p) || p.ends.atLeast(since) >= float64(j.From+j.Records()/2))
+}
+
+// resumedAtTheEnd reports whether the first commit after a deletion had passed all that was there when the new members joined.
+func (t *Timeline) resumedAtTheEnd(p *Partition, offset int64) bool {
+	return float64(offset) >= p.ends.at(t.firstJoinAfter(p.deleted)-ClockSlack-t.resolution())
+}
+
+// firstJoinAfter is the time itself where no member is known to have joined since.
+func (t *Timeline) firstJoinAfter(at float64) float64 {
+	if i, _ := slices.BinarySearch(t.joins, at); i < len(t.joins) {
+		return t.joins[i]
+	}
+	return at
+}
+
+// LostCommits lists the partitions whose commit was deleted, where nothing shows yet whether records were skipped:
+// the deleted offset is not known and reading began at the end, or records waited and there is no new commit.
+func (t *Timeline) LostCommits() []*Partition {
+	return Filter(t.Read, func(p *Partition) bool {
+		if p.deleted < t.From || p.Log == nil || len(t.Group.Members) == 0 {
+			return false
+		}
+		if len(p.commits) == 0 {
+			return p.Log.End-observation.ValueOf(p.Deletion.Offset) > Marker
+		}
+		return p.Deletion.Offset == nil && t.resumedAtTheEnd(p, p.commits[0].offset)
+	})
 }
 
 // outran reports whether the commit at a time took in far more of a backlog than the owner could do, by its pace before and after.

@@ -101,6 +101,17 @@ func (t *Timeline) Departures() []Lifetime {
 	return t.departures
 }
 
+// LastEviction finds a member that was removed for polling late, and whose process is a member again with no deploy since.
+func (t *Timeline) LastEviction() (Lifetime, bool) {
+	for _, l := range slices.Backward(t.Departures()) {
+		returned := func(next Lifetime) bool { return next.Joined == l.Back && !next.Gone }
+		if l.End == PollTimeout && l.Back != Never && slices.ContainsFunc(t.lifetimes, returned) {
+			return l, true
+		}
+	}
+	return Lifetime{}, false
+}
+
 // overlap is by how much a successor may come before the member has gone: one that was killed stays until its session runs out.
 func (l Lifetime) overlap() float64 {
 	session := cmp.Or(l.Member.SessionTimeout.Seconds(), DefaultSessionTimeout)
@@ -111,7 +122,8 @@ func (l Lifetime) overlap() float64 {
 // group empty or brings back a process that timed out, so there a restart may have backed off.
 func (t *Timeline) wasReplaced(l *Lifetime) bool {
 	patience := Restart
-	if left, _ := t.MembersAt(l.Left + sameMoment); left == 0 || l.Forced() && l.Back != Never {
+	sameHost := func(next Lifetime) bool { return next.Joined > l.Left && next.Member.Host == l.Member.Host }
+	if left, _ := t.MembersAt(l.Left + sameMoment); left == 0 || l.Forced() && slices.ContainsFunc(t.lifetimes, sameHost) {
 		patience = ClearlyMore * LongestBackOff
 	}
 	next, _ := slices.BinarySearch(t.joins, l.Left-l.overlap())

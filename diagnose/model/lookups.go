@@ -36,7 +36,7 @@ func (t *Timeline) Lookups(round int) []observation.Lookup {
 	var ages, older []float64
 	switch {
 	case round == coarse:
-		ages = grid(func(i int) bool { return i%coarseStep == 0 })
+		ages = append(grid(func(i int) bool { return i%coarseStep == 0 }), t.deletionAges()...)
 	case round == fine && !t.plain():
 		ages = grid(func(i int) bool { return i%coarseStep != 0 })
 	case round == fine || round == closer && len(t.shape) > fineLookups:
@@ -69,6 +69,15 @@ func grid(keep func(i int) bool) (ages []float64) {
 		}
 	}
 	return ages
+}
+
+// deletionAges are those of the latest deletion of commits, and of the first join after it.
+func (t *Timeline) deletionAges() []float64 {
+	deleted := Most(t.Read, Never, func(p *Partition) float64 { return t.ago(observation.ValueOf(p.Deletion).At) })
+	if deleted == Never {
+		return nil
+	}
+	return []float64{-deleted, -t.firstJoinAfter(deleted)}
 }
 
 // nearest is the step of the coarse grid that lies closest to an age.
@@ -123,16 +132,21 @@ func (t *Timeline) plain() bool {
 	})
 }
 
-// decisiveAges closes in on the onset of a backlog that grows, and on the waiting time of one that neither grows nor drains.
+// decisiveAges closes in on the onset of a backlog that grows, on the waiting time of one that neither grows nor drains,
+// and on the records that a commit jumped over.
 func (t *Timeline) decisiveAges() (ages []float64) {
 	spread := func(from, to float64) {
 		for i := 1.0; i <= closerLookups && to-from > Hiccup; i++ {
 			ages = append(ages, -from-(to-from)*i/(closerLookups+1))
 		}
 	}
+	if jumps := t.Skips(); len(jumps) > 0 && t.MayBeCompaction(jumps[0]) {
+		j := jumps[0]
+		spread(j.Partition.ends.reaches(float64(j.From))-Hiccup/2, j.Partition.ends.reaches(float64(j.To))+Hiccup/2)
+	}
 	behind := t.Behind()
 	if len(behind) == 0 {
-		return nil
+		return ages
 	}
 	f := behind[0].Flow
 	if after, by, known := f.began(); known {

@@ -17,6 +17,8 @@ type Partition struct {
 	commits     []commit
 	// firstUnread is when the first unread record was written, or Never.
 	firstUnread float64
+	// deleted is when the commit was deleted while the log was kept, or Never.
+	deleted float64
 }
 
 // A commit is an offset that the group held from a time on.

@@ -56,6 +56,8 @@ func (t *Timeline) findSchedule() (s Schedule, found bool) {
 	}
 	s.Run = Median(runs)
 	backsOff := len(absences) >= Several && slices.IsSorted(absences[:Several]) && absences[Several-1] >= Several*absences[0]
+	// A supervisor waits the same time after runs of any length.
+	backsOff = backsOff || len(absences) > Several && spread(absences[1:]) <= 2*heartbeatSlack && spread(periods[1:]) > ShortestFault
 	// A job's members neither time out nor start again within a run.
 	failed := Filter(lastOf(gone, recentLifetimes), func(l Lifetime) bool {
 		return l.Evicted || l.End >= Silent || l.Back != Never && l.Back-l.Left < ShortestFault

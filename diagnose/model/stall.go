@@ -128,6 +128,9 @@ func (t *Timeline) stallOf(a *Assignment) Stall {
 	if s.Still == 0 && !unbroken || s.Still <= max(Hiccup, 2*a.LongestBatch) && (len(a.steps) > 0 || a.Trend != Unknown) && !unbroken {
 		s.Frozen = nil
 	}
+	if len(s.Frozen) == 0 && a.Trend == KeepsUp && Most(waiting, 0, still) > Several*s.Limit {
+		a.Trend = Unknown // the owner's total hides a partition that it does not read
+	}
 	return s
 }
 

@@ -4,6 +4,7 @@
 package model
 
 import (
+	"cmp"
 	"slices"
 	"sort"
 	"sync"
@@ -29,6 +30,9 @@ type Timeline struct {
 	Followed, Sampled bool
 	// Manual is true for a group with no members that still commits, as one that assigns partitions itself does.
 	Manual bool
+
+	// firstSeen is when the record of members begins. It is before From where sampling has paused since.
+	firstSeen float64
 
 	byID       map[observation.PartitionID]*Partition
 	rebalances []float64
@@ -63,7 +67,7 @@ func New(o *observation.Observation) *Timeline {
 	t := &Timeline{Observation: o, Lag: o.Lag(), Timed: true, byID: make(map[observation.PartitionID]*Partition, len(o.Partitions))}
 	parts := make([]Partition, len(o.Partitions))
 	for i := range parts {
-		parts[i].Partition = &o.Partitions[i]
+		parts[i].Partition, parts[i].deleted = &o.Partitions[i], Never
 		t.Read, t.byID[parts[i].PartitionID] = append(t.Read, &parts[i]), &parts[i]
 	}
 	slices.SortFunc(t.Read, func(a, b *Partition) int { return a.Compare(b.PartitionID) })
@@ -71,6 +75,9 @@ func New(o *observation.Observation) *Timeline {
 		t.addPastes()
 	} else {
 		t.addHistory()
+	}
+	if t.firstSeen = t.From; t.Sampled {
+		t.From = max(t.From, t.lastPause())
 	}
 	t.Changed = slices.Max(slices.Concat([]float64{Never}, t.rebalances, t.states))
 	for _, l := range t.lifetimes {
@@ -123,6 +130,7 @@ func (t *Timeline) addHistory() {
 		for i, c := range p.Commits {
 			p.commits[i] = commit{at: min(0, t.ago(c.At)), offset: c.Offset, within: c.Within.Seconds(), undated: c.Standing}
 		}
+		t.addDeletion(p)
 	}
 	t.rebalances = Map(h.Rebalances, func(r observation.Rebalance) float64 { return t.ago(r.At) })
 	t.states = Map(h.States, func(s observation.StateChange) float64 { return t.ago(s.At) })
@@ -132,6 +140,29 @@ func (t *Timeline) addHistory() {
 			firstAssigned: t.ago(s.FirstAssigned), lastAssigned: t.ago(s.LastAssigned),
 		})
 	}
+}
+
+// addDeletion puts a deleted commit before those made since, so that the step from it shows as any other does.
+// A topic that was created again loses its commits too, and its log then was empty.
+func (t *Timeline) addDeletion(p *Partition) {
+	if p.Deletion == nil {
+		return
+	}
+	at, offset := t.ago(p.Deletion.At), p.Deletion.Offset
+	if p.ends.at(at) < float64(max(1, observation.ValueOf(offset))) {
+		return
+	}
+	if p.deleted = at; offset != nil && len(p.commits) > 0 && p.commits[0].at > at {
+		p.commits = slices.Insert(p.commits, 0, commit{at: at, offset: *offset, undated: true})
+	}
+}
+
+// lastPause is when sampling last resumed to find that commits had moved, or Never. Nothing is known of how they
+// moved in between, so the record of commits begins again there.
+func (t *Timeline) lastPause() float64 {
+	return Most(t.Read, Never, func(p *Partition) float64 {
+		return p.lastBefore(0, func(i int) bool { return p.commits[i].undated && p.commits[i].within > Hiccup })
+	})
 }
 
 // commitsWithoutMembers tells a job from an operator's reset, which is a single commit.
@@ -199,14 +230,41 @@ func (t *Timeline) Brief() bool {
 // Stable is for how long the membership is known not to have changed. Compaction keeps the last change, however old.
 func (t *Timeline) Stable() float64 {
 	if t.Changed == Never {
-		return -t.From
+		return -t.firstSeen
 	}
 	return max(0, -t.Changed)
 }
 
+// PollInterval is the longest of the members', with Kafka's default for any that is not known.
+func (t *Timeline) PollInterval() float64 {
+	return Most(t.Group.Members, 0, func(m observation.Member) float64 {
+		return cmp.Or(m.RebalanceTimeout.Seconds(), DefaultPollInterval)
+	})
+}
+
+// MembersKnownFor is how far back it is known who the members were. It is infinite where that is the group's whole life.
+func (t *Timeline) MembersKnownFor() float64 {
+	// A member that joins raises the epoch by one, and so does one that leaves, unless it is static. The first epoch is 0 or 1.
+	static := slices.ContainsFunc(t.Group.Members, func(m observation.Member) bool { return m.InstanceID != "" })
+	noneEverLeft := t.Group.Type != observation.Classic && t.Group.Epoch != nil && int(*t.Group.Epoch) <= len(t.Group.Members)+1 && !static
+	switch {
+	case t.History.Whole || noneEverLeft:
+		return -Never
+	case !t.Timed:
+		return 0
+	case t.Sampled:
+		// A pause after which the same members are there hides no departure.
+		return -Most(Filter(t.lifetimes, func(l Lifetime) bool { return l.Rough }), t.firstSeen, func(l Lifetime) float64 {
+			return min(max(l.Joined, l.Left), t.ago(t.History.Unbroken))
+		})
+	}
+	return max(t.Stable(), -t.From)
+}
+
 // LagIsPartial reports whether some of the backlog could not be seen.
 func (t *Timeline) LagIsPartial() bool {
-	return len(t.Read) == 0 || t.Lacks(observation.PartLag) || t.Lacks(observation.PartCommits)
+	return len(t.Read) == 0 || t.Lacks(observation.PartLag) || t.Lacks(observation.PartCommits) ||
+		!t.Snapshots && slices.ContainsFunc(t.Read, func(p *Partition) bool { return p.Log == nil })
 }
 
 // Partition is nil for one that the group does not show.

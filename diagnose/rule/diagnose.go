@@ -26,8 +26,14 @@ type Diagnosis struct {
 	// Candidates and CallAgainSeconds are given with StatusUnknown.
 	Candidates       []Candidate
 	CallAgainSeconds int64
+	// KeepsUp is true where the status is StatusUnknown only because too little of its membership is known.
+	KeepsUp bool
 	// Headroom is how many times its input a healthy group can take at least. It is zero where nothing shows that.
 	Headroom float64
+
+	// doubt says why the group could not be called OK even without its findings, and wait for how many seconds that may last.
+	doubt string
+	wait  float64
 }
 
 // A Candidate is a cause that is neither shown nor ruled out, with the check that would settle it.
@@ -63,6 +69,7 @@ func (q *inquiry) diagnose(ctx context.Context) (Diagnosis, error) {
 		case a.finding != nil:
 			a.finding.Code, a.finding.Severity = r.Code, a.finding.status.severity()
 			q.addServiceEvidence(a.finding)
+			a.finding.checkFirst()
 			if hidden = append(hidden, r.Explains...); a.finding.isFault() {
 				d.Findings = append(d.Findings, *a.finding)
 			} else {
@@ -77,7 +84,7 @@ func (q *inquiry) diagnose(ctx context.Context) (Diagnosis, error) {
 	if q.conclude(&d, wait); d.Status != StatusUnknown {
 		d.Candidates = nil
 	} else if !q.Past {
-		d.CallAgainSeconds = int64(math.Ceil(callAgain(wait)))
+		d.CallAgainSeconds = int64(d.wait)
 	}
 	d.Needs = q.needs
 	return d, nil
@@ -88,5 +95,5 @@ func callAgain(wait float64) float64 {
 	if wait == 0 {
 		return model.Restart
 	}
-	return math.Round(max(model.Hiccup, wait))
+	return math.Ceil(max(model.Hiccup, wait))
 }

@@ -91,6 +91,21 @@ func (fi *Finding) rival(cause, check string, codes ...string) {
 	}
 }
 
+// checkFirst puts the check of a finding that may be untrue before its first command.
+func (fi *Finding) checkFirst() {
+	if i := slices.IndexFunc(fi.Remedies, func(r Remedy) bool { return r.Command != "" }); i >= 0 && len(fi.AlternativeCodes) > 0 {
+		fi.Remedies = slices.Insert(fi.Remedies, i, Remedy{Action: "Confirm the finding before any command. " + fi.Alternative.Check})
+	}
+}
+
+// caveat follows the message of a finding that is not sure.
+func (fi *Finding) caveat() string {
+	if fi.Confidence == likely {
+		return " This cause is likely, but not sure."
+	}
+	return ""
+}
+
 func (fi *Finding) advise(action, cost string) {
 	fi.Remedies = append(fi.Remedies, Remedy{Action: action, Cost: cost})
 }

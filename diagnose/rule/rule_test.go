@@ -91,13 +91,18 @@ func writeFinding(w io.Writer, f *Finding) {
 	}
 }
 
-func TestVerifyMentionsWarningsAndFailsOnNeither(t *testing.T) {
-	for _, r := range []Rule{pollIntervalRisk, inputStopped} {
+func TestVerifyPassesNoFaultButThoseThatAFixMayLeave(t *testing.T) {
+	for _, r := range All {
 		archive, err := txtar.ParseFile(filepath.Join("testdata", r.Code+".txtar"))
 		if err != nil {
 			t.Fatal(err)
 		}
-		if v := Verify(tell(string(archive.Files[0].Data))); !v.Passed || len(v.Warnings) != 1 || !strings.Contains(v.Summary, r.Code) {
+		o := tell(string(archive.Files[0].Data))
+		if !holdsAmong(Diagnose(o).Findings, r.Code).isFault() {
+			continue
+		}
+		mayLeave := slices.Contains([]string{"input-stopped", "dlq-growing", "offsets-rewound"}, r.Code)
+		if v := Verify(o); v.Passed != mayLeave || mayLeave && (len(v.Warnings) != 1 || !strings.Contains(v.Summary, r.Code)) {
 			t.Errorf("%s: %+v", r.Code, v)
 		}
 	}
@@ -198,13 +203,10 @@ func TestTwoTimeoutsBesideACleanDepartureAreNoSureStorm(t *testing.T) {
 
 func TestAHealthyGroupSaysWhatWouldNotShow(t *testing.T) {
 	const steady = "input orders-0 10\nmember a .. orders-0\ncommits orders-0 -40.. every=5"
-	brief := tell(steady)
-	brief.History.Source, brief.History.From = observation.FromWatching, at(-40)
 	const batches = "input orders-0 1 -900=100 -860=1\nmember a .. orders-0\ncommits orders-0 ..-900 every=5\ncommits orders-0 -900.. every=50 rate=10"
 	hidden := tell(batches)
 	hidden.Group.Members[0].RebalanceTimeout = 0
 	for o, want := range map[*observation.Observation]string{
-		brief:         "Only 40 s of its history is known",
 		hidden:        "A full batch takes 50 s: check that max.poll.interval.ms",
 		tell(steady):  "",
 		tell(batches): "",

@@ -3,10 +3,12 @@ package rule
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"kafkalag/diagnose/model"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/text/quote"
+	"kafkalag/internal/text/ref"
 	"kafkalag/internal/text/words"
 )
 
@@ -18,11 +20,18 @@ func (q *inquiry) conclude(d *Diagnosis, wait float64) {
 	for _, f := range d.Findings {
 		d.Status = worse(d.Status, f.status)
 	}
-	switch doubt := q.doubt(d); {
+	unproven := q.PollInterval() - q.MembersKnownFor()
+	if d.doubt, d.wait = q.doubt(d), callAgain(wait); d.doubt == "" && unproven > 0 && holdsAmong(d.Findings, scheduledConsumer.Code) == nil {
+		d.KeepsUp, d.doubt, d.wait = true, q.shortHistory(), callAgain(unproven)
+		d.Candidates = []Candidate{{rebalanceStorm.Code, "See whether the members stay the same for one max.poll.interval.ms."}}
+	}
+	switch {
 	case d.Status != StatusOK:
-		code, reason = d.Findings[0].Code+": ", d.Findings[0].Message+q.onset(d)
-	case doubt != "":
-		d.Status, reason = StatusUnknown, doubt+q.nextStep(d.Candidates, wait)
+		d.KeepsUp, code, reason = false, d.Findings[0].Code+": ", d.Findings[0].Message+d.Findings[0].caveat()+q.onset(d)
+	case d.KeepsUp:
+		d.Status, reason = StatusUnknown, q.health(d)+" "+d.doubt+q.settle(d.wait)+q.unseen()
+	case d.doubt != "":
+		d.Status, reason = StatusUnknown, d.doubt+q.nextStep(d.Candidates, wait)
 	default:
 		reason = q.health(d) + q.lastEpisode() + q.unseen()
 	}
@@ -34,7 +43,37 @@ func (q *inquiry) conclude(d *Diagnosis, wait float64) {
 		group = "The group" // a log, or the table of an old tool, need not name it
 	}
 	rest := q.threadDigest() + q.logDigest() + DescribeArchive(q.Timeline)
-	d.Headline, d.Summary = reason+rest, fmt.Sprintf("%s is %s. %s%s%s%s", group, d.Status, code, reason, lag, rest)
+	if d.KeepsUp && q.Group.ReadsTopics() {
+		group += " keeps up now, but its status"
+	} else if d.KeepsUp {
+		group += " is stable now, but its status"
+	}
+	d.Headline = reason + rest
+	if d.KeepsUp {
+		reason = strings.TrimPrefix(reason, "It keeps up. ")
+	}
+	d.Summary = fmt.Sprintf("%s is %s. %s%s%s%s", group, d.Status, code, reason, lag, rest)
+}
+
+// shortHistory says why a group that keeps up may be between two rounds of a storm.
+func (q *inquiry) shortHistory() string {
+	if !q.Timed {
+		return "The pastes have no times, so rebalances that come minutes apart may not show."
+	}
+	return fmt.Sprintf("Only %s of its membership is known, so rebalances that come minutes apart would not show.", span(q.MembersKnownFor()))
+}
+
+// settle says how to get the rest of a poll interval. The command line remembers nothing between two runs, so it has to watch.
+func (q *inquiry) settle(wait float64) string {
+	switch {
+	case q.Past:
+		return ""
+	case q.Snapshots:
+		return fmt.Sprintf(" Add a paste, with its time, that is taken %s later.", span(wait))
+	case q.Audience == ref.Person:
+		return q.Sprintf(" To settle that, run it with %s %.0f.", ref.WindowSeconds, q.PollInterval())
+	}
+	return fmt.Sprintf(" Check again in %s.", span(wait))
 }
 
 // Compare puts the better status first.
@@ -190,9 +229,6 @@ func (q *inquiry) health(d *Diagnosis) string {
 
 // unseen names the faults that a healthy group may have without showing them here, with a space before each.
 func (q *inquiry) unseen() (text string) {
-	if q.Short() && q.From < 0 && -q.From < model.DefaultPollInterval && len(q.Group.Members) > 0 {
-		text = fmt.Sprintf(" Only %s of its history is known, so rebalances that come minutes apart would not show.", span(-q.From))
-	}
 	batch := model.Most(q.Working(), 0, func(a *model.Assignment) float64 {
 		if batches, mayBeTimer := a.BatchesOver(model.ShortestTimeout); a.Owner != nil && a.Owner.RebalanceTimeout == 0 && !mayBeTimer {
 			return model.Median(batches)

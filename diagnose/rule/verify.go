@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -12,11 +13,15 @@ import (
 	"kafkalag/diagnose/model"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/text/quote"
+	"kafkalag/internal/text/ref"
 	"kafkalag/internal/text/words"
 )
 
-// shortestProof is the least watch that proves anything: one default commit interval.
-const shortestProof = 5
+// tolerated are the faults that a fix for lag may leave: they are not of its making, and lose no record.
+var tolerated = []string{inputStopped.Code, dlqGrowing.Code, offsetsRewound.Code, sharedGroupID.Code}
+
+// unstable are the faults that the check of stability answers for. That of draining answers for the rest.
+var unstable = []string{pollIntervalRisk.Code, rebalanceStorm.Code, duplicateInstanceID.Code, shortLivedConsumers.Code, rebalanceBlocked.Code}
 
 // A Verdict says whether a fix has held.
 type Verdict struct {
@@ -37,39 +42,56 @@ type Check struct {
 	Detail string `json:"detail"`
 }
 
-// Verify judges the time since the last rebalance. It mentions the warnings that a cure may leave, and fails on neither.
+// Verify judges the time since the last rebalance.
 func Verify(o *observation.Observation) Verdict {
-	v, _ := VerifyUntil(context.Background(), model.New(o)) // it fails only when its context ends
+	v, _ := VerifyUntil(context.Background(), model.New(o), ref.Agent) // it fails only when its context ends
 	return v
 }
 
-// VerifyUntil stops between two checks once ctx has ended.
-func VerifyUntil(ctx context.Context, t *model.Timeline) (Verdict, error) {
-	q := &inquiry{Timeline: t}
-	var v Verdict
-	draining := func() Check { return q.checkDraining(&v, v.Checks[0].Passed) }
-	for _, check := range []func() Check{func() Check { return q.checkStable(&v) }, draining, q.checkEven} {
-		if err := ctx.Err(); err != nil {
-			return Verdict{}, err
-		}
-		v.Checks = append(v.Checks, check())
+// VerifyUntil passes no group that a diagnosis finds at fault or leaves in doubt. It stops once ctx has ended.
+func VerifyUntil(ctx context.Context, t *model.Timeline, to ref.Audience) (Verdict, error) {
+	q := &inquiry{Timeline: t, Audience: to}
+	d, err := q.diagnose(ctx)
+	if err != nil {
+		return Verdict{}, err
 	}
+	var v Verdict
+	stable := q.checkStable(&v)
+	draining := q.checkDraining(&v, stable.Passed)
+	for _, f := range slices.Backward(model.Filter(d.Findings, func(f Finding) bool { return f.isFault() })) {
+		switch {
+		case slices.Contains(tolerated, f.Code):
+			v.Warnings = slices.Insert(v.Warnings, 0, f.Code+": "+f.Message)
+		case !slices.Contains(unstable, f.Code):
+			draining.Passed, draining.Detail = false, f.Message
+		case stable.Passed:
+			stable.Passed, stable.Detail = false, f.Message
+		}
+	}
+	if d.doubt != "" && stable.Passed && draining.Passed {
+		draining.Passed, draining.Detail, v.Wait = false, d.doubt, model.Duration(d.wait)
+		if len(d.Candidates) > 0 {
+			draining.Detail += " " + d.Candidates[0].Check
+		}
+	}
+	v.Checks, v.Needs = []Check{stable, draining, q.checkEven()}, q.needs
+	q.summarise(&v)
+	return v, nil
+}
+
+func (q *inquiry) summarise(v *Verdict) {
 	faults := model.Map(model.Filter(v.Checks, func(c Check) bool { return !c.Passed }), func(c Check) string { return c.Detail })
-	if v.Passed, v.Needs = len(faults) == 0, q.needs; v.Passed {
-		v.Summary = fmt.Sprintf("Passed: group %s is stable, evenly assigned and keeping up or draining. %s", quote.Name(t.Group.ID), q.Lag.Describe())
+	if v.Passed = len(faults) == 0; v.Passed {
+		v.Summary = fmt.Sprintf("Passed: group %s is stable, evenly assigned and keeping up or draining. %s", quote.Name(q.Group.ID), q.Lag.Describe())
 	} else {
-		v.Summary = fmt.Sprintf("Not passed for group %s. %s", quote.Name(t.Group.ID), strings.Join(faults, " "))
+		v.Summary = fmt.Sprintf("Not passed for group %s. %s", quote.Name(q.Group.ID), strings.Join(faults, " "))
 	}
 	if !v.Passed && v.Wait > 0 {
 		v.Summary += fmt.Sprintf(" Once the fix is deployed, wait at least %s and check again.", words.Duration(v.Wait))
 	}
-	for _, warning := range []Rule{pollIntervalRisk, inputStopped} {
-		if f := q.firstOf(warning); f != nil {
-			v.Summary += fmt.Sprintf(" Note %s: %s", f.Code, f.Message)
-			v.Warnings = append(v.Warnings, f.Code+": "+f.Message)
-		}
+	for _, warning := range v.Warnings {
+		v.Summary += " Note " + warning
 	}
-	return v, nil
 }
 
 func (q *inquiry) checkStable(v *Verdict) Check {
@@ -88,13 +110,14 @@ func (q *inquiry) checkStable(v *Verdict) Check {
 		if _, ongoing := q.Storm(); ongoing && q.Stable() >= required {
 			required, why = max(required, q.Stable()+storm.Last+storm.Calm), ", since the storm may only have paused"
 		}
-	case q.Watched.Seconds() >= shortestProof:
-		required = min(required, q.Watched.Seconds())
+	case q.Short() && !q.Manual && !math.IsInf(q.MembersKnownFor(), 1):
+		required, why = max(required, q.PollInterval()), ", one poll interval, since too little of its history is known"
+	}
+	if unseen := q.PollInterval() - q.MembersKnownFor(); unseen > 0 && q.Stable()+unseen > required {
+		required, why = q.Stable()+unseen, ", until one poll interval of its history is known"
 	}
 	if q.Sampled && q.Watched == 0 && q.Stable() < required {
-		if q.watch(observation.ShortWatch.Seconds()); stormed {
-			q.watch(required - q.Stable())
-		}
+		q.watch(required - q.Stable())
 	}
 	if q.Group.State != observation.Stable && !q.Manual {
 		v.Wait = model.Duration(required)
@@ -111,10 +134,7 @@ func (q *inquiry) checkDraining(v *Verdict, stable bool) Check {
 	check := Check{Name: "draining"}
 	stuck := model.Filter(q.Behind(), func(a *model.Assignment) bool { return !a.Trend.Healthy() })
 	draining := model.Filter(q.Behind(), func(a *model.Assignment) bool { return a.Trend == model.Drains })
-	fault := q.firstOf(coordinatorUnavailable, partitionOffline, dataExpired, commitPastEnd, offsetsSkipped, openTransaction, groupStalled, memberStalled, partitionStalled)
 	switch {
-	case fault != nil:
-		check.Detail = fault.Message // neither a small lag nor more waiting is a cure for these
 	case q.LagIsPartial():
 		check.Detail = "Some or all of the lag could not be seen."
 	case q.firstOf(scheduledConsumer) != nil:

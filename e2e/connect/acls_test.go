@@ -137,7 +137,7 @@ func stageBilling(t *testing.T, group, topic string) {
 func visible(t *testing.T, settings connection.Settings, group, topic string) ([]string, error) {
 	partition := []observation.PartitionID{{Topic: topic}}
 	q := app.ForDiagnosis()
-	q.Needs = func(app.Call, *model.Timeline) (observation.Needs, error) {
+	q.Needs = func(context.Context, *model.Timeline) (observation.Needs, error) {
 		return observation.Needs{Keys: partition, Records: partition, Producers: partition, Quotas: true}, nil
 	}
 	o, err := app.Observe(app.Call{Context: t.Context()}, cluster.New(settings), group, q)

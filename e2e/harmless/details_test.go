@@ -3,6 +3,7 @@
 package harmless
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -29,7 +30,7 @@ func (l *lab) observe(t *testing.T, user, group string, needs observation.Needs)
 		settings = connection.Settings{BootstrapServers: l.kafka.SASL, CommandConfig: configOf(t, user)}
 	}
 	q := app.ForDiagnosis()
-	q.Needs = func(app.Call, *model.Timeline) (observation.Needs, error) { return needs, nil }
+	q.Needs = func(context.Context, *model.Timeline) (observation.Needs, error) { return needs, nil }
 	o, err := app.Observe(app.Call{Context: t.Context()}, kafka.New(settings), group, q)
 	must(t, err)
 	return o.Observation

@@ -22,6 +22,7 @@ import (
 	"kafkalag/internal/source/connection"
 	"kafkalag/internal/testkit/kafkatest"
 	"kafkalag/internal/testkit/mcptest"
+	"kafkalag/internal/testkit/recording"
 	"kafkalag/internal/text/ref"
 )
 
@@ -125,8 +126,8 @@ func (s site) pastes(t *testing.T, version, class string) {
 	kafkatest.Eventually(t, func() error {
 		text += describe()
 		healthy, err := agent.Try(t, "diagnose_offline", args{"text": text, "group": "healthy"})
-		if err != nil || healthy.Status != "OK" {
-			return fmt.Errorf("want OK: %w %s", err, healthy.Text)
+		if err != nil || !recording.SaysItKeepsUp(healthy.Summary) {
+			return fmt.Errorf("want it to keep up: %w %s", err, healthy.Text)
 		}
 		return agent.Call(t, "diagnose_offline", args{"text": text, "group": "hot"}).Expect("ERROR", "hot-partition")
 	})

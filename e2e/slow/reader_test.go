@@ -47,7 +47,7 @@ func (r *reader) snapshots(ctx context.Context) ([]replay.Snapshot, error) {
 	snapshots, taken := make([]replay.Snapshot, len(replay.Watches)), 0
 	var details errgroup.Group // beside the watch, which would otherwise have a hole
 	q := app.ForDiagnosis()
-	q.Needs = func(_ app.Call, o *model.Timeline) (observation.Needs, error) {
+	q.Needs = func(_ context.Context, o *model.Timeline) (observation.Needs, error) {
 		snapshot := &snapshots[taken]
 		snapshot.Observation = withoutLookups(*o.Observation)
 		details.Go(func() error { return r.addDetails(ctx, snapshot) })
@@ -81,10 +81,12 @@ func (r *reader) addDetails(ctx context.Context, s *replay.Snapshot) error {
 	}
 	for ids := range slices.Chunk(all, detailsAtOnce) {
 		var earlierGaps int
-		o, err := app.Observe(app.Call{Context: ctx}, kafka.New(r.settings), r.group, app.Inquiry{Scope: kafka.Scope{Lag: true}, Needs: func(_ app.Call, o *model.Timeline) (observation.Needs, error) {
+		q := app.Inquiry{Scope: kafka.Scope{Lag: true}}
+		q.Needs = func(_ context.Context, o *model.Timeline) (observation.Needs, error) {
 			earlierGaps = len(o.Gaps)
 			return observation.Needs{Keys: ids, Records: lagging(o.Observation, ids), Producers: ids, Quotas: true, Pending: true}, nil
-		}})
+		}
+		o, err := app.Observe(app.Call{Context: ctx}, kafka.New(r.settings), r.group, q)
 		if err != nil {
 			return err
 		}

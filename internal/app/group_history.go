@@ -2,6 +2,7 @@ package app
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -77,7 +78,7 @@ type archiveSummary struct {
 // An Event is all that happened at one instant. Joined and Left hold client ids.
 type Event struct {
 	At      string   `json:"at"`
-	Kind    string   `json:"kind" jsonschema:"enum=rebalance,enum=emptied,enum=members,enum=state"`
+	Kind    string   `json:"kind" jsonschema:"enum=rebalance,enum=emptied,enum=members,enum=state,enum=deleted"`
 	Epoch   *int32   `json:"epoch,omitempty"`
 	Members *int     `json:"members,omitempty"`
 	State   string   `json:"state,omitempty"`
@@ -100,10 +101,10 @@ const (
 
 // History reads a group's past.
 func (a *App) History(c Call, args HistoryArgs) (*History, error) {
-	q := Inquiry{
-		Scope:   kafka.Scope{LookBack: cmp.Or(time.Duration(args.SinceMinutes)*time.Minute, defaultLookBack), Lag: true},
-		Lookups: lagLookups, Window: args.window(),
-		Needs: func(_ Call, t *model.Timeline) (observation.Needs, error) { return rule.HistoryNeeds(t), nil },
+	q := Inquiry{Scope: kafka.Scope{LookBack: cmp.Or(time.Duration(args.SinceMinutes)*time.Minute, defaultLookBack), Lag: true}}
+	q.Lookups, q.Window = lagLookups, args.window()
+	q.Needs = func(_ context.Context, t *model.Timeline) (observation.Needs, error) {
+		return rule.HistoryNeeds(t), nil
 	}
 	t, err := Observe(c, a.cluster, args.Group, q)
 	if err != nil {
@@ -113,7 +114,7 @@ func (a *App) History(c Call, args HistoryArgs) (*History, error) {
 	h := t.History
 	r := &History{
 		Group: quote.Text(t.Group.ID), Source: h.Source, CoversSeconds: wholeSeconds(t.At.Sub(h.Unbroken)),
-		Rebalances: h.RebalancesSince(h.From), Commits: commitsOf(t), Events: eventsOf(h), Skipped: skipped(t.Gaps), Subject: Subject{Observation: t.Observation},
+		Rebalances: h.RebalancesSince(h.From), Commits: commitsOf(t), Events: eventsOf(h, deletionsOf(t.Observation)), Skipped: skipped(t.Gaps), Subject: Subject{Observation: t.Observation},
 	}
 	r.addLag(t)
 	r.summarise(t)
@@ -162,13 +163,17 @@ func (r *History) summarise(t *model.Timeline) {
 	o, h := t.Observation, t.History
 	rebalances, span := words.Count(r.Rebalances, "rebalance"), words.Duration(o.At.Sub(h.From))
 	var coverage string
+	deleted := deletionsOf(o)
 	switch {
 	case h.Source == observation.FromWatching && h.Unbroken.After(h.From):
 		coverage = fmt.Sprintf(" There may have been more: only the last %s were watched without a pause.", words.Duration(o.At.Sub(h.Unbroken)))
 	case h.Source == observation.FromWatching:
 		coverage = " That is what watching it showed; nothing earlier is known."
-	case h.Whole:
+	case h.Whole && len(deleted) == 0:
 		coverage = " That is its whole history."
+	}
+	if len(deleted) > 0 {
+		coverage += " Its committed offsets were deleted " + words.When(deleted[len(deleted)-1], o.At) + "; only later commits are counted."
 	}
 	r.Summary = fmt.Sprintf("Group %s had %s in the last %s.%s It is %s now.", quote.Name(o.Group.ID), rebalances, span, coverage, quote.Text(o.Group.State))
 	if len(h.Rebalances) > 0 {
@@ -210,8 +215,19 @@ func (c *commitSummary) describe() string {
 	return fmt.Sprintf(" It committed %s.", words.Count(*c.Records, "record"))
 }
 
+// deletionsOf gives the times, oldest first, at which commits of the group were deleted.
+func deletionsOf(o *observation.Observation) (times []time.Time) {
+	for _, p := range o.Partitions {
+		if p.Deletion != nil {
+			times = append(times, p.Deletion.At)
+		}
+	}
+	slices.SortFunc(times, time.Time.Compare)
+	return slices.CompactFunc(times, time.Time.Equal)
+}
+
 // eventsOf lists the history oldest first.
-func eventsOf(h observation.History) []Event {
+func eventsOf(h observation.History, deletions []time.Time) []Event {
 	byTime := map[int64]*Event{}
 	at := func(t time.Time, kind string) *Event {
 		if t.Before(h.From) {
@@ -227,6 +243,9 @@ func eventsOf(h observation.History) []Event {
 		if e.Epoch, e.Members = r.Epoch, &r.Members; r.Members == 0 {
 			e.Kind = "emptied"
 		}
+	}
+	for _, deleted := range deletions {
+		at(deleted, "deleted")
 	}
 	for _, s := range h.Stays {
 		name := quote.Text(cmp.Or(s.Member.ClientID, s.Member.ID))

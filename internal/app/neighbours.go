@@ -72,9 +72,9 @@ func (n *neighbours) wait() {
 	}
 }
 
-// needs is diagnosisNeeds, which is the first to know that the group is in trouble.
-func (n *neighbours) needs(c Call, t *model.Timeline) (observation.Needs, error) {
-	d, err := rule.DiagnoseUntil(c, t, c.Audience)
+// needs are those of a diagnosis, which is the first to know that the group is in trouble.
+func (n *neighbours) needs(ctx context.Context, t *model.Timeline) (observation.Needs, error) {
+	d, err := rule.DiagnoseUntil(ctx, t, n.call.Audience)
 	if err != nil || n.done != nil || len(t.Partitions) > widestNeighbour {
 		return d.Needs, err
 	}

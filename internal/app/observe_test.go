@@ -11,6 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"kafkalag/diagnose"
 	"kafkalag/diagnose/model"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/source/connection"
@@ -46,7 +47,7 @@ func TestATimelineIsBuiltOnlyWhenTheObservationChanges(t *testing.T) {
 		}
 		return []observation.Lookup{{Times: []time.Time{timeline.At.Add(-time.Minute)}}}
 	}
-	q.Needs = func(_ Call, timeline *model.Timeline) (observation.Needs, error) {
+	q.Needs = func(_ context.Context, timeline *model.Timeline) (observation.Needs, error) {
 		seen = append(seen, timeline)
 		return observation.Needs{}, nil
 	}
@@ -63,7 +64,7 @@ func TestTheAnalysisOfNeedsStopsAtCancellation(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	timeline := model.New(&observation.Observation{Group: observation.Group{Members: []observation.Member{{}}}})
-	for name, needs := range map[string]func(Call, *model.Timeline) (observation.Needs, error){"diagnosis": diagnosisNeeds, "verification": verifyNeeds, "autoscaler": planKind(keda).needs} {
+	for name, needs := range map[string]func(context.Context, *model.Timeline) (observation.Needs, error){"diagnosis": ForDiagnosis().Needs, "verification": diagnose.ForVerification().Needs, "autoscaler": planKind(keda).needs} {
 		if _, err := needs(Call{Context: ctx}, timeline); !errors.Is(err, context.Canceled) {
 			t.Errorf("%s: got %v", name, err)
 		}

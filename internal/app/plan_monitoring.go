@@ -1,8 +1,10 @@
 package app
 
 import (
+	"context"
 	"errors"
 
+	"kafkalag/diagnose"
 	"kafkalag/diagnose/model"
 	"kafkalag/diagnose/rule"
 	"kafkalag/internal/monitoring"
@@ -71,12 +73,12 @@ func (a *App) PlanMonitoring(c Call, args MonitoringArgs) (*Monitoring, error) {
 }
 
 // needs watches only for what the files depend on: the diagnosis for an autoscaler, and the commit interval for alerts.
-func (kind planKind) needs(c Call, t *model.Timeline) (observation.Needs, error) {
+func (kind planKind) needs(c context.Context, t *model.Timeline) (observation.Needs, error) {
 	switch {
 	case kind == dashboard || kind == alertmanager || len(t.Group.Members) == 0 && len(t.History.Stays) == 0:
 		return observation.Needs{}, nil
 	case kind == keda:
-		needs, err := diagnosisNeeds(c, t)
+		needs, err := diagnose.ForDiagnosis().Needs(c, t)
 		return observation.Needs{Watch: needs.Watch}, err
 	}
 	return observation.Needs{Watch: min(observation.ShortWatch, rule.HistoryNeeds(t).Watch)}, nil

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"kafkalag/diagnose"
 	"kafkalag/diagnose/model"
 	"kafkalag/internal/app/offline"
 	"kafkalag/internal/observation"
@@ -191,8 +192,8 @@ func (a *App) liveGroup(c Call, args TuneArgs, hasFile bool) (*Diagnosis, error)
 		return &Diagnosis{Skipped: skipped(nil)}, nil
 	}
 	q := ForDiagnosis()
-	q.Needs = func(c Call, t *model.Timeline) (observation.Needs, error) {
-		needs, err := diagnosisNeeds(c, t)
+	q.Needs = func(c context.Context, t *model.Timeline) (observation.Needs, error) {
+		needs, err := diagnose.ForDiagnosis().Needs(c, t)
 		if storm := t.Pace().Storm; args.MsPerRecord > 0 || storm != nil && storm.BatchAtMost > 0 {
 			needs.Watch = 0
 		}

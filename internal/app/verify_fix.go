@@ -3,7 +3,7 @@ package app
 import (
 	"math"
 
-	"kafkalag/diagnose/model"
+	"kafkalag/diagnose"
 	"kafkalag/diagnose/rule"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/text/quote"
@@ -14,7 +14,7 @@ var verifyFix = Job{
 	Tool:  ref.VerifyFix,
 	Title: "Verify that a fix for consumer lag worked",
 	Description: "After a deploy, check that a Kafka consumer group is stable, that its lag is falling or near zero, and that its partitions are evenly assigned. " +
-		"Stable means no rebalance for two cycles of an earlier rebalance storm, or else for 60 s.",
+		"Stable means no rebalance for two cycles of an earlier rebalance storm, or else for 60 s; without history, for one poll interval.",
 	AgentAdvice: "If it is too early to tell, wait_seconds says when to call again. Do not report a fix as done until passed is true.",
 	Operands:    "GROUP",
 	Examples:    []string{"orders --bootstrap-server localhost:9092", "orders --window-seconds 600 && echo fixed"},
@@ -42,12 +42,13 @@ type Verification struct {
 // Verify checks the time since a group's last rebalance.
 func (a *App) Verify(c Call, args VerifyArgs) (*Verification, error) {
 	q := ForDiagnosis()
-	q.Window, q.Needs = args.window(), verifyNeeds
+	q.Plan = diagnose.ForVerification()
+	q.Window = args.window()
 	t, err := Observe(c, a.cluster, args.Group, q)
 	if err != nil {
 		return nil, err
 	}
-	v, err := rule.VerifyUntil(c, t)
+	v, err := rule.VerifyUntil(c, t, c.Audience)
 	if err != nil {
 		return nil, err
 	}
@@ -55,9 +56,4 @@ func (a *App) Verify(c Call, args VerifyArgs) (*Verification, error) {
 		Summary: v.Summary, Group: quote.Text(t.Group.ID), Passed: v.Passed, Checks: v.Checks, Warnings: v.Warnings,
 		WaitSeconds: int64(math.Ceil(v.Wait.Seconds())), Skipped: skipped(t.Gaps), Subject: Subject{Observation: t.Observation},
 	}, nil
-}
-
-func verifyNeeds(c Call, t *model.Timeline) (observation.Needs, error) {
-	v, err := rule.VerifyUntil(c, t)
-	return v.Needs, err
 }

@@ -161,7 +161,7 @@ func (p *planner) checkDiagnosis() bool {
 			return false
 		}
 	}
-	if d.Status == rule.StatusUnknown {
+	if d.Status == rule.StatusUnknown && !d.KeepsUp {
 		p.warn("The diagnosis is UNKNOWN, so scaling may not be the cure: see %s.", ref.DiagnoseGroup)
 	}
 	return true

@@ -221,6 +221,8 @@ type Partition struct {
 	OnlyMarkers bool `json:"only_markers,omitempty"`
 	// Commits are the past ones, oldest first. Old ones are thinned out.
 	Commits []Commit `json:"commits,omitempty"`
+	// Deletion is set where the group's commit was deleted. Commits then holds those that were made since.
+	Deletion *Deletion `json:"deletion,omitempty"`
 	// SeenEnds are past ends of the log that were read at the time. DatedEnds were
 	// looked up by record timestamp, which producers set. Both are oldest first.
 	SeenEnds  []Mark `json:"seen_ends,omitempty"`
@@ -271,6 +273,13 @@ const (
 	Estimated Precision = "estimated"
 	NoLater   Precision = "no-later"
 )
+
+// A Deletion is the removal of a commit: with its group or its topic, by an operator, or when it expired.
+type Deletion struct {
+	At time.Time `json:"at"`
+	// Offset is the commit that was deleted, or nil where that is no longer known.
+	Offset *int64 `json:"offset,omitempty"`
+}
 
 // A Mark is an offset at a time.
 type Mark struct {

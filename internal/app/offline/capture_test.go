@@ -32,7 +32,7 @@ func TestACaptureAmongOtherEvidence(t *testing.T) {
 	}
 	expect(t, observe(t, "", hot+hot), "ERROR hot-partition/likely", "Only the latest capture")
 	expect(t, observe(t, "", open), "UNKNOWN")
-	expect(t, observe(t, "", open, draining), "OK", "were inconclusive")
+	expect(t, observe(t, "", open, draining), "UNKNOWN, keeps up", "were inconclusive")
 	if _, err := observeAll("", hot[:len(hot)/2], draining); err == nil || !strings.Contains(err.Error(), "input 1: the capture is damaged") {
 		t.Error(err)
 	}

@@ -32,13 +32,13 @@ func TestPastesThatCannotBeCompared(t *testing.T) {
 		"recreated, newest first":    {table(2, "a 100 50000") + table(0, "a 9000000 9000010"), "UNKNOWN", "recreated", 49900},
 		"recreated, without times":   {table(noTime, "a 9000000 9000010") + table(noTime, "a 100 50000"), "UNKNOWN", "unless the newest paste was given first", 49900},
 		"recreated to shed the lag":  {table(noTime, "a 8000000 9000000") + table(noTime, "a 100 110"), "UNKNOWN", "recreated", 10},
-		"recreated, and well since":  {table(0, "a 90000 90010") + table(1, "a 100 110") + table(2, "a 900 910"), "OK", "recreated", 10},
-		"newest first, with times":   {table(2, "a 5000 5010") + table(0, "a 1000 1010"), "OK", "keeps up", 10},
-		"newest first, the same lag": {table(noTime, "a 5000 5010") + table(noTime, "a 1000 1010"), "OK", "ordered by log end offset", 10},
+		"recreated, and well since":  {table(0, "a 90000 90010") + table(1, "a 100 110") + table(2, "a 900 910"), "UNKNOWN, keeps up", "recreated", 10},
+		"newest first, with times":   {table(2, "a 5000 5010") + table(0, "a 1000 1010"), "UNKNOWN, keeps up", "keeps up", 10},
+		"newest first, the same lag": {table(noTime, "a 5000 5010") + table(noTime, "a 1000 1010"), "UNKNOWN, keeps up", "ordered by log end offset", 10},
 		"two clusters":               {on("prod:9092", table(0, "a 9000 9010")) + on("dr:9092", table(1, "a 100 9020")), "UNKNOWN", "another cluster", 8920},
-		"two clusters in turns":      {on("prod:9092", table(0, "a 0 10")) + on("dr:9092", table(1, "b 5 800")) + on("prod:9092", table(2, "a 900 910")), "OK", "another cluster", 10},
+		"two clusters in turns":      {on("prod:9092", table(0, "a 0 10")) + on("dr:9092", table(1, "b 5 800")) + on("prod:9092", table(2, "a 900 910")), "UNKNOWN, keeps up", "another cluster", 10},
 		"a broker in common":         {on("b1:9092,b2:9092", table(0, "a 9000 9010")) + on("b2:9092", table(1, "a 100 9020")), "WARN offsets-rewound/sure", "", 8920},
-		"a member in common":         {on("b1:9092", table(0, member+" 0 10")) + on("b2:9092", table(1, member+" 900 910")), "OK", "keeps up", 10},
+		"a member in common":         {on("b1:9092", table(0, member+" 0 10")) + on("b2:9092", table(1, member+" 900 910")), "UNKNOWN, keeps up", "keeps up", 10},
 	} {
 		t.Run(name, func(t *testing.T) {
 			o := observe(t, "", c.text)
@@ -68,7 +68,7 @@ func TestRowsThatCannotBeReadMakeTheLagPartial(t *testing.T) {
 		})
 	}
 	for _, after := range []string{"... 5 minutes later ...", "g is slow since 10", "GROUP TOPIC PARTITION NEW-OFFSET\ng orders 0 0", "2026-03-07 10:02:01 INFO stored 5 orders"} {
-		expect(t, observe(t, "", first+second+after+"\n"), "OK")
+		expect(t, observe(t, "", first+second+after+"\n"), "UNKNOWN, keeps up")
 	}
 	expect(t, observe(t, "", strings.ReplaceAll(second, "orders", "xxx")+"g xxx 0 5000 5010 10 a /10.0.0.1 a\ng xxx 1 5000 5010 10 b /10.0.0.1 b\n"), "UNKNOWN", "One paste", "cannot be read")
 	if _, err := observeAll("", strings.ReplaceAll(first, "orders", "<redacted>")); err == nil || !strings.Contains(err.Error(), "no row of the table can be read") {
@@ -78,12 +78,12 @@ func TestRowsThatCannotBeReadMakeTheLagPartial(t *testing.T) {
 
 func TestABacklogThatVanishes(t *testing.T) {
 	for name, c := range map[string]struct{ text, want, says string }{
-		"faster than a service reads": {table(0, "a 100 9000000") + table(1, "a 9000100 9000110"), "ERROR offsets-skipped/likely", "A fast drain"},
+		"faster than a service reads": {table(0, "a 100 9000000") + table(1, "a 9000100 9000110"), "ERROR offsets-skipped/likely", "really read them"},
 		"far faster than just before": {table(0, "a 0 90000") + table(1, "a 600 90050") + table(2, "a 90090 90100"), "ERROR offsets-skipped/likely", "--to-offset 600"},
 		"fast":                        {table(0, "a 100 900000") + table(1, "a 900100 900110"), "UNKNOWN", "skipped records look the same"},
 		"without times":               {table(noTime, "a 100 9000000") + table(noTime, "a 9000100 9000110"), "UNKNOWN", "skipped records look the same"},
 		"at a usual pace":             {table(0, "a 100 900000") + table(30, "a 900100 900110"), "OK", "keeps up"},
-		"at the pace of before":       {table(0, "a 0 9000000") + table(1, "a 5000000 9000050") + table(2, "a 9000090 9000100"), "OK", "keeps up"},
+		"at the pace of before":       {table(0, "a 0 9000000") + table(1, "a 5000000 9000050") + table(2, "a 9000090 9000100"), "UNKNOWN, keeps up", "keeps up"},
 		"after a deploy":              {table(0, "a 0 90000") + table(1, "a 60 90050") + table(9, "b 90090 90100") + table(15, "b 90190 90200"), "UNKNOWN", "skipped records look the same"},
 		"of minutes, after a deploy":  {table(0, "a 0 9000") + table(1, "a 60 9600") + table(9, "b 14390 14400") + table(15, "b 17990 18000"), "OK", "keeps up"},
 	} {
@@ -121,7 +121,7 @@ func TestAQuotedMessageIsNoEvent(t *testing.T) {
 	for _, line := range []string{"%s. This means the time between polls was too long.", "Yesterday: %s.", "Is '%s' fixed now?", "At 10:00:00 we saw %s", "We get a WARN that says %s", `"%s", it said`} {
 		text := strings.Repeat(fmt.Sprintf(line, message)+"\n", 3)
 		expect(t, observe(t, "", text), "UNKNOWN", "is quoted", "outlasted max.poll.interval.ms")
-		expect(t, observe(t, "", text+well), "OK", "is quoted")
+		expect(t, observe(t, "", text+well), "UNKNOWN, keeps up", "is quoted")
 	}
 	for _, line := range []string{"WARN %s", "[Consumer clientId=c, groupId=g] %s", "o.a.k.c.c.i.ConsumerCoordinator - %s", `{"msg":"%s"}`, "level=warn msg=%q", "WARNING:kafka.coordinator:%s"} {
 		expect(t, observe(t, "", strings.Repeat(fmt.Sprintf(line, message)+"\n", 3)), "ERROR rebalance-storm/likely", byPoll)
@@ -138,11 +138,11 @@ func TestALoggedStormIsJudgedAtTheLatestPaste(t *testing.T) {
 	}
 	const earlier = -2 * 3600
 	well, behind := table(0, "a 0 10")+table(2, "a 900 910"), table(0, "a 0 9000")
-	expect(t, observe(t, "", logged(earlier, time.RFC3339), well), "OK", "before the latest paste)")
+	expect(t, observe(t, "", logged(earlier, time.RFC3339), well), "UNKNOWN, keeps up", "before the latest paste)")
 	expect(t, observe(t, "", logged(earlier, time.RFC3339), behind), "UNKNOWN", "before the latest paste)")
 	expect(t, observe(t, "", logged(0, time.RFC3339), well), "WARN rebalance-storm/likely")
 	for _, layout := range []string{time.DateTime, time.TimeOnly} {
-		expect(t, observe(t, "", logged(earlier, layout), well), "OK", "if both are in one time zone")
+		expect(t, observe(t, "", logged(earlier, layout), well), "UNKNOWN, keeps up", "if both are in one time zone")
 		// The log may be of this minute, two zones to the west.
 		expect(t, observe(t, "", logged(earlier, layout), behind), storm)
 	}

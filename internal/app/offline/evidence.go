@@ -129,7 +129,7 @@ func choose(ctx context.Context, captures []*observation.Observation, pasted *ob
 	}
 	inconclusive := func(o *observation.Observation) bool {
 		d, _ := rule.DiagnoseUntil(ctx, model.New(o), ref.Agent) // Observations reports that ctx has ended
-		return d.Status == rule.StatusUnknown
+		return d.Status == rule.StatusUnknown && !d.KeepsUp
 	}
 	switch {
 	case pasted != nil && inconclusive(o) && !inconclusive(pasted):

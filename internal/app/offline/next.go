@@ -18,10 +18,10 @@ func Next(o *observation.Observation, status rule.Status, findings []rule.Findin
 		group = quote.Shell(o.Group.ID)
 	}
 	describe := "kafka-consumer-groups.sh --bootstrap-server BROKER --describe --group " + group
-	// Three minutes outlast the 150 s for which a commit must stand still to be frozen.
+	// Five minutes are the default poll interval, for which the members must stay the same.
 	next := []rule.Remedy{{
-		Action:  "Run this, now or after a fix, and paste all of its output. It takes three minutes. If you have several runs already, put a line with the time before each.",
-		Command: "for pause in 0 90 90; do sleep $pause; date; " + describe + "; " + describe + " --members; done 2>&1",
+		Action:  "Run this, now or after a fix, and paste all of its output. It takes five minutes. If you have several runs already, put a line with the time before each.",
+		Command: "for pause in 0 150 150; do sleep $pause; date; " + describe + "; " + describe + " --members; done 2>&1",
 	}, {
 		Action:  "Or take a capture, which has all that a live diagnosis reads. It holds no secret and no record.",
 		Command: "kafka-lag capture --bootstrap-server BROKER --group " + group,
@@ -30,7 +30,7 @@ func Next(o *observation.Observation, status rule.Status, findings []rule.Findin
 		next = next[1:]
 		next[0].Action = "A capture shows only the time at which it was taken. Take another after a fix."
 		if status == rule.StatusUnknown {
-			next[0].Action, next[0].Command = "Take a capture that watches for longer.", next[0].Command+" --window-seconds 180"
+			next[0].Action, next[0].Command = "Take a capture that watches for longer.", next[0].Command+" --window-seconds 300"
 		}
 	}
 	inDoubt := slices.ContainsFunc(findings, func(f rule.Finding) bool { return f.Alternative != nil && slices.Contains(toldByLogs, f.Code) })

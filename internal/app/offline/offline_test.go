@@ -93,6 +93,9 @@ func asJSON(v any) string {
 func outline(o *observation.Observation) string {
 	d := rule.Diagnose(o)
 	text := string(d.Status)
+	if d.KeepsUp {
+		text = "UNKNOWN, keeps up"
+	}
 	for _, f := range d.Findings {
 		if f.Severity != "info" {
 			text += " " + f.Code + "/" + f.Confidence

@@ -120,9 +120,9 @@ func TestRecordedRuns(t *testing.T) {
 	for _, version := range versions {
 		text := recorded(t, "runs/"+version+".txt")
 		for group, want := range map[string]struct{ timed, untimed string }{
-			"healthy":  {"OK", "OK"},
-			"static":   {"OK", "OK"},
-			"idle":     {"OK", "OK"},
+			"healthy":  {"UNKNOWN, keeps up", "UNKNOWN, keeps up"},
+			"static":   {"UNKNOWN, keeps up", "UNKNOWN, keeps up"},
+			"idle":     {"UNKNOWN, keeps up", "UNKNOWN, keeps up"},
 			"gone":     {"STOP no-consumers/likely", "STOP no-consumers/likely"},
 			"past-end": {"STOP commit-past-end/likely no-consumers/likely", "STOP commit-past-end/likely no-consumers/likely"},
 			"hot":      {"ERROR hot-partition/likely", "ERROR hot-partition/likely"},
@@ -138,13 +138,13 @@ func TestRecordedRuns(t *testing.T) {
 				expect(t, observe(t, "", runs[2], runs[5]), want.untimed)
 				expect(t, observe(t, "", runs[5]+runs[2]), want.untimed)
 				for _, run := range runs {
-					if got := outline(observe(t, "", run)); got == "OK" || outline(observe(t, "", run+run)) == "OK" {
+					if got := outline(observe(t, "", run)); got == "OK" || strings.Contains(got+outline(observe(t, "", run+run)), "keeps up") {
 						t.Errorf("one paste is never OK, nor is the same one twice:\n%s", run)
 					}
 				}
 			})
 		}
-		if got := outline(observe(t, "deploy", text)); got != "OK" && got != "UNKNOWN" {
+		if got := outline(observe(t, "deploy", text)); got != "OK" && !strings.HasPrefix(got, "UNKNOWN") {
 			t.Errorf("%s: a rolling deploy is no storm: %s", version, got)
 		}
 	}
@@ -312,25 +312,25 @@ func TestWhatMovementShows(t *testing.T) {
 	for name, c := range map[string]struct {
 		text, want, says string
 	}{
-		"draining":                {table(untimed, "a 0 50000", "b 0 50000") + table(untimed, "a 9000 51000", "b 9000 51000"), "OK", "5.25 times the time between"},
-		"draining, with times":    {table(0, "a 0 50000") + table(2, "a 12000 50000"), "OK", "380 s"},
+		"draining":                {table(untimed, "a 0 50000", "b 0 50000") + table(untimed, "a 9000 51000", "b 9000 51000"), "UNKNOWN, keeps up", "5.25 times the time between"},
+		"draining, with times":    {table(0, "a 0 50000") + table(2, "a 12000 50000"), "UNKNOWN, keeps up", "380 s"},
 		"one drains, one stands":  {table(untimed, "a 0 50000", "b 0 50000") + table(untimed, "a 900 50000", "b 0 50000"), "UNKNOWN", "No committed offset has advanced on orders-1"},
 		"a steady backlog":        {table(0, "a 0 50000") + table(2, "a 6000 56000"), "UNKNOWN", "confirm a trend"},
 		"slow":                    {table(untimed, "a 0 5000", "b 0 5000") + table(untimed, "a 2000 9000", "b 2000 9000"), "ERROR slow-processing/likely", "Paste again"},
 		"slow beside a peer":      {table(0, "a 0 5000", "b 4990 5000") + table(1, "a 1000 9000", "b 8990 9000"), "ERROR slow-member/likely", "16.7 records/s"},
 		"a burst":                 {table(0, "a 1000 1010") + table(1, "a 3000 60000"), "UNKNOWN", "confirm a trend"},
 		"a burst that is over":    {table(0, "a 0 9000") + table(1, "a 3000 60000") + table(2, "a 6000 60100"), "UNKNOWN", ""},
-		"just started":            {table(0, "a -1 100") + table(1, "a 890 900") + table(2, "a 1790 1800"), "OK", "keeps up"},
+		"just started":            {table(0, "a -1 100") + table(1, "a 890 900") + table(2, "a 1790 1800"), "UNKNOWN, keeps up", "keeps up"},
 		"between two commits":     {table(untimed, "a 0 50000") + table(untimed, "a 9000 51000") + table(untimed, "a 9000 52000"), "UNKNOWN", ""},
 		"a commit once a minute":  {table(untimed, "a 1000 5000") + table(untimed, "a 1000 7000"), "UNKNOWN", "infrequent commits"},
-		"the same, for longer":    {table(0, "a 1000 5000") + table(2, "a 13000 18000") + table(3, "a 19000 23000"), "OK", "keeps up"},
+		"the same, for longer":    {table(0, "a 1000 5000") + table(2, "a 13000 18000") + table(3, "a 19000 23000"), "UNKNOWN, keeps up", "keeps up"},
 		"stalled for minutes":     {table(0, "a 1000 5000") + table(3, "a 1000 7000"), "STOP group-stalled/likely", "180 s"},
 		"a backlog of ages":       {table(untimed, "a 0 50000", "b 0 50000") + table(untimed, "a 0 51000", "b 0 51000"), "STOP group-stalled/likely", "have no times"},
 		"frozen after the first":  {table(0, "a 0 10", "a 0 10") + table(1, "a 900 910", "a 900 910") + table(5, "a 900 4500", "a 4490 4500"), "ERROR partition-stalled/likely", "orders-0 is 900"},
 		"one partition frozen":    {table(untimed, "a 100 9000", "a 8990 9000") + table(untimed, "a 100 9900", "a 9890 9900"), "ERROR partition-stalled/likely", "orders-0"},
 		"frozen beside many":      {table(0, slices.Repeat([]string{"a 0 300"}, 12)...) + table(2, append(slices.Repeat([]string{"a 72000 72300"}, 11), "a 0 72300")...), "UNKNOWN", "orders-11"},
 		"a lag that has risen":    {table(0, "a 0 700") + table(4, "a 84000 102000"), "UNKNOWN", "more than the time between commits accounts for"},
-		"a lag that is as before": {table(0, "a 0 12000") + table(4, "a 96000 114000"), "OK", "keeps up"},
+		"a lag that is as before": {table(0, "a 0 12000") + table(4, "a 96000 114000"), "UNKNOWN, keeps up", "keeps up"},
 		"just deployed":           {table(0, "a 0 10") + table(1, "b 900 910") + table(3, "b 2700 2710"), "UNKNOWN", "whether they stay"},
 		"deployed a while ago":    {table(0, "a 0 10") + table(1, "b 900 910") + table(7, "b 6300 6310"), "OK", "keeps up"},
 		"partitions read in turn": {table(0, "a 0 90000", "a 0 90000") + table(5, "a 60000 91000", "a 0 91000"), "OK", "draining"},

@@ -79,13 +79,13 @@ func TestPastesOfRecordedIncidentsNameNoWrongCause(t *testing.T) {
 			}
 			for _, text := range []string{before + now, end.At.Format(time.RFC3339Nano) + "\n" + before + o.At.Format(time.RFC3339Nano) + "\n" + now} {
 				d := rule.Diagnose(observe(t, "g", text))
-				verdict := recording.Verdict{Status: d.Status, Findings: d.Findings}
+				verdict := recording.Verdict{Status: d.Status, Summary: d.Summary, Findings: d.Findings}
 				if pairs++; r.Truth.Right(verdict) == nil {
 					right++
 				} else if d.Status == rule.StatusUnknown {
 					open++
 				}
-				if d.Status == rule.StatusOK && slices.Contains(shown, r.Truth.Cause) {
+				if (d.Status == rule.StatusOK || d.KeepsUp) && slices.Contains(shown, r.Truth.Cause) {
 					t.Errorf("%s is called OK:\n%s", name, text)
 				}
 				for _, f := range d.Findings {

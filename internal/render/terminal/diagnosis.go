@@ -118,7 +118,7 @@ func (p *page) verification(v *app.Verification) {
 	}
 	if v.WaitSeconds > 0 && !v.Passed {
 		p.gap()
-		p.paragraph(span{}, span{"Once the fix is deployed, wait at least " + render.Seconds(v.WaitSeconds) + " and run this again.", bold})
+		p.paragraph(span{}, span{"Once the fix is deployed, run this with --watch. It will wait at least " + render.Seconds(v.WaitSeconds) + ".", bold})
 	}
 	p.list("Warnings", alert, v.Warnings)
 	p.closing(nil, v.Skipped)

@@ -56,6 +56,8 @@ func (p *page) event(clock string, e app.Event) {
 	switch {
 	case e.Kind == "emptied":
 		say(emptiedMark, span{"emptied", bold}, epoch)
+	case e.Kind == "deleted":
+		say(span{"committed offsets deleted", red})
 	case e.Members != nil:
 		say(rebalanceMark, span{"rebalanced", bold}, span{"to " + words.Count(*e.Members, "member"), plain}, epoch)
 	}

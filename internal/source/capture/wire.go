@@ -90,6 +90,7 @@ type partition struct {
 	FirstUnread  *dating      `json:"first_unread,omitempty"`
 	OnlyMarkers  bool         `json:"only_markers,omitempty"`
 	Commits      []commit     `json:"commits,omitempty"`
+	Deletion     *deletion    `json:"deletion,omitempty"`
 	SeenEnds     []mark       `json:"seen_ends,omitempty"`
 	DatedEnds    []mark       `json:"dated_ends,omitempty"`
 	Postdated    bool         `json:"postdated,omitempty"`
@@ -111,6 +112,11 @@ type replication struct {
 type dating struct {
 	At        time.Time `json:"at"`
 	Precision string    `json:"precision"`
+}
+
+type deletion struct {
+	At     time.Time `json:"at"`
+	Offset *int64    `json:"offset,omitempty"`
 }
 
 type mark struct {

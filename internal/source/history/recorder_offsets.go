@@ -21,6 +21,8 @@ type offsets struct {
 	commits, ends series
 	// read is when the commit was last read, in milliseconds.
 	read int64
+	// deletion is set where the group was deleted with a commit on the partition.
+	deletion *observation.Deletion
 }
 
 // Offsets records the commits of all the group's partitions, and the ends of those whose log was read.
@@ -116,4 +118,25 @@ func (r *Recorder) Marks(id observation.PartitionID, from, until time.Time) (com
 		}
 	}
 	return commits, ends
+}
+
+// GroupDeleted records that the group was found to be gone, and its commits with it.
+func (r *Recorder) GroupDeleted(at time.Time) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, o := range r.offsets {
+		if n := len(o.commits); n > 0 {
+			o.deletion, o.commits = &observation.Deletion{At: at, Offset: new(o.commits[n-1].offset)}, nil
+		}
+	}
+}
+
+// Deletion is nil unless a partition's commit was deleted by a time.
+func (r *Recorder) Deletion(id observation.PartitionID, by time.Time) *observation.Deletion {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if o := r.offsets[id]; o != nil && o.deletion != nil && !o.deletion.At.After(by) {
+		return o.deletion
+	}
+	return nil
 }

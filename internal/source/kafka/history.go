@@ -130,9 +130,10 @@ func (s *Session) addMarks(o *observation.Observation) {
 		p := &o.Partitions[i]
 		p.Commits, p.SeenEnds = s.recorder.Marks(p.PartitionID, o.At.Add(-s.scope.LookBack), o.At)
 		if s.log == nil {
+			p.Deletion = s.recorder.Deletion(p.PartitionID, o.At)
 			continue
 		}
-		p.Commits = s.log.Commits(p.PartitionID, h.From)
+		p.Commits, p.Deletion = s.log.Commits(p.PartitionID, h.From), s.log.Deletion(p.PartitionID)
 		if s.Lost() { // the log may have been read once more than the ends
 			p.Commits = slices.DeleteFunc(p.Commits, func(c observation.Commit) bool { return c.At.After(o.At) })
 		}

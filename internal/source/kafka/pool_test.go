@@ -132,7 +132,7 @@ func TestAClusterThatDiesDuringAWatchLeavesTheSamples(t *testing.T) {
 	first, err := s.Observe(t.Context())
 	c.must(err)
 	began := first.At
-	c.must(s.Watch(t.Context(), 0, nil))
+	c.must(s.Watch(t.Context(), 0))
 	c.produce(0, 5, 0)
 	c.commit("g", 4)
 	c.await("a later sample", func() bool { s.sample(t.Context()); return s.sampled.at.After(began) })

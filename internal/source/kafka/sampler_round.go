@@ -75,10 +75,16 @@ func (r round) readMembers(ctx context.Context, c *client) {
 	if len(lost) == 0 {
 		return
 	}
-	listed, _ := c.listGroups(ctx) // one that is not listed is looked for again later
+	listed, err := c.listGroups(ctx) // one that is not listed is looked for again later
 	for _, g := range listed {
 		if s := lost[g.ID]; s != nil {
 			s.locate(g)
+			delete(lost, g.ID)
+		}
+	}
+	for _, s := range lost {
+		if err == nil && errors.Is(s.err, errOtherType) {
+			s.recorder.GroupDeleted(at)
 		}
 	}
 }

@@ -23,6 +23,8 @@ const (
 
 // A watch is the part of a Session that samples the group.
 type watch struct {
+	// Progress, if set, is told about once a second how much of a watch has passed.
+	Progress func(done, total time.Duration)
 	// watchBegan is zero until a watch has.
 	watchBegan time.Time
 	// sampled is the latest sample that has members, commits and log ends.
@@ -35,8 +37,8 @@ type watch struct {
 	lost error
 }
 
-// Watch samples the group until it has been watched for total, or the deadline is near. progress may be nil.
-func (s *Session) Watch(ctx context.Context, total time.Duration, progress func(done, total time.Duration)) error {
+// Watch samples the group until it has been watched for total, or the deadline is near.
+func (s *Session) Watch(ctx context.Context, total time.Duration) error {
 	if s.watchBegan.IsZero() {
 		s.watchBegan = now()
 	}
@@ -58,8 +60,8 @@ func (s *Session) Watch(ctx context.Context, total time.Duration, progress func(
 			s.describe(ctx)
 		case <-commits.C:
 			s.sample(ctx)
-			if progress != nil && time.Until(end) > describeInterval { // a last report could arrive after the answer
-				progress(time.Since(s.watchBegan), total)
+			if s.Progress != nil && time.Until(end) > describeInterval { // a last report could arrive after the answer
+				s.Progress(time.Since(s.watchBegan), total)
 			}
 		}
 	}

@@ -49,6 +49,8 @@ func (s *step) outruns(other *step) bool {
 type series struct {
 	// closed is true once older commits no longer matter: they were deleted, or one before the look-back is known.
 	closed bool
+	// deletion is set where a tombstone closed it.
+	deletion *observation.Deletion
 	// count is how many commits were taken in, and oldest is the step from the last of them.
 	count  int32
 	oldest step
@@ -149,16 +151,22 @@ func (s *series) finish() []commit {
 // addNewer puts commits that were made since in front, and thins the older ones for their present age.
 func (s *series) addNewer(newer *series, g grid) {
 	older, shift := s.finish(), newer.count
-	closed := s.closed
+	closed, deletion := s.closed, s.deletion
 	if *s = *newer; newer.closed {
+		if s.lacksDeletedOffset() && len(older) > 0 {
+			s.deletion.Offset = new(older[0].offset)
+		}
 		return
 	}
 	for _, c := range older {
 		s.count = shift + c.index
 		s.addOlder(c.at, c.offset, c.jumps, g)
 	}
-	s.closed = closed
+	s.closed, s.deletion = closed, deletion
 }
+
+// lacksDeletedOffset reports whether a tombstone was read, and the commit before it not yet.
+func (s *series) lacksDeletedOffset() bool { return s.deletion != nil && s.deletion.Offset == nil }
 
 // since gives the commits from a time on and the one before, oldest first. Their own clock is ahead by so much.
 func (s *series) since(from time.Time, ahead time.Duration) []observation.Commit {

@@ -248,3 +248,26 @@ func TestThinningKeepsWhatRulesRead(t *testing.T) {
 		t.Errorf("%d commits kept; frozen for %d min; rewind lost: %t", len(commits), minutesAgo(arrival.At), rising)
 	}
 }
+
+func TestADeletedCommitIsFoundHoweverOldItWas(t *testing.T) {
+	var source fakeLog
+	tombstone := func(ago time.Duration) {
+		source.add(ago, (&kmsg.OffsetCommitKey{Version: 1, Group: "g", Topic: "t"}).AppendTo(nil), nil)
+	}
+	source.commit(9*time.Hour, "g", 7)
+	source.noise(9*time.Hour, 20*time.Minute)
+	tombstone(20 * time.Minute)
+	source.generation(10*time.Minute, 1, "new")
+	source.commit(9*time.Minute, "g", 50_007)
+	log, past := read(t, &source, plenty)
+	if d := log.Deletion(firstPart); d == nil || minutesAgo(d.At) != 20 || observation.ValueOf(d.Offset) != 7 || len(log.Commits(firstPart, past.History.From)) != 1 {
+		t.Errorf("got %+v", d)
+	}
+	tombstone(0)
+	if err := log.CatchUp(t.Context(), plenty); err != nil {
+		t.Fatal(err)
+	}
+	if d := log.Deletion(firstPart); d == nil || minutesAgo(d.At) != 0 || observation.ValueOf(d.Offset) != 50_007 {
+		t.Errorf("after a second deletion, got %+v", d)
+	}
+}

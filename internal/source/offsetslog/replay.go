@@ -58,6 +58,14 @@ func (l *Log) Commits(id observation.PartitionID, from time.Time) []observation.
 	return nil
 }
 
+// Deletion says when a partition's commit was last deleted, on the local clock. It is nil if the part that was read does not show that.
+func (l *Log) Deletion(id observation.PartitionID) *observation.Deletion {
+	if s := l.commits.find(id); s != nil && s.deletion != nil {
+		return &observation.Deletion{At: s.deletion.At.Add(-l.Ahead()), Offset: s.deletion.Offset}
+	}
+	return nil
+}
+
 // Topics names the topics on which the part that was read holds a commit that still stands.
 func (l *Log) Topics() []string {
 	names := map[string]bool{}

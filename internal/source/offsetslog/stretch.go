@@ -21,6 +21,8 @@ type stretch struct {
 	membership      []entry
 	membershipBytes int
 	commits         commitTable
+	// openDeletions counts the tombstones whose commits have not been read yet.
+	openDeletions int
 	// endings holds, for each producer, how the transaction being read ended.
 	endings map[int64]ending
 	// pending are the commits, newest first, of transactions that were open at the end.
@@ -194,23 +196,34 @@ func (s *stretch) addOlder(r *record, now *instant, group string) {
 		s.membership, s.membershipBytes = append(s.membership, e), s.membershipBytes+e.size()
 		return
 	}
-	commits := s.commits.findOrAdd(k.partition)
-	if commits.closed {
+	s.addOlderCommit(s.commits.findOrAdd(k.partition), r, now)
+}
+
+func (s *stretch) addOlderCommit(commits *series, r *record, now *instant) {
+	if commits.closed && !commits.lacksDeletedOffset() {
 		return
 	}
-	if offset, err := decodeOffset(r.value); err == nil {
+	offset, err := decodeOffset(r.value)
+	switch {
+	case commits.closed && err == nil:
+		commits.deletion.Offset = new(offset)
+		s.openDeletions--
+	case !commits.closed && r.value == nil:
+		commits.deletion = &observation.Deletion{At: now.time}
+		s.openDeletions++
+	case err == nil:
 		if s.broken {
 			commits.skip()
 		}
 		commits.addOlder(r.at, offset, false, now.grid)
 	}
-	commits.closed = r.value == nil || s.broken || now.old
+	commits.closed = commits.deletion != nil || s.broken || now.old
 }
 
 // reachesPast reports whether the look-back was read, with the records that say how the group stood when it began.
 func (s *stretch) reachesPast(live observation.Group) bool {
 	begin := s.newest.Add(-s.lookBack)
-	if s.reached.After(begin) && !s.broken {
+	if s.reached.After(begin) && !s.broken || s.openDeletions > 0 {
 		return false
 	}
 	if live.Type == observation.Classic && live.ProtocolType == "" {

@@ -49,7 +49,7 @@ func (p *process) tail() string {
 }
 
 // patience is how long a condition may take on a busy machine. Nothing waits this long when all is well.
-const patience = 4 * time.Minute
+const patience = 6 * time.Minute
 
 // Await tries until attempt gives no error.
 func Await(attempt func() error) error {

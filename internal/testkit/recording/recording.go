@@ -37,11 +37,16 @@ type Verdict struct {
 	Candidates []rule.Candidate
 }
 
-// Right is an error unless the verdict names the true cause first and no false one, or calls a healthy group OK.
+// SaysItKeepsUp reports whether a summary is that of a group which keeps up, and whose membership is not known for long enough.
+func SaysItKeepsUp(summary string) bool {
+	return strings.Contains(summary, " now, but its status is UNKNOWN.")
+}
+
+// Right is an error unless the verdict names the true cause first and no false one, or says that a healthy group keeps up.
 func (t Truth) Right(v Verdict) error {
 	faults := v.faults()
 	switch {
-	case t.Cause == "" && (v.Status != rule.StatusOK || len(faults) > 0):
+	case t.Cause == "" && (v.Status != rule.StatusOK && !SaysItKeepsUp(v.Summary) || len(faults) > 0):
 		return errors.New("a healthy group must be OK")
 	case t.Cause != "" && (len(faults) == 0 || faults[0].Code != t.Cause):
 		return fmt.Errorf("the first finding must be %s", t.Cause)
@@ -52,13 +57,10 @@ func (t Truth) Right(v Verdict) error {
 }
 
 // Acceptable is Right, with the phrases that every ACL must give. Of what is
-// hidden from the Describe ACL, it asks only that no wrong fault is called sure.
+// hidden from the Describe ACL, it asks only that the answer is harmless.
 func (t Truth) Acceptable(v Verdict, fullACLs bool) error {
 	if !fullACLs && t.Hidden != "" {
-		if slices.ContainsFunc(v.faults(), func(f rule.Finding) bool { return f.Confidence == "sure" && t.untrue(f) }) {
-			return errors.New("it is sure of a fault that is not there")
-		}
-		return nil
+		return t.Harmless(v)
 	}
 	if !fullACLs && t.Silent && slices.ContainsFunc(v.Candidates, func(c rule.Candidate) bool { return c.Code == t.Cause }) {
 		return nil
@@ -74,6 +76,14 @@ func (t Truth) Acceptable(v Verdict, fullACLs bool) error {
 		}
 	}
 	return t.Right(v)
+}
+
+// Harmless is an error if the verdict is sure of a fault that is not there.
+func (t Truth) Harmless(v Verdict) error {
+	if slices.ContainsFunc(v.faults(), func(f rule.Finding) bool { return f.Confidence == "sure" && t.untrue(f) }) {
+		return errors.New("it is sure of a fault that is not there")
+	}
+	return nil
 }
 
 func (t Truth) untrue(f rule.Finding) bool {

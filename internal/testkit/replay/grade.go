@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"kafkalag/diagnose/rule"
+	"kafkalag/internal/testkit/recording"
 	"kafkalag/internal/testkit/scenario"
 )
 
@@ -45,7 +46,7 @@ func (g Grade) String() string {
 
 // Judge grades an answer about the recording's group.
 func (r *Recording) Judge(age time.Duration, view View, a Answer) Result {
-	grade, why := judge(r.Scenario.Truth, a)
+	grade, why := judge(r.Scenario.Truth, view, a)
 	if grade == Wrong && slices.Contains(r.Blind, view) {
 		grade, why = Cautious, why+", which this view cannot tell apart"
 	}
@@ -53,7 +54,7 @@ func (r *Recording) Judge(age time.Duration, view View, a Answer) Result {
 }
 
 // judge says why, unless the answer is right.
-func judge(truth scenario.Truth, a Answer) (Grade, string) {
+func judge(truth scenario.Truth, view View, a Answer) (Grade, string) {
 	faults := slices.DeleteFunc(slices.Clone(a.Findings), func(f rule.Finding) bool { return f.Severity == "info" })
 	isCause := func(f rule.Finding) bool { return f.Code == truth.Cause || f.Code == truth.Second }
 	untrue := slices.DeleteFunc(slices.Clone(faults), func(f rule.Finding) bool { return isCause(f) || slices.Contains(truth.Also, f.Code) })
@@ -65,6 +66,8 @@ func judge(truth scenario.Truth, a Answer) (Grade, string) {
 		return Wrong, untrue[0].Code + " for " + truth.Cause
 	case a.Status == rule.StatusOK:
 		return judgeOK(truth, a)
+	case truth.Cause == scenario.Healthy && view == FirstCall && recording.SaysItKeepsUp(a.Summary):
+		return Right, ""
 	case len(faults) == 0:
 		return Cautious, string(a.Status) + " for " + truth.Cause
 	case !isCause(faults[0]):

@@ -32,7 +32,7 @@ func TestJudge(t *testing.T) {
 		"a range that holds":  {short, says("too-few-consumers", "likely", map[string]float64{"consumers_needed_min": 4, "consumers_needed_max": 9}), Right},
 		"a range that is shy": {short, says("too-few-consumers", "likely", map[string]float64{"consumers_needed_min": 4, "consumers_needed_max": 5}), Wrong},
 	} {
-		if got, why := judge(c.truth, c.answer); got != c.want {
+		if got, why := judge(c.truth, Full, c.answer); got != c.want {
 			t.Errorf("%s: %s (%s), want %s", name, got, why, c.want)
 		}
 	}

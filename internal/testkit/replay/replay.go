@@ -1,42 +1,82 @@
 package replay
 
 import (
+	"context"
 	"slices"
 	"time"
 
+	"kafkalag/diagnose"
+	"kafkalag/diagnose/model"
+	"kafkalag/diagnose/rule"
 	"kafkalag/internal/observation"
 )
 
-// Diagnose repeats the product's outer loop: look up, diagnose, watch while that is asked for, and last fetch the details.
-// It also gives the observation that was judged.
-func (r *Recording) Diagnose(m Moment) (Answer, *observation.Observation) {
-	for i := 0; ; i++ {
-		o := r.lookedUp(m.Snapshots[i])
-		needs := needsOf(o)
-		if needs.Watch > o.Watched && i+1 < len(m.Snapshots) {
-			for i+2 < len(m.Snapshots) && Watches[i+1] < needs.Watch {
-				i++
-			}
-			continue
-		}
-		m.Snapshots[i].addDetails(o, needs)
-		return answerTo(o), o
-	}
+// lagPoints is as many as group_history shows.
+const lagPoints = 12
+
+// A reader plays one moment back.
+type reader struct {
+	*Recording
+	// snapshots begins with the present one.
+	snapshots []Snapshot
+	latest    *observation.Observation
 }
 
-// lookedUp is a copy of a snapshot's observation, with the answers to all its look-ups.
-func (r *Recording) lookedUp(s Snapshot) *observation.Observation {
-	o := *s.Observation
+func (r *reader) Observe(context.Context) (*observation.Observation, error) {
+	o := *r.snapshots[0].Observation
 	o.Partitions, o.Gaps = slices.Clone(o.Partitions), slices.Clone(o.Gaps)
-	for round := 0; ; round++ {
-		lookups := lookupsOf(&o, round)
-		if len(lookups) == 0 {
-			return &o
-		}
-		for _, lookup := range lookups {
-			r.lookUp(&o, lookup)
-		}
+	r.latest = &o
+	return r.latest, nil
+}
+
+func (r *reader) AddPastEnds(_ context.Context, lookups []observation.Lookup) bool {
+	for _, lookup := range lookups {
+		r.lookUp(r.latest, lookup)
 	}
+	return len(lookups) > 0
+}
+
+// Watch goes on to the first snapshot that was watched for so long.
+func (r *reader) Watch(_ context.Context, total time.Duration) error {
+	for len(r.snapshots) > 1 && Watches[len(Watches)-len(r.snapshots)] < total {
+		r.snapshots = r.snapshots[1:]
+	}
+	return nil
+}
+
+func (r *reader) AddDetails(_ context.Context, o *observation.Observation, needs observation.Needs) bool {
+	r.snapshots[0].addDetails(o, needs)
+	return true
+}
+
+func (r *reader) Lost() bool { return false }
+
+// Read fetches from a moment what a plan asks for.
+func (r *Recording) Read(m Moment, plan diagnose.Plan) *model.Timeline {
+	t, _ := plan.Read(context.Background(), &reader{Recording: r, snapshots: m.Snapshots}) // neither the reader nor the context fails
+	return t
+}
+
+// Diagnose also gives the observation that was judged.
+func (r *Recording) Diagnose(m Moment) (Answer, *observation.Observation) {
+	o := r.Read(m, diagnose.ForDiagnosis()).Observation
+	d := rule.Diagnose(o)
+	return Answer{Status: d.Status, Summary: d.Summary, Findings: d.Findings, TotalLag: d.Lag.Total}, o
+}
+
+// PastLag is the lag_over_time that group_history would give at a moment.
+func (r *Recording) PastLag(m Moment) (points []LagPoint) {
+	o := r.Read(m, diagnose.Plan{Lookups: (*model.Timeline).Lookups}).Observation
+	var times []time.Time
+	for i := range time.Duration(lagPoints) {
+		times = append(times, o.History.From.Add(o.At.Sub(o.History.From)*i/lagPoints))
+	}
+	r.lookUp(o, observation.Lookup{Times: times})
+	for _, point := range model.New(o).PastLag(times) {
+		age := point.At.Sub(r.Zero)
+		points = append(points, LagPoint{From: age, To: age, Lag: point.AtLeast, AtMost: point.AtMost})
+	}
+	return points
 }
 
 // lookUp answers as a broker would have when the observation was made.

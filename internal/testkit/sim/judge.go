@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"kafkalag/diagnose/rule"
+	"kafkalag/internal/testkit/recording"
 	"kafkalag/internal/testkit/scenario"
 )
 
@@ -15,13 +16,13 @@ type Outcome string
 
 // The outcomes.
 const (
-	// Right names the cause first and no untrue fault, or calls a healthy group OK.
+	// Right names the cause first and no untrue fault, calls a healthy group OK, or says all that its view can show.
 	Right Outcome = "right"
 	// Miss is UNKNOWN, or names only a true symptom.
 	Miss Outcome = "miss"
 	// Wrong names an untrue fault, or calls a faulty group OK.
 	Wrong Outcome = "wrong"
-	// Unseen would be a miss or a false OK, but the fault was one event that lies before all that the view shows.
+	// Unseen would be a miss or a false OK, but the fault was over before all that the view shows, or rests on a setting that it hides.
 	Unseen Outcome = "unseen"
 )
 
@@ -33,8 +34,8 @@ type Verdict struct {
 	Outcome Outcome
 	// Sure is true where an untrue fault was marked sure, and FalseOK where a faulty group was called OK.
 	Sure, FalseOK bool
-	// Blind is true for a Wrong answer that a likelier truth would have fitted, since the view holds nothing to tell them apart.
-	Blind bool
+	// FalsePass is true where verify_fix passes a group whose fault the view can show.
+	FalsePass bool
 	// Sized is true where the truth and the answer both give the consumers needed.
 	Sized, SizedRight bool
 	// Explained is true where the answer has the information that the truth expects.
@@ -61,10 +62,18 @@ func (r *Run) Judge(a Answer) (Verdict, error) {
 		return Verdict{}, err
 	}
 	v := judge(r.Scenario.Truth, a.Diagnosis.Status, findings, a.View == Pastes)
-	if r.liesBefore(a.From) && (v.Outcome == Miss || v.FalseOK) {
+	switch {
+	case r.cannotShow(a) && (v.Outcome == Miss || v.FalseOK):
 		v.Outcome, v.FalseOK = Unseen, false
+	case v.Outcome == Miss && r.onlyKeepsUp(a), v.Outcome != Right && r.onlyShortOfCapacity(a, findings):
+		v.Outcome = Right
 	}
-	v.Blind = v.Outcome == Wrong && r.isBlind(a, v)
+	// verify_fix takes no pastes, and answers neither for the producers nor for a replay.
+	if a.View != Pastes && !r.cannotShow(a) && !slices.Contains([]string{scenario.Healthy, "input-stopped", "offsets-rewound"}, r.Scenario.Truth.Cause) {
+		if v.FalsePass, err = r.Passes(a.View); err != nil {
+			return Verdict{}, err
+		}
+	}
 	if i := slices.IndexFunc(findings, finding.sizes); i >= 0 && r.Scenario.Truth.ConsumersNeeded > 0 {
 		v.Sized, v.SizedRight = true, slices.ContainsFunc(r.rightSizes(), findings[i].sizeFits)
 	}
@@ -111,30 +120,39 @@ func judge(truth scenario.Truth, status rule.Status, findings []finding, alterna
 	return v
 }
 
-// liesBefore reports whether the only fault is a reset or a seek that was over by a time.
-func (r *Run) liesBefore(from time.Duration) bool {
-	jumps := r.tally.jumps
-	return len(jumps) > 0 && r.Scenario.Truth.Second == "" && jumps[len(jumps)-1].at <= from
+// cannotShow reports whether the only fault is a reset, a seek, long batches or rounds of a storm that were over before
+// the view begins, or batches near a poll interval that the view hides.
+func (r *Run) cannotShow(a Answer) bool {
+	s, jumps := r.Scenario, r.tally.jumps
+	if s.Truth.Cause == pollIntervalRisk {
+		return a.View == Pastes || r.pollIntervalIn(a.View) != s.Group.PollInterval || slices.Max(r.tally.riskyBatches) < a.From
+	}
+	if s.Truth.Cause == rebalanceStorm && len(r.tally.failures) > 0 && keepsUp(r) && r.rosterAt(a.From) == r.rosterAt(s.Age) {
+		return s.Age-a.From >= r.pollIntervalIn(a.View)
+	}
+	return len(jumps) > 0 && s.Truth.Second == "" && jumps[len(jumps)-1].at <= a.From
 }
 
-// isBlind knows four cases: the view holds no long batch or hides a poll interval that is not the default, the
-// scale-up that shows a sink to be saturated came before it, it falls between two rounds of a storm in a group that
-// keeps up or is empty, or it falls between two runs of a job.
-func (r *Run) isBlind(a Answer, v Verdict) bool {
-	calm := r.rosterAt(a.From) == r.rosterAt(r.Scenario.Age+a.Observation.Watched)
-	switch s := r.Scenario; {
-	case s.Truth.Cause == pollIntervalRisk:
-		hidden := a.View == Pastes || a.View != OffsetsLog && s.Group.PollInterval != scenario.Defaults(s.Group.Protocol, 1).PollInterval
-		return v.FalseOK && (hidden || slices.Max(r.tally.riskyBatches) < a.From)
-	case s.Work.SinkRate > 0 && len(s.Operators.Scales) > 0:
-		return !v.FalseOK && !v.Sure && s.Operators.Scales[0].At <= a.From
-	case s.Truth.Cause == rebalanceStorm:
-		return calm && (v.FalseOK && keepsUp(r) || len(a.Observation.Group.Members) == 0)
-	case s.Operators.Cron != nil:
-		return calm && !v.Sure && len(a.Observation.Group.Members) == 0
-	default:
-		return false
+// pollIntervalIn is the one that a view shows, or Kafka's default.
+func (r *Run) pollIntervalIn(view View) time.Duration {
+	if view == OffsetsLog {
+		return r.Scenario.Group.PollInterval
 	}
+	return scenario.Defaults(r.Scenario.Group.Protocol, 1).PollInterval
+}
+
+// onlyKeepsUp reports whether the answer says that the group keeps up, which is so, and the view holds less than a poll interval.
+func (r *Run) onlyKeepsUp(a Answer) bool {
+	short := r.Scenario.Age+a.Observation.Watched-a.From < r.pollIntervalIn(a.View)
+	return short && recording.SaysItKeepsUp(a.Diagnosis.Summary) && (r.Scenario.Truth.Cause == scenario.Healthy || keepsUp(r))
+}
+
+// onlyShortOfCapacity reports whether a saturated sink is likely too-few-consumers, where the view begins after the scaling step that shows it.
+func (r *Run) onlyShortOfCapacity(a Answer, findings []finding) bool {
+	s := r.Scenario
+	faults := slices.DeleteFunc(slices.Clone(findings), func(f finding) bool { return f.Severity == "info" })
+	return s.Work.SinkRate > 0 && len(s.Operators.Scales) > 0 && s.Operators.Scales[0].At <= a.From &&
+		len(faults) == 1 && faults[0].Code == "too-few-consumers" && faults[0].Confidence == "likely"
 }
 
 // rightSizes allows, where members read different topics, for an answer about the one that lags or about the whole group.

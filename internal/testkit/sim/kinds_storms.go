@@ -7,8 +7,9 @@ import (
 )
 
 const (
-	rebalanceStorm = "rebalance-storm"
-	poisonRecord   = "poison-record"
+	rebalanceStorm       = "rebalance-storm"
+	pollIntervalExceeded = "poll-interval-exceeded"
+	poisonRecord         = "poison-record"
 	// mostRounds bounds the cost of a run.
 	mostRounds = 60
 )
@@ -49,7 +50,7 @@ func (d *draft) overrun(longest time.Duration) time.Duration {
 func stormOfLongBatches(d *draft) {
 	storm(d, rebalanceStorm)
 	batch := d.overrun(longestRound)
-	d.Work.Noise, d.Truth.Also = 0.02, []string{pollIntervalRisk}
+	d.Work.Noise, d.Truth.Also = 0.02, []string{pollIntervalExceeded, pollIntervalRisk}
 	d.setBatch(batch)
 	if d.chance(0.5) {
 		d.topic().Backlog = times(batch, d.factor(15, 100))
@@ -69,7 +70,7 @@ func stormOfOneMember(d *draft) {
 	load := d.between(0.2, 0.45)
 	d.load(load, d.busiestShare())
 	batch, factor := d.overrun(longestRound), d.factor(3, 10)/load
-	d.Work.Noise, d.Truth.Also = 0.02, []string{pollIntervalRisk, "slow-member"}
+	d.Work.Noise, d.Truth.Also = 0.02, []string{pollIntervalExceeded, pollIntervalRisk, "slow-member"}
 	d.setBatch(times(batch, 1/factor))
 	d.Work.Latency = &scenario.Latency{At: d.rounds(2 * batch), Member: d.IntN(d.Group.Members), Factor: factor}
 	d.onset(d.Work.Latency.At, scenario.ProcessingChanged)
@@ -83,7 +84,7 @@ func stormOfSlowRecords(d *draft) {
 	takes := d.overrun(longestRound / 4)
 	apart := times(takes, d.factor(1, 3))
 	d.Work.SlowRecords = &scenario.SlowRecords{Takes: takes, OneIn: max(5, apart.Seconds()*d.producer().Rate*d.busiestShare())}
-	d.Age, d.Truth.Also = d.span(4*(takes+apart), min(mostRounds*apart, longestOverload)), []string{pollIntervalRisk}
+	d.Age, d.Truth.Also = d.span(4*(takes+apart), min(mostRounds*apart, longestOverload)), []string{pollIntervalExceeded, pollIntervalRisk}
 }
 
 // stormOfDeaths lets each member commit before it dies, so that the offsets at which they die differ.

@@ -3,9 +3,10 @@ package sim
 // A Score counts verdicts.
 type Score struct {
 	Right, Miss, Wrong, Unseen int
-	// Sure, FalseOK and Blind are among the Wrong.
-	Sure, FalseOK, Blind int
-	Sized, SizedRight    int
+	// Sure and FalseOK are among the Wrong.
+	Sure, FalseOK     int
+	FalsePass         int
+	Sized, SizedRight int
 }
 
 // Add counts one verdict.
@@ -21,7 +22,7 @@ func (s *Score) Add(v Verdict) {
 	count(&s.Unseen, v.Outcome == Unseen)
 	count(&s.Sure, v.Sure)
 	count(&s.FalseOK, v.FalseOK)
-	count(&s.Blind, v.Blind)
+	count(&s.FalsePass, v.FalsePass)
 	count(&s.Sized, v.Sized)
 	count(&s.SizedRight, v.SizedRight)
 }

@@ -1,11 +1,15 @@
 package sim
 
 import (
+	"context"
 	"fmt"
 	"time"
 
+	"kafkalag/diagnose"
+	"kafkalag/diagnose/model"
 	"kafkalag/diagnose/rule"
 	"kafkalag/internal/observation"
+	"kafkalag/internal/text/ref"
 )
 
 // A View is a way in which a user can come by evidence.
@@ -43,12 +47,35 @@ type Answer struct {
 
 // Ask diagnoses the group at the scenario's Age.
 func (r *Run) Ask(view View) (Answer, error) {
+	t, err := r.read(view, diagnose.ForDiagnosis())
+	if err != nil {
+		return Answer{}, err
+	}
+	a := Answer{View: view, Observation: t.Observation, From: t.History.From.Sub(Start)}
+	if view == Pastes {
+		a.From = r.pasteTimes()[0]
+	}
+	a.Diagnosis, err = rule.DiagnoseUntil(context.Background(), t, ref.Agent)
+	return a, err
+}
+
+// Passes reports whether verify_fix passes the group at the scenario's Age.
+func (r *Run) Passes(view View) (bool, error) {
+	t, err := r.read(view, diagnose.ForVerification())
+	if err != nil {
+		return false, err
+	}
+	v, err := rule.VerifyUntil(context.Background(), t, ref.Agent)
+	return v.Passed, err
+}
+
+func (r *Run) read(view View, plan diagnose.Plan) (*model.Timeline, error) {
 	switch view {
 	case OffsetsLog, Sampled, FirstCall:
-		return r.askLive(view), nil
+		return plan.Read(context.Background(), r.connect(view))
 	case Pastes:
-		return r.askWithPastes()
+		return r.readPastes()
 	default:
-		return Answer{}, fmt.Errorf("no view is named %q", view)
+		return nil, fmt.Errorf("no view is named %q", view)
 	}
 }

@@ -1,6 +1,10 @@
 package sim
 
-import "kafkalag/internal/observation"
+import (
+	"context"
+
+	"kafkalag/internal/observation"
+)
 
 // These repeat the product's own settings.
 const (
@@ -8,8 +12,8 @@ const (
 	shapesBefore, shapesAfter = 50, 500
 )
 
-// readDetails reports whether it changed the observation. No scenario has a quota or a pending commit.
-func (v *observer) readDetails(o *observation.Observation, needs observation.Needs) (changed bool) {
+// AddDetails has no quota and no pending commit to add, since no scenario has one.
+func (v *observer) AddDetails(_ context.Context, o *observation.Observation, needs observation.Needs) (changed bool) {
 	each := func(ids []observation.PartitionID, part observation.Part, read func(*observation.Details, *observation.Partition)) {
 		for _, id := range ids[:min(len(ids), mostSampled)] {
 			if i, found := find(o, id); found && v.fullACLs {

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"time"
 
@@ -17,7 +18,6 @@ const (
 	sampleInterval = 2 * time.Second
 	// A watch looks at the members often, and reads the offsets at every fourth look.
 	lookInterval, looksPerSample = 250 * time.Millisecond, 4
-	watches                      = 2
 	retention                    = 7 * 24 * time.Hour
 )
 
@@ -32,28 +32,20 @@ type observer struct {
 	described observation.Group
 	roster    *roster
 	sample    []observation.Partition
+	latest    *observation.Observation
 }
 
-// askLive follows the product's outer loop.
-func (r *Run) askLive(view View) Answer {
+// connect gives a reader that has seen what the view has before the question.
+func (r *Run) connect(view View) *observer {
 	v := &observer{Run: r, fullACLs: view == OffsetsLog, commits: r.playback()}
 	if view == Sampled {
 		v.sampleSince(max(sampleInterval, r.Scenario.Age-sampledFor))
 	}
 	v.now = r.Scenario.Age
-	for round := 0; ; round++ {
-		o := v.observe()
-		d := analyse(o)
-		if watch := min(d.Needs.Watch, longestWatch); watch > o.Watched && round < watches {
-			v.watchUntil(r.Scenario.Age + watch)
-			continue
-		}
-		if v.readDetails(o, d.Needs) {
-			d = analyse(o)
-		}
-		return Answer{view, o, d, o.History.From.Sub(Start)}
-	}
+	return v
 }
+
+func (v *observer) Lost() bool { return false }
 
 func (v *observer) sampleSince(from time.Duration) {
 	v.recorder.Expect(sampleInterval)
@@ -65,7 +57,8 @@ func (v *observer) sampleSince(from time.Duration) {
 	}
 }
 
-func (v *observer) watchUntil(end time.Duration) {
+func (v *observer) Watch(_ context.Context, total time.Duration) error {
+	end := v.Scenario.Age + min(total, longestWatch)
 	for look := 1; v.now+lookInterval < end; look++ {
 		v.now += lookInterval
 		if v.recorder.Members(clock(v.now), v.describe()); look%looksPerSample == 0 {
@@ -73,6 +66,7 @@ func (v *observer) watchUntil(end time.Duration) {
 		}
 	}
 	v.now = end
+	return nil
 }
 
 // readOffsets gives every partition as it is now. The next call overwrites them.
@@ -93,7 +87,7 @@ func (v *observer) readOffsets() []observation.Partition {
 	return v.sample
 }
 
-func (v *observer) observe() *observation.Observation {
+func (v *observer) Observe(context.Context) (*observation.Observation, error) {
 	o := &observation.Observation{At: clock(v.now), Group: v.describe(), Watched: v.now - v.Scenario.Age}
 	v.recorder.Members(o.At, o.Group)
 	watched, assignor := v.recorder.History(o.At.Add(-lookBack))
@@ -114,8 +108,8 @@ func (v *observer) observe() *observation.Observation {
 		}
 	}
 	v.dateFirstUnread(o)
-	v.answerLookups(o)
-	return o
+	v.latest = o
+	return o, nil
 }
 
 // addPartitions adds the topics that the group has committed on or was seen to subscribe to.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"kafkalag/diagnose/model"
 	"kafkalag/internal/app/offline"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/testkit/scenario"
@@ -80,14 +81,14 @@ func (r *Run) printTable(text *strings.Builder, t time.Duration, commits []int64
 	text.WriteString("\n")
 }
 
-func (r *Run) askWithPastes() (Answer, error) {
+func (r *Run) readPastes() (*model.Timeline, error) {
 	evidence, err := offline.Read(context.Background(), groupID, offline.Input{Name: "paste", Reader: strings.NewReader(r.Pasted())})
 	if err != nil {
-		return Answer{}, err
+		return nil, err
 	}
 	observations, err := evidence.Observations(context.Background())
 	if err != nil {
-		return Answer{}, err
+		return nil, err
 	}
-	return Answer{Pastes, observations[0], analyse(observations[0]), r.pasteTimes()[0]}, nil
+	return model.New(observations[0]), nil
 }

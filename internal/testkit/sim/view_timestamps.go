@@ -2,6 +2,7 @@ package sim
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"time"
 
@@ -12,7 +13,6 @@ import (
 const (
 	datedPartitions, fewMarkers = 50, 8
 	futureSlack                 = 5 * time.Second
-	lookupRounds                = 8
 )
 
 func (r *Run) partitionOf(id observation.PartitionID) *partition {
@@ -66,8 +66,8 @@ func (v *observer) datedEnd(p *partition, t time.Duration) int64 {
 	return p.end(min(v.now, t-p.topic.Producer.ClockError))
 }
 
-func (v *observer) answerLookups(o *observation.Observation) {
-	misdated := map[string]bool{}
+func (v *observer) AddPastEnds(_ context.Context, asked []observation.Lookup) bool {
+	o, misdated := v.latest, map[string]bool{}
 	for _, p := range v.partitions {
 		misdated[p.Topic] = misdated[p.Topic] || v.datedEnd(p, v.now+futureSlack) < p.end(v.now)
 	}
@@ -80,29 +80,24 @@ func (v *observer) answerLookups(o *observation.Observation) {
 			p.DatedEnds = append(p.DatedEnds, observation.Mark{At: t, Offset: v.datedEnd(source, t.Sub(Start))})
 		}
 	}
-	for round := range lookupRounds {
-		asked := lookups(o, round)
-		if len(asked) == 0 {
-			return
-		}
-		for _, lookup := range asked {
-			if lookup.Partitions == nil {
-				for i := range o.Partitions {
-					lookUp(&o.Partitions[i], lookup.Times)
-				}
-			}
-			for _, id := range lookup.Partitions {
-				if i, found := find(o, id); found {
-					lookUp(&o.Partitions[i], lookup.Times)
-				}
+	for _, lookup := range asked {
+		if lookup.Partitions == nil {
+			for i := range o.Partitions {
+				lookUp(&o.Partitions[i], lookup.Times)
 			}
 		}
-		for i := range o.Partitions {
-			ends := o.Partitions[i].DatedEnds
-			slices.SortFunc(ends, func(a, b observation.Mark) int { return a.At.Compare(b.At) })
-			o.Partitions[i].DatedEnds = slices.CompactFunc(ends, func(a, b observation.Mark) bool { return a.At.Equal(b.At) })
+		for _, id := range lookup.Partitions {
+			if i, found := find(o, id); found {
+				lookUp(&o.Partitions[i], lookup.Times)
+			}
 		}
 	}
+	for i := range o.Partitions {
+		ends := o.Partitions[i].DatedEnds
+		slices.SortFunc(ends, func(a, b observation.Mark) int { return a.At.Compare(b.At) })
+		o.Partitions[i].DatedEnds = slices.CompactFunc(ends, func(a, b observation.Mark) bool { return a.At.Equal(b.At) })
+	}
+	return len(asked) > 0
 }
 
 func find(o *observation.Observation, id observation.PartitionID) (int, bool) {

@@ -9,8 +9,12 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"kafkalag/internal/testkit/sim"
 )
@@ -20,7 +24,7 @@ var (
 	count    = flag.Uint64("n", 1000, "how many seeds to go through")
 	kinds    = flag.String("kind", "", "only the kinds whose names contain one of these `words`, separated by commas")
 	viewList = flag.String("view", "log,sampled,first,pastes", "the `views`, separated by commas")
-	list     = flag.String("list", "", "print a line for each answer with one of these `outcomes`: wrong, sure, miss, unseen, right, size, unexplained")
+	list     = flag.String("list", "", "print a line for each answer with one of these `outcomes`: wrong, sure, pass, miss, unseen, right, size, unexplained")
 	dumpSeed = flag.Int64("dump", -1, "print the scenario, observations and diagnoses of one `seed` as JSON")
 )
 
@@ -41,26 +45,34 @@ func main() {
 }
 
 func score(views []sim.View) error {
+	var mu sync.Mutex
+	var seeds errgroup.Group
+	seeds.SetLimit(runtime.GOMAXPROCS(0))
 	scores := table{}
 	for seed := *from; seed < *from+*count; seed++ {
 		kind := sim.KindOf(seed)
 		if !slices.ContainsFunc(strings.Split(*kinds, ","), func(word string) bool { return strings.Contains(kind, word) }) {
 			continue
 		}
-		run := sim.Generate(seed)
-		for _, view := range views {
-			_, verdict, err := ask(run, view)
-			if err != nil {
-				return fmt.Errorf("seed %d: %w", seed, err)
-			}
-			if scores.add(kind, view, verdict); listed(run, verdict) {
-				s, outcome := run.Scenario, string(verdict.Outcome)
-				if verdict.Blind {
-					outcome = "blind"
+		seeds.Go(func() error {
+			run := sim.Generate(seed)
+			for _, view := range views {
+				_, verdict, err := ask(run, view)
+				if err != nil {
+					return fmt.Errorf("seed %d: %w", seed, err)
 				}
-				fmt.Printf("%d %s %s %s: truth %s | %s | %s\n", seed, view, outcome, kind, strings.TrimSpace(s.Truth.Cause+" "+s.Truth.Second), s.Summary(), verdict.Said)
+				mu.Lock()
+				if scores.add(kind, view, verdict); listed(run, verdict) {
+					truth := strings.TrimSpace(run.Scenario.Truth.Cause + " " + run.Scenario.Truth.Second)
+					fmt.Printf("%d %s %s %s: truth %s | %s | %s\n", seed, view, verdict.Outcome, kind, truth, run.Scenario.Summary(), verdict.Said)
+				}
+				mu.Unlock()
 			}
-		}
+			return nil
+		})
+	}
+	if err := seeds.Wait(); err != nil {
+		return err
 	}
 	return scores.print(os.Stdout, views)
 }
@@ -76,6 +88,6 @@ func ask(run *sim.Run, view sim.View) (sim.Answer, sim.Verdict, error) {
 
 func listed(run *sim.Run, v sim.Verdict) bool {
 	wants := func(word string) bool { return slices.Contains(strings.Split(*list, ","), word) }
-	return wants(string(v.Outcome)) || wants("sure") && v.Sure || wants("size") && v.Sized && !v.SizedRight ||
+	return wants(string(v.Outcome)) || wants("sure") && v.Sure || wants("pass") && v.FalsePass || wants("size") && v.Sized && !v.SizedRight ||
 		wants("unexplained") && run.Scenario.Truth.Info != "" && !v.Explained
 }
