@@ -244,7 +244,7 @@ func TestTroubleIsAGapThatHoldsNoSecret(t *testing.T) {
 		serve(t, http.RedirectHandler(serve(t, elsewhere), http.StatusFound)): "redirect is not followed",
 		strings.Replace(answering(200, ""), "http:", "https:", 1):             "http or https",
 		strings.Replace(closed, "http:", "ftp:", 1):                           "not an http or https URL",
-		closed + "/canary-@" + strings.TrimPrefix(closed, "http://"):                "percent-encoded",
+		closed + "/canary-@" + strings.TrimPrefix(closed, "http://"):          "percent-encoded",
 		"${PROMETHEUS}": "did not expand",
 	} {
 		o := behind(1)
