@@ -31,6 +31,8 @@ type Producer struct {
 	Transactions *Transactions `json:",omitzero"`
 	// ClockError is added to record timestamps.
 	ClockError time.Duration `json:",omitzero"`
+	// Pauses hold records back. They are sent when the pause ends, with the timestamps of when they were due.
+	Pauses Pauses `json:",omitzero"`
 }
 
 // Bursts send a whole period's records in its first Length.

@@ -20,7 +20,9 @@ type Scenario struct {
 	Client    Client
 	Work      Work
 	Operators Operators `json:",omitzero"`
-	Truth     Truth
+	// ObserverPauses hold up the program that samples the group, as a laptop's sleep does.
+	ObserverPauses Pauses `json:",omitzero"`
+	Truth          Truth
 }
 
 // Group is the membership and its timeouts.

@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 )
@@ -29,6 +30,8 @@ func (s Scenario) Summary() string {
 	if p.ClockError != 0 {
 		parts = append(parts, "clock "+short(p.ClockError))
 	}
+	parts = slices.Concat(parts,
+		s.lastPause("consumers", s.Work.Host.Pauses), s.lastPause("producers", p.Pauses), s.lastPause("observer", s.ObserverPauses))
 	if at := s.Operators.CompactAt; at > 0 {
 		parts = append(parts, "compacted "+short(s.Age-at)+" ago")
 	}
@@ -36,6 +39,14 @@ func (s Scenario) Summary() string {
 		parts = append(parts, fmt.Sprintf("onset %s ago (%s)", short(s.Age-onset.At), onset.Change))
 	}
 	return strings.Join(parts, ", ")
+}
+
+func (s Scenario) lastPause(who string, pauses Pauses) []string {
+	if len(pauses) == 0 {
+		return nil
+	}
+	last := pauses[len(pauses)-1]
+	return []string{fmt.Sprintf("%s at %.0f%% for %s until %s ago", who, 100*last.Speed, short(last.Length), short(s.Age-last.End()))}
 }
 
 // short keeps about three digits.

@@ -17,6 +17,13 @@ type Work struct {
 	Poison *Poison       `json:",omitzero"`
 	Hang   *Hang         `json:",omitzero"`
 	Seek   *Seek         `json:",omitzero"`
+	Host   Host          `json:",omitzero"`
+}
+
+// A Host runs one member, or Everyone. Its Pauses hold up processing, polls and commits, and let no session expire.
+type Host struct {
+	Member int
+	Pauses Pauses
 }
 
 // Everyone stands for all members, where a field names one.

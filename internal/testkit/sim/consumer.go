@@ -11,6 +11,8 @@ import (
 type consumer struct {
 	*world
 	slot *slot
+	// pauses are those of its host.
+	pauses scenario.Pauses
 	// member is nil while it is out of the group. last is who it was before.
 	member *member
 	last   *identity
@@ -31,6 +33,9 @@ type consumer struct {
 
 func (w *world) startConsumer(s *slot) *consumer {
 	c := &consumer{world: w, slot: s}
+	if host := w.Scenario.Work.Host; concerns(host.Member, s.number) {
+		c.pauses = host.Pauses
+	}
 	c.drawSlowRecord()
 	c.onPoll = func() {
 		if !c.dead && c.now == c.pollAt {
@@ -45,7 +50,7 @@ func (w *world) startConsumer(s *slot) *consumer {
 }
 
 func (c *consumer) pollIn(d time.Duration) {
-	c.pollAt = c.now + max(1, d)
+	c.pollAt = c.pauses.Thawed(c.now + max(1, d))
 	c.at(c.pollAt, c.onPoll)
 }
 
@@ -144,7 +149,7 @@ func (c *consumer) onCommitTimer() {
 	}
 	c.settle()
 	c.commit()
-	c.after(max(c.Scenario.Client.CommitInterval, c.grain()), c.onCommitTimer)
+	c.at(c.pauses.Thawed(c.now+max(c.Scenario.Client.CommitInterval, c.grain())), c.onCommitTimer)
 }
 
 // commit sends the positions that moved. Java's auto commit repeats the others too.

@@ -54,7 +54,7 @@ func newDraft(random *rand.Rand) *draft {
 	d.Work.Noise = pick(d, 0.02, 0.1, 0.2, 0.3)
 	d.Topics = []scenario.Topic{{Name: "orders", Producer: scenario.Producer{Rate: d.factor(lowestRate, highestRate), Poisson: d.chance(0.7)}}}
 	if d.chance(0.05) {
-		d.producer().ClockError = pick[time.Duration](d, -1, 1) * d.span(2*time.Second, time.Hour)
+		d.wrongClock()
 	}
 	if d.chance(0.06) {
 		d.producer().Transactions = &scenario.Transactions{Every: d.span(500*time.Millisecond, 30*time.Second)}
@@ -82,6 +82,10 @@ func (d *draft) span(low, high time.Duration) time.Duration {
 
 func (d *draft) topic() *scenario.Topic       { return &d.Topics[0] }
 func (d *draft) producer() *scenario.Producer { return &d.Topics[0].Producer }
+
+func (d *draft) wrongClock() {
+	d.producer().ClockError = pick[time.Duration](d, -1, 1) * d.span(2*time.Second, time.Hour)
+}
 
 func (d *draft) setPollInterval(interval time.Duration) {
 	d.Group.PollInterval = interval.Round(time.Second)

@@ -48,7 +48,8 @@ func (f *fetcher) count(writtenBy, stableBy time.Duration, crashes bool) int64 {
 	for i := range f.claims {
 		c := &f.claims[i]
 		if c.topic != topic {
-			topic, due = c.topic, written(c.topic, min(writtenBy, stableAt(c.topic, stableBy)))
+			sentBy := c.topic.Producer.Pauses.Reached(stableAt(c.topic, stableBy))
+			topic, due = c.topic, written(c.topic, min(writtenBy, sentBy))
 		}
 		end := min(c.share(due), c.openTransaction)
 		if end > c.poison && c.position <= c.poison {

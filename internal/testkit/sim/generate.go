@@ -10,6 +10,10 @@ const (
 	mostDrafts = 500
 	// compactedShare of the groups have their offsets log compacted at a random moment of the look-back.
 	compactedShare = 0.15
+	// CorpusSeeds is how many seeds, from 0, give the same runs for ever, so that their scores compare between commits.
+	CorpusSeeds = 2000
+	// FirstFreshSeed is the first that can draw a kind that the corpus lacks.
+	FirstFreshSeed = 1_000_000
 )
 
 // A kind is a family of scenarios. Its weight is how often it is drawn, in per cent or so.
@@ -21,12 +25,16 @@ type kind struct {
 	holds check
 }
 
-var kinds = slices.Concat(healthyKinds, capacityKinds, stallKinds, stormKinds)
+var (
+	corpusKinds = slices.Concat(healthyKinds, capacityKinds, stallKinds, stormKinds)
+	// freshKinds is the only list that may grow.
+	freshKinds = slices.Concat(corpusKinds, pauseKinds)
+)
 
 // Kinds names the families that Generate draws from.
 func Kinds() []string {
-	names := make([]string, len(kinds))
-	for i, k := range kinds {
+	names := make([]string, len(freshKinds))
+	for i, k := range freshKinds {
 		names[i] = k.name
 	}
 	return names
@@ -34,7 +42,10 @@ func Kinds() []string {
 
 // KindOf is the kind that Generate gives for a seed, at no cost.
 func KindOf(seed uint64) string {
-	total := 0
+	kinds, total := corpusKinds, 0
+	if seed >= FirstFreshSeed {
+		kinds = freshKinds
+	}
 	for _, k := range kinds {
 		total += k.weight
 	}
@@ -53,7 +64,7 @@ func Generate(seed uint64) *Run { return GenerateKind(KindOf(seed), seed) }
 // GenerateKind draws scenarios of one kind until the run of one bears out its truth, and gives that run.
 // That stays the same when other kinds are added.
 func GenerateKind(name string, seed uint64) *Run {
-	k, random := kinds[slices.Index(Kinds(), name)], newRandom(seed, scenarioStream)
+	k, random := freshKinds[slices.Index(Kinds(), name)], newRandom(seed, scenarioStream)
 	for range mostDrafts {
 		d := newDraft(random)
 		d.Kind = k.name

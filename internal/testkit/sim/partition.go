@@ -79,8 +79,11 @@ func (p *partition) share(due float64) int64 {
 	return int64(p.phase+due*p.fraction) - int64(p.phase)
 }
 
+// created counts the records that the producer has made by a time, whether or not it has sent them.
+func (p *partition) created(t time.Duration) int64 { return p.share(written(p.topic, t)) }
+
 // end is the high watermark at a time.
-func (p *partition) end(t time.Duration) int64 { return p.share(written(p.topic, t)) }
+func (p *partition) end(t time.Duration) int64 { return p.created(p.topic.Producer.Pauses.Reached(t)) }
 
 func (p *partition) lastStable(t time.Duration) int64 {
 	return min(p.end(stableAt(p.topic, t)), p.openTransaction)
@@ -90,7 +93,7 @@ func (p *partition) lastStable(t time.Duration) int64 {
 func (p *partition) writtenAt(offset int64, until time.Duration) time.Duration {
 	at := func(step int) time.Duration { return time.Duration(step)*time.Millisecond - p.topic.Backlog }
 	steps := int((until+p.topic.Backlog)/time.Millisecond) + 1
-	return at(sort.Search(steps, func(step int) bool { return p.end(at(step)) > offset }))
+	return at(sort.Search(steps, func(step int) bool { return p.created(at(step)) > offset }))
 }
 
 // nextSurge is when records next become readable in bulk.
@@ -101,6 +104,11 @@ func nextSurge(topic *scenario.Topic, t time.Duration) time.Duration {
 	}
 	if txn := topic.Producer.Transactions; txn != nil {
 		next = min(next, t.Truncate(txn.Every)+txn.Every)
+	}
+	for _, pause := range topic.Producer.Pauses {
+		if pause.End() > t {
+			next = min(next, pause.End())
+		}
 	}
 	return next
 }

@@ -136,10 +136,10 @@ func TestScalingChangesOnlyTheScale(t *testing.T) {
 	near(t, "multiplied", committedAt(Simulate(s.Multiplied(1000)), s.Age)/1000, want, want/50)
 }
 
-// oneOfEachKind gives the first seed of every kind.
+// oneOfEachKind gives the first fresh seed of every kind.
 func oneOfEachKind() map[string]uint64 {
 	seeds := map[string]uint64{}
-	for seed := uint64(0); len(seeds) < len(kinds); seed++ {
+	for seed := uint64(FirstFreshSeed); len(seeds) < len(freshKinds); seed++ {
 		if _, found := seeds[KindOf(seed)]; !found {
 			seeds[KindOf(seed)] = seed
 		}

@@ -49,7 +49,8 @@ func (v *observer) Lost() bool { return false }
 
 func (v *observer) sampleSince(from time.Duration) {
 	v.recorder.Expect(sampleInterval)
-	for v.now = from; v.now < v.Scenario.Age; v.now += sampleInterval {
+	pauses := v.Scenario.ObserverPauses
+	for v.now = pauses.Thawed(from); v.now < v.Scenario.Age; v.now = pauses.Finish(v.now, sampleInterval) {
 		if outage := v.Scenario.Operators.Outage; outage == nil || v.now < outage.At || v.now >= outage.At+outage.Length {
 			v.recorder.Members(clock(v.now), v.describe())
 			v.recorder.Offsets(clock(v.now), v.readOffsets())

@@ -63,7 +63,7 @@ func (v *observer) dateFirstUnread(o *observation.Observation) {
 
 // datedEnd is the answer to a timestamp look-up.
 func (v *observer) datedEnd(p *partition, t time.Duration) int64 {
-	return p.end(min(v.now, t-p.topic.Producer.ClockError))
+	return min(p.end(v.now), p.created(min(v.now, t-p.topic.Producer.ClockError)))
 }
 
 func (v *observer) AddPastEnds(_ context.Context, asked []observation.Lookup) bool {

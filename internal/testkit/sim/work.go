@@ -44,7 +44,8 @@ func (c *consumer) read() {
 	n := min(ready, batch)
 	takes := time.Duration(float64(n) * perRecord)
 	slow := c.untilSlow < float64(n)
-	if n > 0 && (slow || takes >= min(span, c.Scenario.Group.PollInterval/2) || c.Scenario.Operators.PerRequest != nil) {
+	long := c.withPauses(takes) >= min(span, c.Scenario.Group.PollInterval/2)
+	if n > 0 && (slow || long || c.Scenario.Operators.PerRequest != nil) {
 		takes = times(takes, logNormal(c.random, c.Scenario.Work.Noise))
 		if c.hand(n, ready); slow {
 			takes += c.Scenario.Work.SlowRecords.Takes
@@ -53,7 +54,7 @@ func (c *consumer) read() {
 		if c.poisoned {
 			takes = times(takes, c.poisonPlace())
 		}
-		c.busyFor(takes)
+		c.busyFor(c.withPauses(takes))
 		return
 	}
 	// The noise of many batches averages out.
@@ -65,6 +66,11 @@ func (c *consumer) read() {
 	}
 	c.stream = &stream{c.now, perRecord}
 	c.pollIn(span)
+}
+
+// withPauses is how long a batch that starts now takes on this host.
+func (c *consumer) withPauses(takes time.Duration) time.Duration {
+	return c.pauses.Finish(c.now, takes) - c.now
 }
 
 // poisonPlace is the share of a batch that comes before the poison record. Java hands over
@@ -97,10 +103,10 @@ func (c *consumer) settle() {
 	if s == nil || c.poisoned {
 		return
 	}
-	possible := int64(float64(c.now-s.since) / s.perRecord)
+	possible := int64(float64(c.now-s.since-c.pauses.Lost(s.since, c.now)) / s.perRecord)
 	ready := c.ready(time.Duration(s.perRecord) + c.roundTrip())
 	if c.hand(min(possible, ready), ready); ready > possible {
-		s.since += time.Duration(float64(possible) * s.perRecord)
+		s.since = c.pauses.Finish(s.since, time.Duration(float64(possible)*s.perRecord))
 	} else {
 		s.since = c.now
 	}
