@@ -1,100 +1,59 @@
 // Package kafka reads a live Kafka cluster into Observations. It cannot write to one.
+//
+// A Session observes one group and a Survey many. They decide what to read and join it with the group's history.
+// Package reader fills in the observations, sampler reads groups between calls, and only client talks to the brokers.
 package kafka
 
 import (
-	"sync"
-	"sync/atomic"
-	"time"
-
-	lru "github.com/hashicorp/golang-lru/v2"
-
 	"kafkalag/internal/observation"
 	"kafkalag/internal/source/connection"
-	"kafkalag/internal/source/history"
+	"kafkalag/internal/source/kafka/client"
+	"kafkalag/internal/source/kafka/reader"
+	"kafkalag/internal/source/kafka/sampler"
 )
 
-// rememberedGroups bounds the groups whose samples are kept between calls, and so those that are sampled.
-const rememberedGroups = 64
+type partitionID = observation.PartitionID
 
 // A Cluster is safe for concurrent use. It connects only when asked for something, and keeps the connections until they are idle.
 type Cluster struct {
-	pool   *pool
-	groups *lru.Cache[string, *remembered]
+	pool   *client.Pool
+	groups sampler.Groups
 	// sampler is nil where nothing is read between calls.
-	sampler *sampler
-}
-
-// A remembered is a group that was asked about.
-type remembered struct {
-	recorder history.Recorder
-	// missing is true where the last sample did not find it.
-	missing atomic.Bool
-
-	mu sync.Mutex
-	// known has the group's id, type and coordinator, which say how to describe it.
-	known listedGroup
-	// until is when its sampling ends.
-	until time.Time
-	// stride is the number of rounds from one of its samples to the next.
-	stride int
+	sampler *sampler.Sampler
 }
 
 // New accepts any settings. Trouble with them is reported by each call.
 func New(settings connection.Settings) *Cluster {
-	groups, _ := lru.New[string, *remembered](rememberedGroups) // it fails only for a size below 1
-	return &Cluster{pool: newPool(settings), groups: groups}
+	return &Cluster{pool: client.NewPool(settings), groups: sampler.NewGroups()}
 }
 
 // NewSampling is New for a server. Where the offsets log cannot show a group's past, the group is sampled between calls.
 func NewSampling(settings connection.Settings) *Cluster {
 	c := New(settings)
-	c.sampler = newSampler(c.pool, c.groups.Values)
+	c.sampler = sampler.New(c.pool, c.groups)
 	return c
 }
 
 // Close ends sampling for good, and closes the connections that no call is using.
 func (c *Cluster) Close() {
 	if c.sampler != nil {
-		c.sampler.close()
+		c.sampler.Close()
 	}
-	c.pool.close()
+	c.pool.Close()
 }
 
-func (c *Cluster) remember(group string) *remembered {
-	fresh := new(remembered)
-	c.groups.ContainsOrAdd(group, fresh)
-	if known, found := c.groups.Get(group); found {
-		return known
+// A call is what one Session or Survey reads the cluster through.
+type call struct {
+	client *client.Client
+	reader *reader.Reader
+}
+
+// connect begins a call, which tries again the brokers that timed out in earlier ones. The caller must close its client.
+func (c *Cluster) connect() (call, error) {
+	own, err := c.pool.Connect()
+	if err != nil {
+		return call{}, err
 	}
-	return fresh
-}
-
-func (c *Cluster) recorder(group string) *history.Recorder { return &c.remember(group).recorder }
-
-// likelyType saves a KIP-848 group the request for a classic one.
-func (c *Cluster) likelyType(group string) observation.GroupType {
-	if r, found := c.groups.Peek(group); found {
-		if known, _, _ := r.schedule(); known.Type == observation.Consumer {
-			return known.Type
-		}
-	}
-	return ""
-}
-
-func (r *remembered) locate(g observation.Group) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.known = listedGroup{ID: g.ID, Type: g.Type, Coordinator: g.Coordinator}
-}
-
-func (r *remembered) schedule() (known listedGroup, until time.Time, stride int) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.known, r.until, r.stride
-}
-
-func (r *remembered) reschedule(until time.Time, stride int) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.until, r.stride = until, stride
+	own.ClearTimeouts()
+	return call{own, reader.New(own)}, nil
 }

@@ -19,26 +19,26 @@ import (
 // laggingCluster has a group g behind on a topic that a size limit has begun to trim, and that has a dead-letter topic.
 func laggingCluster(t *testing.T) sampledCluster {
 	c := newSampledCluster(t)
-	c.sampler.close()
-	c.must(c.fake.CreateTopic("orders.DLT", 2, nil))
-	_, err := c.admin.AlterTopicConfigs(t.Context(), []kadm.AlterConfig{{Name: "retention.bytes", Value: new("1000000")}}, "orders")
-	c.must(err)
-	c.produce(0, 30, time.Minute)
-	c.must(c.fake.DeleteRecords("orders", 0, 5))
-	c.commit("g", 10)
+	c.sampler.Close()
+	c.Must(c.Fake.CreateTopic("orders.DLT", 2, nil))
+	_, err := c.Admin.AlterTopicConfigs(t.Context(), []kadm.AlterConfig{{Name: "retention.bytes", Value: new("1000000")}}, "orders")
+	c.Must(err)
+	c.Produce(0, 30, time.Minute)
+	c.Must(c.Fake.DeleteRecords("orders", 0, 5))
+	c.Commit("g", 10)
 	return c
 }
 
 // fail makes the broker answer every such request with UNKNOWN_SERVER_ERROR, unless the fault names another error.
 func (c sampledCluster) fail(key kmsg.Key, fault kfake.Fault) {
 	fault.Keys, fault.Count = []kmsg.Key{key}, -1
-	c.fake.Fault(fault)
+	c.Fake.Fault(fault)
 }
 
 // hangUp closes the connection on every such request.
 func (c sampledCluster) hangUp(key kmsg.Key, when func(kmsg.Request) bool) {
-	c.fake.ControlKey(key.Int16(), func(req kmsg.Request) (kmsg.Response, error, bool) {
-		c.fake.KeepControl()
+	c.Fake.ControlKey(key.Int16(), func(req kmsg.Request) (kmsg.Response, error, bool) {
+		c.Fake.KeepControl()
 		return nil, errors.New("hung up"), when(req)
 	})
 }
@@ -102,7 +102,7 @@ func TestAFailedReadIsNamedAsSkipped(t *testing.T) {
 		},
 		"settings left out of the answer": {
 			func(c sampledCluster) {
-				c.fake.ControlKey(kmsg.DescribeConfigs.Int16(), func(req kmsg.Request) (kmsg.Response, error, bool) {
+				c.Fake.ControlKey(kmsg.DescribeConfigs.Int16(), func(req kmsg.Request) (kmsg.Response, error, bool) {
 					return req.ResponseKind(), nil, true
 				})
 			},
@@ -113,12 +113,12 @@ func TestAFailedReadIsNamedAsSkipped(t *testing.T) {
 			t.Parallel()
 			c, scope := laggingCluster(t), Scope{Lag: true, Ages: true, DeadLetters: true}
 			o, err := c.Snapshot(t.Context(), "g", scope)
-			if c.must(err); o.Lacks(test.part) || len(o.DeadLetters) != 2 || o.Partitions[0].Oldest.IsZero() {
+			if c.Must(err); o.Lacks(test.part) || len(o.DeadLetters) != 2 || o.Partitions[0].Oldest.IsZero() {
 				t.Fatalf("before the fault: %+v", o)
 			}
 			test.stage(c)
 			o, err = c.Snapshot(t.Context(), "g", scope)
-			if c.must(err); o.Lacks(test.part) != (test.want != "") || !strings.Contains(reasons(o, test.part), test.want) {
+			if c.Must(err); o.Lacks(test.part) != (test.want != "") || !strings.Contains(reasons(o, test.part), test.want) {
 				t.Errorf("got %+v", o.Gaps)
 			}
 		})
@@ -129,7 +129,7 @@ func TestAListingNamesAFailedLookUpOfExpiry(t *testing.T) {
 	c := laggingCluster(t)
 	c.fail(kmsg.ListOffsets, kfake.Fault{When: byTime})
 	s, err := c.Survey(t.Context(), "", func(*observation.Observation, int) []observation.Lookup { return nil })
-	c.must(err)
+	c.Must(err)
 	defer s.Close()
 	if !strings.Contains(reasons(s.Groups[0], observation.PartRetention), `"orders"`) {
 		t.Errorf("got %+v", s.Groups[0].Gaps)
@@ -139,23 +139,23 @@ func TestAListingNamesAFailedLookUpOfExpiry(t *testing.T) {
 func TestAPastMomentNamesAFailedLookUpOfDeadLetters(t *testing.T) {
 	c := laggingCluster(t)
 	c.fail(kmsg.ListOffsets, kfake.Fault{Topic: "orders.DLT", When: byTime})
-	client, err := c.connect()
-	c.must(err)
-	defer client.close()
+	s, err := c.Open(t.Context(), "g", Scope{DeadLetters: true})
+	c.Must(err)
+	defer s.Close()
 	o := &observation.Observation{Group: observation.Group{ID: "g"}}
-	c.must(client.measure(t.Context(), []*observation.Observation{o}))
-	if client.readTopicsAt(t.Context(), o, Scope{DeadLetters: true}, 0); !o.Lacks(observation.PartDeadLetters) {
+	c.Must(s.reader.Measure(t.Context(), []*observation.Observation{o}))
+	if s.readTopicsAt(t.Context(), o); !o.Lacks(observation.PartDeadLetters) {
 		t.Errorf("got %+v", o.Gaps)
 	}
 }
 
 func TestAFailedListingOfTransactionsIsNamed(t *testing.T) {
 	c := laggingCluster(t)
-	producer, err := kgo.NewClient(kgo.SeedBrokers(c.fake.ListenAddrs()...), kgo.TransactionalID("billing-1"))
-	c.must(err)
+	producer, err := kgo.NewClient(kgo.SeedBrokers(c.Fake.ListenAddrs()...), kgo.TransactionalID("billing-1"))
+	c.Must(err)
 	defer producer.Close()
-	c.must(producer.BeginTransaction())
-	c.must(producer.ProduceSync(t.Context(), &kgo.Record{Topic: "orders"}).FirstErr())
+	c.Must(producer.BeginTransaction())
+	c.Must(producer.ProduceSync(t.Context(), &kgo.Record{Topic: "orders"}).FirstErr())
 	needs := observation.Needs{Producers: []partitionID{{Topic: "orders"}}}
 	if o := c.details("g", needs); o.Lacks(observation.PartProducers) || o.Details.Transactions[0].TransactionalID != "billing-1" {
 		t.Fatalf("before the fault: %+v", o)

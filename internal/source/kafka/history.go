@@ -12,6 +12,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kafkalag/internal/observation"
+	"kafkalag/internal/source/kafka/client"
+	"kafkalag/internal/source/kafka/gap"
 	"kafkalag/internal/source/offsetslog"
 	"kafkalag/internal/text/words"
 )
@@ -26,25 +28,25 @@ const (
 	catchUpTrips = 3
 )
 
-func (l *link) logBudget() offsetslog.Budget {
-	return offsetslog.Budget{Bytes: logBytes, Time: l.budget(logTime, logTrips)}
+func (s *Session) logBudget() offsetslog.Budget {
+	return offsetslog.Budget{Bytes: logBytes, Time: s.client.Budget(logTime, logTrips)}
 }
 
 // logLimit begins the reason for what the budget cut off.
-func (l *link) logLimit() string {
-	return fmt.Sprintf("the limit on reading %s was reached (%d MB or %s)", offsetslog.Topic, logBytes>>20, words.Duration(l.logBudget().Time))
+func (s *Session) logLimit() string {
+	return fmt.Sprintf("the limit on reading %s was reached (%d MB or %s)", offsetslog.Topic, logBytes>>20, words.Duration(s.logBudget().Time))
 }
 
 // readLog goes on from where an earlier call stopped, if it can.
-func (s *Session) readLog(ctx context.Context, c *client) {
-	source, usable := s.logSource(c)
+func (s *Session) readLog(ctx context.Context) {
+	source, usable := s.logSource()
 	if !usable {
 		return
 	}
-	budget := c.logBudget()
+	budget := s.logBudget()
 	if s.wantsOnlyClock() {
-		budget = offsetslog.Budget{Bytes: 1, Time: c.budget(clockTime, logTrips)}
-	} else if kept := c.logs.take(s.logKey()); kept != nil {
+		budget = offsetslog.Budget{Bytes: 1, Time: s.client.Budget(clockTime, logTrips)}
+	} else if kept := s.client.Logs.Take(s.logKey()); kept != nil {
 		if s.logErr = kept.Resume(ctx, source, budget); s.logErr == nil {
 			s.log = kept
 		}
@@ -52,23 +54,21 @@ func (s *Session) readLog(ctx context.Context, c *client) {
 			return
 		}
 	}
-	s.log, s.logErr = offsetslog.Read(ctx, source, s.latest.group, s.scope.LookBack, budget)
+	s.log, s.logErr = offsetslog.Read(ctx, source, s.latest.Group, s.scope.LookBack, budget)
 }
 
-func (s *Session) logKey() logKey {
-	return logKey{s.latest.group.ID, s.client.topics[offsetslog.Topic].id, s.scope.LookBack}
+func (s *Session) logKey() client.LogKey {
+	return client.LogKey{Group: s.latest.Group.ID, TopicID: s.client.Topic(offsetslog.Topic).ID, LookBack: s.scope.LookBack}
 }
 
 // logSource is the group's partition of the offsets log. Where that cannot be used, logErr says why.
-func (s *Session) logSource(c *client) (_ logSource, usable bool) {
-	partition, found := c.offsetsPartition(s.latest.group.ID)
-	if s.logErr = logApplies(s.latest.group); !found {
-		s.logErr = cmp.Or[error](c.topics[offsetslog.Topic].err, kerr.UnknownTopicOrPartition)
-	}
-	return logSource{c, partition}, s.logErr == nil
+func (s *Session) logSource() (_ offsetslog.Source, usable bool) {
+	source, err := s.client.OffsetsLog(s.latest.Group.ID)
+	s.logErr = cmp.Or(err, logApplies(s.latest.Group))
+	return source, s.logErr == nil
 }
 
-func outrun(err error) bool { return errors.As(err, new(*offsetslog.OutrunError)) }
+func logGrowsTooFast(err error) bool { return errors.As(err, new(*offsetslog.OutrunError)) }
 
 // logApplies is an error for a group whose membership records are not decoded.
 func logApplies(g observation.Group) error {
@@ -82,7 +82,7 @@ func (s *Session) wantsPast() bool { return s.scope.LookBack > 0 || s.scope.Time
 
 // wantsOnlyClock is false for a group that is not stable, whose topics only the log may show.
 func (s *Session) wantsOnlyClock() bool {
-	return !s.wantsPast() && s.latest.group.State == observation.Stable
+	return !s.wantsPast() && s.latest.Group.State == observation.Stable
 }
 
 // catchUpLog gives up a log that can no longer be read: a history that stops short would look like calm.
@@ -90,7 +90,7 @@ func (s *Session) catchUpLog(ctx context.Context) {
 	if s.log == nil || !s.wantsPast() {
 		return
 	}
-	if s.logErr = s.log.CatchUp(ctx, s.client.logBudget()); s.logErr != nil {
+	if s.logErr = s.log.CatchUp(ctx, s.logBudget()); s.logErr != nil {
 		s.log = nil
 	}
 }
@@ -108,18 +108,18 @@ func (s *Session) addHistory(o *observation.Observation) {
 	if s.log == nil {
 		o.History, o.Group.Assignor = watched, cmp.Or(o.Group.Assignor, assignor)
 		if s.scope.LookBack > 0 {
-			addGap(o, s.logGap(observation.PartHistory, "Member timeouts, earlier rebalances and offset resets are unknown"))
+			gap.Add(o, s.logGap(observation.PartHistory, "Member timeouts, earlier rebalances and offset resets are unknown"))
 		}
 		return
 	}
-	past := s.log.Past(o.At, s.client.topicNames())
+	past := s.log.Past(o.At, s.client.TopicNames())
 	o.History, o.Group.Assignor = past.History, cmp.Or(o.Group.Assignor, past.Assignor)
 	o.History.States = slices.DeleteFunc(watched.States, func(c observation.StateChange) bool { return s.watchBegan.IsZero() || c.At.Before(s.watchBegan) })
 	if o.Group.Type == observation.Classic {
 		o.Group.Epoch = past.Generation
 	}
 	if past.Unreadable > 0 {
-		addGap(o, observation.Gap{Part: observation.PartHistory, Reason: words.Count(past.Unreadable, "record") + " of the group could not be decoded."})
+		gap.Add(o, observation.Gap{Part: observation.PartHistory, Reason: words.Count(past.Unreadable, "record") + " of the group could not be decoded."})
 	}
 }
 
@@ -152,9 +152,9 @@ func (s *Session) addMarks(o *observation.Observation) {
 			Remedy: "To keep more, raise min.compaction.lag.ms on " + offsetslog.Topic + ". That takes more disk.",
 		}
 		if s.log.Cut {
-			g.Reason, g.Remedy = fmt.Sprintf("The history is complete for %s only: %s.", words.Duration(covered), s.client.logLimit()), ""
+			g.Reason, g.Remedy = fmt.Sprintf("The history is complete for %s only: %s.", words.Duration(covered), s.logLimit()), ""
 		}
-		addGap(o, g)
+		gap.Add(o, g)
 	}
 }
 
@@ -162,18 +162,18 @@ func (s *Session) logGap(part observation.Part, what string) observation.Gap {
 	if errors.Is(s.logErr, kerr.UnknownTopicOrPartition) {
 		return observation.Gap{Part: part, Reason: what + ": this cluster shows no " + offsetslog.Topic + " topic."}
 	}
-	return gap(part, what+", since "+offsetslog.Topic+" could not be read", s.logErr, "Read on the topic "+offsetslog.Topic)
+	return gap.Of(part, what+", since "+offsetslog.Topic+" could not be read", s.logErr, "Read on the topic "+offsetslog.Topic)
 }
 
 // addTimeouts takes each member's timeouts from its record in the log. Under KIP-848 the session timeout is the group's setting.
-func (s *Session) addTimeouts(o *observation.Observation, config settings) {
+func (s *Session) addTimeouts(o *observation.Observation, config client.Configs) {
 	if !s.scope.Timeouts {
 		return
 	}
-	if config.err != nil {
-		addGap(o, gap(observation.PartTimeouts, "The session timeout is unknown", config.err, "DescribeConfigs on the group"))
+	if config.Err != nil {
+		gap.Add(o, gap.Of(observation.PartTimeouts, "The session timeout is unknown", config.Err, "DescribeConfigs on the group"))
 	}
-	session := time.Duration(config.number(sessionTimeout)) * time.Millisecond
+	session := time.Duration(config.Number(sessionTimeout)) * time.Millisecond
 	recorded := map[string]observation.Member{}
 	for i := range o.History.Stays {
 		m := &o.History.Stays[i].Member
@@ -187,11 +187,11 @@ func (s *Session) addTimeouts(o *observation.Observation, config settings) {
 		switch {
 		case m.RebalanceTimeout > 0 || s.scope.LookBack > 0 && s.log == nil: // the history's gap says it
 		case s.log == nil:
-			addGap(o, s.logGap(observation.PartTimeouts, "The members' timeouts are unknown"))
+			gap.Add(o, s.logGap(observation.PartTimeouts, "The members' timeouts are unknown"))
 		case s.log.Cut:
-			addGap(o, observation.Gap{Part: observation.PartTimeouts, Reason: "The members' timeouts are unknown: " + s.client.logLimit() + "."})
+			gap.Add(o, observation.Gap{Part: observation.PartTimeouts, Reason: "The members' timeouts are unknown: " + s.logLimit() + "."})
 		default:
-			addGap(o, observation.Gap{Part: observation.PartTimeouts, Reason: "A member's timeouts are recorded only once it has completed a rebalance."})
+			gap.Add(o, observation.Gap{Part: observation.PartTimeouts, Reason: "A member's timeouts are recorded only once it has completed a rebalance."})
 		}
 	}
 }
@@ -199,12 +199,12 @@ func (s *Session) addTimeouts(o *observation.Observation, config settings) {
 const sessionTimeout = "consumer.session.timeout.ms"
 
 // readSessionTimeouts gives the settings of the KIP-848 groups.
-func (c *client) readSessionTimeouts(ctx context.Context, scope Scope, observations []*observation.Observation) map[string]settings {
+func (c call) readSessionTimeouts(ctx context.Context, scope Scope, observations []*observation.Observation) map[string]client.Configs {
 	var ids []string
 	for _, o := range observations {
 		if scope.Timeouts && o.Group.Type == observation.Consumer {
 			ids = append(ids, o.Group.ID)
 		}
 	}
-	return c.readSettings(ctx, kmsg.ConfigResourceTypeGroupConfig, ids, sessionTimeout)
+	return c.client.ReadConfigs(ctx, kmsg.ConfigResourceTypeGroupConfig, ids, sessionTimeout)
 }

@@ -6,6 +6,8 @@ import (
 
 	"kafkalag/internal/observation"
 	"kafkalag/internal/source/history"
+	"kafkalag/internal/source/kafka/client"
+	"kafkalag/internal/source/kafka/reader"
 	"kafkalag/internal/source/offsetslog"
 	"kafkalag/internal/source/parallel"
 )
@@ -29,17 +31,17 @@ type Scope struct {
 
 // A Session is one call's connection to one group. The caller decides what is worth fetching through it.
 type Session struct {
+	call
 	cluster  *Cluster
-	client   *client
 	scope    Scope
 	recorder *history.Recorder
-	latest   snapshot
+	latest   client.Description
 	// log is nil where the offsets log was not read; logErr then says why, if it was tried.
 	log    *offsetslog.Log
 	logErr error
 	// partitions are those that the last observation could read, and ends adds to that observation.
 	partitions []partitionID
-	ends       *endSearch
+	ends       *reader.EndSearch
 	// describedAt is when latest came.
 	describedAt time.Time
 	watch
@@ -47,27 +49,27 @@ type Session struct {
 
 // Open finds a group. The caller must close the session.
 func (c *Cluster) Open(ctx context.Context, group string, scope Scope) (*Session, error) {
-	client, err := c.connect()
+	call, err := c.connect()
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{cluster: c, client: client, scope: scope}
-	if s.latest, err = client.find(ctx, group, c.likelyType(group)); err == nil {
-		s.describedAt = now()
-		_, err = client.admit(ctx, sizeOf(s.latest.group))
+	s := &Session{cluster: c, call: call, scope: scope}
+	if s.latest, err = s.find(ctx, group, c.groups.LikelyType(group)); err == nil {
+		s.describedAt = client.Now()
+		_, err = s.client.Reserve(ctx, client.PartitionCount(s.latest.Group))
 	}
 	if err != nil {
-		client.close()
+		s.client.Close()
 		return nil, err
 	}
-	if s.recorder = c.recorder(s.latest.group.ID); !scope.At.IsZero() {
+	if s.recorder = &c.groups.Remember(s.latest.Group.ID).Recorder; !scope.At.IsZero() {
 		return s, nil
 	}
-	if s.latest.err == nil {
-		s.recorder.Members(s.describedAt, s.latest.group)
+	if s.latest.Err == nil {
+		s.recorder.Members(s.describedAt, s.latest.Group)
 	}
-	if client.prepareFetches(ctx); !s.wantsOnlyClock() {
-		s.readLog(ctx, client)
+	if s.client.PrepareFetches(ctx); !s.wantsOnlyClock() {
+		s.readLog(ctx)
 	}
 	return s, nil
 }
@@ -75,9 +77,9 @@ func (c *Cluster) Open(ctx context.Context, group string, scope Scope) (*Session
 // Close ends the session, and keeps what it read of the offsets log for the next.
 func (s *Session) Close() {
 	if s.log != nil && s.wantsPast() && s.scope.At.IsZero() {
-		s.client.logs.put(s.logKey(), s.log)
+		s.client.Logs.Put(s.logKey(), s.log)
 	}
-	s.client.close()
+	s.client.Close()
 }
 
 // Snapshot observes a group once.
@@ -97,19 +99,19 @@ func (s *Session) Observe(ctx context.Context) (*observation.Observation, error)
 	}
 	watched := !s.watchBegan.IsZero()
 	if watched {
-		s.client.silence.forgive() // one pause of a broker during the watch is no outage
-		if s.lost = s.client.readTopics(ctx, []string{offsetslog.Topic}); s.lost != nil && s.ends != nil {
+		s.client.ClearTimeouts() // one pause of a broker during the watch is no outage
+		if s.lost = s.client.ReadTopics(ctx, []string{offsetslog.Topic}); s.lost != nil && s.ends != nil {
 			return s.observeSamples(), ctx.Err()
 		}
 	}
 	s.ends = nil // which frees the last observation before the next is built
-	if watched || time.Since(s.describedAt) > s.client.budget(describeInterval, catchUpTrips) {
-		if watched || !coordinatorTrouble(s.latest.err) { // a second wait would only double the delay
+	if watched || time.Since(s.describedAt) > s.client.Budget(describeInterval, catchUpTrips) {
+		if watched || !client.CoordinatorFailed(s.latest.Err) { // a second wait would only double the delay
 			s.describe(ctx)
 		}
 		s.catchUpLog(ctx) // after the description, so that it has the record of every member that was seen
 	}
-	observations, err := s.client.observeAll(ctx, s.scope, []*Session{s})
+	observations, err := s.observeAll(ctx, s.scope, []*Session{s})
 	if err != nil {
 		return nil, err
 	}
@@ -118,27 +120,26 @@ func (s *Session) Observe(ctx context.Context) (*observation.Observation, error)
 }
 
 // observeAll completes the latest snapshot of each session. The groups share every request.
-func (c *client) observeAll(ctx context.Context, scope Scope, sessions []*Session) ([]*observation.Observation, error) {
+func (c call) observeAll(ctx context.Context, scope Scope, sessions []*Session) ([]*observation.Observation, error) {
 	all := make([]*observation.Observation, len(sessions))
-	var configs map[string]settings
+	var configs map[string]client.Configs
 	var err error
 	steps := []func(){func() { configs = c.readSessionTimeouts(ctx, scope, all) }}
 	for i, s := range sessions {
-		all[i] = s.latest.observation()
+		all[i] = newObservation(s.latest)
 		s.addHistory(all[i]) // it names the topics of a group that shows none
 		if s.log == nil && s.wantsOnlyClock() {
-			fork := c.fork()
-			steps = append(steps, func() { s.readLog(ctx, fork) })
+			steps = append(steps, func() { s.readLog(ctx) })
 		}
 	}
 	if scope.Lag {
-		steps = append(steps, func() { err = c.measure(ctx, all) })
+		steps = append(steps, func() { err = c.reader.Measure(ctx, all) })
 	}
 	if parallel.Run(steps...); err != nil {
 		return nil, err
 	}
 	if scope.Lag {
-		c.findVanished(ctx, sessions, all)
+		c.findMissingTopics(ctx, sessions, all)
 	}
 	var ahead time.Duration
 	for i, s := range sessions {
@@ -152,18 +153,16 @@ func (c *client) observeAll(ctx context.Context, scope Scope, sessions []*Sessio
 	addDeadLetterGaps := func() {}
 	parallel.Run(func() {
 		if scope.Ages {
-			c.addTopicSettings(all)
-			c.readOldest(ctx, all, ahead)
-			c.newDating(ahead).dateWorst(ctx, all, scope.Topic, scope.Skip)
+			c.reader.AddAges(ctx, all, ahead, scope.Topic, scope.Skip)
 		}
 	}, func() {
 		if scope.DeadLetters {
-			addDeadLetterGaps = c.fork().findDeadLetters(ctx, all)
+			addDeadLetterGaps = c.reader.FindDeadLetters(ctx, all)
 		}
 	})
 	addDeadLetterGaps()
 	for i, s := range sessions {
-		s.ends = c.newEndSearch(all[i], ahead)
+		s.ends = c.reader.NewEndSearch(all[i], ahead)
 	}
 	return all, ctx.Err()
 }
@@ -187,8 +186,22 @@ func (s *Session) addPast(o *observation.Observation) {
 }
 
 func (s *Session) describe(ctx context.Context) {
-	if s.latest = s.client.redescribe(ctx, s.latest.group); s.latest.err == nil {
-		s.recorder.Members(now(), s.latest.group)
+	if s.latest = s.client.Redescribe(ctx, s.latest.Group); s.latest.Err == nil {
+		s.recorder.Members(client.Now(), s.latest.Group)
 	}
-	s.describedAt = now()
+	s.describedAt = client.Now()
+}
+
+// AddPastEnds adds to the latest observation where logs ended at past times, by looking up record timestamps.
+// It is false where it looked up nothing: none were wanted, or the time for them is used up.
+func (s *Session) AddPastEnds(ctx context.Context, wanted []observation.Lookup) bool {
+	if len(wanted) == 0 || ctx.Err() != nil || s.Lost() {
+		return false
+	}
+	return s.reader.ContinueSearch(ctx, s.ends, wanted)
+}
+
+// AddDetails fetches what the rules asked for, and reports whether that was anything. What fails becomes a gap.
+func (s *Session) AddDetails(ctx context.Context, o *observation.Observation, needs observation.Needs) bool {
+	return s.reader.AddDetails(ctx, o, needs)
 }

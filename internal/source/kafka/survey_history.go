@@ -12,16 +12,19 @@ import (
 
 	"kafkalag/internal/observation"
 	"kafkalag/internal/source/history"
+	"kafkalag/internal/source/kafka/client"
+	"kafkalag/internal/source/kafka/gap"
+	"kafkalag/internal/source/kafka/reader"
 	"kafkalag/internal/source/offsetslog"
 	"kafkalag/internal/text/words"
 )
 
 const (
-	// A survey gives a history to groupsWithHistory live groups, and to revivedGroups more that only the offsets log shows to
+	// A survey gives a history to groupsWithHistory live groups, and to recentlyActiveGroups more that only the offsets log shows to
 	// have been live, as long as each lot has no more than partitionsWithHistory.
-	groupsWithHistory, revivedGroups, partitionsWithHistory = 64, 16, 2000
+	groupsWithHistory, recentlyActiveGroups, partitionsWithHistory = 64, 16, 2000
 	// historyTime and historyTrips bound what follows the read of the offsets log. Most of the trips date records without Read on their topic.
-	historyTime, historyTrips = 8 * time.Second, 2 * maxProbes
+	historyTime, historyTrips = 8 * time.Second, 2 * reader.MaxProbes
 )
 
 // Histories are what a survey could add to its snapshots.
@@ -34,11 +37,11 @@ type Histories struct {
 // ReadHistories observes the first of the live groups again, with the offsets log, and with them those of the dormant ones
 // that the log shows at work within the look-back. lookups is asked once for each.
 func (s *Survey) ReadHistories(ctx context.Context, live, dormant []*observation.Observation, scope Scope, lookups Lookups) (h Histories) {
-	c := s.client
+	c := s.call
 	unreadable := func(err error) observation.Gap {
-		return gap(observation.PartHistory, offsetslog.Topic+" could not be read", err, "Read on the topic "+offsetslog.Topic)
+		return gap.Of(observation.PartHistory, offsetslog.Topic+" could not be read", err, "Read on the topic "+offsetslog.Topic)
 	}
-	if err := c.topics[offsetslog.Topic].err; errors.Is(err, kerr.UnknownTopicOrPartition) {
+	if err := c.client.Topic(offsetslog.Topic).Err; errors.Is(err, kerr.UnknownTopicOrPartition) {
 		return Histories{Limit: historyLimit("This cluster shows no %s topic.", offsetslog.Topic)}
 	} else if err != nil {
 		return Histories{Limit: unreadable(err)}
@@ -47,10 +50,10 @@ func (s *Survey) ReadHistories(ctx context.Context, live, dormant []*observation
 	if !all {
 		h.Limit = historyLimit("A list diagnoses at most %d groups, with %s in all.", groupsWithHistory, words.Count(partitionsWithHistory, "partition"))
 	}
-	described := c.describeAll(ctx, groups)
+	described := c.client.DescribeAll(ctx, groups)
 	// After the descriptions, so that the log has the record of every member that was seen.
 	tails := c.findTails(ctx, slices.Concat(live, dormant))
-	limit := s.allowance(ctx, tailTime, tailTrips)
+	limit := s.timeLimit(ctx, tailTime, tailTrips)
 	reading, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	own := tails.of(c, groups)
@@ -60,13 +63,13 @@ func (s *Survey) ReadHistories(ctx context.Context, live, dormant []*observation
 	if i := slices.IndexFunc(own, func(t *tail) bool { return t.err != nil }); i >= 0 {
 		h.Limit = unreadable(own[i].err)
 	}
-	if !slices.ContainsFunc(own, func(t *tail) bool { return denied(t.err) }) {
-		described = append(described, c.revive(reading, tails, dormant, scope.LookBack)...)
+	if !slices.ContainsFunc(own, func(t *tail) bool { return client.Denied(t.err) }) {
+		described = append(described, c.findRecentlyActive(reading, tails, dormant, scope.LookBack)...)
 	}
 	var sessions []*Session
 	for _, snap := range described {
-		if log := tails.logOf(c, snap.group.ID, scope.LookBack); log != nil {
-			sessions = append(sessions, &Session{client: c, scope: scope, recorder: new(history.Recorder), latest: snap, log: log})
+		if log := tails.logOf(c, snap.Group.ID, scope.LookBack); log != nil {
+			sessions = append(sessions, &Session{call: c, scope: scope, recorder: new(history.Recorder), latest: snap, log: log})
 		} else {
 			h.Limit = cmp.Or(h.Limit, historyLimit("Some groups have no record in the newest part of %s.", offsetslog.Topic))
 		}
@@ -81,9 +84,9 @@ func historyLimit(format string, args ...any) observation.Gap {
 	return observation.Gap{Part: observation.PartHistory, Reason: fmt.Sprintf(format, args...)}
 }
 
-// allowance scales a step's time with the link, and leaves half of the call's time for the steps after it.
-func (s *Survey) allowance(ctx context.Context, base time.Duration, roundTrips int) time.Duration {
-	limit := s.client.budget(base, roundTrips)
+// timeLimit scales a step's time with the link, and leaves half of the call's time for the steps after it.
+func (s *Survey) timeLimit(ctx context.Context, base time.Duration, roundTrips int) time.Duration {
+	limit := s.client.Budget(base, roundTrips)
 	if deadline, set := ctx.Deadline(); set {
 		return min(limit, time.Until(deadline)/2)
 	}
@@ -91,7 +94,7 @@ func (s *Survey) allowance(ctx context.Context, base time.Duration, roundTrips i
 }
 
 // firstGroups takes those whose records can be decoded, and reports whether it had room for all of them.
-func firstGroups(snapshots []*observation.Observation, most int) (groups []listedGroup, all bool) {
+func firstGroups(snapshots []*observation.Observation, most int) (groups []observation.Group, all bool) {
 	all, room := true, partitionsWithHistory
 	for _, o := range snapshots {
 		switch {
@@ -105,46 +108,46 @@ func firstGroups(snapshots []*observation.Observation, most int) (groups []liste
 	return groups, all
 }
 
-// revive finds the groups that only seem dormant: one that was a day behind when it stopped has read no recent record either.
+// findRecentlyActive finds the groups that only seem dormant: one that was a day behind when it stopped has read no recent record either.
 // It reads a little of the partitions that no live group needed.
-func (c *client) revive(ctx context.Context, all tails, dormant []*observation.Observation, lookBack time.Duration) (revived []snapshot) {
-	groups := make([]listedGroup, len(dormant))
+func (c call) findRecentlyActive(ctx context.Context, all tails, dormant []*observation.Observation, lookBack time.Duration) (revived []client.Description) {
+	groups := make([]observation.Group, len(dormant))
 	for i, o := range dormant {
 		groups[i] = o.Group
 	}
 	theirs := all.of(c, groups)
-	c.readTails(ctx, slices.DeleteFunc(slices.Clone(theirs), func(t *tail) bool { return t.asked > 0 }), dormantBytes)
+	c.readTails(ctx, slices.DeleteFunc(slices.Clone(theirs), func(t *tail) bool { return t.asked > 0 }), inactiveBytes)
 	active := map[string]bool{}
 	for _, t := range theirs {
-		for _, group := range offsetslog.ActiveGroups(t.batches, now().Add(-lookBack)) {
+		for _, group := range offsetslog.ActiveGroups(t.batches, client.Now().Add(-lookBack)) {
 			active[group] = true
 		}
 	}
-	groups, _ = firstGroups(slices.DeleteFunc(slices.Clone(dormant), func(o *observation.Observation) bool { return !active[o.Group.ID] }), revivedGroups)
+	groups, _ = firstGroups(slices.DeleteFunc(slices.Clone(dormant), func(o *observation.Observation) bool { return !active[o.Group.ID] }), recentlyActiveGroups)
 	for _, g := range groups {
-		revived = append(revived, snapshot{group: g})
+		revived = append(revived, client.Description{Group: g})
 	}
 	return revived
 }
 
 // observe gives all the observations or none: one without its past input would be misjudged.
 func (s *Survey) observe(ctx context.Context, h *Histories, sessions []*Session, scope Scope, lookups Lookups) {
-	limit := s.allowance(ctx, historyTime, historyTrips)
+	limit := s.timeLimit(ctx, historyTime, historyTrips)
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	observations, err := s.client.observeAll(ctx, scope, sessions)
+	observations, err := s.observeAll(ctx, scope, sessions)
 	if err == nil {
-		var searches []*endSearch
+		var searches []*reader.EndSearch
 		for _, session := range sessions {
 			searches = append(searches, session.ends)
 		}
-		s.client.lookUpEnds(ctx, inStep(searches), lookups)
+		s.reader.LookUpEnds(ctx, searches, lookups)
 	}
 	switch {
 	case ctx.Err() != nil:
 		h.Limit = historyLimit("The %s allowed for diagnosing %s ran out.", words.Duration(limit), words.Count(len(sessions), "group"))
 	case err != nil:
-		h.Limit = gap(observation.PartHistory, "The groups could not be read a second time", err, "Describe on the groups and their topics")
+		h.Limit = gap.Of(observation.PartHistory, "The groups could not be read a second time", err, "Describe on the groups and their topics")
 	default:
 		h.Observations = observations
 	}

@@ -8,6 +8,7 @@ import (
 
 	"kafkalag/internal/observation"
 	"kafkalag/internal/source/connection"
+	"kafkalag/internal/source/kafka/client"
 )
 
 const (
@@ -40,11 +41,11 @@ type watch struct {
 // Watch samples the group until it has been watched for total, or the deadline is near.
 func (s *Session) Watch(ctx context.Context, total time.Duration) error {
 	if s.watchBegan.IsZero() {
-		s.watchBegan = now()
+		s.watchBegan = client.Now()
 	}
 	end := s.watchBegan.Add(total)
 	if deadline, set := ctx.Deadline(); set {
-		end = slices.MinFunc([]time.Time{end, deadline.Add(-s.client.budget(closingTime, closingTrips))}, time.Time.Compare)
+		end = slices.MinFunc([]time.Time{end, deadline.Add(-s.client.Budget(closingTime, closingTrips))}, time.Time.Compare)
 	}
 	describes, commits, done := time.NewTicker(describeInterval), time.NewTicker(commitInterval), time.NewTimer(time.Until(end))
 	defer describes.Stop()
@@ -70,34 +71,30 @@ func (s *Session) Watch(ctx context.Context, total time.Duration) error {
 
 // sample records the commits, and the ends of the logs: those that are seen do not depend on producers' timestamps.
 func (s *Session) sample(ctx context.Context) {
-	parts, whole := map[partitionID]observation.Partition{}, s.latest.err == nil
+	parts, whole := map[partitionID]observation.Partition{}, s.latest.Err == nil
 	if s.log != nil {
 		// The log has every commit until it is next compacted, so the next read makes up for one that fails.
-		err := s.log.CatchUp(ctx, s.client.logBudget())
-		if whole = whole && err == nil; outrun(err) {
+		err := s.log.CatchUp(ctx, s.logBudget())
+		if whole = whole && err == nil; logGrowsTooFast(err) {
 			s.log, s.logErr = nil, err
 		}
 	}
 	if s.log == nil {
-		commits := s.client.readPositions(ctx, []observation.Group{s.latest.group})[s.latest.group.ID]
-		if commits.err != nil {
+		commits := s.client.ReadCommits(ctx, []observation.Group{s.latest.Group})[s.latest.Group.ID]
+		if commits.Err != nil {
 			return
 		}
-		for id, commit := range commits.offsets {
-			if commit.err == nil {
-				parts[id] = observation.Partition{PartitionID: id, Committed: &commit.offset}
-			}
-		}
+		parts = commits.Partitions()
 	}
-	at := now()
+	at := client.Now()
 	if len(s.partitions) <= sampledPartitions {
-		for id, end := range s.client.listOffsets(ctx, readUncommitted, askAll(s.partitions, logEnd)) {
-			if end.err != nil {
+		for id, end := range s.client.ReadEnds(ctx, s.partitions) {
+			if end.Err != nil {
 				continue
 			}
-			parts[id] = observation.Partition{PartitionID: id, Committed: parts[id].Committed, Log: &observation.Log{End: end.offset}}
+			parts[id] = observation.Partition{PartitionID: id, Committed: parts[id].Committed, Log: &observation.Log{End: end.Offset}}
 			if whole {
-				s.sampled.at, s.sampled.group, s.sampled.parts = at, s.latest.group, parts
+				s.sampled.at, s.sampled.group, s.sampled.parts = at, s.latest.Group, parts
 			}
 		}
 	}
@@ -109,7 +106,7 @@ func (s *Session) Lost() bool { return s.lost != nil }
 
 // observeSamples brings the observation from before the watch up to the last sample.
 func (s *Session) observeSamples() *observation.Observation {
-	o := s.ends.o
+	o := s.ends.Observation
 	if at := s.sampled.at; at.After(o.At) {
 		o.Gaps = slices.DeleteFunc(o.Gaps, func(g observation.Gap) bool { return g.Part == observation.PartHistory })
 		o.At, o.Group, o.Watched = at, s.sampled.group, at.Sub(s.watchBegan)
@@ -118,7 +115,7 @@ func (s *Session) observeSamples() *observation.Observation {
 		}
 		s.addHistory(o)
 		s.addMarks(o)
-		s.addTimeouts(o, settings{})
+		s.addTimeouts(o, client.Configs{})
 		s.addSampledPast(o)
 	}
 	o.Gaps = append(o.Gaps, observation.Gap{

@@ -1,0 +1,157 @@
+package client
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+	"github.com/twmb/franz-go/pkg/kversion"
+
+	"kafkalag/internal/source/connection"
+)
+
+const (
+	// These keep the failure of a dead or silent broker within ten seconds, and allow
+	// one more try, on another broker, after a request has timed out.
+	dialTimeout    = connection.DialTimeout
+	requestTimeout = 4 * time.Second
+	retryTimeout   = requestTimeout + time.Second
+	// idleTimeout spans an agent's pause for a deploy, and ends before the ten minutes at which a broker closes a connection.
+	idleTimeout = 8 * time.Minute
+	// In a cluster of up to eagerBrokers, all connections are opened together. One by one, each would cost two to six round trips.
+	eagerBrokers = 32
+	// SlowRoundTrip is the round trip from which saving one is worth more requests.
+	SlowRoundTrip = 10 * time.Millisecond
+
+	// Before version 4, asking for a topic's metadata creates the topic.
+	firstHarmlessMetadata = 4
+	// Later versions name topics by id, which would take a look-up and add nothing.
+	lastNamedFetch, lastNamedOffsetFetch = 12, 9
+	// Every broker since 2.4 knows this version. One that is offered a later version than it knows must be asked again.
+	commonAPIVersions = 3
+)
+
+// allowedRequests is all that this program can send. None of them writes.
+var allowedRequests = []kmsg.Key{
+	kmsg.ApiVersions, kmsg.SASLHandshake, kmsg.SASLAuthenticate,
+	kmsg.Metadata, kmsg.DescribeConfigs, kmsg.ListOffsets, kmsg.Fetch,
+	kmsg.ListGroups, kmsg.FindCoordinator, kmsg.OffsetFetch, kmsg.DescribeShareGroupOffsets,
+	kmsg.DescribeGroups, kmsg.ConsumerGroupDescribe, kmsg.ShareGroupDescribe, kmsg.StreamsGroupDescribe,
+	kmsg.DescribeProducers, kmsg.ListTransactions, kmsg.DescribeClientQuotas,
+}
+
+// A connections is the connections to one cluster, which calls share, and what was learnt over them.
+type connections struct {
+	kafka    *kgo.Client
+	Route    connection.Route
+	timeouts brokerTimeouts
+	Logs     LogCache
+	// reached is true once an advertised address has taken a connection, and redpanda where the cluster's id says so.
+	reached, redpanda atomic.Bool
+	// fetching is true once the connections for Fetch have been asked for.
+	fetching atomic.Bool
+	// minRoundTrip is the shortest time that any request took, in nanoseconds.
+	minRoundTrip atomic.Int64
+}
+
+// newConnections is the one place that sees the user's settings. The library refuses to
+// send a request that has no maximum version, its own included.
+func newConnections(settings connection.Settings) (*connections, error) {
+	route, err := settings.Route()
+	if err != nil {
+		return nil, err
+	}
+	newest, oldest := new(kversion.Versions), new(kversion.Versions)
+	stable := kversion.Stable()
+	for _, key := range allowedRequests {
+		version, _ := stable.LookupMaxKeyVersion(key.Int16())
+		newest.SetMaxKeyVersion(key.Int16(), max(0, version))
+	}
+	newest.SetMaxKeyVersion(kmsg.ApiVersions.Int16(), commonAPIVersions)
+	newest.SetMaxKeyVersion(kmsg.Fetch.Int16(), lastNamedFetch)
+	newest.SetMaxKeyVersion(kmsg.OffsetFetch.Int16(), lastNamedOffsetFetch)
+	oldest.SetMaxKeyVersion(kmsg.Metadata.Int16(), firstHarmlessMetadata)
+
+	l := &connections{Route: route, timeouts: brokerTimeouts{dialer: route.Dial}}
+	l.kafka, err = kgo.NewClient(append(route.Options,
+		kgo.Dialer(l.timeouts.dial), kgo.WithHooks(&l.timeouts, l),
+		kgo.SeedBrokers(route.Brokers...), kgo.ClientID("kafka-lag"),
+		kgo.MaxVersions(newest), kgo.MinVersions(oldest), kgo.DisableClientMetrics(), kgo.MaxDecompressBatchBytes(largestInflated),
+		kgo.RequestTimeoutOverhead(requestTimeout), kgo.RetryTimeout(retryTimeout), kgo.RequestRetries(retries), kgo.ConnIdleTimeout(idleTimeout),
+	)...)
+	if err != nil {
+		return nil, fmt.Errorf("the brokers must be given as HOST:PORT, separated by commas: %w", err)
+	}
+	return l, nil
+}
+
+// checkAdvertised checks, once, that the addresses which the cluster advertises can be reached, and meanwhile connects to them.
+func (l *connections) checkAdvertised(ctx context.Context) error {
+	if l.reached.Load() {
+		return nil
+	}
+	known, err := l.kafka.RequestCachedMetadata(ctx, &kmsg.MetadataRequest{Topics: []kmsg.MetadataRequestTopic{}}, time.Minute)
+	if err != nil {
+		return l.Route.Explain(err)
+	}
+	l.redpanda.Store(known.ClusterID != nil && strings.HasPrefix(*known.ClusterID, "redpanda."))
+	var advertised []string
+	for _, broker := range known.Brokers {
+		advertised = append(advertised, addressOf(broker.Host, broker.Port))
+	}
+	l.connectToAll(ctx, func() kmsg.Request { return kmsg.NewPtrApiVersionsRequest() })
+	err = l.Route.Reach(ctx, advertised)
+	l.reached.Store(err == nil)
+	return err
+}
+
+// connectToAll sends each broker a request whose answer is not wanted. One that needs the broker reports a failure, and closing the link ends these.
+func (l *connections) connectToAll(ctx context.Context, request func() kmsg.Request) {
+	if brokers := l.kafka.DiscoveredBrokers(); len(brokers) <= eagerBrokers {
+		for _, broker := range brokers {
+			go func() { _, _ = broker.Request(context.WithoutCancel(ctx), request()) }()
+		}
+	}
+}
+
+// PrepareFetches opens, over a slow link, the connections that the library keeps apart for Fetch.
+// That holds up other requests, so it lets the next ones go first, and overlaps with their round trip.
+func (l *connections) PrepareFetches(ctx context.Context) {
+	if l.RoundTrip() > SlowRoundTrip && !l.fetching.Swap(true) {
+		time.AfterFunc(l.RoundTrip()/leadsPerRoundTrip, func() { l.connectToAll(ctx, func() kmsg.Request { return kmsg.NewPtrFetchRequest() }) })
+	}
+}
+
+// OnBrokerRead is the library's hook for the end of each request.
+func (l *connections) OnBrokerRead(_ kgo.BrokerMetadata, _ int16, _ int, queued, reading time.Duration, err error) {
+	if least, took := l.minRoundTrip.Load(), int64(queued+reading); err == nil && (least == 0 || took < least) {
+		l.minRoundTrip.CompareAndSwap(least, took)
+	}
+}
+
+// RoundTrip is the shortest time that any request has taken.
+func (l *connections) RoundTrip() time.Duration { return time.Duration(l.minRoundTrip.Load()) }
+
+// Budget is the time for a step that takes base on a fast link, and makes so many requests one after another.
+func (l *connections) Budget(base time.Duration, roundTrips int) time.Duration {
+	return base + time.Duration(roundTrips)*l.RoundTrip()
+}
+
+// broker sends requests straight to one broker. It tries again where a kept connection turns out to be closed.
+func (l *connections) broker(id int32) kmsg.Requestor { return retrying{l.kafka.Broker(int(id))} }
+
+type retrying struct{ *kgo.Broker }
+
+func (r retrying) Request(ctx context.Context, req kmsg.Request) (kmsg.Response, error) {
+	return r.RetriableRequest(ctx, req)
+}
+
+// IsEventHubs is true for Azure's service, which hides the offsets topic and lists only running groups.
+func (l *connections) IsEventHubs() bool {
+	return slices.ContainsFunc(l.Route.Brokers, func(address string) bool { return strings.Contains(address, ".servicebus.") })
+}

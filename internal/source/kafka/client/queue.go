@@ -1,0 +1,51 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"kafkalag/internal/observation"
+	"kafkalag/internal/text/words"
+)
+
+const (
+	// PartitionsAtOnce bounds the memory of the calls in flight, at up to 7 MB for each thousand. One call may have more, alone.
+	PartitionsAtOnce = 20_000
+	// A call of up to smallCall partitions never waits: it takes little, and a watch could hold it up for long.
+	smallCall = 500
+	// UsualPartitions stands for a group whose members do not show how many it has.
+	UsualPartitions = 10
+	// longestWait leaves a call that gets its turn enough of its deadline.
+	longestWait = 35 * time.Second
+)
+
+// Reserve waits until there is room for a call of so many partitions, unless it has room already. Closing the client frees it.
+func (c *Client) Reserve(ctx context.Context, partitions int) (waited bool, err error) {
+	if c.reserved > 0 || partitions <= smallCall {
+		return false, nil
+	}
+	room := int64(min(partitions, PartitionsAtOnce))
+	if waited = !c.pool.queue.TryAcquire(room); waited {
+		patient, cancel := context.WithTimeout(ctx, longestWait)
+		defer cancel()
+		if c.pool.queue.Acquire(patient, room) != nil {
+			return true, cmp.Or(ctx.Err(), fmt.Errorf("this server reads at most %s partitions at once, and other calls have held them for %s; call again when those have answered",
+				words.Number(PartitionsAtOnce), words.Duration(longestWait)))
+		}
+	}
+	c.reserved = room
+	return waited, nil
+}
+
+// PartitionCount counts the partitions that are assigned to a group's members, or else gives UsualPartitions.
+func PartitionCount(g observation.Group) int {
+	partitions := 0
+	for _, m := range g.Members {
+		for _, a := range m.Assigned {
+			partitions += len(a.Partitions)
+		}
+	}
+	return cmp.Or(partitions, UsualPartitions)
+}

@@ -1,0 +1,42 @@
+// Package gap records in an observation what a failed request left unknown.
+package gap
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+
+	"kafkalag/internal/observation"
+	"kafkalag/internal/source/connection"
+	"kafkalag/internal/source/kafka/client"
+)
+
+// gap explains what an error kept from view. acl is what to grant where access was denied.
+func Of(part observation.Part, what string, err error, acl string) observation.Gap {
+	g := observation.Gap{Part: part, Reason: fmt.Sprintf("%s: %s.", what, connection.Reason(err))}
+	if errors.Is(err, context.DeadlineExceeded) && !errors.As(err, new(*net.OpError)) {
+		g.Reason = what + ": the time allowed for that step ran out."
+	}
+	if client.Denied(err) {
+		g.Remedy = "Grant this user " + acl + "."
+	}
+	return g
+}
+
+// Add keeps one gap of each kind, however many partitions share it.
+func Add(o *observation.Observation, g observation.Gap) {
+	const fewOfAPart = 3
+	alike := 0
+	for _, other := range o.Gaps {
+		if other == g {
+			return
+		}
+		if other.Part == g.Part {
+			alike++
+		}
+	}
+	if alike < fewOfAPart {
+		o.Gaps = append(o.Gaps, g)
+	}
+}

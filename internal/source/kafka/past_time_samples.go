@@ -1,0 +1,68 @@
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"kafkalag/internal/observation"
+	"kafkalag/internal/source/history"
+	"kafkalag/internal/source/kafka/client"
+	"kafkalag/internal/source/kafka/gap"
+)
+
+var errNotSampled = errors.New("its commit was first sampled later")
+
+// fillFromSamples fills in the members, the history and the partitions of then. It may move the moment back to a sample.
+func (s *Session) fillFromSamples(ctx context.Context, o *observation.Observation, today client.Commits) error {
+	sampled, assignor := s.recorder.History(time.Time{})
+	moment, covered := s.sampledMoment(o.At, today)
+	if sampled.Unbroken.IsZero() || sampled.Unbroken.After(o.At) || !covered {
+		return cmp.Or(ctx.Err(), s.unknownMoment(o.At, sampled.Unbroken))
+	}
+	o.At = slices.MaxFunc([]time.Time{moment, sampled.Unbroken}, time.Time.Compare)
+	from := o.At.Add(-s.scope.LookBack)
+	sampled, _ = s.recorder.History(from)
+	until, complete := history.Truncate(sampled, o.At)
+	o.History, o.Group.Assignor = until, assignor
+	setMembers(o)
+	if !complete {
+		gap.Add(o, observation.Gap{Part: observation.PartMembers, Reason: "The assignment at that time is unknown: the samples keep only each member's last assignment."})
+	}
+	gap.Add(o, s.logGap(observation.PartHistory, "The past is known only from this server's samples, as of the last one kept before that moment"))
+	commits := client.Commits{Offsets: map[partitionID]client.OffsetAnswer{}, Err: today.Err}
+	for id := range today.Offsets {
+		earlier, _ := s.recorder.Marks(id, from, o.At)
+		all, _ := s.recorder.Marks(id, from, client.Now())
+		switch {
+		case len(earlier) > 0:
+			commits.Offsets[id] = client.OffsetAnswer{Offset: earlier[len(earlier)-1].Offset}
+		case len(all) > 0 && all[0].Standing: // it was found in place, so it may have been there then
+			commits.Offsets[id] = client.OffsetAnswer{Err: errNotSampled}
+		}
+	}
+	if err := s.reader.FillPartitionsAt(ctx, o, commits); err != nil {
+		return err
+	}
+	s.addMarks(o)
+	return nil
+}
+
+// sampledMoment is the latest time up to a moment at which every commit is known: after it, a commit that the samples
+// missed would look like silence. covered is false where the sampling had ended by then.
+func (s *Session) sampledMoment(moment time.Time, today client.Commits) (known time.Time, covered bool) {
+	known, covered = s.recorder.Reaches(moment)
+	for id := range today.Offsets {
+		commits, _ := s.recorder.Marks(id, moment, client.Now())
+		next := slices.IndexFunc(commits, func(c observation.Commit) bool { return c.At.After(moment) })
+		if next < 0 {
+			continue
+		}
+		if stood := commits[next].At.Add(-commits[next].Within); stood.Before(known) {
+			known = stood
+		}
+	}
+	return known, covered
+}

@@ -1,0 +1,112 @@
+package kafka
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"kafkalag/internal/observation"
+	"kafkalag/internal/text/words"
+)
+
+// shortLog is the history under which the offsets log needs the help of samples: three cycles of the default poll interval.
+const shortLog = 15 * time.Minute
+
+// keepSampling has the group sampled from now on if the offsets log cannot show its past, and says so in the history's gap.
+func (c *Cluster) keepSampling(s *Session, o *observation.Observation) {
+	r := c.groups.Remember(o.Group.ID)
+	if r.Locate(o.Group); c.sampler == nil {
+		return
+	}
+	until := r.SampledUntil()
+	short := !o.History.Whole && o.At.Sub(o.History.From) < min(shortLog, s.scope.LookBack)
+	if s.log != nil && !short && !o.At.Before(until) {
+		return
+	}
+	every, until := c.sampler.Follow(r, len(o.Partitions))
+	if g := historyGap(o); g != nil && (s.log == nil || short) {
+		g.Reason += fmt.Sprintf(" The server now samples this group every %s until %s, so a later call covers the time in between.",
+			words.Duration(every), until.Format("15:04 UTC"))
+	}
+}
+
+// historyGap is the one that says why the history is short, which is the last of its part.
+func historyGap(o *observation.Observation) *observation.Gap {
+	for i, g := range slices.Backward(o.Gaps) {
+		if g.Part == observation.PartHistory {
+			return &o.Gaps[i]
+		}
+	}
+	return nil
+}
+
+// addSampledPast puts the samples before a history that compaction has cut short, where they reach further back without a pause.
+func (s *Session) addSampledPast(o *observation.Observation) {
+	if s.log == nil || o.History.Whole {
+		return
+	}
+	h, seam := &o.History, o.History.From
+	sampled, _ := s.recorder.History(o.At.Add(-s.scope.LookBack))
+	if sampled.Resolution == 0 || !sampled.Unbroken.Before(seam) {
+		return
+	}
+	h.Source, h.From, h.Unbroken, h.Resolution, h.States = sampled.Source, sampled.From, sampled.Unbroken, sampled.Resolution, sampled.States
+	h.Stays = joinLifetimes(sampled.Stays, h.Stays, seam)
+	h.Rebalances = joinAt(seam, sampled.Rebalances, h.Rebalances, func(r observation.Rebalance) time.Time { return r.At })
+	for i := range o.Partitions {
+		p := &o.Partitions[i]
+		commits, _ := s.recorder.Marks(p.PartitionID, h.From, o.At)
+		p.Commits = joinCommits(commits, p.Commits, seam)
+	}
+	if g := historyGap(o); g != nil && strings.HasPrefix(g.Reason, "The history is complete for") {
+		g.Reason = fmt.Sprintf("__consumer_offsets shows only the last %s. The %s before that come from samples.",
+			words.Duration(o.At.Sub(seam)), words.Duration(seam.Sub(h.From)))
+	}
+}
+
+// joinAt takes what was sampled before the seam, and what was logged from then on. With no such sample the log's older entries stay.
+func joinAt[T any](seam time.Time, sampled, logged []T, timeOf func(T) time.Time) []T {
+	sampled = slices.DeleteFunc(sampled, func(v T) bool { return !timeOf(v).Before(seam) })
+	if len(sampled) == 0 {
+		return logged
+	}
+	return append(sampled, slices.DeleteFunc(logged, func(v T) bool { return timeOf(v).Before(seam) })...)
+}
+
+// joinCommits keeps a commit that the log holds from just before the seam, and that no sample saw in time.
+func joinCommits(sampled, logged []observation.Commit, seam time.Time) []observation.Commit {
+	sampled = slices.DeleteFunc(sampled, func(c observation.Commit) bool { return !c.At.Before(seam) })
+	if len(sampled) == 0 {
+		return logged
+	}
+	last := sampled[len(sampled)-1]
+	logged = slices.DeleteFunc(logged, func(c observation.Commit) bool { return !c.At.After(last.At) || c.Standing && c.Offset == last.Offset })
+	if len(logged) > 0 && logged[0].Offset != last.Offset {
+		logged[0].Within = logged[0].At.Sub(last.At) // neither source shows what came between
+	}
+	return append(sampled, logged...)
+}
+
+// joinLifetimes adds the members that only the samples saw, and dates the arrivals that the log has lost.
+func joinLifetimes(sampled, logged []observation.Lifetime, seam time.Time) []observation.Lifetime {
+	all := slices.Clone(logged)
+	leftBefore := func(s observation.Lifetime) bool { return !s.Left.IsZero() && s.Left.Before(seam) }
+	for _, lifetime := range sampled {
+		// Under KIP-848 a member keeps its id when it joins again, so both must have ended on the same side of the seam.
+		i := slices.IndexFunc(logged, func(l observation.Lifetime) bool {
+			return l.Member.ID == lifetime.Member.ID && leftBefore(l) == leftBefore(lifetime)
+		})
+		switch {
+		case !lifetime.Joined.Before(seam):
+		case i < 0 && !lifetime.Left.IsZero():
+			all = append(all, lifetime)
+		case i >= 0 && all[i].Joined.IsZero():
+			all[i].Joined, all[i].Rough = lifetime.Joined, lifetime.Rough
+			all[i].FirstAssigned = cmp.Or(lifetime.FirstAssigned, all[i].FirstAssigned)
+		}
+	}
+	slices.SortStableFunc(all, func(a, b observation.Lifetime) int { return a.Joined.Compare(b.Joined) })
+	return all
+}

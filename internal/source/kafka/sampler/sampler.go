@@ -1,0 +1,140 @@
+// Package sampler remembers the groups that were asked about, and reads their members and offsets between calls.
+package sampler
+
+import (
+	"context"
+	"log/slog"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"time"
+
+	"kafkalag/internal/source/kafka/client"
+)
+
+const (
+	// sampleInterval tells apart commits at the default 5 s, and sees a rebalance that waits out the default 3 s.
+	sampleInterval = 2 * time.Second
+	// sampleFor holds six cycles of a storm at the default poll interval.
+	sampleFor = 30 * time.Minute
+	// A group is sampled one interval more rarely for each partitionsPerRound, so that a wide one costs no more than that many.
+	// At mostRoundsPerSample it is still sampled twice a minute.
+	partitionsPerRound, mostRoundsPerSample = 1000, 15
+	// retryRounds spares a cluster that does not answer, or that refuses the password.
+	retryRounds = 5
+	// giveUpAfter is how long such a cluster is tried. It outlasts a broker's restart.
+	giveUpAfter = 5 * time.Minute
+)
+
+// A Sampler reads groups between calls. It has a goroutine only while there is a group to sample.
+type Sampler struct {
+	pool   *client.Pool
+	groups Groups
+	// Interval is the time between rounds. It may be set before the first Follow.
+	Interval            time.Duration
+	length, giveUpAfter time.Duration
+
+	mu sync.Mutex
+	// stop is nil while no goroutine runs.
+	stop    context.CancelFunc
+	closed  bool
+	running sync.WaitGroup
+}
+
+// New samples nothing until Follow is called.
+func New(pool *client.Pool, groups Groups) *Sampler {
+	return &Sampler{pool: pool, groups: groups, Interval: sampleInterval, length: sampleFor, giveUpAfter: giveUpAfter}
+}
+
+// Follow begins or prolongs the sampling of a group, and says how often and until when. partitions is zero where unknown.
+func (s *Sampler) Follow(r *Group, partitions int) (every time.Duration, until time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	_, _, stride := r.schedule()
+	if partitions > 0 || stride == 0 {
+		stride = roundsPerSample(partitions)
+	}
+	every, until = s.Interval*time.Duration(stride), client.Now().Add(s.length)
+	r.reschedule(until, stride)
+	r.Recorder.Expect(every)
+	if s.stop == nil && !s.closed {
+		ctx, stop := context.WithCancel(context.Background())
+		s.stop = stop
+		s.running.Go(func() { s.run(ctx) })
+	}
+	return every, until
+}
+
+func roundsPerSample(partitions int) int {
+	return min(1+max(0, partitions-1)/partitionsPerRound, mostRoundsPerSample)
+}
+
+// Close ends sampling for good, and waits for the round that is under way.
+func (s *Sampler) Close() {
+	s.mu.Lock()
+	if s.closed = true; s.stop != nil {
+		s.stop()
+	}
+	s.mu.Unlock()
+	s.running.Wait()
+}
+
+func (s *Sampler) run(ctx context.Context) {
+	ticks := time.NewTicker(s.Interval)
+	defer ticks.Stop()
+	failures, answered := 0, client.Now()
+	for number := 1; ; number++ {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticks.C:
+		}
+		groups := s.remaining(failures > 0 && time.Since(answered) > s.giveUpAfter)
+		if len(groups) == 0 {
+			return
+		}
+		round := newRound(number, groups)
+		if len(round.due) == 0 || failures > 1 && number%retryRounds != 0 {
+			continue
+		}
+		if failures++; s.sample(ctx, round, failures > 1) {
+			failures, answered = 0, client.Now()
+		}
+	}
+}
+
+// sample reports whether the cluster answered. The library mends a dropped connection by itself,
+// so the link is discarded only at a second failure: a new one reads the settings again.
+func (s *Sampler) sample(ctx context.Context, r round, failedBefore bool) (answered bool) {
+	c, err := s.pool.Connect()
+	if err != nil {
+		return false // the next call reports what is wrong with the settings
+	}
+	defer c.Close()
+	defer func() {
+		if cause := recover(); cause != nil { // a fault in one round must not end the server
+			slog.Error("sampling failed", "panic", cause, "stack", string(debug.Stack()))
+		}
+	}()
+	if answered = r.sample(ctx, c); !answered && failedBefore {
+		c.Discard()
+	}
+	return answered
+}
+
+// remaining gives the groups that are still to be sampled. If there are none, the goroutine must end.
+// Of a cluster that is lost, only those remain for which a call has lately reached it.
+func (s *Sampler) remaining(lost bool) []*Group {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	groups := slices.DeleteFunc(s.groups.cache.Values(), func(r *Group) bool {
+		until := r.SampledUntil()
+		asked := until.Add(-s.length)
+		return !client.Now().Before(until) || lost && time.Since(asked) > s.giveUpAfter
+	})
+	if len(groups) == 0 {
+		s.stop()
+		s.stop = nil
+	}
+	return groups
+}
