@@ -43,10 +43,11 @@ func (c call) find(ctx context.Context, id string, likely observation.GroupType)
 	}
 	switch {
 	case errors.Is(snap.Err, kerr.GroupAuthorizationFailed):
-		return client.Description{}, fmt.Errorf("this user lacks Describe on group %s, which may or may not exist; grant Describe on the group and on its topics", quote.Name(id))
+		return client.Description{}, fmt.Errorf("this user lacks Describe on group %s, which may or may not exist; "+
+			"grant Describe on the group and on its topics", quote.Name(id))
 	case listErr != nil:
-		return client.Description{}, fmt.Errorf("group %s was not found, but not every broker could be asked (%s); check that all are up and that their advertised addresses can be reached from here",
-			quote.Name(id), connection.Reason(listErr))
+		return client.Description{}, fmt.Errorf("group %s was not found, but not every broker could be asked (%s); "+
+			"check that all are up and that their advertised addresses can be reached from here", quote.Name(id), connection.Reason(listErr))
 	}
 	return client.Description{}, unknownGroup(id, listed)
 }
@@ -56,12 +57,13 @@ func newObservation(snap client.Description) *observation.Observation {
 	o := &observation.Observation{At: client.Now(), Group: snap.Group}
 	switch {
 	case errors.Is(snap.Err, errors.ErrUnsupported):
-		gap.Add(o, observation.Gap{Part: observation.PartMembers, Reason: fmt.Sprintf("The members of %s groups are not read.", quote.Text(string(snap.Group.Type)))})
+		gap.Note(o, observation.PartMembers, fmt.Sprintf("The members of %s groups are not read.", quote.Text(string(snap.Group.Type))))
 	case client.CoordinatorFailed(snap.Err):
 		o.Group.CoordinatorError = connection.Reason(snap.Err)
 		fallthrough
 	case snap.Err != nil:
-		gap.Add(o, gap.Of(observation.PartMembers, "The group could not be described", snap.Err, "Describe on the group and on every topic that it reads"))
+		gap.Add(o, gap.Of(observation.PartMembers, "The group could not be described", snap.Err,
+			"Describe on the group and on every topic that it reads"))
 	}
 	return o
 }
@@ -74,12 +76,14 @@ const nearestNames = 5
 
 func unknownGroup(id string, listed []observation.Group) error {
 	if len(listed) == 0 {
-		return fmt.Errorf("%w %s: no groups are listed at all; check that this is the right cluster, and that this user has Describe on the groups", ErrUnknownGroup, quote.Name(id))
+		return fmt.Errorf("%w %s: no groups are listed at all; "+
+			"check that this is the right cluster, and that this user has Describe on the groups", ErrUnknownGroup, quote.Name(id))
 	}
 	var names []string
 	for _, g := range listed {
 		names = append(names, g.ID)
 	}
 	names = quote.Nearest(id, names)[:min(len(names), nearestNames)]
-	return ref.Errorf("%w %s; the nearest: %s. %s shows all", ErrUnknownGroup, quote.Name(id), words.Series(names, nearestNames), ref.ListGroups)
+	return ref.Errorf("%w %s; the nearest: %s. %s shows all", ErrUnknownGroup, quote.Name(id), words.Series(names, nearestNames),
+		ref.ListGroups)
 }

@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	// logBytes and logTime cover a full segment of 100 MB on a fast link, and leave time for the long watch on a slow one.
+	// logBytes and logTime cover a full segment of 100 MB on a fast network, and leave time for the long watch on a slow one.
 	// A broker cuts the last batch of a fetch short, so a log of large batches takes up to half as much again to read.
 	logBytes, logTime, logTrips = 160 << 20, 5 * time.Second, 15
 	// clockTime is for one fetch: the newest records, which show whether the local clock is behind.
@@ -34,7 +34,8 @@ func (s *Session) logBudget() offsetslog.Budget {
 
 // logLimit begins the reason for what the budget cut off.
 func (s *Session) logLimit() string {
-	return fmt.Sprintf("the limit on reading %s was reached (%d MB or %s)", offsetslog.Topic, logBytes>>20, words.Duration(s.logBudget().Time))
+	return fmt.Sprintf("the limit on reading %s was reached (%d MB or %s)", offsetslog.Topic, logBytes>>20,
+		words.Duration(s.logBudget().Time))
 }
 
 // readLog goes on from where an earlier call stopped, if it can.
@@ -80,12 +81,13 @@ func logApplies(g observation.Group) error {
 
 func (s *Session) wantsPast() bool { return s.scope.LookBack > 0 || s.scope.Timeouts }
 
-// wantsOnlyClock is false for a group that is not stable, whose topics only the log may show.
+// wantsOnlyClock is true where the offsets log is needed only to compare the cluster's clock with the local one.
+// It is false for a group that is not stable, whose topics only the log may show.
 func (s *Session) wantsOnlyClock() bool {
 	return !s.wantsPast() && s.latest.Group.State == observation.Stable
 }
 
-// catchUpLog gives up a log that can no longer be read: a history that stops short would look like calm.
+// catchUpLog drops a log that can no longer be read: a history that stops early would look like a time with no rebalances.
 func (s *Session) catchUpLog(ctx context.Context) {
 	if s.log == nil || !s.wantsPast() {
 		return
@@ -114,12 +116,14 @@ func (s *Session) addHistory(o *observation.Observation) {
 	}
 	past := s.log.Past(o.At, s.client.TopicNames())
 	o.History, o.Group.Assignor = past.History, cmp.Or(o.Group.Assignor, past.Assignor)
-	o.History.States = slices.DeleteFunc(watched.States, func(c observation.StateChange) bool { return s.watchBegan.IsZero() || c.At.Before(s.watchBegan) })
+	o.History.States = slices.DeleteFunc(watched.States, func(c observation.StateChange) bool {
+		return s.watchBegan.IsZero() || c.At.Before(s.watchBegan)
+	})
 	if o.Group.Type == observation.Classic {
 		o.Group.Epoch = past.Generation
 	}
 	if past.Unreadable > 0 {
-		gap.Add(o, observation.Gap{Part: observation.PartHistory, Reason: words.Count(past.Unreadable, "record") + " of the group could not be decoded."})
+		gap.Note(o, observation.PartHistory, words.Count(past.Unreadable, "record")+" of the group could not be decoded.")
 	}
 }
 
@@ -147,8 +151,9 @@ func (s *Session) addMarks(o *observation.Observation) {
 	}
 	if covered := o.At.Sub(h.From); s.log != nil && !h.Whole && covered < s.scope.LookBack {
 		g := observation.Gap{
-			Part:   observation.PartHistory,
-			Reason: fmt.Sprintf("The history is complete for %s only: __consumer_offsets is compacted before that.", words.Duration(covered)),
+			Part: observation.PartHistory,
+			Reason: fmt.Sprintf("The history is complete for %s only: __consumer_offsets is compacted before that.",
+				words.Duration(covered)),
 			Remedy: "To keep more, raise min.compaction.lag.ms on " + offsetslog.Topic + ". That takes more disk.",
 		}
 		if s.log.Cut {
@@ -189,9 +194,9 @@ func (s *Session) addTimeouts(o *observation.Observation, config client.Configs)
 		case s.log == nil:
 			gap.Add(o, s.logGap(observation.PartTimeouts, "The members' timeouts are unknown"))
 		case s.log.Cut:
-			gap.Add(o, observation.Gap{Part: observation.PartTimeouts, Reason: "The members' timeouts are unknown: " + s.logLimit() + "."})
+			gap.Note(o, observation.PartTimeouts, "The members' timeouts are unknown: "+s.logLimit()+".")
 		default:
-			gap.Add(o, observation.Gap{Part: observation.PartTimeouts, Reason: "A member's timeouts are recorded only once it has completed a rebalance."})
+			gap.Note(o, observation.PartTimeouts, "A member's timeouts are recorded only once it has completed a rebalance.")
 		}
 	}
 }

@@ -19,31 +19,33 @@ import (
 	"kafkalag/internal/text/words"
 )
 
-// findMissingTopics names the topics that a group is known to have read and no longer shows. Kafka drops the commits
-// on a deleted topic, and keeps back those on a hidden one, without a word: either would pass for less lag.
+// findMissingTopics names the topics that a group is known to have read and no longer shows. With no error, Kafka drops the commits on a
+// deleted topic and omits those on a topic that the user may not describe. Either would look like less lag.
 func (c call) findMissingTopics(ctx context.Context, sessions []*Session, observations []*observation.Observation) {
-	vanished := make([]map[string]history.Topic, len(sessions))
+	missing := make([]map[string]history.Topic, len(sessions))
 	all := map[string]history.Topic{}
 	for i, s := range sessions {
-		vanished[i] = s.followTopics(observations[i])
-		maps.Copy(all, vanished[i])
+		missing[i] = s.followTopics(observations[i])
+		maps.Copy(all, missing[i])
 	}
 	failure := c.client.ReadTopics(ctx, slices.Sorted(maps.Keys(all)))
 	for i, o := range observations {
-		for _, name := range slices.Sorted(maps.Keys(vanished[i])) {
+		for _, name := range slices.Sorted(maps.Keys(missing[i])) {
 			switch err := cmp.Or(failure, c.client.Topic(name).Err); {
 			case errors.Is(err, kerr.UnknownTopicOrPartition):
-				gap.Add(o, observation.Gap{Part: observation.PartLag, Reason: "Topic " + quote.Name(name) + " has been deleted, with any records that were unread."})
+				gap.Note(o, observation.PartLag, "Topic "+quote.Name(name)+" has been deleted, with any records that were unread.")
 			case err != nil:
 				gap.Add(o, reader.HiddenTopic(name, err))
-			case vanished[i][name].Differs(c.client.Topic(name).ID):
-				gap.Add(o, observation.Gap{Part: observation.PartLag, Reason: "Topic " + quote.Name(name) + " was recreated, and the group has no commit on it yet."})
+			case missing[i][name].Differs(c.client.Topic(name).ID):
+				gap.Note(o, observation.PartLag, "Topic "+quote.Name(name)+" was recreated, and the group has no commit on it yet.")
 			case !o.Lacks(observation.PartCommits):
-				gap.Add(o, observation.Gap{Part: observation.PartTopics, Reason: "Topic " + quote.Name(name) + " is no longer counted: the group's commits on it were deleted or have expired."})
+				gap.Note(o, observation.PartTopics, "Topic "+quote.Name(name)+
+					" is no longer counted: the group's commits on it were deleted or have expired.")
 			}
 		}
 		if o.Group.State == observation.Empty && client.Denied(sessions[i].logErr) {
-			gap.Add(o, gap.Of(observation.PartTopics, "The group has no members, so topics that this user lacks Describe on would be missed", sessions[i].logErr, "Read on the topic "+offsetslog.Topic))
+			const what = "The group has no members, so topics that this user lacks Describe on would be missed"
+			gap.Add(o, gap.Of(observation.PartTopics, what, sessions[i].logErr, "Read on the topic "+offsetslog.Topic))
 		}
 	}
 }
@@ -60,8 +62,9 @@ func (s *Session) followTopics(o *observation.Observation) map[string]history.To
 	for _, name := range slices.Sorted(maps.Keys(known)) {
 		if recreated := known[name].Recreated; !recreated.IsZero() && o.At.Sub(recreated) <= s.scope.LookBack {
 			gap.Add(o, observation.Gap{
-				Part:   observation.PartTopics,
-				Reason: "Topic " + quote.Name(name) + " was found recreated " + words.When(recreated, o.At) + ". Any records that were unread are gone.",
+				Part: observation.PartTopics,
+				Reason: "Topic " + quote.Name(name) + " was found recreated " + words.When(recreated, o.At) +
+					". Any records that were unread are gone.",
 			})
 		}
 	}

@@ -26,20 +26,23 @@ func (s *Session) observeAt(ctx context.Context, moment time.Time) (*observation
 	// Today's commits are read before the log, so that it has a record of each that differs from then.
 	today := s.client.ReadCommits(ctx, []observation.Group{live})[live.ID]
 	s.readLogAt(ctx, moment)
-	o := &observation.Observation{At: moment, Past: true, Group: observation.Group{ID: live.ID, Type: live.Type, ProtocolType: live.ProtocolType}}
-	recall := s.fillFromLog
-	if s.log == nil {
-		recall = s.fillFromSamples
+	o := &observation.Observation{
+		At: moment, Past: true, Group: observation.Group{ID: live.ID, Type: live.Type, ProtocolType: live.ProtocolType},
 	}
-	if err := recall(ctx, o, today); err != nil {
+	fill := s.fillFromLog
+	if s.log == nil {
+		fill = s.fillFromSamples
+	}
+	if err := fill(ctx, o, today); err != nil {
 		return nil, err
 	}
 	s.addTimeouts(o, s.readSessionTimeouts(ctx, s.scope, []*observation.Observation{o})[live.ID])
 	s.readTopicsAt(ctx, o)
 	gap.Add(o, observation.Gap{
 		Part: partMoment,
-		Reason: "For a past time, these are unknown: a rebalance in progress, open transactions, quotas, replica state and log start offsets. " +
-			"Topic configs are today's. Log end offsets come from record timestamps, which producers set.",
+		Reason: "For a past time, these are unknown: a rebalance in progress, open transactions, quotas, " +
+			"replica state and log start offsets. Topic configs are today's. " +
+			"Log end offsets come from record timestamps, which producers set.",
 	})
 	return o, ctx.Err()
 }
@@ -50,7 +53,7 @@ func (s *Session) readLogAt(ctx context.Context, moment time.Time) {
 	}
 }
 
-// fillFromLog fills in the members, the history and the partitions of then.
+// fillFromLog fills in the members, the history and the partitions of the observation's time.
 func (s *Session) fillFromLog(ctx context.Context, o *observation.Observation, today client.Commits) error {
 	commits := client.Commits{Offsets: map[partitionID]client.OffsetAnswer{}, Err: today.Err}
 	maps.Copy(commits.Offsets, today.Offsets)
@@ -80,7 +83,7 @@ func (s *Session) fillFromLog(ctx context.Context, o *observation.Observation, t
 	}
 	if s.log.Cut && past.Generation == nil {
 		o.Group.State = ""
-		gap.Add(o, observation.Gap{Part: observation.PartMembers, Reason: "Members of that time may be missing: " + s.logLimit() + "."})
+		gap.Note(o, observation.PartMembers, "Members of that time may be missing: "+s.logLimit()+".")
 	}
 	s.addMarks(o)
 	return nil
@@ -114,7 +117,8 @@ func (s *Session) unknownMoment(moment, sampled time.Time) error {
 	}
 	if earliest.After(moment) {
 		usable := earliest.Add(time.Second).Truncate(time.Second) // not before it, once printed
-		return ref.Errorf("%s must be %s or later, the earliest time known of this group: %s", ref.At, usable.UTC().Format(time.RFC3339), why)
+		return ref.Errorf("%s must be %s or later, the earliest time known of this group: %s",
+			ref.At, usable.UTC().Format(time.RFC3339), why)
 	}
 	remedy := ""
 	if client.Denied(s.logErr) {

@@ -15,7 +15,7 @@ import (
 
 var errNotSampled = errors.New("its commit was first sampled later")
 
-// fillFromSamples fills in the members, the history and the partitions of then. It may move the moment back to a sample.
+// fillFromSamples is fillFromLog for a group that was sampled. It may move the observation's time back to that of a sample.
 func (s *Session) fillFromSamples(ctx context.Context, o *observation.Observation, today client.Commits) error {
 	sampled, assignor := s.recorder.History(time.Time{})
 	moment, covered := s.sampledMoment(o.At, today)
@@ -29,9 +29,10 @@ func (s *Session) fillFromSamples(ctx context.Context, o *observation.Observatio
 	o.History, o.Group.Assignor = until, assignor
 	setMembers(o)
 	if !complete {
-		gap.Add(o, observation.Gap{Part: observation.PartMembers, Reason: "The assignment at that time is unknown: the samples keep only each member's last assignment."})
+		gap.Note(o, observation.PartMembers, "The assignment at that time is unknown: the samples keep only each member's last assignment.")
 	}
-	gap.Add(o, s.logGap(observation.PartHistory, "The past is known only from this server's samples, as of the last one kept before that moment"))
+	gap.Add(o, s.logGap(observation.PartHistory,
+		"The past is known only from this server's samples, as of the last one kept before that moment"))
 	commits := client.Commits{Offsets: map[partitionID]client.OffsetAnswer{}, Err: today.Err}
 	for id := range today.Offsets {
 		earlier, _ := s.recorder.Marks(id, from, o.At)
@@ -50,8 +51,8 @@ func (s *Session) fillFromSamples(ctx context.Context, o *observation.Observatio
 	return nil
 }
 
-// sampledMoment is the latest time up to a moment at which every commit is known: after it, a commit that the samples
-// missed would look like silence. covered is false where the sampling had ended by then.
+// sampledMoment is the latest time, up to moment, at which every commit is known. After it, a commit that the samples missed would look
+// like a stall. covered is false where the sampling had ended by then.
 func (s *Session) sampledMoment(moment time.Time, today client.Commits) (known time.Time, covered bool) {
 	known, covered = s.recorder.Reaches(moment)
 	for id := range today.Offsets {
@@ -60,8 +61,8 @@ func (s *Session) sampledMoment(moment time.Time, today client.Commits) (known t
 		if next < 0 {
 			continue
 		}
-		if stood := commits[next].At.Add(-commits[next].Within); stood.Before(known) {
-			known = stood
+		if unchanged := commits[next].At.Add(-commits[next].Within); unchanged.Before(known) {
+			known = unchanged
 		}
 	}
 	return known, covered

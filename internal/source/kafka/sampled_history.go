@@ -11,7 +11,7 @@ import (
 	"kafkalag/internal/text/words"
 )
 
-// shortLog is the history under which the offsets log needs the help of samples: three cycles of the default poll interval.
+// With less history than shortLog in the offsets log, a group is sampled too. It is three cycles of the default poll interval.
 const shortLog = 15 * time.Minute
 
 // keepSampling has the group sampled from now on if the offsets log cannot show its past, and says so in the history's gap.
@@ -47,42 +47,46 @@ func (s *Session) addSampledPast(o *observation.Observation) {
 	if s.log == nil || o.History.Whole {
 		return
 	}
-	h, seam := &o.History, o.History.From
+	h, logFrom := &o.History, o.History.From
 	sampled, _ := s.recorder.History(o.At.Add(-s.scope.LookBack))
-	if sampled.Resolution == 0 || !sampled.Unbroken.Before(seam) {
+	if sampled.Resolution == 0 || !sampled.Unbroken.Before(logFrom) {
 		return
 	}
-	h.Source, h.From, h.Unbroken, h.Resolution, h.States = sampled.Source, sampled.From, sampled.Unbroken, sampled.Resolution, sampled.States
-	h.Stays = joinLifetimes(sampled.Stays, h.Stays, seam)
-	h.Rebalances = joinAt(seam, sampled.Rebalances, h.Rebalances, func(r observation.Rebalance) time.Time { return r.At })
+	h.Source, h.Resolution = sampled.Source, sampled.Resolution
+	h.From, h.Unbroken, h.States = sampled.From, sampled.Unbroken, sampled.States
+	h.Stays = joinLifetimes(sampled.Stays, h.Stays, logFrom)
+	h.Rebalances = joinAt(logFrom, sampled.Rebalances, h.Rebalances, func(r observation.Rebalance) time.Time { return r.At })
 	for i := range o.Partitions {
 		p := &o.Partitions[i]
 		commits, _ := s.recorder.Marks(p.PartitionID, h.From, o.At)
-		p.Commits = joinCommits(commits, p.Commits, seam)
+		p.Commits = joinCommits(commits, p.Commits, logFrom)
 	}
 	if g := historyGap(o); g != nil && strings.HasPrefix(g.Reason, "The history is complete for") {
 		g.Reason = fmt.Sprintf("__consumer_offsets shows only the last %s. The %s before that come from samples.",
-			words.Duration(o.At.Sub(seam)), words.Duration(seam.Sub(h.From)))
+			words.Duration(o.At.Sub(logFrom)), words.Duration(logFrom.Sub(h.From)))
 	}
 }
 
-// joinAt takes what was sampled before the seam, and what was logged from then on. With no such sample the log's older entries stay.
-func joinAt[T any](seam time.Time, sampled, logged []T, timeOf func(T) time.Time) []T {
-	sampled = slices.DeleteFunc(sampled, func(v T) bool { return !timeOf(v).Before(seam) })
+// joinAt takes what was sampled before the log's history begins, and what was logged from then on.
+// With no such sample the log's older entries stay.
+func joinAt[T any](logFrom time.Time, sampled, logged []T, timeOf func(T) time.Time) []T {
+	sampled = slices.DeleteFunc(sampled, func(v T) bool { return !timeOf(v).Before(logFrom) })
 	if len(sampled) == 0 {
 		return logged
 	}
-	return append(sampled, slices.DeleteFunc(logged, func(v T) bool { return timeOf(v).Before(seam) })...)
+	return append(sampled, slices.DeleteFunc(logged, func(v T) bool { return timeOf(v).Before(logFrom) })...)
 }
 
-// joinCommits keeps a commit that the log holds from just before the seam, and that no sample saw in time.
-func joinCommits(sampled, logged []observation.Commit, seam time.Time) []observation.Commit {
-	sampled = slices.DeleteFunc(sampled, func(c observation.Commit) bool { return !c.At.Before(seam) })
+// joinCommits keeps a commit that the log holds from just before its history begins, and that no sample saw in time.
+func joinCommits(sampled, logged []observation.Commit, logFrom time.Time) []observation.Commit {
+	sampled = slices.DeleteFunc(sampled, func(c observation.Commit) bool { return !c.At.Before(logFrom) })
 	if len(sampled) == 0 {
 		return logged
 	}
 	last := sampled[len(sampled)-1]
-	logged = slices.DeleteFunc(logged, func(c observation.Commit) bool { return !c.At.After(last.At) || c.Standing && c.Offset == last.Offset })
+	logged = slices.DeleteFunc(logged, func(c observation.Commit) bool {
+		return !c.At.After(last.At) || c.Standing && c.Offset == last.Offset
+	})
 	if len(logged) > 0 && logged[0].Offset != last.Offset {
 		logged[0].Within = logged[0].At.Sub(last.At) // neither source shows what came between
 	}
@@ -90,16 +94,16 @@ func joinCommits(sampled, logged []observation.Commit, seam time.Time) []observa
 }
 
 // joinLifetimes adds the members that only the samples saw, and dates the arrivals that the log has lost.
-func joinLifetimes(sampled, logged []observation.Lifetime, seam time.Time) []observation.Lifetime {
+func joinLifetimes(sampled, logged []observation.Lifetime, logFrom time.Time) []observation.Lifetime {
 	all := slices.Clone(logged)
-	leftBefore := func(s observation.Lifetime) bool { return !s.Left.IsZero() && s.Left.Before(seam) }
+	leftBefore := func(s observation.Lifetime) bool { return !s.Left.IsZero() && s.Left.Before(logFrom) }
 	for _, lifetime := range sampled {
-		// Under KIP-848 a member keeps its id when it joins again, so both must have ended on the same side of the seam.
+		// Under KIP-848 a member keeps its id when it joins again, so both must have left before logFrom, or neither.
 		i := slices.IndexFunc(logged, func(l observation.Lifetime) bool {
 			return l.Member.ID == lifetime.Member.ID && leftBefore(l) == leftBefore(lifetime)
 		})
 		switch {
-		case !lifetime.Joined.Before(seam):
+		case !lifetime.Joined.Before(logFrom):
 		case i < 0 && !lifetime.Left.IsZero():
 			all = append(all, lifetime)
 		case i >= 0 && all[i].Joined.IsZero():

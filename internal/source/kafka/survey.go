@@ -14,6 +14,9 @@ import (
 // Lookups says which past log end offsets of a group are wanted.
 type Lookups func(*observation.Observation) []observation.Lookup
 
+// FirstLookups is Lookups for a survey's first round, and is also told how many groups there are.
+type FirstLookups func(o *observation.Observation, groups int) []observation.Lookup
+
 // A Survey is one call's connection to many groups.
 type Survey struct {
 	// Groups has one snapshot of each.
@@ -38,8 +41,8 @@ func (c *Cluster) List(ctx context.Context) ([]observation.Group, error) {
 }
 
 // Survey reads the groups whose id contains filter, in any case, in a bounded number of requests to each broker.
-// lookups is given each snapshot, and how many there are. The caller must close it.
-func (c *Cluster) Survey(ctx context.Context, filter string, lookups func(*observation.Observation, int) []observation.Lookup) (*Survey, error) {
+// The caller must close the survey.
+func (c *Cluster) Survey(ctx context.Context, filter string, lookups FirstLookups) (*Survey, error) {
 	call, err := c.connect()
 	if err != nil {
 		return nil, err
@@ -55,7 +58,7 @@ func (c *Cluster) Survey(ctx context.Context, filter string, lookups func(*obser
 // Close ends the survey.
 func (s *Survey) Close() { s.client.Close() }
 
-func (s *Survey) read(ctx context.Context, filter string, lookups func(*observation.Observation, int) []observation.Lookup) error {
+func (s *Survey) read(ctx context.Context, filter string, lookups FirstLookups) error {
 	c := s.call
 	if err := c.client.Bootstrap(ctx); err != nil {
 		return err
@@ -67,7 +70,7 @@ func (s *Survey) read(ctx context.Context, filter string, lookups func(*observat
 	listed = slices.DeleteFunc(listed, func(g observation.Group) bool {
 		return !strings.Contains(strings.ToLower(g.ID), strings.ToLower(filter))
 	})
-	if least := len(listed) * client.UsualPartitions; least >= client.PartitionsAtOnce { // it will need all the room, so it waits before it holds the descriptions
+	if least := len(listed) * client.UsualPartitions; least >= client.PartitionsAtOnce { // wait before the descriptions take memory
 		if _, err := c.client.Reserve(ctx, least); err != nil {
 			return err
 		}
@@ -79,7 +82,8 @@ func (s *Survey) read(ctx context.Context, filter string, lookups func(*observat
 		return err
 	}
 	if listErr = cmp.Or(listErr, c.client.MissingCoordinator()); listErr != nil {
-		s.Gaps = append(s.Gaps, gap.Of(observation.PartMembers, "Groups may be missing, since a broker seems to be down", listErr, "Describe on the groups"))
+		s.Gaps = append(s.Gaps,
+			gap.Of(observation.PartMembers, "Groups may be missing, since a broker seems to be down", listErr, "Describe on the groups"))
 	}
 	c.reader.Survey(ctx, s.Groups, func(o *observation.Observation) []observation.Lookup { return lookups(o, len(s.Groups)) })
 	return ctx.Err()

@@ -20,10 +20,11 @@ import (
 )
 
 const (
-	// A survey gives a history to groupsWithHistory live groups, and to recentlyActiveGroups more that only the offsets log shows to
-	// have been live, as long as each lot has no more than partitionsWithHistory.
+	// A survey reads the history of groupsWithHistory live groups, and of recentlyActiveGroups more that only the offsets log shows to
+	// have been active. Each of the two sets may have partitionsWithHistory partitions.
 	groupsWithHistory, recentlyActiveGroups, partitionsWithHistory = 64, 16, 2000
-	// historyTime and historyTrips bound what follows the read of the offsets log. Most of the trips date records without Read on their topic.
+	// historyTime and historyTrips bound what follows the read of the offsets log. Most of the trips date records without Read on
+	// their topic.
 	historyTime, historyTrips = 8 * time.Second, 2 * reader.MaxProbes
 )
 
@@ -34,9 +35,9 @@ type Histories struct {
 	Limit observation.Gap
 }
 
-// ReadHistories observes the first of the live groups again, with the offsets log, and with them those of the dormant ones
+// ReadHistories observes the first of the live groups again, with the offsets log, and with them those of the inactive ones
 // that the log shows at work within the look-back. lookups is asked once for each.
-func (s *Survey) ReadHistories(ctx context.Context, live, dormant []*observation.Observation, scope Scope, lookups Lookups) (h Histories) {
+func (s *Survey) ReadHistories(ctx context.Context, live, inactive []*observation.Observation, scope Scope, lookups Lookups) (h Histories) {
 	c := s.call
 	unreadable := func(err error) observation.Gap {
 		return gap.Of(observation.PartHistory, offsetslog.Topic+" could not be read", err, "Read on the topic "+offsetslog.Topic)
@@ -48,23 +49,25 @@ func (s *Survey) ReadHistories(ctx context.Context, live, dormant []*observation
 	}
 	groups, all := firstGroups(live, groupsWithHistory)
 	if !all {
-		h.Limit = historyLimit("A list diagnoses at most %d groups, with %s in all.", groupsWithHistory, words.Count(partitionsWithHistory, "partition"))
+		h.Limit = historyLimit("A list diagnoses at most %d groups, with %s in all.", groupsWithHistory,
+			words.Count(partitionsWithHistory, "partition"))
 	}
 	described := c.client.DescribeAll(ctx, groups)
 	// After the descriptions, so that the log has the record of every member that was seen.
-	tails := c.findTails(ctx, slices.Concat(live, dormant))
+	tails := c.findTails(ctx, slices.Concat(live, inactive))
 	limit := s.timeLimit(ctx, tailTime, tailTrips)
 	reading, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	own := tails.of(c, groups)
 	if c.readTails(reading, own, tailBytes) {
-		h.Limit = historyLimit("The %s allowed for reading %s ran out, so histories are short or missing.", words.Duration(limit), offsetslog.Topic)
+		h.Limit = historyLimit("The %s allowed for reading %s ran out, so histories are short or missing.", words.Duration(limit),
+			offsetslog.Topic)
 	}
 	if i := slices.IndexFunc(own, func(t *tail) bool { return t.err != nil }); i >= 0 {
 		h.Limit = unreadable(own[i].err)
 	}
 	if !slices.ContainsFunc(own, func(t *tail) bool { return client.Denied(t.err) }) {
-		described = append(described, c.findRecentlyActive(reading, tails, dormant, scope.LookBack)...)
+		described = append(described, c.findRecentlyActive(reading, tails, inactive, scope.LookBack)...)
 	}
 	var sessions []*Session
 	for _, snap := range described {
@@ -84,7 +87,7 @@ func historyLimit(format string, args ...any) observation.Gap {
 	return observation.Gap{Part: observation.PartHistory, Reason: fmt.Sprintf(format, args...)}
 }
 
-// timeLimit scales a step's time with the link, and leaves half of the call's time for the steps after it.
+// timeLimit scales a step's time with the round-trip time, and leaves half of the call's time for the steps after it.
 func (s *Survey) timeLimit(ctx context.Context, base time.Duration, roundTrips int) time.Duration {
 	limit := s.client.Budget(base, roundTrips)
 	if deadline, set := ctx.Deadline(); set {
@@ -108,11 +111,12 @@ func firstGroups(snapshots []*observation.Observation, most int) (groups []obser
 	return groups, all
 }
 
-// findRecentlyActive finds the groups that only seem dormant: one that was a day behind when it stopped has read no recent record either.
-// It reads a little of the partitions that no live group needed.
-func (c call) findRecentlyActive(ctx context.Context, all tails, dormant []*observation.Observation, lookBack time.Duration) (revived []client.Description) {
-	groups := make([]observation.Group, len(dormant))
-	for i, o := range dormant {
+// findRecentlyActive finds the groups that only seem inactive: one that stopped just now, a day behind, has read no recent record either.
+// It reads a little of the offsets log's partitions that no live group needed.
+func (c call) findRecentlyActive(ctx context.Context, all tails, inactive []*observation.Observation,
+	lookBack time.Duration) (found []client.Description) {
+	groups := make([]observation.Group, len(inactive))
+	for i, o := range inactive {
 		groups[i] = o.Group
 	}
 	theirs := all.of(c, groups)
@@ -123,11 +127,12 @@ func (c call) findRecentlyActive(ctx context.Context, all tails, dormant []*obse
 			active[group] = true
 		}
 	}
-	groups, _ = firstGroups(slices.DeleteFunc(slices.Clone(dormant), func(o *observation.Observation) bool { return !active[o.Group.ID] }), recentlyActiveGroups)
+	recent := slices.DeleteFunc(slices.Clone(inactive), func(o *observation.Observation) bool { return !active[o.Group.ID] })
+	groups, _ = firstGroups(recent, recentlyActiveGroups)
 	for _, g := range groups {
-		revived = append(revived, client.Description{Group: g})
+		found = append(found, client.Description{Group: g})
 	}
-	return revived
+	return found
 }
 
 // observe gives all the observations or none: one without its past input would be misjudged.
@@ -147,7 +152,8 @@ func (s *Survey) observe(ctx context.Context, h *Histories, sessions []*Session,
 	case ctx.Err() != nil:
 		h.Limit = historyLimit("The %s allowed for diagnosing %s ran out.", words.Duration(limit), words.Count(len(sessions), "group"))
 	case err != nil:
-		h.Limit = gap.Of(observation.PartHistory, "The groups could not be read a second time", err, "Describe on the groups and their topics")
+		h.Limit = gap.Of(observation.PartHistory, "The groups could not be read a second time", err,
+			"Describe on the groups and their topics")
 	default:
 		h.Observations = observations
 	}

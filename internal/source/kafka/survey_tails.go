@@ -13,9 +13,10 @@ import (
 )
 
 const (
-	// A survey reads the newest tailBytes of the offsets log for its live groups and inactiveBytes for the others, and at most largestTail of one partition.
+	// A survey reads the newest tailBytes of the offsets log for its live groups and inactiveBytes for the others, and at most
+	// largestTail of one partition.
 	tailBytes, inactiveBytes, largestTail = 16 << 20, 4 << 20, 4 << 20
-	// firstBytes take under half a second at 10 Mbit/s, and show what the link can carry. Less is not worth another round.
+	// firstBytes take under half a second at 10 Mbit/s, and show what the network can carry. Less is not worth another round.
 	firstBytes = 512 << 10
 	// tailRounds lets the reads grow to their limit, and allows for records that are larger than commits.
 	tailRounds          = 5
@@ -72,8 +73,8 @@ func (all tails) logOf(c call, group string, lookBack time.Duration) *offsetslog
 	return nil
 }
 
-// readTails reads so many bytes in all, with one request to each broker in a round. A round asks for what the link,
-// at its last speed, carries in half the time that ctx has left. It reports whether that kept it from reading more.
+// readTails reads so many bytes in all, with one request to each broker in a round. A round asks for what the network, at its last speed,
+// carries in half the time that ctx has left. It reports whether time kept it from reading more.
 func (c call) readTails(ctx context.Context, some []*tail, bytes int) (outOfTime bool) {
 	deadline, _ := ctx.Deadline()
 	affordable := firstBytes

@@ -18,7 +18,7 @@ const (
 	commitInterval = time.Second
 	// sampledPartitions is the largest group whose log ends are read that often too.
 	sampledPartitions = 1000
-	// closingTime and closingTrips are what a watch leaves of a deadline for the observation that follows it.
+	// closingTime and closingTrips are what a watch leaves before the deadline, for the observation that follows it.
 	closingTime, closingTrips = 8 * time.Second, 20
 )
 
@@ -26,7 +26,7 @@ const (
 type watch struct {
 	// Progress, if set, is told about once a second how much of a watch has passed.
 	Progress func(done, total time.Duration)
-	// watchBegan is zero until a watch has.
+	// watchBegan is zero until the first watch.
 	watchBegan time.Time
 	// sampled is the latest sample that has members, commits and log ends.
 	sampled struct {

@@ -58,7 +58,7 @@ func (c *Client) Bootstrap(ctx context.Context) error {
 	if c.Discard(); !kept {
 		return err
 	}
-	// Connections that once worked may have ended unseen, with a tunnel or a VPN.
+	// Kept connections may have died unnoticed, as when a tunnel or VPN went down, so try new ones once.
 	fresh, err := c.pool.take()
 	if err != nil {
 		return err
@@ -68,7 +68,7 @@ func (c *Client) Bootstrap(ctx context.Context) error {
 	return c.Bootstrap(ctx)
 }
 
-// Now is to the millisecond, as Kafka's timestamps are.
+// Now is the time in UTC, cut to milliseconds like Kafka's timestamps.
 func Now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
 
 // Sleep ends early with ctx, which the next request then reports.
@@ -81,12 +81,14 @@ func Sleep(ctx context.Context, d time.Duration) {
 
 // Denied is true where an ACL refused a request.
 func Denied(err error) bool {
-	return errors.Is(err, kerr.TopicAuthorizationFailed) || errors.Is(err, kerr.GroupAuthorizationFailed) || errors.Is(err, kerr.ClusterAuthorizationFailed)
+	return errors.Is(err, kerr.TopicAuthorizationFailed) || errors.Is(err, kerr.GroupAuthorizationFailed) ||
+		errors.Is(err, kerr.ClusterAuthorizationFailed)
 }
 
 // CoordinatorFailed is true for an error that says nothing of the group, only of the broker that should know it.
 func CoordinatorFailed(err error) bool {
-	return errors.Is(err, kerr.CoordinatorNotAvailable) || errors.Is(err, kerr.NotCoordinator) || errors.Is(err, kerr.CoordinatorLoadInProgress) || errors.As(err, new(*net.OpError))
+	return errors.Is(err, kerr.CoordinatorNotAvailable) || errors.Is(err, kerr.NotCoordinator) ||
+		errors.Is(err, kerr.CoordinatorLoadInProgress) || errors.As(err, new(*net.OpError))
 }
 
 var errNoAnswer = errors.New("the broker left it out of its answer")

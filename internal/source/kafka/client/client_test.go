@@ -101,7 +101,7 @@ func TestAFetchOfTheOffsetsLogOutlastsAnElection(t *testing.T) {
 			})
 			client := connect(t, cluster)
 			cluster.Must(client.ReadTopics(t.Context(), []string{"orders"}))
-			batches, _, err := logSource{client, partitionID{Topic: "orders"}}.Fetch(t.Context(), 0, 1<<10)
+			batches, _, err := logSource{client, PartitionID{Topic: "orders"}}.Fetch(t.Context(), 0, 1<<10)
 			if (err != nil) != c.fails || (len(batches) == 0) != c.fails {
 				t.Errorf("%d batches: %v", len(batches), err)
 			}

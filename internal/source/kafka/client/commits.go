@@ -17,15 +17,15 @@ const firstBatchedOffsetFetch = 8
 
 // Commits holds a group's commits, or why none could be read.
 type Commits struct {
-	Offsets map[partitionID]OffsetAnswer
+	Offsets map[PartitionID]OffsetAnswer
 	// ShareLag is the broker's own count, for a share group.
-	ShareLag map[partitionID]int64
+	ShareLag map[PartitionID]int64
 	Err      error
 }
 
 // Partitions gives the commits that could be read, as a sample to record.
-func (g Commits) Partitions() map[partitionID]observation.Partition {
-	parts := make(map[partitionID]observation.Partition, len(g.Offsets))
+func (g Commits) Partitions() map[PartitionID]observation.Partition {
+	parts := make(map[PartitionID]observation.Partition, len(g.Offsets))
 	for id, commit := range g.Offsets {
 		if commit.Err == nil {
 			parts[id] = observation.Partition{PartitionID: id, Committed: &commit.Offset}
@@ -35,13 +35,13 @@ func (g Commits) Partitions() map[partitionID]observation.Partition {
 }
 
 // add leaves out the -1 that stands for no commit.
-func (g Commits) add(id partitionID, offset int64, errorCode int16) {
+func (g Commits) add(id PartitionID, offset int64, errorCode int16) {
 	if offset >= 0 || errorCode != 0 {
 		g.Offsets[id] = OffsetAnswer{Offset: offset, Err: kerr.ErrorForCode(errorCode)}
 	}
 }
 
-// ReadCommits reads how far each group has come. It spares a coordinator that has just failed to answer.
+// ReadCommits reads each group's committed offsets. It skips a group whose coordinator has just failed to answer.
 func (c *Client) ReadCommits(ctx context.Context, groups []observation.Group) map[string]Commits {
 	var sharing, unanswered []string
 	byCoordinator := map[int32][]string{}
@@ -128,16 +128,16 @@ func (c *Client) askAnyCoordinator(ctx context.Context, groups []string) map[str
 }
 
 func commitsOf(g kmsg.OffsetFetchResponseGroup) Commits {
-	commits := Commits{Offsets: map[partitionID]OffsetAnswer{}, Err: kerr.ErrorForCode(g.ErrorCode)}
+	commits := Commits{Offsets: map[PartitionID]OffsetAnswer{}, Err: kerr.ErrorForCode(g.ErrorCode)}
 	for _, t := range g.Topics {
 		for _, p := range t.Partitions {
-			commits.add(partitionID{Topic: t.Topic, Index: p.Partition}, p.Offset, p.ErrorCode)
+			commits.add(PartitionID{Topic: t.Topic, Index: p.Partition}, p.Offset, p.ErrorCode)
 		}
 	}
 	return commits
 }
 
-// readShareOffsets takes a share group's start offsets for its commits: all before them is done with.
+// readShareOffsets treats a share group's start offsets as its commits: every record before them has been dealt with.
 func (c *Client) readShareOffsets(ctx context.Context, groups []string) map[string]Commits {
 	all := make(map[string]Commits, len(groups))
 	req := kmsg.NewPtrDescribeShareGroupOffsetsRequest()
@@ -155,10 +155,10 @@ func (c *Client) readShareOffsets(ctx context.Context, groups []string) map[stri
 			continue
 		}
 		for _, g := range r.resp.Groups {
-			starts := Commits{map[partitionID]OffsetAnswer{}, map[partitionID]int64{}, kerr.ErrorForCode(g.ErrorCode)}
+			starts := Commits{map[PartitionID]OffsetAnswer{}, map[PartitionID]int64{}, kerr.ErrorForCode(g.ErrorCode)}
 			for _, t := range g.Topics {
 				for _, p := range t.Partitions {
-					id := partitionID{Topic: t.Topic, Index: p.Partition}
+					id := PartitionID{Topic: t.Topic, Index: p.Partition}
 					starts.add(id, p.StartOffset, p.ErrorCode)
 					if r.resp.Version >= 1 && p.Lag >= 0 {
 						starts.ShareLag[id] = p.Lag

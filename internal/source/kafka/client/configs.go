@@ -23,7 +23,8 @@ func (c *Client) ReadConfigs(ctx context.Context, kind kmsg.ConfigResourceType, 
 	}
 	req := kmsg.NewPtrDescribeConfigsRequest()
 	for _, name := range names {
-		req.Resources = append(req.Resources, kmsg.DescribeConfigsRequestResource{ResourceType: kind, ResourceName: name, ConfigNames: keys})
+		req.Resources = append(req.Resources,
+			kmsg.DescribeConfigsRequestResource{ResourceType: kind, ResourceName: name, ConfigNames: keys})
 	}
 	resp, err := req.RequestWith(ctx, c.kafka)
 	for _, name := range names {

@@ -16,16 +16,16 @@ import (
 )
 
 const (
-	// These keep the failure of a dead or silent broker within ten seconds, and allow
-	// one more try, on another broker, after a request has timed out.
+	// With these, a broker that is down or frozen fails a request within ten seconds, which leaves time for one more try on another
+	// broker.
 	dialTimeout    = connection.DialTimeout
 	requestTimeout = 4 * time.Second
 	retryTimeout   = requestTimeout + time.Second
-	// idleTimeout spans an agent's pause for a deploy, and ends before the ten minutes at which a broker closes a connection.
+	// idleTimeout outlasts an agent's wait for a deploy, and is below the ten minutes after which a broker closes an idle connection.
 	idleTimeout = 8 * time.Minute
 	// In a cluster of up to eagerBrokers, all connections are opened together. One by one, each would cost two to six round trips.
 	eagerBrokers = 32
-	// SlowRoundTrip is the round trip from which saving one is worth more requests.
+	// SlowRoundTrip is the round-trip time above which it pays to send more requests in order to save a round trip.
 	SlowRoundTrip = 10 * time.Millisecond
 
 	// Before version 4, asking for a topic's metadata creates the topic.
@@ -45,7 +45,7 @@ var allowedRequests = []kmsg.Key{
 	kmsg.DescribeProducers, kmsg.ListTransactions, kmsg.DescribeClientQuotas,
 }
 
-// A connections is the connections to one cluster, which calls share, and what was learnt over them.
+// connections holds the franz-go client that calls share, and what is known of its cluster.
 type connections struct {
 	kafka    *kgo.Client
 	Route    connection.Route
@@ -77,73 +77,76 @@ func newConnections(settings connection.Settings) (*connections, error) {
 	newest.SetMaxKeyVersion(kmsg.OffsetFetch.Int16(), lastNamedOffsetFetch)
 	oldest.SetMaxKeyVersion(kmsg.Metadata.Int16(), firstHarmlessMetadata)
 
-	l := &connections{Route: route, timeouts: brokerTimeouts{dialer: route.Dial}}
-	l.kafka, err = kgo.NewClient(append(route.Options,
-		kgo.Dialer(l.timeouts.dial), kgo.WithHooks(&l.timeouts, l),
+	c := &connections{Route: route, timeouts: brokerTimeouts{dialer: route.Dial}}
+	c.kafka, err = kgo.NewClient(append(route.Options,
+		kgo.Dialer(c.timeouts.dial), kgo.WithHooks(&c.timeouts, c),
 		kgo.SeedBrokers(route.Brokers...), kgo.ClientID("kafka-lag"),
 		kgo.MaxVersions(newest), kgo.MinVersions(oldest), kgo.DisableClientMetrics(), kgo.MaxDecompressBatchBytes(largestInflated),
-		kgo.RequestTimeoutOverhead(requestTimeout), kgo.RetryTimeout(retryTimeout), kgo.RequestRetries(retries), kgo.ConnIdleTimeout(idleTimeout),
+		kgo.RequestTimeoutOverhead(requestTimeout), kgo.RetryTimeout(retryTimeout), kgo.RequestRetries(retries),
+		kgo.ConnIdleTimeout(idleTimeout),
 	)...)
 	if err != nil {
 		return nil, fmt.Errorf("the brokers must be given as HOST:PORT, separated by commas: %w", err)
 	}
-	return l, nil
+	return c, nil
 }
 
 // checkAdvertised checks, once, that the addresses which the cluster advertises can be reached, and meanwhile connects to them.
-func (l *connections) checkAdvertised(ctx context.Context) error {
-	if l.reached.Load() {
+func (c *connections) checkAdvertised(ctx context.Context) error {
+	if c.reached.Load() {
 		return nil
 	}
-	known, err := l.kafka.RequestCachedMetadata(ctx, &kmsg.MetadataRequest{Topics: []kmsg.MetadataRequestTopic{}}, time.Minute)
+	known, err := c.kafka.RequestCachedMetadata(ctx, &kmsg.MetadataRequest{Topics: []kmsg.MetadataRequestTopic{}}, time.Minute)
 	if err != nil {
-		return l.Route.Explain(err)
+		return c.Route.Explain(err)
 	}
-	l.redpanda.Store(known.ClusterID != nil && strings.HasPrefix(*known.ClusterID, "redpanda."))
+	c.redpanda.Store(known.ClusterID != nil && strings.HasPrefix(*known.ClusterID, "redpanda."))
 	var advertised []string
 	for _, broker := range known.Brokers {
 		advertised = append(advertised, addressOf(broker.Host, broker.Port))
 	}
-	l.connectToAll(ctx, func() kmsg.Request { return kmsg.NewPtrApiVersionsRequest() })
-	err = l.Route.Reach(ctx, advertised)
-	l.reached.Store(err == nil)
+	c.connectToAll(ctx, func() kmsg.Request { return kmsg.NewPtrApiVersionsRequest() })
+	err = c.Route.Reach(ctx, advertised)
+	c.reached.Store(err == nil)
 	return err
 }
 
-// connectToAll sends each broker a request whose answer is not wanted. One that needs the broker reports a failure, and closing the link ends these.
-func (l *connections) connectToAll(ctx context.Context, request func() kmsg.Request) {
-	if brokers := l.kafka.DiscoveredBrokers(); len(brokers) <= eagerBrokers {
+// connectToAll opens a connection to each broker, by sending it a request whose answer is ignored.
+// A failure is left for the first request that needs that broker to report.
+func (c *connections) connectToAll(ctx context.Context, request func() kmsg.Request) {
+	if brokers := c.kafka.DiscoveredBrokers(); len(brokers) <= eagerBrokers {
 		for _, broker := range brokers {
 			go func() { _, _ = broker.Request(context.WithoutCancel(ctx), request()) }()
 		}
 	}
 }
 
-// PrepareFetches opens, over a slow link, the connections that the library keeps apart for Fetch.
-// That holds up other requests, so it lets the next ones go first, and overlaps with their round trip.
-func (l *connections) PrepareFetches(ctx context.Context) {
-	if l.RoundTrip() > SlowRoundTrip && !l.fetching.Swap(true) {
-		time.AfterFunc(l.RoundTrip()/leadsPerRoundTrip, func() { l.connectToAll(ctx, func() kmsg.Request { return kmsg.NewPtrFetchRequest() }) })
+// PrepareFetches opens the separate connections that the library uses for Fetch, if the network is slow.
+// Opening them holds up other requests, so it waits a little and lets the caller's next requests go first.
+func (c *connections) PrepareFetches(ctx context.Context) {
+	if c.RoundTrip() > SlowRoundTrip && !c.fetching.Swap(true) {
+		time.AfterFunc(c.RoundTrip()/staggerDivisor,
+			func() { c.connectToAll(ctx, func() kmsg.Request { return kmsg.NewPtrFetchRequest() }) })
 	}
 }
 
 // OnBrokerRead is the library's hook for the end of each request.
-func (l *connections) OnBrokerRead(_ kgo.BrokerMetadata, _ int16, _ int, queued, reading time.Duration, err error) {
-	if least, took := l.minRoundTrip.Load(), int64(queued+reading); err == nil && (least == 0 || took < least) {
-		l.minRoundTrip.CompareAndSwap(least, took)
+func (c *connections) OnBrokerRead(_ kgo.BrokerMetadata, _ int16, _ int, queued, reading time.Duration, err error) {
+	if least, took := c.minRoundTrip.Load(), int64(queued+reading); err == nil && (least == 0 || took < least) {
+		c.minRoundTrip.CompareAndSwap(least, took)
 	}
 }
 
 // RoundTrip is the shortest time that any request has taken.
-func (l *connections) RoundTrip() time.Duration { return time.Duration(l.minRoundTrip.Load()) }
+func (c *connections) RoundTrip() time.Duration { return time.Duration(c.minRoundTrip.Load()) }
 
-// Budget is the time for a step that takes base on a fast link, and makes so many requests one after another.
-func (l *connections) Budget(base time.Duration, roundTrips int) time.Duration {
-	return base + time.Duration(roundTrips)*l.RoundTrip()
+// Budget is the time limit for a step that needs base on a fast network, and sends roundTrips requests one after another.
+func (c *connections) Budget(base time.Duration, roundTrips int) time.Duration {
+	return base + time.Duration(roundTrips)*c.RoundTrip()
 }
 
 // broker sends requests straight to one broker. It tries again where a kept connection turns out to be closed.
-func (l *connections) broker(id int32) kmsg.Requestor { return retrying{l.kafka.Broker(int(id))} }
+func (c *connections) broker(id int32) kmsg.Requestor { return retrying{c.kafka.Broker(int(id))} }
 
 type retrying struct{ *kgo.Broker }
 
@@ -152,6 +155,6 @@ func (r retrying) Request(ctx context.Context, req kmsg.Request) (kmsg.Response,
 }
 
 // IsEventHubs is true for Azure's service, which hides the offsets topic and lists only running groups.
-func (l *connections) IsEventHubs() bool {
-	return slices.ContainsFunc(l.Route.Brokers, func(address string) bool { return strings.Contains(address, ".servicebus.") })
+func (c *connections) IsEventHubs() bool {
+	return slices.ContainsFunc(c.Route.Brokers, func(address string) bool { return strings.Contains(address, ".servicebus.") })
 }

@@ -10,8 +10,8 @@ import (
 	"kafkalag/internal/source/offsetslog"
 )
 
-// A Fetched holds the whole batches that one partition returned, transaction markers included. The first may begin before the offset asked for.
-// Its records must not outlive the package's own use of them: they hold other people's data.
+// Fetched holds the whole batches that one partition returned, transaction markers included. The first may begin before the offset asked
+// for. The records are other people's data: no key or value may reach an Observation.
 type Fetched struct {
 	Records []*kgo.Record
 	Next    int64
@@ -25,18 +25,18 @@ type RawFetch struct {
 }
 
 // Fetch is FetchRaw with the records decoded.
-func (c *Client) Fetch(ctx context.Context, offsets map[partitionID]int64, each, total int32, use func(partitionID, Fetched)) {
-	c.FetchRaw(ctx, offsets, each, total, func(id partitionID, raw RawFetch) { use(id, c.decode(raw, offsets[id])) })
+func (c *Client) Fetch(ctx context.Context, offsets map[PartitionID]int64, each, total int32, use func(PartitionID, Fetched)) {
+	c.FetchRaw(ctx, offsets, each, total, func(id PartitionID, raw RawFetch) { use(id, c.decode(raw, offsets[id])) })
 }
 
 // FetchOne is Fetch for one partition, whose leader it follows.
-func (c *Client) FetchOne(ctx context.Context, id partitionID, offset int64, maxBytes int32) Fetched {
+func (c *Client) FetchOne(ctx context.Context, id PartitionID, offset int64, maxBytes int32) Fetched {
 	return c.decode(c.fetchOneRaw(ctx, id, offset, maxBytes), offset)
 }
 
 // FetchRaw reads from the given offsets, with no session and no wait. A broker sends at most each bytes of a
 // partition and total bytes in all, except that the first batch of its answer always comes whole.
-func (c *Client) FetchRaw(ctx context.Context, offsets map[partitionID]int64, each, total int32, use func(partitionID, RawFetch)) {
+func (c *Client) FetchRaw(ctx context.Context, offsets map[PartitionID]int64, each, total int32, use func(PartitionID, RawFetch)) {
 	byLeader := map[int32]map[string][]kmsg.FetchRequestTopicPartition{}
 	for id, offset := range offsets {
 		leader := c.Leader(id)
@@ -76,11 +76,11 @@ func (c *Client) FetchRaw(ctx context.Context, offsets map[partitionID]int64, ea
 }
 
 // fetchOneRaw follows a partition whose leader has changed since the metadata was read.
-func (c *Client) fetchOneRaw(ctx context.Context, id partitionID, offset int64, maxBytes int32) (result RawFetch) {
+func (c *Client) fetchOneRaw(ctx context.Context, id PartitionID, offset int64, maxBytes int32) (result RawFetch) {
 	var asked int32
 	send := func() {
 		result, asked = RawFetch{Err: errNoAnswer}, c.Leader(id)
-		c.FetchRaw(ctx, map[partitionID]int64{id: offset}, maxBytes, maxBytes, func(_ partitionID, f RawFetch) { result = f })
+		c.FetchRaw(ctx, map[PartitionID]int64{id: offset}, maxBytes, maxBytes, func(_ PartitionID, f RawFetch) { result = f })
 	}
 	leaderMoved := func() bool {
 		return result.Err != nil && !Denied(result.Err) && c.ReadTopics(ctx, []string{id.Topic}) == nil && c.Leader(id) != asked
@@ -90,21 +90,21 @@ func (c *Client) fetchOneRaw(ctx context.Context, id partitionID, offset int64, 
 	return result
 }
 
-func deliver(req *kmsg.FetchRequest, resp *kmsg.FetchResponse, err error, offsets map[partitionID]int64, use func(partitionID, RawFetch)) {
+func deliver(req *kmsg.FetchRequest, resp *kmsg.FetchResponse, err error, offsets map[PartitionID]int64, use func(PartitionID, RawFetch)) {
 	if err == nil {
 		err = kerr.ErrorForCode(resp.ErrorCode)
 	}
 	if err != nil {
 		for _, t := range req.Topics {
 			for _, p := range t.Partitions {
-				use(partitionID{Topic: t.Topic, Index: p.Partition}, RawFetch{Err: err})
+				use(PartitionID{Topic: t.Topic, Index: p.Partition}, RawFetch{Err: err})
 			}
 		}
 		return
 	}
 	for _, t := range resp.Topics {
 		for _, p := range t.Partitions {
-			id := partitionID{Topic: t.Topic, Index: p.Partition}
+			id := PartitionID{Topic: t.Topic, Index: p.Partition}
 			if _, asked := offsets[id]; asked {
 				use(id, RawFetch{p.RecordBatches, kerr.ErrorForCode(p.ErrorCode)})
 			}
@@ -125,7 +125,7 @@ func (c *Client) decode(raw RawFetch, asked int64) Fetched {
 	return Fetched{batches.Records, max(next, asked), batches.Err}
 }
 
-// SplitBatches is for the offsets log, which reads its records where they lie.
+// SplitBatches decompresses the batches of a fetch, and leaves their records for package offsetslog to decode.
 func (c *Client) SplitBatches(raw RawFetch) ([]offsetslog.Batch, error) {
 	if raw.Err != nil {
 		return nil, raw.Err

@@ -31,7 +31,9 @@ func (c *Client) ListGroups(ctx context.Context) ([]observation.Group, error) {
 		failure = cmp.Or(failure, kerr.ErrorForCode(r.resp.ErrorCode))
 		for _, g := range r.resp.Groups {
 			kind := cmp.Or(observation.GroupType(strings.ToLower(g.GroupType)), observation.Classic)
-			groups = append(groups, observation.Group{ID: g.Group, Type: kind, State: g.GroupState, ProtocolType: g.ProtocolType, Coordinator: brokerOf(r.broker)})
+			groups = append(groups, observation.Group{
+				ID: g.Group, Type: kind, State: g.GroupState, ProtocolType: g.ProtocolType, Coordinator: brokerOf(r.broker),
+			})
 		}
 	}
 	slices.SortFunc(groups, func(a, b observation.Group) int { return cmp.Compare(a.ID, b.ID) })
@@ -78,10 +80,11 @@ func (c *Client) describeClassic(ctx context.Context, ids []string, snapshots ma
 				snap.Err = ErrOtherType // before Kafka 4.0
 			}
 			snap.Group = observation.Group{
-				ID: g.Group, Type: observation.Classic, State: g.State, ProtocolType: g.ProtocolType, Assignor: g.Protocol, Coordinator: brokerOf(r.broker),
+				ID: g.Group, Type: observation.Classic, State: g.State, ProtocolType: g.ProtocolType, Assignor: g.Protocol,
+				Coordinator: brokerOf(r.broker),
 			}
 			for _, m := range g.Members {
-				member := observation.Member{ID: m.MemberID, InstanceID: observation.ValueOf(m.InstanceID), ClientID: m.ClientID, Host: hostOf(m.ClientHost)}
+				member := newMember(m.MemberID, m.InstanceID, m.ClientID, m.ClientHost)
 				if g.State == observation.Stable {
 					offsetslog.ReadConsumerProtocol(&member, g.ProtocolType, m.ProtocolMetadata, m.MemberAssignment)
 				}
@@ -140,7 +143,7 @@ func consumerMembers(described []kmsg.ConsumerGroupDescribeResponseGroupMember) 
 		if m.MemberEpoch < 0 {
 			continue // a static member that has left, and whose place is kept
 		}
-		member := observation.Member{ID: m.MemberID, InstanceID: observation.ValueOf(m.InstanceID), ClientID: m.ClientID, Host: hostOf(m.ClientHost)}
+		member := newMember(m.MemberID, m.InstanceID, m.ClientID, m.ClientHost)
 		member.Topics = slices.Concat(m.SubscribedTopics, matched[observation.ValueOf(m.SubscribedTopicRegex)])
 		for _, t := range m.Assignment.TopicPartitions {
 			member.Assigned = append(member.Assigned, observation.Assignment{Topic: t.Topic, Partitions: t.Partitions})
@@ -161,7 +164,7 @@ func within(owned kmsg.AssignmentTopicPartition, target kmsg.Assignment) bool {
 	return !slices.ContainsFunc(owned.Partitions, func(index int32) bool { return !meant[index] })
 }
 
-// sorted makes two snapshots of an unchanged group equal.
+// sorted makes two descriptions of an unchanged group equal.
 func (snap Description) sorted() Description {
 	slices.SortFunc(snap.Group.Members, func(a, b observation.Member) int {
 		return cmp.Or(cmp.Compare(a.ClientID, b.ClientID), cmp.Compare(a.ID, b.ID))
@@ -187,16 +190,16 @@ func brokerOf(b kgo.BrokerMetadata) *observation.Broker {
 	return &observation.Broker{ID: b.NodeID, Address: addressOf(b.Host, b.Port)}
 }
 
-// hostOf drops the port that some brokers add, which changes with each connection of the same process.
-func hostOf(address string) string {
-	if host, _, err := net.SplitHostPort(address); err == nil {
-		return host
+// newMember drops the port that some brokers add to the host, which changes with each connection of the same process.
+func newMember(id string, instanceID *string, clientID, host string) observation.Member {
+	if withoutPort, _, err := net.SplitHostPort(host); err == nil {
+		host = withoutPort
 	}
-	return address
+	return observation.Member{ID: id, InstanceID: observation.ValueOf(instanceID), ClientID: clientID, Host: host}
 }
 
-// Redescribe describes a group as the type that it had, then as the one to which it may have
-// migrated. Where neither works, the snapshot keeps what was known, without members.
+// Redescribe describes a group as the type that it had, and failing that as the type to which it may have migrated.
+// Where neither works, the description keeps what was known, without members.
 func (c *Client) Redescribe(ctx context.Context, known observation.Group) Description {
 	ids := []observation.Group{known}
 	snap := c.describe(ctx, known.Type, ids)[known.ID]
@@ -216,7 +219,7 @@ func (c *Client) Redescribe(ctx context.Context, known observation.Group) Descri
 	return snap
 }
 
-// DescribeAll gives a snapshot of each group, in their order.
+// DescribeAll describes each group, and keeps their order.
 func (c *Client) DescribeAll(ctx context.Context, listed []observation.Group) []Description {
 	byType := map[observation.GroupType][]observation.Group{}
 	for _, g := range listed {

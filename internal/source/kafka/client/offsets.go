@@ -14,7 +14,8 @@ import (
 	"kafkalag/internal/source/parallel"
 )
 
-type partitionID = observation.PartitionID
+// PartitionID shortens the many signatures that name a partition.
+type PartitionID = observation.PartitionID
 
 // The special timestamps of ListOffsets, and its isolation levels.
 const (
@@ -37,8 +38,8 @@ func (a OffsetAnswer) EndOf(p *observation.Partition) int64 {
 }
 
 // listOffsets asks each partition for its own timestamp, in one request to each broker.
-func (c *Client) listOffsets(ctx context.Context, isolation int8, asks map[partitionID]int64) map[partitionID]OffsetAnswer {
-	answers := make(map[partitionID]OffsetAnswer, len(asks))
+func (c *Client) listOffsets(ctx context.Context, isolation int8, asks map[PartitionID]int64) map[PartitionID]OffsetAnswer {
+	answers := make(map[PartitionID]OffsetAnswer, len(asks))
 	byTopic := map[string][]kmsg.ListOffsetsRequestTopicPartition{}
 	for id, timestamp := range asks {
 		if leader, known := c.Topic(id.Topic).Leaders[id.Index]; known && leader < 0 {
@@ -62,22 +63,23 @@ func (c *Client) listOffsets(ctx context.Context, isolation int8, asks map[parti
 		if r.err != nil {
 			for _, t := range r.req.Topics {
 				for _, p := range t.Partitions {
-					answers[partitionID{Topic: t.Topic, Index: p.Partition}] = OffsetAnswer{Err: r.err}
+					answers[PartitionID{Topic: t.Topic, Index: p.Partition}] = OffsetAnswer{Err: r.err}
 				}
 			}
 			continue
 		}
 		for _, t := range r.resp.Topics {
 			for _, p := range t.Partitions {
-				answers[partitionID{Topic: t.Topic, Index: p.Partition}] = OffsetAnswer{p.Offset, p.Timestamp, kerr.ErrorForCode(p.ErrorCode)}
+				id := PartitionID{Topic: t.Topic, Index: p.Partition}
+				answers[id] = OffsetAnswer{p.Offset, p.Timestamp, kerr.ErrorForCode(p.ErrorCode)}
 			}
 		}
 	}
 	return answers
 }
 
-func askAll(ids []partitionID, timestamp int64) map[partitionID]int64 {
-	asks := make(map[partitionID]int64, len(ids))
+func askAll(ids []PartitionID, timestamp int64) map[PartitionID]int64 {
+	asks := make(map[PartitionID]int64, len(ids))
 	for _, id := range ids {
 		asks[id] = timestamp
 	}
@@ -85,10 +87,10 @@ func askAll(ids []partitionID, timestamp int64) map[partitionID]int64 {
 }
 
 // listBounds gives logStart or logEnd, and waits for a leader election to end.
-func (c *Client) listBounds(ctx context.Context, isolation int8, ids []partitionID, bound int64) map[partitionID]OffsetAnswer {
+func (c *Client) listBounds(ctx context.Context, isolation int8, ids []PartitionID, bound int64) map[PartitionID]OffsetAnswer {
 	answers := c.listOffsets(ctx, isolation, askAll(ids, bound))
-	electing := func() []partitionID {
-		return slices.DeleteFunc(slices.Clone(ids), func(id partitionID) bool { return !inElection(answers[id].Err) })
+	electing := func() []PartitionID {
+		return slices.DeleteFunc(slices.Clone(ids), func(id PartitionID) bool { return !inElection(answers[id].Err) })
 	}
 	retry(ctx, electionPause, func() bool { return len(electing()) > 0 }, func() {
 		maps.Copy(answers, c.listOffsets(ctx, isolation, askAll(electing(), bound)))
@@ -97,41 +99,43 @@ func (c *Client) listBounds(ctx context.Context, isolation int8, ids []partition
 }
 
 // LookUp gives, for each partition, the first record that is at least as new as its timestamp.
-func (c *Client) LookUp(ctx context.Context, timestamps map[partitionID]int64) map[partitionID]OffsetAnswer {
+func (c *Client) LookUp(ctx context.Context, timestamps map[PartitionID]int64) map[PartitionID]OffsetAnswer {
 	return c.listOffsets(ctx, readUncommitted, timestamps)
 }
 
 // ReadEnds gives the high watermarks. It does not wait for a leader election.
-func (c *Client) ReadEnds(ctx context.Context, ids []partitionID) map[partitionID]OffsetAnswer {
+func (c *Client) ReadEnds(ctx context.Context, ids []PartitionID) map[PartitionID]OffsetAnswer {
 	return c.listOffsets(ctx, readUncommitted, askAll(ids, logEnd))
 }
 
-// A LogOffsets is the offsets of one partition, or why they could not be read.
+// LogOffsets holds the log start offset, last stable offset and high watermark of one partition, or why they could not be read.
 type LogOffsets struct {
 	Log observation.Log
 	Err error
 }
 
-// leadsPerRoundTrip is the share of a round trip by which one request precedes another that should reach the broker after it.
-const leadsPerRoundTrip = 10
+// A request that should reach the broker after another is sent later by the round-trip time divided by staggerDivisor.
+const staggerDivisor = 10
 
-// ReadLogOffsets asks for the three offsets together. Records that arrive after the last stable offset is read and before the high
-// watermark is would seem to be held back by a transaction, so a last stable offset that trails is read again.
-func (c *Client) ReadLogOffsets(ctx context.Context, ids []partitionID) map[partitionID]LogOffsets {
-	var ends, stables, starts map[partitionID]OffsetAnswer
+// ReadLogOffsets asks for the three offsets together. Records that arrive between the reads of the last stable offset and the high
+// watermark would look like an open transaction, so a last stable offset that is behind is read again.
+func (c *Client) ReadLogOffsets(ctx context.Context, ids []PartitionID) map[PartitionID]LogOffsets {
+	var ends, stables, starts map[PartitionID]OffsetAnswer
 	parallel.Run(
 		func() { ends = c.listBounds(ctx, readUncommitted, ids, logEnd) },
 		func() { starts = c.listBounds(ctx, readUncommitted, ids, logStart) },
 		func() {
 			if len(ids) > 0 {
-				time.Sleep(c.RoundTrip() / leadsPerRoundTrip)
+				time.Sleep(c.RoundTrip() / staggerDivisor)
 			}
 			stables = c.listBounds(ctx, readCommitted, ids, logEnd)
 		},
 	)
-	trailing := slices.DeleteFunc(slices.Clone(ids), func(id partitionID) bool { return ends[id].Err != nil || stables[id].Offset >= ends[id].Offset })
+	trailing := slices.DeleteFunc(slices.Clone(ids), func(id PartitionID) bool {
+		return ends[id].Err != nil || stables[id].Offset >= ends[id].Offset
+	})
 	maps.Copy(stables, c.listBounds(ctx, readCommitted, trailing, logEnd))
-	logs := make(map[partitionID]LogOffsets, len(ids))
+	logs := make(map[PartitionID]LogOffsets, len(ids))
 	for _, id := range ids {
 		end := ends[id].Offset
 		logs[id] = LogOffsets{

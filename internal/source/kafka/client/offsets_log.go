@@ -21,12 +21,12 @@ func (c *Client) OffsetsLog(group string) (offsetslog.Source, error) {
 
 type logSource struct {
 	client *Client
-	id     partitionID
+	id     PartitionID
 }
 
 func (s logSource) Bounds(ctx context.Context) (start, end int64, err error) {
 	var first, last OffsetAnswer
-	ids := []partitionID{s.id}
+	ids := []PartitionID{s.id}
 	parallel.Run(
 		func() { last = s.client.listBounds(ctx, readUncommitted, ids, logEnd)[s.id] },
 		func() { first = s.client.listBounds(ctx, readUncommitted, ids, logStart)[s.id] },
@@ -56,10 +56,10 @@ func (s logSource) Fetch(ctx context.Context, offset int64, maxBytes int32) ([]o
 // The cache holds the logs of two groups of 10,000 partitions, or of as many small groups as the sampler remembers.
 const logCacheBytes, logCacheEntries = 24 << 20, 64
 
-// LogCache holds what calls have read of the offsets log, so that the next reads only what is new.
+// A LogCache holds what calls have read of the offsets log, so that the next call reads only what is new.
 type LogCache struct {
 	mu sync.Mutex
-	// logs has the least lately used first.
+	// logs has the least recently used first.
 	logs []cachedLog
 }
 

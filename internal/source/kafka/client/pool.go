@@ -12,7 +12,7 @@ import (
 // maxConnectionAge lets a renewed certificate or keytab take effect, which the properties file does not show.
 const maxConnectionAge = 30 * time.Minute
 
-// A Pool keeps one link between calls. A link that is replaced closes once its last user has finished.
+// A Pool keeps one set of connections between calls. A set that is replaced closes once its last user has finished.
 type Pool struct {
 	settings connection.Settings
 	queue    *semaphore.Weighted
@@ -28,7 +28,7 @@ func NewPool(settings connection.Settings) *Pool {
 	return &Pool{settings: settings, IdleTimeout: idleTimeout, queue: semaphore.NewWeighted(PartitionsAtOnce)}
 }
 
-// A lease is a link, with what decides its end. The pool's lock guards it.
+// A lease is a set of connections, with what the pool needs to know when to close it. The pool's lock guards those fields.
 type lease struct {
 	*connections
 	fingerprint connection.Fingerprint
@@ -38,20 +38,21 @@ type lease struct {
 	idle         *time.Timer
 }
 
-// take gives the kept link, or a new one. Each must be given back.
+// take gives the current connections, or new ones if those are too old or the settings have changed. The caller must release them.
 func (p *Pool) take() (*lease, error) {
 	fingerprint := p.settings.Fingerprint()
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if l := p.current; l != nil && (l.fingerprint != fingerprint || Now().Sub(l.opened) > maxConnectionAge || l.users == 0 && Now().Sub(l.used) >= p.IdleTimeout) {
+	if l := p.current; l != nil &&
+		(l.fingerprint != fingerprint || Now().Sub(l.opened) > maxConnectionAge || l.users == 0 && Now().Sub(l.used) >= p.IdleTimeout) {
 		p.retire(l)
 	}
 	if p.current == nil {
-		link, err := newConnections(p.settings)
+		conns, err := newConnections(p.settings)
 		if err != nil {
 			return nil, err
 		}
-		p.current = &lease{connections: link, fingerprint: fingerprint, opened: Now()}
+		p.current = &lease{connections: conns, fingerprint: fingerprint, opened: Now()}
 	}
 	p.current.users++
 	return p.current, nil

@@ -17,10 +17,10 @@ type Probe struct {
 }
 
 // Probes are the look-ups of one round. Groups that read the same partition share its probe.
-type Probes map[partitionID]*Probe
+type Probes map[PartitionID]*Probe
 
 // Add asks for one timestamp of a partition, unless that has been asked for.
-func (ps Probes) Add(id partitionID, timestamp int64) {
+func (ps Probes) Add(id PartitionID, timestamp int64) {
 	p := ps[id]
 	if p == nil {
 		p = new(Probe)
@@ -32,14 +32,15 @@ func (ps Probes) Add(id partitionID, timestamp int64) {
 }
 
 // Answer is for a timestamp that was added.
-func (ps Probes) Answer(id partitionID, timestamp int64) OffsetAnswer {
+func (ps Probes) Answer(id PartitionID, timestamp int64) OffsetAnswer {
 	i, _ := slices.BinarySearch(ps[id].Timestamps, timestamp)
 	return ps[id].Answers[i]
 }
 
-// RunProbes sends its requests together. One may name a partition only once, so the nth holds the nth timestamp of each.
+// RunProbes sends its ListOffsets requests together. A request may name a partition only once, so the nth request holds the nth timestamp
+// of each partition.
 func (c *Client) RunProbes(ctx context.Context, ps Probes) {
-	var askers [][]partitionID
+	var askers [][]PartitionID
 	for id, p := range ps {
 		p.Answers = make([]OffsetAnswer, len(p.Timestamps))
 		for n := range p.Timestamps {
@@ -56,7 +57,7 @@ func (c *Client) RunProbes(ctx context.Context, ps Probes) {
 			inFlight++
 		}
 		jobs = append(jobs, func() {
-			asks := make(map[partitionID]int64, len(ids))
+			asks := make(map[PartitionID]int64, len(ids))
 			for _, id := range ids {
 				asks[id] = ps[id].Timestamps[n]
 			}

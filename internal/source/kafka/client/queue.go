@@ -15,24 +15,26 @@ const (
 	PartitionsAtOnce = 20_000
 	// A call of up to smallCall partitions never waits: it takes little, and a watch could hold it up for long.
 	smallCall = 500
-	// UsualPartitions stands for a group whose members do not show how many it has.
+	// UsualPartitions is assumed for a group that has no assignments to count.
 	UsualPartitions = 10
-	// longestWait leaves a call that gets its turn enough of its deadline.
+	// longestWait ends the wait early enough that a call which gets its turn can still finish before its deadline.
 	longestWait = 35 * time.Second
 )
 
-// Reserve waits until there is room for a call of so many partitions, unless it has room already. Closing the client frees it.
+// Reserve waits until the calls in flight leave room for so many partitions, unless this call has reserved some already.
+// Closing the client frees them.
 func (c *Client) Reserve(ctx context.Context, partitions int) (waited bool, err error) {
 	if c.reserved > 0 || partitions <= smallCall {
 		return false, nil
 	}
 	room := int64(min(partitions, PartitionsAtOnce))
 	if waited = !c.pool.queue.TryAcquire(room); waited {
-		patient, cancel := context.WithTimeout(ctx, longestWait)
+		waiting, cancel := context.WithTimeout(ctx, longestWait)
 		defer cancel()
-		if c.pool.queue.Acquire(patient, room) != nil {
-			return true, cmp.Or(ctx.Err(), fmt.Errorf("this server reads at most %s partitions at once, and other calls have held them for %s; call again when those have answered",
-				words.Number(PartitionsAtOnce), words.Duration(longestWait)))
+		if c.pool.queue.Acquire(waiting, room) != nil {
+			return true, cmp.Or(ctx.Err(),
+				fmt.Errorf("this server reads at most %s partitions at once, and other calls have held them for %s; "+
+					"call again when those have answered", words.Number(PartitionsAtOnce), words.Duration(longestWait)))
 		}
 	}
 	c.reserved = room

@@ -18,10 +18,12 @@ func (c *Client) describeShare(ctx context.Context, ids []string, snapshots map[
 		}
 		for _, g := range r.resp.Groups {
 			snap := Description{Err: kerr.ErrorForCode(g.ErrorCode), Group: observation.Group{
-				ID: g.GroupID, Type: observation.Share, State: g.GroupState, ProtocolType: "share", Assignor: g.Assignor, Epoch: &g.GroupEpoch, Coordinator: brokerOf(r.broker),
+				ID: g.GroupID, Type: observation.Share, State: g.GroupState, ProtocolType: "share", Assignor: g.Assignor,
+				Epoch: &g.GroupEpoch, Coordinator: brokerOf(r.broker),
 			}}
 			for _, m := range g.Members {
-				member := observation.Member{ID: m.MemberID, ClientID: m.ClientID, Host: hostOf(m.ClientHost), Topics: m.SubscribedTopicNames}
+				member := newMember(m.MemberID, nil, m.ClientID, m.ClientHost)
+				member.Topics = m.SubscribedTopicNames
 				for _, t := range m.Assignment.TopicPartitions {
 					member.Assigned = append(member.Assigned, observation.Assignment{Topic: t.Topic, Partitions: t.Partitions})
 				}
@@ -46,7 +48,8 @@ func (c *Client) describeStreams(ctx context.Context, groups []observation.Group
 		}
 		for _, g := range resp.Groups {
 			snapshots[g.Group] = Description{Err: kerr.ErrorForCode(g.ErrorCode), Group: observation.Group{
-				ID: g.Group, Type: observation.Streams, State: g.State, ProtocolType: "streams", Epoch: &g.Epoch, Coordinator: &coordinator, Members: streamsMembers(g),
+				ID: g.Group, Type: observation.Streams, State: g.State, ProtocolType: "streams", Epoch: &g.Epoch, Coordinator: &coordinator,
+				Members: streamsMembers(g),
 			}}.sorted()
 		}
 	}
@@ -67,7 +70,8 @@ func streamsMembers(g kmsg.StreamsGroupDescribeResponseGroup) []observation.Memb
 	}
 	var members []observation.Member
 	for _, m := range g.Members {
-		member := observation.Member{ID: m.MemberID, InstanceID: observation.ValueOf(m.InstanceID), ClientID: m.ClientID, Host: hostOf(m.ClientHost), Topics: topics}
+		member := newMember(m.MemberID, m.InstanceID, m.ClientID, m.ClientHost)
+		member.Topics = topics
 		for _, task := range m.Assignment.ActiveTasks {
 			for _, topic := range sources[task.SubtopologyID] {
 				member.Assigned = append(member.Assigned, observation.Assignment{Topic: topic, Partitions: task.Partitions})

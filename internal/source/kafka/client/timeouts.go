@@ -13,10 +13,10 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// failFastFor outlasts an observation, and lets a watch see a broker come back.
+// failFastFor is longer than one observation, and short enough for a watch to see a broker come back.
 const failFastFor = 10 * time.Second
 
-// A brokerTimeouts remembers the brokers that let a request time out, and fails the next ones to them at once.
+// brokerTimeouts remembers the brokers on which a request lately timed out, and fails further requests to them at once.
 // A call has dozens of steps, and would otherwise wait for a frozen broker at each.
 type brokerTimeouts struct {
 	dialer func(ctx context.Context, network, address string) (net.Conn, error)
@@ -28,7 +28,7 @@ type timeout struct {
 	err error
 }
 
-// dial stands in for all requests too: the library drops a connection on which one timed out.
+// dial is the one place to fail from: the library drops a connection on which a request timed out, so the next request dials.
 func (s *brokerTimeouts) dial(ctx context.Context, network, address string) (net.Conn, error) {
 	if last, found := s.latest.Load(address); found && time.Since(last.(timeout).at) < failFastFor {
 		return nil, last.(timeout).err
@@ -55,7 +55,7 @@ func addressOf(host string, port int32) string {
 	return net.JoinHostPort(host, strconv.Itoa(int(port)))
 }
 
-// A slidingDeadlineConn moves a read's deadline on while bytes arrive, so that a large answer over a slow link is not taken for silence.
+// A slidingDeadlineConn extends the read deadline while bytes arrive, so that a large answer on a slow network does not time out.
 type slidingDeadlineConn struct {
 	net.Conn
 	mu       sync.Mutex

@@ -24,7 +24,7 @@ type Topic struct {
 	Degraded map[int32]observation.Replication
 }
 
-// Replication is nil for a partition that is whole.
+// Replication is nil for a partition that has a leader and all its replicas in sync.
 func (t Topic) Replication(index int32) *observation.Replication {
 	if r, degraded := t.Degraded[index]; degraded {
 		return &r
@@ -60,7 +60,7 @@ func (t *topicCache) put(name string, topic Topic) {
 func (c *Client) Topic(name string) Topic { return c.topics.get(name) }
 
 // Leader is the broker that leads a partition, or -1.
-func (c *Client) Leader(id partitionID) int32 {
+func (c *Client) Leader(id PartitionID) int32 {
 	if leader, known := c.Topic(id.Topic).Leaders[id.Index]; known {
 		return leader
 	}
@@ -81,10 +81,13 @@ func (c *Client) ReadTopics(ctx context.Context, names []string) error {
 		return err
 	}
 	for _, t := range resp.Topics {
-		info := Topic{ID: t.TopicID, Err: kerr.ErrorForCode(t.ErrorCode), Leaders: map[int32]int32{}, Degraded: map[int32]observation.Replication{}}
+		info := Topic{ID: t.TopicID, Err: kerr.ErrorForCode(t.ErrorCode)}
+		info.Leaders, info.Degraded = map[int32]int32{}, map[int32]observation.Replication{}
 		for _, p := range t.Partitions {
 			if info.Leaders[p.Partition] = p.Leader; p.Leader < 0 || len(p.ISR) < len(p.Replicas) {
-				info.Degraded[p.Partition] = observation.Replication{HasLeader: p.Leader >= 0, Replicas: len(p.Replicas), InSync: len(p.ISR)}
+				info.Degraded[p.Partition] = observation.Replication{
+					HasLeader: p.Leader >= 0, Replicas: len(p.Replicas), InSync: len(p.ISR),
+				}
 			}
 		}
 		if t.Topic != nil {
@@ -95,27 +98,27 @@ func (c *Client) ReadTopics(ctx context.Context, names []string) error {
 }
 
 // PartitionsOf lists the partitions of those of the topics that were found.
-func (c *Client) PartitionsOf(topics []string) []partitionID {
-	var ids []partitionID
+func (c *Client) PartitionsOf(topics []string) []PartitionID {
+	var ids []PartitionID
 	for _, name := range topics {
 		for _, index := range slices.Sorted(maps.Keys(c.Topic(name).Leaders)) {
-			ids = append(ids, partitionID{Topic: name, Index: index})
+			ids = append(ids, PartitionID{Topic: name, Index: index})
 		}
 	}
 	return ids
 }
 
 // OffsetsPartition is the partition of __consumer_offsets that holds a group. It fails where that topic cannot be seen.
-func (c *Client) OffsetsPartition(group string) (partitionID, error) {
+func (c *Client) OffsetsPartition(group string) (PartitionID, error) {
 	topic := c.Topic(offsetslog.Topic)
 	if len(topic.Leaders) == 0 {
-		return partitionID{}, cmp.Or[error](topic.Err, kerr.UnknownTopicOrPartition)
+		return PartitionID{}, cmp.Or[error](topic.Err, kerr.UnknownTopicOrPartition)
 	}
 	place := offsetslog.PartitionFor
 	if c.redpanda.Load() {
 		place = offsetslog.RedpandaPartitionFor
 	}
-	return partitionID{Topic: offsetslog.Topic, Index: place(group, len(topic.Leaders))}, nil
+	return PartitionID{Topic: offsetslog.Topic, Index: place(group, len(topic.Leaders))}, nil
 }
 
 // TopicNames gives the name of each topic id that has been read.
@@ -141,11 +144,11 @@ func (c *Client) MissingCoordinator() error {
 	return nil
 }
 
-// metadata asks several brokers at once where the library's own tries fail. It picks
-// brokers in a turn that all calls share, so each try of one call can meet the same failed broker.
-func (l *connections) metadata(ctx context.Context, req kmsg.MetadataRequest) (*kmsg.MetadataResponse, error) {
-	resp, err := new(req).RequestWith(ctx, l.kafka)
-	brokers := l.kafka.DiscoveredBrokers()
+// metadata asks several brokers at once if the library's own retries fail. The library picks brokers round-robin across all calls, so
+// every retry of one call can land on the same failed broker.
+func (c *connections) metadata(ctx context.Context, req kmsg.MetadataRequest) (*kmsg.MetadataResponse, error) {
+	resp, err := new(req).RequestWith(ctx, c.kafka)
+	brokers := c.kafka.DiscoveredBrokers()
 	if err == nil || len(brokers) < 2 {
 		return resp, err
 	}

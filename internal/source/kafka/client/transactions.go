@@ -15,7 +15,7 @@ import (
 type ActiveProducer = kmsg.DescribeProducersResponseTopicPartitionActiveProducer
 
 // OpenTransactions gives the producers that have one on a partition, oldest first.
-func (c *Client) OpenTransactions(ctx context.Context, id partitionID) ([]ActiveProducer, error) {
+func (c *Client) OpenTransactions(ctx context.Context, id PartitionID) ([]ActiveProducer, error) {
 	req := &kmsg.DescribeProducersRequest{Topics: []kmsg.DescribeProducersRequestTopic{{Topic: id.Topic, Partitions: []int32{id.Index}}}}
 	resp, err := req.RequestWith(ctx, c.kafka)
 	if err != nil || len(resp.Topics) == 0 || len(resp.Topics[0].Partitions) == 0 {
@@ -45,9 +45,10 @@ func (c *Client) TransactionalID(ctx context.Context, producer int64) (string, e
 	return "", failure
 }
 
-// UnstableCommits asks as a new owner does. It names the partitions, since a request for all leaves out one whose first commit is
-// pending, and goes straight to the coordinator, since the library may retry the very error that is looked for.
-func (c *Client) UnstableCommits(ctx context.Context, g observation.Group, ids []partitionID) ([]partitionID, error) {
+// UnstableCommits gives the partitions whose commit is in an open transaction, by asking for stable offsets as a consumer does.
+// It names the partitions, since a request for all leaves out one whose first commit is pending. It goes straight to the coordinator,
+// since the library may retry the very error that is looked for.
+func (c *Client) UnstableCommits(ctx context.Context, g observation.Group, ids []PartitionID) ([]PartitionID, error) {
 	byTopic := map[string][]int32{}
 	for _, id := range ids {
 		byTopic[id.Topic] = append(byTopic[id.Topic], id.Index)
@@ -64,10 +65,10 @@ func (c *Client) UnstableCommits(ctx context.Context, g observation.Group, ids [
 	if err != nil {
 		return nil, err
 	}
-	var held []partitionID
+	var held []PartitionID
 	note := func(topic string, index int32, errorCode int16) {
 		if errorCode == kerr.UnstableOffsetCommit.Code {
-			held = append(held, partitionID{Topic: topic, Index: index})
+			held = append(held, PartitionID{Topic: topic, Index: index})
 		}
 	}
 	for _, t := range resp.Topics {
@@ -84,6 +85,6 @@ func (c *Client) UnstableCommits(ctx context.Context, g observation.Group, ids [
 			}
 		}
 	}
-	slices.SortFunc(held, partitionID.Compare)
+	slices.SortFunc(held, PartitionID.Compare)
 	return slices.Compact(held), kerr.ErrorForCode(errorCode)
 }

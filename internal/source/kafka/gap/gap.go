@@ -12,7 +12,7 @@ import (
 	"kafkalag/internal/source/kafka/client"
 )
 
-// gap explains what an error kept from view. acl is what to grant where access was denied.
+// Of gives the gap that an error caused. what says what is unknown, and acl is what to grant if access was denied.
 func Of(part observation.Part, what string, err error, acl string) observation.Gap {
 	g := observation.Gap{Part: part, Reason: fmt.Sprintf("%s: %s.", what, connection.Reason(err))}
 	if errors.Is(err, context.DeadlineExceeded) && !errors.As(err, new(*net.OpError)) {
@@ -24,7 +24,7 @@ func Of(part observation.Part, what string, err error, acl string) observation.G
 	return g
 }
 
-// Add keeps one gap of each kind, however many partitions share it.
+// Add adds a gap unless the observation has it already, or has three of the same part.
 func Add(o *observation.Observation, g observation.Gap) {
 	const fewOfAPart = 3
 	alike := 0
@@ -39,4 +39,9 @@ func Add(o *observation.Observation, g observation.Gap) {
 	if alike < fewOfAPart {
 		o.Gaps = append(o.Gaps, g)
 	}
+}
+
+// Note adds a gap that has no remedy.
+func Note(o *observation.Observation, part observation.Part, reason string) {
+	Add(o, observation.Gap{Part: part, Reason: reason})
 }

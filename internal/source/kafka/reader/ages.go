@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	// datedPartitions is how many of the worst partitions get an age. Groups that are observed together share them, down to fewestDated each.
+	// datedPartitions is how many of the worst partitions get an age. Groups that are observed together share them, down to
+	// fewestDated each.
 	datedPartitions, fewestDated = 50, 3
 	// fewMarkers is the most lag that is checked for being only transaction markers: one for
 	// each producer that ended a transaction after the last record. markerBytes holds as many.
@@ -26,9 +27,10 @@ const (
 	recordTime, recordTrips = 4 * time.Second, 20
 )
 
-// ageSearch is the work of finding first unread records. Times in it are on the cluster's clock, which is ahead by so much.
+// An ageSearch finds the timestamps of first unread records.
 type ageSearch struct {
 	*Reader
+	// ahead is how far the cluster's clock is ahead of the local one.
 	ahead time.Duration
 	// present is when the logs had the ends that are known, on the local clock. It is zero for now.
 	present time.Time
@@ -92,8 +94,10 @@ func (d *ageSearch) dateWorst(ctx context.Context, observations []*observation.O
 	d.bisect(ctx, undated(all))
 	for i, o := range observations {
 		for _, p := range chosen[i] {
-			if err := d.unreadable[p.Topic]; err != nil && (p.FirstUnread == nil || p.FirstUnread.Precision != observation.Exact || p.Unread() <= fewMarkers) {
-				what := "Records of " + quote.Name(p.Topic) + " were not read, so ages come from timestamp look-ups and a transaction marker counts as lag"
+			if err := d.unreadable[p.Topic]; err != nil &&
+				(p.FirstUnread == nil || p.FirstUnread.Precision != observation.Exact || p.Unread() <= fewMarkers) {
+				what := "Records of " + quote.Name(p.Topic) +
+					" were not read, so ages come from timestamp look-ups and a transaction marker counts as lag"
 				gap.Add(o, gap.Of(observation.PartAge, what, err, "Read on the topic"))
 			}
 			if err := d.failed[p.Topic]; err != nil && p.FirstUnread == nil && ctx.Err() == nil {
@@ -102,7 +106,8 @@ func (d *ageSearch) dateWorst(ctx context.Context, observations []*observation.O
 			}
 		}
 		if ctx.Err() != nil && len(undated(chosen[i])) > 0 {
-			gap.Add(o, observation.Gap{Part: observation.PartAge, Reason: "Some ages are unknown: the " + words.Duration(limit) + " allowed for reading records ran out."})
+			gap.Note(o, observation.PartAge, "Some ages are unknown: the "+words.Duration(limit)+
+				" allowed for reading records ran out.")
 		}
 	}
 }
@@ -117,7 +122,8 @@ func worstPartitions(o *observation.Observation, count int, topic string, skip i
 		if lagging >= count && rank >= skip+count {
 			break
 		}
-		i, _ := slices.BinarySearchFunc(o.Partitions, row.PartitionID, func(p observation.Partition, id partitionID) int { return p.Compare(id) })
+		i, _ := slices.BinarySearchFunc(o.Partitions, row.PartitionID,
+			func(p observation.Partition, id partitionID) int { return p.Compare(id) })
 		if p := &o.Partitions[i]; p.Unread() > 0 {
 			if lagging++; lagging <= count || rank >= skip && rank < skip+count {
 				chosen = append(chosen, p)

@@ -10,18 +10,18 @@ import (
 )
 
 const (
-	// MaxProbes halves a century down to a millisecond.
+	// MaxProbes is enough rounds to narrow a century down to a millisecond.
 	MaxProbes = 44
-	// Over a slow link a round has one more probe for each slowTrip of the round trip, up to widestRound, and so fewer rounds are needed.
+	// On a slow network a round has more probes, one for each SlowRoundTrip up to widestRound, so that fewer rounds are needed.
 	widestRound = 7
-	// An estimate stands if the records that it skipped over would have arrived, at the input
-	// rate around them, within this share of the age, or within the second that ages are given to.
+	// An estimate is accepted if, at the input rate around them, the records that it skipped would have arrived within this share of the
+	// age, or within the one second to which ages are rounded.
 	plausibleShare = 0.5
 	plausibleTime  = time.Second
 )
 
-// A bisection closes in on the timestamp of one record with Describe alone.
-// ListOffsets answers a time with the first record that is at least as new.
+// A bisection finds the timestamp of one record by binary search, which needs only the Describe ACL.
+// ListOffsets answers a timestamp with the first record that is at least as new.
 type bisection struct {
 	part   *observation.Partition
 	target int64
@@ -54,7 +54,9 @@ func (d *ageSearch) bisect(ctx context.Context, parts []*observation.Partition) 
 			}
 			if precision, done := b.take(ps[id], round == 0, present); done {
 				if delete(open, id); precision != "" {
-					b.part.FirstUnread = &observation.Dating{At: time.UnixMilli(b.below.Timestamp).UTC().Add(-d.ahead), Precision: precision}
+					b.part.FirstUnread = &observation.Dating{
+						At: time.UnixMilli(b.below.Timestamp).UTC().Add(-d.ahead), Precision: precision,
+					}
 				}
 			}
 		}
@@ -110,8 +112,8 @@ func (b *bisection) narrow(probe int64, found client.OffsetAnswer, first bool, p
 	return observation.NoLater, true
 }
 
-// plausible tells records that share a timestamp from ones that hide behind a single newer timestamp, which
-// would make an old backlog look fresh. Only the former come in numbers that the input rate accounts for.
+// plausible tells records that share a timestamp from older records behind one with a newer timestamp, which would make an old backlog
+// look fresh. The input rate accounts for the number of records only in the first case.
 func (b *bisection) plausible(present int64) bool {
 	age := float64(max(1, present-b.below.Timestamp))
 	rate := float64(b.part.Log.End-b.above) / age

@@ -72,7 +72,8 @@ func (r *Reader) addDeadLetters(o *observation.Observation, name string, logs ma
 }
 
 func unreadDeadLetters(topic string, err error) observation.Gap {
-	return gap.Of(observation.PartDeadLetters, "Whether dead letters arrive in "+quote.Name(topic)+" is unknown", err, "Describe on the topic")
+	return gap.Of(observation.PartDeadLetters, "Whether dead letters arrive in "+quote.Name(topic)+" is unknown", err,
+		"Describe on the topic")
 }
 
 func deadLetterNames(o *observation.Observation) []string {

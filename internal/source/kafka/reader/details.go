@@ -11,7 +11,7 @@ import (
 // mostSampled bounds the partitions from which one kind of sample is taken.
 const mostSampled = 8
 
-// AddDetails fetches what the rules asked for, and reports whether that was anything. What fails becomes a gap, and costs the diagnosis nothing else.
+// AddDetails fetches what the rules asked for, and reports whether that was anything. What fails becomes a gap.
 func (r *Reader) AddDetails(ctx context.Context, o *observation.Observation, needs observation.Needs) bool {
 	ctx, cancel := context.WithTimeout(ctx, r.client.Budget(recordTime, recordTrips))
 	defer cancel()

@@ -109,7 +109,8 @@ func (r *Reader) NewEndSearches(observations []*observation.Observation) (search
 
 // NewEndSearch begins a search, whose time runs from now. ahead is how far the cluster's clock is ahead of the local one.
 func (r *Reader) NewEndSearch(o *observation.Observation, ahead time.Duration) *EndSearch {
-	s := &EndSearch{Observation: o, ahead: ahead, began: time.Now(), limit: r.client.Budget(inputTime, inputTrips), checked: map[string]bool{}}
+	s := &EndSearch{Observation: o, ahead: ahead, began: time.Now(), limit: r.client.Budget(inputTime, inputTrips),
+		checked: map[string]bool{}}
 	s.future = s.timestamp(client.Now().Add(futureSlack))
 	for _, p := range readable(o) {
 		s.all = append(s.all, &inputPartition{Partition: p, tiered: r.tiered(p.Topic)})
@@ -160,7 +161,8 @@ func (s *EndSearch) named(ids []partitionID) []*inputPartition {
 	return parts
 }
 
-// planChecks seeks future timestamps once in each topic: in its partitions that are looked up at several times, or else in one.
+// planChecks looks for timestamps in the future, once for each topic: in the partitions that are looked up at several times, or else in
+// one.
 func (s *EndSearch) planChecks() {
 	unchecked := func(p *inputPartition) bool {
 		return len(p.times) > 0 && p.Log.End > p.Log.Start && !s.checked[p.Topic]
@@ -202,12 +204,14 @@ func (s *EndSearch) take(ps client.Probes) {
 			gap.Add(s.Observation, s.outOfTime())
 		} else if err != nil {
 			p.givenUp = true
-			gap.Add(s.Observation, gap.Of(observation.PartInput, "Past log end offsets of "+quote.Name(p.Topic)+" could not be looked up", err, "Describe on the topic"))
+			gap.Add(s.Observation, gap.Of(observation.PartInput, "Past log end offsets of "+quote.Name(p.Topic)+" could not be looked up",
+				err, "Describe on the topic"))
 		} else if p.checks && ps.Answer(p.PartitionID, s.future).EndOf(p.Partition) < p.Log.End {
 			misdated[p.Topic] = true
 			gap.Add(s.Observation, observation.Gap{
-				Part:   observation.PartInput,
-				Reason: "Records of " + quote.Name(p.Topic) + " have timestamps in the future, so its input rate is known only from watching.",
+				Part: observation.PartInput,
+				Reason: "Records of " + quote.Name(p.Topic) +
+					" have timestamps in the future, so its input rate is known only from watching.",
 				Remedy: "Check the clocks of the producers and of this machine.",
 			})
 		}
@@ -222,10 +226,13 @@ func (s *EndSearch) take(ps client.Probes) {
 }
 
 func (s *EndSearch) outOfTime() observation.Gap {
-	return observation.Gap{Part: observation.PartInput, Reason: "Some past log end offsets are unknown: the " + words.Duration(s.limit) + " allowed for looking them up ran out."}
+	return observation.Gap{
+		Part:   observation.PartInput,
+		Reason: "Some past log end offsets are unknown: the " + words.Duration(s.limit) + " allowed for looking them up ran out.",
+	}
 }
 
-// merge keeps none of a round's ends unless all are known: old ones alone would pass for today's input.
+// merge keeps none of a round's ends unless all are known: the old ones alone would be taken for the current input rate.
 func (s *EndSearch) merge(p *inputPartition, ps client.Probes) error {
 	if p.checks {
 		if err := ps.Answer(p.PartitionID, s.future).Err; err != nil {

@@ -33,8 +33,9 @@ func readable(o *observation.Observation) []*observation.Partition {
 	return parts
 }
 
-// ReadEndsAt looks up where each log ended. The log start of then is unknown and is left at zero, so that no record seems expired. It gives today's.
-func (r *Reader) ReadEndsAt(ctx context.Context, o *observation.Observation, ahead time.Duration) (starts map[partitionID]int64) {
+// ReadEndsAt looks up where each log ended at the observation's time, and returns today's log start offsets.
+// The log start offset of that time is unknown. It is left at zero, so that no record seems expired.
+func (r *Reader) ReadEndsAt(ctx context.Context, o *observation.Observation, ahead time.Duration) map[client.PartitionID]int64 {
 	starts, asks := map[partitionID]int64{}, map[partitionID]int64{}
 	moment := o.At.Add(ahead).UnixMilli()
 	for _, p := range readable(o) {
@@ -60,7 +61,8 @@ func (r *Reader) ReadEndsAt(ctx context.Context, o *observation.Observation, ahe
 			p.Log, p.Problem = nil, connection.Reason(errStartUnknown)
 		}
 		if _, asked := asks[p.PartitionID]; asked && p.Log == nil {
-			gap.Add(o, observation.Gap{Part: observation.PartLag, Reason: "The lag at that time is unknown for some partitions of " + quote.Name(p.Topic) + ": " + p.Problem + "."})
+			gap.Note(o, observation.PartLag, "The lag at that time is unknown for some partitions of "+quote.Name(p.Topic)+": "+
+				p.Problem+".")
 		}
 	}
 	dropLaterPartitions(o)
@@ -93,7 +95,8 @@ func endAt(p *observation.Partition, next client.OffsetAnswer, moment, present i
 	return 0, errMisdated
 }
 
-// dropLaterPartitions leaves out partitions with no record, commit or owner then: they may have been added since, and would seem unowned.
+// dropLaterPartitions leaves out partitions that had no record, commit or owner at that time.
+// They may have been added since, and would seem unassigned.
 func dropLaterPartitions(o *observation.Observation) {
 	owned := map[partitionID]bool{}
 	for _, m := range o.Group.Members {
@@ -108,7 +111,7 @@ func dropLaterPartitions(o *observation.Observation) {
 	})
 }
 
-// dropDeletedEnds takes back what only reflects today's log start: a look-up before it finds the oldest record that is left.
+// dropDeletedEnds undoes look-ups of times whose records have been deleted: those only find the oldest record that is left.
 func dropDeletedEnds(o *observation.Observation, starts map[partitionID]int64) {
 	for _, p := range readable(o) {
 		start := starts[p.PartitionID]
@@ -119,7 +122,7 @@ func dropDeletedEnds(o *observation.Observation, starts map[partitionID]int64) {
 	}
 }
 
-// FillPartitionsAt gives the partitions the commits of then. Their logs are still today's.
+// FillPartitionsAt gives the partitions the commits of a past time. Their log offsets are still today's.
 func (r *Reader) FillPartitionsAt(ctx context.Context, o *observation.Observation, commits client.Commits) error {
 	topics := topicsOf(o, commits)
 	if err := r.client.ReadTopics(ctx, topics); err != nil {
@@ -128,7 +131,7 @@ func (r *Reader) FillPartitionsAt(ctx context.Context, o *observation.Observatio
 	topics = slices.DeleteFunc(topics, func(name string) bool {
 		missing := errors.Is(r.client.Topic(name).Err, kerr.UnknownTopicOrPartition)
 		if missing {
-			gap.Add(o, observation.Gap{Part: observation.PartLag, Reason: "Topic " + quote.Name(name) + " does not exist today, so its lag at that time is unknown."})
+			gap.Note(o, observation.PartLag, "Topic "+quote.Name(name)+" does not exist today, so its lag at that time is unknown.")
 		}
 		return missing
 	})

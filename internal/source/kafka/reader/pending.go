@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// Every commit of a healthy transactional consumer is pending for a moment. One that counts is so in each of these readings.
+	// Every commit of a healthy transactional consumer is pending for a moment, so only one that is pending in all these readings counts.
 	pendingReadings, pendingPause = 4, 250 * time.Millisecond
 	// firstBatch is a size of fetch for which a broker sends one batch, whole.
 	firstBatch = 1
@@ -36,7 +36,8 @@ func (r *Reader) findPending(ctx context.Context, o *observation.Observation) {
 		}
 		var err error
 		if held, err = r.client.UnstableCommits(ctx, o.Group, held); err != nil {
-			gap.Add(o, gap.Of(observation.PartProducers, "Whether an open transaction holds the group's commits is unknown", err, "Describe on the group"))
+			gap.Add(o, gap.Of(observation.PartProducers, "Whether an open transaction holds the group's commits is unknown", err,
+				"Describe on the group"))
 			return
 		}
 	}
@@ -52,9 +53,11 @@ func (r *Reader) namePending(ctx context.Context, o *observation.Observation) {
 	producer, err := r.pendingProducer(ctx, o.Group.ID, pending.Partitions)
 	switch {
 	case err != nil:
-		gap.Add(o, gap.Of(observation.PartProducers, unnamed, err, "Read on the topic "+offsetslog.Topic+", and Describe on the transactional id"))
+		gap.Add(o, gap.Of(observation.PartProducers, unnamed, err,
+			"Read on the topic "+offsetslog.Topic+", and Describe on the transactional id"))
 	case producer == nil:
-		gap.Add(o, observation.Gap{Part: observation.PartProducers, Reason: unnamed + ": none of the oldest open ones in " + offsetslog.Topic + " begins with a commit of this group."})
+		gap.Note(o, observation.PartProducers, unnamed+": none of the oldest open ones in "+offsetslog.Topic+
+			" begins with a commit of this group.")
 	default:
 		pending.ProducerID = producer
 		if pending.TransactionalID, err = r.client.TransactionalID(ctx, *producer); err != nil {
@@ -95,5 +98,6 @@ func (r *Reader) pendingProducer(ctx context.Context, group string, held []parti
 
 func commitsOn(r *kgo.Record, group string, partitions []partitionID) bool {
 	var key kmsg.OffsetCommitKey
-	return key.ReadFrom(r.Key) == nil && key.Group == group && slices.Contains(partitions, partitionID{Topic: key.Topic, Index: key.Partition})
+	return key.ReadFrom(r.Key) == nil && key.Group == group &&
+		slices.Contains(partitions, partitionID{Topic: key.Topic, Index: key.Partition})
 }

@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	// namedUsers bounds the quotas of named users, of which a shared cluster has hundreds. The lowest are the likeliest to bite.
+	// namedUsers bounds the quotas of named users, of which a shared cluster has hundreds. The lowest are the likeliest to throttle.
 	namedUsers = 5
 	// sizingBytes is a few default batches, and little enough that a default quota seldom throttles this program too.
 	sizingBytes = 64 << 10
@@ -28,14 +28,15 @@ const (
 func (r *Reader) readQuotas(ctx context.Context, o *observation.Observation) {
 	entries, err := r.client.ReadQuotas(ctx)
 	if err != nil {
-		gap.Add(o, gap.Of(observation.PartQuotas, "Whether a fetch quota throttles the members is unknown", err, "DescribeConfigs on the cluster"))
+		gap.Add(o, gap.Of(observation.PartQuotas, "Whether a fetch quota throttles the members is unknown", err,
+			"DescribeConfigs on the cluster"))
 		return
 	}
 	var general, ofNamedUsers []observation.Quota
 	for _, entry := range entries {
 		switch quota, namesUser := fetchQuota(entry); {
 		case quota.BytesPerSecond == 0:
-		case quota.ClientID != "" && !slices.ContainsFunc(o.Group.Members, func(m observation.Member) bool { return m.ClientID == quota.ClientID }):
+		case quota.ClientID != "" && !hasClient(o.Group, quota.ClientID):
 		case namesUser && quota.ClientID == "":
 			ofNamedUsers = append(ofNamedUsers, quota)
 		default:
@@ -43,12 +44,17 @@ func (r *Reader) readQuotas(ctx context.Context, o *observation.Observation) {
 		}
 	}
 	if len(ofNamedUsers) > namedUsers {
-		gap.Add(o, observation.Gap{Part: observation.PartQuotas, Reason: fmt.Sprintf("Of %d users' fetch quotas, only the lowest %d are considered.", len(ofNamedUsers), namedUsers)})
+		gap.Note(o, observation.PartQuotas,
+			fmt.Sprintf("Of %d users' fetch quotas, only the lowest %d are considered.", len(ofNamedUsers), namedUsers))
 	}
 	o.Details.Quotas = append(lowestFirst(general), lowestFirst(ofNamedUsers)[:min(len(ofNamedUsers), namedUsers)]...)
 	if len(o.Details.Quotas) > 0 {
 		r.readFetchSize(ctx, o)
 	}
+}
+
+func hasClient(g observation.Group, clientID string) bool {
+	return slices.ContainsFunc(g.Members, func(m observation.Member) bool { return m.ClientID == clientID })
 }
 
 // fetchQuota has a rate of zero where the entry sets none for fetches.
@@ -82,7 +88,7 @@ func lowestFirst(quotas []observation.Quota) []observation.Quota {
 	})
 }
 
-// readFetchSize weighs the next unread records of the partition that lags most.
+// readFetchSize measures the size of the next unread records in the partition that lags most.
 func (r *Reader) readFetchSize(ctx context.Context, o *observation.Observation) {
 	var worst partitionID
 	var from, most int64
@@ -101,7 +107,8 @@ func (r *Reader) readFetchSize(ctx context.Context, o *observation.Observation) 
 	}
 	size, err := r.recordBytes(ctx, worst, from)
 	if err != nil {
-		gap.Add(o, gap.Of(observation.PartQuotas, "Quota use was not checked, since the record size on "+quote.Name(worst.Topic)+" is unknown", err, "Read on the topic"))
+		gap.Add(o, gap.Of(observation.PartQuotas,
+			"Quota use was not checked, since the record size on "+quote.Name(worst.Topic)+" is unknown", err, "Read on the topic"))
 		return
 	}
 	o.Details.Fetch = &observation.FetchSize{RecordBytes: size, Leaders: len(leaders)}

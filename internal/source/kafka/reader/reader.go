@@ -22,7 +22,7 @@ import (
 
 type partitionID = observation.PartitionID
 
-// A Reader fills in observations through one call's client.
+// A Reader fills in observations through one call's client. Measure and FillPartitionsAt must not run beside its other methods.
 type Reader struct {
 	client *client.Client
 	// configs holds those of the topics that were last measured.
@@ -48,7 +48,10 @@ func (r *Reader) Measure(ctx context.Context, observations []*observation.Observ
 	}
 	var commits map[string]client.Commits
 	var err error
-	parallel.Run(func() { commits = r.client.ReadCommits(ctx, groups) }, func() { err = r.client.ReadTopics(ctx, slices.Sorted(maps.Keys(named))) })
+	parallel.Run(
+		func() { commits = r.client.ReadCommits(ctx, groups) },
+		func() { err = r.client.ReadTopics(ctx, slices.Sorted(maps.Keys(named))) },
+	)
 	topics, all := make([][]string, len(observations)), map[string]bool{}
 	size = 0
 	for i, o := range observations {
@@ -84,7 +87,10 @@ func (r *Reader) Measure(ctx context.Context, observations []*observation.Observ
 
 // readLogsOf reads the offsets of whole topics, and meanwhile their settings.
 func (r *Reader) readLogsOf(ctx context.Context, topics []string) (logs map[partitionID]client.LogOffsets) {
-	parallel.Run(func() { logs = r.client.ReadLogOffsets(ctx, r.client.PartitionsOf(topics)) }, func() { r.configs = r.readTopicConfigs(ctx, topics) })
+	parallel.Run(
+		func() { logs = r.client.ReadLogOffsets(ctx, r.client.PartitionsOf(topics)) },
+		func() { r.configs = r.readTopicConfigs(ctx, topics) },
+	)
 	return logs
 }
 
@@ -102,14 +108,16 @@ func topicsOf(o *observation.Observation, commits client.Commits) []string {
 	return slices.Sorted(maps.Keys(topics))
 }
 
-func (r *Reader) fillPartitions(o *observation.Observation, topics []string, commits client.Commits, logs map[partitionID]client.LogOffsets) {
+func (r *Reader) fillPartitions(o *observation.Observation, topics []string, commits client.Commits,
+	logs map[partitionID]client.LogOffsets) {
 	if commits.Err != nil {
 		gap.Add(o, gap.Of(observation.PartCommits, "The group's committed offsets could not be read", commits.Err, "Describe on the group"))
 	} else if len(topics) == 0 && !o.Lacks(observation.PartMembers) && o.Group.ReadsTopics() {
 		gap.Add(o, observation.Gap{
 			Part:   observation.PartLag,
 			Reason: "The group has no committed offset and no visible subscription, so its topics are unknown.",
-			Remedy: "If it is rebalancing, diagnose it: that watches until the subscriptions appear. Committed offsets are hidden without Describe on their topic.",
+			Remedy: "If it is rebalancing, diagnose it: that watches until the subscriptions appear. " +
+				"Committed offsets are hidden without Describe on their topic.",
 		})
 	}
 	count := 0
@@ -121,7 +129,7 @@ func (r *Reader) fillPartitions(o *observation.Observation, topics []string, com
 		info := r.client.Topic(name)
 		switch {
 		case errors.Is(info.Err, kerr.UnknownTopicOrPartition):
-			gap.Add(o, observation.Gap{Part: observation.PartTopics, Reason: "The group subscribes to topic " + quote.Name(name) + ", which does not exist."})
+			gap.Note(o, observation.PartTopics, "The group subscribes to topic "+quote.Name(name)+", which does not exist.")
 		case info.Err != nil:
 			gap.Add(o, HiddenTopic(name, info.Err))
 			o.Partitions = append(o.Partitions, assignedOf(o.Group, name, connection.Reason(info.Err))...)
@@ -136,7 +144,8 @@ func (r *Reader) fillPartitions(o *observation.Observation, topics []string, com
 			reading := logs[p.PartitionID]
 			if err := cmp.Or(commits.Err, commit.Err, reading.Err); err != nil {
 				p.Problem = connection.Reason(err)
-				gap.Add(o, gap.Of(observation.PartLag, "Some partitions of "+quote.Name(name)+" could not be read", err, "Describe on the topic"))
+				gap.Add(o, gap.Of(observation.PartLag, "Some partitions of "+quote.Name(name)+" could not be read", err,
+					"Describe on the topic"))
 			} else {
 				p.Log = new(reading.Log)
 				if lag, counted := commits.ShareLag[p.PartitionID]; counted {
@@ -165,8 +174,8 @@ func assignedOf(g observation.Group, topic, problem string) []observation.Partit
 	return parts
 }
 
-// rereadPassedEnds gives a commit beyond the end a second chance: a new leader's high watermark
-// trails for a moment, and a topic that was recreated after the commit was read has lost that commit.
+// rereadPassedEnds reads again where a commit is beyond the log end offset. A new leader's high watermark is behind for a moment, and a
+// topic that was recreated after the commit was read has lost that commit.
 func (r *Reader) rereadPassedEnds(ctx context.Context, observations []*observation.Observation) {
 	passed := map[string][]*observation.Partition{}
 	var groups []observation.Group
@@ -188,7 +197,7 @@ func (r *Reader) rereadPassedEnds(ctx context.Context, observations []*observati
 			if reading := logs[p.PartitionID]; reading.Err == nil {
 				p.Log = &reading.Log
 			}
-			if _, stands := commits[group].Offsets[p.PartitionID]; !stands && commits[group].Err == nil {
+			if _, kept := commits[group].Offsets[p.PartitionID]; !kept && commits[group].Err == nil {
 				p.Committed = nil
 			}
 		}

@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	// keySample gives a share to within a few per cent.
+	// keySample is enough records to give a key's share to within a few per cent.
 	keySample = 1000
 	// shapesBefore shows what is usual. shapesAfter is a default batch: the record at fault is in the one that failed.
 	shapesBefore, shapesAfter = 50, 500
@@ -45,7 +45,9 @@ func hashOf(key []byte) string {
 func (r *Reader) sample(ctx context.Context, p *observation.Partition, from, to int64) ([]*kgo.Record, error) {
 	from = max(from, p.Log.Start)
 	f := r.client.FetchOne(ctx, p.PartitionID, from, sampleBytes)
-	return slices.DeleteFunc(f.Records, func(rec *kgo.Record) bool { return rec.Offset < from || rec.Offset >= to || rec.Attrs.IsControl() }), f.Err
+	return slices.DeleteFunc(f.Records, func(rec *kgo.Record) bool {
+		return rec.Offset < from || rec.Offset >= to || rec.Attrs.IsControl()
+	}), f.Err
 }
 
 func (r *Reader) sampleKeys(ctx context.Context, o *observation.Observation, p *observation.Partition) {
@@ -73,12 +75,15 @@ func (r *Reader) sampleShapes(ctx context.Context, o *observation.Observation, p
 	}
 	records, err := r.sample(ctx, p, *p.Committed-shapesBefore, *p.Committed+shapesAfter)
 	if err != nil {
-		gap.Add(o, gap.Of(observation.PartRecords, "The records at the stuck offset on "+quote.Name(p.Topic)+" were not compared with earlier ones", err, "Read on the topic"))
+		gap.Add(o, gap.Of(observation.PartRecords,
+			"The records at the stuck offset on "+quote.Name(p.Topic)+" were not compared with earlier ones", err, "Read on the topic"))
 		return
 	}
 	sample := observation.RecordSample{PartitionID: p.PartitionID}
 	for _, rec := range records {
-		sample.Shapes = append(sample.Shapes, observation.Shape{Offset: rec.Offset, Bytes: len(rec.Value), Framing: framing(rec.Value), Codec: codecs[rec.Attrs.CompressionType()]})
+		sample.Shapes = append(sample.Shapes, observation.Shape{
+			Offset: rec.Offset, Bytes: len(rec.Value), Framing: framing(rec.Value), Codec: codecs[rec.Attrs.CompressionType()],
+		})
 	}
 	o.Details.Records = append(o.Details.Records, sample)
 }

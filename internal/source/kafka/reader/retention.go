@@ -48,7 +48,7 @@ func unknownExpiry(topic string, err error) observation.Gap {
 	return gap.Of(observation.PartRetention, what, err, "Describe on the topic")
 }
 
-// readExpiry finds, for any number of groups at once, where each lagging partition ended at the time before which its records are about to be deleted.
+// readExpiry finds, in each lagging partition, the offset below which retention.ms is about to delete the records.
 func (r *Reader) readExpiry(ctx context.Context, observations []*observation.Observation) {
 	present := client.Now()
 	expiry := map[string]time.Time{}

@@ -21,7 +21,8 @@ func (r *Reader) readTopicConfigs(ctx context.Context, topics []string) map[stri
 	if len(r.client.Topic(offsetslog.Topic).Degraded) > 0 && !slices.Contains(topics, offsetslog.Topic) {
 		topics = append(slices.Clone(topics), offsetslog.Topic)
 	}
-	return r.client.ReadConfigs(ctx, kmsg.ConfigResourceTypeTopic, topics, "cleanup.policy", "retention.ms", "retention.bytes", minInSync, remoteStorage)
+	return r.client.ReadConfigs(ctx, kmsg.ConfigResourceTypeTopic, topics, "cleanup.policy", "retention.ms", "retention.bytes", minInSync,
+		remoteStorage)
 }
 
 // addTopicConfigs adds what the settings of each group's topics say of compaction, retention and replicas.
@@ -35,7 +36,8 @@ func (r *Reader) addTopicConfigs(observations []*observation.Observation) {
 			addMinInSync(p.Replication, all[p.Topic])
 		}
 		if s := all[offsetslog.Topic]; o.OffsetsPartition != nil && s.Err != nil {
-			gap.Add(o, gap.Of(observation.PartTopicSettings, "Whether the group's offsets partition has enough replicas is unknown", s.Err, "DescribeConfigs on the topic "+offsetslog.Topic))
+			gap.Add(o, gap.Of(observation.PartTopicSettings, "Whether the group's offsets partition has enough replicas is unknown", s.Err,
+				"DescribeConfigs on the topic "+offsetslog.Topic))
 		} else {
 			addMinInSync(o.OffsetsPartition, s)
 		}
@@ -53,7 +55,8 @@ func addMinInSync(replicas *observation.Replication, s client.Configs) {
 func (r *Reader) addTopic(o *observation.Observation, name string) {
 	s := r.configs[name]
 	if s.Err != nil {
-		what := "The retention, cleanup.policy and min.insync.replicas of " + quote.Name(name) + " are unknown, so retention-risk is not checked"
+		what := "The retention, cleanup.policy and min.insync.replicas of " + quote.Name(name) +
+			" are unknown, so retention-risk is not checked"
 		gap.Add(o, gap.Of(observation.PartTopicSettings, what, s.Err, "DescribeConfigs on the topic"))
 		return
 	}
@@ -61,7 +64,8 @@ func (r *Reader) addTopic(o *observation.Observation, name string) {
 	topic := observation.Topic{Name: name, Compacted: strings.Contains(policy, "compact"), Tiered: r.tiered(name)}
 	if strings.Contains(policy, "delete") {
 		topic.SizeLimited = s.Number("retention.bytes") > 0
-		if ms := s.Number("retention.ms"); ms > 0 && ms < int64(math.MaxInt64/time.Millisecond) { // "for ever" is often spelled as a huge number
+		// "for ever" is often spelled as a huge number
+		if ms := s.Number("retention.ms"); ms > 0 && ms < int64(math.MaxInt64/time.Millisecond) {
 			topic.Retention = time.Duration(ms) * time.Millisecond
 		}
 	}
@@ -72,15 +76,19 @@ func (r *Reader) addTopic(o *observation.Observation, name string) {
 const (
 	// tieredDated is how many of a group's partitions there have their age looked up.
 	tieredDated = 3
-	// tieredLookups for each partition hold the coarse grid of a diagnosis.
+	// tieredLookups for each partition are enough for the first round of a diagnosis.
 	tieredLookups = 10
 )
 
-// partTiered is what was left out to spare remote storage.
+// partTiered is what was left out to avoid reads of remote storage.
 const partTiered observation.Part = "tiered-storage"
 
 func tieredGap(topic, consequence string) observation.Gap {
-	return observation.Gap{Part: partTiered, Reason: "Topic " + quote.Name(topic) + " uses tiered storage, where a look-up by time can read remote segments, so " + consequence + "."}
+	return observation.Gap{
+		Part: partTiered,
+		Reason: "Topic " + quote.Name(topic) +
+			" uses tiered storage, where a look-up by time can read remote segments, so " + consequence + ".",
+	}
 }
 
 // limitTiered leaves out all but the first few partitions of tiered topics.
@@ -97,7 +105,7 @@ func (r *Reader) limitTiered(o *observation.Observation, parts []*observation.Pa
 	})
 }
 
-// limitTiered thins the times of a round evenly, to what is left of the partition's allowance.
+// limitTiered keeps evenly spaced times of a round, as many as the partition has left of its tieredLookups.
 func (s *EndSearch) limitTiered(p *inputPartition) {
 	if !p.tiered {
 		return

@@ -52,10 +52,10 @@ func (gs Groups) Remember(group string) *Group {
 	return fresh
 }
 
-// LikelyType saves a KIP-848 group the request for a classic one.
+// LikelyType is Consumer for a group last seen on the KIP-848 protocol, which saves describing it as a classic group first.
 func (gs Groups) LikelyType(group string) observation.GroupType {
-	if r, found := gs.cache.Peek(group); found {
-		if known, _, _ := r.schedule(); known.Type == observation.Consumer {
+	if g, found := gs.cache.Peek(group); found {
+		if known, _, _ := g.schedule(); known.Type == observation.Consumer {
 			return known.Type
 		}
 	}
@@ -63,26 +63,26 @@ func (gs Groups) LikelyType(group string) observation.GroupType {
 }
 
 // Locate notes the group's type and coordinator, for the next sample.
-func (r *Group) Locate(g observation.Group) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.known = observation.Group{ID: g.ID, Type: g.Type, Coordinator: g.Coordinator}
+func (g *Group) Locate(seen observation.Group) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.known = observation.Group{ID: seen.ID, Type: seen.Type, Coordinator: seen.Coordinator}
 }
 
 // SampledUntil is when the group's sampling ends, or zero if it never began.
-func (r *Group) SampledUntil() time.Time {
-	_, until, _ := r.schedule()
+func (g *Group) SampledUntil() time.Time {
+	_, until, _ := g.schedule()
 	return until
 }
 
-func (r *Group) schedule() (known observation.Group, until time.Time, stride int) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.known, r.until, r.rounds
+func (g *Group) schedule() (known observation.Group, until time.Time, rounds int) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.known, g.until, g.rounds
 }
 
-func (r *Group) reschedule(until time.Time, stride int) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.until, r.rounds = until, stride
+func (g *Group) reschedule(until time.Time, rounds int) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.until, g.rounds = until, rounds
 }

@@ -10,8 +10,8 @@ import (
 	"kafkalag/internal/source/kafka/client"
 )
 
-// endsEvery is how many samples of a group come to one of its topics and log ends: twice a minute. Timestamp
-// look-ups give the ends in between, so these only have to show wrong timestamps and a recreated topic.
+// Topic metadata and log end offsets are read with one sample in endsEvery: twice a minute. Look-ups by time give the offsets in between,
+// so these only have to reveal wrong timestamps and a recreated topic.
 const endsEvery = 15
 
 // A round is one sample of each group that is due. The groups share every request.
@@ -28,8 +28,9 @@ type sample struct {
 func newRound(number int, groups []*Group) round {
 	var r round
 	for _, g := range groups {
-		if known, _, stride := g.schedule(); number%stride == 0 {
-			r.due = append(r.due, &sample{remembered: g, Description: client.Description{Group: known}, withEnds: number%(stride*endsEvery) == 0})
+		if known, _, rounds := g.schedule(); number%rounds == 0 {
+			r.due = append(r.due,
+				&sample{remembered: g, Description: client.Description{Group: known}, withEnds: number%(rounds*endsEvery) == 0})
 		}
 	}
 	return r
@@ -120,7 +121,9 @@ func (r round) readEnds(ctx context.Context, c *client.Client) {
 		s.remembered.Recorder.TopicIDs(client.Now(), ids)
 		for _, id := range c.PartitionsOf(topics) {
 			if end := ends[id]; end.Err == nil {
-				s.partitions[id] = observation.Partition{PartitionID: id, Committed: s.partitions[id].Committed, Log: &observation.Log{End: end.Offset}}
+				s.partitions[id] = observation.Partition{
+					PartitionID: id, Committed: s.partitions[id].Committed, Log: &observation.Log{End: end.Offset},
+				}
 			}
 		}
 	}

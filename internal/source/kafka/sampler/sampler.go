@@ -15,12 +15,12 @@ import (
 const (
 	// sampleInterval tells apart commits at the default 5 s, and sees a rebalance that waits out the default 3 s.
 	sampleInterval = 2 * time.Second
-	// sampleFor holds six cycles of a storm at the default poll interval.
+	// sampleFor covers six cycles of a rebalance storm at the default max.poll.interval.ms.
 	sampleFor = 30 * time.Minute
-	// A group is sampled one interval more rarely for each partitionsPerRound, so that a wide one costs no more than that many.
+	// A group's samples are one round further apart for each partitionsPerRound partitions, which bounds what a large group costs.
 	// At mostRoundsPerSample it is still sampled twice a minute.
 	partitionsPerRound, mostRoundsPerSample = 1000, 15
-	// retryRounds spares a cluster that does not answer, or that refuses the password.
+	// A cluster that does not answer, or that refuses the password, is tried only once in retryRounds.
 	retryRounds = 5
 	// giveUpAfter is how long such a cluster is tried. It outlasts a broker's restart.
 	giveUpAfter = 5 * time.Minute
@@ -47,16 +47,16 @@ func New(pool *client.Pool, groups Groups) *Sampler {
 }
 
 // Follow begins or prolongs the sampling of a group, and says how often and until when. partitions is zero where unknown.
-func (s *Sampler) Follow(r *Group, partitions int) (every time.Duration, until time.Time) {
+func (s *Sampler) Follow(g *Group, partitions int) (every time.Duration, until time.Time) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	_, _, stride := r.schedule()
-	if partitions > 0 || stride == 0 {
-		stride = roundsPerSample(partitions)
+	_, _, rounds := g.schedule()
+	if partitions > 0 || rounds == 0 {
+		rounds = roundsPerSample(partitions)
 	}
-	every, until = s.Interval*time.Duration(stride), client.Now().Add(s.length)
-	r.reschedule(until, stride)
-	r.Recorder.Expect(every)
+	every, until = s.Interval*time.Duration(rounds), client.Now().Add(s.length)
+	g.reschedule(until, rounds)
+	g.Recorder.Expect(every)
 	if s.stop == nil && !s.closed {
 		ctx, stop := context.WithCancel(context.Background())
 		s.stop = stop
@@ -103,8 +103,8 @@ func (s *Sampler) run(ctx context.Context) {
 	}
 }
 
-// sample reports whether the cluster answered. The library mends a dropped connection by itself,
-// so the link is discarded only at a second failure: a new one reads the settings again.
+// sample reports whether the cluster answered. The library reconnects by itself, so the connections are discarded only at the second
+// failure in a row. New ones read the settings again.
 func (s *Sampler) sample(ctx context.Context, r round, failedBefore bool) (answered bool) {
 	c, err := s.pool.Connect()
 	if err != nil {
@@ -123,14 +123,14 @@ func (s *Sampler) sample(ctx context.Context, r round, failedBefore bool) (answe
 }
 
 // remaining gives the groups that are still to be sampled. If there are none, the goroutine must end.
-// Of a cluster that is lost, only those remain for which a call has lately reached it.
-func (s *Sampler) remaining(lost bool) []*Group {
+// Where the cluster has long been unreachable, only the groups that a call has lately asked about remain.
+func (s *Sampler) remaining(unreachable bool) []*Group {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	groups := slices.DeleteFunc(s.groups.cache.Values(), func(r *Group) bool {
-		until := r.SampledUntil()
+	groups := slices.DeleteFunc(s.groups.cache.Values(), func(g *Group) bool {
+		until := g.SampledUntil()
 		asked := until.Add(-s.length)
-		return !client.Now().Before(until) || lost && time.Since(asked) > s.giveUpAfter
+		return !client.Now().Before(until) || unreachable && time.Since(asked) > s.giveUpAfter
 	})
 	if len(groups) == 0 {
 		s.stop()
