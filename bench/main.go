@@ -22,6 +22,7 @@ var (
 	runs  = flag.Int("runs", 5, "timed runs of Kafka's tool, whose median is given; the binary gets three times as many")
 	small = flag.Bool("small", false, "stage and time only the small group")
 	large = flag.Bool("large", false, "stage and time only the large group")
+	storm = flag.Bool("storm", false, "stage and time only the rebalance storm among 40 groups")
 	hold  = flag.Bool("hold", false, "with -small or -large: time nothing, and keep the group until interrupted, for profiling")
 )
 
@@ -62,6 +63,17 @@ func run(ctx context.Context) error {
 		return err
 	}
 	release.TuneAsShipped()
+	fmt.Printf("Kafka %s on %s/%s with %d cores.\n\n", release.Version, runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
+	if !*storm {
+		if err := b.onNewBroker(ctx, release, b.runSizes); err != nil || *small || *large {
+			return err
+		}
+	}
+	return b.onNewBroker(ctx, release, b.runStorm)
+}
+
+// onNewBroker keeps the groups of one case out of another's figures.
+func (b *bench) onNewBroker(ctx context.Context, release *kafkatest.Release, measure func(context.Context) error) (err error) {
 	// A segment that does not roll is not compacted, so every run reads the whole history.
 	if b.kafka, err = release.Start(1, "offsets.topic.segment.bytes=1073741824", "log.index.size.max.bytes=1048576"); err != nil {
 		return err
@@ -71,8 +83,12 @@ func run(ctx context.Context) error {
 		return err
 	}
 	defer b.tap.Close()
-	fmt.Printf("Kafka %s on %s/%s with %d cores.\n\n%s", release.Version, runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), heading)
-	defer func() { fmt.Printf("\n%s\n", strings.Join(b.findings, "\n\n")) }()
+	return measure(ctx)
+}
+
+func (b *bench) runSizes(ctx context.Context) error {
+	fmt.Print(heading)
+	defer func() { fmt.Printf("\n%s\n\n", strings.Join(b.findings, "\n\n")) }()
 	switch {
 	case *small:
 		return b.runSmall(ctx)
