@@ -34,9 +34,9 @@ func TestNoSourceDependsOnTheAnalysis(t *testing.T) {
 }
 
 func TestTheAnalysisDoesNoIOAndReadsNoClock(t *testing.T) {
-	pure := regexp.MustCompile(`^(cmp|context|errors|fmt|iter|maps|math|math/bits|regexp|slices|sort|strconv|strings|sync|time|unicode|unicode/utf8|kafkalag/(diagnose|internal/observation|internal/text)\b.*)$`)
+	pure := regexp.MustCompile(`^(cmp|context|errors|fmt|iter|maps|math|math/bits|regexp|slices|sort|strconv|strings|sync|time|unicode|unicode/utf8|kafkalag/(diagnose|internal/list|internal/observation|internal/text)\b.*)$`)
 	impure := regexp.MustCompile(`^(time\.(Now|Since|Until|Sleep|After|AfterFunc|Tick|NewTimer|NewTicker|LoadLocation)|fmt\.(Print|Scan)\w*|context\.With(Timeout|Deadline)\w*)$`)
-	for _, p := range load(t, packages.NeedTypes|packages.NeedTypesInfo, "./diagnose/...", "./internal/observation") {
+	for _, p := range load(t, packages.NeedTypes|packages.NeedTypesInfo, "./diagnose/...", "./internal/list", "./internal/observation") {
 		for path := range p.Imports {
 			if !pure.MatchString(path) {
 				t.Errorf("%s imports %s, which is not known to be free of I/O", p.PkgPath, path)
@@ -50,11 +50,19 @@ func TestTheAnalysisDoesNoIOAndReadsNoClock(t *testing.T) {
 	}
 }
 
-func TestNoRuleAsksWhereTheHistoryCameFrom(t *testing.T) {
-	p := load(t, packages.NeedTypes|packages.NeedTypesInfo, "./diagnose/rule")[0]
-	for name, object := range p.TypesInfo.Uses {
-		if field, isVar := object.(*types.Var); isVar && field.IsField() && field.Name() == "Source" {
-			t.Errorf("%s: ask the timeline what the evidence can show, and not for %s", p.Fset.Position(name.Pos()), name)
+func TestOnlyTheTimelineTellsTheSourcesApart(t *testing.T) {
+	tells := regexp.MustCompile(`^(Source|History|Pastes?|Logs|From(OffsetsLog|Watching))$`)
+	for _, p := range load(t, packages.NeedTypes|packages.NeedTypesInfo, "./diagnose/...") {
+		if p.Name == "timeline" {
+			continue
+		}
+		if _, imports := p.Imports["kafkalag/diagnose/timeline"]; imports && p.Name == "rule" {
+			t.Error("a rule reads the measures, and not the timeline")
+		}
+		for name, object := range p.TypesInfo.Uses {
+			if from := object.Pkg(); from != nil && from.Name() == "observation" && tells.MatchString(name.Name) {
+				t.Errorf("%s: ask what the evidence can show, and not for %s", p.Fset.Position(name.Pos()), name)
+			}
 		}
 	}
 }

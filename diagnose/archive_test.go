@@ -5,12 +5,9 @@ import (
 	"testing"
 	"time"
 
-	"kafkalag/diagnose/model"
-
 	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"kafkalag/diagnose/rule"
+	"kafkalag/diagnose"
 	"kafkalag/internal/observation"
 )
 
@@ -27,9 +24,9 @@ func hourly(o *observation.Observation, lags ...int64) *observation.Observation 
 
 func TestAnArchiveChangesNoVerdict(t *testing.T) {
 	for _, name := range names() {
-		plain, with := rule.Diagnose(recorded(name)), rule.Diagnose(hourly(recorded(name), 0, 5e6, 0, -1, 9e6, 1))
-		if diff := cmp.Diff(plain.Findings, with.Findings, cmpopts.IgnoreUnexported(rule.Finding{})); diff != "" ||
-			plain.Status != with.Status || !cmp.Equal(plain.Rates, with.Rates) || !strings.HasPrefix(with.Summary, plain.Summary) {
+		plain, with := diagnose.Diagnose(recorded(name)), diagnose.Diagnose(hourly(recorded(name), 0, 5e6, 0, -1, 9e6, 1))
+		if diff := cmp.Diff(plain.Findings, with.Findings); diff != "" ||
+			plain.Status != with.Status || !cmp.Equal(plain.Group.Rates, with.Group.Rates) || !strings.HasPrefix(with.Summary, plain.Summary) {
 			t.Errorf("%s: %s\n%s", name, with.Summary, diff)
 		}
 	}
@@ -43,11 +40,11 @@ func TestOnsetIsThatOfThePresentBacklog(t *testing.T) {
 		"a backlog throughout the 3 h that": {lag, lag / 2, lag},
 		"began 12 h ago, at ":               {0, lag, lag, lag, lag, lag, lag, lag, lag, lag, lag, lag},
 	} {
-		if summary := rule.Diagnose(hourly(recorded("too-few-consumers.full"), lags...)).Summary; !strings.Contains(summary, want) {
+		if summary := diagnose.Diagnose(hourly(recorded("too-few-consumers.full"), lags...)).Summary; !strings.Contains(summary, want) {
 			t.Errorf("want %q in %s", want, summary)
 		}
 	}
-	if text := rule.DescribeArchive(model.New(hourly(recorded("commits-once-a-minute.full"), 0, 9000, 9000))); text != "" {
+	if text := diagnose.DescribeArchive(diagnose.Measure(hourly(recorded("commits-once-a-minute.full"), 0, 9000, 9000))); text != "" {
 		t.Errorf("a sawtooth is no backlog:%s", text)
 	}
 }
@@ -58,7 +55,7 @@ func TestOnsetIsTheFootOfTheRise(t *testing.T) {
 		o := recorded("deleted-unread.full")
 		o.Partitions[0].Log.End += 10_000_000
 		o.Partitions[0].DatedEnds, o.Partitions[0].SeenEnds = nil, nil
-		return rule.DescribeArchive(model.New(hourly(o, lags...)))
+		return diagnose.DescribeArchive(diagnose.Measure(hourly(o, lags...)))
 	}
 	if text := withLag(0, 400, 300, 500, 200, 40_000, 80_000, 1e6, 5e6); !strings.Contains(text, "between 5 h and 4 h ago") {
 		t.Error(text)

@@ -7,9 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"kafkalag/diagnose/model"
-
-	"kafkalag/diagnose/rule"
+	"kafkalag/diagnose"
 	"kafkalag/internal/observation"
 )
 
@@ -49,7 +47,8 @@ func TestEditedRecordings(t *testing.T) {
 			}
 			o.At = o.Partitions[0].Commits[0].At.Add(100 * time.Second)
 		}, "UNKNOWN verified=false"},
-		{"a silent partition that lacks a replica is not OK while its minimum is unknown", "partition-under-min-isr-x-x.describe", func(*observation.Observation) {}, "UNKNOWN"},
+		{"a silent partition that lacks a replica is not OK while its minimum is unknown",
+			"partition-under-min-isr-x-x.describe", func(*observation.Observation) {}, "UNKNOWN"},
 		{"a watch may miss a few rejoins", "storm-of-rejoins.describe", func(o *observation.Observation) {
 			o.History.Rebalances = o.History.Rebalances[:len(o.History.Rebalances)-2]
 		}, "rebalance-storm"},
@@ -72,18 +71,18 @@ func TestEditedRecordings(t *testing.T) {
 
 func TestMembersThatShareAClientIDBoundABatchAlike(t *testing.T) {
 	o := recorded("storm-on-one-partition.full")
-	want := model.New(o).Pace().Storm.BatchAtMost
+	want := diagnose.Measure(o).Storm.BatchAtMost()
 	for i := range o.History.Stays {
 		o.History.Stays[i].Member.ClientID = "rdkafka"
 	}
-	if got := model.New(o).Pace().Storm.BatchAtMost; got < want || want == 0 {
-		t.Errorf("the bound fell from %s to %s", want, got)
+	if got := diagnose.Measure(o).Storm.BatchAtMost(); got < want || want == 0 {
+		t.Errorf("the bound fell from %v to %v", want, got)
 	}
 }
 
 func TestALagThatCannotBeReadHasNoSlopeOfZero(t *testing.T) {
 	for _, name := range []string{"transaction-left-open.full", "commit-from-another-cluster.full"} {
-		if rates := rule.Diagnose(recorded(name)).Rates; rates.Slope != nil || rates.Out != nil || rates.In == nil {
+		if rates := diagnose.Diagnose(recorded(name)).Group.Rates; rates.Slope != nil || rates.Out != nil || rates.In == nil {
 			t.Errorf("%s: only the input is known: %+v", name, rates)
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"unicode"
 
-	"kafkalag/diagnose/rule"
+	"kafkalag/diagnose"
 	"kafkalag/internal/observation"
 )
 
@@ -19,7 +19,8 @@ func renamed(t *testing.T, name, odd string) *observation.Observation {
 	escaped, _ := json.Marshal(odd)
 	suffix := string(escaped[1 : len(escaped)-1])
 	edited := strings.NewReplacer(`"`+o.Group.ID+`"`, `"`+o.Group.ID+suffix+`"`,
-		`"client_id":"`, `"client_id":"`+suffix, `"instance_id":"`, `"instance_id":"`+suffix, `"host":"`, `"host":"`+suffix, `"transactional_id":"`, `"transactional_id":"`+suffix).Replace(string(text))
+		`"client_id":"`, `"client_id":"`+suffix, `"instance_id":"`, `"instance_id":"`+suffix, `"host":"`, `"host":"`+suffix,
+		`"transactional_id":"`, `"transactional_id":"`+suffix).Replace(string(text))
 	o = new(observation.Observation)
 	if err := json.Unmarshal([]byte(edited), o); err != nil {
 		t.Fatal(err)
@@ -30,12 +31,13 @@ func renamed(t *testing.T, name, odd string) *observation.Observation {
 // Each suggested command is run by a real shell, in which Kafka's tools only print their arguments.
 func TestOddNamesStayText(t *testing.T) {
 	const injected = "INJECTED"
-	for _, odd := range []string{`'; echo INJ''ECTED; '`, `" $(echo INJ""ECTED) ` + "`echo INJ''ECTED`", "\n echo INJ''ECTED \x1b[2J\u202e\r"} {
+	for _, odd := range []string{`'; echo INJ''ECTED; '`, `" $(echo INJ""ECTED) ` + "`echo INJ''ECTED`",
+		"\n echo INJ''ECTED \x1b[2J\u202e\r"} {
 		var commands []string
 		for _, name := range names() {
 			o := renamed(t, name, odd)
-			d := rule.Diagnose(o)
-			said := []string{d.Summary, rule.Verify(o).Summary}
+			d := diagnose.Diagnose(o)
+			said := []string{d.Summary, diagnose.Diagnose(o).Verify().Summary}
 			for _, f := range d.Findings {
 				said = slices.Concat(said, []string{f.Message}, f.Evidence, f.Avoid)
 				for _, remedy := range f.Remedies {

@@ -7,8 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"kafkalag/diagnose/model"
-
+	"kafkalag/diagnose"
 	"kafkalag/diagnose/rule"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/testkit/scenario"
@@ -60,7 +59,7 @@ func BenchmarkDiagnose(b *testing.B) {
 		o := multiplied(name+".full", 1000)
 		b.Run(fmt.Sprint(name, "/", len(o.Partitions)), func(b *testing.B) {
 			for b.Loop() {
-				rule.Diagnose(o)
+				diagnose.Diagnose(o)
 			}
 		})
 	}
@@ -70,7 +69,7 @@ func BenchmarkDiagnose(b *testing.B) {
 func TestThinnerEvidenceNamesNoWrongCause(t *testing.T) {
 	for _, name := range names() {
 		o := recorded(name)
-		coarse, worst := model.Lookups(o, 0)[0].Times, o.Lag().Partitions
+		coarse, worst := diagnose.Measure(o).Lookups(0)[0].Times, o.Lag().Partitions
 		for i := range o.Partitions {
 			p := &o.Partitions[i]
 			p.DatedEnds = slices.DeleteFunc(p.DatedEnds, func(m observation.Mark) bool { return !slices.ContainsFunc(coarse, m.At.Equal) })
@@ -96,11 +95,13 @@ func TestInputOfAVeryWideGroup(t *testing.T) {
 		answer, err := sim.Simulate(scenario.Scenario{
 			Age: 2 * time.Minute, Group: scenario.Defaults(scenario.Eager, 6),
 			Topics: []scenario.Topic{{Name: "orders", Partitions: partitions, Backlog: time.Hour, Producer: producer}},
-			Client: scenario.Client{Library: scenario.Java, AutoCommit: true, CommitInterval: 5 * time.Second, MaxPollRecords: 100, FetchRecords: 500},
-			Work:   scenario.Work{PerRecord: 10 * time.Millisecond},
+			Client: scenario.Client{Library: scenario.Java, AutoCommit: true, CommitInterval: 5 * time.Second,
+				MaxPollRecords: 100, FetchRecords: 500},
+			Work: scenario.Work{PerRecord: 10 * time.Millisecond},
 		}).Ask(sim.OffsetsLog)
-		if in := answer.Diagnosis.Rates.In; err != nil || in == nil || math.Abs(*in-rate) > rate/4 || answer.Diagnosis.Status == rule.StatusOK {
-			t.Errorf("%s: %v, %+v: %s", name, err, answer.Diagnosis.Rates, answer.Diagnosis.Summary)
+		if in := answer.Diagnosis.Group.Rates.In; err != nil || in == nil || math.Abs(*in-rate) > rate/4 ||
+			answer.Diagnosis.Status == rule.StatusOK {
+			t.Errorf("%s: %v, %+v: %s", name, err, answer.Diagnosis.Group.Rates, answer.Diagnosis.Summary)
 		}
 	}
 }

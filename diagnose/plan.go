@@ -2,9 +2,10 @@ package diagnose
 
 import (
 	"context"
+	"math"
 	"time"
 
-	"kafkalag/diagnose/model"
+	"kafkalag/diagnose/measure"
 	"kafkalag/diagnose/rule"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/text/ref"
@@ -30,51 +31,60 @@ type Reader interface {
 	Lost() bool
 }
 
-// A Plan says which costly evidence is worth fetching. Its functions may be nil.
+// A Plan says which costly evidence is worth fetching. The zero one is that of a diagnosis.
 type Plan struct {
-	// Lookups gives the past log end offsets that are wanted in each round, from 0 on, until it is empty.
-	Lookups func(t *model.Timeline, round int) []observation.Lookup
-	Needs   func(context.Context, *model.Timeline) (observation.Needs, error)
+	// Lookups, if set, gives the past log end offsets that are wanted in each round, from 0 on, until it is empty.
+	Lookups func(o *observation.Observation, g *measure.Group, round int) []observation.Lookup
+	// Needs, if set, takes the place of the verdict's own.
+	Needs func(*Verdict) observation.Needs
 	// Window, if set, is watched in full and takes the place of any other watch.
 	Window *time.Duration
 }
 
-// ForDiagnosis fetches what the rules ask for.
-func ForDiagnosis() Plan {
-	return Plan{Lookups: (*model.Timeline).Lookups, Needs: func(ctx context.Context, t *model.Timeline) (observation.Needs, error) {
-		d, err := rule.DiagnoseUntil(ctx, t, ref.Agent)
-		return d.Needs, err
-	}}
-}
-
 // ForVerification fetches what the checks of a fix ask for.
 func ForVerification() Plan {
-	return Plan{Lookups: (*model.Timeline).Lookups, Needs: func(ctx context.Context, t *model.Timeline) (observation.Needs, error) {
-		v, err := rule.VerifyUntil(ctx, t, ref.Agent)
-		return v.Needs, err
-	}}
+	return Plan{Needs: func(v *Verdict) observation.Needs { return v.Verify().Needs }}
 }
 
-// Read observes a group, watches it and observes it again while the analysis needs that, and last fetches the details
-// that are still needed.
-func (p Plan) Read(ctx context.Context, r Reader) (*model.Timeline, error) {
-	for round := 0; ; round++ {
-		t, err := p.observe(ctx, r)
-		if err != nil || p.Needs == nil || t.Past || r.Lost() {
-			return t, err
+// HistoryNeeds is what it takes to tell the group's story.
+func HistoryNeeds(v *Verdict) observation.Needs {
+	return observation.Needs{Watch: WatchFor(v.Observation, rule.Group{Group: v.Group}.MemberWatch())}
+}
+
+// WatchFor is how long a group should have been watched in all, after so many more seconds. It is zero where one call has no room for them.
+func WatchFor(o *observation.Observation, seconds float64) time.Duration {
+	total := o.Watched + measure.Duration(math.Ceil(seconds))
+	if seconds == rule.Longer {
+		if total = observation.LongWatch; o.Watched < observation.ShortWatch {
+			total = observation.ShortWatch
 		}
-		needs, err := p.Needs(ctx, t)
-		if err != nil {
-			return nil, err
+	}
+	if total <= o.Watched || total > observation.LongWatch || o.Past {
+		return 0
+	}
+	return total
+}
+
+// Read observes a group, watches it and observes it again while the plan needs that, and last fetches the details
+// that are still needed. It gives the verdict on all of it.
+func (p Plan) Read(ctx context.Context, r Reader, to ref.Audience) (*Verdict, error) {
+	for round := 0; ; round++ {
+		v, err := p.observe(ctx, r, to)
+		if err != nil || v.Observation.Past || r.Lost() {
+			return v, err
+		}
+		o, needs := v.Observation, v.Needs
+		if p.Needs != nil {
+			needs = p.Needs(v)
 		}
 		if p.Window != nil {
 			needs.Watch = *p.Window
 		}
-		if needs.Watch <= t.Watched || round == watches {
-			if r.AddDetails(ctx, t.Observation, needs) {
-				t = model.New(t.Observation)
+		if needs.Watch <= o.Watched || round == watches {
+			if r.AddDetails(ctx, o, needs) {
+				v = For(to, o)
 			}
-			return t, ctx.Err()
+			return v, ctx.Err()
 		}
 		if err := r.Watch(ctx, needs.Watch); err != nil {
 			return nil, err
@@ -82,14 +92,19 @@ func (p Plan) Read(ctx context.Context, r Reader) (*model.Timeline, error) {
 	}
 }
 
-func (p Plan) observe(ctx context.Context, r Reader) (*model.Timeline, error) {
+func (p Plan) observe(ctx context.Context, r Reader, to ref.Audience) (*Verdict, error) {
 	o, err := r.Observe(ctx)
 	if err != nil {
 		return nil, err
 	}
-	t := model.New(o)
-	for round := 0; p.Lookups != nil && round < lookupRounds && r.AddPastEnds(ctx, p.Lookups(t, round)); round++ {
-		t = model.New(o)
+	g, lookups := Measure(o), p.Lookups
+	if lookups == nil {
+		lookups = func(_ *observation.Observation, g *measure.Group, round int) []observation.Lookup {
+			return g.Lookups(round)
+		}
 	}
-	return t, ctx.Err()
+	for round := 0; round < lookupRounds && r.AddPastEnds(ctx, lookups(o, g, round)); round++ {
+		g = Measure(o)
+	}
+	return judge(o, g, to), ctx.Err()
 }

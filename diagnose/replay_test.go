@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"kafkalag/diagnose/model"
+	"kafkalag/diagnose"
 	"kafkalag/internal/app/offline"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/testkit/replay"
@@ -22,6 +22,7 @@ import (
 	"pgregory.net/rapid"
 
 	"kafkalag/diagnose/rule"
+	"kafkalag/diagnose/triage"
 	"kafkalag/internal/testkit/recording"
 	_ "kafkalag/internal/testkit/seeded"
 )
@@ -55,14 +56,14 @@ func recorded(name string) *observation.Observation {
 }
 
 func verdict(o *observation.Observation) recording.Verdict {
-	d := rule.Diagnose(o)
+	d := diagnose.Diagnose(o)
 	return recording.Verdict{Status: d.Status, Summary: d.Summary, Findings: d.Findings, Candidates: d.Candidates}
 }
 
 // outline is a verdict without its wording.
 func outline(o *observation.Observation) string {
 	v := verdict(o)
-	text := fmt.Sprint(v.Status, " verified=", rule.Verify(o).Passed)
+	text := fmt.Sprint(v.Status, " verified=", diagnose.Diagnose(o).Verify().Passed)
 	for _, f := range v.Findings {
 		text += fmt.Sprint(" ", f.Code, "/", f.Severity, "/", f.Confidence)
 	}
@@ -81,7 +82,7 @@ func TestRecordedIncidents(t *testing.T) {
 			}
 			// Dead letters and a replay on purpose leave a group stable, draining and even.
 			passable := slices.Contains([]string{"", "dlq-growing", "offsets-rewound"}, r.Truth.Cause)
-			if r.FullRights && !passable && rule.Verify(r.Observation).Passed {
+			if r.FullRights && !passable && diagnose.Diagnose(r.Observation).Verify().Passed {
 				t.Error("verify_fix passes a faulty group")
 			}
 		})
@@ -164,13 +165,15 @@ func TestNamesAndOrderChangeNoVerdict(t *testing.T) {
 		const highestIndex = 1000
 		visit(reflect.ValueOf(o), "", func(v reflect.Value, field string) {
 			switch {
-			case v.Kind() == reflect.String && v.String() != "" && slices.Contains([]string{"ID", "InstanceID", "Host", "Topic", "Topics", "Name"}, field):
+			case v.Kind() == reflect.String && v.String() != "" &&
+				slices.Contains([]string{"ID", "InstanceID", "Host", "Topic", "Topics", "Name"}, field):
 				reversed := []rune(v.String())
 				slices.Reverse(reversed)
 				v.SetString(string(reversed))
 			case v.Kind() == reflect.Int32 && (field == "Index" || field == "Partitions"):
 				v.SetInt(highestIndex - v.Int())
-			case v.Kind() == reflect.Slice && slices.Contains([]string{"Members", "Partitions", "Topics", "Assigned", "Stays", "DeadLetters"}, field):
+			case v.Kind() == reflect.Slice &&
+				slices.Contains([]string{"Members", "Partitions", "Topics", "Assigned", "Stays", "DeadLetters"}, field):
 				for i, swap := 0, reflect.Swapper(v.Interface()); i < v.Len()/2; i++ {
 					swap(i, v.Len()-1-i)
 				}
@@ -236,11 +239,12 @@ func TestNoObservationBreaksARule(t *testing.T) {
 			})
 			t.Run(fmt.Sprint(name, seed), func(t *testing.T) {
 				for round := range 3 {
-					model.Lookups(o, round)
+					diagnose.Measure(o).Lookups(round)
 				}
-				rule.HistoryNeeds(model.New(o))
-				line := model.New(o)
-				if _, err := json.Marshal([]any{rule.Diagnose(o), rule.Verify(o), rule.Triage(t.Context(), o).Priority, line.Profile(), line.Progress(), line.PastLag([]time.Time{o.At})}); err != nil {
+				diagnose.HistoryNeeds(diagnose.Diagnose(o))
+				v := diagnose.Diagnose(o)
+				results := []any{v, v.Verify(), triage.Of(v, true).Priority, v.Group.Rates, v.Group.Profile(), v.Group.PastLag([]time.Time{o.At})}
+				if _, err := json.Marshal(results); err != nil {
 					t.Error(err)
 				}
 			})
@@ -250,9 +254,11 @@ func TestNoObservationBreaksARule(t *testing.T) {
 
 func TestListingRanksByNeedAndNotBySize(t *testing.T) {
 	// The group whose records were deleted unread has no members, and its topic no input.
-	order := []string{"retention-about-to-bite", "all-members-hung", "storm-that-keeps-up", "deleted-unread", "draining-in-turns", "drained-and-idle"}
+	order := []string{"retention-about-to-bite", "all-members-hung", "storm-that-keeps-up",
+		"deleted-unread", "draining-in-turns", "drained-and-idle"}
+	rank := func(name string) triage.Case { return triage.Of(diagnose.Diagnose(recorded(name+".full")), true) }
 	for i := 1; i < len(order); i++ {
-		if rule.Triage(t.Context(), recorded(order[i-1]+".full")).Priority.Compare(rule.Triage(t.Context(), recorded(order[i]+".full")).Priority) >= 0 {
+		if rank(order[i-1]).Compare(rank(order[i]).Priority) >= 0 {
 			t.Errorf("%s should come before %s", order[i-1], order[i])
 		}
 	}

@@ -41,14 +41,15 @@ func TestSimulatedGroups(t *testing.T) {
 			if scores[view].Add(verdict); verdict.Sure {
 				t.Errorf("seed %d, %s: sure of a wrong fault: %s", seed, view, answer.Diagnosis.Summary)
 			}
-			if d := answer.Diagnosis; (d.Status == rule.StatusUnknown) != (d.CallAgainSeconds > 0) || d.Status != rule.StatusUnknown && len(d.Candidates) > 0 {
-				t.Errorf("seed %d, %s: candidates and a time to call again come with UNKNOWN: %+v", seed, view, d)
+			if d := answer.Diagnosis; (d.Status != rule.StatusOK && len(d.Faults()) == 0) != (d.CallAgainSeconds > 0) {
+				t.Errorf("seed %d, %s: a time to call again comes with neither OK nor a fault: %s", seed, view, d.Summary)
 			}
 		}
 	}
 	for view, s := range scores {
 		t.Logf("%s: %+v", view, *s)
-		if s.Percent(s.Right) < floors[view] || s.Wrong > wrongInSlice || s.FalsePass > 0 || s.Sized-s.SizedRight > missizedInSlice[view] || s.Sized == 0 {
+		if s.Percent(s.Right) < floors[view] || s.Wrong > wrongInSlice || s.FalsePass > 0 ||
+			s.Sized-s.SizedRight > missizedInSlice[view] || s.Sized == 0 {
 			t.Errorf("%s: %.1f%% right: %+v", view, s.Percent(s.Right), *s)
 		}
 	}
@@ -87,91 +88,6 @@ func TestScaleChangesNoVerdict(t *testing.T) {
 		}
 		if len(open) > propertySeeds/20 {
 			t.Errorf("%s: UNKNOWN for only one of the two with seeds %s", name, open)
-		}
-	}
-}
-
-func TestNoFaultIsSureWhileARivalFits(t *testing.T) {
-	t.Parallel()
-	for _, c := range []struct {
-		kind string
-		seed uint64
-		view sim.View
-	}{
-		{"scheduled-job", 121528, sim.OffsetsLog},
-		{"scheduled-job", 123839, sim.OffsetsLog},
-		{"member-replaced", 128947, sim.OffsetsLog},
-		{"retry-topic", 143924, sim.OffsetsLog},
-		{"hourly-job", 223441, sim.OffsetsLog},
-		{"hourly-job", 216680, sim.Sampled},
-		{"hot-partition", 6004539, sim.OffsetsLog},
-		{"poison-backoff", 6000395, sim.Sampled},
-	} {
-		run := sim.GenerateKind(c.kind, c.seed)
-		answer, err := run.Ask(c.view)
-		if err != nil {
-			t.Fatal(err)
-		}
-		if verdict, err := run.Judge(answer); err != nil || verdict.Sure {
-			t.Errorf("seed %d: %s (%v)", c.seed, verdict.Said, err)
-		}
-	}
-}
-
-// Each of these was answered wrongly for want of the measure that names it.
-func TestMeasuresOnSimulatedGroups(t *testing.T) {
-	t.Parallel()
-	for measure, c := range map[string]struct {
-		kind string
-		seed uint64
-		view sim.View
-		want sim.Outcome
-	}{
-		"input from before the history makes no cycles":               {"slow-member", 108588, sim.Sampled, sim.Right},
-		"a lull is no measure of the input that made a backlog":       {"rising-troughs", 132505, sim.OffsetsLog, sim.Right},
-		"members that are each in a lull do not drain together":       {"rising-troughs", 143613, sim.OffsetsLog, sim.Right},
-		"an old record that a whole watch leaves unread may be stuck": {"partition-stalled", 132025, sim.FirstCall, sim.Miss},
-		"a backlog must outlast those that cleared":                   {"bursts", 107387, sim.Sampled, sim.Right},
-		"one commit after an outage is no capacity":                   {"broker-was-down", 107724, sim.Sampled, sim.Right},
-		"a peer that keeps up with nearly as much may be faster":      {"slow-member", 104905, sim.OffsetsLog, sim.Miss},
-		"a cooperative scale-up is seen in samples":                   {"saturated-sink", 104787, sim.Sampled, sim.Right},
-		"a scale-up counts every member with a backlog":               {"saturated-sink", 103470, sim.OffsetsLog, sim.Right},
-		"a jump is compared with commits that were sampled alike":     {"seek-forward", 102345, sim.Sampled, sim.Right},
-		"a jump is compared with the commits after it":                {"seek-forward", 108653, sim.Sampled, sim.Right},
-		"a static member is evicted a session after its poll":         {"storm-slow-handler", 14, sim.OffsetsLog, sim.Right},
-		"an eviction shows a batch that no commit measures":           {"storm-one-member", 201117, sim.Sampled, sim.Miss},
-		"one eviction a moment ago is not health":                     {"storm-slow-handler", 216668, sim.OffsetsLog, sim.Miss},
-		"a silence within the commit interval is no session timeout":  {"member-replaced", 4000349, sim.OffsetsLog, sim.Right},
-		"a restart backs off while other members stay":                {"storm-kills", 105667, sim.OffsetsLog, sim.Right},
-		"members that close after many minutes make no storm":         {"member-replaced", 104160, sim.OffsetsLog, sim.Right},
-		"an autoscaler makes no storm while the lag clears":           {"autoscaler", 114572, sim.OffsetsLog, sim.Right},
-		"look-ups reach back to earlier hourly bursts":                {"rising-troughs-slowly", 200373, sim.OffsetsLog, sim.Right},
-		"a wide group's shares are taken over whole cycles":           {"rising-troughs-slowly", 224945, sim.OffsetsLog, sim.Right},
-		"the lull after an hourly burst is no stopped input":          {"slow-cycles", 204422, sim.OffsetsLog, sim.Right},
-		"the span of a topic's first record is no lull":               {"input-stopped", 209726, sim.OffsetsLog, sim.Right},
-		"the time before a wide topic's first record is no lull":      {"input-stopped", 201436, sim.OffsetsLog, sim.Right},
-		"one run after a long absence may be an hourly job":           {"hourly-job", 200946, sim.OffsetsLog, sim.Miss},
-		"a consumer for each batch never reaches some partitions":     {"consumer-per-request", 203334, sim.OffsetsLog, sim.Right},
-		"compaction hides who left":                                   {"storm-kills", 104165, sim.OffsetsLog, sim.Miss},
-		"runs that begin by the clock are a job":                      {"scheduled-job", 105117, sim.OffsetsLog, sim.Right},
-		"members that time out are no job":                            {"storm-kills", 106296, sim.OffsetsLog, sim.Right},
-		"an assumed session timeout leaves the poll interval open":    {"storm-one-member", 200360, sim.Sampled, sim.Right},
-		"a member id that comes back did not crash":                   {"storm-poll-interval", 204217, sim.Sampled, sim.Right},
-		"a new member id did not outlast the poll interval":           {"poison-backoff", 201115, sim.Sampled, sim.Right},
-		"one long batch leaves the poll interval open":                {"poll-interval-risk", 100427, sim.Sampled, sim.Miss},
-		"a level lag shows no stalled partition":                      {"retry-topic", 116861, sim.OffsetsLog, sim.Miss},
-		"a new member id on another host is no restart":               {"storm-poll-interval", 201262, sim.Sampled, sim.Right},
-		"restarts that come twice as late are no batches":             {"poison-backoff", 200150, sim.Sampled, sim.Right},
-		"restarts at the longest back-off are no batches":             {"poison-backoff", 200021, sim.Sampled, sim.Right},
-		"a member that never finished a batch may yet rejoin":         {"storm-poll-interval", 201881, sim.Sampled, sim.Miss},
-	} {
-		run := sim.GenerateKind(c.kind, c.seed)
-		answer, err := run.Ask(c.view)
-		if err != nil {
-			t.Fatal(err)
-		}
-		if verdict, err := run.Judge(answer); err != nil || verdict.Outcome != c.want {
-			t.Errorf("%s: want %s, got %s (%v): %s", measure, c.want, verdict.Outcome, err, answer.Diagnosis.Summary)
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"kafkalag/diagnose"
 	"kafkalag/internal/app"
 	"kafkalag/internal/render/report"
 	"kafkalag/internal/text/quote"
@@ -32,10 +33,7 @@ var reportFile = &output{
 	write: func(cmd *cobra.Command, target string, result app.Result) error {
 		d := result.(*app.Diagnosis)
 		if asJSON, _ := cmd.Flags().GetBool("json"); asJSON { // its remedies then name tools, and the page is for a person
-			retold, err := app.DiagnosisOf(app.Call{Context: cmd.Context(), Audience: ref.Person}, d.Timeline)
-			if err != nil {
-				return err
-			}
+			retold := diagnose.For(ref.Person, d.Observation)
 			d.Findings, d.Candidates = retold.Findings, retold.Candidates
 		}
 		var page bytes.Buffer

@@ -1,32 +1,38 @@
 package rule
 
 import (
-	"kafkalag/diagnose/model"
+	"kafkalag/diagnose/measure"
+	"kafkalag/internal/list"
 )
 
 var batchedCommits = Rule{
-	Code:     "batched-commits",
-	Signal:   "The group keeps up, and commits so rarely that its lag rises and falls between two commits.",
-	Unlike:   "A stall; a long batch, whose commit leaves a backlog.",
-	Measures: []Measure{lagFloor, batchTime},
-	check:    checkBatchedCommits,
+	Code:   "batched-commits",
+	Signal: "The group keeps up, and commits so rarely that its lag rises and falls between two commits.",
+	Unlike: "A stall; a long batch, whose commit leaves a backlog.",
+	Rivals: []Rival{{
+		Cause:    "It has stalled since the one commit that was seen.",
+		Check:    "Check again after one commit interval. A new commit rules out a stall.",
+		Codes:    codes("group-stalled"),
+		RuledOut: func(g Group) bool { return withLag(g)[0].Interval > 0 },
+	}},
+	Check: checkBatchedCommits,
 }
 
 // rareCommits is three of Kafka's default commit interval, from where the lag between commits starts to alarm people.
 const rareCommits = 15
 
-func checkBatchedCommits(q *inquiry) answer {
-	waiting := model.Filter(q.Working(), func(a *model.Assignment) bool { return a.Lag > 0 })
-	interval := model.Most(waiting, 0, func(a *model.Assignment) float64 { return max(min(a.Interval, a.LongestBatch), a.Waited) })
-	if interval < rareCommits || len(q.Behind()) > 0 || q.Snapshots {
+func checkBatchedCommits(g Group) Answer {
+	interval := list.Max(withLag(g), 0, func(a *measure.Assignment) float64 { return max(min(a.Interval, a.LongestBatch), a.Waited) })
+	if interval < rareCommits || len(g.Behind) > 0 || !g.Known.Commits {
 		return ruledOut
 	}
 	f := newFinding(StatusOK, "The group commits rarely, so its lag rises and falls without anything being behind.")
-	f.note("Commits are at least %s apart. The lag is roughly the records received since the last commit.", span(interval))
+	f.note("Commits are at least %s apart. The lag is roughly the records received since the last commit.", Span(interval))
 	f.number("commit_interval_seconds", interval)
-	if waiting[0].Interval == 0 {
-		f.rival("It has stalled since the one commit that was seen.", "Check again after one commit interval. A new commit rules out a stall.", "group-stalled")
-	}
 	f.advise("Change nothing. Alert on lag that outlasts a few commit intervals, not on a count of records.", "")
 	return holds(f)
+}
+
+func withLag(g Group) []*measure.Assignment {
+	return list.Filter(g.Working, func(a *measure.Assignment) bool { return a.Lag > 0 })
 }

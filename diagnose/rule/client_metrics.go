@@ -11,15 +11,14 @@ import (
 )
 
 var clientMetrics = Rule{
-	Code:     "client-metrics",
-	Signal:   "A scrape of the consumers, or librdkafka's statistics, was given. It shows their speed even where they have no backlog.",
-	Unlike:   "A lag exporter's scrape, which counts as a paste.",
-	Measures: []Measure{ownMetrics},
-	check:    checkClientMetrics,
+	Code:   "client-metrics",
+	Signal: "A scrape of the consumers, or librdkafka's statistics, was given. It shows their speed even where they have no backlog.",
+	Unlike: "A lag exporter's scrape, which counts as a paste.",
+	Check:  checkClientMetrics,
 }
 
-func checkClientMetrics(q *inquiry) answer {
-	m := q.Metrics
+func checkClientMetrics(g Group) Answer {
+	m := g.Metrics
 	if m == nil {
 		return ruledOut
 	}
@@ -43,22 +42,24 @@ func checkClientMetrics(q *inquiry) answer {
 			f.note(figure.text, words.Number(*figure.value))
 		}
 	}
-	if q.noteFailures(f); len(f.Evidence) == 0 {
+	if noteFailures(g, f); len(f.Evidence) == 0 {
 		return ruledOut
 	}
 	if m.RecordMs != nil {
-		f.advise(q.Sprintf("To size batches and consumers, pass %s to %s as %s.", words.Number(*m.RecordMs), ref.TuneConsumer, ref.MsPerRecord), "")
+		f.advise(g.Sprintf("To size batches and consumers, pass %s to %s as %s.", words.Number(*m.RecordMs), ref.TuneConsumer, ref.MsPerRecord),
+			"")
 	}
 	return holds(f)
 }
 
 // noteFailures names the commonest exceptions of a listener.
-func (q *inquiry) noteFailures(f *Finding) {
-	if q.Metrics == nil || len(q.Metrics.Failures) == 0 {
+func noteFailures(g Group, f *Finding) {
+	if g.Metrics == nil || len(g.Metrics.Failures) == 0 {
 		return
 	}
-	counts := q.Metrics.Failures
+	counts := g.Metrics.Failures
 	classes := slices.Sorted(maps.Keys(counts))
 	slices.SortStableFunc(classes, func(a, b string) int { return cmp.Compare(counts[b], counts[a]) })
-	f.note("The listener's metrics count %s.", series(classes, func(class string) string { return words.Count(counts[class], "failure") + " with " + quote.Text(class) }))
+	f.note("The listener's metrics count %s.",
+		series(classes, func(class string) string { return words.Count(counts[class], "failure") + " with " + quote.Text(class) }))
 }

@@ -1,72 +1,72 @@
 package rule
 
 import (
-	"maps"
 	"slices"
 
-	"kafkalag/diagnose/model"
-	"kafkalag/internal/observation"
 	"kafkalag/internal/text/quote"
 	"kafkalag/internal/text/words"
 )
 
-var duplicateInstanceID = Rule{
+var instanceFenced = Rule{
 	Code:     "duplicate-instance-id",
-	Signal:   "One static id keeps changing member while its holder still commits, or a log shows it fenced again and again.",
+	Signal:   "A log shows one static id fenced again and again.",
 	Unlike:   "One static restart; one static pod in a crash loop, whose commits stop before each return.",
-	Measures: []Measure{memberLifetime},
-	Explains: slices.Concat([]string{"poison-record", "rebalance-storm", "no-consumers"}, symptoms),
+	Explains: slices.Concat(codes("poison-record", "rebalance-storm", "no-consumers", "eager-rebalancing"), Symptoms),
 	Cure:     "Give each member an instance id of its own.",
-	check:    checkDuplicateInstanceID,
+	Rivals: []Rival{{
+		Cause: "A restart or a deploy started the new consumer before the old one was gone.",
+		Check: "See whether two consumers with that id are running now.", Codes: codes(Healthy),
+		RuledOut: func(g Group) bool { return g.Logged.Fencing.BeyondDeploys || g.Storm != nil && g.Storm.Recorded },
+	}},
+	Check: checkInstanceFenced,
 }
 
-func checkDuplicateInstanceID(q *inquiry) answer {
-	storm, ongoing := q.Storm()
-	ongoing = ongoing && (storm.Log == nil || q.Followed)
-	var f *Finding
-	if id, fenced, goesOn := q.Fencing(); goesOn || ongoing && fenced.Rounds > 0 && (q.Brief() || fenced.Last > storm.Start) {
-		if id != "" {
-			id = " " + quote.Name(id)
-		}
-		f = newFinding(q.stormStatus(storm), "Two consumers share the group.instance.id%s, and fence each other.", id)
-		if noteLogged(f, fenced, "a fenced member"); !fenced.Sure && !ongoing {
-			f.rival("A restart or a deploy started the new consumer before the old one was gone.", "See whether two consumers with that id are running now.", healthy)
-		}
-	} else if f = q.takeovers(storm); !ongoing || f == nil {
+var duplicateInstanceID = Rule{
+	Code: instanceFenced.Code, Explains: instanceFenced.Explains,
+	Signal: "Or one keeps changing member while its holder still commits.",
+	Rivals: []Rival{{
+		Cause: "One static member is in a crash loop.",
+		Check: `Search the consumers' logs for "fenced". With no such line, look at the restart count.`, Codes: codes("rebalance-storm"),
+		RuledOut: func(g Group) bool { return len(g.Storm.Takeover.Hosts) > 1 },
+	}},
+	Check: checkDuplicateInstanceID,
+}
+
+func checkInstanceFenced(g Group) Answer {
+	fenced, storm := g.Logged.Fencing, g.Storm
+	if fenced == nil {
 		return ruledOut
 	}
-	q.watchMembers() // it hides the storm, which would have asked
-	f.advise("Give each consumer a group.instance.id of its own that survives a restart, such as a StatefulSet's pod name, or leave the setting out.", "A redeploy.")
-	f.avoid("Do not change timeouts: none is expiring.", neverReset)
-	return holds(f)
+	if inStorm := storm != nil && storm.Recorded && (g.Known.Brief || fenced.Last > storm.Start); !fenced.GoesOn && !inStorm {
+		return ruledOut
+	}
+	id := ""
+	if fenced.InstanceID != "" {
+		id = " " + quote.Name(fenced.InstanceID)
+	}
+	f := newFinding(stormStatus(g), "Two consumers share the group.instance.id%s, and fence each other.", id)
+	noteLogged(f, fenced.Log, fenced.Rounds, "a fenced member")
+	return adviseOwnIDs(g, f)
 }
 
-// takeovers is nil unless one id changes hands on one host, or among hosts that take turns. A KIP-848 coordinator refuses the newcomer, which leaves no trace.
-func (q *inquiry) takeovers(storm model.Churn) *Finding {
-	if q.Group.Type != observation.Classic || storm.End >= model.Silent {
-		return nil
+func checkDuplicateInstanceID(g Group) Answer {
+	if g.Storm == nil || g.Storm.Takeover == nil {
+		return ruledOut
 	}
-	byInstance := map[string][]model.Lifetime{}
-	for _, l := range model.Filter(storm.Lifetimes, func(l model.Lifetime) bool { return l.Member.InstanceID != "" && l.Joined > model.Never }) {
-		byInstance[l.Member.InstanceID] = append(byInstance[l.Member.InstanceID], l)
+	t := g.Storm.Takeover
+	f := newFinding(stormStatus(g),
+		"The group.instance.id %s keeps changing hands, as it does when two consumers share it and fence each other.",
+		quote.Name(t.InstanceID))
+	f.note("It was taken over %s in %s.", words.Count(len(t.Holders), "time"), Span(-t.Holders[0].Joined))
+	if f.number("takeovers", float64(len(t.Holders))); len(t.Hosts) > 1 {
+		f.note("The hosts %s take turns.", series(t.Hosts, HostName))
 	}
-	for _, id := range slices.Sorted(maps.Keys(byInstance)) {
-		holders := byInstance[id]
-		turns := slices.Compact(model.Map(holders, func(l model.Lifetime) string { return l.Member.Host }))
-		hosts := slices.Compact(slices.Sorted(slices.Values(turns)))
-		// One that is fenced commits to the last.
-		diedFirst := model.Filter(holders, func(l model.Lifetime) bool { return !l.CommittedToTheEnd })
-		atOnce := model.Median(model.Map(holders, model.Lifetime.Length)) < model.ShortestFault // it restarts, and fences the other
-		if alternate := len(turns) > len(hosts); len(holders) >= 2 && (alternate || len(hosts) == 1 && atOnce && model.Several*len(diedFirst) < len(holders)) {
-			f := newFinding(q.stormStatus(storm), "The group.instance.id %s keeps changing hands, as it does when two consumers share it and fence each other.", quote.Name(id))
-			f.note("It was taken over %s in %s.", words.Count(len(holders), "time"), span(-holders[0].Joined))
-			if f.number("takeovers", float64(len(holders))); alternate {
-				f.note("The hosts %s take turns.", series(hosts, hostName))
-			} else {
-				f.rival("One static member is in a crash loop.", `Search the consumers' logs for "fenced". With no such line, look at the restart count.`, "rebalance-storm")
-			}
-			return f
-		}
-	}
-	return nil
+	return adviseOwnIDs(g, f)
+}
+
+func adviseOwnIDs(g Group, f *Finding) Answer {
+	f.advise("Give each consumer a group.instance.id of its own that survives a restart, such as a StatefulSet's pod name, "+
+		"or leave the setting out.", "A redeploy.")
+	f.avoid("Do not change timeouts: none is expiring.", neverReset)
+	return holds(f).watching(g.MemberWatch())
 }

@@ -2,18 +2,18 @@ package rule
 
 import (
 	"fmt"
+	"math"
 	"slices"
-	"strings"
 
 	"kafkalag/internal/observation"
 	"kafkalag/internal/text/quote"
 	"kafkalag/internal/text/words"
 )
 
-// Status is the verdict on a group.
+// Status says how bad a group's state is.
 type Status string
 
-// The verdicts.
+// The statuses.
 const (
 	StatusOK      Status = "OK"      // keeping up, or draining
 	StatusWarn    Status = "WARN"    // at risk, or not recovering
@@ -22,7 +22,13 @@ const (
 	StatusUnknown Status = "UNKNOWN" // too little could be seen
 )
 
-// A Finding is one cause, or one thing worth knowing.
+// Compare puts the better status first.
+func (s Status) Compare(other Status) int {
+	order := []Status{StatusOK, StatusUnknown, StatusWarn, StatusError, StatusStop}
+	return slices.Index(order, s) - slices.Index(order, other)
+}
+
+// A Finding is one cause, or one thing worth knowing. Its rule leaves the code, the severity, the confidence and the alternatives blank.
 type Finding struct {
 	Code       string `json:"code"`
 	Severity   string `json:"severity" jsonschema:"enum=critical,enum=warning,enum=info"`
@@ -33,23 +39,35 @@ type Finding struct {
 	Numbers  map[string]float64 `json:"numbers,omitempty"`
 	// Locations are the places in the service's code that the evidence names.
 	Locations []observation.Location `json:"locations,omitempty"`
-	// Alternative is a cause that the broker cannot tell from this one.
-	Alternative *Alternative `json:"alternative,omitempty"`
-	// AlternativeCodes are the findings that it would be, or "healthy".
+	// Alternative is the first rival that is not ruled out, and OtherAlternatives are the rest.
+	Alternative       *Alternative  `json:"alternative,omitempty"`
+	OtherAlternatives []Alternative `json:"other_alternatives,omitempty"`
+	// AlternativeCodes are the findings that they would be, or "healthy".
 	AlternativeCodes []string `json:"alternative_codes,omitempty"`
 	Remedies         []Remedy `json:"remedies"`
 	// Avoid lists the tempting changes that would not help, or would do harm.
 	Avoid []string `json:"avoid,omitempty"`
 
-	// status is the verdict that this finding calls for. The severity follows from it.
-	status Status
+	// Status is the least that a group with this finding has.
+	Status Status `json:"-"`
 }
 
-// An Alternative is a second possible cause, with the one check that decides.
+// An Alternative is another possible cause, with the one check that decides.
 type Alternative struct {
 	Cause string `json:"cause"`
 	Check string `json:"check"`
 }
+
+// Alternatives gives all of them.
+func (fi Finding) Alternatives() []Alternative {
+	if fi.Alternative == nil {
+		return nil
+	}
+	return append([]Alternative{*fi.Alternative}, fi.OtherAlternatives...)
+}
+
+// IsFault is false for information.
+func (fi Finding) IsFault() bool { return fi.Status != StatusOK }
 
 // A Remedy is a change for a person to review.
 type Remedy struct {
@@ -60,50 +78,11 @@ type Remedy struct {
 	Cost    string `json:"cost,omitempty"`
 }
 
-const (
-	sure   = "sure"
-	likely = "likely"
-	// healthy stands among the alternatives for no fault at all.
-	healthy = "healthy"
+const neverReset = "Do not reset offsets to shed the lag: the skipped records would never be processed."
 
-	neverReset = "Do not reset offsets to shed the lag: the skipped records would never be processed."
-)
-
-// newFinding is sure until a rival is named.
 func newFinding(status Status, format string, args ...any) *Finding {
-	return &Finding{
-		status: status, Confidence: sure, Message: fmt.Sprintf(format, args...),
-		Evidence: []string{}, Remedies: []Remedy{}, Numbers: map[string]float64{},
-	}
-}
-
-// rival names another explanation that the evidence leaves open, with the codes that it would have.
-func (fi *Finding) rival(cause, check string, codes ...string) {
-	if fi.Confidence = likely; fi.Alternative == nil {
-		fi.Alternative = &Alternative{cause, check}
-	} else {
-		fi.Alternative.Cause, fi.Alternative.Check = fi.Alternative.Cause+" Or: "+cause, strings.TrimSpace(fi.Alternative.Check+" "+check)
-	}
-	for _, code := range codes {
-		if !slices.Contains(fi.AlternativeCodes, code) {
-			fi.AlternativeCodes = append(fi.AlternativeCodes, code)
-		}
-	}
-}
-
-// checkFirst puts the check of a finding that may be untrue before its first command.
-func (fi *Finding) checkFirst() {
-	if i := slices.IndexFunc(fi.Remedies, func(r Remedy) bool { return r.Command != "" }); i >= 0 && len(fi.AlternativeCodes) > 0 {
-		fi.Remedies = slices.Insert(fi.Remedies, i, Remedy{Action: "Confirm the finding before any command. " + fi.Alternative.Check})
-	}
-}
-
-// caveat follows the message of a finding that is not sure.
-func (fi *Finding) caveat() string {
-	if fi.Confidence == likely {
-		return " This cause is likely, but not sure."
-	}
-	return ""
+	return &Finding{Status: status, Message: fmt.Sprintf(format, args...), Evidence: []string{},
+		Remedies: []Remedy{}, Numbers: map[string]float64{}}
 }
 
 func (fi *Finding) advise(action, cost string) {
@@ -116,8 +95,11 @@ func (fi *Finding) note(format string, args ...any) {
 	fi.Evidence = append(fi.Evidence, fmt.Sprintf(format, args...))
 }
 
+// number leaves out one that is not known.
 func (fi *Finding) number(name string, value float64) {
-	fi.Numbers[name] = words.Round(value)
+	if !math.IsNaN(value) {
+		fi.Numbers[name] = words.Round(value)
+	}
 }
 
 // locate adds the innermost frame of a stack.
@@ -125,7 +107,8 @@ func (fi *Finding) locate(code []observation.Location) {
 	if len(code) == 0 {
 		return
 	}
-	if l := (observation.Location{File: quote.Text(code[0].File), Line: code[0].Line, Symbol: quote.Text(code[0].Symbol)}); !slices.Contains(fi.Locations, l) {
+	l := observation.Location{File: quote.Text(code[0].File), Line: code[0].Line, Symbol: quote.Text(code[0].Symbol)}
+	if !slices.Contains(fi.Locations, l) {
 		fi.Locations = append(fi.Locations, l)
 	}
 }
@@ -136,18 +119,5 @@ func (fi *Finding) noteFailure(failure observation.Failure) {
 		fi.note("The root exception is %s, from %s.", quote.Text(failure.Exception), placeOf(failure.Code[0]))
 	case failure.Exception != "":
 		fi.note("The root exception is %s.", quote.Text(failure.Exception))
-	}
-}
-
-func (fi *Finding) isFault() bool { return fi.status != StatusOK }
-
-func (s Status) severity() string {
-	switch s {
-	case StatusOK:
-		return "info"
-	case StatusError, StatusStop:
-		return "critical"
-	default:
-		return "warning"
 	}
 }

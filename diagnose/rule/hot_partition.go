@@ -2,50 +2,60 @@ package rule
 
 import (
 	"fmt"
-	"slices"
 
-	"kafkalag/diagnose/model"
+	"kafkalag/diagnose/measure"
+	"kafkalag/internal/list"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/text/words"
 )
 
+const hot shortage = "hot-partition"
+
 var hotPartition = Rule{
-	Code:     "hot-partition",
-	Signal:   "Input is concentrated on the lagging partition, and is more than its owner can do.",
-	Unlike:   "A slow member, whose input is like the others'.",
-	Measures: []Measure{lagFloor, demand, capacity},
-	Cure:     "One partition has one consumer, however many there are: salt or change the key.",
-	check:    checkHotPartition,
+	Code:   string(hot),
+	Signal: "Input is concentrated on the lagging partition, and is more than its owner can do.",
+	Unlike: "A slow member, whose input is like the others'.",
+	Cure:   "One partition has one consumer, however many there are: salt or change the key.",
+	Rivals: hot.rivals(),
+	Check:  checkHotPartition,
 }
 
 // hotKeyShare is the share of a partition's records from which one key is what makes it hot.
 const hotKeyShare = 0.3
 
-func checkHotPartition(q *inquiry) answer {
-	return q.judgeShortfalls("hot-partition", func(all []shortfall) *Finding {
-		s := all[0]
-		hot := model.Map(s.short, s.hotPartitionOf)
-		q.needs.Keys = model.IDs(firstFew(hot))
-		f := newFinding(StatusError, "Input is concentrated on %s, and one consumer cannot keep up with it.", nameAll(hot))
-		spread := Remedy{Action: "Spread the load at the producer: salt the busiest keys, or choose a finer key.", Cost: "Records of one key are no longer in order."}
-		for i, p := range firstFew(hot) {
-			keys := ""
-			if j := slices.IndexFunc(q.Details.Keys, func(k observation.KeySample) bool { return k.PartitionID == p.PartitionID && k.Records > 0 }); j >= 0 {
-				sample := q.Details.Keys[j]
-				share := float64(sample.Top) / float64(sample.Records)
-				keys = fmt.Sprintf(" Its most frequent key (hash %s) has %.0f%% of the last %s.", sample.TopHash, 100*share, words.Count(sample.Records, "record"))
-				if sample.TopHash == "" {
-					keys = fmt.Sprintf(" %.0f%% of its last %s have no key.", 100*share, words.Count(sample.Records, "record"))
-				}
-				if i == 0 && (sample.TopHash == "" || share < hotKeyShare) {
-					spread = Remedy{Action: "No single key is at fault. Fix the producer's partitioner, or the partition that it names."}
-				}
+func checkHotPartition(g Group) Answer {
+	parts := list.Map(hot.in(g), func(s measure.Shortfall) *measure.Partition { return s.Hot })
+	return hot.judge(g, func(all []measure.Shortfall) *Finding {
+		f := newFinding(StatusError, "Input is concentrated on %s, and one consumer cannot keep up with it.", Partitions(parts))
+		spread := Remedy{
+			Action: "Spread the load at the producer: salt the busiest keys, or choose a finer key.",
+			Cost:   "Records of one key are no longer in order.",
+		}
+		for i, s := range firstFew(all) {
+			keys, oneKey := describeKeys(g, s.Hot)
+			if i == 0 && keys != "" && !oneKey {
+				spread = Remedy{Action: "No single key is at fault. Fix the producer's partitioner, or the partition that it names."}
 			}
-			siblings, _ := s.siblingInput(p)
-			f.note("%s receives %s, and the topic's other partitions %s each.%s", nameOf(p), q.rate(s.input[p].Value), q.rate(siblings), keys)
+			f.note("%s receives %s, and the topic's other partitions %s each.%s", nameOf(s.Hot),
+				g.Rate(s.Input[s.Hot].Value), g.Rate(s.Siblings), keys)
 		}
 		f.Remedies = []Remedy{spread, {Action: "Or make each record cheaper, for instance by batching the writes to the sink."}}
 		f.avoid("Do not add consumers: a partition has only one. More partitions do not split one busy key either.")
 		return f
-	})
+	}).needing(observation.Needs{Keys: measure.IDs(firstFew(parts))})
+}
+
+// describeKeys is blank where none were read. oneKey is true where one of them makes the partition hot.
+func describeKeys(g Group, p *measure.Partition) (text string, oneKey bool) {
+	for _, sample := range g.Details.Keys {
+		share, count := float64(sample.Top)/float64(sample.Records), words.Count(sample.Records, "record")
+		switch {
+		case sample.PartitionID != p.PartitionID || sample.Records == 0:
+		case sample.TopHash == "":
+			return fmt.Sprintf(" %.0f%% of its last %s have no key.", 100*share, count), false
+		default:
+			return fmt.Sprintf(" Its most frequent key (hash %s) has %.0f%% of the last %s.", sample.TopHash, 100*share, count), share >= hotKeyShare
+		}
+	}
+	return "", false
 }

@@ -6,24 +6,23 @@ import (
 )
 
 var idleMembers = Rule{
-	Code:     "idle-members",
-	Signal:   "Members of a Stable group own no partition.",
-	Unlike:   "Blank assignments in the middle of a rebalance.",
-	Measures: []Measure{metadata},
-	check:    checkIdleMembers,
+	Code:   "idle-members",
+	Signal: "Members of a Stable group own no partition.",
+	Unlike: "Blank assignments in the middle of a rebalance.",
+	Check:  checkIdleMembers,
 }
 
-func checkIdleMembers(q *inquiry) answer {
-	idle, _ := q.IdleMembers()
-	if q.Group.State != observation.Stable || !q.Consumes() || idle == 0 || len(q.Unowned()) > 0 {
+func checkIdleMembers(g Group) Answer {
+	idle := g.IdleMembers
+	if g.State != observation.Stable || !g.Consumes() || idle == 0 || len(g.Unowned()) > 0 {
 		return ruledOut
 	}
 	f := newFinding(StatusOK, "Some members own no partition. They serve as spares, and add no throughput.")
 	reads := ""
-	if len(q.Read) > 0 {
-		reads = "; the group reads " + words.Count(len(q.Read), "partition")
+	if len(g.Read) > 0 {
+		reads = "; the group reads " + words.Count(len(g.Read), "partition")
 	}
-	f.note("Idle members: %d of %d%s.", idle, len(q.Group.Members), reads)
+	f.note("Idle members: %d of %d%s.", idle, len(g.Members), reads)
 	f.number("idle_members", float64(idle))
 	return holds(f)
 }

@@ -3,7 +3,8 @@ package rule
 import (
 	"slices"
 
-	"kafkalag/diagnose/model"
+	"kafkalag/diagnose/measure"
+	"kafkalag/internal/list"
 	"kafkalag/internal/observation"
 )
 
@@ -11,148 +12,177 @@ var noConsumers = Rule{
 	Code:     "no-consumers",
 	Signal:   "No members and no commits, for longer than a restart. At lag 0 it is a warning: the service may be scaled to zero.",
 	Unlike:   "The empty half of a storm; a restart that backs off; a job between two runs; consumers that assign partitions themselves.",
-	Measures: []Measure{memberLifetime, waitingTime},
-	Explains: slices.Concat([]string{"eager-rebalancing"}, symptoms),
+	Explains: slices.Concat(codes("eager-rebalancing"), Symptoms),
 	Cure:     "Start the service, or find why it exits.",
-	check:    checkNoConsumers,
+	Rivals: []Rival{{
+		Cause: "A job that assigns partitions itself, as Flink and Spark do, is running and commits rarely.",
+		Check: "See whether the service or such a job runs.", Codes: codes(Healthy),
+		RuledOut: func(g Group) bool { return !emptied(g).neverJoined && g.Known.Commits },
+	}, {
+		Cause: "The batch is only slow. Its member then rejoins, and is removed again.", Check: "Compare two thread dumps, a minute apart.",
+		Codes:    codes("rebalance-storm"),
+		RuledOut: func(g Group) bool { return !emptied(g).leftInABatch() },
+	}, {
+		Cause: "The service is in restart backoff, or the group is briefly Empty during a rebalance storm.",
+		Check: restartCheck, Codes: codes("rebalance-storm", "poison-record"),
+		RuledOut: func(g Group) bool {
+			e := emptied(g)
+			lastWasBrief := e.last.Gone && e.last.Length() < measure.RollingDeploy && e.idle < longestOverrun
+			return e.neverJoined || e.last.End == measure.PollTimeout || e.idle >= measure.RollingDeploy && g.Known.Commits && !lastWasBrief
+		},
+	}, {
+		Cause: "The service runs, and its members were removed during a batch that they have not finished.",
+		Check: pollLogCheck, Codes: codes("rebalance-storm"),
+		RuledOut: func(g Group) bool {
+			e := emptied(g)
+			return e.neverJoined || e.idle >= longestOverrun || e.sawLastLeave()
+		},
+	}, {
+		Cause: "It is a job that runs on a schedule.", Check: schedulerCheck, Codes: codes(Healthy),
+		RuledOut: func(g Group) bool { return !emptied(g).mayBeAJob() },
+	}},
+	Check: checkNoConsumers,
 }
+
+const (
+	restartCheck = "See whether the service runs, and whether its restart count rises."
+	// longestOverrun is how long a member that was removed for polling late may go on with its batch: 500 records of a few seconds each.
+	longestOverrun = 1800.0
+)
 
 // An emptyGroup is what is known of how a group came to have no members.
 type emptyGroup struct {
-	*inquiry
+	Group
 	// idle is how long it has had no member and no commit.
 	idle    float64
-	waiting []*model.Partition
-	// last is the member that left last. It is the zero Lifetime where none is known.
-	last        model.Lifetime
+	waiting []*measure.Partition
+	// last is the member that left last. It is the zero Departure where none is known.
+	last        measure.Departure
 	neverJoined bool
 }
 
-const restartCheck = "See whether the service runs, and whether its restart count rises."
-
-func checkNoConsumers(q *inquiry) answer {
-	if q.Group.State != observation.Empty || !q.Group.ReadsTopics() || q.Lacks(observation.PartMembers) || q.Manual {
-		return ruledOut
+func emptied(g Group) emptyGroup {
+	e := emptyGroup{Group: g, idle: min(g.StableFor, -measure.LastCommit(g.Read)), waiting: measure.Waiting(g.Read)}
+	if e.neverJoined = g.Type == observation.Classic && g.ProtocolType == ""; len(g.Departures) > 0 {
+		e.last = g.Departures[len(g.Departures)-1]
 	}
-	g := emptyGroup{
-		inquiry: q, idle: min(q.Stable(), -model.Most(q.Read, model.Never, (*model.Partition).LastCommit)),
-		waiting: model.Filter(q.Read, (*model.Partition).Waits), neverJoined: q.Group.Type == observation.Classic && q.Group.ProtocolType == "",
-	}
-	if gone := q.Departures(); len(gone) > 0 {
-		g.last = gone[len(gone)-1]
-	}
-	if q.Brief() || g.idle < model.Restart {
-		q.watch(observation.ShortWatch.Seconds())
-	}
-	switch churn, _ := q.Churn(); {
-	case g.neverJoined && q.betweenCheckpoints(g.waiting):
-		q.watchLonger()
-		return open("It has never had members, and committed lately. See whether a job that assigns partitions itself uses this group id.", model.UsualCommitInterval)
-	case q.nextRunIn() > 0:
-		return open(restartCheck, 0)
-	case g.mayBeInABatch(churn) || g.seenTooBriefly() || churn.Suspect && g.mayBackOff():
-		q.watchLonger()
-		return open(restartCheck, max(model.Restart, model.ClearlyMore*model.LongestBackOff-g.idle))
-	case q.Snapshots && (g.idle < model.Hiccup && q.From < 0 || model.Advance(q.Read, q.From, 0) > 0 && g.idle == 0):
-		return open(restartCheck, model.Restart)
-	case !q.Snapshots && g.idle < observation.ShortWatch.Seconds() && (q.Watched == 0 || g.idle < q.Watched.Seconds()):
-		return open(restartCheck, model.Restart)
-	}
-	return holds(g.finding())
+	return e
 }
 
-func (g emptyGroup) finding() *Finding {
-	f := newFinding(StatusStop, "The group has no members, so nothing is being consumed.")
-	if len(g.waiting) == 0 {
-		f.status, f.Message = StatusWarn, "The group has no members. No backlog is seen yet, but new records will not be consumed."
+func checkNoConsumers(g Group) Answer {
+	if g.State != observation.Empty || !g.ReadsTopics() || g.Lacks(observation.PartMembers) || g.Manual {
+		return ruledOut
 	}
-	if g.idle > 0 {
-		f.note("It has had no member and no commit %s.", g.lasting(g.idle))
-		g.timed(f, "idle_seconds", g.idle)
+	e, look := emptied(g), 0.0
+	if g.Known.Brief || e.idle < measure.Restart {
+		look = g.shortLook()
+	}
+	switch {
+	case e.neverJoined && g.Commits.Checkpointed:
+		return open("It has never had members, and committed lately. See whether a job that assigns partitions itself uses this group id.",
+			measure.UsualCommitInterval).watching(Longer)
+	case g.NextRunIn() > 0:
+		return open(restartCheck, 0)
+	case e.mayBeInABatch() || e.seenTooBriefly() || e.mayBeBetweenRounds():
+		return open(restartCheck, max(measure.Restart, measure.LongestBackOff-e.idle)).watching(Longer)
+	case e.justEmptied():
+		return open(restartCheck, measure.Restart).watching(look)
+	case e.mayBeBetweenHourlyRuns():
+		return open("See whether the service runs, or a scheduler starts it.", measure.Lately-measure.LongestWait(e.waiting)).watching(look)
+	}
+	return holds(e.finding()).watching(look)
+}
+
+func (e emptyGroup) finding() *Finding {
+	f := newFinding(StatusStop, "The group has no members, so nothing is being consumed.")
+	if len(e.waiting) == 0 {
+		f.Status, f.Message = StatusWarn, "The group has no members. No backlog is seen yet, but new records will not be consumed."
+	}
+	if e.idle > 0 {
+		f.note("It has had no member and no commit %s.", e.Lasting(e.idle))
+		f.number("idle_seconds", e.Figure(e.idle))
 	} else {
-		f.note("The paste shows no member.")
+		f.note("No member is shown.")
 	}
 	f.avoid(neverReset)
-	if g.last.End == model.PollTimeout {
+	if e.timedOutPolling() {
 		f.Message += " The last member was removed when a batch outlasted max.poll.interval.ms, and has not rejoined."
-		f.rival("The batch is only slow. Its member then rejoins, and is removed again.", "Compare two thread dumps, a minute apart.", "rebalance-storm")
-		f.advise("Take a thread dump before any restart: the process may still be running. Give the call that it is blocked in a timeout below the poll interval.", "A redeploy.")
+		f.advise("Take a thread dump before any restart: the process may still be running. "+
+			"Give the call that it is blocked in a timeout below the poll interval.", "A redeploy.")
 		return f
 	}
-	g.addRivals(f)
 	f.advise("Start the service, or find why it exits or cannot reach the cluster. If it is scaled to zero on purpose, nothing is wrong.",
 		"If the group stays Empty for 7 days (the default offsets.retention.minutes), Kafka deletes its committed offsets.")
-	g.noteRefusals(f)
+	if len(e.Logged.Of(observation.LogOtherProtocol)) > 0 {
+		f.note("The log shows that a consumer was refused for its protocol.")
+		f.advise("Give all consumers of the group an assignor in common, and the same protocol.", "")
+	}
+	if len(e.Logged.Of(observation.LogBadTimeout)) > 0 {
+		f.note("The log shows that a consumer was refused for its session timeout.")
+		f.advise("Set session.timeout.ms within the brokers' group.min.session.timeout.ms and group.max.session.timeout.ms.", "")
+	}
 	return f
 }
 
-func (g emptyGroup) addRivals(f *Finding) {
-	if g.neverJoined || g.Snapshots {
-		f.rival("A job that assigns partitions itself, as Flink and Spark do, is running and commits rarely.", "See whether the service or such a job runs.", healthy)
-	}
-	if g.neverJoined {
-		return
-	}
-	switch lately := g.idle < model.LongestOverrun; {
-	case g.idle < model.Deploy || g.Snapshots || g.leftInABatch() || lately && g.last.Gone && g.last.Length() < model.Deploy:
-		f.rival("The service is in restart backoff, or the group is briefly Empty during a rebalance storm.", restartCheck, "rebalance-storm", "poison-record")
-	case lately && (!g.last.Gone || g.last.Left < g.From):
-		f.rival("The service runs, and its members were removed during a batch that they have not finished.", pollLogCheck, "rebalance-storm")
-	}
-	// A member that ran for half of an hourly job's period is a service's.
-	if hour := observation.LogLookBack.Seconds(); g.idle < hour && model.Most(g.Departures(), 0, g.LastedAtLeast) < hour/2 || g.ranOnce() {
-		f.rival("It is a job that runs on a schedule.", "See whether a scheduler or an autoscaler starts it.", healthy)
-	}
+func (e emptyGroup) timedOutPolling() bool { return e.last.End == measure.PollTimeout }
+
+func (e emptyGroup) leftInABatch() bool {
+	return e.last.Forced() && e.last.End != measure.SessionTimeout
 }
 
-func (g emptyGroup) mayBackOff() bool { return g.idle < model.ClearlyMore*model.LongestBackOff }
+func (e emptyGroup) sawLastLeave() bool { return e.last.Gone && e.last.Left >= e.Known.From }
 
-func (g emptyGroup) leftInABatch() bool { return g.last.Forced() && g.last.End != model.SessionTimeout }
+// justEmptied reports whether a member or a commit was seen a moment ago. One sample alone is taken at its word.
+func (e emptyGroup) justEmptied() bool {
+	if !e.Known.Commits {
+		return e.Known.From < 0 && e.idle < measure.ShortPause
+	}
+	return e.idle < observation.ShortWatch.Seconds() && (e.Known.Looked < 1 || e.idle < e.Known.Looked)
+}
 
 // mayBeInABatch reports whether the last member may yet finish its batch and rejoin. Until
 // one has committed or rejoined, nothing shows how long that takes.
-func (g emptyGroup) mayBeInABatch(churn model.Churn) bool {
-	unmeasured := !g.last.Progressed && churn.BatchAtMost() == 0
-	return g.leftInABatch() && (g.idle < 2*max(model.Restart, g.last.Held) || unmeasured && g.idle < model.LongestOverrun)
+func (e emptyGroup) mayBeInABatch() bool {
+	unmeasured := !e.last.Progressed && (e.LastStorm == nil || e.LastStorm.BatchAtMost() == 0)
+	return e.leftInABatch() && (e.idle < 2*max(measure.Restart, e.last.Held) || unmeasured && e.idle < longestOverrun)
 }
 
+// mayBeBetweenRounds reports whether members have left as those of a storm do, and a restart may still be backing off.
+func (e emptyGroup) mayBeBetweenRounds() bool { return e.MayBeStorm && e.idle < measure.LongestBackOff }
+
 // ranOnce reports whether the history holds a single run, which drained the backlog.
-func (g emptyGroup) ranOnce() bool {
-	runs, drained := g.Schedule()
-	return drained && runs.Runs == 1 && (g.last.Joined > model.Never || runs.Run < model.Several*model.Restart && !g.Brief())
+func (e emptyGroup) ranOnce() bool {
+	const shortRun = 180.0
+	s := observation.ValueOf(e.Schedule)
+	return s.IsJob && s.Runs == 1 && (e.last.Joined > measure.Never || s.Run < shortRun && !e.Known.Brief)
+}
+
+// mayBeAJob is false once an hourly job would have run again, or where a member ran for half of that hour, as a service's does.
+func (e emptyGroup) mayBeAJob() bool {
+	longestRun := list.Max(e.Departures, 0, func(d measure.Departure) float64 { return d.LastedAtLeast(e.Known.From) })
+	return !e.neverJoined && !e.timedOutPolling() && (e.idle < measure.Lately && longestRun < measure.Lately/2 || e.ranOnce())
+}
+
+// mayBeBetweenHourlyRuns reports whether the history begins after the last member left, and records have waited less than an hour.
+func (e emptyGroup) mayBeBetweenHourlyRuns() bool {
+	return e.Known.Commits && !e.sawLastLeave() && e.mayBeAJob() && len(e.waiting) > 0 && measure.LongestWait(e.waiting) < measure.Lately
 }
 
 // seenTooBriefly reports whether a short history leaves a return open. It must outlast a restart that
 // backs off. Until records have waited for several of those, a job may be between two runs.
-func (g emptyGroup) seenTooBriefly() bool {
-	young := len(g.waiting) == 0 && g.idle < model.Deploy ||
-		slices.ContainsFunc(g.waiting, func(p *model.Partition) bool { return p.WaitedAtLeast() < model.Several*model.LongestBackOff })
-	betweenRuns := young && g.ranOnce()
-	if g.Short() && g.last.Gone && (betweenRuns || g.last.Left < g.From && g.mayBackOff()) {
+func (e emptyGroup) seenTooBriefly() bool {
+	const severalBackOffs = 900.0
+	young := len(e.waiting) == 0 && e.idle < measure.RollingDeploy ||
+		list.Any(e.waiting, func(p *measure.Partition) bool { return p.Waited.Low < severalBackOffs })
+	betweenRuns, mayBackOff := young && e.ranOnce(), e.idle < measure.LongestBackOff
+	if e.Known.Short && e.last.Gone && (betweenRuns || !e.sawLastLeave() && mayBackOff) {
 		return true
 	}
-	fed := len(g.waiting) > 0 || len(g.Read) == 0 || g.InputRate(g.Read, -model.Deploy, 0).Value > 0
-	return g.Sampled && !g.neverJoined && fed && ((!g.last.Gone || g.Brief()) && (young || g.mayBackOff()) || betweenRuns)
+	return e.missesBriefMembers() && ((!e.last.Gone || e.Known.Brief) && (young || mayBackOff) || betweenRuns)
 }
 
-// betweenCheckpoints reports whether somebody committed, within the last minute or so, up to the
-// end of logs that are being written steadily. That is a job at work rather than an operator.
-func (q *inquiry) betweenCheckpoints(waiting []*model.Partition) bool {
-	return len(waiting) > 0 && !slices.ContainsFunc(waiting, func(p *model.Partition) bool {
-		_, waited := p.Waited()
-		arrived := q.InputRate([]*model.Partition{p}, -model.Hiccup, 0).Value * (waited + 1)
-		return waited > model.UsualCommitInterval || p.Position() == p.Log.Start || float64(p.Unread()) > 2*arrived
-	})
-}
-
-// noteRefusals says why consumers could not join, where their logs tell.
-func (q *inquiry) noteRefusals(f *Finding) {
-	if len(q.Logged(observation.LogOtherProtocol)) > 0 {
-		f.note("The log shows that a consumer was refused for its protocol.")
-		f.advise("Give all consumers of the group an assignor in common, and the same protocol.", "")
-	}
-	if len(q.Logged(observation.LogBadTimeout)) > 0 {
-		f.note("The log shows that a consumer was refused for its session timeout.")
-		f.advise("Set session.timeout.ms within the brokers' group.min.session.timeout.ms and group.max.session.timeout.ms.", "")
-	}
+// missesBriefMembers reports whether members with work to do may have come and gone unseen.
+func (e emptyGroup) missesBriefMembers() bool {
+	fed := len(e.waiting) > 0 || len(e.Read) == 0 || e.Total.Demand.Value > 0
+	return e.Known.Commits && e.Known.Resolution > 0 && !e.neverJoined && fed
 }

@@ -4,65 +4,69 @@ import (
 	"fmt"
 	"slices"
 
-	"kafkalag/diagnose/model"
+	"kafkalag/diagnose/measure"
+	"kafkalag/internal/list"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/text/quote"
 )
 
 var openTransaction = Rule{
-	Code:     "open-transaction",
-	Signal:   "A commit rests at a last stable offset that has stood below the high watermark for several times as long as earlier transactions took.",
-	Unlike:   "A poison record; the transactions of a job that ends them at each checkpoint.",
-	Measures: []Measure{waitingTime, batchTime},
-	Cure:     "The producer must commit or abort.",
-	check:    checkOpenTransaction,
+	Code: "open-transaction",
+	Signal: "A commit rests at a last stable offset that has stood below the high watermark " +
+		"for several times as long as earlier transactions took.",
+	Unlike: "A poison record; the transactions of a job that ends them at each checkpoint.",
+	Cure:   "The producer must commit or abort.",
+	Rivals: []Rival{{
+		Cause: "The producer keeps each transaction open for a long checkpoint, as Flink does.",
+		Check: "Compare its checkpoint interval with the transaction's age, or check again after one.", Codes: codes(Healthy),
+		RuledOut: func(g Group) bool {
+			held, oldest := heldPartitions(g)
+			return !g.Known.Brief && (measure.Advance(held, g.Known.From, 0) > 0 || oldest > measure.LongestTransaction)
+		},
+	}},
+	Check: checkOpenTransaction,
 }
 
-func checkOpenTransaction(q *inquiry) answer {
-	resting := model.Filter(model.PartitionsIn(q.Working()), (*model.Partition).AtOpenTransaction)
-	held := model.Filter(resting, func(p *model.Partition) bool {
-		age := p.OpenFor()
-		if age < model.ShortestFault {
-			return false
+// heldPartitions gives those whose transaction has passed its limit, and the age of the oldest.
+func heldPartitions(g Group) (held []*measure.Partition, oldest float64) {
+	for _, t := range g.Transactions {
+		if t.OpenFor >= t.Limit && t.Partition.LastMove <= max(g.Known.From, -measure.ShortestFault) {
+			held, oldest = append(held, t.Partition), max(oldest, t.OpenFor)
 		}
-		limit := q.TransactionLimit(p)
-		if age < limit {
-			q.watch(q.Watched.Seconds() + limit - age + 1) // it will have ended, or be overdue
-		}
-		return age >= limit && p.LastMove() <= max(q.From, -model.ShortestFault)
-	})
-	if len(held) == 0 {
-		if slices.ContainsFunc(resting, q.nearlyOverdue) {
-			return open("A transaction has been open for longer than earlier ones. See whether it ends.", model.UsualTransaction)
-		}
-		return ruledOut
 	}
-	q.needs.Producers = model.IDs(firstFew(held))
-	oldest := model.Most(held, 0, (*model.Partition).OpenFor)
-	f := newFinding(StatusError, "A producer's transaction has been open for %s on %s, and read_committed consumers cannot read past it.", span(oldest), nameAll(held))
+	return held, oldest
+}
+
+func checkOpenTransaction(g Group) Answer {
+	held, oldest := heldPartitions(g)
+	if len(held) == 0 {
+		i := slices.IndexFunc(g.Transactions, func(t measure.Transaction) bool { return t.OpenFor > t.Limit/2 })
+		if i < 0 {
+			return ruledOut
+		}
+		rest := g.Transactions[i].Limit - g.Transactions[i].OpenFor // by then it will have ended, or be overdue
+		return open("A transaction has been open for longer than earlier ones. See whether it ends.", measure.UsualTransaction).watching(rest + 1)
+	}
+	f := newFinding(StatusError, "A producer's transaction has been open for %s on %s, and read_committed consumers cannot read past it.",
+		Span(oldest), Partitions(held))
 	for _, p := range firstFew(held) {
 		producer := ""
-		if i := slices.IndexFunc(q.Details.Transactions, func(txn observation.OpenTransaction) bool { return txn.PartitionID == p.PartitionID }); i >= 0 {
-			producer = " The transaction belongs to " + transactionName(q.Details.Transactions[i].TransactionalID, q.Details.Transactions[i].ProducerID) + "."
+		for _, t := range list.Filter(g.Details.Transactions,
+			func(t observation.OpenTransaction) bool { return t.PartitionID == p.PartitionID }) {
+			producer = " The transaction belongs to " + transactionName(t.TransactionalID, t.ProducerID) + "."
 		}
-		f.note("On %s the group rests at the last stable offset, %d, with %s held back.%s", nameOf(p), p.Log.LastStable, records(p.Log.End-p.Log.LastStable), producer)
+		f.note("On %s the group rests at the last stable offset, %d, with %s held back.%s",
+			nameOf(p), p.Log.LastStable, records(p.Log.End-p.Log.LastStable), producer)
 	}
 	f.number("open_seconds", oldest)
-	if model.Advance(held, q.From, 0) == 0 && oldest <= model.LongestTransaction || q.Brief() {
-		f.rival("The producer keeps each transaction open for a long checkpoint, as Flink does.", "Compare its checkpoint interval with the transaction's age, or check again after one.", healthy)
-	}
 	f.Remedies = []Remedy{{
-		Action:  "Find that producer and let it finish, or restart it with the same transactional.id, which aborts the open transaction.",
-		Command: fmt.Sprintf("kafka-transactions.sh %s describe-producers --topic %s --partition %d", broker, quote.Shell(held[0].Topic), held[0].Index),
-		Cost:    "An abort discards the transaction's records; the producer must send them again.",
+		Action: "Find that producer and let it finish, or restart it with the same transactional.id, which aborts the open transaction.",
+		Command: fmt.Sprintf("kafka-transactions.sh %s describe-producers --topic %s --partition %d",
+			broker, quote.Shell(held[0].Topic), held[0].Index),
+		Cost: "An abort discards the transaction's records; the producer must send them again.",
 	}}
 	f.avoid("Do not switch to read_uncommitted, which delivers aborted records, and do not restart or scale the consumers.", neverReset)
-	return holds(f)
-}
-
-// nearlyOverdue reports whether a transaction has held a partition for over half its limit.
-func (q *inquiry) nearlyOverdue(p *model.Partition) bool {
-	return p.AtOpenTransaction() && p.OpenFor() > model.ShortestFault && p.OpenFor() > q.TransactionLimit(p)/2
+	return holds(f).needing(observation.Needs{Producers: measure.IDs(firstFew(held))})
 }
 
 func transactionName(id string, producer int64) string {

@@ -3,7 +3,8 @@ package rule
 import (
 	"fmt"
 
-	"kafkalag/diagnose/model"
+	"kafkalag/diagnose/measure"
+	"kafkalag/internal/list"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/text/quote"
 )
@@ -12,10 +13,9 @@ var partitionOffline = Rule{
 	Code:     "partition-offline",
 	Signal:   "A partition that the group reads has no leader, or fewer replicas in sync than min.insync.replicas.",
 	Unlike:   "An idle topic; a stuck consumer; a partition that has lost a replica and still has enough.",
-	Measures: []Measure{metadata},
-	Explains: []string{"input-stopped"},
+	Explains: codes("input-stopped"),
 	Cure:     "Restore the brokers first.",
-	check:    checkPartitionOffline,
+	Check:    checkPartitionOffline,
 }
 
 // replicaFault is blank for a partition that works, as far as is known.
@@ -31,18 +31,18 @@ func replicaFault(r *observation.Replication) string {
 	return ""
 }
 
-func checkPartitionOffline(q *inquiry) answer {
-	offline := model.Filter(q.Read, func(p *model.Partition) bool { return replicaFault(p.Replication) != "" })
+func checkPartitionOffline(g Group) Answer {
+	offline := list.Filter(g.Read, func(p *measure.Partition) bool { return replicaFault(p.Replication) != "" })
 	if len(offline) == 0 {
-		silent := model.Filter(q.Read, func(p *model.Partition) bool {
-			return p.Replication != nil && p.Replication.MinInSync == 0 && q.InputRate([]*model.Partition{p}, -model.Hiccup, 0).Value == 0
-		})
+		silent := g.Input.SilentReplicas
 		if len(silent) == 0 {
 			return ruledOut
 		}
-		return open(nameAll(silent)+" lost an in-sync replica, and its log end offset is not advancing. Compare the replicas in sync with the topic's min.insync.replicas.", 0)
+		return open(Partitions(silent)+" lost an in-sync replica, and its log end offset is not advancing. "+
+			"Compare the replicas in sync with the topic's min.insync.replicas.", 0)
 	}
-	f := newFinding(StatusError, "The cluster cannot serve new records on %s, and producers with acks=all fail there. The consumers are not at fault.", nameAll(offline))
+	f := newFinding(StatusError, "The cluster cannot serve new records on %s, and producers with acks=all fail there. "+
+		"The consumers are not at fault.", Partitions(offline))
 	for _, p := range firstFew(offline) {
 		f.note("%s %s.", nameOf(p), replicaFault(p.Replication))
 	}

@@ -3,7 +3,9 @@ package rule
 import (
 	"slices"
 
-	"kafkalag/diagnose/model"
+	"kafkalag/diagnose/measure"
+	"kafkalag/internal/list"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/text/quote"
 )
 
@@ -11,36 +13,50 @@ var pendingOffsetCommit = Rule{
 	Code:     "pending-offset-commit",
 	Signal:   "Commits stand still, and an open transaction holds offsets of those partitions, so their new owner cannot fetch its position.",
 	Unlike:   "The moment for which each transaction of a healthy exactly-once application holds its offsets.",
-	Measures: []Measure{batchTime},
-	Explains: []string{"never-committed", "group-stalled", "member-stalled", "partition-stalled"},
+	Explains: codes("never-committed", "group-stalled", "member-stalled", "partition-stalled"),
 	Cure:     "That transaction must commit or abort.",
-	check:    checkPendingOffsetCommit,
+	Rivals: []Rival{{
+		Cause:    "The transaction is the present owner's, and is about to commit.",
+		Check:    "Check again in a minute. If the committed offset has advanced, the transaction was not stuck.",
+		Codes:    codes(Healthy),
+		RuledOut: func(g Group) bool { return heldStalls(g)[0].Proven() },
+	}},
+	Check: checkPendingOffsetCommit,
 }
 
-func checkPendingOffsetCommit(q *inquiry) answer {
-	stalls := model.Filter(q.Stalls(), func(s model.Stall) bool { return s.Still >= model.Hiccup })
-	q.needs.Pending = q.needs.Pending || len(stalls) > 0
-	pending := q.Details.Pending
-	if pending == nil {
-		return ruledOut
+func longStalls(g Group) []measure.Stall {
+	return list.Filter(g.Stalls, func(s measure.Stall) bool { return s.Still >= measure.ShortPause })
+}
+
+// heldStalls narrows them to the partitions whose offsets a transaction holds.
+func heldStalls(g Group) (held []measure.Stall) {
+	pending := observation.ValueOf(g.Details.Pending).Partitions
+	for _, s := range longStalls(g) {
+		if s.Frozen = list.Filter(s.Frozen,
+			func(p *measure.Partition) bool { return slices.Contains(pending, p.PartitionID) }); len(s.Frozen) > 0 {
+			held = append(held, s)
+		}
 	}
-	var held []*model.Partition
-	stalls = model.Filter(stalls, func(s model.Stall) bool {
-		own := model.Filter(s.Frozen, func(p *model.Partition) bool { return slices.Contains(pending.Partitions, p.PartitionID) })
-		held = append(held, own...)
-		return len(own) > 0
-	})
-	if len(held) == 0 {
-		return ruledOut
+	return held
+}
+
+func checkPendingOffsetCommit(g Group) Answer {
+	stalls, pending, needs := heldStalls(g), g.Details.Pending, observation.Needs{Pending: len(longStalls(g)) > 0}
+	if len(stalls) == 0 {
+		return ruledOut.needing(needs)
 	}
-	f := newFinding(StatusError, "An open transaction holds the group's offsets for %s, so a new owner cannot start reading there.", nameAll(held))
-	if len(held) == len(model.Filter(q.Read, (*model.Partition).Waits)) && q.Total().Silence >= model.Hiccup {
-		f.status = StatusStop
+	held := frozenIn(stalls)
+	f := newFinding(StatusError, "An open transaction holds the group's offsets for %s, so a new owner cannot start reading there.",
+		Partitions(held))
+	if len(held) == len(measure.Waiting(g.Read)) && g.Total.Silence >= measure.ShortPause {
+		f.Status = StatusStop
 	}
-	f.note("Offset fetches for those partitions return UNSTABLE_OFFSET_COMMIT, and no committed offset has advanced %s.", q.lasting(stalls[0].Still))
+	f.note("Offset fetches for those partitions return UNSTABLE_OFFSET_COMMIT, and no committed offset has advanced %s.",
+		g.Lasting(stalls[0].Still))
 	f.number("frozen_seconds", stalls[0].Still)
 	end := Remedy{
-		Action:  "Let that producer finish, or restart it with the same transactional.id, which aborts the open transaction. Otherwise the broker aborts it after the producer's transaction.timeout.ms.",
+		Action: "Let that producer finish, or restart it with the same transactional.id, which aborts the open transaction. " +
+			"Otherwise the broker aborts it after the producer's transaction.timeout.ms.",
 		Command: "kafka-transactions.sh " + broker + " list",
 		Cost:    "An abort discards the transaction's records and offsets, so that work is done again.",
 	}
@@ -50,10 +66,7 @@ func checkPendingOffsetCommit(q *inquiry) answer {
 	if pending.TransactionalID != "" {
 		end.Command = "kafka-transactions.sh " + broker + " describe --transactional-id " + quote.Shell(pending.TransactionalID)
 	}
-	if !stalls[0].Proven() {
-		f.rival("The transaction is the present owner's, and is about to commit.", "Check again in a minute. If the committed offset has advanced, the transaction was not stuck.", healthy)
-	}
 	f.Remedies = []Remedy{end}
 	f.avoid("Do not restart or scale the consumers: each new owner waits too.", neverReset)
-	return holds(f)
+	return holds(f).needing(needs)
 }

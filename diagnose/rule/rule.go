@@ -1,71 +1,82 @@
-// Package rule names the cause of a group's lag from the measures of its timeline. It reads no clock and no network.
+// Package rule has one file for each cause of lag. A rule reads the measures of a group, and nothing of the evidence behind them.
 package rule
 
 import (
+	"math"
 	"slices"
 
-	"kafkalag/diagnose/model"
+	"kafkalag/diagnose/measure"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/text/ref"
 )
 
-// A Rule looks for one finding.
+// A Rule looks for one finding. Where logs or dumps show the same fault in another way, a second rule has the same Code.
 type Rule struct {
 	Code string
 	// Signal and Unlike document it: what it looks for, and what it must not be confused with.
 	Signal, Unlike string
-	// Measures names those that it rests on.
-	Measures []Measure
 	// Explains lists the symptoms that are hidden once this cause is found.
 	Explains []string
 	// Cure says what cures it, where neither settings nor more consumers do.
 	Cure string
-
-	check func(*inquiry) answer
+	// Rivals are the other explanations. The finding is sure only if each is ruled out.
+	Rivals []Rival
+	Check  func(Group) Answer
 }
 
-// A Measure is one of the things that the model works out, as the docs name it.
-type Measure string
+// A Rival is another explanation of what a rule has found, with the one check that decides.
+type Rival struct {
+	Cause, Check string
+	// Codes are the findings that it would be, or Healthy.
+	Codes []string
+	// RuledOut is asked only once the rule holds. It is nil where nothing that can be measured rules the rival out.
+	RuledOut func(Group) bool
+}
 
-const (
-	offsets        Measure = "offsets"
-	metadata       Measure = "metadata"
-	lagFloor       Measure = "lag floor"
-	demand         Measure = "demand"
-	capacity       Measure = "capacity"
-	batchTime      Measure = "batch time"
-	memberLifetime Measure = "member lifetime"
-	commitJump     Measure = "commit jump"
-	stacks         Measure = "thread dumps"
-	ownMetrics     Measure = "client metrics"
-	waitingTime    Measure = "waiting time"
-)
+// Healthy stands among a rival's codes for no fault at all.
+const Healthy = "healthy"
+
+func codes(all ...string) []string { return all }
+
+// A Group is the measures of one, with whom the sentences about it are for.
+type Group struct {
+	*measure.Group
+	ref.Audience
+}
 
 // All is in diagnostic order, so that the root cause comes first.
 var All = []Rule{
 	// Is the cluster well?
-	coordinatorUnavailable, partitionOffline,
+	coordinatorUnavailable, coordinatorRefuses, partitionOffline,
 	// Is data at risk?
-	dataExpired, retentionRisk, commitPastEnd, offsetsRewound, offsetsSkipped,
+	dataExpired, positionExpired, retentionRisk, commitPastEnd, offsetsRewound, offsetsSkipped,
 	// Is the group stable?
-	taskFailed, scheduledConsumer, duplicateInstanceID, poisonRecord, shortLivedConsumers, rebalanceStorm, noConsumers, rebalanceBlocked, sharedGroupID,
+	taskFailed, scheduledConsumer, instanceFenced, duplicateInstanceID, recordFails, poisonRecord, shortLivedConsumers, rebalanceStorm,
+	noConsumers, rebalanceBlocked, memberDoesNotRejoin, sharedGroupID,
 	// Is anything stuck?
-	unownedPartitions, pendingOffsetCommit, neverCommitted, openTransaction, groupStalled, memberStalled, partitionStalled,
+	unownedPartitions, pendingOffsetCommit, neverCommitted, openTransaction,
+	groupStalled, memberStalled, memberHangs, recordUnacknowledged, partitionStalled,
 	// Is the load uneven, or capacity short?
 	quotaThrottled, commitPerRecord, hotPartition, unevenAssignment, slowMember, tooFewConsumers, slowProcessing,
 	// Is trouble ahead, or hidden?
 	pollIntervalExceeded, pollIntervalRisk, inputStopped, dlqGrowing,
 	// What else is worth knowing?
-	catchingUp, delayedConsumption, batchedCommits, manualAssignment, idleMembers, staleOffsets, eagerRebalancing, threadInHandler, clientMetrics,
+	catchingUp, delayedConsumption, batchedCommits, manualAssignment, idleMembers, staleOffsets, eagerRebalancing,
+	threadInHandler, clientMetrics,
 }
 
-// symptoms are the findings that rest on how commits move, which says nothing while a group cannot commit.
-var symptoms = slices.Concat([]string{"pending-offset-commit", "never-committed", "group-stalled", "member-stalled", "partition-stalled", "quota-throttled", "commit-per-record"},
-	shortages, []string{"poll-interval-exceeded", "poll-interval-risk", "input-stopped", "catching-up", "delayed-consumption", "batched-commits"})
+// Symptoms are the findings that rest on how commits move, which says nothing while a group cannot commit.
+var Symptoms = slices.Concat(
+	codes("pending-offset-commit", "never-committed", "group-stalled", "member-stalled", "partition-stalled"),
+	Shortfalls,
+	codes("poll-interval-exceeded", "poll-interval-risk", "input-stopped", "catching-up", "delayed-consumption", "batched-commits"))
 
-var shortages = []string{"hot-partition", "uneven-assignment", "slow-member", "too-few-consumers", "slow-processing"}
+// Shortfalls are the causes of a backlog that grows while commits move.
+var Shortfalls = slices.Concat(codes("quota-throttled", "commit-per-record"), shortages)
 
-// Named is the zero Rule for an unknown code.
+var shortages = codes("hot-partition", "uneven-assignment", "slow-member", "too-few-consumers", "slow-processing")
+
+// Named gives the first rule of a code, or the zero Rule.
 func Named(code string) Rule {
 	if i := slices.IndexFunc(All, func(r Rule) bool { return r.Code == code }); i >= 0 {
 		return All[i]
@@ -73,73 +84,47 @@ func Named(code string) Rule {
 	return Rule{}
 }
 
-// An answer holds, is open, or is ruled out, which is the zero one.
-type answer struct {
-	finding *Finding
-	// check says what would settle an open one, and wait in how many seconds time alone will.
-	check string
-	wait  float64
+// An Answer holds, is open, or is ruled out, which is the zero one.
+type Answer struct {
+	Finding *Finding
+	// Check says what would settle an open one, and Wait in how many seconds time alone will, or is zero.
+	Check string
+	Wait  float64
+	// Watch is how many more seconds of watching could change it, or Longer.
+	Watch float64
+	// Details are the costly parts of an observation that could change it.
+	Details observation.Needs
 }
 
-var ruledOut answer
+// Longer asks for as much more watching as one call has room for, a step at a time.
+var Longer = math.Inf(1)
 
-func holds(f *Finding) answer { return answer{finding: f} }
+var ruledOut Answer
 
-func open(check string, wait float64) answer { return answer{check: check, wait: wait} }
+func holds(f *Finding) Answer { return Answer{Finding: f} }
 
-// An inquiry is one run of the rules. They add to needs the costly evidence that would settle a doubt.
-type inquiry struct {
-	*model.Timeline
-	ref.Audience
-	needs observation.Needs
+func open(check string, wait float64) Answer { return Answer{Check: check, Wait: wait} }
 
-	shortfalls []shortfall
-	// dumpsTold is true once a finding has the frames of the dumps.
-	dumpsTold bool
+func (a Answer) watching(seconds float64) Answer {
+	a.Watch = max(a.Watch, seconds)
+	return a
 }
 
-func newInquiry(o *observation.Observation) *inquiry { return &inquiry{Timeline: model.New(o)} }
+func (a Answer) needing(details observation.Needs) Answer {
+	a.Details = details
+	return a
+}
 
-// firstOf gives the finding of the first of the rules that holds, or nil.
-func (q *inquiry) firstOf(some ...Rule) *Finding {
-	needs := q.needs
-	defer func() { q.needs = needs }()
-	for _, r := range some {
-		if f := r.check(q).finding; f != nil {
-			f.Code = r.Code
-			return f
-		}
+// shortLook is how much is missing of a short watch, which spans three commits at the default interval.
+func (g Group) shortLook() float64 { return observation.ShortWatch.Seconds() - g.Known.Looked }
+
+// MemberWatch is the watch that stands in for a history of the members: the short one, or the long one if anything changed during it.
+func (g Group) MemberWatch() float64 {
+	switch {
+	case !g.Known.Brief:
+		return 0
+	case g.shortLook() <= 0 && g.StableFor < g.Known.Looked:
+		return Longer
 	}
-	return nil
-}
-
-// watch asks for a watch of so many seconds in all, if one call has room for that.
-func (q *inquiry) watch(seconds float64) {
-	if length := model.Duration(seconds); length > q.Watched && length <= observation.LongWatch && q.Live() && !q.Past {
-		q.needs.Watch = max(q.needs.Watch, length)
-	}
-}
-
-// watchLonger asks for the short watch, and after that for the long one.
-func (q *inquiry) watchLonger() {
-	if q.watch(observation.ShortWatch.Seconds()); q.Watched >= observation.ShortWatch {
-		q.watch(observation.LongWatch.Seconds())
-	}
-}
-
-// watchMembers asks for the watch that stands in for a history: the short one, or the long one if anything changed during it.
-func (q *inquiry) watchMembers() {
-	if !q.Brief() {
-		return
-	}
-	if q.watch(observation.ShortWatch.Seconds()); q.Stable() < q.Watched.Seconds() {
-		q.watchLonger()
-	}
-}
-
-// HistoryNeeds is what it takes to tell the group's story.
-func HistoryNeeds(t *model.Timeline) observation.Needs {
-	q := &inquiry{Timeline: t}
-	q.watchMembers()
-	return q.needs
+	return g.shortLook()
 }

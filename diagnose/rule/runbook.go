@@ -11,7 +11,7 @@ import (
 
 // runbook gives the steps for a record that is shown to be at fault: save it, cure it in the framework's way, and only then skip it.
 // The checks are in the program that kafka-lag record-tool prints, since they must hold when a person runs it.
-func (q *inquiry) runbook(record observation.LogEvent, cure []Remedy) []Remedy {
+func runbook(g Group, record observation.LogEvent, cure []Remedy) []Remedy {
 	topic := quote.Shell(record.Topic)
 	recordTool := func(step string) string {
 		return fmt.Sprintf("kafka-run-class.sh RecordTool.java %s %s --topic %s --partition %d --offset %d",
@@ -23,10 +23,10 @@ func (q *inquiry) runbook(record observation.LogEvent, cure []Remedy) []Remedy {
 		Command: "kafka-lag record-tool > RecordTool.java && " + recordTool("save"),
 	}
 	// From an earlier commit, the move would drop the good records between.
-	if p := q.Partition(record.PartitionID); p == nil || p.Committed == nil || *p.Committed != record.Offset || q.Group.ID == "" {
+	if p := g.Partition(record.PartitionID); p == nil || p.Committed == nil || *p.Committed != record.Offset || g.ID == "" {
 		return slices.Concat([]Remedy{save}, cure)
 	}
-	group := " --group " + quote.Shell(q.Group.ID)
+	group := " --group " + quote.Shell(g.ID)
 	return slices.Concat([]Remedy{save}, cure, []Remedy{{
 		Action: "As a last resort, stop every consumer of the group, and move that partition past that one record. " +
 			fmt.Sprintf("The command acts only if the saved copy equals the record, and the commit is still %d.", record.Offset),
@@ -80,14 +80,15 @@ var streamsDeadLetter = Remedy{
 }
 
 // frameworkCure sends a record that fails to a dead-letter topic.
-func (q *inquiry) frameworkCure(framework string) []Remedy {
+func frameworkCure(g Group, framework string) []Remedy {
 	switch {
 	case framework == observation.Spring:
 		return []Remedy{springDeadLetter}
-	case framework == observation.KafkaStreams || q.LikelyClient() == observation.KafkaStreams:
+	case framework == observation.KafkaStreams || g.Client == observation.KafkaStreams:
 		return []Remedy{streamsDeadLetter}
 	}
-	return []Remedy{{Action: "Read the exception in the log, and make the service handle that record. In Spring, a failure to deserialize takes an ErrorHandlingDeserializer."}, deadLetter}
+	return []Remedy{{Action: "Read the exception in the log, and make the service handle that record. In Spring, " +
+		"a failure to deserialize takes an ErrorHandlingDeserializer."}, deadLetter}
 }
 
 // connectCommand calls an endpoint of one connector. CONNECT_URL stands for the user's own address and credentials.
@@ -126,7 +127,8 @@ func connectDeadLetter(connector string) []Remedy {
 			"It needs the worker's producer.* credentials, a Write ACL, and room for the record and a stack trace " +
 			"in producer.max.request.size and the topic's max.message.bytes. Alert on the task's metric deadletterqueue-produce-failures.",
 	}, {
-		Action: "If only a few records are at fault, send them to a dead-letter topic. Never set errors.tolerance=all without one: that discards them. " +
+		Action: "If only a few records are at fault, send them to a dead-letter topic. " +
+			"Never set errors.tolerance=all without one: that discards them. " +
 			"Connect refuses a name that the connector's topics or topics.regex matches: choose another then. " +
 			"Before Kafka 3.8, or under an operator, add these settings to the connector's config.",
 		Command: connectCommand("-o /dev/null -X PATCH -H 'Content-Type: application/json' -d '"+settings+"' ", connector, "config"),

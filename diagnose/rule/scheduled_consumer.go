@@ -3,8 +3,7 @@ package rule
 import (
 	"slices"
 
-	"kafkalag/diagnose/model"
-	"kafkalag/internal/observation"
+	"kafkalag/diagnose/measure"
 	"kafkalag/internal/text/words"
 )
 
@@ -12,42 +11,53 @@ var scheduledConsumer = Rule{
 	Code:     "scheduled-consumer",
 	Signal:   "Members join, drain the backlog and leave cleanly, again and again, and the next run is not overdue.",
 	Unlike:   "A crash loop, whose members leave a backlog or time out; a service that ran once and was stopped.",
-	Measures: []Measure{memberLifetime, lagFloor},
-	Explains: slices.Concat([]string{"poison-record", "rebalance-storm", "no-consumers", "rebalance-blocked", "eager-rebalancing"}, symptoms),
-	check:    checkScheduledConsumer,
+	Explains: slices.Concat(codes("poison-record", "rebalance-storm", "no-consumers", "rebalance-blocked", "eager-rebalancing"), Symptoms),
+	Rivals: []Rival{{
+		Cause: "It was started and stopped twice by hand.", Check: schedulerCheck, Codes: codes("no-consumers"),
+		RuledOut: func(g Group) bool { return g.Schedule.Runs > 2 },
+	}, {
+		Cause: "It fails once it has caught up, and is restarted after a delay.", Check: "See whether it exits with 0.",
+		Codes:    codes("rebalance-storm"),
+		RuledOut: func(g Group) bool { return g.Schedule.Absence > measure.LongestBackOff },
+	}},
+	Check: checkScheduledConsumer,
 }
 
-// overdue is how many times its longest absence a job must stay away to have stopped.
-const overdue = model.ClearlyMore * model.ClearlyMore
+const (
+	schedulerCheck = "See whether a scheduler or an autoscaler starts it."
+	// overdue is how many times its longest absence a job must stay away to have stopped.
+	overdue = 1.44
+)
 
-// nextRunIn is how long to wait for a job of which the history holds only one run, as it does of an hourly one, or zero.
-func (q *inquiry) nextRunIn() float64 {
-	s, found := q.Schedule()
-	if !found || q.Snapshots || s.Runs != 1 || s.Since == 0 || s.Run > s.Absence || s.Since > overdue*s.Absence {
-		return 0
+// job is nil unless the members run as one, and the next run is not overdue.
+func (g Group) job() *measure.Schedule {
+	if s := g.Schedule; s != nil && s.IsJob && g.Known.Commits && s.Since <= overdue*s.Absence {
+		return s
 	}
-	return min(max(0, s.Absence-s.Since)+model.Restart, observation.LogLookBack.Seconds())
+	return nil
 }
 
-func checkScheduledConsumer(q *inquiry) answer {
-	s, found := q.Schedule()
-	if wait := q.nextRunIn(); wait > 0 {
-		return open("See whether a scheduler or an autoscaler starts it.", wait)
+// NextRunIn is how long to wait for a job of which the history holds only one run, as it does of an hourly one, or zero.
+func (g Group) NextRunIn() float64 {
+	if s := g.job(); s != nil && s.Runs == 1 && s.Since > 0 && s.Run <= s.Absence {
+		return min(max(0, s.Absence-s.Since)+measure.Restart, measure.Lately)
+	}
+	return 0
+}
+
+func checkScheduledConsumer(g Group) Answer {
+	if wait := g.NextRunIn(); wait > 0 {
+		return open(schedulerCheck, wait)
 	}
 	// One stop and one start of a service are no schedule.
-	if !found || s.Runs < 2 || s.Runs == 2 && s.Since == 0 && s.Run > model.Restart || q.Snapshots || s.Since > overdue*s.Absence {
+	s := g.job()
+	if s == nil || s.Runs < 2 || s.Runs == 2 && s.Since == 0 && s.Run > measure.Restart {
 		return ruledOut
 	}
 	f := newFinding(StatusOK, "It runs as a job that joins, drains the backlog and leaves, so lag between two runs is normal.")
-	f.note("It ran %s for about %s each, with up to %s between two runs.", words.Count(s.Runs, "time"), span(s.Run), span(s.Absence))
+	f.note("It ran %s for about %s each, with up to %s between two runs.", words.Count(s.Runs, "time"), Span(s.Run), Span(s.Absence))
 	f.number("runs", float64(s.Runs))
 	f.number("absence_seconds", s.Absence)
-	if s.Runs < model.Several {
-		f.rival("It was started and stopped twice by hand.", "See whether a scheduler or an autoscaler starts it.", "no-consumers")
-	}
-	if s.Absence <= model.ClearlyMore*model.LongestBackOff {
-		f.rival("It fails once it has caught up, and is restarted after a delay.", "See whether it exits with 0.", "rebalance-storm")
-	}
 	f.advise("Change nothing. Alert when a record waits longer than the gap between runs.", "")
 	return holds(f)
 }

@@ -3,11 +3,15 @@ package rule
 import (
 	"slices"
 
-	"kafkalag/diagnose/model"
+	"kafkalag/diagnose/measure"
+	"kafkalag/internal/list"
 )
 
 // threadDump is the check that tells why a live consumer makes no progress.
-var threadDump = Remedy{Action: "Before restarting the consumer, take a thread dump and read its log. Look for a blocked sink call, a lock, a retried record or a pause()."}
+var threadDump = Remedy{
+	Action: "Before restarting the consumer, take a thread dump and read its log. " +
+		"Look for a blocked sink call, a lock, a retried record or a pause().",
+}
 
 // A reach is how much of the group a stall takes in.
 type reach int
@@ -19,87 +23,119 @@ const (
 	wholeGroup
 )
 
-func (q *inquiry) reachOf(s model.Stall) reach {
+func reachOf(g Group, s measure.Stall) reach {
 	// A member with several partitions is at fault itself only if several wait, and one with a single partition unless a record explains it.
-	ofMember := func(s model.Stall) bool {
-		return s.Whole && (len(s.Frozen) > 1 || len(s.Partitions) == 1 && !q.hasOddRecord(s.Frozen))
-	}
+	ofMember := s.Whole && (len(s.Frozen) > 1 || len(s.Partitions) == 1 && !hasOddRecord(g, s.Frozen))
 	switch {
-	case !slices.ContainsFunc(s.Frozen, func(p *model.Partition) bool { return p.Committed != nil }):
+	case !list.Any(s.Frozen, func(p *measure.Partition) bool { return p.Committed != nil }):
 		return uncommitted
-	case ofMember(s) && q.Total().LastMove() <= -min(s.Still/2, s.Limit):
+	case ofMember && g.Total.LastMove <= -min(s.Still/2, s.Limit):
 		return wholeGroup
-	case ofMember(s) && s.Owner != nil:
+	case ofMember && s.Owner != nil:
 		return oneMember
 	}
 	return onePartition
 }
 
-// judgeStalls answers for the stalls of one reach. It is open, with the check that settles it, until one has passed its limit.
-func (q *inquiry) judgeStalls(r reach, check string, describe func([]model.Stall, []*model.Partition) *Finding) answer {
-	stalls := model.Filter(q.Stalls(), func(s model.Stall) bool { return q.reachOf(s) == r })
-	proven := model.Filter(stalls, model.Stall.Proven)
-	if len(stalls) == 0 || q.Rebalancing() {
-		return ruledOut
-	}
-	if len(proven) == 0 || r == wholeGroup && len(proven) < len(stalls) {
-		rest := model.Most(stalls, 0, func(s model.Stall) float64 { return min(s.Limit, model.Deploy) - s.Still })
-		q.watch(q.Watched.Seconds() + rest + 1)
-		return open(check, rest)
-	}
-	var frozen []*model.Partition
-	for _, s := range proven {
+func (r reach) stalls(g Group) (all, proven []measure.Stall) {
+	all = list.Filter(g.Stalls, func(s measure.Stall) bool { return reachOf(g, s) == r })
+	return all, list.Filter(all, measure.Stall.Proven)
+}
+
+func frozenIn(stalls []measure.Stall) (frozen []*measure.Partition) {
+	for _, s := range stalls {
 		frozen = append(frozen, s.Frozen...)
 	}
-	f, s := describe(proven, frozen), proven[0]
-	f.note("No committed offset has advanced on %s %s. Lag there is %s.", nameAll(frozen), q.lasting(s.Still), records(model.Backlog(frozen)))
-	if q.timed(f, "frozen_seconds", s.Still); s.LongestBatch > 0 {
-		f.note("Before that, no record waited more than %s for the next commit.", span(s.LongestBatch))
+	return frozen
+}
+
+// judge answers for the stalls of one reach. It is open, with the check that settles it, until one has passed its limit.
+func (r reach) judge(g Group, check string, describe func(proven []measure.Stall) *Finding) Answer {
+	// A wait of longer than longestWait is not worth naming.
+	const longestWait = 600.0
+	all, proven := r.stalls(g)
+	if len(all) == 0 || g.Rebalancing {
+		return ruledOut
 	}
-	notes, _ := q.oddRecords(frozen)
-	f.Evidence = append(f.Evidence, notes...)
-	q.doubtSilence(f, s)
-	q.blameDeploy(f)
+	if len(proven) == 0 || r == wholeGroup && len(proven) < len(all) {
+		rest := list.Max(all, 0, func(s measure.Stall) float64 { return min(s.Limit, longestWait) - s.Still })
+		return open(check, rest).watching(rest + 1)
+	}
+	f, s, frozen := describe(proven), proven[0], frozenIn(proven)
+	f.note("No committed offset has advanced on %s %s. Lag there is %s.", Partitions(frozen),
+		g.Lasting(s.Still), records(measure.Backlog(frozen)))
+	if f.number("frozen_seconds", g.Figure(s.Still)); s.LongestBatch > 0 {
+		f.note("Before that, no record waited more than %s for the next commit.", Span(s.LongestBatch))
+	}
+	noteOddRecords(g, f, frozen)
+	blameDeploy(g, f)
 	if r != uncommitted {
 		f.avoid("Do not add consumers or partitions: nothing is short of capacity.", neverReset)
 	}
-	return holds(f)
+	a := holds(f).needing(shapesOf(frozen))
+	if left := sessionLeft(s); left > 0 {
+		return a.watching(left + measure.ShortPause/2)
+	}
+	return a
 }
 
-// doubtSilence names what else keeps an owner from committing.
-func (q *inquiry) doubtSilence(f *Finding, s model.Stall) {
-	if q.Snapshots {
-		f.rival("It commits rarely, is inside one very long batch, or waits behind a producer's open transaction, which a paste does not show.",
-			"Paste again in five minutes. If the committed offset has advanced, it is not a stall.", slices.Concat([]string{healthy, "open-transaction", "rebalance-storm", "poll-interval-risk"}, shortages)...)
-		f.rival("One record fails every time.", "", "poison-record", "partition-stalled", "member-stalled", "group-stalled")
-		return
+// isSilent reports whether the owner has stopped committing altogether, repeats of an offset included.
+func isSilent(s measure.Stall) bool { return s.Owner != nil && s.Whole && s.Silent >= s.Still/2 }
+
+// sessionLeft is how long the group would still keep a silent owner whose process had died.
+func sessionLeft(s measure.Stall) float64 {
+	if !isSilent(s) {
+		return 0
 	}
-	if s.Whole && len(s.Partitions) > len(s.Frozen) {
-		f.rival("The owner itself is held up, and too few records have come to its other partitions to show it.", "Take a thread dump to see whether it is blocked.", healthy, "member-stalled")
-	}
-	if !s.Whole && (s.LongestBatch == 0 || s.Still < model.Several*model.Several*s.LongestBatch || len(s.Frozen) > model.Several) {
-		f.rival("The owner is busy with its other partitions, and reads them in long turns.", "Check again after a few more of its batches.", slices.Concat([]string{healthy}, shortages)...)
-	}
-	if s.Owner == nil || !s.Whole || s.Silent() < s.Still/2 {
-		return
-	}
-	if session := s.Owner.SessionTimeout.Seconds(); session > s.Silent() {
-		q.watch(q.Watched.Seconds() + session - s.Silent() + model.Hiccup/2)
-		f.rival("The process is gone, and its session has not run out yet.", "See whether it runs.", "no-consumers", "rebalance-storm")
-	}
-	if s.Owner.RebalanceTimeout == 0 || s.PollInterval() > s.Silent() {
-		f.rival("One very long batch is still being processed.", "Take a thread dump, or check again after max.poll.interval.ms.", healthy, "rebalance-storm")
-	}
+	return s.Owner.SessionTimeout.Seconds() - s.Silent
 }
+
+// rivals are what else keeps an owner from committing, after a rule's own.
+func (r reach) rivals(own ...Rival) []Rival {
+	// A member that reads its partitions in turns comes back to one within batchesInTurn, and leaves no more than mostInTurn meanwhile.
+	const batchesInTurn, mostInTurn = 9, 3
+	unless := func(fits func(measure.Stall) bool) func(Group) bool {
+		return func(g Group) bool {
+			_, proven := r.stalls(g)
+			return !g.Known.Commits || len(proven) == 0 || !fits(proven[0])
+		}
+	}
+	commitsShow := func(g Group) bool { return g.Known.Commits }
+	return append(own, []Rival{{
+		Cause: "It commits rarely, is inside one very long batch, or waits behind a producer's open transaction.",
+		Check: "Look again in five minutes. If the committed offset has advanced, it is not a stall.", RuledOut: commitsShow,
+		Codes: slices.Concat(codes(Healthy, "open-transaction", "rebalance-storm", "poll-interval-risk"), shortages),
+	}, {
+		Cause: "One record fails every time.", Check: failingOffsetCheck, RuledOut: commitsShow,
+		Codes: codes("poison-record", "partition-stalled", "member-stalled", "group-stalled"),
+	}, {
+		Cause: "The owner itself is held up, and too few records have come to its other partitions to show it.",
+		Check: "Take a thread dump to see whether it is blocked.", Codes: codes(Healthy, "member-stalled"),
+		RuledOut: unless(func(s measure.Stall) bool { return s.Whole && len(s.Partitions) > len(s.Frozen) }),
+	}, {
+		Cause: "The owner is busy with its other partitions, and reads them in long turns.",
+		Check: "Check again after a few more of its batches.", Codes: slices.Concat(codes(Healthy), shortages),
+		RuledOut: unless(func(s measure.Stall) bool {
+			return !s.Whole && (s.LongestBatch == 0 || s.Still < batchesInTurn*s.LongestBatch || len(s.Frozen) > mostInTurn)
+		}),
+	}, {
+		Cause: "The process is gone, and its session has not run out yet.", Check: "See whether it runs.",
+		Codes:    codes("no-consumers", "rebalance-storm"),
+		RuledOut: unless(func(s measure.Stall) bool { return sessionLeft(s) > 0 }),
+	}, {
+		Cause: "One very long batch is still being processed.", Check: "Take a thread dump, or check again after max.poll.interval.ms.",
+		Codes: codes(Healthy, "rebalance-storm"),
+		RuledOut: unless(func(s measure.Stall) bool {
+			return isSilent(s) && (s.Owner.RebalanceTimeout == 0 || s.PollInterval() > s.Silent)
+		}),
+	}}...)
+}
+
+const failingOffsetCheck = "Search the owner's log for an offset that fails again and again."
 
 // blameDeploy says so where the lag began when all members were replaced.
-func (q *inquiry) blameDeploy(f *Finding) {
-	if o, found := q.Onset(); found && o.Change == model.MembersChanged && o.Before <= o.After {
+func blameDeploy(g Group, f *Finding) {
+	if o := g.Onset; o != nil && o.Change == measure.MembersChanged && o.Before <= o.After {
 		f.advise("Roll that deploy back: the group kept up before it.", "")
 	}
-}
-
-func (q *inquiry) hasOddRecord(parts []*model.Partition) bool {
-	_, odd := q.oddRecords(parts)
-	return odd
 }

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"kafkalag/diagnose/model"
+	"kafkalag/diagnose"
 	"kafkalag/internal/app"
 
 	"github.com/google/go-cmp/cmp"
@@ -137,13 +137,14 @@ func stageBilling(t *testing.T, group, topic string) {
 func visible(t *testing.T, settings connection.Settings, group, topic string) ([]string, error) {
 	partition := []observation.PartitionID{{Topic: topic}}
 	q := app.ForDiagnosis()
-	q.Needs = func(context.Context, *model.Timeline) (observation.Needs, error) {
-		return observation.Needs{Keys: partition, Records: partition, Producers: partition, Quotas: true}, nil
+	q.Needs = func(*diagnose.Verdict) observation.Needs {
+		return observation.Needs{Keys: partition, Records: partition, Producers: partition, Quotas: true}
 	}
-	o, err := app.Observe(app.Call{Context: t.Context()}, cluster.New(settings), group, q)
-	if err != nil || len(o.Partitions) == 0 || len(o.Group.Members) == 0 {
+	v, err := app.Observe(app.Call{Context: t.Context()}, cluster.New(settings), group, q)
+	if err != nil || len(v.Observation.Partitions) == 0 || len(v.Group.Members) == 0 {
 		return nil, err
 	}
+	o := v.Observation
 	p, member, details := o.Partitions[0], o.Group.Members[0], o.Details
 	var seen []string
 	for name, present := range map[string]bool{

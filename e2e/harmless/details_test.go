@@ -3,14 +3,13 @@
 package harmless
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"kafkalag/diagnose/model"
+	"kafkalag/diagnose"
 	"kafkalag/internal/app"
 
 	"github.com/google/go-cmp/cmp"
@@ -30,7 +29,7 @@ func (l *lab) observe(t *testing.T, user, group string, needs observation.Needs)
 		settings = connection.Settings{BootstrapServers: l.kafka.SASL, CommandConfig: configOf(t, user)}
 	}
 	q := app.ForDiagnosis()
-	q.Needs = func(context.Context, *model.Timeline) (observation.Needs, error) { return needs, nil }
+	q.Needs = func(*diagnose.Verdict) observation.Needs { return needs }
 	o, err := app.Observe(app.Call{Context: t.Context()}, kafka.New(settings), group, q)
 	must(t, err)
 	return o.Observation

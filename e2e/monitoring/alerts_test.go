@@ -11,8 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"kafkalag/diagnose/model"
-
+	"kafkalag/diagnose"
 	"kafkalag/internal/monitoring"
 )
 
@@ -217,7 +216,7 @@ func TestEachAlertFiresOnItsIncidentAndNoneOnAHealthyGroup(t *testing.T) {
 			cadence time.Duration
 		}{
 			"defaults": {monitoring.Request{Exporter: exporter, Group: "orders"}, time.Minute},
-			"measured": {monitoring.Request{Exporter: exporter, Group: measured.Group.ID, Live: model.New(measured)}, 5 * time.Second},
+			"measured": {monitoring.Request{Exporter: exporter, Group: measured.Group.ID, Live: diagnose.Diagnose(measured)}, 5 * time.Second},
 		} {
 			t.Run(exporter+"/"+name, func(t *testing.T) {
 				var tests []object
@@ -253,10 +252,10 @@ func TestCommitsOnATopicThatIsNoLongerReadRaiseNothing(t *testing.T) {
 	for _, exporter := range allExporters {
 		var scrapes []map[string]string
 		for i, shot := range stories[0].play(live.Group.ID, time.Second) {
-			shot.parts = append(shot.parts, partition{topic: model.New(live).Profile().Stale[0], read: true, owner: "a", end: int64(5000 * i), age: time.Hour})
+			shot.parts = append(shot.parts, partition{topic: diagnose.Measure(live).Stale[0].Topic, read: true, owner: "a", end: int64(5000 * i), age: time.Hour})
 			scrapes = append(scrapes, shot.published(exporter))
 		}
-		promtoolTest(t, lastFile(monitoring.Request{Exporter: exporter, Live: model.New(live)}), everFired(exporter, inputSeries(scrapes), nil))
+		promtoolTest(t, lastFile(monitoring.Request{Exporter: exporter, Live: diagnose.Diagnose(live)}), everFired(exporter, inputSeries(scrapes), nil))
 	}
 }
 

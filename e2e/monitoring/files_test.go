@@ -16,8 +16,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"go.yaml.in/yaml/v4"
 
-	"kafkalag/diagnose/model"
-	"kafkalag/diagnose/rule"
+	"kafkalag/diagnose"
 	"kafkalag/internal/monitoring"
 	"kafkalag/internal/text/quote"
 )
@@ -182,7 +181,7 @@ func TestScaledObjectIsValidForKEDA(t *testing.T) {
 	}
 	for _, name := range []string{"too-few-consumers", "commits-once-a-minute", "listeners-of-one-service", "a-record-every-few-minutes"} {
 		live := recorded(t, name)
-		requests = append(requests, monitoring.Request{Kind: "keda", Group: live.Group.ID, Diagnosis: rule.Diagnose(live), Live: model.New(live)})
+		requests = append(requests, monitoring.Request{Kind: "keda", Group: live.Group.ID, Live: diagnose.Diagnose(live)})
 	}
 	for _, r := range requests {
 		file := []byte(lastFile(r))

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"kafkalag/diagnose/model"
+	"kafkalag/diagnose"
 	"kafkalag/internal/app"
 
 	"golang.org/x/sync/errgroup"
@@ -47,15 +47,15 @@ func (r *reader) snapshots(ctx context.Context) ([]replay.Snapshot, error) {
 	snapshots, taken := make([]replay.Snapshot, len(replay.Watches)), 0
 	var details errgroup.Group // beside the watch, which would otherwise have a hole
 	q := app.ForDiagnosis()
-	q.Needs = func(_ context.Context, o *model.Timeline) (observation.Needs, error) {
+	q.Needs = func(o *diagnose.Verdict) observation.Needs {
 		snapshot := &snapshots[taken]
 		snapshot.Observation = withoutLookups(*o.Observation)
 		details.Go(func() error { return r.addDetails(ctx, snapshot) })
 		if taken++; taken == len(snapshots) {
-			return observation.Needs{}, nil
+			return observation.Needs{}
 		}
 		// A slow observation can outlast the next watch, which must still be asked for.
-		return observation.Needs{Watch: max(replay.Watches[taken], o.Watched+time.Second)}, nil
+		return observation.Needs{Watch: max(replay.Watches[taken], o.Observation.Watched+time.Second)}
 	}
 	_, err := app.Observe(app.Call{Context: ctx}, r.cluster, r.group, q)
 	if err == nil && taken < len(snapshots) {
@@ -82,19 +82,19 @@ func (r *reader) addDetails(ctx context.Context, s *replay.Snapshot) error {
 	for ids := range slices.Chunk(all, detailsAtOnce) {
 		var earlierGaps int
 		q := app.Inquiry{Scope: kafka.Scope{Lag: true}}
-		q.Needs = func(_ context.Context, o *model.Timeline) (observation.Needs, error) {
-			earlierGaps = len(o.Gaps)
-			return observation.Needs{Keys: ids, Records: lagging(o.Observation, ids), Producers: ids, Quotas: true, Pending: true}, nil
+		q.Needs = func(o *diagnose.Verdict) observation.Needs {
+			earlierGaps = len(o.Observation.Gaps)
+			return observation.Needs{Keys: ids, Records: lagging(o.Observation, ids), Producers: ids, Quotas: true, Pending: true}
 		}
 		o, err := app.Observe(app.Call{Context: ctx}, kafka.New(r.settings), r.group, q)
 		if err != nil {
 			return err
 		}
-		d := o.Details
+		d := o.Observation.Details
 		d.Keys, d.Records = append(s.Details.Keys, d.Keys...), append(s.Details.Records, d.Records...)
 		d.Transactions = append(s.Details.Transactions, d.Transactions...)
 		s.Details = d
-		for _, gap := range o.Gaps[earlierGaps:] {
+		for _, gap := range o.Observation.Gaps[earlierGaps:] {
 			if !slices.Contains(s.DetailGaps, gap) {
 				s.DetailGaps = append(s.DetailGaps, gap)
 			}

@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"kafkalag/diagnose/model"
+	"kafkalag/internal/list"
 	"kafkalag/internal/service/workspace"
 	"kafkalag/internal/source/connection"
 	"kafkalag/internal/source/kafka"
@@ -54,7 +54,7 @@ type App struct {
 func New(config Config) *App {
 	if len(config.Clusters) > 0 {
 		a := New(config.withoutCluster())
-		a.named = model.Map(config.Each(), New)
+		a.named = list.Map(config.Each(), New)
 		return a
 	}
 	newCluster := kafka.NewSampling

@@ -3,11 +3,12 @@ package app
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"kafkalag/diagnose/model"
+	"kafkalag/diagnose"
 	"kafkalag/internal/app/offline"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/text/ref"
@@ -68,9 +69,27 @@ func TestWhatWasReadUpToAFirstCommitIsUnknownNotZero(t *testing.T) {
 		for i, offset := range offsets {
 			p.Commits = append(p.Commits, observation.Commit{Mark: observation.Mark{At: now.Add(time.Duration(i) * time.Second), Offset: offset}})
 		}
-		c := commitsOf(model.New(&observation.Observation{At: now.Add(time.Minute), Partitions: []observation.Partition{p}, History: observation.History{From: now, Whole: true}}))
+		c := commitsOf(diagnose.Measure(&observation.Observation{At: now.Add(time.Minute), Partitions: []observation.Partition{p}, History: observation.History{From: now, Whole: true}}))
 		if !strings.Contains(c.describe(), want) || (c.Records == nil) != (len(offsets) == 1) {
 			t.Errorf("%+v:%s", c, c.describe())
 		}
+	}
+}
+
+func TestMissingACLsTakeOneLine(t *testing.T) {
+	denied := func(part observation.Part, more, acl string) observation.Gap {
+		return observation.Gap{Part: part, Reason: "It is unknown: TOPIC_AUTHORIZATION_FAILED." + more, Remedy: observation.Grant + acl + "."}
+	}
+	lag := denied(observation.PartLag, "", "Describe on the topic")
+	got := skipped([]observation.Gap{
+		denied(observation.PartHistory, " It is sampled.", "Read on the log"), lag,
+		denied(observation.PartTopicSettings, "", "DescribeConfigs"), denied(observation.PartQuotas, "", "DescribeConfigs"),
+	})
+	want := observation.Gap{
+		Part: "history", Others: "topic-settings,quotas", Remedy: "Grant this user Read on the log; DescribeConfigs.",
+		Reason: "ACLs refuse the checks of history, topic-settings and quotas. It is sampled.",
+	}
+	if !slices.Equal(got, []observation.Gap{want, lag}) {
+		t.Errorf("%+v", got)
 	}
 }

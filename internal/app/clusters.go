@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"kafkalag/diagnose/model"
+	"kafkalag/internal/list"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/source/connection"
 	"kafkalag/internal/source/kafka"
@@ -25,7 +25,7 @@ func (config Config) Each() []Config {
 	if len(config.Clusters) == 0 {
 		return []Config{config}
 	}
-	return model.Map(slices.Sorted(maps.Keys(config.Clusters)), func(name string) Config {
+	return list.Map(slices.Sorted(maps.Keys(config.Clusters)), func(name string) Config {
 		one := config.withoutCluster()
 		one.Cluster.Name, one.Cluster.CommandConfig = name, config.Clusters[name]
 		return one
@@ -40,7 +40,7 @@ func (config Config) withoutCluster() Config {
 
 func (a *App) name() string { return a.settings.Name }
 
-func namesOf(clusters []*App) []string { return model.Map(clusters, (*App).name) }
+func namesOf(clusters []*App) []string { return list.Map(clusters, (*App).name) }
 
 // Offer shows a job with the argument cluster, which Run takes where there are names to choose from. An agent pays for no argument that it cannot use.
 func (a *App) Offer(j Job) Job {

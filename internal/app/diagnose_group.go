@@ -5,8 +5,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"kafkalag/diagnose/model"
+	"kafkalag/diagnose"
+	"kafkalag/diagnose/measure"
 	"kafkalag/diagnose/rule"
+	"kafkalag/diagnose/triage"
 	"kafkalag/internal/app/offline"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/text/quote"
@@ -37,22 +39,22 @@ type DiagnoseArgs struct {
 
 // A Diagnosis is the result of Diagnose and of DiagnoseOffline.
 type Diagnosis struct {
-	Summary          string             `json:"summary"`
-	Group            string             `json:"group"`
-	At               string             `json:"at,omitempty"`
-	Status           rule.Status        `json:"status" jsonschema:"enum=OK,enum=WARN,enum=ERROR,enum=STOP,enum=UNKNOWN"`
-	Findings         []rule.Finding     `json:"findings"`
-	Onset            *rule.Onset        `json:"onset,omitempty"`
-	SharedCauses     []rule.SharedCause `json:"shared_causes,omitempty"`
-	Candidates       []rule.Candidate   `json:"candidates,omitempty"`
-	CallAgainSeconds int64              `json:"call_again_seconds,omitempty"`
-	Headroom         float64            `json:"headroom,omitempty"`
-	State            string             `json:"state,omitempty"`
-	MemberCount      *int               `json:"member_count,omitempty"`
-	TotalLag         *int64             `json:"total_lag,omitempty"`
-	LagIsPartial     bool               `json:"total_lag_is_partial,omitempty"`
-	MaxLagSeconds    *int64             `json:"max_lag_seconds,omitempty"`
-	model.Rates
+	Summary          string               `json:"summary"`
+	Group            string               `json:"group"`
+	At               string               `json:"at,omitempty"`
+	Status           rule.Status          `json:"status" jsonschema:"enum=OK,enum=WARN,enum=ERROR,enum=STOP,enum=UNKNOWN"`
+	Findings         []rule.Finding       `json:"findings"`
+	Onset            *diagnose.Onset      `json:"onset,omitempty"`
+	SharedCauses     []triage.SharedCause `json:"shared_causes,omitempty"`
+	Candidates       []diagnose.Candidate `json:"candidates,omitempty"`
+	CallAgainSeconds int64                `json:"call_again_seconds,omitempty"`
+	Headroom         float64              `json:"headroom,omitempty"`
+	State            string               `json:"state,omitempty"`
+	MemberCount      *int                 `json:"member_count,omitempty"`
+	TotalLag         *int64               `json:"total_lag,omitempty"`
+	LagIsPartial     bool                 `json:"total_lag_is_partial,omitempty"`
+	MaxLagSeconds    *int64               `json:"max_lag_seconds,omitempty"`
+	measure.Rates
 	Source         observation.Source `json:"source,omitempty"`
 	CoversSeconds  *int64             `json:"covers_seconds,omitempty"`
 	WatchedSeconds int64              `json:"watched_seconds,omitempty"`
@@ -62,9 +64,9 @@ type Diagnosis struct {
 	CapturedAt string        `json:"captured_at,omitempty"`
 	Next       []rule.Remedy `json:"next,omitempty"`
 	Subject
-	// Headline is the Summary without what a page shows beside it, and Timeline is what a page plots.
-	Headline string          `json:"-"`
-	Timeline *model.Timeline `json:"-"`
+	// Headline is the Summary without what a page shows beside it, and Verdict has what a page plots.
+	Headline string            `json:"-"`
+	Verdict  *diagnose.Verdict `json:"-"`
 }
 
 // Diagnose finds the cause of a live group's lag.
@@ -83,7 +85,7 @@ func (a *App) Diagnose(c Call, args DiagnoseArgs) (_ *Diagnosis, err error) {
 	defer others.stop()
 	q.Needs = others.needs
 	// The logs are read while the group is watched, since the deadline has no room for one after the other.
-	var t *model.Timeline
+	var v *diagnose.Verdict
 	var evidence *offline.Evidence
 	both, ctx := errgroup.WithContext(c)
 	both.Go(func() (err error) {
@@ -94,45 +96,42 @@ func (a *App) Diagnose(c Call, args DiagnoseArgs) (_ *Diagnosis, err error) {
 	both.Go(func() (err error) {
 		defer survive("reading the group", &err)
 		c := Call{ctx, c.Audience, c.Progress}
-		if t, err = Observe(c, a.cluster, args.Group, q); err == nil {
-			t = a.addArchive(c, t, shiftLookBack, longLookBack)
+		if v, err = Observe(c, a.cluster, args.Group, q); err == nil {
+			a.addArchive(c, v, shiftLookBack, longLookBack)
 		}
 		return err
 	})
 	if err := both.Wait(); err != nil {
 		return nil, err
 	}
-	a.addConnector(c, t.Observation)
-	evidence.AddLogs(t.Observation)
-	if a.locate(c, t.Observation); t.Logs != nil {
-		t = model.New(t.Observation)
+	o := v.Observation
+	a.addConnector(c, o)
+	evidence.AddLogs(o)
+	if a.locate(c, o); len(logs) > 0 || o.Archive != nil || o.Connector != nil {
+		v = diagnose.For(c.Audience, o)
 	}
-	d, err := DiagnosisOf(c, t)
-	if err == nil {
-		a.pointToLoops(c, d)
-		others.mention(d)
-	}
-	return d, err
+	d := DiagnosisOf(v)
+	a.pointToLoops(c, d)
+	others.mention(d)
+	return d, nil
 }
 
-// DiagnosisOf runs the rules on a timeline.
-func DiagnosisOf(c Call, t *model.Timeline) (*Diagnosis, error) {
-	d, err := rule.DiagnoseUntil(c, t, c.Audience)
-	if err != nil {
-		return nil, err
-	}
+// DiagnosisOf puts a verdict into the result's shape.
+func DiagnosisOf(v *diagnose.Verdict) *Diagnosis {
+	o, lag := v.Observation, v.Group.Lag
 	r := &Diagnosis{
-		Summary: d.Summary, Group: quote.Text(t.Group.ID), Status: d.Status, Findings: d.Findings,
-		Onset: d.Onset, Candidates: d.Candidates, CallAgainSeconds: d.CallAgainSeconds, Headroom: d.Headroom,
-		State: quote.Text(t.Group.State), MemberCount: memberCount(t.Observation), TotalLag: d.Lag.Total, LagIsPartial: d.Lag.Partial, MaxLagSeconds: d.Lag.MaxSeconds, Rates: d.Rates,
-		Source: t.History.Source, WatchedSeconds: wholeSeconds(t.Watched), Skipped: skipped(t.Gaps),
-		Subject: Subject{Observation: t.Observation}, Headline: d.Headline, Timeline: t,
+		Summary: v.Summary, Group: quote.Text(o.Group.ID), Status: v.Status, Findings: v.Findings,
+		Onset: v.Onset, Candidates: v.Candidates, CallAgainSeconds: v.CallAgainSeconds, Headroom: v.Headroom,
+		State: quote.Text(o.Group.State), MemberCount: memberCount(o),
+		TotalLag: lag.Total, LagIsPartial: lag.Partial, MaxLagSeconds: lag.MaxSeconds, Rates: v.Group.Rates,
+		Source: o.History.Source, WatchedSeconds: wholeSeconds(o.Watched), Skipped: skipped(o.Gaps),
+		Subject: Subject{Observation: o}, Headline: v.Headline, Verdict: v,
 	}
-	if t.Past {
-		r.At = t.At.Format(time.RFC3339)
+	if o.Past {
+		r.At = o.At.Format(time.RFC3339)
 	}
-	if !t.History.Unbroken.IsZero() {
-		r.CoversSeconds = new(wholeSeconds(t.At.Sub(t.History.Unbroken)))
+	if !o.History.Unbroken.IsZero() {
+		r.CoversSeconds = new(wholeSeconds(o.At.Sub(o.History.Unbroken)))
 	}
-	return r, nil
+	return r
 }

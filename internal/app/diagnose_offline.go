@@ -9,8 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"kafkalag/diagnose/model"
+	"kafkalag/diagnose"
 	"kafkalag/internal/app/offline"
+	"kafkalag/internal/list"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/text/quote"
 	"kafkalag/internal/text/ref"
@@ -66,7 +67,7 @@ func (a *App) DiagnoseOffline(c Call, args OfflineArgs) (*Diagnosis, error) {
 		observations, err := evidence.Observations(c)
 		if err == nil {
 			a.locate(c, observations...)
-			result, err = diagnoseWorst(c, observations)
+			result = diagnoseWorst(c, observations)
 		}
 		return err
 	})
@@ -107,21 +108,15 @@ func untilEnded(ctx context.Context, work func() error) error {
 }
 
 // diagnoseWorst names the other groups in the summary.
-func diagnoseWorst(c Call, observations []*observation.Observation) (*Diagnosis, error) {
-	all := make([]*Diagnosis, len(observations))
-	for i, o := range observations {
-		var err error
-		if all[i], err = DiagnosisOf(c, model.New(o)); err != nil {
-			return nil, err
-		}
-	}
+func diagnoseWorst(c Call, observations []*observation.Observation) *Diagnosis {
+	all := list.Map(observations, func(o *observation.Observation) *Diagnosis { return DiagnosisOf(diagnose.For(c.Audience, o)) })
 	lag := func(d *Diagnosis) int64 { return *cmp.Or(d.TotalLag, new(int64(0))) }
 	slices.SortStableFunc(all, func(a, b *Diagnosis) int { return cmp.Or(b.Status.Compare(a.Status), cmp.Compare(lag(b), lag(a))) })
 	worst := all[0]
 	if len(all) > 1 {
-		others := model.Map(all[1:], func(d *Diagnosis) string { return fmt.Sprintf("%s (%s)", quote.Name(d.Observation.Group.ID), d.Status) })
+		others := list.Map(all[1:], func(d *Diagnosis) string { return fmt.Sprintf("%s (%s)", quote.Name(d.Observation.Group.ID), d.Status) })
 		note := c.Sprintf(" It is the worst of %d groups in the input. Choose another with %s: %s.", len(all), ref.Group, words.Series(others, otherGroups))
 		worst.Summary, worst.Headline = worst.Summary+note, worst.Headline+note
 	}
-	return worst, nil
+	return worst
 }

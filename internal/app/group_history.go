@@ -2,14 +2,13 @@ package app
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"time"
 
-	"kafkalag/diagnose/model"
-	"kafkalag/diagnose/rule"
+	"kafkalag/diagnose"
+	"kafkalag/diagnose/measure"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/source/kafka"
 	"kafkalag/internal/source/offsetslog"
@@ -102,34 +101,32 @@ const (
 // History reads a group's past.
 func (a *App) History(c Call, args HistoryArgs) (*History, error) {
 	q := Inquiry{Scope: kafka.Scope{LookBack: cmp.Or(time.Duration(args.SinceMinutes)*time.Minute, defaultLookBack), Lag: true}}
-	q.Lookups, q.Window = lagLookups, args.window()
-	q.Needs = func(_ context.Context, t *model.Timeline) (observation.Needs, error) {
-		return rule.HistoryNeeds(t), nil
-	}
-	t, err := Observe(c, a.cluster, args.Group, q)
+	q.Plan = diagnose.Plan{Lookups: lagLookups, Needs: diagnose.HistoryNeeds, Window: args.window()}
+	v, err := Observe(c, a.cluster, args.Group, q)
 	if err != nil {
 		return nil, err
 	}
-	t = a.addArchive(c, t, q.LookBack)
-	h := t.History
+	a.addArchive(c, v, q.LookBack)
+	o, h := v.Observation, v.Observation.History
+	g := diagnose.Measure(o)
 	r := &History{
-		Group: quote.Text(t.Group.ID), Source: h.Source, CoversSeconds: wholeSeconds(t.At.Sub(h.Unbroken)),
-		Rebalances: h.RebalancesSince(h.From), Commits: commitsOf(t), Events: eventsOf(h, deletionsOf(t.Observation)), Skipped: skipped(t.Gaps), Subject: Subject{Observation: t.Observation},
+		Group: quote.Text(o.Group.ID), Source: h.Source, CoversSeconds: wholeSeconds(o.At.Sub(h.Unbroken)), Rebalances: h.RebalancesSince(h.From),
+		Commits: commitsOf(g), Events: eventsOf(h, deletionsOf(o)), Skipped: skipped(o.Gaps), Subject: Subject{Observation: o},
 	}
-	r.addLag(t)
-	r.summarise(t)
+	r.addLag(g)
+	r.summarise(g)
 	r.Keep(mostEvents)
 	return r, nil
 }
 
 // addLag takes the curve from the cluster as far back as that knows it, and before that from Prometheus.
-func (r *History) addLag(t *model.Timeline) {
-	o := t.Observation
-	own := t.PastLag(append(lagTimes(o), o.At))
+func (r *History) addLag(g *measure.Group) {
+	o := r.Observation
+	own := g.PastLag(append(lagTimes(o), o.At))
 	if a := o.Archive; a != nil {
 		r.Prometheus = &archiveSummary{Exporter: a.Exporter, CoversSeconds: wholeSeconds(o.At.Sub(a.Samples[0].At))}
-		if onset, found := t.ArchiveOnset(); found && onset.Sharp {
-			r.Prometheus.LagBeganAt = onset.Calm.At.UTC().Format(time.RFC3339)
+		if onset, found := g.ArchiveOnset(); found && onset.Sharp {
+			r.Prometheus.LagBeganAt = onset.Before.At.UTC().Format(time.RFC3339)
 		}
 		until := o.At
 		if len(own) > 0 {
@@ -147,11 +144,11 @@ func (r *History) addLag(t *model.Timeline) {
 	}
 }
 
-func lagLookups(t *model.Timeline, round int) []observation.Lookup {
+func lagLookups(o *observation.Observation, _ *measure.Group, round int) []observation.Lookup {
 	if round > 0 {
 		return nil
 	}
-	return []observation.Lookup{{Times: lagTimes(t.Observation)}}
+	return []observation.Lookup{{Times: lagTimes(o)}}
 }
 
 // lagTimes spreads the points of the lag curve evenly over the history, at instants for which thinning keeps the commits.
@@ -159,8 +156,8 @@ func lagTimes(o *observation.Observation) []time.Time {
 	return offsetslog.KeptTimes(o.History.From, o.At, max(time.Second, o.At.Sub(o.History.From)/lagPoints))
 }
 
-func (r *History) summarise(t *model.Timeline) {
-	o, h := t.Observation, t.History
+func (r *History) summarise(g *measure.Group) {
+	o, h := r.Observation, r.Observation.History
 	rebalances, span := words.Count(r.Rebalances, "rebalance"), words.Duration(o.At.Sub(h.From))
 	var coverage string
 	deleted := deletionsOf(o)
@@ -183,22 +180,21 @@ func (r *History) summarise(t *model.Timeline) {
 	if a := o.Archive; a != nil {
 		peak := slices.MaxFunc(a.Samples, func(a, b observation.Sample) int { return cmp.Compare(a.Lag, b.Lag) })
 		r.Summary += fmt.Sprintf(" Lag peaked at %s %s, in %s of samples from %s.%s",
-			words.Count(peak.Lag, "record"), words.When(peak.At, o.At), words.Duration(o.At.Sub(a.Samples[0].At)), a.Exporter, rule.DescribeArchive(t))
+			words.Count(peak.Lag, "record"), words.When(peak.At, o.At), words.Duration(o.At.Sub(a.Samples[0].At)), a.Exporter, diagnose.DescribeArchive(g))
 	}
 }
 
 // commitsOf is nil where the commits could not be read.
-func commitsOf(t *model.Timeline) *commitSummary {
-	if t.Lacks(observation.PartCommits) {
+func commitsOf(g *measure.Group) *commitSummary {
+	if g.Lacks(observation.PartCommits) {
 		return nil
 	}
-	progress := t.Progress()
-	c := &commitSummary{FirstCommits: t.FirstCommits(), IntervalSeconds: words.Round(progress.Cadence.Seconds())}
-	if progress.Records > 0 || c.FirstCommits == 0 {
-		c.Records = &progress.Records
+	c := &commitSummary{FirstCommits: g.FirstCommits(), IntervalSeconds: words.Round(g.Commits.Interval)}
+	if records := measure.Advance(g.Read, g.Known.From, 0); records > 0 || c.FirstCommits == 0 {
+		c.Records = &records
 	}
-	if !progress.LastMove.IsZero() {
-		c.LastSecondsAgo = new(wholeSeconds(t.At.Sub(progress.LastMove)))
+	if last := measure.LastMove(g.Read); last != measure.Never {
+		c.LastSecondsAgo = new(wholeSeconds(measure.Duration(-last)))
 	}
 	return c
 }

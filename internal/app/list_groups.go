@@ -6,8 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"kafkalag/diagnose/model"
 	"kafkalag/diagnose/rule"
+	"kafkalag/diagnose/triage"
+	"kafkalag/internal/list"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/text/quote"
 	"kafkalag/internal/text/ref"
@@ -40,13 +41,13 @@ type ListArgs struct {
 
 // Groups lists the most urgent first.
 type Groups struct {
-	Summary        string             `json:"summary"`
-	GroupCount     int                `json:"group_count"`
-	AbandonedCount int                `json:"abandoned_count,omitempty"`
-	SharedCauses   []rule.SharedCause `json:"shared_causes,omitempty"`
-	Groups         []GroupRow         `json:"groups"`
-	LeftOut        *LeftOut           `json:"left_out,omitempty"`
-	Skipped        []observation.Gap  `json:"skipped"`
+	Summary        string               `json:"summary"`
+	GroupCount     int                  `json:"group_count"`
+	AbandonedCount int                  `json:"abandoned_count,omitempty"`
+	SharedCauses   []triage.SharedCause `json:"shared_causes,omitempty"`
+	Groups         []GroupRow           `json:"groups"`
+	LeftOut        *LeftOut             `json:"left_out,omitempty"`
+	Skipped        []observation.Gap    `json:"skipped"`
 	Subject
 }
 
@@ -71,16 +72,16 @@ type GroupRow struct {
 
 // ListGroups ranks every group by one snapshot, and then diagnoses the live ones from the offsets log.
 func (a *App) ListGroups(c Call, args ListArgs) (*Groups, error) {
-	t, err := a.triage(c, args.Filter, args.Topic)
+	t, err := a.rankGroups(c, args.Filter, args.Topic)
 	if err != nil {
 		return nil, err
 	}
 	if args.Filter+args.Topic == "" {
 		a.listing.Store(&listing{at: time.Now(), causes: t.causes})
 	}
-	listed := model.Filter(t.groups, func(g rankedGroup) bool { return g.reads(args.Topic) })
-	r := &Groups{GroupCount: len(listed), Groups: []GroupRow{}, AbandonedCount: len(model.Filter(listed, rankedGroup.abandoned))}
-	r.SharedCauses = model.Filter(t.causes, func(s rule.SharedCause) bool {
+	listed := list.Filter(t.groups, func(g rankedGroup) bool { return g.reads(args.Topic) })
+	r := &Groups{GroupCount: len(listed), Groups: []GroupRow{}, AbandonedCount: len(list.Filter(listed, rankedGroup.abandoned))}
+	r.SharedCauses = list.Filter(t.causes, func(s triage.SharedCause) bool {
 		return slices.ContainsFunc(listed, func(g rankedGroup) bool { return g.NeedsAttention() && s.Includes(g.Group.ID) })
 	})
 	if len(listed) == 0 {
@@ -99,7 +100,7 @@ func (a *App) ListGroups(c Call, args ListArgs) (*Groups, error) {
 // GroupIDs lists the groups, and reads nothing else.
 func (a *App) GroupIDs(ctx context.Context) ([]string, error) {
 	listed, err := a.cluster.List(ctx)
-	return model.Map(listed, func(g observation.Group) string { return g.ID }), err
+	return list.Map(listed, func(g observation.Group) string { return g.ID }), err
 }
 
 func (g rankedGroup) row(topic string) GroupRow {
@@ -109,10 +110,10 @@ func (g rankedGroup) row(topic string) GroupRow {
 	}
 	topics := g.Case.Topics
 	if topic != "" {
-		topics = append([]string{topic}, model.Filter(topics, func(name string) bool { return name != topic })...)
+		topics = append([]string{topic}, list.Filter(topics, func(name string) bool { return name != topic })...)
 		row.TopicLag = lagOn(g.Observation, topic)
 	}
-	if row.Topics = model.Map(topics[:min(len(topics), topicsInRow)], quote.Text); len(topics) > topicsInRow {
+	if row.Topics = list.Map(topics[:min(len(topics), topicsInRow)], quote.Text); len(topics) > topicsInRow {
 		row.TopicCount = len(topics)
 	}
 	return row
@@ -121,7 +122,7 @@ func (g rankedGroup) row(topic string) GroupRow {
 // lagOn sums the partitions of one topic whose lag is known.
 func lagOn(o *observation.Observation, topic string) *int64 {
 	narrowed := *o
-	narrowed.Partitions = model.Filter(o.Partitions, func(p observation.Partition) bool { return p.Topic == topic })
+	narrowed.Partitions = list.Filter(o.Partitions, func(p observation.Partition) bool { return p.Topic == topic })
 	return narrowed.Lag().Total
 }
 

@@ -6,8 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"kafkalag/diagnose/model"
 	"kafkalag/diagnose/rule"
+	"kafkalag/diagnose/triage"
+	"kafkalag/internal/list"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/text/lazy"
 	"kafkalag/internal/text/quote"
@@ -18,7 +19,7 @@ import (
 // fewOfEach is how many names a list offers in place of an unknown one, and how many kinds of gap it repeats of its groups'.
 const fewOfEach = 4
 
-func (t *triage) describeNone(args ListArgs) string {
+func (t *ranking) describeNone(args ListArgs) string {
 	const unlisted = " Groups that this user lacks Describe on are not listed, nor are those whose coordinator is down."
 	switch {
 	case len(t.groups) == 0 && args.Filter != "":
@@ -27,7 +28,7 @@ func (t *triage) describeNone(args ListArgs) string {
 		return "No consumer groups were found." + unlisted
 	}
 	text := fmt.Sprintf("Of %s, none is seen to read topic %s.", words.Count(len(t.groups), "group"), quote.Name(args.Topic))
-	read := slices.Concat(model.Map(t.groups, func(g rankedGroup) []string { return g.Case.Topics })...)
+	read := slices.Concat(list.Map(t.groups, func(g rankedGroup) []string { return g.Case.Topics })...)
 	if slices.Sort(read); len(read) > 0 {
 		nearest := quote.Nearest(args.Topic, slices.Compact(read))
 		text += " The nearest that they read: " + words.Series(nearest[:min(len(nearest), fewOfEach)], fewOfEach) + "."
@@ -40,12 +41,12 @@ func (g rankedGroup) lacksStatus() bool {
 	return !g.dormant() && (g.Status == "" || g.Status == rule.StatusUnknown)
 }
 
-func summariseGroups(to ref.Audience, groups []rankedGroup, causes []rule.SharedCause, topic string) string {
+func summariseGroups(to ref.Audience, groups []rankedGroup, causes []triage.SharedCause, topic string) string {
 	count := words.Count(len(groups), "group")
 	if topic != "" {
 		count += " on topic " + quote.Name(topic)
 	}
-	flagged, undiagnosed, dormant := model.Filter(groups, rankedGroup.NeedsAttention), model.Filter(groups, rankedGroup.lacksStatus), model.Filter(groups, rankedGroup.dormant)
+	flagged, undiagnosed, dormant := list.Filter(groups, rankedGroup.NeedsAttention), list.Filter(groups, rankedGroup.lacksStatus), list.Filter(groups, rankedGroup.dormant)
 	var text string
 	switch {
 	case len(flagged) > 0:
@@ -60,10 +61,10 @@ func summariseGroups(to ref.Audience, groups []rankedGroup, causes []rule.Shared
 		text = count + "."
 	}
 	if len(causes) > 0 {
-		sharing := model.Sum(causes, func(s rule.SharedCause) int { return s.GroupCount })
+		sharing := list.Sum(causes, func(s triage.SharedCause) int { return s.GroupCount })
 		text += fmt.Sprintf(" The trouble of %s looks like %s.", words.Count(sharing, "group"), words.Count(len(causes), "incident"))
 	}
-	abandoned := len(model.Filter(dormant, rankedGroup.abandoned))
+	abandoned := len(list.Filter(dormant, rankedGroup.abandoned))
 	if idle := len(dormant) - abandoned; idle > 0 {
 		text += fmt.Sprintf(" Idle, with no members and no input: %s.", words.Count(idle, "group"))
 	}
@@ -73,9 +74,9 @@ func summariseGroups(to ref.Audience, groups []rankedGroup, causes []rule.Shared
 	return text
 }
 
-func (t *triage) skipped(to ref.Audience, listed []rankedGroup, topic string) []observation.Gap {
+func (t *ranking) skipped(to ref.Audience, listed []rankedGroup, topic string) []observation.Gap {
 	gaps := append(skipped(t.gaps), gapsOfTopics(listed)...)
-	blind := model.Filter(t.groups, func(g rankedGroup) bool {
+	blind := list.Filter(t.groups, func(g rankedGroup) bool {
 		return len(g.Case.Topics) == 0 && g.Group.ReadsTopics() && !g.abandoned()
 	})
 	if topic != "" && len(blind) > 0 {
@@ -85,7 +86,7 @@ func (t *triage) skipped(to ref.Audience, listed []rankedGroup, topic string) []
 			Remedy: to.Sprintf("Run %s on them.", ref.DiagnoseGroup),
 		})
 	}
-	if undiagnosed := len(model.Filter(listed, rankedGroup.lacksStatus)); undiagnosed > 0 {
+	if undiagnosed := len(list.Filter(listed, rankedGroup.lacksStatus)); undiagnosed > 0 {
 		gaps = append(gaps, observation.Gap{
 			Part:   observation.PartHistory,
 			Reason: fmt.Sprintf("No status is known for %s. %s", words.Count(undiagnosed, "group"), cmp.Or(t.historyLimit.Reason, "That takes a watch, which a list does not make.")),

@@ -7,8 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"kafkalag/diagnose/model"
+	"kafkalag/diagnose"
 	"kafkalag/diagnose/rule"
+	"kafkalag/diagnose/triage"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/text/ref"
 	"kafkalag/internal/text/words"
@@ -30,7 +31,7 @@ const partSharedCauses observation.Part = "shared-causes"
 // A listing is what a look at all groups showed. One that failed is kept too, so that each diagnosis does not wait for another.
 type listing struct {
 	at     time.Time
-	causes []rule.SharedCause
+	causes []triage.SharedCause
 	err    error
 }
 
@@ -73,20 +74,17 @@ func (n *neighbours) wait() {
 }
 
 // needs are those of a diagnosis, which is the first to know that the group is in trouble.
-func (n *neighbours) needs(ctx context.Context, t *model.Timeline) (observation.Needs, error) {
-	d, err := rule.DiagnoseUntil(ctx, t, n.call.Audience)
-	if err != nil || n.done != nil || len(t.Partitions) > widestNeighbour {
-		return d.Needs, err
+func (n *neighbours) needs(v *diagnose.Verdict) observation.Needs {
+	if n.done != nil || len(v.Observation.Partitions) > widestNeighbour {
+		return v.Needs
 	}
 	var since time.Time
-	if since, n.troubled = rule.MayShareCause(t, d); !n.troubled {
-		return d.Needs, nil
-	}
-	if watches := *cmp.Or(n.window, &d.Needs.Watch) > t.Watched; !n.app.listing.Load().serves(since, watches) {
+	since, n.troubled = triage.MayShareCause(v)
+	if watches := *cmp.Or(n.window, &v.Needs.Watch) > v.Observation.Watched; n.troubled && !n.app.listing.Load().serves(since, watches) {
 		n.done = make(chan struct{})
 		go n.list()
 	}
-	return d.Needs, nil
+	return v.Needs
 }
 
 func (n *neighbours) list() {
@@ -100,8 +98,8 @@ func (n *neighbours) list() {
 	var l listing
 	func() {
 		defer survive("listing the other groups", &l.err)
-		var t *triage
-		if t, l.err = n.app.triage(ctx, "", ""); l.err == nil {
+		var t *ranking
+		if t, l.err = n.app.rankGroups(ctx, "", ""); l.err == nil {
 			l.causes = t.causes
 		} else if ctx.Err() != nil {
 			l.err = errors.New("the " + words.Duration(limit) + " allowed for that ran out")
@@ -116,7 +114,7 @@ func (n *neighbours) list() {
 func (n *neighbours) mention(d *Diagnosis) {
 	n.wait()
 	last := n.app.listing.Load()
-	if last == nil || time.Since(last.at) > listingLife || d.Timeline.Past || d.Status == rule.StatusOK {
+	if last == nil || time.Since(last.at) > listingLife || d.Observation.Past || d.Status == rule.StatusOK {
 		return
 	}
 	if last.err != nil && n.troubled {
@@ -124,9 +122,9 @@ func (n *neighbours) mention(d *Diagnosis) {
 			Part: partSharedCauses, Reason: n.call.Sprintf("The other groups were not read: %v.", last.err), Remedy: n.call.Sprintf("Run %s.", ref.ListGroups),
 		})
 	}
-	if i := slices.IndexFunc(last.causes, func(s rule.SharedCause) bool { return s.Includes(d.Timeline.Group.ID) }); i >= 0 {
+	if i := slices.IndexFunc(last.causes, func(s triage.SharedCause) bool { return s.Includes(d.Observation.Group.ID) }); i >= 0 {
 		d.SharedCauses = last.causes[i : i+1]
-		text := " It is not alone. " + last.causes[i].Message
+		text := " Other groups have the same trouble. " + last.causes[i].Message
 		if time.Since(last.at) > listingFresh {
 			text += " The others were last read " + words.When(last.at.UTC(), time.Now()) + "."
 		}

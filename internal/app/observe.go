@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"kafkalag/diagnose"
-	"kafkalag/diagnose/model"
 	"kafkalag/internal/source/kafka"
 )
 
@@ -36,16 +35,16 @@ type Inquiry struct {
 
 // ForDiagnosis reads all that the rules use.
 func ForDiagnosis() Inquiry {
-	return Inquiry{kafka.Scope{LookBack: defaultLookBack, Timeouts: true, Lag: true, Ages: true, DeadLetters: true}, diagnose.ForDiagnosis()}
+	return Inquiry{Scope: kafka.Scope{LookBack: defaultLookBack, Timeouts: true, Lag: true, Ages: true, DeadLetters: true}}
 }
 
 // Observe reads a live group.
-func Observe(c Call, cluster *kafka.Cluster, group string, q Inquiry) (*model.Timeline, error) {
+func Observe(c Call, cluster *kafka.Cluster, group string, q Inquiry) (*diagnose.Verdict, error) {
 	session, err := cluster.Open(c, group, q.Scope)
 	if err != nil {
 		return nil, err
 	}
 	defer session.Close()
 	session.Progress = c.Progress
-	return q.Read(c, session)
+	return q.Read(c, session, c.Audience)
 }

@@ -1,8 +1,6 @@
 package app
 
 import (
-	"context"
-	"errors"
 	"slices"
 	"testing"
 	"time"
@@ -11,8 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"kafkalag/diagnose"
-	"kafkalag/diagnose/model"
+	"kafkalag/diagnose/measure"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/source/connection"
 	"kafkalag/internal/source/kafka"
@@ -38,35 +35,21 @@ func clusterWith(t *testing.T, group string) *kafka.Cluster {
 	return kafka.New(connection.Settings{BootstrapServers: fake.ListenAddrs()[0]})
 }
 
-func TestATimelineIsBuiltOnlyWhenTheObservationChanges(t *testing.T) {
-	var seen []*model.Timeline
+func TestMeasuresAreTakenOnlyWhenTheObservationChanges(t *testing.T) {
+	var seen []*measure.Group
 	q := ForDiagnosis()
-	q.Lookups = func(timeline *model.Timeline, round int) []observation.Lookup {
-		if seen = append(seen, timeline); round > 0 {
+	q.Window = new(time.Duration(0))
+	q.Lookups = func(o *observation.Observation, g *measure.Group, round int) []observation.Lookup {
+		if seen = append(seen, g); round > 0 {
 			return nil
 		}
-		return []observation.Lookup{{Times: []time.Time{timeline.At.Add(-time.Minute)}}}
-	}
-	q.Needs = func(_ context.Context, timeline *model.Timeline) (observation.Needs, error) {
-		seen = append(seen, timeline)
-		return observation.Needs{}, nil
+		return []observation.Lookup{{Times: []time.Time{o.At.Add(-time.Minute)}}}
 	}
 	last, err := Observe(Call{Context: t.Context()}, clusterWith(t, "g"), "g", q)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if built := len(slices.Compact(append(seen, last))); built != 2 || len(last.Partitions[0].DatedEnds) != 1 {
-		t.Errorf("want a timeline before the look-up and one after it, got %d", built)
-	}
-}
-
-func TestTheAnalysisOfNeedsStopsAtCancellation(t *testing.T) {
-	ctx, cancel := context.WithCancel(t.Context())
-	cancel()
-	timeline := model.New(&observation.Observation{Group: observation.Group{Members: []observation.Member{{}}}})
-	for name, needs := range map[string]func(context.Context, *model.Timeline) (observation.Needs, error){"diagnosis": ForDiagnosis().Needs, "verification": diagnose.ForVerification().Needs, "autoscaler": planKind(keda).needs} {
-		if _, err := needs(Call{Context: ctx}, timeline); !errors.Is(err, context.Canceled) {
-			t.Errorf("%s: got %v", name, err)
-		}
+	if built := len(slices.Compact(append(seen, last.Group))); built != 2 || len(last.Observation.Partitions[0].DatedEnds) != 1 {
+		t.Errorf("want measures before the look-up and after it, got %d", built)
 	}
 }

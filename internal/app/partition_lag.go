@@ -5,8 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"kafkalag/diagnose/model"
-
+	"kafkalag/internal/list"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/source/kafka"
 	"kafkalag/internal/text/quote"
@@ -122,7 +121,7 @@ func WithOwners(g observation.Group, rows []observation.PartitionLag) []LagRow {
 			}
 		}
 	}
-	return model.Map(rows, func(row observation.PartitionLag) LagRow { return LagRow{row, owners[row.PartitionID]} })
+	return list.Map(rows, func(row observation.PartitionLag) LagRow { return LagRow{row, owners[row.PartitionID]} })
 }
 
 // staleTopics keeps the order of the rows: the topic with the worst partition comes first.

@@ -1,12 +1,9 @@
 package app
 
 import (
-	"context"
 	"errors"
 
 	"kafkalag/diagnose"
-	"kafkalag/diagnose/model"
-	"kafkalag/diagnose/rule"
 	"kafkalag/internal/monitoring"
 	"kafkalag/internal/monitoring/exporters"
 	"kafkalag/internal/observation"
@@ -53,7 +50,7 @@ func (a *App) PlanMonitoring(c Call, args MonitoringArgs) (*Monitoring, error) {
 	request := monitoring.Request{Kind: string(args.Kind), Exporter: string(args.Exporter), Group: args.Group, Audience: c.Audience}
 	q := ForDiagnosis()
 	q.Needs = args.Kind.needs
-	t, err := Observe(c, a.cluster, args.Group, q)
+	v, err := Observe(c, a.cluster, args.Group, q)
 	switch {
 	case err != nil && c.Err() != nil:
 		return nil, err
@@ -61,25 +58,20 @@ func (a *App) PlanMonitoring(c Call, args MonitoringArgs) (*Monitoring, error) {
 		r := &Monitoring{Plan: monitoring.Write(request), Skipped: notRead(c.Audience, err)}
 		r.Summary += " The group was not measured, so defaults are used."
 		return r, nil
-	case !t.Group.ReadsTopics():
+	case !v.Group.ReadsTopics():
 		return nil, errors.New("this is not a consumer group: it reads no topics, so it has no lag. The consumer group of a Kafka Connect sink is connect-NAME")
-	case args.Kind == keda:
-		if request.Diagnosis, err = rule.DiagnoseUntil(c, t, c.Audience); err != nil {
-			return nil, err
-		}
 	}
-	request.Live = t
-	return &Monitoring{monitoring.Write(request), skipped(t.Gaps), Subject{Observation: t.Observation}}, nil
+	request.Live = v
+	return &Monitoring{monitoring.Write(request), skipped(v.Observation.Gaps), Subject{Observation: v.Observation}}, nil
 }
 
 // needs watches only for what the files depend on: the diagnosis for an autoscaler, and the commit interval for alerts.
-func (kind planKind) needs(c context.Context, t *model.Timeline) (observation.Needs, error) {
+func (kind planKind) needs(v *diagnose.Verdict) observation.Needs {
 	switch {
-	case kind == dashboard || kind == alertmanager || len(t.Group.Members) == 0 && len(t.History.Stays) == 0:
-		return observation.Needs{}, nil
+	case kind == dashboard || kind == alertmanager || len(v.Group.Members)+len(v.Group.Departures) == 0:
+		return observation.Needs{}
 	case kind == keda:
-		needs, err := diagnose.ForDiagnosis().Needs(c, t)
-		return observation.Needs{Watch: needs.Watch}, err
+		return v.Needs
 	}
-	return observation.Needs{Watch: min(observation.ShortWatch, rule.HistoryNeeds(t).Watch)}, nil
+	return observation.Needs{Watch: min(observation.ShortWatch, diagnose.HistoryNeeds(v).Watch)}
 }

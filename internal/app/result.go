@@ -1,10 +1,14 @@
 package app
 
 import (
+	"slices"
+	"strings"
 	"time"
 
+	"kafkalag/internal/list"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/text/ref"
+	"kafkalag/internal/text/words"
 )
 
 // A Result points to what a job gave. Its JSON is public: agents and scripts read it.
@@ -47,9 +51,30 @@ func (l *LeftOut) And(rows int, how string) *LeftOut {
 	return &LeftOut{rows, how}
 }
 
-// skipped is never nil, so that a result always shows the list.
+// essential are the parts without which there is no answer, so that each keeps a line of its own.
+var essential = []observation.Part{observation.PartMembers, observation.PartCommits, observation.PartLag}
+
+// skipped gives one line to the other checks that ACLs refuse.
 func skipped(gaps []observation.Gap) []observation.Gap {
-	return append([]observation.Gap{}, gaps...)
+	isDenied := func(g observation.Gap) bool {
+		return strings.HasPrefix(g.Remedy, observation.Grant) && !slices.Contains(essential, g.Part)
+	}
+	var parts, grants, notes []string
+	for _, g := range list.Filter(gaps, isDenied) {
+		parts, grants = append(parts, string(g.Part)), append(grants, strings.TrimSuffix(strings.TrimPrefix(g.Remedy, observation.Grant), "."))
+		if _, note, found := strings.Cut(g.Reason, "_FAILED. "); found {
+			notes = append(notes, " "+note)
+		}
+	}
+	if parts, grants = list.Distinct(parts), list.Distinct(grants); len(parts) < 2 {
+		return append([]observation.Gap{}, gaps...)
+	}
+	denied := observation.Gap{
+		Part: observation.Part(parts[0]), Others: strings.Join(parts[1:], ","),
+		Reason: "ACLs refuse the checks of " + words.Series(parts, len(parts)) + "." + strings.Join(notes, ""),
+		Remedy: observation.Grant + strings.Join(grants, "; ") + ".",
+	}
+	return append([]observation.Gap{denied}, slices.DeleteFunc(slices.Clone(gaps), isDenied)...)
 }
 
 // notRead is what a job skips where it can do without the live group.

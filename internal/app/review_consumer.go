@@ -7,10 +7,12 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
-	"kafkalag/diagnose/model"
+	"kafkalag/diagnose"
+	"kafkalag/internal/list"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/service"
 	"kafkalag/internal/service/clients"
@@ -70,7 +72,7 @@ type UnreadFile struct {
 
 // Count counts the findings of one severity.
 func (r *Review) Count(severity string) int {
-	return len(model.Filter(r.Findings, func(f review.Finding) bool { return f.Severity == severity }))
+	return len(list.Filter(r.Findings, func(f review.Finding) bool { return f.Severity == severity }))
 }
 
 // Review reads the whole of each root that a path lies in, since a service's files need not all be below it.
@@ -110,18 +112,18 @@ func (a *App) reviewRoot(c Call, args ReviewArgs, root string, paths []string, a
 	if c.Err() != nil {
 		return c.Err()
 	}
-	own := model.Filter(services, func(s *service.Service) bool { return slices.ContainsFunc(s.Places(), asked) })
+	own := list.Filter(services, func(s *service.Service) bool { return slices.ContainsFunc(s.Places(), asked) })
 	live := a.liveGroups(c, own, r)
 	r.Consumers += len(own)
 	for _, f := range review.Repository(repo, services, func(s *service.Service) review.Facts {
 		facts := review.Facts{MsPerRecord: args.MsPerRecord, Partitions: args.Partitions, Audience: c.Audience}
 		if d := live[s.Values[clients.GroupID]]; d != nil {
-			facts.Timeline, facts.Findings = d.Timeline, d.Findings
+			facts.Live = d
 		}
 		return facts
 	}) {
 		if f.Questions != nil {
-			f.Locations = model.Filter(f.Locations, asked)
+			f.Locations = list.Filter(f.Locations, asked)
 		}
 		if !slices.ContainsFunc(f.Locations, asked) {
 			continue
@@ -140,10 +142,10 @@ func (a *App) reviewRoot(c Call, args ReviewArgs, root string, paths []string, a
 }
 
 // liveGroups never watches. A group that cannot be read costs only its live checks.
-func (a *App) liveGroups(c Call, services []*service.Service, r *Review) map[string]*Diagnosis {
-	live := map[string]*Diagnosis{}
-	groups := slices.Compact(slices.Sorted(slices.Values(model.Map(services, func(s *service.Service) string { return s.Values[clients.GroupID] }))))
-	if groups = model.Filter(groups, func(group string) bool { return group != "" }); !a.hasCluster || len(groups) == 0 {
+func (a *App) liveGroups(c Call, services []*service.Service, r *Review) map[string]*diagnose.Verdict {
+	live := map[string]*diagnose.Verdict{}
+	groups := slices.Compact(slices.Sorted(slices.Values(list.Map(services, func(s *service.Service) string { return s.Values[clients.GroupID] }))))
+	if groups = list.Filter(groups, func(group string) bool { return group != "" }); !a.hasCluster || len(groups) == 0 {
 		return live
 	}
 	existing, err := a.GroupIDs(c)
@@ -151,7 +153,7 @@ func (a *App) liveGroups(c Call, services []*service.Service, r *Review) map[str
 		r.Skipped = notRead(c.Audience, err)
 		return live
 	}
-	if groups = model.Filter(groups, func(group string) bool { return slices.Contains(existing, group) }); len(groups) > mostLiveGroups {
+	if groups = list.Filter(groups, func(group string) bool { return slices.Contains(existing, group) }); len(groups) > mostLiveGroups {
 		r.Skipped = append(r.Skipped, observation.Gap{Part: observation.PartMembers, Reason: fmt.Sprintf("Only %d of the %d live groups were read.", mostLiveGroups, len(groups)), Remedy: "Review fewer paths."})
 		groups = groups[:mostLiveGroups]
 	}
@@ -159,19 +161,18 @@ func (a *App) liveGroups(c Call, services []*service.Service, r *Review) map[str
 	var reads errgroup.Group
 	reads.SetLimit(liveAtOnce)
 	q := ForDiagnosis()
-	q.Needs = nil
+	q.Window = new(time.Duration(0))
 	for _, group := range groups {
 		reads.Go(func() (err error) {
 			defer survive("reading a group", &err)
-			t, err := Observe(c, a.cluster, group, q)
-			if err != nil || t.Group.ProtocolType == "connect" {
+			v, err := Observe(c, a.cluster, group, q)
+			if err != nil || v.Group.ProtocolType == "connect" {
 				return err
 			}
-			d, err := DiagnosisOf(c, t)
 			mu.Lock()
 			defer mu.Unlock()
-			live[group] = d
-			return err
+			live[group] = v
+			return nil
 		})
 	}
 	if err := reads.Wait(); err != nil {
@@ -186,10 +187,10 @@ func (r *Review) summarise() {
 	if r.Consumers == 0 {
 		sentences = []string{"No consumer's settings were found."}
 	}
-	if len(model.Filter(r.Findings, func(f review.Finding) bool { return f.Diff != "" })) > 1 {
+	if len(list.Filter(r.Findings, func(f review.Finding) bool { return f.Diff != "" })) > 1 {
 		sentences = append(sentences, "Each diff stands alone: apply one, then review again.")
 	}
-	if others := model.Filter(r.Unread, func(file UnreadFile) bool { return !file.MayConfigure }); len(others) > 0 {
+	if others := list.Filter(r.Unread, func(file UnreadFile) bool { return !file.MayConfigure }); len(others) > 0 {
 		sentences = append(sentences, fmt.Sprintf("%s with no sign of a consumer could not be read.", words.Count(len(others), "file")))
 	}
 	r.Summary = strings.Join(sentences, " ")

@@ -4,7 +4,8 @@ import (
 	"cmp"
 	"time"
 
-	"kafkalag/diagnose/model"
+	"kafkalag/diagnose"
+	"kafkalag/diagnose/measure"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/source/connect"
 	"kafkalag/internal/source/connection"
@@ -12,20 +13,23 @@ import (
 )
 
 // addArchive adds the long history from Prometheus, if one is set. It follows a read of the cluster, and so never runs under --offline.
-func (a *App) addArchive(c Call, t *model.Timeline, lookBacks ...time.Duration) *model.Timeline {
+func (a *App) addArchive(c Call, v *diagnose.Verdict, lookBacks ...time.Duration) {
+	o := v.Observation
 	services, err := a.settings.Services()
 	if err != nil {
-		t.Gaps = append(t.Gaps, observation.Gap{Part: observation.PartArchive, Reason: c.Sprintf("Prometheus was not read: %v.", err)})
-		return t
+		o.Gaps = append(o.Gaps, observation.Gap{Part: observation.PartArchive, Reason: c.Sprintf("Prometheus was not read: %v.", err)})
+		return
 	}
 	settings := a.prometheusAmong(services)
 	if settings.URL == "" {
-		return t
+		return
 	}
 	transport := services.Transport()
 	defer transport.CloseIdleConnections()
-	settings.AddArchive(c, t.Observation, prometheus.Query{LookBacks: lookBacks, Stale: t.Profile().Stale, BacklogStart: t.BacklogStart, Transport: transport})
-	return model.New(t.Observation)
+	settings.AddArchive(c, o, prometheus.Query{
+		LookBacks: lookBacks, Stale: measure.TopicsOf(v.Group.Stale), Transport: transport,
+		BacklogStart: func() (after, by time.Time, found bool) { return v.Group.BacklogStart(o.Archive) },
+	})
 }
 
 // prometheusAmong takes the credentials from where it takes the URL, so that those of one server never reach another.

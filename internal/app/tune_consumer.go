@@ -10,8 +10,10 @@ import (
 	"time"
 
 	"kafkalag/diagnose"
-	"kafkalag/diagnose/model"
+	"kafkalag/diagnose/measure"
+	"kafkalag/diagnose/rule"
 	"kafkalag/internal/app/offline"
+	"kafkalag/internal/list"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/service"
 	"kafkalag/internal/service/clients"
@@ -52,7 +54,7 @@ type TuneArgs struct {
 type ClientID string
 
 func (ClientID) choices() []string {
-	return model.Map(clients.All, func(c *clients.Client) string { return c.ID })
+	return list.Map(clients.All, func(c *clients.Client) string { return c.ID })
 }
 
 // Tuning is a plan, and the diff that carries it out.
@@ -91,8 +93,8 @@ func (a *App) Tune(c Call, args TuneArgs) (*Tuning, error) {
 		return nil, err
 	}
 	r.Skipped, r.Subject = live.Skipped, live.Subject
-	if in.Live, in.Findings = live.Timeline, live.Findings; in.Live != nil {
-		hints.LiveClient, hints.LiveIsRecent = in.Live.LikelyClient(), in.Live.ListsCooperativeByDefault()
+	if in.Live = live.Verdict; in.Live != nil {
+		hints.LiveClient, hints.LiveIsRecent = in.Live.Group.Client, live.Observation.ListsCooperativeByDefault()
 	}
 	svc, err := repo.Load(source, hints)
 	if err != nil {
@@ -101,7 +103,7 @@ func (a *App) Tune(c Call, args TuneArgs) (*Tuning, error) {
 	in.Client, in.Version, in.Doubtful, in.Config = svc.Client.ID, svc.Version, svc.Doubtful, svc.Values
 	in.NeedsAutoCommit = svc.NeedsAutoCommit()
 	// A backlog or a storm shows the speed of now, and a timer only its average.
-	fromScrape := scraped > 0 && (live.Timeline == nil || live.Timeline.Pace().RecordTime == 0 && live.Timeline.Pace().Storm == nil)
+	fromScrape := scraped > 0 && (in.Live == nil || in.Live.Group.Profile().RecordTime == 0 && in.Live.Group.Storm == nil)
 	if fromScrape {
 		in.MsPerRecord = scraped
 	}
@@ -192,18 +194,20 @@ func (a *App) liveGroup(c Call, args TuneArgs, hasFile bool) (*Diagnosis, error)
 		return &Diagnosis{Skipped: skipped(nil)}, nil
 	}
 	q := ForDiagnosis()
-	q.Needs = func(c context.Context, t *model.Timeline) (observation.Needs, error) {
-		needs, err := diagnose.ForDiagnosis().Needs(c, t)
-		if storm := t.Pace().Storm; args.MsPerRecord > 0 || storm != nil && storm.BatchAtMost > 0 {
+	q.Needs = func(v *diagnose.Verdict) observation.Needs {
+		needs := v.Needs
+		if args.MsPerRecord > 0 {
 			needs.Watch = 0
+		} else if storm := v.Group.Storm; storm != nil && storm.End == measure.PollTimeout && storm.BatchAtMost() == 0 {
+			needs.Watch = diagnose.WatchFor(v.Observation, rule.Longer) // an evicted member's return bounds its batch
 		}
-		return needs, err
+		return needs
 	}
-	t, err := Observe(c, a.cluster, args.Group, q)
+	v, err := Observe(c, a.cluster, args.Group, q)
 	switch {
 	case err == nil:
-		a.addConnector(c, t.Observation)
-		return DiagnosisOf(c, t)
+		a.addConnector(c, v.Observation)
+		return DiagnosisOf(diagnose.For(c.Audience, v.Observation)), nil
 	case errors.Is(err, kafka.ErrUnknownGroup) || c.Err() != nil || args.MsPerRecord == 0 && !hasFile:
 		return nil, err
 	}

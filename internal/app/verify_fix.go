@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"kafkalag/diagnose"
-	"kafkalag/diagnose/rule"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/text/quote"
 	"kafkalag/internal/text/ref"
@@ -32,7 +31,7 @@ type Verification struct {
 	Summary     string            `json:"summary"`
 	Group       string            `json:"group"`
 	Passed      bool              `json:"passed"`
-	Checks      []rule.Check      `json:"checks"`
+	Checks      []diagnose.Check  `json:"checks"`
 	Warnings    []string          `json:"warnings,omitempty"`
 	WaitSeconds int64             `json:"wait_seconds,omitempty"`
 	Skipped     []observation.Gap `json:"skipped"`
@@ -44,16 +43,13 @@ func (a *App) Verify(c Call, args VerifyArgs) (*Verification, error) {
 	q := ForDiagnosis()
 	q.Plan = diagnose.ForVerification()
 	q.Window = args.window()
-	t, err := Observe(c, a.cluster, args.Group, q)
+	verdict, err := Observe(c, a.cluster, args.Group, q)
 	if err != nil {
 		return nil, err
 	}
-	v, err := rule.VerifyUntil(c, t, c.Audience)
-	if err != nil {
-		return nil, err
-	}
+	o, v := verdict.Observation, verdict.Verify()
 	return &Verification{
-		Summary: v.Summary, Group: quote.Text(t.Group.ID), Passed: v.Passed, Checks: v.Checks, Warnings: v.Warnings,
-		WaitSeconds: int64(math.Ceil(v.Wait.Seconds())), Skipped: skipped(t.Gaps), Subject: Subject{Observation: t.Observation},
+		Summary: v.Summary, Group: quote.Text(o.Group.ID), Passed: v.Passed, Checks: v.Checks, Warnings: v.Warnings,
+		WaitSeconds: int64(math.Ceil(v.Wait.Seconds())), Skipped: skipped(o.Gaps), Subject: Subject{Observation: o},
 	}, nil
 }

@@ -131,7 +131,7 @@ func (a *alerter) membership() []alert {
 		a.Unsupported = append(a.Unsupported, "Alerts on members: "+why+".")
 		return nil
 	}
-	if a.live.Group.Type == "" {
+	if a.live.Type == "" {
 		a.assume("The group uses the classic protocol. With KIP-848 or manual assignment, delete the three alerts on members.")
 	}
 	poll, _, _ := a.timeouts()
@@ -193,7 +193,7 @@ func (a *alerter) deadLetters() alert {
 
 // deadLetterStems holds the group's id where a dead-letter topic is named after it, and not after a topic.
 func (p *planner) deadLetterStems() []string {
-	if p.profile.Topics[p.group] == 0 && slices.ContainsFunc(p.live.DeadLetters, func(d observation.Partition) bool {
+	if p.profile.Topics[p.group] == 0 && slices.ContainsFunc(p.verdict.Observation.DeadLetters, func(d observation.Partition) bool {
 		return d.Topic[:max(0, strings.LastIndexAny(d.Topic, ".-"))] == p.group
 	}) {
 		return []string{p.group}

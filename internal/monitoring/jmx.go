@@ -35,7 +35,7 @@ func (p *planner) jmx() {
 		words.Count(len(alerts), "Prometheus alert"), p.Files[0].Name)
 	p.warn("These metrics disappear when the consumer stops, so also generate the lag exporter's alerts (%s alerts).", ref.Kind)
 	p.warn("The MBeans do not name their group. If the JVM has consumers of other groups, narrow client-id in each pattern.")
-	if client := clients.Named(p.live.LikelyClient()); client != nil && !slices.Contains(client.Signs.Languages, "java") {
+	if client := clients.Named(p.live.Client); client != nil && !slices.Contains(client.Signs.Languages, "java") {
 		p.warn("The members seem to use %s, which has no JMX.", client.ID)
 	}
 }

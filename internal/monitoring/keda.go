@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"kafkalag/diagnose/model"
+	"kafkalag/diagnose/measure"
 	"kafkalag/diagnose/rule"
 	"kafkalag/internal/text/ref"
 	"kafkalag/internal/text/words"
@@ -69,7 +69,7 @@ func (p *planner) keda() {
 	most, whyMost := p.mostReplicas()
 	least, whyLeast := p.leastReplicas(most, cures)
 	broker := "kafka:9092"
-	if c := p.live.Group.Coordinator; c != nil {
+	if c := p.live.Coordinator; c != nil {
 		broker = c.Address
 	}
 	// A step down is a departure, and one in every cycle of a storm would raise KafkaMemberChurn.
@@ -89,7 +89,7 @@ func (p *planner) capacity() (float64, string) {
 	switch profile := p.profile; {
 	case profile.RecordTime > 0:
 		return words.Round(1 / profile.RecordTime.Seconds()), "measured on a member with a backlog"
-	case profile.MemberRate > 0 && profile.Storm == nil:
+	case profile.MemberRate > 0 && p.live.Storm == nil:
 		p.assume("One consumer handles %s, the highest rate seen. Its real limit shows only during a backlog, so check again then.", words.Rate(profile.MemberRate))
 		return words.Round(profile.MemberRate), "the highest rate seen for a member"
 	}
@@ -109,7 +109,7 @@ func (p *planner) mostReplicas() (int, string) {
 	case all == 0:
 		p.assume("The topic has %d partitions. Set maxReplicaCount to the real number.", defaultReplicas)
 		return defaultReplicas, "REPLACE with the partition count"
-	case all > largest && slices.Contains(byTopic, p.live.Group.Assignor):
+	case all > largest && slices.Contains(byTopic, p.live.Assignor):
 		return largest, "the partitions of the largest topic, which is all that the range assignor keeps busy"
 	}
 	return all, "one for each partition"
@@ -118,7 +118,7 @@ func (p *planner) mostReplicas() (int, string) {
 // leastReplicas keeps enough for the input. Once the lag is gone, KEDA would otherwise scale down until it is back.
 func (p *planner) leastReplicas(most int, cures bool) (int, string) {
 	profile := p.profile
-	needed := int(math.Ceil(profile.InputRate * profile.RecordTime.Seconds() / model.PlannedLoad))
+	needed := p.verdict.ConsumersNeeded()
 	if needed > most {
 		p.warn("The input of %s needs %s, but the partitions allow only %d. %s gives the options.", words.Rate(profile.InputRate), words.Count(needed, "consumer"), most, ref.TuneConsumer)
 	}
@@ -135,9 +135,9 @@ func (p *planner) onlyTopic() string {
 			return "\n      topic: " + scalar(topic)
 		}
 	}
-	if len(p.profile.Stale) > 0 {
+	if len(measure.TopicsOf(p.live.Stale)) > 0 {
 		p.warn("The group has stale offsets on %s that it no longer reads. KEDA will count them as lag, and never scale down. %s says how to delete them.",
-			words.Count(len(p.profile.Stale), "topic"), ref.DiagnoseGroup)
+			words.Count(len(measure.TopicsOf(p.live.Stale)), "topic"), ref.DiagnoseGroup)
 	}
 	return ""
 }
@@ -147,13 +147,13 @@ var curedByScaling = []string{"too-few-consumers", "retention-risk", "data-expir
 
 // checkDiagnosis warns of a fault that scaling does not cure, and is then false.
 func (p *planner) checkDiagnosis() bool {
-	if p.live.At.IsZero() {
+	if p.live.Now.IsZero() {
 		return true
 	}
-	if p.profile.Manual {
+	if p.live.Manual {
 		p.warn("This group assigns partitions itself, so added replicas do not share its work.")
 	}
-	d := p.diagnosis
+	d := p.verdict
 	for _, f := range d.Findings {
 		if f.Severity != "info" && !slices.Contains(curedByScaling, f.Code) {
 			p.Summary = fmt.Sprintf("Scaling will not fix this group's current fault, %s. ", f.Code)

@@ -6,8 +6,8 @@ import (
 	"hash/crc32"
 	"strings"
 
-	"kafkalag/diagnose/model"
-	"kafkalag/diagnose/rule"
+	"kafkalag/diagnose"
+	"kafkalag/diagnose/measure"
 	"kafkalag/internal/monitoring/exporters"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/text/quote"
@@ -21,9 +21,8 @@ type Request struct {
 	Kind, Exporter string
 	Group          string
 	// Live is nil where the group could not be measured. Diagnosis is its, and is read only for an autoscaler.
-	Live      *model.Timeline
-	Diagnosis rule.Diagnosis
-	Audience  ref.Audience
+	Live     *diagnose.Verdict
+	Audience ref.Audience
 }
 
 // A Plan is files, and what to know before using them.
@@ -47,22 +46,23 @@ type File struct {
 type planner struct {
 	Plan
 	ref.Audience
-	diagnosis rule.Diagnosis
-	group     string
-	exporter  exporters.Exporter
+	group    string
+	exporter exporters.Exporter
 	// live is blank but for its id where the group was not measured, so that its whole traffic profile is unknown.
-	live    *model.Timeline
-	profile model.Profile
+	verdict *diagnose.Verdict
+	live    *measure.Group
+	profile measure.Profile
 }
 
 // Write makes the plan.
 func Write(r Request) Plan {
-	p := &planner{exporter: exporters.Named(r.Exporter), live: r.Live, diagnosis: r.Diagnosis, Audience: r.Audience}
-	if p.live == nil {
-		p.live = model.New(&observation.Observation{Group: observation.Group{ID: r.Group}})
+	p := &planner{exporter: exporters.Named(r.Exporter), verdict: r.Live, Audience: r.Audience}
+	if p.verdict == nil {
+		p.verdict = diagnose.Diagnose(&observation.Observation{Group: observation.Group{ID: r.Group}})
 	}
-	p.group, p.profile = p.live.Group.ID, p.live.Profile()
-	if p.live.Group.Type == observation.Share {
+	p.live = p.verdict.Group
+	p.group, p.profile = p.live.ID, p.live.Profile()
+	if p.live.Type == observation.Share {
 		p.warn("This is a share group. Lag exporters and KEDA read committed offsets, which share groups do not have.")
 	}
 	switch r.Kind {
@@ -127,20 +127,20 @@ const staleBytes = 120
 
 func (p *planner) queries() exporters.Queries {
 	q := exporters.Queries{Exporter: p.exporter, GroupID: exporters.Escape(p.group)}
-	if len(exporters.AnyOf(p.profile.Stale...)) <= staleBytes {
-		q.Stale = p.profile.Stale
+	if len(exporters.AnyOf(measure.TopicsOf(p.live.Stale)...)) <= staleBytes {
+		q.Stale = measure.TopicsOf(p.live.Stale)
 	} else {
-		p.warn("The group has stale offsets on %s that it no longer reads, and these queries count them as lag. %s says how to delete them.", words.Count(len(p.profile.Stale), "topic"), ref.DiagnoseGroup)
+		p.warn("The group has stale offsets on %s that it no longer reads, and these queries count them as lag. %s says how to delete them.", words.Count(len(measure.TopicsOf(p.live.Stale)), "topic"), ref.DiagnoseGroup)
 	}
 	return q
 }
 
 // whyNoMembers says why the exporter cannot see this group's members. It is blank if it can.
 func (p *planner) whyNoMembers() string {
-	switch kind := p.live.Group.Type; {
+	switch kind := p.live.Type; {
 	case !p.exporter.CountsMembers():
 		return p.exporter.ID + " does not count members"
-	case p.profile.Manual:
+	case p.live.Manual:
 		return "this group assigns partitions itself, and never has members"
 	case kind != "" && kind != observation.Classic:
 		return fmt.Sprintf("%s sees the members of classic groups only, and this is a %s group", p.exporter.ID, quote.Text(string(kind)))

@@ -12,8 +12,7 @@ import (
 	"go.yaml.in/yaml/v4"
 	"golang.org/x/tools/txtar"
 
-	"kafkalag/diagnose/model"
-	"kafkalag/diagnose/rule"
+	"kafkalag/diagnose"
 	"kafkalag/internal/monitoring/exporters"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/testkit/golden"
@@ -65,7 +64,7 @@ func TestFilesFitTheGroup(t *testing.T) {
 		{"flink-style", "alerts", "kminion", []string{"never has members"}, []string{"KafkaNoMembers"}},
 		{"storm-of-librdkafka", "jmx", "", []string{"librdkafka, which has no JMX"}, []string{"max.poll.interval.ms is 300000"}},
 	} {
-		text := fmt.Sprint(Write(Request{Kind: c.kind, Exporter: c.exporter, Diagnosis: rule.Diagnose(load(t, c.recording+".full").Observation), Live: model.New(load(t, c.recording+".full").Observation)}))
+		text := fmt.Sprint(Write(Request{Kind: c.kind, Exporter: c.exporter, Live: diagnose.Diagnose(load(t, c.recording+".full").Observation)}))
 		for _, phrase := range slices.Concat(c.has, c.lacks) {
 			if wanted := slices.Contains(c.has, phrase); strings.Contains(text, phrase) != wanted {
 				t.Errorf("%s of %s: having %q should be %v:\n%s", c.kind, c.recording, phrase, wanted, text)
@@ -81,7 +80,7 @@ func TestScalingIsWarnedAgainstWhereItIsNoCure(t *testing.T) {
 	}
 	for _, path := range paths {
 		r := load(t, strings.TrimSuffix(filepath.Base(path), ".json.gz"))
-		plan, cause := Write(Request{Kind: "keda", Diagnosis: rule.Diagnose(r.Observation), Live: model.New(r.Observation)}), r.Truth.Cause
+		plan, cause := Write(Request{Kind: "keda", Live: diagnose.Diagnose(r.Observation)}), r.Truth.Cause
 		if cause == "retention-risk" || cause == "data-expired" { // these have a cause of their own
 			continue
 		}
@@ -104,7 +103,7 @@ func TestAGroupWithALongIDAndManyTopicsGetsSmallFiles(t *testing.T) {
 		}
 		for _, kind := range kinds {
 			for _, e := range exporters.All {
-				plan := Write(Request{Kind: kind, Exporter: e.ID, Diagnosis: rule.Diagnose(o), Live: model.New(o)})
+				plan := Write(Request{Kind: kind, Exporter: e.ID, Live: diagnose.Diagnose(o)})
 				var text strings.Builder
 				encoder := json.NewEncoder(&text)
 				if encoder.SetEscapeHTML(false); encoder.Encode(plan) != nil || text.Len() > 7900 {
@@ -123,7 +122,7 @@ func TestAGroupWithALongIDAndManyTopicsGetsSmallFiles(t *testing.T) {
 func TestADeadLetterTopicNamedAfterTheGroupIsWatched(t *testing.T) {
 	o := load(t, "too-few-consumers.full").Observation
 	o.Group.ID, o.DeadLetters = "a.b", []observation.Partition{{PartitionID: observation.PartitionID{Topic: "a.b-dlq"}}}
-	if rules := Write(Request{Live: model.New(o)}).Files[0].Content; !strings.Contains(rules, `topic=~"(a\\.b)[.-]`) {
+	if rules := Write(Request{Live: diagnose.Diagnose(o)}).Files[0].Content; !strings.Contains(rules, `topic=~"(a\\.b)[.-]`) {
 		t.Error(rules)
 	}
 }
@@ -142,10 +141,10 @@ func TestStepsDownAreRarerThanTheTurnsOfAStorm(t *testing.T) {
 	for i := range o.Group.Members {
 		o.Group.Members[i].RebalanceTimeout = 15 * time.Minute
 	}
-	if rules := Write(Request{Live: model.New(o)}).Files[0].Content; !strings.Contains(rules, "[16m])) > 0") {
+	if rules := Write(Request{Live: diagnose.Diagnose(o)}).Files[0].Content; !strings.Contains(rules, "[16m])) > 0") {
 		t.Error(rules)
 	}
-	if scaled := Write(Request{Kind: "keda", Diagnosis: rule.Diagnose(o), Live: model.New(o)}).Files[0].Content; !strings.Contains(scaled, "value: 25, periodSeconds: 1080}") {
+	if scaled := Write(Request{Kind: "keda", Live: diagnose.Diagnose(o)}).Files[0].Content; !strings.Contains(scaled, "value: 25, periodSeconds: 1080}") {
 		t.Error(scaled)
 	}
 }

@@ -59,7 +59,7 @@ func (p *planner) growth(interval time.Duration) (float64, string) {
 
 // timeouts gives the longest poll interval and the shortest session among the members, or else the defaults.
 func (p *planner) timeouts() (poll, session time.Duration, measured bool) {
-	for _, m := range p.live.LatestMembers() {
+	for _, m := range p.live.LatestMembers {
 		poll = max(poll, m.RebalanceTimeout)
 		if m.SessionTimeout > 0 && (session == 0 || m.SessionTimeout < session) {
 			session = m.SessionTimeout

@@ -42,7 +42,12 @@ type Gap struct {
 	Part   Part   `json:"check"`
 	Reason string `json:"reason"`
 	Remedy string `json:"remedy,omitempty"`
+	// Others lists the further parts, with commas, where a result gives one line to all that ACLs hide.
+	Others string `json:"other_checks,omitempty"`
 }
+
+// Grant opens the remedy of a gap that an ACL would close.
+const Grant = "Grant this user "
 
 // A Part names one part of an Observation.
 type Part string

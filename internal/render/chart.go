@@ -102,8 +102,8 @@ func (d Diagnosis) LongChart() *Chart {
 	}
 	c.From = c.Lag[0].At
 	markPauses(c.Lag)
-	if onset, found := d.Timeline.ArchiveOnset(); found && onset.Sharp {
-		c.markOnset(onset.Calm.At)
+	if onset, found := d.Verdict.Group.ArchiveOnset(); found && onset.Sharp {
+		c.markOnset(onset.Before.At)
 	}
 	return c
 }

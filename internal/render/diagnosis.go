@@ -82,10 +82,10 @@ func (d Diagnosis) deleted() (records int64) {
 
 // lag is by partition, which the result leaves out for size.
 func (d Diagnosis) lag() observation.Lag {
-	if d.Timeline == nil {
+	if d.Verdict == nil {
 		return observation.Lag{}
 	}
-	return d.Timeline.Lag
+	return d.Verdict.Group.Lag
 }
 
 func (d Diagnosis) lagFigure() Figure {

@@ -3,8 +3,8 @@ package render
 import (
 	"fmt"
 
-	"kafkalag/diagnose/model"
 	"kafkalag/internal/app"
+	"kafkalag/internal/list"
 
 	"kafkalag/internal/text/quote"
 	"kafkalag/internal/text/words"
@@ -15,7 +15,7 @@ type Partition app.LagRow
 
 // Partitions converts the rows of a result.
 func Partitions(rows []app.LagRow) []Partition {
-	return model.Map(rows, func(row app.LagRow) Partition { return Partition(row) })
+	return list.Map(rows, func(row app.LagRow) Partition { return Partition(row) })
 }
 
 // Name is as Kafka's logs have it: "orders-3".

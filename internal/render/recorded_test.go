@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"kafkalag/diagnose/model"
+	"kafkalag/diagnose"
 	"kafkalag/internal/app"
 	"kafkalag/internal/text/ref"
 
@@ -32,10 +32,7 @@ func TestRecordedIncidents(t *testing.T) {
 			t.Fatal(err)
 		}
 		o := r.Observation
-		result, err := app.DiagnosisOf(app.Call{Context: t.Context(), Audience: ref.Person}, model.New(o))
-		if err != nil {
-			t.Fatal(err)
-		}
+		result := app.DiagnosisOf(diagnose.For(ref.Person, o))
 		d := render.Diagnosis{Diagnosis: result}
 		var text, page strings.Builder
 		if terminal.New(&text).Show(result) != nil || report.Write(&page, result, "test") != nil {

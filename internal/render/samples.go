@@ -5,7 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"kafkalag/diagnose/model"
+	"kafkalag/diagnose"
+	"kafkalag/diagnose/measure"
+	"kafkalag/internal/list"
 	"kafkalag/internal/observation"
 )
 
@@ -28,7 +30,7 @@ type sample struct {
 
 // markVague finds the lags whose bounds are too wide to be drawn as one point: over a quarter of their own size, and over a twentieth of the highest.
 func markVague(samples []sample) {
-	highest := int64(model.Most(samples, 0, func(s sample) float64 { return float64(s.lag) }))
+	highest := int64(list.Max(samples, 0, func(s sample) float64 { return float64(s.lag) }))
 	for i, s := range samples {
 		samples[i].vague = s.atMost-s.lag > max(s.atMost/4, highest/20)
 	}
@@ -43,7 +45,7 @@ func (d Diagnosis) samples() (samples []sample) {
 	o.Partitions = slices.DeleteFunc(slices.Clone(o.Partitions), func(p observation.Partition) bool {
 		return p.Log == nil || p.Committed == nil || *p.Committed > p.Log.End
 	})
-	for _, past := range slices.Backward(model.New(&o).PastLag(endTimes(&o))) {
+	for _, past := range slices.Backward(diagnose.Measure(&o).PastLag(endTimes(&o))) {
 		s := sample{at: past.At, written: past.Written, lag: past.AtLeast, atMost: past.AtMost}
 		s.apart = o.History.Source == observation.FromWatching && s.at.Before(o.History.Unbroken.Add(sampleSpacing))
 		switch {
@@ -105,10 +107,10 @@ func pointsOf(samples []sample) (points []Point) {
 
 func (d Diagnosis) shortestRate(c *Chart) time.Duration {
 	shortest := c.To.Sub(c.From) / mostRates
-	if d.Timeline.Snapshots {
+	if !d.Verdict.Group.Known.Commits {
 		return shortest // their commit interval is only the time between them
 	}
-	return max(shortest, model.Duration(commitsInRate*d.Timeline.CommitInterval()))
+	return max(shortest, measure.Duration(commitsInRate*d.Verdict.Group.Commits.Interval))
 }
 
 // ratesOf cuts the samples into spans of at least shortest, from the newest back. Output is left out where the lag at

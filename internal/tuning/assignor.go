@@ -55,7 +55,7 @@ func (t *tuner) fitAssignor() {
 	case slices.Contains(listed, clients.Custom) || live != "" && how.Names[live] == "":
 		t.warn("The group uses a custom assignor, which is not changed.")
 	case how.Path == clients.Rolling && len(eager) == len(listed) && t.staysAlone():
-	case clients.Before(t.Version, how.Since), how.OffersCooperative && t.Live != nil && len(t.Live.LatestMembers()) > 0 && !t.Live.ListsCooperativeByDefault():
+	case clients.Before(t.Version, how.Since), how.OffersCooperative && t.Live != nil && len(t.Live.Group.LatestMembers) > 0 && !t.Live.Observation.ListsCooperativeByDefault():
 		t.later = append(t.later, t.Sprintf("%s Upgrade to %s or later, whose cooperative assignor is reliable. Then run %s again to switch to it.", whyMove, how.Needs, ref.TuneConsumer))
 	case how.Path == clients.Restart && len(eager) < len(listed):
 		kept := strings.Join(eager, ",")
@@ -73,7 +73,7 @@ func (t *tuner) fitAssignor() {
 
 // staysAlone is true for a group that is known to have one member, which no rebalance of others can stop.
 func (t *tuner) staysAlone() bool {
-	return t.Live != nil && len(t.Live.LatestMembers()) == 1 && t.plan.ConsumersNeeded <= 1 && t.present().consumers() == 1 && t.pace.Storm == nil
+	return t.Live != nil && len(t.Live.Group.LatestMembers) == 1 && t.plan.ConsumersNeeded <= 1 && t.present().consumers() == 1 && t.storm == nil
 }
 
 func (t *tuner) rollAssignor(listed, eager []string) {
@@ -86,7 +86,7 @@ func (t *tuner) rollAssignor(listed, eager []string) {
 	switch {
 	case live == cooperative && len(eager) < len(listed):
 		t.set(clients.Strategy, cooperative, "Every member now supports the cooperative assignor, so the eager one can be removed. %s", how.Cost)
-	case len(listed) == 0 && how.OffersCooperative && live == how.Default && t.Config != nil && !t.Doubtful && t.Live.ListsCooperativeByDefault() && t.timeoutsAreDeployed():
+	case len(listed) == 0 && how.OffersCooperative && live == how.Default && t.Config != nil && !t.Doubtful && t.Live.Observation.ListsCooperativeByDefault() && t.timeoutsAreDeployed():
 		t.set(clients.Strategy, cooperative, "%s These clients list the cooperative assignor by default, so one rolling deploy is safe, unless the code sets an assignor. %s", whyMove, how.Cost)
 	case len(listed) > 0 && listed[0] == cooperative:
 		t.later = append(t.later, lastStep)

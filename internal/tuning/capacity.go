@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"kafkalag/diagnose/model"
+	"kafkalag/diagnose/measure"
 	"kafkalag/internal/text/quote"
 	"kafkalag/internal/text/ref"
 	"kafkalag/internal/text/words"
@@ -31,11 +31,16 @@ type AddPartitions struct {
 func (t *tuner) sizeGroup() error {
 	rate, source := t.TargetRate, "The target of"
 	if rate == 0 {
-		rate, source = t.pace.InputRate, "The current input of"
+		rate, source = t.profile.InputRate, "The current input of"
 	}
 	if t.speed.upperBound {
 		t.warn("The number of consumers needed is unknown, because a rebalance storm gives only an upper bound on the time per record. "+
 			"Run this again once the group is stable, or pass %s.", ref.MsPerRecord)
+		return nil
+	}
+	if t.Live != nil && t.MsPerRecord == 0 && t.Live.BeyondScaling() != nil {
+		t.plan.Capacity = fmt.Sprintf("The number of consumers is not sized: the diagnosis is %s, which more of them would not cure.",
+			t.Live.BeyondScaling().Code)
 		return nil
 	}
 	if rate == 0 || t.speed.ms == 0 {
@@ -43,11 +48,11 @@ func (t *tuner) sizeGroup() error {
 		return nil
 	}
 	const rounding = 1e-9 // a quotient that is whole must not be pushed up by floating point
-	needed := max(1, int(math.Ceil(rate*t.speed.ms/1000/model.PlannedLoad-rounding)))
+	needed := max(1, int(math.Ceil(rate*t.speed.ms/1000/measure.PlannedLoad-rounding)))
 	fewest, handles := needed, fmt.Sprintf("At %s ms per record, one consumer handles %s.", words.Number(t.speed.ms), words.Rate(1000/t.speed.ms))
 	// The measured time is the slowest member's, and members that own different topics cannot share their work.
-	if t.speed.measured && t.pace.InputRate > 0 {
-		n := t.Live.Needed(rate / t.pace.InputRate)
+	if t.speed.measured && t.profile.InputRate > 0 {
+		n := t.Live.Group.Needed(rate / t.profile.InputRate)
 		if fewest = n.Low; n.Value != needed {
 			needed, handles = n.Value, "Each topic's consumers are sized from their own commit rate."
 		}
@@ -56,11 +61,11 @@ func (t *tuner) sizeGroup() error {
 		return fmt.Errorf("%s at %s ms per record would need %s; check the units of both numbers",
 			words.Rate(rate), words.Number(t.speed.ms), words.Count(needed, "consumer"))
 	}
-	partitions := cmp.Or(t.Partitions, t.pace.Partitions)
+	partitions := cmp.Or(t.Partitions, t.livePartitions)
 	t.plan.ConsumersNeeded, t.plan.PartitionsNeeded = needed, max(needed, partitions)
 	t.plan.Capacity = fmt.Sprintf("%s %s %s needs %s at %d%% load.",
-		handles, source, words.Rate(rate), words.Count(needed, "consumer"), int(100*model.PlannedLoad))
-	t.timeDrain(max(rate, t.pace.InputRate))
+		handles, source, words.Rate(rate), words.Count(needed, "consumer"), int(100*measure.PlannedLoad))
+	t.timeDrain(max(rate, t.profile.InputRate))
 	if partitions > 0 && fewest > partitions {
 		t.addPartitions(partitions)
 	}
@@ -69,16 +74,16 @@ func (t *tuner) sizeGroup() error {
 
 // sizeByHeadroom answers for a group that keeps up. Its past bursts bound its capacity from below, which is never a reason to add partitions.
 func (t *tuner) sizeByHeadroom() {
-	if t.Live == nil || t.TargetRate == 0 || t.pace.InputRate == 0 {
+	if t.Live == nil || t.TargetRate == 0 || t.profile.InputRate == 0 {
 		return
 	}
-	headroom := t.Live.Headroom()
+	headroom := measure.Headroom(t.Live.Group.Working)
 	if headroom == 0 {
 		return
 	}
-	needed := t.Live.Needed(t.TargetRate / t.pace.InputRate)
-	t.plan.Capacity = fmt.Sprintf("Past bursts and catch-ups show that the group can handle at least %s times its input of %s.", words.Number(headroom), words.Rate(t.pace.InputRate))
-	if partitions := cmp.Or(t.Partitions, t.pace.Partitions); needed.High <= max(partitions, needed.Low) {
+	needed := t.Live.Group.Needed(t.TargetRate / t.profile.InputRate)
+	t.plan.Capacity = fmt.Sprintf("Past bursts and catch-ups show that the group can handle at least %s times its input of %s.", words.Number(headroom), words.Rate(t.profile.InputRate))
+	if partitions := cmp.Or(t.Partitions, t.livePartitions); needed.High <= max(partitions, needed.Low) {
 		t.plan.ConsumersNeeded, t.plan.PartitionsNeeded = needed.High, partitions
 		t.plan.Capacity += fmt.Sprintf(" So the target of %s needs at most %s.", words.Rate(t.TargetRate), words.Count(needed.High, "consumer"))
 		return
@@ -91,7 +96,7 @@ func (t *tuner) timeDrain(rate float64) {
 	if t.Live == nil {
 		return
 	}
-	lag, worst := t.Live.Lag, int64(0)
+	lag, worst := t.Live.Group.Lag, int64(0)
 	if lag.Total == nil || *lag.Total == 0 {
 		return
 	}
@@ -116,7 +121,7 @@ func (t *tuner) addPartitions(present int) {
 	needed, topic := t.plan.PartitionsNeeded, "TOPIC"
 	count := needed
 	if name, has := t.busiestTopic(); has > 0 {
-		if topic = quote.Shell(name); has < t.pace.Partitions {
+		if topic = quote.Shell(name); has < t.livePartitions {
 			count = has + needed - present // the group's other topics keep theirs
 		}
 	}
@@ -141,7 +146,7 @@ func (t *tuner) busiestTopic() (string, int) {
 		return "", 0
 	}
 	lags, counts := map[string]int64{}, map[string]int{}
-	for _, row := range t.Live.Lag.Partitions {
+	for _, row := range t.Live.Group.Lag.Partitions {
 		if counts[row.Topic]++; row.Lag != nil {
 			lags[row.Topic] += *row.Lag
 		}

@@ -42,7 +42,7 @@ func (t *tuner) fitCommits() {
 	if !t.client.Has(clients.OffsetReset) || !slices.Contains([]string{"", "latest", "largest", "end"}, t.Config[clients.OffsetReset]) {
 		return
 	}
-	if t.pace.AllCommitted {
+	if t.profile.AllCommitted {
 		t.set(clients.OffsetReset, "earliest", "With earliest, a lost offset or a new partition skips no records. Nothing is replayed now, since every partition has a valid committed offset.")
 	} else {
 		t.warn("%s is not changed: earliest could replay the topic, since not every partition is known to have a committed offset.", t.client.Name(clients.OffsetReset))

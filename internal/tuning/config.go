@@ -46,7 +46,7 @@ func (t *tuner) reported() map[string][]int {
 	if t.Live == nil {
 		return reported
 	}
-	for _, m := range t.Live.LatestMembers() {
+	for _, m := range t.Live.Group.LatestMembers {
 		if key := t.client.Reports; key != "" && m.RebalanceTimeout > 0 {
 			reported[key] = append(reported[key], int(m.RebalanceTimeout.Milliseconds())/t.client.ReportFactor)
 		}

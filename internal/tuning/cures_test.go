@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"kafkalag/diagnose/model"
+	"kafkalag/diagnose"
 	"kafkalag/internal/service/clients"
 	"kafkalag/internal/testkit/recording"
 )
@@ -19,7 +19,7 @@ func TestTheCureFitsTheFinding(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		plan, _ := tune(Input{Client: "spring", Config: config{clients.Threads: "1", clients.InstanceID: "one"}, Live: model.New(r.Observation)})
+		plan, _ := tune(Input{Client: "spring", Config: config{clients.Threads: "1", clients.InstanceID: "one"}, Live: diagnose.Diagnose(r.Observation)})
 		for _, s := range append(plan.Settings, plan.Remove...) {
 			if want := cures[plan.Finding]; want != "" && s.Purpose == "cure" {
 				if cured[plan.Finding] = true; s.PlainKey != want || s.PlainKey == clients.Strategy && s.PlainValue != "roundrobin,range" {

@@ -6,7 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"kafkalag/diagnose/model"
+	"kafkalag/diagnose/measure"
+	"kafkalag/internal/list"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/service/clients"
 	"kafkalag/internal/text/lazy"
@@ -71,22 +72,24 @@ func (t *tuner) mayRead(topic string) bool {
 }
 
 func (t *tuner) failsToConvert() bool {
-	return t.Live.Connector != nil && slices.ContainsFunc(t.Live.Connector.Tasks, func(task observation.Task) bool { return task.Failure.Converting }) ||
-		len(t.Live.Logged(observation.LogUnconverted)) > 0
+	return t.Live.Group.Connector != nil && slices.ContainsFunc(t.Live.Group.Connector.Tasks, func(task observation.Task) bool { return task.Failure.Converting }) ||
+		len(t.Live.Group.Logged.Of(observation.LogUnconverted)) > 0
 }
 
 // failsOnSingleRecords needs the connector to have got past some records. Where their framing is known, later ones must have it too.
 func (t *tuner) failsOnSingleRecords() bool {
-	for _, sample := range t.Live.Details.Records {
-		p := t.Live.Partition(sample.PartitionID)
+	for _, sample := range t.Live.Group.Details.Records {
+		p := t.Live.Group.Partition(sample.PartitionID)
 		if p == nil {
 			continue
 		}
-		before := model.Filter(sample.Shapes, func(s observation.Shape) bool { return s.Offset < p.Position() })
+		before := list.Filter(sample.Shapes, func(s observation.Shape) bool { return s.Offset < p.Position })
 		after := sample.Shapes[len(before):]
 		if len(before) > 0 && len(after) > 1 && after[len(after)-1].Framing != before[len(before)-1].Framing && after[len(after)-2].Framing != before[len(before)-1].Framing {
 			return false // the producers have changed their format
 		}
 	}
-	return slices.ContainsFunc(t.Live.Read, func(p *model.Partition) bool { return p.Committed != nil && p.Log != nil && *p.Committed > p.Log.Start })
+	return slices.ContainsFunc(t.Live.Group.Read, func(p *measure.Partition) bool {
+		return p.Committed != nil && p.Log != nil && *p.Committed > p.Log.Start
+	})
 }

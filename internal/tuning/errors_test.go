@@ -22,9 +22,9 @@ func TestRecordsAreToleratedOnlyWithADeadLetterTopicThatConnectAccepts(t *testin
 		"the user's own topic":    {config{clients.TopicsRegex: "t|archive.*", clients.DeadLetterTopic: "dead"}, true},
 	} {
 		live := liveGroup(observation.Classic, "range", 3, new(int64(5)))
-		live.Group.ID = "connect-archive"
+		live.Observation.Group.ID = "connect-archive"
 		failed := observation.Task{State: observation.Failed, Failure: observation.Failure{Converting: true}}
-		live.Connector = &observation.Connector{Name: "archive", Tasks: []observation.Task{failed}}
+		live.Observation.Connector = &observation.Connector{Name: "archive", Tasks: []observation.Task{failed}}
 		plan, err := tune(Input{Client: observation.Connect, Config: v.config, Live: live})
 		if err != nil {
 			t.Fatal(err)

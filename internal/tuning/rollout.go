@@ -23,7 +23,7 @@ func (t *tuner) planRollout() {
 	if t.plan.AddPartitions != nil {
 		steps = append(steps, "Once the group is stable, review and run the command that adds partitions, or take its alternative. The command cannot be undone.")
 	}
-	if needed := t.plan.ConsumersNeeded; needed > 0 && (t.Live == nil || needed > len(t.Live.LatestMembers())) {
+	if needed := t.plan.ConsumersNeeded; needed > 0 && (t.Live == nil || needed > len(t.Live.Group.LatestMembers)) {
 		step := fmt.Sprintf("With the group stable, run %s. ", words.Count(needed, "consumer"))
 		if t.plan.AddPartitions == nil && slices.ContainsFunc(t.plan.Settings, func(s Setting) bool { return s.fault == tooFewConsumers }) {
 			step = ""

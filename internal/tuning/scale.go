@@ -34,10 +34,10 @@ func (t *tuner) present() size {
 		now.instances = 1
 	} else if now.instances == 0 && t.Live != nil {
 		hosts := map[string]bool{}
-		for _, m := range t.Live.LatestMembers() {
+		for _, m := range t.Live.Group.LatestMembers {
 			hosts[m.Host] = true
 		}
-		now.instances = max(len(hosts), len(t.Live.LatestMembers())/now.threads)
+		now.instances = max(len(hosts), len(t.Live.Group.LatestMembers)/now.threads)
 	}
 	return size{max(1, now.instances), now.threads}
 }
@@ -48,15 +48,15 @@ func (t *tuner) scale() {
 	if t.Config == nil || t.plan.ConsumersNeeded == 0 || t.TargetRate == 0 && t.found(tooFewConsumers) == nil {
 		return
 	}
-	now, most := t.present(), cmp.Or(t.Partitions, t.pace.Partitions, mostConsumers)
+	now, most := t.present(), cmp.Or(t.Partitions, t.livePartitions, mostConsumers)
 	want, instances := min(t.plan.ConsumersNeeded, most), t.instanceKey()
 	switch {
 	case threads == clients.Unknown:
 		t.warn("The diff does not scale the service, because its files do not give one number of consumer threads. It needs %s in all.", words.Count(want, "consumer"))
 		return
 	case now.consumers() >= want:
-		if t.Live != nil && len(t.Live.LatestMembers()) < want {
-			t.warn("The files already allow %s, but the group has %s. Deploy them, or find why the others do not run.", now, words.Count(len(t.Live.LatestMembers()), "member"))
+		if t.Live != nil && len(t.Live.Group.LatestMembers) < want {
+			t.warn("The files already allow %s, but the group has %s. Deploy them, or find why the others do not run.", now, words.Count(len(t.Live.Group.LatestMembers), "member"))
 		}
 		return
 	case !hasThreads && instances == "":

@@ -7,8 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"kafkalag/diagnose/model"
-
+	"kafkalag/diagnose/measure"
 	"kafkalag/internal/service/clients"
 	"kafkalag/internal/text/ref"
 	"kafkalag/internal/text/words"
@@ -26,22 +25,22 @@ type speed struct {
 }
 
 func (t *tuner) measureSpeed() {
-	stormShows := t.overrunsLimit() && t.pace.Storm.BatchAtMost > 0
+	stormShows := t.overrunsLimit() && t.storm.BatchAtMost() > 0
 	switch batch := t.current[clients.MaxPollRecords]; {
 	case t.MsPerRecord > 0:
 		t.speed, t.plan.Basis = speed{ms: t.MsPerRecord}, "Given."
 		if takes := t.MsPerRecord * float64(batch); batch > 0 && t.overrunsLimit() && t.assignorIsDeployed() && takes < float64(t.current[t.client.Limits[0]]) {
 			t.warn("At the given time per record a batch takes %s ms, yet the live members exceed the poll interval. Either these settings are not deployed yet, or records take longer.", words.Number(takes))
 		}
-	case t.pace.RecordTime > 0:
-		t.speed = speed{ms: milliseconds(t.pace.RecordTime), measured: true}
+	case t.profile.RecordTime > 0:
+		t.speed = speed{ms: milliseconds(t.profile.RecordTime), measured: true}
 		t.plan.Basis = "Measured from the commit rate of the slowest member that has a backlog. The broker sees commits, not work queued inside the service."
 	case stormShows && batch > 0:
-		t.boundFromStorm(t.pace.Storm)
+		t.boundFromStorm(t.storm)
 	}
 	if stormShows && t.current[clients.MaxPollRecords] <= 0 {
-		t.speed.betweenPolls, t.speed.upperBound = milliseconds(t.pace.Storm.BatchAtMost), t.speed.ms == 0
-		t.plan.Basis = strings.TrimSpace(t.plan.Basis + fmt.Sprintf(" The work between two polls takes at most %s: evicted members rejoin that long after starting it.", words.Duration(t.pace.Storm.BatchAtMost)))
+		t.speed.betweenPolls, t.speed.upperBound = milliseconds(measure.Duration(t.storm.BatchAtMost())), t.speed.ms == 0
+		t.plan.Basis = strings.TrimSpace(t.plan.Basis + fmt.Sprintf(" The work between two polls takes at most %s: evicted members rejoin that long after starting it.", words.Duration(measure.Duration(t.storm.BatchAtMost()))))
 	} else if t.speed.ms == 0 {
 		t.warn("The time per record is unknown, so the batch size and the number of consumers were not checked. "+
 			"Pass %s, or a group that is working through a backlog.", ref.MsPerRecord)
@@ -51,16 +50,21 @@ func (t *tuner) measureSpeed() {
 
 // stormHasOtherCause allows for the clients whose sessions expire when their work is slow.
 func (t *tuner) stormHasOtherCause() bool {
-	storm := t.pace.Storm
-	return storm != nil && storm.OtherCause && (!storm.SessionExpired || !slices.Contains(t.client.Limits, clients.SessionTimeout))
+	if t.storm == nil {
+		return false
+	}
+	if t.storm.End == measure.SessionTimeout {
+		return !slices.Contains(t.client.Limits, clients.SessionTimeout)
+	}
+	return t.storm.End == measure.Closed || len(t.storm.Departures) == 0
 }
 
 // overrunsLimit reports whether there is a storm whose members last as long as their work may take.
 func (t *tuner) overrunsLimit() bool {
-	if t.pace.Storm == nil || t.stormHasOtherCause() {
+	if t.storm == nil || t.stormHasOtherCause() {
 		return false
 	}
-	return model.MatchesTimeout(t.pace.Storm.Lasted.Seconds(), float64(t.liveLimit())/1000)
+	return measure.MatchesTimeout(t.storm.Held(), float64(t.liveLimit())/1000)
 }
 
 // liveLimit is the timeout that evicts a slow member, as the members report it, or else as the file has it.
@@ -79,15 +83,15 @@ const roundBatch = 5
 
 // marked is a batch size, or one less if it is round and there is a storm.
 func (t *tuner) marked(batch int) int {
-	if t.pace.Storm != nil && batch%roundBatch == 0 {
+	if t.storm != nil && batch%roundBatch == 0 {
 		return batch - 1
 	}
 	return batch
 }
 
-func (t *tuner) boundFromStorm(storm *model.StormPace) {
+func (t *tuner) boundFromStorm(storm *measure.Storm) {
 	batch, name := t.current[clients.MaxPollRecords], t.client.Name(clients.MaxPollRecords)
-	least, most := float64(t.liveLimit())/float64(batch), milliseconds(storm.BatchAtMost)/float64(batch)
+	least, most := float64(t.liveLimit())/float64(batch), milliseconds(measure.Duration(storm.BatchAtMost()))/float64(batch)
 	switch {
 	case !t.assignorIsDeployed():
 		t.warn("The live group does not use this file's assignor, so it runs another config, and its storm cannot be used to size this file's batches.")
@@ -101,7 +105,7 @@ func (t *tuner) boundFromStorm(storm *model.StormPace) {
 	t.speed = speed{ms: most, measured: true, upperBound: true}
 	t.plan.Basis = fmt.Sprintf("An upper bound: evicted members rejoin %s after starting a batch, assumed to be a full one of %s (%s). "+
 		"The batch exceeded the poll interval, so a record takes at least %s ms.",
-		words.Duration(storm.BatchAtMost), words.Count(batch, "record"), name, words.Number(least))
+		words.Duration(measure.Duration(storm.BatchAtMost())), words.Count(batch, "record"), name, words.Number(least))
 }
 
 func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"kafkalag/diagnose/model"
+	"kafkalag/diagnose"
 	"kafkalag/internal/service/clients"
 	"kafkalag/internal/testkit/recording"
 	"kafkalag/internal/text/ref"
@@ -22,12 +22,12 @@ func TestASecondRunBeforeTheDeployCutsNothingMore(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		timeline := model.New(r.Observation)
-		if timeline.Pace().Storm == nil {
+		live := diagnose.Diagnose(r.Observation)
+		if live.Group.Storm == nil {
 			continue
 		}
 		tune := func(config map[string]string, ms float64) (cures []Setting, warnings string) {
-			plan, err := Tune(Input{Config: config, Live: timeline, MsPerRecord: ms}, ref.Agent)
+			plan, err := Tune(Input{Config: config, Live: live, MsPerRecord: ms}, ref.Agent)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -40,7 +40,7 @@ func TestASecondRunBeforeTheDeployCutsNothingMore(t *testing.T) {
 				continue
 			}
 			if cured++; batch%2 == 0 { // the first run may also have been given the time per record
-				first, _ = tune(config, 1000*timeline.Pace().Storm.BatchAtMost.Seconds()/float64(batch))
+				first, _ = tune(config, 1000*live.Group.Storm.BatchAtMost()/float64(batch))
 			}
 			for _, s := range first {
 				config[s.PlainKey] = s.PlainValue

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"kafkalag/diagnose/model"
+	"kafkalag/diagnose/measure"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/service/clients"
 	"kafkalag/internal/text/words"
@@ -24,7 +24,7 @@ func (t *tuner) spreadLoad() bool {
 	now, spread := t.busiestMember()
 	reason := "The busiest member takes %s. Dealt out in turn, the partitions would give none more than %s."
 	switch {
-	case model.ClearlyMore*spread > now:
+	case measure.ClearlyMore*spread > now:
 		t.warn("No built-in assignor would spread this group's load: they count partitions, and do not weigh them. Add consumers, or spread the keys at the producer.")
 		return false
 	case t.Live.Group.Type == observation.Consumer && live == "range" && t.client.Has(clients.RemoteAssignor):
@@ -45,20 +45,19 @@ func (t *tuner) spreadLoad() bool {
 
 // busiestMember gives its input today, and under the round-robin assignor, for the subscription in which it is highest.
 func (t *tuner) busiestMember() (now, spread float64) {
-	for _, sub := range t.Live.Subscriptions() {
-		short := sub.Short()
-		if len(short) == 0 || sub.Members == 0 || short[0].Demand.Value <= now {
+	for _, short := range t.Live.Group.Shortfalls {
+		if short.Members == 0 || short.Demand.Value <= now {
 			continue
 		}
-		input, parts := t.Live.Inputs(sub.Assignments, short[0].DemandFrom, short[0].DemandTo), model.PartitionsIn(sub.Assignments)
-		slices.SortFunc(parts, func(a, b *model.Partition) int {
+		parts := measure.PartitionsIn(short.Assignments)
+		slices.SortFunc(parts, func(a, b *measure.Partition) int {
 			return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Index, b.Index))
 		})
-		shares := make([]float64, sub.Members)
+		shares := make([]float64, short.Members)
 		for i, p := range parts {
-			shares[i%sub.Members] += input[p].Value
+			shares[i%short.Members] += short.Input[p].Value
 		}
-		now, spread = short[0].Demand.Value, slices.Max(shares)
+		now, spread = short.Demand.Value, slices.Max(shares)
 	}
 	return now, spread
 }

@@ -7,7 +7,8 @@ import (
 	"fmt"
 	"slices"
 
-	"kafkalag/diagnose/model"
+	"kafkalag/diagnose"
+	"kafkalag/diagnose/measure"
 	"kafkalag/diagnose/rule"
 	"kafkalag/internal/service/clients"
 	"kafkalag/internal/text/ref"
@@ -26,9 +27,8 @@ type Input struct {
 	TargetRate    float64
 	Partitions    int
 	CommitsInCode bool
-	// Live is nil without a live group, and Findings are its diagnosis.
-	Live     *model.Timeline
-	Findings []rule.Finding
+	// Live is nil without a live group.
+	Live *diagnose.Verdict
 	// NeedsAutoCommit says what keeps the framework from committing, whatever CommitsInCode says.
 	NeedsAutoCommit string
 }
@@ -87,8 +87,11 @@ type tuner struct {
 	// current holds the numbers in force today, and planned those once the plan is deployed.
 	current, planned numbers
 	faults           []rule.Finding
-	pace             model.Pace
-	speed            speed
+	// These are zero without a live group, and storm is nil unless it has one now.
+	profile        measure.Profile
+	livePartitions int
+	storm          *measure.Storm
+	speed          speed
 	// later holds the steps of the rollout that follow the first deploy.
 	later []string
 }
@@ -105,10 +108,10 @@ func Tune(in Input, to ref.Audience) (Plan, error) {
 		return Plan{}, errors.New("that is the Connect workers' own group, which reads no records; a sink connector's group is connect-NAME")
 	}
 	if in.Live != nil {
-		t.pace = t.Live.Pace()
+		g := in.Live.Group
+		t.faults, t.profile, t.livePartitions, t.storm = in.Live.Faults(), g.Profile(), len(g.Read), g.Storm
 	}
 	t.readNumbers()
-	t.faults = model.Filter(in.Findings, func(f rule.Finding) bool { return f.Severity != "info" })
 	t.compareWithLive()
 	t.measureSpeed()
 	if err := t.sizeBatch(); err != nil {

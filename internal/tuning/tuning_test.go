@@ -7,8 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"kafkalag/diagnose/model"
-	"kafkalag/diagnose/rule"
+	"kafkalag/diagnose"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/service/clients"
 	"kafkalag/internal/testkit/recording"
@@ -28,11 +27,11 @@ func changesOf(plan Plan) config {
 	return changes
 }
 
-func liveGroup(kind observation.GroupType, assignor string, version int16, committed *int64) *model.Timeline {
+func liveGroup(kind observation.GroupType, assignor string, version int16, committed *int64) *diagnose.Verdict {
 	member := observation.Member{ID: "m", ClientID: "consumer-g-1", Topics: []string{"t"}, Subscription: &observation.Subscription{Version: version}}
 	other := member
 	other.ID = "n"
-	return model.New(&observation.Observation{
+	return diagnose.Diagnose(&observation.Observation{
 		At:         time.Unix(0, 0),
 		Group:      observation.Group{ID: "g", Type: kind, State: observation.Stable, Assignor: assignor, Members: []observation.Member{member, other}},
 		Partitions: []observation.Partition{{PartitionID: observation.PartitionID{Topic: "t"}, Committed: committed, Log: &observation.Log{LastStable: 9, End: 9}}},
@@ -42,13 +41,13 @@ func liveGroup(kind observation.GroupType, assignor string, version int16, commi
 // tune diagnoses the live group first, as the tool does.
 func tune(in Input) (Plan, error) {
 	if in.Live != nil {
-		in.Live, in.Findings = model.New(in.Live.Observation), rule.Diagnose(in.Live.Observation).Findings
+		in.Live = diagnose.Diagnose(in.Live.Observation)
 	}
 	return Tune(in, ref.Agent)
 }
 
 // reporting is a group whose member has this rebalance timeout.
-func reporting(timeout time.Duration) *model.Timeline {
+func reporting(timeout time.Duration) *diagnose.Verdict {
 	o := liveGroup(observation.Classic, "range", 3, new(int64(9)))
 	o.Group.Members[0].RebalanceTimeout, o.Group.Members[1].RebalanceTimeout = timeout, timeout
 	return o
@@ -72,7 +71,7 @@ func TestSettings(t *testing.T) {
 		}
 		return c
 	}
-	java := func(assignor string, version int16) *model.Timeline {
+	java := func(assignor string, version int16) *diagnose.Verdict {
 		return liveGroup(observation.Classic, assignor, version, new(int64(9)))
 	}
 	for name, c := range map[string]struct {
@@ -155,11 +154,11 @@ func TestCapacity(t *testing.T) {
 }
 
 func TestDrainTimeAndPartitionCommand(t *testing.T) {
-	backlogs := func(lags ...int64) *model.Timeline {
+	backlogs := func(lags ...int64) *diagnose.Verdict {
 		o := reporting(0)
-		o.Partitions = nil
+		o.Observation.Partitions = nil
 		for i, lag := range lags {
-			o.Partitions = append(o.Partitions, observation.Partition{
+			o.Observation.Partitions = append(o.Observation.Partitions, observation.Partition{
 				PartitionID: observation.PartitionID{Topic: "t", Index: int32(i)}, Committed: new(int64(0)), Log: &observation.Log{LastStable: lag, End: lag},
 			})
 		}
@@ -167,7 +166,7 @@ func TestDrainTimeAndPartitionCommand(t *testing.T) {
 	}
 	// A consumer does 100 a second, and 80 come in for each.
 	for _, c := range []struct {
-		live    *model.Timeline
+		live    *diagnose.Verdict
 		rate    float64
 		seconds int64
 		command string
@@ -190,7 +189,7 @@ func TestTuningFollowsTheDiagnosis(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		return tune(Input{Client: r.Observation.LikelyClient(), Config: config{}, Live: model.New(r.Observation)})
+		return tune(Input{Client: r.Observation.LikelyClient(), Config: config{}, Live: diagnose.Diagnose(r.Observation)})
 	}
 	for incident, want := range map[string]string{
 		"poison-that-crashes": "poison-record", "hot-key": "hot-partition", "transaction-left-open": "open-transaction", "storm-of-quick-restarts": "rebalance-storm",
@@ -211,8 +210,8 @@ func TestHeadroomSizesAHealthyGroupAndAddsNoPartitions(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	live := model.New(r.Observation)
-	input, headroom := live.Pace().InputRate, rule.Diagnose(r.Observation).Headroom
+	live := diagnose.Diagnose(r.Observation)
+	input, headroom := live.Group.Profile().InputRate, diagnose.Diagnose(r.Observation).Headroom
 	within, _ := tune(Input{Live: live, TargetRate: input * headroom / 2})
 	if headroom < 2 || within.ConsumersNeeded != len(live.Group.Members) || !strings.Contains(within.Capacity, "needs at most") {
 		t.Errorf("headroom %v: %+v", headroom, within)

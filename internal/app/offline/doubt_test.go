@@ -146,7 +146,7 @@ func TestALoggedStormIsJudgedAtTheLatestPaste(t *testing.T) {
 		// The log may be of this minute, two zones to the west.
 		expect(t, observe(t, "", logged(earlier, layout), behind), storm)
 	}
-	expect(t, observe(t, "", logged(earlier, time.RFC3339), table(noTime, "a 0 10")+table(noTime, "a 900 910")), "WARN rebalance-storm/likely", "the storm is over if")
+	expect(t, observe(t, "", logged(earlier, time.RFC3339), table(noTime, "a 0 10")+table(noTime, "a 900 910")), "WARN rebalance-storm/likely", "The storm is over if")
 }
 
 func TestTheToolsErrorIsNamed(t *testing.T) {

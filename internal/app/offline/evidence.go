@@ -8,13 +8,11 @@ import (
 	"slices"
 	"time"
 
-	"kafkalag/diagnose/model"
-
+	"kafkalag/diagnose"
 	"kafkalag/diagnose/rule"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/source/logs"
 	"kafkalag/internal/text/quote"
-	"kafkalag/internal/text/ref"
 	"kafkalag/internal/text/words"
 )
 
@@ -67,7 +65,7 @@ func (e *Evidence) Observations(ctx context.Context) ([]*observation.Observation
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		o := e.observation(ctx, name, len(names) == 1)
+		o := e.observation(name, len(names) == 1)
 		if len(names) > 1 && nameless {
 			o.Gaps = append(o.Gaps, observation.Gap{Part: partInput, Reason: "A table or a log names no group, and was not used.", Remedy: "Name the group that it belongs to."})
 		}
@@ -92,11 +90,11 @@ func (e *Evidence) noSuchGroup(names []string) error {
 }
 
 // observation takes tables and logs that name no group for this one's only if it is alone.
-func (e *Evidence) observation(ctx context.Context, group string, alone bool) *observation.Observation {
+func (e *Evidence) observation(group string, alone bool) *observation.Observation {
 	o := e.pastes.Observation(group, alone)
 	switch captures := e.captures[group]; {
 	case len(captures) > 0:
-		o = choose(ctx, captures, o)
+		o = choose(captures, o)
 	case o != nil:
 		o.Gaps = append(o.Gaps, observation.Gap{
 			Part:   observation.PartHistory,
@@ -121,14 +119,14 @@ func (e *Evidence) observation(ctx context.Context, group string, alone bool) *o
 }
 
 // choose picks the latest capture, which shows all that a paste does and more. Pastes are used only if it is inconclusive.
-func choose(ctx context.Context, captures []*observation.Observation, pasted *observation.Observation) *observation.Observation {
+func choose(captures []*observation.Observation, pasted *observation.Observation) *observation.Observation {
 	o := slices.MaxFunc(captures, func(a, b *observation.Observation) int { return a.At.Compare(b.At) })
 	unused := func(o *observation.Observation, reason string) *observation.Observation {
 		o.Gaps = append(o.Gaps, observation.Gap{Part: partInput, Reason: reason, Remedy: "Diagnose them separately."})
 		return o
 	}
 	inconclusive := func(o *observation.Observation) bool {
-		d, _ := rule.DiagnoseUntil(ctx, model.New(o), ref.Agent) // Observations reports that ctx has ended
+		d := diagnose.Diagnose(o)
 		return d.Status == rule.StatusUnknown && !d.KeepsUp
 	}
 	switch {

@@ -9,6 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"kafkalag/diagnose"
 	"kafkalag/diagnose/rule"
 	"kafkalag/internal/app/offline"
 	_ "kafkalag/internal/testkit/seeded"
@@ -21,8 +22,8 @@ func survives(t interface{ Error(...any) }, text string) {
 		t.Error(err)
 	}
 	for _, o := range all {
-		d := rule.Diagnose(o)
-		said := asJSON([]any{d.Summary, d.Findings, o.Gaps, d.Rates, d.Candidates, offline.Next(o, d.Status, d.Findings)})
+		d := diagnose.Diagnose(o)
+		said := asJSON([]any{d.Summary, d.Findings, o.Gaps, d.Group.Rates, d.Candidates, offline.Next(o, d.Status, d.Findings)})
 		if strings.Contains(said, `\u001b`) || strings.Contains(said, "canary-payload") || d.Status == rule.StatusOK && len(o.Pastes) < 2 && !offline.Captured(o) {
 			t.Error(said)
 		}

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"kafkalag/diagnose/rule"
+	"kafkalag/diagnose"
 	"kafkalag/internal/app/offline"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/testkit/recording"
@@ -86,7 +86,7 @@ func linesWith(text, pattern string) []string {
 
 func TestLogsInOtherLayouts(t *testing.T) {
 	log := strings.Join(linesWith(logOf(t, "java-4.4.0"), `groupId=poll-storm\]`), "")
-	want := rule.Diagnose(observe(t, "", log)).Findings
+	want := diagnose.Diagnose(observe(t, "", log)).Findings
 	parts := regexp.MustCompile(`^\[(.{23})\] (.*)`)
 	for name, layout := range map[string]func(at time.Time, message string) string{
 		"logback": func(at time.Time, m string) string { return at.Format("15:04:05.000") + " [main] " + m },
@@ -125,7 +125,7 @@ func TestLogsInOtherLayouts(t *testing.T) {
 			ok(t, err)
 			return layout(at, match[2])
 		})
-		if got := rule.Diagnose(observe(t, "", text)).Findings; asJSON(got) != asJSON(want) {
+		if got := diagnose.Diagnose(observe(t, "", text)).Findings; asJSON(got) != asJSON(want) {
 			t.Errorf("%s: want %s\ngot %s", name, asJSON(want), asJSON(got))
 		}
 	}
@@ -137,7 +137,7 @@ func TestLogsInOtherLayouts(t *testing.T) {
 	zip := gzip.NewWriter(&packed)
 	_, _ = io.WriteString(zip, strings.Join(lines[:len(lines)/2], ""))
 	ok(t, zip.Close())
-	if got := rule.Diagnose(observe(t, "", strings.Join(lines[len(lines)/2:], ""), packed.String())).Findings; asJSON(got) != asJSON(want) {
+	if got := diagnose.Diagnose(observe(t, "", strings.Join(lines[len(lines)/2:], ""), packed.String())).Findings; asJSON(got) != asJSON(want) {
 		t.Errorf("rotated, and the newest first: %s", asJSON(got))
 	}
 	if _, err := observeAll("", packed.String()[:packed.Len()/2]); err == nil || !strings.Contains(err.Error(), "cut short") {

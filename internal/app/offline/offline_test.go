@@ -14,7 +14,7 @@ import (
 
 	"golang.org/x/tools/txtar"
 
-	"kafkalag/diagnose/rule"
+	"kafkalag/diagnose"
 	"kafkalag/internal/app/offline"
 	"kafkalag/internal/observation"
 )
@@ -91,7 +91,7 @@ func asJSON(v any) string {
 
 // outline is the status and the faults, such as "STOP no-consumers/likely".
 func outline(o *observation.Observation) string {
-	d := rule.Diagnose(o)
+	d := diagnose.Diagnose(o)
 	text := string(d.Status)
 	if d.KeepsUp {
 		text = "UNKNOWN, keeps up"
@@ -106,7 +106,7 @@ func outline(o *observation.Observation) string {
 
 func expect(t testing.TB, o *observation.Observation, want string, phrases ...string) {
 	t.Helper()
-	d := rule.Diagnose(o)
+	d := diagnose.Diagnose(o)
 	said := fmt.Sprint(d.Summary, asJSON(d.Findings), o.Gaps)
 	if got := outline(o); got != want {
 		t.Errorf("want %s, got %s: %s", want, got, said)

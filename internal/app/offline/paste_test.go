@@ -11,7 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
 
-	"kafkalag/diagnose/rule"
+	"kafkalag/diagnose"
 	"kafkalag/internal/app/offline"
 	"kafkalag/internal/observation"
 )
@@ -85,7 +85,7 @@ func TestModesOfOneMomentAreOneLook(t *testing.T) {
 		m := modes(t, version)
 		text := m["offsets"] + m["state"] + m["members"]
 		idle, gone := observe(t, "idle", text), observe(t, "gone", text)
-		if expect(t, idle, "UNKNOWN", "One paste", "idle-members", "eager-rebalancing"); len(idle.Pastes) != 1 || len(idle.Group.Members) != 3 || len(gone.Pastes) != 1 {
+		if expect(t, idle, "UNKNOWN", "One paste", "idle-members"); len(idle.Pastes) != 1 || len(idle.Group.Members) != 3 || len(gone.Pastes) != 1 {
 			t.Errorf("%s: %s %s", version, asJSON(idle), asJSON(gone))
 		}
 	}
@@ -275,11 +275,11 @@ func TestTimes(t *testing.T) {
 		"a prompt has one":      "10:00:00 $ lag" + runs[0] + "10:05:00 $ lag" + runs[5],
 		"a sentence has a time": "it began at 10:00" + runs[0] + "we deploy at 10:05" + runs[5],
 	} {
-		if o := observe(t, "", text); !o.At.IsZero() || rule.Diagnose(o).Rates.In != nil {
+		if o := observe(t, "", text); !o.At.IsZero() || diagnose.Diagnose(o).Group.Rates.In != nil {
 			t.Errorf("%s, yet it is dated %v", name, o.At)
 		}
 	}
-	if rates := rule.Diagnose(observe(t, "too-few", recorded(t, "runs/4.4.0.txt"))).Rates; *rates.In < 75 || *rates.In > 82 || *rates.Out < 30 || *rates.Out > 35 {
+	if rates := diagnose.Diagnose(observe(t, "too-few", recorded(t, "runs/4.4.0.txt"))).Group.Rates; *rates.In < 75 || *rates.In > 82 || *rates.Out < 30 || *rates.Out > 35 {
 		t.Errorf("80 records a second were written, and two members took 60 ms for each: %s", asJSON(rates))
 	}
 }
@@ -316,22 +316,22 @@ func TestWhatMovementShows(t *testing.T) {
 		"draining, with times":    {table(0, "a 0 50000") + table(2, "a 12000 50000"), "UNKNOWN, keeps up", "380 s"},
 		"one drains, one stands":  {table(untimed, "a 0 50000", "b 0 50000") + table(untimed, "a 900 50000", "b 0 50000"), "UNKNOWN", "No committed offset has advanced on orders-1"},
 		"a steady backlog":        {table(0, "a 0 50000") + table(2, "a 6000 56000"), "UNKNOWN", "confirm a trend"},
-		"slow":                    {table(untimed, "a 0 5000", "b 0 5000") + table(untimed, "a 2000 9000", "b 2000 9000"), "ERROR slow-processing/likely", "Paste again"},
+		"slow":                    {table(untimed, "a 0 5000", "b 0 5000") + table(untimed, "a 2000 9000", "b 2000 9000"), "ERROR slow-processing/likely", "Look again"},
 		"slow beside a peer":      {table(0, "a 0 5000", "b 4990 5000") + table(1, "a 1000 9000", "b 8990 9000"), "ERROR slow-member/likely", "16.7 records/s"},
 		"a burst":                 {table(0, "a 1000 1010") + table(1, "a 3000 60000"), "UNKNOWN", "confirm a trend"},
 		"a burst that is over":    {table(0, "a 0 9000") + table(1, "a 3000 60000") + table(2, "a 6000 60100"), "UNKNOWN", ""},
 		"just started":            {table(0, "a -1 100") + table(1, "a 890 900") + table(2, "a 1790 1800"), "UNKNOWN, keeps up", "keeps up"},
 		"between two commits":     {table(untimed, "a 0 50000") + table(untimed, "a 9000 51000") + table(untimed, "a 9000 52000"), "UNKNOWN", ""},
-		"a commit once a minute":  {table(untimed, "a 1000 5000") + table(untimed, "a 1000 7000"), "UNKNOWN", "infrequent commits"},
+		"a commit once a minute":  {table(untimed, "a 1000 5000") + table(untimed, "a 1000 7000"), "UNKNOWN", "Too little changed"},
 		"the same, for longer":    {table(0, "a 1000 5000") + table(2, "a 13000 18000") + table(3, "a 19000 23000"), "UNKNOWN, keeps up", "keeps up"},
 		"stalled for minutes":     {table(0, "a 1000 5000") + table(3, "a 1000 7000"), "STOP group-stalled/likely", "180 s"},
 		"a backlog of ages":       {table(untimed, "a 0 50000", "b 0 50000") + table(untimed, "a 0 51000", "b 0 51000"), "STOP group-stalled/likely", "have no times"},
 		"frozen after the first":  {table(0, "a 0 10", "a 0 10") + table(1, "a 900 910", "a 900 910") + table(5, "a 900 4500", "a 4490 4500"), "ERROR partition-stalled/likely", "orders-0 is 900"},
 		"one partition frozen":    {table(untimed, "a 100 9000", "a 8990 9000") + table(untimed, "a 100 9900", "a 9890 9900"), "ERROR partition-stalled/likely", "orders-0"},
 		"frozen beside many":      {table(0, slices.Repeat([]string{"a 0 300"}, 12)...) + table(2, append(slices.Repeat([]string{"a 72000 72300"}, 11), "a 0 72300")...), "UNKNOWN", "orders-11"},
-		"a lag that has risen":    {table(0, "a 0 700") + table(4, "a 84000 102000"), "UNKNOWN", "more than the time between commits accounts for"},
+		"a lag that has risen":    {table(0, "a 0 700") + table(4, "a 84000 102000"), "UNKNOWN", "Too few commits"},
 		"a lag that is as before": {table(0, "a 0 12000") + table(4, "a 96000 114000"), "UNKNOWN, keeps up", "keeps up"},
-		"just deployed":           {table(0, "a 0 10") + table(1, "b 900 910") + table(3, "b 2700 2710"), "UNKNOWN", "whether they stay"},
+		"just deployed":           {table(0, "a 0 10") + table(1, "b 900 910") + table(3, "b 2700 2710"), "UNKNOWN", "as they do in a deploy"},
 		"deployed a while ago":    {table(0, "a 0 10") + table(1, "b 900 910") + table(7, "b 6300 6310"), "OK", "keeps up"},
 		"partitions read in turn": {table(0, "a 0 90000", "a 0 90000") + table(5, "a 60000 91000", "a 0 91000"), "OK", "draining"},
 		"rewound":                 {table(0, "a 9000 9010") + table(1, "a 100 9500"), "WARN offsets-rewound/sure", "from 9000 to 100"},
@@ -350,7 +350,7 @@ func TestWhatMovementShows(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			o := observe(t, "", c.text)
 			expect(t, o, c.want, c.says)
-			if d := rule.Diagnose(o); o.At.IsZero() && regexp.MustCompile(`records/s|_second|ms_per`).MatchString(asJSON(d)) {
+			if d := diagnose.Diagnose(o); o.At.IsZero() && regexp.MustCompile(`records/s|_second|ms_per`).MatchString(asJSON(d)) {
 				t.Errorf("there is no rate without times: %s", asJSON(d.Findings))
 			}
 		})
@@ -363,12 +363,12 @@ func TestARebalanceIsBlockedOnlyAmongTheSameMembers(t *testing.T) {
 		return table(minute) + warning + table(-1, "- 0 9000") + warning + "GROUP CONSUMER-ID HOST CLIENT-ID #PARTITIONS\ng " + member + " /10.0.0.1 c 0\n"
 	}
 	expect(t, observe(t, "", run(0, "a")+run(3, "a")), "STOP rebalance-blocked/likely", "180 s")
-	expect(t, observe(t, "", run(0, "a")+run(3, "b")), "UNKNOWN")
+	expect(t, observe(t, "", run(0, "a")+run(3, "b")), "STOP", "may be only a deploy")
 }
 
 func TestNextQuotesTheGroup(t *testing.T) {
 	o := observe(t, "", "Consumer group 'a b; rm -r $x' has no active members.")
-	d := rule.Diagnose(o)
+	d := diagnose.Diagnose(o)
 	for _, step := range offline.Next(o, d.Status, d.Findings)[:2] {
 		if !strings.Contains(step.Command, `--group 'a b; rm -r $x'`) {
 			t.Error(step.Command)
@@ -393,5 +393,15 @@ func TestWhatIsNotRecognisedIsAnError(t *testing.T) {
 	}
 	if _, err := observeAll("helthy", modes(t, "4.4.0")["offsets"]); err == nil || !strings.Contains(err.Error(), `it has "healthy", `) {
 		t.Errorf("want the nearest name first: %v", err)
+	}
+}
+
+func TestNewMembersInEveryPasteAreAStorm(t *testing.T) {
+	var text string
+	for i := range 100 {
+		text += table(i, fmt.Sprintf("m%d %d %d", i, 900*i, 900*i+10))
+	}
+	if d := diagnose.Diagnose(observe(t, "", text)); d.Finding("rebalance-storm") == nil {
+		t.Error(d.Summary)
 	}
 }

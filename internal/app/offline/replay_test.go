@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"kafkalag/diagnose"
 	"kafkalag/diagnose/rule"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/testkit/recording"
@@ -78,7 +79,7 @@ func TestPastesOfRecordedIncidentsNameNoWrongCause(t *testing.T) {
 				continue
 			}
 			for _, text := range []string{before + now, end.At.Format(time.RFC3339Nano) + "\n" + before + o.At.Format(time.RFC3339Nano) + "\n" + now} {
-				d := rule.Diagnose(observe(t, "g", text))
+				d := diagnose.Diagnose(observe(t, "g", text))
 				verdict := recording.Verdict{Status: d.Status, Summary: d.Summary, Findings: d.Findings}
 				if pairs++; r.Truth.Right(verdict) == nil {
 					right++

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"kafkalag/diagnose/rule"
+	"kafkalag/diagnose"
 )
 
 // ofService is what a real service of e2e/evidence gave.
@@ -42,7 +42,7 @@ func TestRecordedServices(t *testing.T) {
 			}
 			o := observe(t, v.group, texts...)
 			expect(t, o, v.want, v.says)
-			want := asJSON(rule.Diagnose(o).Findings)
+			want := asJSON(diagnose.Diagnose(o).Findings)
 			for name, save := range map[string]func(string) string{
 				"Windows": func(text string) string { return "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n") },
 				"a chat": func(text string) string {
@@ -59,7 +59,7 @@ func TestRecordedServices(t *testing.T) {
 				for _, text := range texts {
 					mixed += save(text) + "\n"
 				}
-				if got := asJSON(rule.Diagnose(observe(t, v.group, mixed)).Findings); got != want {
+				if got := asJSON(diagnose.Diagnose(observe(t, v.group, mixed)).Findings); got != want {
 					t.Errorf("through %s: want %s\ngot %s", name, want, got)
 				}
 			}
@@ -215,7 +215,7 @@ func TestARecordIsSkippedOnlyFromItsOwnOffset(t *testing.T) {
 		table := fmt.Sprintf("GROUP TOPIC PARTITION CURRENT-OFFSET LOG-END-OFFSET LAG CONSUMER-ID HOST CLIENT-ID\nbilling orders 0 %d 100 %d c-1 /10.0.0.1 c\n", committed, 100-committed)
 		o := observe(t, "", table, log)
 		expect(t, o, "ERROR poison-record/sure", "RecordTool.java save --bootstrap-server BROKER --topic orders --partition 0 --offset 70")
-		said := asJSON(rule.Diagnose(o).Findings)
+		said := asJSON(diagnose.Diagnose(o).Findings)
 		if strings.Contains(said, "RecordTool.java skip") != offered || strings.Contains(said, "--reset-offsets") != offered {
 			t.Errorf("at commit %d: %s", committed, said)
 		}
@@ -251,7 +251,7 @@ func TestARecordIsSkippedOnlyWhereTheTraceShowsThatItFailed(t *testing.T) {
 			} else {
 				expect(t, o, "ERROR poison-record/likely", "the record at or after offset 70 of orders-0", "BatchListenerFailedException")
 			}
-			if said := asJSON(rule.Diagnose(o).Findings); strings.Contains(said, "RecordTool.java") != ofRecord {
+			if said := asJSON(diagnose.Diagnose(o).Findings); strings.Contains(said, "RecordTool.java") != ofRecord {
 				t.Errorf("after %s: %s", failure, said)
 			}
 		}
@@ -266,7 +266,7 @@ func TestADeadLetterTopicComesWithWhatCanLoseARecord(t *testing.T) {
 	const unread = "ERROR Exception caught during Deserialization, taskId: 0_1, topic: orders, partition: 1, offset: 7"
 	streams := observe(t, "", every(20, 5, unread))
 	expect(t, streams, "ERROR poison-record/likely", "__streams.errors.offset", "every record goes there")
-	if said := asJSON(rule.Diagnose(streams).Findings); strings.Contains(said, "processing.exception.handler=") {
+	if said := asJSON(diagnose.Diagnose(streams).Findings); strings.Contains(said, "processing.exception.handler=") {
 		t.Errorf("that handler skips records whose dead letters are empty: %s", said)
 	}
 }

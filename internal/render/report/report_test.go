@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"kafkalag/diagnose/model"
+	"kafkalag/diagnose"
 	"kafkalag/internal/app"
 
 	"github.com/google/go-cmp/cmp"
@@ -38,7 +38,7 @@ func incident(text string) *app.Diagnosis {
 		}},
 	}
 	return &app.Diagnosis{
-		Headline: text, Group: text, Subject: app.Subject{Observation: o}, Timeline: model.New(o), Skipped: []observation.Gap{{Reason: text, Remedy: text}},
+		Headline: text, Group: text, Subject: app.Subject{Observation: o}, Verdict: diagnose.Diagnose(o), Skipped: []observation.Gap{{Reason: text, Remedy: text}},
 		Status: rule.StatusError, State: text, MemberCount: new(1), TotalLag: new(int64(400)),
 		Findings: []rule.Finding{{
 			Code: "rebalance-storm", Severity: "critical", Message: "The message. " + text, Evidence: []string{"The evidence. " + text}, Avoid: []string{"The harm. " + text},
@@ -74,7 +74,7 @@ func TestPageHasTheWholeDiagnosis(t *testing.T) {
 
 func TestInputOutputAndOnsetShareTheAxis(t *testing.T) {
 	d := incident("orders")
-	d.Onset = &rule.Onset{At: after(50).Format(time.RFC3339)}
+	d.Onset = &diagnose.Onset{At: after(50).Format(time.RFC3339)}
 	page := written(t, d)
 	// Input is 2 and then 4 records/s, on an axis up to 5. Nothing is committed.
 	for _, want := range []string{`class="input" points="0,60 50,60 50,20 100,20"`, `class="output" points="0,100 50,100 50,100 100,100"`, `Lag began to climb at 12:00:50</title><line x1="50%"`} {

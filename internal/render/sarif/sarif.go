@@ -6,8 +6,8 @@ import (
 	"io"
 	"net/url"
 
-	"kafkalag/diagnose/model"
 	"kafkalag/internal/app"
+	"kafkalag/internal/list"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/service/review"
 )
@@ -18,12 +18,12 @@ var levels = map[string]string{review.Critical: "error", review.Warning: "warnin
 
 // Write leaves out the findings that only inform, which would be alerts that never close.
 func Write(w io.Writer, r *app.Review, version string) error {
-	rules := model.Map(review.Rules, func(rule review.Rule) object {
+	rules := list.Map(review.Rules, func(rule review.Rule) object {
 		return object{"id": rule.Code, "shortDescription": text(rule.Meaning), "defaultConfiguration": object{"level": levels[rule.Severity]}}
 	})
 	results, notifications := []object{}, []object{}
 	for _, f := range r.Findings {
-		if places := model.Map(f.Locations, location); f.Severity != review.Info {
+		if places := list.Map(f.Locations, location); f.Severity != review.Info {
 			results = append(results, object{"ruleId": f.Code, "level": levels[f.Severity], "message": text(f.Message), "locations": places[:1], "relatedLocations": places[1:]})
 		}
 	}

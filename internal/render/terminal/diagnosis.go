@@ -70,7 +70,7 @@ func (p *page) finding(f rule.Finding, said bool) {
 	for _, evidence := range f.Evidence {
 		p.paragraph(bullet, span{evidence, plain})
 	}
-	if a := f.Alternative; a != nil {
+	for _, a := range f.Alternatives() {
 		p.paragraph(doubt, span{"Alternative:", magenta}, span{a.Cause + " " + a.Check, plain})
 	}
 	if len(f.Evidence) > 1 && len(f.Remedies) > 0 { // a short finding reads better as one block

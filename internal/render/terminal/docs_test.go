@@ -10,7 +10,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"kafkalag/diagnose/model"
+	"kafkalag/diagnose"
 	"kafkalag/internal/app"
 	"kafkalag/internal/testkit/golden"
 	"kafkalag/internal/testkit/recording"
@@ -26,8 +26,7 @@ func TestTheSamplesInTheDocsAreCurrent(t *testing.T) {
 		ok(t, err)
 		ok(t, json.Unmarshal([]byte(strings.ReplaceAll(string(recorded), name, "orders")), r.Observation))
 		r.Observation.Group.ID = "order_processing_group"
-		d, err := app.DiagnosisOf(app.Call{Context: t.Context(), Audience: ref.Person}, model.New(r.Observation))
-		ok(t, err)
+		d := app.DiagnosisOf(diagnose.For(ref.Person, r.Observation))
 		var out strings.Builder
 		ok(t, (&Screen{out: &out, width: widest, colour: colour}).Show(d))
 		return d, "$ kafka-lag diagnose " + d.Group + "\n\n" + out.String()

@@ -13,7 +13,7 @@ import (
 	"time"
 	"unicode"
 
-	"kafkalag/diagnose/model"
+	"kafkalag/diagnose"
 	"kafkalag/internal/app"
 
 	"github.com/charmbracelet/x/ansi"
@@ -73,7 +73,7 @@ func (s sample) shown(t *testing.T, screen Screen, edit func(key string, value a
 	case *app.Diagnosis:
 		ok(t, json.Unmarshal(data, &struct{ Headline *string }{&r.Headline}))
 		if r.Observation = o; o != nil {
-			r.Timeline = model.New(o)
+			r.Verdict = diagnose.Diagnose(o)
 		}
 	}
 	var out strings.Builder

@@ -8,9 +8,10 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"kafkalag/diagnose/model"
+	"kafkalag/diagnose"
 	"kafkalag/diagnose/rule"
 	"kafkalag/internal/app"
+	"kafkalag/internal/list"
 	"kafkalag/internal/render"
 	"kafkalag/internal/text/words"
 )
@@ -88,10 +89,10 @@ func (w *Watch) gist() (gist, line string) {
 		if r.State != "" && r.MemberCount != nil {
 			line += fmt.Sprintf(" The group is %s, with %s.", r.State, words.Count(*r.MemberCount, "member"))
 		}
-		codes := model.Map(r.Findings, func(f rule.Finding) string { return f.Code })
+		codes := list.Map(r.Findings, func(f rule.Finding) string { return f.Code })
 		return fmt.Sprint(r.Status, codes, len(r.SharedCauses), r.State, render.Number(r.MemberCount)), line
 	case *app.Verification:
-		return fmt.Sprint(model.Map(r.Checks, func(c rule.Check) bool { return c.Passed }), r.WaitSeconds > 0), r.Summary
+		return fmt.Sprint(list.Map(r.Checks, func(c diagnose.Check) bool { return c.Passed }), r.WaitSeconds > 0), r.Summary
 	}
 	return "", ""
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"kafkalag/diagnose/rule"
+	"kafkalag/diagnose"
 	"kafkalag/internal/app"
 )
 
@@ -25,7 +25,7 @@ func replayRounds(t *testing.T, w *Watch, rounds ...any) {
 
 func TestAPipeGetsALineForEachChange(t *testing.T) {
 	verified := func(summary string, stable bool) *app.Verification {
-		return &app.Verification{Summary: summary, Checks: []rule.Check{{Passed: stable}, {Passed: true}}}
+		return &app.Verification{Summary: summary, Checks: []diagnose.Check{{Passed: stable}, {Passed: true}}}
 	}
 	lost := errors.New("no\nanswer\x1b[2J")
 	rounds := []any{verified("For 2 s.", false), verified("For 4 s.", false), lost, lost, verified("For 10 s.", false), verified("Passed.", true)}
@@ -46,7 +46,7 @@ func TestAFailedRoundIsDrawnAboveTheLastAnswerWithinTheTerminal(t *testing.T) {
 	const columns, height = 40, 7
 	var out strings.Builder
 	screen := &Screen{out: &out, width: narrowest, isTerminal: true, size: func() (int, int) { return columns, height }}
-	answer := &app.Verification{Group: "evil\x1b[2J", Checks: make([]rule.Check, 9), Warnings: []string{strings.Repeat("long ", 30)}}
+	answer := &app.Verification{Group: "evil\x1b[2J", Checks: make([]diagnose.Check, 9), Warnings: []string{strings.Repeat("long ", 30)}}
 	answer.Checks[0].Detail = strings.Repeat("wide ", 7)
 	replayRounds(t, screen.Watch(screen, false), answer, errors.New("no answer"))
 	frame := out.String()[strings.LastIndex(out.String(), ansi.CursorHomePosition):]

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"kafkalag/diagnose/model"
+	"kafkalag/internal/list"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/service"
 	"kafkalag/internal/service/clients"
@@ -36,12 +36,12 @@ func (c consumer) review() (found []Finding) {
 	return slices.Concat(found, c.tuned(), c.tightBatch(), c.surplus(), c.commits())
 }
 
-func (c consumer) places(keys ...string) []observation.Location { return model.Map(keys, c.Locate) }
+func (c consumer) places(keys ...string) []observation.Location { return list.Map(keys, c.Locate) }
 
 // tuned takes from a plan the changes that cure a fault, each kind with a diff of its own.
 func (c consumer) tuned() (found []Finding) {
 	in := tuning.Input{Client: c.Client.ID, Version: c.Version, Doubtful: c.Doubtful, Config: c.Values, MsPerRecord: c.MsPerRecord}
-	in.Live, in.Findings = c.Timeline, c.Findings
+	in.Live = c.Live
 	plan, err := tuning.Tune(in, c.Audience)
 	if err != nil {
 		return []Finding{batchTooLong.at(c.places(clients.MaxPollInterval), "No setting allows for this: %v.", err)}
@@ -91,7 +91,7 @@ func (c consumer) number(key string) int {
 // tightBatch stands in for tuning where the time per record is unknown.
 func (c consumer) tightBatch() []Finding {
 	batch, interval := c.number(clients.MaxPollRecords), c.number(clients.MaxPollInterval)
-	measured := c.MsPerRecord > 0 || c.Timeline != nil && c.Timeline.Pace().RecordTime > 0
+	measured := c.MsPerRecord > 0 || c.Live != nil && c.Live.Group.Profile().RecordTime > 0
 	if measured || c.Client.PollsWithinBatch || batch <= 0 || interval == 0 || interval/batch >= leastMsPerRecord {
 		return nil
 	}
@@ -103,8 +103,8 @@ func (c consumer) tightBatch() []Finding {
 // surplus takes an autoscaler at its maximum.
 func (c consumer) surplus() []Finding {
 	partitions := cmp.Or(c.Facts.Partitions, c.Service.Partitions())
-	if c.Timeline != nil {
-		partitions = cmp.Or(c.Timeline.Pace().Partitions, partitions)
+	if c.Live != nil {
+		partitions = cmp.Or(len(c.Live.Group.Read), partitions)
 	}
 	instanceKey := clients.Replicas
 	if c.Values[clients.MaxReplicas] != "" {

@@ -7,8 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"kafkalag/diagnose/model"
-	"kafkalag/diagnose/rule"
+	"kafkalag/diagnose"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/service"
 	"kafkalag/internal/text/lazy"
@@ -67,8 +66,7 @@ func (r Rule) at(locations []observation.Location, format string, args ...any) F
 type Facts struct {
 	MsPerRecord float64
 	Partitions  int
-	Timeline    *model.Timeline
-	Findings    []rule.Finding
+	Live        *diagnose.Verdict
 	Audience    ref.Audience
 }
 

@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"kafkalag/diagnose/model"
+	"kafkalag/internal/list"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/service"
 	"kafkalag/internal/service/clients"
@@ -22,7 +22,7 @@ func sharedGroups(services []*service.Service) (found []Finding) {
 	}
 	for _, group := range slices.Sorted(maps.Keys(byGroup)) {
 		if sharing := byGroup[group]; len(sharing) > 1 {
-			places := model.Map(sharing, func(s *service.Service) observation.Location { return s.Locate(clients.GroupID) })
+			places := list.Map(sharing, func(s *service.Service) observation.Location { return s.Locate(clients.GroupID) })
 			id := "one group id"
 			if service.Quotable(clients.GroupID, group) != "" {
 				id = "the group id " + quote.Name(group)
@@ -48,11 +48,11 @@ func pollLoops(repo *service.Repository, services []*service.Service) (found []F
 		loops = append(loops, s.Loops()...)
 	}
 	for _, client := range clients.All {
-		own := model.Filter(loops, func(l service.Loop) bool { return l.Client.ID == client.ID })
+		own := list.Filter(loops, func(l service.Loop) bool { return l.Client.ID == client.ID })
 		if len(own) == 0 {
 			continue
 		}
-		f := pollLoop.at(model.Map(own, func(l service.Loop) observation.Location { return l.Location }), "")
+		f := pollLoop.at(list.Map(own, func(l service.Loop) observation.Location { return l.Location }), "")
 		f.Message, f.Questions = "The "+client.ID+" client hands records to the code in "+words.Count(len(f.Locations), "place")+". Read each, and answer the questions.", questions
 		found = append(found, f)
 	}

@@ -16,7 +16,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"kafkalag/diagnose/rule"
+	"kafkalag/diagnose"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/source/capture"
 	"kafkalag/internal/testkit/recording"
@@ -64,7 +64,7 @@ func TestVersionOneOpensWhole(t *testing.T) {
 		if diff := cmp.Diff(written, rewritten); diff != "" {
 			t.Errorf("%s:\n%s", name, diff)
 		}
-		if d := rule.Diagnose(o); name == "v1-storm.json" && !strings.Contains(d.Summary, "a batch takes longer than max.poll.interval.ms") {
+		if d := diagnose.Diagnose(o); name == "v1-storm.json" && !strings.Contains(d.Summary, "a batch takes longer than max.poll.interval.ms") {
 			t.Error(d.Summary)
 		}
 	}
@@ -82,7 +82,7 @@ func TestACaptureGivesTheSameDiagnosis(t *testing.T) {
 		ok(t, err)
 		o, err := decode(string(data))
 		ok(t, err)
-		if diff := cmp.Diff(generic(t, []any{r.Observation, rule.Diagnose(r.Observation)}), generic(t, []any{o, rule.Diagnose(o)})); diff != "" || bytes.Contains(data, []byte("canary")) {
+		if diff := cmp.Diff(generic(t, []any{r.Observation, diagnose.Diagnose(r.Observation)}), generic(t, []any{o, diagnose.Diagnose(o)})); diff != "" || bytes.Contains(data, []byte("canary")) {
 			t.Errorf("%s changed, or holds a payload:\n%s", path, diff)
 		}
 	}
@@ -161,7 +161,7 @@ func TestItsSentencesAreOtherPeoplesText(t *testing.T) {
 	unchecked := strings.Replace(fixture(t, "v1-every-field.json"), `"checksum"`, `"note"`, 1)
 	o, err := decode(strings.ReplaceAll(unchecked, `"text`, `"\u001b[2J`))
 	ok(t, err)
-	d := rule.Diagnose(o)
+	d := diagnose.Diagnose(o)
 	said, err := json.Marshal([]any{d.Summary, d.Findings, o.Gaps, o.History.Source, o.Details.Keys[0].TopHash, o.Details.Records[0].Shapes, o.Details.Quotas, o.Partitions[0].Problem})
 	if ok(t, err); bytes.Contains(said, []byte(`\u001b`)) || !bytes.Contains(said, []byte(`\\x1b`)) {
 		t.Errorf("%s", said)
@@ -202,7 +202,7 @@ func FuzzDecode(f *testing.F) {
 	f.Add(compact.String())
 	f.Fuzz(func(t *testing.T, text string) {
 		if o, err := decode(text); err == nil {
-			_, err = json.Marshal(rule.Diagnose(o))
+			_, err = json.Marshal(diagnose.Diagnose(o))
 			ok(t, err)
 		}
 	})

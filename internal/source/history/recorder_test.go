@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"kafkalag/diagnose/rule"
+	"kafkalag/diagnose"
 	"kafkalag/internal/observation"
 )
 
@@ -33,7 +33,7 @@ func call(r *Recorder, at time.Duration, member string, committed int64) *observ
 }
 
 func firstCode(o *observation.Observation) string {
-	for _, finding := range rule.Diagnose(o).Findings {
+	for _, finding := range diagnose.Diagnose(o).Findings {
 		return finding.Code + "/" + finding.Confidence
 	}
 	return ""

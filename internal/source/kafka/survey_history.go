@@ -10,12 +10,14 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
+	"kafkalag/internal/list"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/source/history"
 	"kafkalag/internal/source/kafka/client"
 	"kafkalag/internal/source/kafka/gap"
 	"kafkalag/internal/source/kafka/reader"
 	"kafkalag/internal/source/offsetslog"
+	"kafkalag/internal/source/parallel"
 	"kafkalag/internal/text/words"
 )
 
@@ -35,9 +37,16 @@ type Histories struct {
 	Limit observation.Gap
 }
 
+// More says what a diagnosis would read beyond a group's history.
+type More struct {
+	// Lookups is asked round after round, from 0 on, until no group wants any.
+	Lookups func(o *observation.Observation, round int) []observation.Lookup
+	Details func(*observation.Observation) observation.Needs
+}
+
 // ReadHistories observes the first of the live groups again, with the offsets log, and with them those of the inactive ones
-// that the log shows at work within the look-back. lookups is asked once for each.
-func (s *Survey) ReadHistories(ctx context.Context, live, inactive []*observation.Observation, scope Scope, lookups Lookups) (h Histories) {
+// that the log shows at work within the look-back.
+func (s *Survey) ReadHistories(ctx context.Context, live, inactive []*observation.Observation, scope Scope, more More) (h Histories) {
 	c := s.call
 	unreadable := func(err error) observation.Gap {
 		return gap.Of(observation.PartHistory, offsetslog.Topic+" could not be read", err, "Read on the topic "+offsetslog.Topic)
@@ -78,7 +87,7 @@ func (s *Survey) ReadHistories(ctx context.Context, live, inactive []*observatio
 		}
 	}
 	if len(sessions) > 0 {
-		s.observe(ctx, &h, sessions, scope, lookups)
+		s.observe(ctx, &h, sessions, scope, more)
 	}
 	return h
 }
@@ -136,17 +145,13 @@ func (c call) findRecentlyActive(ctx context.Context, all tails, inactive []*obs
 }
 
 // observe gives all the observations or none: one without its past input would be misjudged.
-func (s *Survey) observe(ctx context.Context, h *Histories, sessions []*Session, scope Scope, lookups Lookups) {
+func (s *Survey) observe(ctx context.Context, h *Histories, sessions []*Session, scope Scope, more More) {
 	limit := s.timeLimit(ctx, historyTime, historyTrips)
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	observations, err := s.observeAll(ctx, scope, sessions)
 	if err == nil {
-		var searches []*reader.EndSearch
-		for _, session := range sessions {
-			searches = append(searches, session.ends)
-		}
-		s.reader.LookUpEnds(ctx, searches, lookups)
+		s.addMore(ctx, sessions, observations, more)
 	}
 	switch {
 	case ctx.Err() != nil:
@@ -157,4 +162,22 @@ func (s *Survey) observe(ctx context.Context, h *Histories, sessions []*Session,
 	default:
 		h.Observations = observations
 	}
+}
+
+// addMore lets the groups share the requests of each round.
+func (s *Survey) addMore(ctx context.Context, sessions []*Session, observations []*observation.Observation, more More) {
+	searches := list.Map(sessions, func(session *Session) *reader.EndSearch { return session.ends })
+	for round := 0; len(searches) > 0 && ctx.Err() == nil; round++ {
+		wanted := map[*observation.Observation][]observation.Lookup{}
+		searches = list.Filter(searches, func(search *reader.EndSearch) bool {
+			wanted[search.Observation] = more.Lookups(search.Observation, round)
+			return len(wanted[search.Observation]) > 0
+		})
+		if len(searches) > 0 {
+			s.reader.LookUpEnds(ctx, searches, func(o *observation.Observation) []observation.Lookup { return wanted[o] })
+		}
+	}
+	parallel.Run(list.Map(observations, func(o *observation.Observation) func() {
+		return func() { s.reader.AddDetails(ctx, o, more.Details(o)) }
+	})...)
 }

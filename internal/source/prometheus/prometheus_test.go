@@ -16,8 +16,7 @@ import (
 	"testing"
 	"time"
 
-	analysis "kafkalag/diagnose/model"
-	"kafkalag/diagnose/rule"
+	"kafkalag/diagnose"
 
 	"kafkalag/internal/observation"
 	"kafkalag/internal/testkit/ports"
@@ -277,12 +276,13 @@ func TestWhatASlowServerGaveInTimeIsKept(t *testing.T) {
 }
 
 func queryOf(o *observation.Observation, lookBacks ...time.Duration) Query {
-	return Query{LookBacks: lookBacks, BacklogStart: analysis.New(o).BacklogStart}
+	g := diagnose.Measure(o)
+	return Query{LookBacks: lookBacks, BacklogStart: func() (after, by time.Time, found bool) { return g.BacklogStart(o.Archive) }}
 }
 
-func onsetOf(o *observation.Observation) string { return rule.DescribeArchive(analysis.New(o)) }
+func onsetOf(o *observation.Observation) string { return diagnose.DescribeArchive(diagnose.Measure(o)) }
 
 func calmUntil(o *observation.Observation) time.Time {
-	onset, _ := analysis.New(o).ArchiveOnset()
-	return onset.Calm.At
+	onset, _ := diagnose.Measure(o).ArchiveOnset()
+	return onset.Before.At
 }

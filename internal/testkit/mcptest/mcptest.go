@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -16,6 +17,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
+	"kafkalag/diagnose"
 	"kafkalag/diagnose/rule"
 	"kafkalag/internal/observation"
 )
@@ -192,7 +194,7 @@ type Answer struct {
 
 	Passed      bool
 	WaitSeconds int `json:"wait_seconds"`
-	Checks      []rule.Check
+	Checks      []diagnose.Check
 
 	Files                []struct{ Name, Content string }
 	Unsupported, Assumed []string
@@ -247,5 +249,7 @@ func (a Answer) Setting(key string) string {
 
 // Skips reports whether the answer lists a check as skipped.
 func (a Answer) Skips(check observation.Part) bool {
-	return (&observation.Observation{Gaps: a.Skipped}).Lacks(check)
+	return slices.ContainsFunc(a.Skipped, func(g observation.Gap) bool {
+		return g.Part == check || slices.Contains(strings.Split(g.Others, ","), string(check))
+	})
 }

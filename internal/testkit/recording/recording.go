@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"kafkalag/diagnose"
 	"kafkalag/diagnose/rule"
 	"kafkalag/internal/observation"
 )
@@ -34,7 +35,7 @@ type Verdict struct {
 	Status     rule.Status
 	Summary    string
 	Findings   []rule.Finding
-	Candidates []rule.Candidate
+	Candidates []diagnose.Candidate
 }
 
 // SaysItKeepsUp reports whether a summary is that of a group which keeps up, and whose membership is not known for long enough.
@@ -62,7 +63,7 @@ func (t Truth) Acceptable(v Verdict, fullACLs bool) error {
 	if !fullACLs && t.Hidden != "" {
 		return t.Harmless(v)
 	}
-	if !fullACLs && t.Silent && slices.ContainsFunc(v.Candidates, func(c rule.Candidate) bool { return c.Code == t.Cause }) {
+	if !fullACLs && t.Silent && slices.ContainsFunc(v.Candidates, func(c diagnose.Candidate) bool { return c.Code == t.Cause }) {
 		return nil
 	}
 	said := []string{v.Summary}

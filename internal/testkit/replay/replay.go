@@ -6,9 +6,8 @@ import (
 	"time"
 
 	"kafkalag/diagnose"
-	"kafkalag/diagnose/model"
-	"kafkalag/diagnose/rule"
 	"kafkalag/internal/observation"
+	"kafkalag/internal/text/ref"
 )
 
 // lagPoints is as many as group_history shows.
@@ -52,27 +51,26 @@ func (r *reader) AddDetails(_ context.Context, o *observation.Observation, needs
 func (r *reader) Lost() bool { return false }
 
 // Read fetches from a moment what a plan asks for.
-func (r *Recording) Read(m Moment, plan diagnose.Plan) *model.Timeline {
-	t, _ := plan.Read(context.Background(), &reader{Recording: r, snapshots: m.Snapshots}) // neither the reader nor the context fails
-	return t
+func (r *Recording) Read(m Moment, plan diagnose.Plan) *diagnose.Verdict {
+	v, _ := plan.Read(context.Background(), &reader{Recording: r, snapshots: m.Snapshots}, ref.Agent) // neither the reader nor the context fails
+	return v
 }
 
 // Diagnose also gives the observation that was judged.
 func (r *Recording) Diagnose(m Moment) (Answer, *observation.Observation) {
-	o := r.Read(m, diagnose.ForDiagnosis()).Observation
-	d := rule.Diagnose(o)
-	return Answer{Status: d.Status, Summary: d.Summary, Findings: d.Findings, TotalLag: d.Lag.Total}, o
+	d := r.Read(m, diagnose.Plan{})
+	return Answer{Status: d.Status, Summary: d.Summary, Findings: d.Findings, TotalLag: d.Group.Lag.Total}, d.Observation
 }
 
 // PastLag is the lag_over_time that group_history would give at a moment.
 func (r *Recording) PastLag(m Moment) (points []LagPoint) {
-	o := r.Read(m, diagnose.Plan{Lookups: (*model.Timeline).Lookups}).Observation
+	o := r.Read(m, diagnose.Plan{Needs: func(*diagnose.Verdict) (none observation.Needs) { return none }}).Observation
 	var times []time.Time
 	for i := range time.Duration(lagPoints) {
 		times = append(times, o.History.From.Add(o.At.Sub(o.History.From)*i/lagPoints))
 	}
 	r.lookUp(o, observation.Lookup{Times: times})
-	for _, point := range model.New(o).PastLag(times) {
+	for _, point := range diagnose.Measure(o).PastLag(times) {
 		age := point.At.Sub(r.Zero)
 		points = append(points, LagPoint{From: age, To: age, Lag: point.AtLeast, AtMost: point.AtMost})
 	}

@@ -6,8 +6,6 @@ import (
 	"time"
 
 	"kafkalag/diagnose"
-	"kafkalag/diagnose/model"
-	"kafkalag/diagnose/rule"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/text/ref"
 )
@@ -40,39 +38,37 @@ func clock(t time.Duration) time.Time { return Start.Add(t.Truncate(time.Millise
 type Answer struct {
 	View        View
 	Observation *observation.Observation
-	Diagnosis   rule.Diagnosis
+	Diagnosis   *diagnose.Verdict
 	// From is the time since which the view shows the group's commits.
 	From time.Duration
 }
 
 // Ask diagnoses the group at the scenario's Age.
 func (r *Run) Ask(view View) (Answer, error) {
-	t, err := r.read(view, diagnose.ForDiagnosis())
+	v, err := r.read(view, diagnose.Plan{})
 	if err != nil {
 		return Answer{}, err
 	}
-	a := Answer{View: view, Observation: t.Observation, From: t.History.From.Sub(Start)}
+	a := Answer{View: view, Observation: v.Observation, Diagnosis: v, From: v.Observation.History.From.Sub(Start)}
 	if view == Pastes {
 		a.From = r.pasteTimes()[0]
 	}
-	a.Diagnosis, err = rule.DiagnoseUntil(context.Background(), t, ref.Agent)
-	return a, err
+	return a, nil
 }
 
 // Passes reports whether verify_fix passes the group at the scenario's Age.
 func (r *Run) Passes(view View) (bool, error) {
-	t, err := r.read(view, diagnose.ForVerification())
+	v, err := r.read(view, diagnose.ForVerification())
 	if err != nil {
 		return false, err
 	}
-	v, err := rule.VerifyUntil(context.Background(), t, ref.Agent)
-	return v.Passed, err
+	return v.Verify().Passed, nil
 }
 
-func (r *Run) read(view View, plan diagnose.Plan) (*model.Timeline, error) {
+func (r *Run) read(view View, plan diagnose.Plan) (*diagnose.Verdict, error) {
 	switch view {
 	case OffsetsLog, Sampled, FirstCall:
-		return plan.Read(context.Background(), r.connect(view))
+		return plan.Read(context.Background(), r.connect(view), ref.Agent)
 	case Pastes:
 		return r.readPastes()
 	default:

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"kafkalag/diagnose/model"
+	"kafkalag/diagnose"
 	"kafkalag/internal/app/offline"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/testkit/scenario"
@@ -81,7 +81,7 @@ func (r *Run) printTable(text *strings.Builder, t time.Duration, commits []int64
 	text.WriteString("\n")
 }
 
-func (r *Run) readPastes() (*model.Timeline, error) {
+func (r *Run) readPastes() (*diagnose.Verdict, error) {
 	evidence, err := offline.Read(context.Background(), groupID, offline.Input{Name: "paste", Reader: strings.NewReader(r.Pasted())})
 	if err != nil {
 		return nil, err
@@ -90,5 +90,5 @@ func (r *Run) readPastes() (*model.Timeline, error) {
 	if err != nil {
 		return nil, err
 	}
-	return model.New(observations[0]), nil
+	return diagnose.Diagnose(observations[0]), nil
 }

@@ -19,7 +19,7 @@ func Of(part observation.Part, what string, err error, acl string) observation.G
 		g.Reason = what + ": the time allowed for that step ran out."
 	}
 	if client.Denied(err) {
-		g.Remedy = "Grant this user " + acl + "."
+		g.Remedy = observation.Grant + acl + "."
 	}
 	return g
 }

@@ -65,7 +65,7 @@ func (r *Reader) namePending(ctx context.Context, o *observation.Observation) {
 		} else if pending.TransactionalID == "" {
 			gap.Add(o, observation.Gap{
 				Part: observation.PartProducers, Reason: unnamed + ": no broker lists its transactional id to this user.",
-				Remedy: "Grant this user Describe on the transactional id.",
+				Remedy: observation.Grant + "Describe on the transactional id.",
 			})
 		}
 	}

@@ -1,2 +1,0 @@
-// Package diagnose holds the model and the rules, and the tests that judge them together on recorded and simulated groups.
-package diagnose

@@ -1,0 +1,126 @@
+package measure
+
+import (
+	"slices"
+	"sort"
+
+	"kafkalag/diagnose/timeline"
+	"kafkalag/internal/list"
+)
+
+// A Change is what was different once a backlog had begun.
+type Change string
+
+// The changes.
+const (
+	InputChanged      Change = "input"
+	ProcessingChanged Change = "processing"
+	MembersChanged    Change = "members"
+	NothingChanged    Change = "none"
+)
+
+// An Onset is when the floor of the lag began to climb. Before and After are records a second for a change of
+// the input or of processing, and counts for one of the members.
+type Onset struct {
+	At            float64
+	Change        Change
+	Before, After float64
+}
+
+// onsetOf dates the largest backlog that does not drain.
+func onsetOf(g *Group) *Onset {
+	behind := Unhealthy(g.Behind)
+	if len(behind) == 0 || !g.Known.Commits {
+		return nil
+	}
+	f, b := behind[0].Flow, behind[0].Balance
+	if i := slices.IndexFunc(g.Stalls, func(s Stall) bool { return s.Flow == f && !s.Whole }); i >= 0 {
+		f = newFlow(g, g.Stalls[i].Frozen)
+		b = f.own
+	}
+	at := f.caughtUp
+	if b.Trend != Grows {
+		at = max(at, -f.Waited)
+	}
+	// A group that never kept up has no onset.
+	if f.caughtUp == Never || len(f.steps) == 0 || f.steps[0].at > at {
+		return nil
+	}
+	return new(f.changeAt(at, b))
+}
+
+func (f *Flow) changeAt(at float64, b Balance) Onset {
+	g, span := f.g, min(max(recentInput, -at), usualInput)
+	if b.Cycles {
+		span = b.DemandTo - b.DemandFrom
+	}
+	from := max(at-span, g.Known.From, f.in.FlatUntil())
+	// The last commit without a backlog comes a little before or after what caused one.
+	near := max(ShortestFault, 2*f.Interval)
+	before, after := f.inputRate(from, at), b.Demand
+	stopped := b.Trend != Grows && f.LastMove <= at+near
+	if stopped { // input that rose only later did not stop the commits
+		after = f.inputRate(at, min(0, at+near))
+	}
+	if !before.Known {
+		return Onset{At: at, Change: NothingChanged}
+	}
+	switch had, changed := f.membersChangedAt(at, near); {
+	case changed:
+		return Onset{at, MembersChanged, float64(had), float64(len(g.Owners))}
+	case after.Exceeds(before) == Yes && after.Value >= ClearlyMore*before.Value && (!b.Capacity.Known || b.Capacity.High >= before.Value):
+		return Onset{at, InputChanged, g.input.rate(g.input.written(g.Read), from, at).Value, Demand(g.Assignments).Value}
+	case stopped && before.Value > 0:
+		return Onset{at, ProcessingChanged, before.Value, 0}
+	case b.Trend == Grows && b.Capacity.Exceeds(before) == No && (!b.Cycles || ClearlyMore*b.Capacity.Value < before.Value):
+		return Onset{at, ProcessingChanged, before.Value, b.Capacity.Value}
+	}
+	return Onset{At: at, Change: NothingChanged}
+}
+
+// membersChangedAt reports whether members were lost near a time, or all were replaced, and how many there had been.
+func (f *Flow) membersChangedAt(at, near float64) (had int, changed bool) {
+	g, first := f.g, f.steps[0].at
+	had, known := g.line.MembersAt(max(at-near, first))
+	replaced := g.Since > at-RollingDeploy && g.Since > first
+	return had, known && had > 0 && g.line.RebalancedBetween(at-near, at+max(near, Restart)) && (len(g.Owners) < had || replaced)
+}
+
+// An Episode is a backlog that has cleared. The lag was at least Peak at the time At.
+type Episode struct{ At, Peak, Cleared float64 }
+
+// LastEpisode finds the highest lag in the history, if records then waited far longer than a commit takes, and did so only once.
+func (g *Group) LastEpisode() (e Episode, found bool) {
+	f := g.Total
+	episodes, within := 0, false
+	for _, p := range f.in {
+		// Records that had arrived by then and were not committed until much later.
+		written := f.Lag + p.Records
+		i := sort.Search(len(f.work), func(i int) bool { return f.work[i].Records >= written-Marker })
+		late := p.At > f.work[min(1, len(f.steps))].At && i < len(f.work) && f.work[i].At-p.At > max(ShortestFault, missedIntervals*f.Interval)
+		if late && !within {
+			episodes++
+		}
+		if within = late; !late {
+			continue
+		}
+		// Where commits around it were left out, the next that is known gives the least that the lag was.
+		known := list.Max(g.Read, p.At, func(part *Partition) float64 { return nextIfThinned(part.line, p.At) })
+		if lag := written - f.committedAt(known); lag > e.Peak {
+			e.At, e.Peak = p.At, lag
+		}
+	}
+	i := slices.IndexFunc(f.steps, func(s step) bool { return s.at > e.At && f.leavesNoBacklog(s) })
+	if episodes != 1 || i < 0 || !g.Known.Commits {
+		return e, false
+	}
+	e.Cleared = f.steps[i].at
+	return e, true
+}
+
+func nextIfThinned(p *timeline.Partition, at float64) float64 {
+	if i := p.IndexAfter(at); i < len(p.Commits) && p.Commits[i].At-p.Commits[i].Within < at {
+		return p.Commits[i].At
+	}
+	return at
+}

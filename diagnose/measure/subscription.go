@@ -1,0 +1,97 @@
+package measure
+
+import (
+	"math"
+	"slices"
+
+	"kafkalag/diagnose/timeline"
+	"kafkalag/internal/list"
+)
+
+// A Subscription is the members that share topics, and so could take over each other's partitions.
+type Subscription struct {
+	// Assignments has the largest backlog first.
+	Assignments []*Assignment
+	// Members counts the idle ones too.
+	Members int
+}
+
+func subscriptionsOf(g *Group) []*Subscription {
+	byTopic := map[string]*Subscription{}
+	all := list.Map(peersAmong(g.Working, func(a *Assignment) *Flow { return a.Flow }), func(peers []*Assignment) *Subscription {
+		list.SortBy(peers, func(a *Assignment) float64 { return -a.Lag })
+		s := &Subscription{peers, len(peers)}
+		for _, p := range PartitionsIn(peers) {
+			byTopic[p.Topic] = s
+		}
+		return s
+	})
+	for _, m := range g.Owners {
+		if i := slices.IndexFunc(m.Topics, func(topic string) bool { return byTopic[topic] != nil }); i >= 0 && m.PartitionCount() == 0 {
+			byTopic[m.Topics[i]].Members++
+		}
+	}
+	return all
+}
+
+// Needed is how many consumers a demand takes at the planned load, with the fewest and the most that the measures allow.
+type Needed struct{ Value, Low, High int }
+
+// Needed sizes each subscription for so many times its input, and adds them up.
+func (g *Group) Needed(times float64) (total Needed) {
+	for _, s := range g.Subscriptions {
+		n := s.needed(times)
+		total = Needed{total.Value + n.Value, total.Low + n.Low, total.High + n.High}
+	}
+	return total
+}
+
+// needed goes by the members that have a backlog. With none, their headroom is all that is known.
+func (s *Subscription) needed(times float64) Needed {
+	busy, fewest := WithTrend(s.Assignments, Grows), 1
+	if len(busy) == 0 {
+		busy = WithTrend(s.Assignments, Drains)
+	} else if times >= 1 {
+		fewest = len(s.Assignments) + 1
+	}
+	whole := func(consumers float64) int { return max(fewest, int(min(math.Ceil(consumers), math.MaxInt32))) }
+	if len(busy) == 0 {
+		atMost := max(s.Members, whole(float64(len(s.Assignments))*times/max(1, PlannedLoad*Headroom(s.Assignments))))
+		return Needed{atMost, s.Members, atMost}
+	}
+	demand, capacity := Demand(s.Assignments), Capacity(busy)
+	count := func(demand, capacity float64) int {
+		return whole(times * demand / (capacity / float64(len(busy))) / PlannedLoad)
+	}
+	return Needed{count(demand.Value, capacity.Value), count(demand.Low, capacity.High),
+		count(demand.High, max(capacity.Low, capacity.Value/2))}
+}
+
+// Headroom is how many times their input the assignments can take at least, by the fastest that each has been. It is zero
+// where nothing shows any.
+func Headroom(assignments []*Assignment) float64 {
+	least := math.Inf(1)
+	for _, a := range assignments {
+		if a.Demand.Value > 0 && a.g.Known.Commits {
+			least = min(least, a.Fastest/a.Demand.High)
+		}
+	}
+	if math.IsInf(least, 0) || least < ClearlyMore {
+		return 0
+	}
+	return least
+}
+
+// inputsOf gives each partition's input over a span.
+func inputsOf(g *Group, parts []*Partition, from, to float64) map[*Partition]Rate {
+	inputs := map[*Partition]Rate{}
+	for _, p := range parts {
+		rate := g.input.rate(g.input.written([]*Partition{p}), from, to)
+		// In a wide group most partitions' records were counted for a shorter time.
+		if counted := -p.line.Ends.Start(); rate.Known && counted > 0 && counted < to-from {
+			rate = rateOf(rate.Value*counted, timeline.Chance(rate.Value*counted, 1), counted)
+		}
+		inputs[p] = rate
+	}
+	return inputs
+}

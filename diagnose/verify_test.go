@@ -1,0 +1,61 @@
+package diagnose_test
+
+import (
+	"fmt"
+	"testing"
+
+	"kafkalag/diagnose"
+	"kafkalag/diagnose/rule"
+	"kafkalag/internal/observation"
+	"kafkalag/internal/testkit/story"
+)
+
+func TestAStormIsOverOnceItsFixHasPassed(t *testing.T) {
+	// The rounds are evenly spaced but for one, and the first new member commits before the last old one has gone.
+	known := story.Tell(`input orders-0,orders-1 10
+		commit orders-0,orders-1 -3000 0
+		member a -2400..-2100 orders-0,orders-1
+		member a -2090..-1790 orders-0,orders-1
+		member a -1780..-1480 orders-0,orders-1
+		member a -1470..-1170 orders-0,orders-1
+		member a -1000..-700 orders-0
+		member b -900.. orders-1
+		member c -690.. orders-0
+		commits orders-1 -900.. every=5 rate=20
+		commits orders-0 -690.. every=5 rate=20`)
+	hidden := story.Tell(`input orders-0,orders-1 10
+		commit orders-0,orders-1 -3000 0
+		member a -1700..-1500 orders-0,orders-1
+		member a -1490..-1290 orders-0,orders-1
+		member a -1280..-1080 orders-0,orders-1
+		member a -1070..-870 orders-0,orders-1
+		member a -700..-500 orders-0
+		member b -600.. orders-1
+		member c -490.. orders-0
+		commits orders-1 -600.. every=5 rate=20
+		commits orders-0 -490.. every=5 rate=20`)
+	for i := range hidden.History.Stays {
+		hidden.History.Stays[i].Member.RebalanceTimeout, hidden.History.Stays[i].Member.SessionTimeout = 0, 0
+	}
+	for timeouts, o := range map[string]*observation.Observation{"known": known, "hidden": hidden} {
+		if d, v := diagnose.Diagnose(o), diagnose.Diagnose(o).Verify(); d.Status != rule.StatusOK || !v.Passed {
+			t.Errorf("with %s timeouts: %s\n%s", timeouts, d.Summary, v.Summary)
+		}
+	}
+}
+
+func TestAnIrregularStormPassesOnlyOnceItIsOver(t *testing.T) {
+	for stable, over := range map[int]bool{201: false, 601: true} {
+		text, joined := "input orders-0 10\ncommits orders-0 .. every=5\n", -stable
+		text += fmt.Sprintf("member a %d.. orders-0\n", joined)
+		for _, lasted := range []int{48, 108, 48, 48, 108, 48, 48} {
+			text += fmt.Sprintf("member a %d..%d orders-0\n", joined-2-lasted, joined-2)
+			joined -= lasted + 2
+		}
+		o := story.Tell(text)
+		if d, v := diagnose.Diagnose(o), diagnose.Diagnose(o).Verify(); (d.Status == rule.StatusOK) != over ||
+			v.Passed != over || !over && v.Wait == 0 {
+			t.Errorf("stable for %d s: %s\n%s", stable, d.Summary, v.Summary)
+		}
+	}
+}
