@@ -48,7 +48,7 @@ func (v *Verdict) measuredStatus(g rule.Group) (_ rule.Status, fact string) {
 	case v.Finding(scheduled) != nil || g.NextRunIn() > 0: // a job's lag grows between two runs
 	case g.HaltedFor > 0 && g.Lag.Total != nil:
 		return rule.StatusStop, fmt.Sprintf("Nothing has been consumed for %s, while records wait.", rule.Span(g.HaltedFor))
-	case len(growing) > 0 && g.Known.Commits && !g.Known.Brief:
+	case len(growing) > 0 && g.Known.EachCommit && !g.Known.WatchOnly:
 		return rule.StatusError, fmt.Sprintf("It is falling behind on %s: input there is %s and %s are committed.",
 			rule.Partitions(measure.PartitionsIn(growing)), words.Rate(measure.Demand(growing).Value), words.Rate(measure.Capacity(growing).Value))
 	}
@@ -62,7 +62,8 @@ func (v *Verdict) watchBacklog(g rule.Group) {
 		v.watch(g.Input.Unconfirmed)
 	}
 	settlesSoon := func(a *measure.Assignment) bool {
-		return g.Known.Brief || a.Trend == measure.Unknown && (a.Interval < observation.LongWatch.Seconds() || a.DemandFrom > -measure.Restart)
+		return g.Known.WatchOnly ||
+			a.Trend == measure.Unknown && (a.Interval < observation.LongWatch.Seconds() || a.DemandFrom > -measure.RestartTime)
 	}
 	if len(faults) == 0 && !g.Rebalancing && g.State != observation.Empty && list.Any(measure.Unhealthy(g.Behind), settlesSoon) {
 		v.watch(rule.Longer)
@@ -78,7 +79,7 @@ func (v *Verdict) whyNotOK(g rule.Group) string {
 		return "Look at the coordinator's broker and at the network to it: heartbeats went unanswered, and no member was removed for it."
 	case g.NoTrend != "" && !g.Rebalancing:
 		return g.NoTrend
-	case g.Lacks(observation.PartMembers) && g.Known.Commits, g.ReadsTopics() && g.LagIsPartial && len(unsettled) == 0 && !g.Rebalancing:
+	case g.Lacks(observation.PartMembers) && g.Known.EachCommit, g.ReadsTopics() && g.LagIsPartial && len(unsettled) == 0 && !g.Rebalancing:
 		return "There is too little data to judge it; the skipped checks say what is missing."
 	case v.Finding(scheduled) != nil:
 		return ""
@@ -114,7 +115,7 @@ func (v *Verdict) whyUnsettled(g rule.Group, unsettled []*measure.Partition) str
 		return "Members of a share group own no partitions and acknowledge single records, so no cause of its backlog is sought."
 	case g.Commits.Vanished:
 		return "A backlog was gone from one look to the next. A fast drain and skipped records look the same: look in the sink for one of them."
-	case g.Unsettled && !g.Known.Commits:
+	case g.Unsettled && !g.Known.EachCommit:
 		return "Its members changed, as they do in a deploy. " + g.LookAgain(measure.DefaultPollInterval)
 	case len(unsettled) > 0:
 		return describeBacklog(g, unsettled)
@@ -122,7 +123,7 @@ func (v *Verdict) whyUnsettled(g rule.Group, unsettled []*measure.Partition) str
 		return "There is not enough data yet to rule out a fault."
 	case g.Lag.Total != nil:
 		return ""
-	case g.ReadsTopics() && g.Known.Commits && (g.Changed > -measure.Restart || g.Lacks(observation.PartTopics)):
+	case g.ReadsTopics() && g.Known.EachCommit && (g.Changed > -measure.RestartTime || g.Lacks(observation.PartTopics)):
 		return "It has no commit: it is new, or its topics were deleted and created again, which deletes their commits."
 	case g.Lag.Uncommitted > 0:
 		return "It has no commit yet, so its lag cannot be told."

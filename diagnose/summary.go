@@ -52,7 +52,7 @@ func (v *Verdict) howToSettle(g rule.Group) string {
 	switch {
 	case v.Observation.Past:
 		return ""
-	case g.Audience == ref.Person && g.Known.Commits:
+	case g.Audience == ref.Person && g.Known.EachCommit:
 		return g.Sprintf(" To settle that, run it with %s %.0f.", ref.WindowSeconds, g.PollInterval)
 	}
 	return " " + g.LookAgain(v.wait)
@@ -63,7 +63,7 @@ func (v *Verdict) nextStep(g rule.Group) string {
 		return ""
 	}
 	names := words.Either(list.Map(v.Candidates, func(c Candidate) string { return c.Code }))
-	if g.Known.Recorded && !v.Observation.Past {
+	if g.Known.History && !v.Observation.Past {
 		return fmt.Sprintf(" It may be %s: check again in %s.", names, rule.Span(v.wait))
 	}
 	return fmt.Sprintf(" It may be %s.", names)
@@ -81,7 +81,7 @@ func (v *Verdict) health(g rule.Group) string {
 		}
 	}
 	input := measure.Demand(g.Working).Value
-	if input == 0 || !g.Known.Commits {
+	if input == 0 || !g.Known.EachCommit {
 		return describeLag(g)
 	}
 	if v.Headroom = words.Round(measure.Headroom(g.Working)); v.Headroom == 0 {
@@ -128,7 +128,7 @@ func hiddenPollInterval(g rule.Group) string {
 // lastEpisode is a sentence on trouble that is over, with a space before it.
 func lastEpisode(g rule.Group) string {
 	switch e, found := g.LastEpisode(); {
-	case g.LastStorm != nil && g.Known.Commits && !observation.ValueOf(g.Schedule).IsJob:
+	case g.LastStorm != nil && g.Known.EachCommit && !observation.ValueOf(g.Schedule).IsJob:
 		return fmt.Sprintf(" A rebalance storm ended %s.", g.When(g.LastStorm.Last))
 	case g.LastStorm == nil && found && len(g.Behind) == 0:
 		return fmt.Sprintf(" A backlog of at least %s cleared %s.", words.Count(int64(e.Peak), "record"), g.When(e.Cleared))

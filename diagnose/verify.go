@@ -110,7 +110,7 @@ func requiredStability(g *measure.Group) (seconds float64, why string) {
 		if g.Storm != nil && g.StableFor >= seconds {
 			seconds, why = max(seconds, g.StableFor+storm.Last+storm.OverAfter), ", since the storm may only have paused"
 		}
-	case g.Known.Short && !g.Manual && !math.IsInf(g.Known.MembersFor, 1):
+	case g.Known.MayMissRounds && !g.Manual && !math.IsInf(g.Known.MembersFor, 1):
 		seconds, why = max(usual, g.PollInterval), ", one poll interval, since too little of its history is known"
 	default:
 		seconds = usual

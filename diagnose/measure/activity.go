@@ -12,10 +12,10 @@ import (
 )
 
 const (
-	// Lately is the look-back of a diagnosis.
-	Lately = 3600.0
+	// LookBack is the look-back of a diagnosis.
+	LookBack = 3600.0
 	// LongGone is the time after which a service has missed even a nightly run.
-	LongGone = 24 * Lately
+	LongGone = 24 * LookBack
 	// A listing looks up some listedPartitions in all, which takes a broker about a second, and from fewestListed to mostListed of each group.
 	listedPartitions, fewestListed, mostListed = 3000, 2, 16
 	// waitLookups are spread over the span in which a wait began.
@@ -23,7 +23,7 @@ const (
 )
 
 // activityAges are the limits by which Idle, TakesInput and a listing's waiting times are judged.
-var activityAges = []float64{LongGone, Lately, usualInput, LongestCommitInterval, recentInput, ShortPause}
+var activityAges = []float64{LongGone, LookBack, usualInput, LongestCommitInterval, recentInput, ShortPause}
 
 // ActivityLookups says where log ends are wanted to rank a snapshot among so many. One with members and no lag needs none.
 func ActivityLookups(o *observation.Observation, groups int) []observation.Lookup {
@@ -59,7 +59,7 @@ func ActivityLookups(o *observation.Observation, groups int) []observation.Looku
 // WaitLookups closes in on when the longest wait began, if that was lately.
 func (g *Group) WaitLookups() []observation.Lookup {
 	p := g.LongestWaiting()
-	if p == nil || p.Waited.High > Lately || p.Waited.High-p.Waited.Low <= ShortPause {
+	if p == nil || p.Waited.High > LookBack || p.Waited.High-p.Waited.Low <= ShortPause {
 		return nil
 	}
 	ages := agesBetween(-p.Waited.High, -p.Waited.Low, waitLookups)

@@ -80,7 +80,7 @@ func pooledTrends(g *Group, flows []*Flow) map[*Flow]Trend {
 			b := f.own
 			return b.Trend != KeepsUp && b.Trend != Delayed && b.Capacity.Known && f.BehindFor >= oldBacklog && !f.Overdue && !b.justTurned
 		})
-		if len(busy) < 2 || g.Known.Brief || !g.Known.Commits {
+		if len(busy) < 2 || g.Known.WatchOnly || !g.Known.EachCommit {
 			continue
 		}
 		demand := sumRates(list.Map(busy, func(f *Flow) Rate { return f.own.Demand }))

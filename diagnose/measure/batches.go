@@ -14,7 +14,7 @@ const outlierFactor = 3
 func (f *Flow) batchTimes() (interval, longest float64) {
 	var gaps []step
 	for i, s := range f.steps {
-		if i == 0 || !f.g.Known.Commits || f.g.line.RebalancedBetween(s.from, s.at) {
+		if i == 0 || !f.g.Known.EachCommit || f.g.line.RebalancedBetween(s.from, s.at) {
 			continue
 		}
 		gaps = append(gaps, s)
@@ -56,7 +56,7 @@ type FullBatches struct {
 
 // fullBatchesOver finds those that took at least so long. Commits on a timer mostly differ in their records.
 func (f *Flow) fullBatchesOver(seconds float64) FullBatches {
-	busy := list.Filter(f.busySteps(), func(s step) bool { return s.from >= f.g.Since && f.seen(s) && f.g.Known.Commits })
+	busy := list.Filter(f.busySteps(), func(s step) bool { return s.from >= f.g.Since && f.seen(s) && f.g.Known.EachCommit })
 	busy = list.Last(busy, recentSteps)
 	long := list.Filter(busy, func(s step) bool { return s.seconds() >= seconds })
 	full := list.Max(long, 0, step.size)

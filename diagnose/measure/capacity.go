@@ -10,7 +10,7 @@ import (
 // fastest is the highest rate that the present owner is known to have kept up for several commits. It can do at least that.
 func (f *Flow) fastest() (rate float64) {
 	steps, resolution := fewestSteps, f.g.Known.Resolution
-	if !f.g.Known.Commits {
+	if !f.g.Known.EachCommit {
 		steps, resolution = 1, 0
 	}
 	for i, j := 0, 0; i < len(f.steps); i++ {
@@ -47,7 +47,7 @@ func (f *Flow) rateOver(from, to float64) (rate Rate, dispersion float64) {
 		dispersion = list.Sum(seen, deviation) / list.Sum(seen, step.size)
 	}
 	doubt := timeline.Chance(records, dispersion) + f.uncommitted(records, seconds)
-	if !f.g.Known.Brief {
+	if !f.g.Known.WatchOnly {
 		return rateOf(records, doubt, seconds), dispersion
 	}
 	// So few commits say little of how they vary, and a timer may have committed just before a batch was done.
@@ -61,7 +61,7 @@ func (f *Flow) rateOver(from, to float64) (rate Rate, dispersion float64) {
 func (f *Flow) withoutOutage(from float64, steps []step) []step {
 	earlier := list.Filter(f.steps, func(s step) bool { return s.measured && s.from < from })
 	around := append(list.Last(earlier, recentSteps), steps...)
-	if list.SortBy(around, step.seconds); len(around) < 2 || !f.g.Known.Commits {
+	if list.SortBy(around, step.seconds); len(around) < 2 || !f.g.Known.EachCommit {
 		return steps
 	}
 	pause, others := around[len(around)-1], around[:len(around)-1]
@@ -74,7 +74,7 @@ func (f *Flow) withoutOutage(from float64, steps []step) []step {
 
 // uncommitted is by how much the records that were committed in a span may differ from those that were processed in it.
 func (f *Flow) uncommitted(records, seconds float64) float64 {
-	if f.g.Known.Commits {
+	if f.g.Known.EachCommit {
 		return records / seconds * f.g.Known.Resolution
 	}
 	// A sparse sample falls anywhere between two commits. They are no further apart than the offset moved.

@@ -68,7 +68,7 @@ const (
 func commitsOf(g *Group) Commits {
 	c := Commits{Interval: commitInterval(g.line, g.Read), Skips: skipsOf(g), Rewinds: rewindsOf(g), OneByOne: map[*Partition]float64{}}
 	c.Lost = list.Filter(g.Read, func(p *Partition) bool { return len(g.Members) > 0 && lostItsCommit(g.line, p.line) })
-	c.Vanished = !g.Known.Commits && list.Any(g.Assignments, func(a *Assignment) bool { return a.backlogVanished() })
+	c.Vanished = !g.Known.EachCommit && list.Any(g.Assignments, func(a *Assignment) bool { return a.backlogVanished() })
 	for _, p := range g.Read {
 		if gap := singleCommitGap(g, p); gap > 0 {
 			c.OneByOne[p] = gap
@@ -111,7 +111,7 @@ func skipsOf(g *Group) (jumps []Jump) {
 
 // jumpsFrom is the start of the history, or a deletion of the last hour before it: sampling pauses while a group does not exist.
 func jumpsFrom(t *timeline.Timeline, p *timeline.Partition) float64 {
-	if p.Deleted > -Lately {
+	if p.Deleted > -LookBack {
 		return min(t.From, p.Deleted)
 	}
 	return t.From
@@ -124,7 +124,7 @@ func betweenMembers(g *Group, j Jump, i int, stormed bool) Circumstance {
 	switch {
 	case p.Deleted != Never && before == p.Deleted && resumedAtTheEnd(t, p, j.To):
 		return AfterDeletion
-	case p.Commits[i].Found && g.Known.Commits, !t.RebalancedBetween(before-clockSlack, j.At) && (t.Changed >= j.At || len(g.Members) > 0):
+	case p.Commits[i].Found && g.Known.EachCommit, !t.RebalancedBetween(before-clockSlack, j.At) && (t.Changed >= j.At || len(g.Members) > 0):
 		return noJump
 	case byOperator(g, p, i) && (!stormed || t.Resolution == 0): // samples miss the briefest members of a storm
 		return WhileEmpty
@@ -139,7 +139,7 @@ func (a *Assignment) byMember(j Jump, i int, usual float64) Circumstance {
 	g, p := a.g, j.Partition.line
 	c := p.Commits[i]
 	single := !c.Found && c.Within <= 2*g.Known.Resolution && float64(j.Records()) > batchesInJump*usual
-	if a.Trend == Delayed || g.Known.Commits && !single || g.Topic(p.Topic).Compacted {
+	if a.Trend == Delayed || g.Known.EachCommit && !single || g.Topic(p.Topic).Compacted {
 		return noJump
 	}
 	// Wrong timestamps show no past end of the log but those that were read or could be corrected.
@@ -162,9 +162,9 @@ func (f *Flow) outran(records, at float64) bool {
 	switch {
 	case i < 0:
 		return false
-	case !f.g.Known.Commits && i > 0 && f.steps[i-1].measured:
+	case !f.g.Known.EachCommit && i > 0 && f.steps[i-1].measured:
 		return f.cleared(i) && f.steps[i].rate() >= recoveryFactor*f.steps[i-1].rate()
-	case !f.g.Known.Commits:
+	case !f.g.Known.EachCommit:
 		return f.cleared(i) && f.g.Figure(f.steps[i].rate()) >= rarePace
 	}
 	s := f.steps[i]

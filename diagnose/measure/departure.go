@@ -118,7 +118,7 @@ func departuresOf(g *Group) []Departure {
 // wasReplaced reports whether a member joined about when this one left, or may be about to. No autoscaler leaves a
 // group empty or brings back a host whose member timed out, so there a restart may have backed off.
 func (d Departure) wasReplaced(t *timeline.Timeline, hostCameBack bool) bool {
-	patience := Restart
+	patience := RestartTime
 	if remaining, _ := t.MembersAt(d.Left + sameMoment); remaining == 0 || d.Forced() && hostCameBack {
 		patience = LongestBackOff
 	}

@@ -55,7 +55,7 @@ func fatalIn(g *Group, s *Storm) *Fatal {
 // any partition, if commits of a good part of one's input show that they do get to read.
 func withLikelyPartitions(g *Group, gone []Departure) []Departure {
 	const goodPart, fewSamples = 1.0 / 3, 3
-	if len(gone) == 0 || !g.Known.Commits || list.Count(gone, func(d Departure) bool { return len(d.parts) > 0 }) >= evictedRounds {
+	if len(gone) == 0 || !g.Known.EachCommit || list.Count(gone, func(d Departure) bool { return len(d.parts) > 0 }) >= evictedRounds {
 		return gone
 	}
 	since := gone[0].Left
@@ -96,7 +96,9 @@ func (d Departure) committedOnlyOnArrival(known Known) bool {
 func survives(g *Group, p *Partition, died []Departure) bool {
 	const longerFactor = 3
 	longest := list.Max(died, ShortPause,
-		func(d Departure) float64 { return d.Left - max(d.LastAssigned, d.Left-d.Held-Restart, g.Known.From) })
+		func(d Departure) float64 {
+			return d.Left - max(d.LastAssigned, d.Left-d.Held-RestartTime, g.Known.From)
+		})
 	owned := func(a *Assignment) bool { return a.Owner != nil && slices.Contains(a.Partitions, p) }
 	return !g.Rebalancing && g.StableFor > longerFactor*longest && list.Any(g.Assignments, owned)
 }

@@ -186,7 +186,7 @@ func moveAt(t *timeline.Timeline, commits []timeline.Commit, i int) (_ step, mov
 
 // seen reports whether no commit was left out before a step, beyond what the resolution hides anyway.
 func (f *Flow) seen(s step) bool {
-	return s.blind <= f.g.Known.Resolution+sameMoment || s.blind < s.seconds()/2 || !f.g.Known.Commits
+	return s.blind <= f.g.Known.Resolution+sameMoment || s.blind < s.seconds()/2 || !f.g.Known.EachCommit
 }
 
 // busy reports whether all the records of step i were waiting when it began, so that its rate is a capacity.
@@ -208,7 +208,7 @@ func (f *Flow) busySteps() (busy []step) {
 func (f *Flow) leavesNoBacklog(s step) bool {
 	const shareOfSample = 1.0 / 3 // a sparse sample covers many commits
 	markers := float64(Marker + f.markers)
-	if !f.g.Known.Commits {
+	if !f.g.Known.EachCommit {
 		return s.measured && s.left <= max(markers, min(s.records*shareOfSample, 2*f.uncommitted(s.records, s.seconds())))
 	}
 	justArrived := f.in.At(s.at) - f.in.At(s.at-clockSlack-f.g.Known.Resolution)

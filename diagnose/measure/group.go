@@ -59,19 +59,20 @@ type Group struct {
 
 // Known says how far the evidence reaches.
 type Known struct {
-	// From is when the record of commits and members begins, and Resolution how late a change in it may have been noticed.
+	// From is when the history of commits and members begins, and Resolution how late a change in it may have been noticed.
 	From, Resolution float64
 	// Looked is for how long the group's state and the ends of its logs were read as they were.
 	Looked float64
 	// MembersFor is how far back no departure can have gone unnoticed. It is infinite where that is the group's whole life.
 	MembersFor float64
-	// Commits is false where samples are too far apart to show single commits, batches and departures.
-	Commits bool
-	// Recorded is true where there is such a record, so that logs need not stand in for it.
-	Recorded bool
-	// Brief is true where the record is no longer than a call or two can watch.
-	// Short is true where it may hold only the last round or two of a storm at the default poll interval.
-	Brief, Short bool
+	// EachCommit is false where samples are too far apart to show single commits, batches and departures.
+	EachCommit bool
+	// History is true where there is one that shows them, so that logs need not stand in for it.
+	History bool
+	// WatchOnly is true where the history is under 80 s, which is all that two calls can watch.
+	WatchOnly bool
+	// MayMissRounds is true where it is so short that it may hold only the last round or two of a storm at the default poll interval.
+	MayMissRounds bool
 }
 
 // Of runs the stages in order. Each reads the timeline and what earlier ones have given.
@@ -86,7 +87,7 @@ func Of(t *timeline.Timeline) *Group {
 	g.Membership = membershipOf(g, all)
 	g.Read, g.Stale = setStaleApart(g, all)
 	g.LagIsPartial = len(g.Read) == 0 || g.Lacks(observation.PartLag) || g.Lacks(observation.PartCommits) ||
-		g.Known.Commits && list.Any(g.Read, func(p *Partition) bool { return p.Log == nil })
+		g.Known.EachCommit && list.Any(g.Read, func(p *Partition) bool { return p.Log == nil })
 
 	flows := flowsOf(g)
 	g.patience = patienceWith(g, flows)
@@ -114,10 +115,10 @@ func Of(t *timeline.Timeline) *Group {
 }
 
 func knownOf(t *timeline.Timeline) Known {
-	k := Known{From: t.From, Resolution: t.Resolution, Looked: t.Looked, MembersFor: t.MembersKnownFor, Commits: !t.Sparse()}
-	k.Recorded = k.Commits && t.Exists
-	k.Brief = k.Commits && !t.Whole && -t.From < 2*observation.LongWatch.Seconds()
-	k.Short = k.Recorded && !t.Whole && -t.From < shortHistory
+	k := Known{From: t.From, Resolution: t.Resolution, Looked: t.Looked, MembersFor: t.MembersKnownFor, EachCommit: !t.Sparse()}
+	k.History = k.EachCommit && t.Exists
+	k.WatchOnly = k.EachCommit && !t.Whole && -t.From < 2*observation.LongWatch.Seconds()
+	k.MayMissRounds = k.History && !t.Whole && -t.From < shortHistory
 	// A member that joins raises the epoch by one, and so does one that leaves, unless it is static. The first epoch is 0 or 1.
 	static := list.Any(t.Members, func(m observation.Member) bool { return m.InstanceID != "" })
 	noneEverLeft := t.Type != observation.Classic && t.Epoch != nil && int(*t.Epoch) <= len(t.Members)+1 && !static

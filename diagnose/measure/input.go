@@ -217,7 +217,7 @@ func timeToSee(rate float64) float64 {
 func inputMayHaveStopped(g *Group) bool {
 	const shareOfInput = 1.0 / 3
 	f := g.Total.Flow
-	if g.Known.Commits || len(f.in) < 2 || len(g.Behind) > 0 {
+	if g.Known.EachCommit || len(f.in) < 2 || len(g.Behind) > 0 {
 		return false
 	}
 	before := f.in[len(f.in)-2]

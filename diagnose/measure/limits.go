@@ -24,8 +24,8 @@ const (
 	ShortPause = 10.0
 	// ShortestFault is how long a silence or a rise of the lag must last to be a fault, however fast the group is.
 	ShortestFault = 30.0
-	// Restart is how long a process may take to be replaced, and RollingDeploy how long all of a service's may.
-	Restart       = 60.0
+	// RestartTime is how long a process may take to be replaced, and RollingDeploy how long all of a service's may.
+	RestartTime   = 60.0
 	RollingDeploy = 600.0
 	// LongestBackOff is Kubernetes' longest delay before it restarts a pod that keeps failing, with the time that the pod takes to start.
 	LongestBackOff = 360.0

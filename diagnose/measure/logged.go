@@ -44,7 +44,7 @@ type Fencing struct {
 const loggedPause = 60.0
 
 func loggedOf(g *Group) (l Logged) {
-	l.Outdated = !g.Known.Commits && g.Known.From < 0 && len(g.Behind) == 0
+	l.Outdated = !g.Known.EachCommit && g.Known.From < 0 && len(g.Behind) == 0
 	for _, log := range []timeline.Log{g.line.ConsumerLog, g.line.BrokerLog} {
 		ended := log.EndedAtLeast
 		if l.Outdated {
@@ -84,8 +84,8 @@ func (l Logged) fencing(g *Group, byBroker bool) *Fencing {
 	f := &Fencing{InstanceID: events[len(events)-1].InstanceID, Log: log}
 	events = list.Filter(events, func(e Event) bool { return e.InstanceID == f.InstanceID })
 	f.Rounds = roundsAt(distinct(list.Map(events, Event.point), sameRound))
-	f.BeyondDeploys = log.Timed && f.InstanceID != "" && f.Count >= closedRounds && f.Last-f.Start > Restart
-	f.GoesOn = f.Count >= evictedRounds && -f.Last < max(f.OverAfter, loggedPause) && (log.Timed || !g.Known.Recorded)
+	f.NotDeploysOrChance = log.Timed && f.InstanceID != "" && f.Count >= closedRounds && f.Last-f.Start > RestartTime
+	f.GoesOn = f.Count >= evictedRounds && -f.Last < max(f.OverAfter, loggedPause) && (log.Timed || !g.Known.History)
 	return f
 }
 

@@ -28,9 +28,9 @@ func loggedStorm(g *Group) (best Storm, goesOn bool) {
 			best = Storm{Rounds: Rounds{End: commonestEnd(stated), Last: stated[len(stated)-1].Left}, Log: &log}
 		}
 		for _, r := range loggedRounds(g, log, gone, stated) {
-			// The group's own record would have shown them, and so would samples with the same members.
-			r.BeyondDeploys = r.BeyondDeploys && !g.Known.Recorded && (g.Known.From == 0 || g.Changed != Never)
-			if r.OverAfter = max(r.OverAfter, loggedPause); -r.Last < r.OverAfter && (log.Timed || !g.Known.Recorded) {
+			// The group's history would have shown them, and so would samples with the same members.
+			r.NotDeploysOrChance = r.NotDeploysOrChance && !g.Known.History && (g.Known.From == 0 || g.Changed != Never)
+			if r.OverAfter = max(r.OverAfter, loggedPause); -r.Last < r.OverAfter && (log.Timed || !g.Known.History) {
 				all = append(all, Storm{Rounds: r, Log: &log})
 			}
 		}

@@ -93,7 +93,7 @@ func sameCountSince(t *timeline.Timeline, members int) (since float64) {
 	for _, r := range slices.Backward(list.Last(t.Rebalances, recentDepartures)) {
 		if count, _ := t.MembersAt(r.At + sameMoment); count == members {
 			since = r.At
-		} else if since-r.At > Restart {
+		} else if since-r.At > RestartTime {
 			return since
 		}
 	}

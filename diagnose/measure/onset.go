@@ -30,11 +30,11 @@ type Onset struct {
 // onsetOf dates the largest backlog that does not drain.
 func onsetOf(g *Group) *Onset {
 	behind := Unhealthy(g.Behind)
-	if len(behind) == 0 || !g.Known.Commits {
+	if len(behind) == 0 || !g.Known.EachCommit {
 		return nil
 	}
 	f, b := behind[0].Flow, behind[0].Balance
-	if i := slices.IndexFunc(g.Stalls, func(s Stall) bool { return s.Flow == f && !s.Whole }); i >= 0 {
+	if i := slices.IndexFunc(g.Stalls, func(s Stall) bool { return s.Flow == f && !s.AllAssigned }); i >= 0 {
 		f = newFlow(g, g.Stalls[i].Frozen)
 		b = f.own
 	}
@@ -83,7 +83,7 @@ func (f *Flow) membersChangedAt(at, near float64) (had int, changed bool) {
 	g, first := f.g, f.steps[0].at
 	had, known := g.line.MembersAt(max(at-near, first))
 	replaced := g.Since > at-RollingDeploy && g.Since > first
-	return had, known && had > 0 && g.line.RebalancedBetween(at-near, at+max(near, Restart)) && (len(g.Owners) < had || replaced)
+	return had, known && had > 0 && g.line.RebalancedBetween(at-near, at+max(near, RestartTime)) && (len(g.Owners) < had || replaced)
 }
 
 // An Episode is a backlog that has cleared. The lag was at least Peak at the time At.
@@ -111,7 +111,7 @@ func (g *Group) LastEpisode() (e Episode, found bool) {
 		}
 	}
 	i := slices.IndexFunc(f.steps, func(s step) bool { return s.at > e.At && f.leavesNoBacklog(s) })
-	if episodes != 1 || i < 0 || !g.Known.Commits {
+	if episodes != 1 || i < 0 || !g.Known.EachCommit {
 		return e, false
 	}
 	e.Cleared = f.steps[i].at

@@ -60,7 +60,7 @@ func partitionOf(t *timeline.Timeline, line *timeline.Partition) *Partition {
 func setStaleApart(g *Group, all []*Partition) (read, stale []*Partition) {
 	topics := map[string]bool{}
 	switch {
-	case g.Manual && !g.Known.Brief && g.Known.Commits:
+	case g.Manual && !g.Known.WatchOnly && g.Known.EachCommit:
 		for _, p := range all {
 			topics[p.Topic] = topics[p.Topic] || p.LastCommit >= g.Known.From
 		}

@@ -24,7 +24,7 @@ type Rates struct {
 const longWeekend = 3 * 24 * 3600.0
 
 func ratesOf(g *Group) (rates Rates) {
-	if !g.Known.Commits && g.AtLeast(-g.Known.From) < ShortPause {
+	if !g.Known.EachCommit && g.AtLeast(-g.Known.From) < ShortPause {
 		return rates
 	}
 	if in, out := throughput(g); in.Known {

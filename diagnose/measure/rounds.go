@@ -8,7 +8,7 @@ import (
 	"kafkalag/internal/observation"
 )
 
-// Rounds are departures that followed one another, as the group's own record or a log shows them. A deploy or a scaling
+// Rounds are departures that followed one another, as the group's history or a log shows them. A deploy or a scaling
 // step touches each member once, so it makes one round.
 type Rounds struct {
 	Count int
@@ -20,8 +20,8 @@ type Rounds struct {
 	OverAfter float64
 	// End is the commonest way in which members left.
 	End End
-	// BeyondDeploys is true where they are too many, or too alike, for deploys and chance to explain.
-	BeyondDeploys bool
+	// NotDeploysOrChance is true where they are too many, or too alike, for deploys and chance to explain.
+	NotDeploysOrChance bool
 }
 
 const (
@@ -54,7 +54,7 @@ func tallyOf(g *Group, gone []Departure) tally {
 	if len(t.chained) > 0 && t.chained[0].Joined != Never { // the member that the first of them replaced began it
 		first := t.chained[0].Joined
 		replaced := func(d Departure) bool {
-			return d.Left <= first && first-d.Left <= Restart && d.Joined < first-RollingDeploy
+			return d.Left <= first && first-d.Left <= RestartTime && d.Joined < first-RollingDeploy
 		}
 		if i := slices.IndexFunc(gone, replaced); i >= 0 {
 			t.chained = slices.Insert(t.chained, 0, gone[i])
@@ -72,11 +72,11 @@ func (d Departure) isNotable(known Known) bool {
 	if d.Forced() || d.Rough && d.Joined != Never {
 		return true
 	}
-	if d.Joined == Never && (!known.Commits || known.From == 0 || -known.From > shortHistory) {
+	if d.Joined == Never && (!known.EachCommit || known.From == 0 || -known.From > shortHistory) {
 		return false
 	}
 	length := d.Left - max(d.Joined, known.From)
-	return length <= briefLifetime && (d.Joined != Never || known.Brief) || length <= RollingDeploy && d.replaced
+	return length <= briefLifetime && (d.Joined != Never || known.WatchOnly) || length <= RollingDeploy && d.replaced
 }
 
 // chain picks the latest run of departures of which each member joined after the one before it left, oldest first. A long rest ends it.
@@ -123,7 +123,7 @@ func (t tally) rounds() (r Rounds, isStorm bool) {
 	if t.areRoutine(r) {
 		return Rounds{}, false
 	}
-	r.BeyondDeploys = !latest.Rough && (t.byTimeouts(r) && t.timeoutsAreNoChance(r) || t.areManyLifetimes())
+	r.NotDeploysOrChance = !latest.Rough && (t.byTimeouts(r) && t.timeoutsAreNoChance(r) || t.areManyLifetimes())
 	if r.Count >= t.fewestRounds(r) {
 		return r, true
 	}
@@ -182,8 +182,8 @@ func (t tally) areManyLifetimes() bool {
 
 func (t tally) fewestRounds(r Rounds) int {
 	span, known := r.Last-t.times()[0], t.g.Known
-	tooCloseForDeploys := known.Brief && span <= observation.LongWatch.Seconds() ||
-		!known.Commits && span <= RollingDeploy && len(t.g.Behind) > 0
+	tooCloseForDeploys := known.WatchOnly && span <= observation.LongWatch.Seconds() ||
+		!known.EachCommit && span <= RollingDeploy && len(t.g.Behind) > 0
 	if t.byTimeouts(r) || tooCloseForDeploys {
 		return evictedRounds
 	}
@@ -210,7 +210,7 @@ func (t tally) showsEarlierRounds(r Rounds) bool {
 	stuckAgain := list.Any(evicted, func(d Departure) bool { return d.Back != Never }) && list.Any(g.Working, func(a *Assignment) bool {
 		return a.Lag > 0 && (a.Silence > max(ShortPause, missedIntervals*a.Interval) || noCommitSince)
 	})
-	if stuckAgain || !g.Known.Short || r.End < Silent && len(evicted) == 0 {
+	if stuckAgain || !g.Known.MayMissRounds || r.End < Silent && len(evicted) == 0 {
 		return stuckAgain
 	}
 	oneLeftBefore := list.Any(list.Last(evicted, 1), func(d Departure) bool { return earliest.Left <= d.Left-d.Held+sameRound })

@@ -14,17 +14,18 @@ import (
 // A Stall is the partitions of one flow whose commits stand still while records wait.
 type Stall struct {
 	*Flow
+	// Frozen are those partitions.
 	Frozen []*Partition
-	// Still is how long that has lasted, and Limit from when on it is no longer a batch or the time between two commits.
-	Still, Limit float64
-	// Whole is true where none of the owner's partitions moves.
-	Whole bool
-	// Silent is how long the owner has not committed at all, not even a repeat of an offset.
-	Silent float64
+	// NoAdvanceFor is how long their commits have not moved. From Limit on, that is no longer a batch or the time between two commits.
+	NoAdvanceFor, Limit float64
+	// AllAssigned is true where none of the owner's partitions moves.
+	AllAssigned bool
+	// NoCommitFor is how long the owner has not committed at all, not even a repeat of an offset.
+	NoCommitFor float64
 }
 
 // Proven reports whether the silence has passed its limit.
-func (s Stall) Proven() bool { return s.Still >= s.Limit }
+func (s Stall) Proven() bool { return s.NoAdvanceFor >= s.Limit }
 
 const (
 	// batchesInStall is how many of its longest batches a member must be silent for.
@@ -46,8 +47,9 @@ func patienceWith(g *Group, flows []*Flow) patience {
 	p := patience{longestBatch: list.Max(coping, 0, func(f *Flow) float64 { return f.LongestBatch })}
 	// In a short history the evicted member may be one whose end is unclear, or one that left just before it.
 	if gone := list.Last(g.Departures, recentDepartures); len(gone) > 0 {
-		p.batchesUnmeasured = list.Any(gone, func(d Departure) bool { return d.Evicted || d.stuck || g.Known.Short && d.End == UnknownEnd })
-	} else if changed := g.line.Changed; g.Known.Short && changed > g.Known.From {
+		p.batchesUnmeasured = list.Any(gone,
+			func(d Departure) bool { return d.Evicted || d.stuck || g.Known.MayMissRounds && d.End == UnknownEnd })
+	} else if changed := g.line.Changed; g.Known.MayMissRounds && changed > g.Known.From {
 		p.batchesUnmeasured = list.Any(g.Read, func(p *Partition) bool { return p.line.IndexAfter(changed) > 0 })
 	}
 	return p
@@ -56,11 +58,11 @@ func patienceWith(g *Group, flows []*Flow) patience {
 // limit is several of the longest batch. Where none was measured, or only for moments, it is the poll interval.
 func (p patience) limit(f *Flow) float64 {
 	switch poll := f.PollInterval(); {
-	case !f.g.Known.Commits:
+	case !f.g.Known.EachCommit:
 		return LongestCommitInterval
 	case p.batchesUnmeasured:
 		return max(poll+lateBy(poll), LongestCommitInterval)
-	case f.LongestBatch == 0 || f.g.Known.Brief:
+	case f.LongestBatch == 0 || f.g.Known.WatchOnly:
 		return max(poll, LongestCommitInterval)
 	default:
 		limit := max(batchesInStall*f.LongestBatch, ClearlyMore*p.longestBatch, ClearlyMore*f.burstBatch())
@@ -105,23 +107,23 @@ func stallOf(f *Flow, limit float64, flows []*Flow) (Stall, bool) {
 		return min(p.Waited.Low, -max(p.line.LastBefore(0, p.line.Changed), g.Known.From), g.StableFor)
 	}
 	waiting := Waiting(f.Partitions)
-	s := Stall{Flow: f, Limit: limit, Still: list.Max(waiting, 0, still), Silent: -max(LastCommit(f.Partitions), g.Known.From)}
-	frozenFrom := min(s.Still/2, s.Limit)
-	s.Frozen, s.Whole = list.Filter(waiting, func(p *Partition) bool { return still(p) >= frozenFrom }), f.Silence >= frozenFrom
+	s := Stall{Flow: f, Limit: limit, NoAdvanceFor: list.Max(waiting, 0, still), NoCommitFor: -max(LastCommit(f.Partitions), g.Known.From)}
+	frozenFrom := min(s.NoAdvanceFor/2, s.Limit)
+	s.Frozen, s.AllAssigned = list.Filter(waiting, func(p *Partition) bool { return still(p) >= frozenFrom }), f.Silence >= frozenFrom
 	// A short silence is no ordinary one if it fills all that was seen, and the records are far older.
-	unbroken := !s.Whole && s.Still >= -g.Known.From && LongestWait(s.Frozen) > s.Limit
+	unbroken := !s.AllAssigned && s.NoAdvanceFor >= -g.Known.From && LongestWait(s.Frozen) > s.Limit
 	isStall := len(s.Frozen) > 0
-	if s.Whole {
-		s.Still = silenceApartFromOthers(f, flows)
+	if s.AllAssigned {
+		s.NoAdvanceFor = silenceApartFromOthers(f, flows)
 	} else {
-		s.Still, isStall = s.passedOver()
+		s.NoAdvanceFor, isStall = s.passedOver()
 	}
-	if !g.Known.Commits && s.Still > 0 && s.outlastsAnyInterval(flows) {
-		s.Limit = min(s.Limit, s.Still)
-	} else if g.AtLeast(s.Still) < s.Still {
+	if !g.Known.EachCommit && s.NoAdvanceFor > 0 && s.outlastsAnyInterval(flows) {
+		s.Limit = min(s.Limit, s.NoAdvanceFor)
+	} else if g.AtLeast(s.NoAdvanceFor) < s.NoAdvanceFor {
 		s.Limit = math.Inf(1)
 	}
-	ordinary := s.Still == 0 || s.Still <= max(ShortPause, 2*f.LongestBatch) && (len(f.steps) > 0 || f.own.Trend != Unknown)
+	ordinary := s.NoAdvanceFor == 0 || s.NoAdvanceFor <= max(ShortPause, 2*f.LongestBatch) && (len(f.steps) > 0 || f.own.Trend != Unknown)
 	return s, isStall && (unbroken || !ordinary)
 }
 
@@ -131,19 +133,19 @@ func (s Stall) passedOver() (seconds float64, isStall bool) {
 	const mostHeld = 3 // no record or pause() holds more partitions than this, if they are most of a member's
 	rest := list.Filter(s.Partitions, func(p *Partition) bool { return !slices.Contains(s.Frozen, p) })
 	others := newFlow(s.g, rest)
-	seconds = min(s.Still, -others.lastBacklog(s.Limit/batchesInStall))
+	seconds = min(s.NoAdvanceFor, -others.lastBacklog(s.Limit/batchesInStall))
 	if others.own.Trend == KeepsUp && len(s.Frozen) <= max(mostHeld, len(rest)) && !s.heldLevel(s.g.input.readable(s.Frozen), seconds) {
 		return seconds, true
 	}
 	// An owner whose total lag is small is not too busy, so a partition that it has left for very long stays in doubt.
-	return min(seconds, s.Limit/2), s.own.Trend == KeepsUp && s.Still > batchesInStall*s.Limit
+	return min(seconds, s.Limit/2), s.own.Trend == KeepsUp && s.NoAdvanceFor > batchesInStall*s.Limit
 }
 
 // heldLevel reports whether the lag has not risen by the input of some partitions over a span, as it would had they stalled.
 // Rare records that are delayed by design leave each partition still for long, and the total level.
 func (f *Flow) heldLevel(in timeline.Curve, span float64) bool {
 	i := slices.IndexFunc(f.steps, func(s step) bool { return s.at >= -span })
-	if i < 0 || !f.g.Known.Commits {
+	if i < 0 || !f.g.Known.EachCommit {
 		return false
 	}
 	first, last := f.steps[i], f.steps[len(f.steps)-1]
@@ -159,7 +161,7 @@ func silenceApartFromOthers(f *Flow, flows []*Flow) float64 {
 			resumed = min(resumed, other.steps[i].at)
 		}
 	}
-	if f.g.Known.Commits && resumed <= 0 && resumed+f.Silence > ShortestFault {
+	if f.g.Known.EachCommit && resumed <= 0 && resumed+f.Silence > ShortestFault {
 		return -resumed
 	}
 	return f.Silence
@@ -171,7 +173,7 @@ func (f *Flow) lastBacklog(waited float64) float64 {
 	for i, s := range slices.Backward(f.steps) {
 		lagBefore := f.Lag + f.in.At(s.from) - f.work[i].Records
 		old := s.left > max(s.records, f.in.At(s.at)-f.in.At(s.at-waited)+float64(len(f.Partitions))) && f.seen(s)
-		if old || f.g.Known.Commits && i == 0 || !f.g.Known.Commits && lagBefore > max(DefaultBatch, s.records/2) {
+		if old || f.g.Known.EachCommit && i == 0 || !f.g.Known.EachCommit && lagBefore > max(DefaultBatch, s.records/2) {
 			return s.at
 		}
 	}
@@ -184,14 +186,14 @@ func (s Stall) outlastsAnyInterval(flows []*Flow) bool {
 	// A minute is the longest common commit interval, and nobody takes two samples less than five seconds apart.
 	const samplesInInterval = 12
 	g, waiting := s.g, float64(Backlog(s.Frozen))
-	arrived := -g.input.readable(s.Frozen).At(-s.Still)
-	if waiting <= DefaultBatch && s.Whole || s.Still < ShortestFault {
+	arrived := -g.input.readable(s.Frozen).At(-s.NoAdvanceFor)
+	if waiting <= DefaultBatch && s.AllAssigned || s.NoAdvanceFor < ShortestFault {
 		return false
 	}
 	keepUp := list.Filter(flows, func(f *Flow) bool { return f.working && f.own.Trend == KeepsUp })
-	if !s.Whole || list.Any(keepUp, func(f *Flow) bool { return f.LastMove > -s.Still }) {
+	if !s.AllAssigned || list.Any(keepUp, func(f *Flow) bool { return f.LastMove > -s.NoAdvanceFor }) {
 		return waiting > ClearlyMore*arrived || list.Any(keepUp, func(f *Flow) bool {
-			return list.Count(f.steps, func(other step) bool { return other.from >= -s.Still }) > fewestSteps
+			return list.Count(f.steps, func(other step) bool { return other.from >= -s.NoAdvanceFor }) > fewestSteps
 		})
 	}
 	return Advance(g.Read, g.Known.From, 0) == 0 && arrived > DefaultBatch && waiting >= samplesInInterval*arrived
@@ -215,7 +217,7 @@ func (g *Group) RebalanceLimit() float64 {
 	limit := list.Max(g.Working, 0, g.SilenceLimit)
 	hidden := !list.Any(g.Owners, func(m observation.Member) bool { return m.RebalanceTimeout > 0 })
 	switch {
-	case !g.Consumes() || !g.Known.Commits:
+	case !g.Consumes() || !g.Known.EachCommit:
 		return LongestCommitInterval
 	case hidden && (limit == 0 || limit >= DefaultPollInterval):
 		return hiddenInterval

@@ -11,13 +11,14 @@ import (
 	"kafkalag/internal/observation"
 )
 
-// A Storm is members that leave or rejoin round after round.
+// A Storm is members that leave or rejoin round after round. One round of timeouts is enough where a removed member has
+// rejoined, and again commits nothing.
 type Storm struct {
 	Rounds
-	// Recorded is true where the group's own record shows the rounds. Log is nil unless a log does, or states how members left.
-	Recorded bool
-	Log      *Witness
-	// Rebalances counts those that the record shows since the start.
+	// InHistory is true where the group's history shows the rounds. Log is nil unless a log does, or states how members left.
+	InHistory bool
+	Log       *Witness
+	// Rebalances counts those that the history shows since the start.
 	Rebalances int
 
 	// The rest is measured only for a storm that goes on.
@@ -44,7 +45,7 @@ type Takeover struct {
 	Hosts []string
 }
 
-// lastStormOf gives the latest one in the group's own record, or nil.
+// lastStormOf gives the latest one in the group's history, or nil.
 func lastStormOf(g *Group) *Storm {
 	t := g.line
 	turnover := list.Max(t.Lifetimes, Never, func(l timeline.Lifetime) float64 {
@@ -53,16 +54,16 @@ func lastStormOf(g *Group) *Storm {
 		}
 		return l.Joined
 	})
-	if !g.Known.Commits {
+	if !g.Known.EachCommit {
 		turnover = 0 // sparse samples miss most rebalances
 	}
 	times := list.Map(t.Rebalances, func(r timeline.Rebalance) float64 { return r.At })
 	r, isStorm := rejoinsAt(t, list.Filter(times, func(at float64) bool { return at > turnover }))
-	if r.BeyondDeploys = true; !isStorm {
+	if r.NotDeploysOrChance = true; !isStorm {
 		r, isStorm = tallyOf(g, g.Departures).rounds()
 	}
 	// They miss most members too. A group that changes from one to the next and commits nothing shows a storm all the same.
-	if !isStorm && !g.Known.Commits && len(times) > closedRounds && len(g.Departures) > 0 &&
+	if !isStorm && !g.Known.EachCommit && len(times) > closedRounds && len(g.Departures) > 0 &&
 		Backlog(g.Read) > 0 && Advance(g.Read, t.From, 0) == 0 {
 		r, isStorm = roundsAt(times), true
 		r.Departures = g.Departures
@@ -71,25 +72,25 @@ func lastStormOf(g *Group) *Storm {
 		return nil
 	}
 	rebalances := list.Count(t.Rebalances, func(rebalance timeline.Rebalance) bool { return rebalance.At >= r.Start && !rebalance.Empty })
-	return &Storm{Rounds: r, Recorded: true, Rebalances: rebalances}
+	return &Storm{Rounds: r, InHistory: true, Rebalances: rebalances}
 }
 
-// ongoingStorm prefers the group's own record. A log supplies the way in which members leave, or stands in for a record that is too short.
+// ongoingStorm prefers the group's history. A log supplies the way in which members leave, or stands in for a record that is too short.
 func ongoingStorm(g *Group) *Storm {
 	logged, goesOn := loggedStorm(g)
 	var s Storm
 	switch own := g.LastStorm; {
 	case own != nil && -own.Last < own.OverAfter && !cured(g, own.Rounds):
 		if s = *own; logged.explains(g.Known, own.Rounds) {
-			s.End, s.Log, s.BeyondDeploys = logged.End, logged.Log, g.Known.Commits || logged.BeyondDeploys
+			s.End, s.Log, s.NotDeploysOrChance = logged.End, logged.Log, g.Known.EachCommit || logged.NotDeploysOrChance
 		}
-	case goesOn && (g.Known.Brief || !g.Known.Commits):
+	case goesOn && (g.Known.WatchOnly || !g.Known.EachCommit):
 		s = logged
 	default:
 		return nil
 	}
 	s.BeganInHistory = list.Any(g.line.Lifetimes, func(l timeline.Lifetime) bool {
-		return s.Start-max(l.Joined, g.Known.From) > briefLifetime && (!l.Gone || l.Left >= s.Start-Restart)
+		return s.Start-max(l.Joined, g.Known.From) > briefLifetime && (!l.Gone || l.Left >= s.Start-RestartTime)
 	})
 	s.DidWork = list.Most(s.Departures, func(d Departure) bool {
 		return d.Progressed && !d.Evicted && d.Length() >= max(ShortestFault, 2*d.Silence)
@@ -103,7 +104,7 @@ func ongoingStorm(g *Group) *Storm {
 // explains reports whether a log states how the members of a recorded storm leave. A short record has only the end of a storm.
 func (s Storm) explains(known Known, own Rounds) bool {
 	states := s.End != UnknownEnd && (s.End != Closed || own.End <= Silent)
-	return states && (known.Brief || !known.Commits || !s.Log.Timed || s.Last >= own.Start)
+	return states && (known.WatchOnly || !known.EachCommit || !s.Log.Timed || s.Last >= own.Start)
 }
 
 // cured reports whether the members prove a cure before the time without a round does: all are back and cope, and either they
@@ -129,7 +130,7 @@ func shortAnyway(g *Group, r Rounds) bool {
 		return float64(before)
 	})
 	missing := max(0, most-float64(len(g.Owners)))
-	return list.Median(cameBack(r.Departures), Departure.away) <= Restart && list.Any(g.Shortfalls, func(s Shortfall) bool {
+	return list.Median(cameBack(r.Departures), Departure.away) <= RestartTime && list.Any(g.Shortfalls, func(s Shortfall) bool {
 		short := WithTrend(s.Assignments, Grows)
 		each := Capacity(short).Value / float64(len(short))
 		return s.Waited > r.Cycle && (missing == 0 || Demand(s.Assignments).Value > each*(float64(s.Members)+missing))
@@ -142,12 +143,12 @@ func unsettled(g *Group) bool {
 	if g.MayBeStorm {
 		return true
 	}
-	if !g.Known.Commits {
+	if !g.Known.EachCommit {
 		return g.Changed > -DefaultPollInterval || len(t.Rebalances) > 1 || g.Changed > Never && behind
 	}
 	_, shown := t.MembersAt(g.Changed - sameMoment) // compaction hides who left
-	oneRound := g.Known.Short && g.LastStorm != nil && g.LastStorm.Count == 1 && -g.LastStorm.Last < g.LastStorm.OverAfter
-	return !shown && g.Changed > -DefaultPollInterval && behind || g.Known.Brief && g.Changed >= t.From || oneRound
+	oneRound := g.Known.MayMissRounds && g.LastStorm != nil && g.LastStorm.Count == 1 && -g.LastStorm.Last < g.LastStorm.OverAfter
+	return !shown && g.Changed > -DefaultPollInterval && behind || g.Known.WatchOnly && g.Changed >= t.From || oneRound
 }
 
 // mayBeStorm reports whether members left as those of a storm do, though too seldom to show one.
@@ -162,7 +163,7 @@ func mayBeStorm(g *Group) bool {
 		return false
 	}
 	lately := r.Count > 0 && -r.Last < RollingDeploy
-	if !g.Known.Short && (g.Known.Commits || r.Count == 0) {
+	if !g.Known.MayMissRounds && (g.Known.EachCommit || r.Count == 0) {
 		return lately && len(t.evictions) > 0
 	}
 	return lately && (len(t.evictions) > 0 || r.Count > 1) ||

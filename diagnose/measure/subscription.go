@@ -72,7 +72,7 @@ func (s *Subscription) needed(times float64) Needed {
 func Headroom(assignments []*Assignment) float64 {
 	least := math.Inf(1)
 	for _, a := range assignments {
-		if a.Demand.Value > 0 && a.g.Known.Commits {
+		if a.Demand.Value > 0 && a.g.Known.EachCommit {
 			least = min(least, a.Fastest/a.Demand.High)
 		}
 	}

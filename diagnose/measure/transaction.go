@@ -31,7 +31,8 @@ func transactionsOf(g *Group) (open []Transaction) {
 		}
 		earlier := &Flow{Lag: float64(p.Unread), g: g, in: g.input.written([]*Partition{p})}
 		earlier.addCommits([]*Partition{p})
-		if t.Limit = min(LongestTransaction, max(ShortestFault, longerFactor*earlier.LongestBatch)); earlier.LongestBatch == 0 || g.Known.Brief {
+		if t.Limit = min(LongestTransaction, max(ShortestFault, longerFactor*earlier.LongestBatch)); earlier.LongestBatch == 0 ||
+			g.Known.WatchOnly {
 			t.Limit = max(UsualTransaction, longerFactor*earlier.LongestBatch)
 		}
 		open = append(open, t)

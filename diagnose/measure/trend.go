@@ -57,7 +57,7 @@ const (
 func (f *Flow) weigh() Balance {
 	b := Balance{DemandFrom: max(f.in.Start(), min(-recentInput, -fewestSteps*f.Interval))}
 	b.Demand = f.inputRate(b.DemandFrom, 0)
-	committedOnBacklog := f.Lag > 0 && f.caughtUp < f.LastMove && (!f.Overdue || !f.g.Known.Commits)
+	committedOnBacklog := f.Lag > 0 && f.caughtUp < f.LastMove && (!f.Overdue || !f.g.Known.EachCommit)
 	if committedOnBacklog {
 		b = f.weighBacklog(b)
 	}
@@ -76,7 +76,7 @@ func (f *Flow) weigh() Balance {
 func (f *Flow) fresh() bool {
 	waited := list.Max(Waiting(f.Partitions), 0, func(p *Partition) float64 { return p.Waited.High })
 	switch {
-	case !f.g.Known.Commits:
+	case !f.g.Known.EachCommit:
 		return len(f.steps) > 0 && f.caughtUp == 0 && !f.hidesOldRecords()
 	case len(f.steps) == 0:
 		return waited <= ShortPause
@@ -91,7 +91,7 @@ func (f *Flow) fresh() bool {
 // level reports whether sparse samples show a lag that has not grown, and is no more than a commit once a minute leaves.
 func (f *Flow) level(b Balance) bool {
 	const minute = 60
-	if f.g.Known.Commits || f.g.AtLeast(-f.g.Known.From) < LongestCommitInterval || !b.Capacity.Known || f.LastMove < 0 {
+	if f.g.Known.EachCommit || f.g.AtLeast(-f.g.Known.From) < LongestCommitInterval || !b.Capacity.Known || f.LastMove < 0 {
 		return false
 	}
 	return f.Lag <= min(f.firstLag(), b.Demand.Value*minute) && !f.hidesOldRecords()
@@ -119,7 +119,7 @@ func (f *Flow) hidesOldRecords() bool {
 // waitedAsBefore reports whether the flow caught up a moment ago, and no record has since waited longer than one did before that.
 func (f *Flow) waitedAsBefore() bool {
 	const moment = 60.0
-	return !f.g.Known.Brief && f.g.Known.Commits && f.LastMove > f.caughtUp &&
+	return !f.g.Known.WatchOnly && f.g.Known.EachCommit && f.LastMove > f.caughtUp &&
 		-f.caughtUp <= max(moment, 2*f.LongestBatch) && f.Waited <= max(ShortPause, f.LongestBatch)
 }
 
@@ -159,7 +159,7 @@ func (f *Flow) sinceLastTurn(b Balance, turns []turn) Balance {
 	if len(turns) > 0 {
 		phase = max(phase, turns[len(turns)-1].At)
 	}
-	if b.DemandFrom = phase; f.g.Known.Commits {
+	if b.DemandFrom = phase; f.g.Known.EachCommit {
 		b.DemandFrom = max(phase, f.knownEndNear(min(phase/2, list.Last(f.steps, fewestSteps)[0].from), phase))
 	}
 	// Input from before the first known commit stands for today's only if it was no lower.
@@ -208,7 +208,7 @@ func (f *Flow) compare(b Balance, seconds float64) Balance {
 // inputJustPaused reports whether the lag rose on more input than the capacity, and has fallen for only a small part of that time.
 // A producer that pauses for a moment drains any backlog.
 func (f *Flow) inputJustPaused(b Balance, turns []turn) bool {
-	if len(turns) < 2 || !f.g.Known.Commits {
+	if len(turns) < 2 || !f.g.Known.EachCommit {
 		return false
 	}
 	trough, peak := turns[len(turns)-2], turns[len(turns)-1]
@@ -217,14 +217,14 @@ func (f *Flow) inputJustPaused(b Balance, turns []turn) bool {
 
 // growthHolds reports whether a backlog has grown for long enough to be no burst, no passing stall and no delay by design.
 func (f *Flow) growthHolds(b Balance) bool {
-	if !f.g.Known.Commits {
+	if !f.g.Known.EachCommit {
 		last := f.steps[len(f.steps)-1]
 		lagBefore := last.left + last.records - (f.in.At(last.at) - f.in.At(last.from))
 		return f.stepsOnBacklog() > 1 || lagBefore >= last.records/2
 	}
 	// One watch cannot tell a delay from a shortfall, unless the records that it saw committed were written faster than that.
 	written := f.inputRate(f.g.Known.From-f.Waited, -f.Waited)
-	mayBeDelay := f.g.Known.Brief && written.Value > 0 && written.Value < b.Capacity.High && written.High > b.Capacity.Low
+	mayBeDelay := f.g.Known.WatchOnly && written.Value > 0 && written.Value < b.Capacity.High && written.High > b.Capacity.Low
 	commits := list.Count(f.steps, func(s step) bool { return s.from >= f.backlogStart() && (s.measured || s.from == f.g.Known.From) })
 	// So that one long episode does not hide the next, none counts for more than a default poll interval.
 	return !mayBeDelay && commits >= 2 && f.BehindFor >= min(f.longestClearedBacklog(), DefaultPollInterval)
@@ -253,7 +253,7 @@ func (f *Flow) longestClearedBacklog() float64 {
 // drainHolds reports whether the demand is from a long enough time to stand for the input that made the backlog.
 func (f *Flow) drainHolds(b Balance) bool {
 	const shareOfWait = 1.0 / 3
-	if !f.g.Known.Commits {
+	if !f.g.Known.EachCommit {
 		afterBurst := f.Lag > f.firstLag() && f.caughtUp == Never
 		oneBatch := f.stepsOnBacklog() == 1 && f.steps[len(f.steps)-1].records <= DefaultBatch // which may have taken far longer
 		return !afterBurst && !oneBatch

@@ -23,7 +23,7 @@ const rareCommits = 15
 
 func checkBatchedCommits(g Group) Answer {
 	interval := list.Max(withLag(g), 0, func(a *measure.Assignment) float64 { return max(min(a.Interval, a.LongestBatch), a.Waited) })
-	if interval < rareCommits || len(g.Behind) > 0 || !g.Known.Commits {
+	if interval < rareCommits || len(g.Behind) > 0 || !g.Known.EachCommit {
 		return ruledOut
 	}
 	f := newFinding(StatusOK, "The group commits rarely, so its lag rises and falls without anything being behind.")

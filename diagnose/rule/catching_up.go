@@ -15,8 +15,8 @@ var catchingUp = Rule{
 	Rivals: []Rival{{
 		Cause:    "Input comes in bursts, and the next one arrives before this backlog is gone.",
 		Check:    "Look again after the next burst. If the lag between bursts has risen, the group is not catching up.",
-		Codes:    slices.Concat(shortages, codes("rebalance-storm", "offsets-rewound", "offsets-skipped", "poll-interval-risk")),
-		RuledOut: func(g Group) bool { return g.Known.Commits },
+		Codes:    slices.Concat(capacityCodes, codes("rebalance-storm", "offsets-rewound", "offsets-skipped", "poll-interval-risk")),
+		RuledOut: func(g Group) bool { return g.Known.EachCommit },
 	}},
 	Check: checkCatchingUp,
 }

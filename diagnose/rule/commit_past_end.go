@@ -14,7 +14,7 @@ var commitPastEnd = Rule{
 		Cause:    "A leader had just changed, and gave an end that was out of date.",
 		Check:    "Look again. If the lag is no longer negative, it was that.",
 		Codes:    codes(Healthy),
-		RuledOut: func(g Group) bool { return g.Known.Commits },
+		RuledOut: func(g Group) bool { return g.Known.EachCommit },
 	}},
 	Check: checkCommitPastEnd,
 }

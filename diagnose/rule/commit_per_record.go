@@ -14,7 +14,7 @@ var commitPerRecord = Rule{
 	Rivals: []Rival{{
 		Cause: "The commits are asynchronous, or the work itself takes most of that time.",
 		Check: "Look for a synchronous commit in the loop over records, or Spring's ack mode RECORD.",
-		Codes: append(codes(Healthy), shortages...),
+		Codes: append(codes(Healthy), capacityCodes...),
 	}},
 	Check: checkCommitPerRecord,
 }

@@ -71,7 +71,7 @@ func checkCoordinatorRefuses(g Group) Answer {
 		what = "a broker answered that it is not the group's coordinator, or not ready"
 		remedy = "Bring back the brokers that hold the group's partition of __consumer_offsets."
 	}
-	if !unstored && r.Lasted < coordinatorMoves || g.Known.Recorded && measure.Advance(g.Read, -r.Lasted, 0) > 0 {
+	if !unstored && r.Lasted < coordinatorMoves || g.Known.History && measure.Advance(g.Read, -r.Lasted, 0) > 0 {
 		return ruledOut
 	}
 	f := newFinding(StatusStop, "The cluster does not coordinate this group, so its members can neither commit nor rebalance.")

@@ -51,7 +51,7 @@ func outOfRange(g Group) []measure.Event {
 	return list.Filter(g.Logged.Of(observation.LogOutOfRange), func(e measure.Event) bool {
 		p := g.Partition(e.PartitionID)
 		pastEnd := e.ResetTo != nil && *e.ResetTo <= e.Offset+measure.Marker || p != nil && p.Log != nil && e.Offset > p.Log.End
-		return e.Topic != "" && !pastEnd && (!e.Timed() || e.BeforeEnd <= measure.Lately)
+		return e.Topic != "" && !pastEnd && (!e.Timed() || e.BeforeEnd <= measure.LookBack)
 	})
 }
 

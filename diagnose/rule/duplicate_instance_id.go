@@ -16,7 +16,7 @@ var instanceFenced = Rule{
 	Rivals: []Rival{{
 		Cause: "A restart or a deploy started the new consumer before the old one was gone.",
 		Check: "See whether two consumers with that id are running now.", Codes: codes(Healthy),
-		RuledOut: func(g Group) bool { return g.Logged.Fencing.BeyondDeploys || g.Storm != nil && g.Storm.Recorded },
+		RuledOut: func(g Group) bool { return g.Logged.Fencing.NotDeploysOrChance || g.Storm != nil && g.Storm.InHistory },
 	}},
 	Check: checkInstanceFenced,
 }
@@ -37,7 +37,7 @@ func checkInstanceFenced(g Group) Answer {
 	if fenced == nil {
 		return ruledOut
 	}
-	if inStorm := storm != nil && storm.Recorded && (g.Known.Brief || fenced.Last > storm.Start); !fenced.GoesOn && !inStorm {
+	if inStorm := storm != nil && storm.InHistory && (g.Known.WatchOnly || fenced.Last > storm.Start); !fenced.GoesOn && !inStorm {
 		return ruledOut
 	}
 	id := ""

@@ -9,14 +9,14 @@ import (
 	"kafkalag/internal/text/words"
 )
 
-const hot shortage = "hot-partition"
+const hot growthCause = "hot-partition"
 
 var hotPartition = Rule{
 	Code:   string(hot),
 	Signal: "Input is concentrated on the lagging partition, and is more than its owner can do.",
 	Unlike: "A slow member, whose input is like the others'.",
 	Cure:   "One partition has one consumer, however many there are: salt or change the key.",
-	Rivals: hot.rivals(),
+	Rivals: hot.withCommonRivals(),
 	Check:  checkHotPartition,
 }
 
@@ -25,7 +25,7 @@ const hotKeyShare = 0.3
 
 func checkHotPartition(g Group) Answer {
 	parts := list.Map(hot.in(g), func(s measure.Shortfall) *measure.Partition { return s.Hot })
-	return hot.judge(g, func(all []measure.Shortfall) *Finding {
+	return hot.checkGrowingLag(g, func(all []measure.Shortfall) *Finding {
 		f := newFinding(StatusError, "Input is concentrated on %s, and one consumer cannot keep up with it.", Partitions(parts))
 		spread := Remedy{
 			Action: "Spread the load at the producer: salt the busiest keys, or choose a finer key.",

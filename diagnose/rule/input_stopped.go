@@ -21,7 +21,7 @@ var inputStopped = Rule{
 
 func checkInputStopped(g Group) Answer {
 	if g.Input.MayHaveStopped {
-		return open("Input may have stopped. Look again. If the log end offsets have not risen, "+
+		return undecided("Input may have stopped. Look again. If the log end offsets have not risen, "+
 			"ask the topic's owners whether it is meant to be idle.", 0)
 	}
 	stops := g.Input.Stops

@@ -14,7 +14,7 @@ var memberStalled = Rule{
 	Unlike:   "A slow member, whose commits move on one partition at a time; a rare slow record.",
 	Explains: codes("poll-interval-exceeded"),
 	Cure:     "Find what that member waits for.",
-	Rivals: oneMember.rivals(Rival{
+	Rivals: oneMember.withCommonRivals(Rival{
 		Cause: "The member has only one partition, so one record that always fails would look the same.",
 		Check: failingOffsetCheck, Codes: codes("partition-stalled", "poison-record"),
 		RuledOut: func(g Group) bool {
@@ -36,7 +36,7 @@ var memberHangs = Rule{
 }
 
 func checkMemberStalled(g Group) Answer {
-	return oneMember.judge(g, "Take a thread dump of the member that has stopped committing.", func(stalls []measure.Stall) *Finding {
+	return oneMember.checkStalls(g, "Take a thread dump of the member that has stopped committing.", func(stalls []measure.Stall) *Finding {
 		owners := series(stalls, func(s measure.Stall) string { return ownerName(s.Flow) })
 		f := newFinding(StatusError, "The committed offsets of %s are not advancing. Those of the other members are.", owners)
 		f.Remedies = []Remedy{threadDump}
@@ -58,7 +58,7 @@ func checkMemberHangs(g Group) Answer {
 			"its handler hangs, or its thread has died.", quote.Name(e.Client))
 		f.note("Its log goes on for %s after the timeout, with no attempt to rejoin.", Span(e.BeforeEnd))
 		f.Remedies = []Remedy{threadDump}
-	case len(blocked) > 0 && (!g.Known.Recorded || len(g.Stalls) > 0 || g.HaltedFor > 0):
+	case len(blocked) > 0 && (!g.Known.History || len(g.Stalls) > 0 || g.HaltedFor > 0):
 		f = newFinding(StatusError, "A consumer has been blocked in one call for %s, and does not poll.", words.Duration(blocked[0].Still))
 	default:
 		return ruledOut

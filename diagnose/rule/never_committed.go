@@ -7,7 +7,7 @@ var neverCommitted = Rule{
 	Signal: "Assigned partitions take records and have no commit, long after their owner got them.",
 	Unlike: "An empty or idle topic; a member that has just started, or is still busy with its other partitions.",
 	Cure:   "The code must commit.",
-	Rivals: uncommitted.rivals(),
+	Rivals: uncommitted.withCommonRivals(),
 	Check:  checkNeverCommitted,
 }
 
@@ -16,14 +16,14 @@ func checkNeverCommitted(g Group) Answer {
 	// A consumer that began at the end has nothing to commit until a record comes.
 	bare := g.Input.Uncommitted
 	// Where the start of a log is not known, such partitions have no backlog to stall on.
-	if !g.Known.Commits && len(bare) > 0 && g.AtLeast(g.StableFor) >= measure.LongestCommitInterval && len(g.Behind) == 0 {
+	if !g.Known.EachCommit && len(bare) > 0 && g.AtLeast(g.StableFor) >= measure.LongestCommitInterval && len(g.Behind) == 0 {
 		f := noCommit(bare)
 		f.note("The partitions received records and kept their owners %s.", g.Lasting(g.StableFor))
 		return holds(f)
 	}
-	a := uncommitted.judge(g, check, func(stalls []measure.Stall) *Finding { return noCommit(frozenIn(stalls)) })
+	a := uncommitted.checkStalls(g, check, func(stalls []measure.Stall) *Finding { return noCommit(frozenIn(stalls)) })
 	if a.Finding != nil && len(bare) == 0 {
-		return open(check, 0)
+		return undecided(check, 0)
 	}
 	return a
 }

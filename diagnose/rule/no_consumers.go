@@ -9,15 +9,16 @@ import (
 )
 
 var noConsumers = Rule{
-	Code:     "no-consumers",
-	Signal:   "No members and no commits, for longer than a restart. At lag 0 it is a warning: the service may be scaled to zero.",
+	Code: "no-consumers",
+	Signal: "No members and no commits for 15 s, or for longer where a member may rejoin. " +
+		"At lag 0 it is a warning: the service may be scaled to zero.",
 	Unlike:   "The empty half of a storm; a restart that backs off; a job between two runs; consumers that assign partitions themselves.",
 	Explains: slices.Concat(codes("eager-rebalancing"), Symptoms),
 	Cure:     "Start the service, or find why it exits.",
 	Rivals: []Rival{{
 		Cause: "A job that assigns partitions itself, as Flink and Spark do, is running and commits rarely.",
 		Check: "See whether the service or such a job runs.", Codes: codes(Healthy),
-		RuledOut: func(g Group) bool { return !emptied(g).neverJoined && g.Known.Commits },
+		RuledOut: func(g Group) bool { return !emptied(g).neverJoined && g.Known.EachCommit },
 	}, {
 		Cause: "The batch is only slow. Its member then rejoins, and is removed again.", Check: "Compare two thread dumps, a minute apart.",
 		Codes:    codes("rebalance-storm"),
@@ -28,7 +29,7 @@ var noConsumers = Rule{
 		RuledOut: func(g Group) bool {
 			e := emptied(g)
 			lastWasBrief := e.last.Gone && e.last.Length() < measure.RollingDeploy && e.idle < longestOverrun
-			return e.neverJoined || e.last.End == measure.PollTimeout || e.idle >= measure.RollingDeploy && g.Known.Commits && !lastWasBrief
+			return e.neverJoined || e.last.End == measure.PollTimeout || e.idle >= measure.RollingDeploy && g.Known.EachCommit && !lastWasBrief
 		},
 	}, {
 		Cause: "The service runs, and its members were removed during a batch that they have not finished.",
@@ -73,24 +74,25 @@ func checkNoConsumers(g Group) Answer {
 	if g.State != observation.Empty || !g.ReadsTopics() || g.Lacks(observation.PartMembers) || g.Manual {
 		return ruledOut
 	}
-	e, look := emptied(g), 0.0
-	if g.Known.Brief || e.idle < measure.Restart {
-		look = g.shortLook()
+	e, watchSeconds := emptied(g), 0.0
+	if g.Known.WatchOnly || e.idle < measure.RestartTime {
+		watchSeconds = g.shortLook()
 	}
 	switch {
 	case e.neverJoined && g.Commits.Checkpointed:
-		return open("It has never had members, and committed lately. See whether a job that assigns partitions itself uses this group id.",
+		return undecided("It has never had members, and committed lately. See whether a job that assigns partitions itself uses this group id.",
 			measure.UsualCommitInterval).watching(Longer)
 	case g.NextRunIn() > 0:
-		return open(restartCheck, 0)
+		return undecided(restartCheck, 0)
 	case e.mayBeInABatch() || e.seenTooBriefly() || e.mayBeBetweenRounds():
-		return open(restartCheck, max(measure.Restart, measure.LongestBackOff-e.idle)).watching(Longer)
+		return undecided(restartCheck, max(measure.RestartTime, measure.LongestBackOff-e.idle)).watching(Longer)
 	case e.justEmptied():
-		return open(restartCheck, measure.Restart).watching(look)
+		return undecided(restartCheck, measure.RestartTime).watching(watchSeconds)
 	case e.mayBeBetweenHourlyRuns():
-		return open("See whether the service runs, or a scheduler starts it.", measure.Lately-measure.LongestWait(e.waiting)).watching(look)
+		return undecided("See whether the service runs, or a scheduler starts it.",
+			measure.LookBack-measure.LongestWait(e.waiting)).watching(watchSeconds)
 	}
-	return holds(e.finding()).watching(look)
+	return holds(e.finding()).watching(watchSeconds)
 }
 
 func (e emptyGroup) finding() *Finding {
@@ -134,7 +136,7 @@ func (e emptyGroup) sawLastLeave() bool { return e.last.Gone && e.last.Left >= e
 
 // justEmptied reports whether a member or a commit was seen a moment ago. One sample alone is taken at its word.
 func (e emptyGroup) justEmptied() bool {
-	if !e.Known.Commits {
+	if !e.Known.EachCommit {
 		return e.Known.From < 0 && e.idle < measure.ShortPause
 	}
 	return e.idle < observation.ShortWatch.Seconds() && (e.Known.Looked < 1 || e.idle < e.Known.Looked)
@@ -144,7 +146,7 @@ func (e emptyGroup) justEmptied() bool {
 // one has committed or rejoined, nothing shows how long that takes.
 func (e emptyGroup) mayBeInABatch() bool {
 	unmeasured := !e.last.Progressed && (e.LastStorm == nil || e.LastStorm.BatchAtMost() == 0)
-	return e.leftInABatch() && (e.idle < 2*max(measure.Restart, e.last.Held) || unmeasured && e.idle < longestOverrun)
+	return e.leftInABatch() && (e.idle < 2*max(measure.RestartTime, e.last.Held) || unmeasured && e.idle < longestOverrun)
 }
 
 // mayBeBetweenRounds reports whether members have left as those of a storm do, and a restart may still be backing off.
@@ -154,35 +156,35 @@ func (e emptyGroup) mayBeBetweenRounds() bool { return e.MayBeStorm && e.idle < 
 func (e emptyGroup) ranOnce() bool {
 	const shortRun = 180.0
 	s := observation.ValueOf(e.Schedule)
-	return s.IsJob && s.Runs == 1 && (e.last.Joined > measure.Never || s.Run < shortRun && !e.Known.Brief)
+	return s.IsJob && s.Runs == 1 && (e.last.Joined > measure.Never || s.Run < shortRun && !e.Known.WatchOnly)
 }
 
 // mayBeAJob is false once an hourly job would have run again, or where a member ran for half of that hour, as a service's does.
 func (e emptyGroup) mayBeAJob() bool {
 	longestRun := list.Max(e.Departures, 0, func(d measure.Departure) float64 { return d.LastedAtLeast(e.Known.From) })
-	return !e.neverJoined && !e.timedOutPolling() && (e.idle < measure.Lately && longestRun < measure.Lately/2 || e.ranOnce())
+	return !e.neverJoined && !e.timedOutPolling() && (e.idle < measure.LookBack && longestRun < measure.LookBack/2 || e.ranOnce())
 }
 
 // mayBeBetweenHourlyRuns reports whether the history begins after the last member left, and records have waited less than an hour.
 func (e emptyGroup) mayBeBetweenHourlyRuns() bool {
-	return e.Known.Commits && !e.sawLastLeave() && e.mayBeAJob() && len(e.waiting) > 0 && measure.LongestWait(e.waiting) < measure.Lately
+	return e.Known.EachCommit && !e.sawLastLeave() && e.mayBeAJob() && len(e.waiting) > 0 && measure.LongestWait(e.waiting) < measure.LookBack
 }
 
 // seenTooBriefly reports whether a short history leaves a return open. It must outlast a restart that
 // backs off. Until records have waited for several of those, a job may be between two runs.
 func (e emptyGroup) seenTooBriefly() bool {
 	const severalBackOffs = 900.0
-	young := len(e.waiting) == 0 && e.idle < measure.RollingDeploy ||
+	lagIsRecent := len(e.waiting) == 0 && e.idle < measure.RollingDeploy ||
 		list.Any(e.waiting, func(p *measure.Partition) bool { return p.Waited.Low < severalBackOffs })
-	betweenRuns, mayBackOff := young && e.ranOnce(), e.idle < measure.LongestBackOff
-	if e.Known.Short && e.last.Gone && (betweenRuns || !e.sawLastLeave() && mayBackOff) {
+	betweenRuns, mayBackOff := lagIsRecent && e.ranOnce(), e.idle < measure.LongestBackOff
+	if e.Known.MayMissRounds && e.last.Gone && (betweenRuns || !e.sawLastLeave() && mayBackOff) {
 		return true
 	}
-	return e.missesBriefMembers() && ((!e.last.Gone || e.Known.Brief) && (young || mayBackOff) || betweenRuns)
+	return e.missesBriefMembers() && ((!e.last.Gone || e.Known.WatchOnly) && (lagIsRecent || mayBackOff) || betweenRuns)
 }
 
 // missesBriefMembers reports whether members with work to do may have come and gone unseen.
 func (e emptyGroup) missesBriefMembers() bool {
-	fed := len(e.waiting) > 0 || len(e.Read) == 0 || e.Total.Demand.Value > 0
-	return e.Known.Commits && e.Known.Resolution > 0 && !e.neverJoined && fed
+	hasInput := len(e.waiting) > 0 || len(e.Read) == 0 || e.Total.Demand.Value > 0
+	return e.Known.EachCommit && e.Known.Resolution > 0 && !e.neverJoined && hasInput
 }

@@ -47,11 +47,11 @@ func checkOffsetsSkipped(g Group) Answer {
 	jumps := g.Commits.Skips
 	switch {
 	case len(jumps) == 0 && len(g.Commits.Lost) > 0:
-		return open("The committed offsets on "+Partitions(g.Commits.Lost)+" were deleted. "+resetCheck, 0)
+		return undecided("The committed offsets on "+Partitions(g.Commits.Lost)+" were deleted. "+resetCheck, 0)
 	case len(jumps) == 0:
 		return ruledOut
 	case jumps[0].Why == measure.MayBeCompaction:
-		return open("The committed offset on "+nameOf(jumps[0].Partition)+" jumped. "+compactionCheck+" "+sinkCheck, 0)
+		return undecided("The committed offset on "+nameOf(jumps[0].Partition)+" jumped. "+compactionCheck+" "+sinkCheck, 0)
 	}
 	skipped, first := list.Sum(jumps, measure.Jump.Records), jumps[0]
 	f := newFinding(StatusError, "Committed offsets jumped over %s, which may not have been processed.", records(skipped))

@@ -21,7 +21,7 @@ var openTransaction = Rule{
 		Check: "Compare its checkpoint interval with the transaction's age, or check again after one.", Codes: codes(Healthy),
 		RuledOut: func(g Group) bool {
 			held, oldest := heldPartitions(g)
-			return !g.Known.Brief && (measure.Advance(held, g.Known.From, 0) > 0 || oldest > measure.LongestTransaction)
+			return !g.Known.WatchOnly && (measure.Advance(held, g.Known.From, 0) > 0 || oldest > measure.LongestTransaction)
 		},
 	}},
 	Check: checkOpenTransaction,
@@ -45,7 +45,8 @@ func checkOpenTransaction(g Group) Answer {
 			return ruledOut
 		}
 		rest := g.Transactions[i].Limit - g.Transactions[i].OpenFor // by then it will have ended, or be overdue
-		return open("A transaction has been open for longer than earlier ones. See whether it ends.", measure.UsualTransaction).watching(rest + 1)
+		return undecided("A transaction has been open for longer than earlier ones. See whether it ends.",
+			measure.UsualTransaction).watching(rest + 1)
 	}
 	f := newFinding(StatusError, "A producer's transaction has been open for %s on %s, and read_committed consumers cannot read past it.",
 		Span(oldest), Partitions(held))

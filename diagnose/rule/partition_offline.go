@@ -38,7 +38,7 @@ func checkPartitionOffline(g Group) Answer {
 		if len(silent) == 0 {
 			return ruledOut
 		}
-		return open(Partitions(silent)+" lost an in-sync replica, and its log end offset is not advancing. "+
+		return undecided(Partitions(silent)+" lost an in-sync replica, and its log end offset is not advancing. "+
 			"Compare the replicas in sync with the topic's min.insync.replicas.", 0)
 	}
 	f := newFinding(StatusError, "The cluster cannot serve new records on %s, and producers with acks=all fail there. "+

@@ -19,12 +19,12 @@ var recordUnacknowledged = Rule{
 var partitionStalled = Rule{
 	Code:   recordUnacknowledged.Code,
 	Signal: "Or one commit is frozen with records waiting, while its owner has no backlog on its other partitions.",
-	Rivals: onePartition.rivals(),
+	Rivals: onePartition.withCommonRivals(),
 	Check:  checkPartitionStalled,
 }
 
 func checkPartitionStalled(g Group) Answer {
-	return onePartition.judge(g, failingOffsetCheck, func(stalls []measure.Stall) *Finding {
+	return onePartition.checkStalls(g, failingOffsetCheck, func(stalls []measure.Stall) *Finding {
 		frozen := frozenIn(stalls)
 		f := newFinding(StatusError, "The committed offset on %s is stuck while the other partitions keep up. "+
 			"Possible causes: a record that always fails, pause() without resume(), or a client bug.", Partitions(frozen))

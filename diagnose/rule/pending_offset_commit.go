@@ -25,7 +25,7 @@ var pendingOffsetCommit = Rule{
 }
 
 func longStalls(g Group) []measure.Stall {
-	return list.Filter(g.Stalls, func(s measure.Stall) bool { return s.Still >= measure.ShortPause })
+	return list.Filter(g.Stalls, func(s measure.Stall) bool { return s.NoAdvanceFor >= measure.ShortPause })
 }
 
 // heldStalls narrows them to the partitions whose offsets a transaction holds.
@@ -52,8 +52,8 @@ func checkPendingOffsetCommit(g Group) Answer {
 		f.Status = StatusStop
 	}
 	f.note("Offset fetches for those partitions return UNSTABLE_OFFSET_COMMIT, and no committed offset has advanced %s.",
-		g.Lasting(stalls[0].Still))
-	f.number("frozen_seconds", stalls[0].Still)
+		g.Lasting(stalls[0].NoAdvanceFor))
+	f.number("frozen_seconds", stalls[0].NoAdvanceFor)
 	end := Remedy{
 		Action: "Let that producer finish, or restart it with the same transactional.id, which aborts the open transaction. " +
 			"Otherwise the broker aborts it after the producer's transaction.timeout.ms.",

@@ -17,7 +17,7 @@ var poisonRecord = Rule{
 		Check: crashLogCheck, Codes: codes("rebalance-storm"),
 		RuledOut: func(g Group) bool {
 			fatal := g.Storm.Fatal
-			return hasOddRecord(g, fatal.Frozen) && fatal.OnOnePartition && !fatal.MayOutlastPoll && g.Storm.BeyondDeploys
+			return hasOddRecord(g, fatal.Frozen) && fatal.OnOnePartition && !fatal.MayOutlastPoll && g.Storm.NotDeploysOrChance
 		},
 	}},
 	Check: checkPoisonRecord,

@@ -92,7 +92,7 @@ func (r failingRecord) against(g Group) (_ failingRecord, blocks bool) {
 		return r, false
 	default:
 		r.waiting = p
-		return r, repeats || g.Known.Recorded && r.Offset-*p.Committed <= measure.DefaultBatch && p.Waited.Low >= measure.ShortestFault
+		return r, repeats || g.Known.History && r.Offset-*p.Committed <= measure.DefaultBatch && p.Waited.Low >= measure.ShortestFault
 	}
 }
 

@@ -38,7 +38,7 @@ func checkPollIntervalRisk(g Group) Answer {
 	case worst == nil:
 		return oneLongWait(g)
 	case worst.RiskyBatches.MayBeTimer:
-		return open("Commits are "+Span(worst.RiskyBatches.Seconds)+" apart, which is near max.poll.interval.ms. "+
+		return undecided("Commits are "+Span(worst.RiskyBatches.Seconds)+" apart, which is near max.poll.interval.ms. "+
 			"See whether that is one batch or the commit interval.", 0)
 	case worst.Owner.RebalanceTimeout == 0 && len(g.Shortfalls) > 0:
 		return ruledOut // a guess at the poll interval must not cloud a fault that is shown
@@ -57,7 +57,7 @@ func checkPollIntervalRisk(g Group) Answer {
 func oneLongWait(g Group) Answer {
 	for _, a := range g.Working {
 		if poll := a.PollInterval(); a.BacklogWait >= measure.RiskyShare*poll && a.BacklogWait <= poll {
-			return open("One commit came after "+Span(a.BacklogWait)+", which is near max.poll.interval.ms. "+
+			return undecided("One commit came after "+Span(a.BacklogWait)+", which is near max.poll.interval.ms. "+
 				"See whether the next full batch takes as long.", poll)
 		}
 	}

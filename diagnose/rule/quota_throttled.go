@@ -14,7 +14,7 @@ var quotaThrottled = Rule{
 	Code:     "quota-throttled",
 	Signal:   "The floor of the lag climbs, and the members fetch about as many bytes a second as a quota on their client id or user allows.",
 	Unlike:   "A quota that is far above what the members fetch.",
-	Explains: shortages,
+	Explains: capacityCodes,
 	Cure:     "Raise the fetch quota: more consumers would only share it.",
 	Rivals: []Rival{{
 		Cause: "Processing is slow, and only happens to match the quota.", Check: throttleCheck,

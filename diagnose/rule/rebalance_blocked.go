@@ -38,7 +38,7 @@ func checkRebalanceBlocked(g Group) Answer {
 	}
 	lasted := g.InStateFor
 	if limit := g.RebalanceLimit(); lasted < limit {
-		return open("A rebalance waits for each member to finish its batch and poll again. "+
+		return undecided("A rebalance waits for each member to finish its batch and poll again. "+
 			"Take a thread dump of a member that has stopped committing.", limit-lasted).watching(Longer)
 	}
 	f := newFinding(StatusError, "A rebalance cannot finish, because a member does not answer: "+
@@ -70,7 +70,7 @@ func firstSilent(g Group) *measure.Assignment {
 	const clearly = 2.0 // seconds
 	waiting := withLag(g)
 	list.SortBy(waiting, func(a *measure.Assignment) float64 { return a.LastMove })
-	if len(waiting) == 0 || !g.Known.Commits || len(waiting) > 1 && waiting[1].LastMove <= waiting[0].LastMove+clearly {
+	if len(waiting) == 0 || !g.Known.EachCommit || len(waiting) > 1 && waiting[1].LastMove <= waiting[0].LastMove+clearly {
 		return nil
 	}
 	return waiting[0]
@@ -79,7 +79,7 @@ func firstSilent(g Group) *measure.Assignment {
 func checkMemberDoesNotRejoin(g Group) Answer {
 	const usualRebalance = 60.0 // seconds, at most
 	r := g.Logged.Repeating(observation.LogRebalancing, observation.LogPolled, observation.LogJoined, observation.LogPollTimeout)
-	if r.Lasted < usualRebalance || g.Known.Recorded {
+	if r.Lasted < usualRebalance || g.Known.History {
 		return ruledOut
 	}
 	who := "a member"

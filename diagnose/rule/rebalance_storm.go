@@ -28,7 +28,8 @@ var rebalanceStorm = Rule{
 		Cause: "The processes crash, perhaps on one record, or are restarted.",
 		Check: pollLogCheck + " With no such line, look at its restart count.", Codes: codes("poison-record"),
 		RuledOut: func(g Group) bool {
-			return len(g.Storm.Departures) == 0 || g.Storm.End == measure.Closed || g.Storm.End > measure.Silent || !g.Storm.Recorded
+			unexplained := g.Storm.End == measure.UnknownEnd || g.Storm.End == measure.Silent
+			return !unexplained || len(g.Storm.Departures) == 0 || !g.Storm.InHistory
 		},
 	}, {
 		Cause: "It is a job that runs on a schedule, since the group is empty between two rounds.",
@@ -41,24 +42,24 @@ var rebalanceStorm = Rule{
 	}, {
 		Cause: "The storm is over if the log is older than the rest of the evidence, in which the members stay the same.",
 		Check: "Compare the time of the log's last line with that of the rest.", Codes: codes(Healthy),
-		RuledOut: func(g Group) bool { return g.Storm.Recorded || g.Known.From == 0 || g.Changed != measure.Never },
+		RuledOut: func(g Group) bool { return g.Storm.InHistory || g.Known.From == 0 || g.Changed != measure.Never },
 	}, {
 		Cause: "Deploys that follow one another.", Check: "See whether the service was deployed then.", Codes: codes(Healthy),
-		RuledOut: func(g Group) bool { return g.Storm.BeyondDeploys || g.Storm.End == measure.PollTimeout },
+		RuledOut: func(g Group) bool { return g.Storm.NotDeploysOrChance || g.Storm.End == measure.PollTimeout },
 	}, {
 		Cause: "The slow batches may have ended.", Check: "Check again after two poll intervals.", Codes: codes(Healthy),
-		RuledOut: func(g Group) bool { return g.Storm.BeyondDeploys || g.Storm.End != measure.PollTimeout },
+		RuledOut: func(g Group) bool { return g.Storm.NotDeploysOrChance || g.Storm.End != measure.PollTimeout },
 	}, {
 		Cause: "The service has since been stopped or is blocked: no member has rejoined for a whole round.",
 		Check: "See whether it runs, and take a thread dump.", Codes: codes("no-consumers"),
 		RuledOut: func(g Group) bool {
-			return !g.Storm.Recorded || len(g.Members) > 0 || g.Storm.End != measure.PollTimeout || g.StableFor <= g.Storm.Cycle
+			return !g.Storm.InHistory || len(g.Members) > 0 || g.Storm.End != measure.PollTimeout || g.StableFor <= g.Storm.Cycle
 		},
 	}, {
 		Cause: "A fix was just deployed: the members have not changed for a while.", Check: "Verify the fix: that tells when it has held.",
 		Codes: codes(Healthy),
 		RuledOut: func(g Group) bool {
-			return !g.Known.Recorded || len(g.Members) == 0 || g.StableFor <= g.Storm.OverAfter/2
+			return !g.Known.History || len(g.Members) == 0 || g.StableFor <= g.Storm.OverAfter/2
 		},
 	}},
 	Check: checkRebalanceStorm,
@@ -74,7 +75,7 @@ func checkRebalanceStorm(g Group) Answer {
 	case s.ShortAnyway:
 		return ruledOut
 	case s.DidWork && s.End == measure.Closed && g.Rebalancing && g.Total.Trend != measure.Drains && g.Total.Waited > s.Cycle:
-		return open("Once this rebalance has ended, see whether the members keep up between two restarts.", 0).watching(Longer)
+		return undecided("Once this rebalance has ended, see whether the members keep up between two restarts.", 0).watching(Longer)
 	}
 	f := newFinding(stormStatus(g), "Members keep leaving and rejoining the group")
 	noteRounds(g, f)
@@ -83,7 +84,7 @@ func checkRebalanceStorm(g Group) Answer {
 		f.note("No committed offset has advanced, so each round processes the same records again.")
 	}
 	f.avoid("Do not add consumers or threads until the group is stable: each one that joins causes another rebalance.", neverReset)
-	if s.BeyondDeploys {
+	if s.NotDeploysOrChance {
 		return holds(f)
 	}
 	return holds(f).watching(g.MemberWatch())
@@ -92,13 +93,13 @@ func checkRebalanceStorm(g Group) Answer {
 // stormAhead is open while a batch may yet outlast the poll interval, or a member that it removed may come back.
 func stormAhead(g Group) Answer {
 	for _, s := range g.Stalls {
-		if !s.Proven() && s.Whole && s.Owner != nil && s.Still < s.PollInterval() {
-			rest := min(s.Limit, s.PollInterval()) - s.Still
-			return open("A batch that outlasts max.poll.interval.ms ends with the member's removal. "+pollLogCheck, rest+measure.ShortPause)
+		if !s.Proven() && s.AllAssigned && s.Owner != nil && s.NoAdvanceFor < s.PollInterval() {
+			rest := min(s.Limit, s.PollInterval()) - s.NoAdvanceFor
+			return undecided("A batch that outlasts max.poll.interval.ms ends with the member's removal. "+pollLogCheck, rest+measure.ShortPause)
 		}
 	}
 	if g.Unsettled || g.Rebalancing || g.State == observation.Empty && !g.Manual && g.ProtocolType != "" && g.ReadsTopics() {
-		return open("Members may be leaving and rejoining repeatedly. "+pollLogCheck, 0)
+		return undecided("Members may be leaving and rejoining repeatedly. "+pollLogCheck, 0)
 	}
 	return ruledOut
 }
@@ -112,7 +113,7 @@ func stormStatus(g Group) Status {
 	case total.Lag > 0 && total.Waited >= -since && since < 0 && measure.Advance(g.Read, since, 0) == 0:
 		return StatusStop
 	case total.Waited > max(measure.ShortPause, s.Cycle) && total.Trend != measure.Drains,
-		!g.Known.Commits && total.Lag > measure.DefaultBatch:
+		!g.Known.EachCommit && total.Lag > measure.DefaultBatch:
 		return StatusError
 	}
 	return StatusWarn
@@ -126,10 +127,10 @@ var endNames = map[measure.End]string{
 func noteRounds(g Group, f *Finding) {
 	s := g.Storm
 	switch {
-	case s.Log != nil && (!s.Recorded || !g.Known.Commits):
+	case s.Log != nil && (!s.InHistory || !g.Known.EachCommit):
 		noteLogged(f, *s.Log, s.Rounds, endNames[s.End])
 		return
-	case !g.Known.Commits:
+	case !g.Known.EachCommit:
 		f.note("The members or the state changed %s %s.", words.Count(max(s.Rebalances, s.Count), "time"), g.When(s.Last))
 		return
 	}

@@ -49,7 +49,7 @@ func explainEnds(g Group, f *Finding) {
 		f.advise("Find what restarts them: a crash loop, a failing liveness probe, an autoscaler that "+
 			"flaps, or code that makes a new consumer for each task. Check the service's exit codes and last log lines.", "")
 		f.avoid("Do not change timeouts or max.poll.records: they are not why the members leave.")
-	case s.Recorded && !last.Rough:
+	case s.InHistory && !last.Rough:
 		f.Message += "."
 		noteLasted(f, s, "", 0)
 		f.note("If that is the service's max.poll.interval.ms, its batches take too long.")
@@ -61,10 +61,10 @@ func explainEnds(g Group, f *Finding) {
 	}
 }
 
-// noteLasted compares the members' last batch with a timeout, where the group's own record times it.
+// noteLasted compares the members' last batch with a timeout, where the group's history times it.
 func noteLasted(f *Finding, s *measure.Storm, relation string, timeout time.Duration) {
 	last, compared := lastDeparture(s), ""
-	if !s.Recorded || last.Rough {
+	if !s.InHistory || last.Rough {
 		return
 	}
 	if timeout > 0 {

@@ -29,7 +29,8 @@ type Rival struct {
 	Cause, Check string
 	// Codes are the findings that it would be, or Healthy.
 	Codes []string
-	// RuledOut is asked only once the rule holds. It is nil where nothing that can be measured rules the rival out.
+	// RuledOut is asked only once the rule holds. It is nil where nothing that can be measured rules the rival out,
+	// and the finding is then never sure.
 	RuledOut func(Group) bool
 }
 
@@ -72,9 +73,9 @@ var Symptoms = slices.Concat(
 	codes("poll-interval-exceeded", "poll-interval-risk", "input-stopped", "catching-up", "delayed-consumption", "batched-commits"))
 
 // Shortfalls are the causes of a backlog that grows while commits move.
-var Shortfalls = slices.Concat(codes("quota-throttled", "commit-per-record"), shortages)
+var Shortfalls = slices.Concat(codes("quota-throttled", "commit-per-record"), capacityCodes)
 
-var shortages = codes("hot-partition", "uneven-assignment", "slow-member", "too-few-consumers", "slow-processing")
+var capacityCodes = codes("hot-partition", "uneven-assignment", "slow-member", "too-few-consumers", "slow-processing")
 
 // Named gives the first rule of a code, or the zero Rule.
 func Named(code string) Rule {
@@ -103,7 +104,7 @@ var ruledOut Answer
 
 func holds(f *Finding) Answer { return Answer{Finding: f} }
 
-func open(check string, wait float64) Answer { return Answer{Check: check, Wait: wait} }
+func undecided(check string, wait float64) Answer { return Answer{Check: check, Wait: wait} }
 
 func (a Answer) watching(seconds float64) Answer {
 	a.Watch = max(a.Watch, seconds)
@@ -121,7 +122,7 @@ func (g Group) shortLook() float64 { return observation.ShortWatch.Seconds() - g
 // MemberWatch is the watch that stands in for a history of the members: the short one, or the long one if anything changed during it.
 func (g Group) MemberWatch() float64 {
 	switch {
-	case !g.Known.Brief:
+	case !g.Known.WatchOnly:
 		return 0
 	case g.shortLook() <= 0 && g.StableFor < g.Known.Looked:
 		return Longer

@@ -31,7 +31,7 @@ const (
 
 // job is nil unless the members run as one, and the next run is not overdue.
 func (g Group) job() *measure.Schedule {
-	if s := g.Schedule; s != nil && s.IsJob && g.Known.Commits && s.Since <= overdue*s.Absence {
+	if s := g.Schedule; s != nil && s.IsJob && g.Known.EachCommit && s.Since <= overdue*s.Absence {
 		return s
 	}
 	return nil
@@ -40,18 +40,18 @@ func (g Group) job() *measure.Schedule {
 // NextRunIn is how long to wait for a job of which the history holds only one run, as it does of an hourly one, or zero.
 func (g Group) NextRunIn() float64 {
 	if s := g.job(); s != nil && s.Runs == 1 && s.Since > 0 && s.Run <= s.Absence {
-		return min(max(0, s.Absence-s.Since)+measure.Restart, measure.Lately)
+		return min(max(0, s.Absence-s.Since)+measure.RestartTime, measure.LookBack)
 	}
 	return 0
 }
 
 func checkScheduledConsumer(g Group) Answer {
 	if wait := g.NextRunIn(); wait > 0 {
-		return open(schedulerCheck, wait)
+		return undecided(schedulerCheck, wait)
 	}
 	// One stop and one start of a service are no schedule.
 	s := g.job()
-	if s == nil || s.Runs < 2 || s.Runs == 2 && s.Since == 0 && s.Run > measure.Restart {
+	if s == nil || s.Runs < 2 || s.Runs == 2 && s.Since == 0 && s.Run > measure.RestartTime {
 		return ruledOut
 	}
 	f := newFinding(StatusOK, "It runs as a job that joins, drains the backlog and leaves, so lag between two runs is normal.")

@@ -12,11 +12,11 @@ import (
 
 const partitionCost = "Adding partitions cannot be undone, and it moves keys, which breaks their order."
 
-// A shortage is the code of one reason why backlogs grow.
-type shortage string
+// A growthCause is the code of one reason why backlogs grow.
+type growthCause string
 
-// shortageOf gives each backlog that grows one reason.
-func shortageOf(s measure.Shortfall) shortage {
+// growthCauseOf gives each backlog that grows one reason.
+func growthCauseOf(s measure.Shortfall) growthCause {
 	// Its own demand may be from another span than the inputs that BestSpread deals out.
 	share := min(s.Demand.Value, s.Share)
 	switch {
@@ -35,8 +35,8 @@ func shortageOf(s measure.Shortfall) shortage {
 }
 
 // in gives the backlogs that grow for this reason, the largest first.
-func (code shortage) in(g Group) []measure.Shortfall {
-	return list.Filter(g.Shortfalls, func(s measure.Shortfall) bool { return shortageOf(s) == code })
+func (code growthCause) in(g Group) []measure.Shortfall {
+	return list.Filter(g.Shortfalls, func(s measure.Shortfall) bool { return growthCauseOf(s) == code })
 }
 
 func assignmentsOf(all []measure.Shortfall) []*measure.Assignment {
@@ -57,16 +57,16 @@ func mayBeSlowMember(s measure.Shortfall) bool {
 // commitsToTell is how many more commits settle a trend.
 const commitsToTell = 3
 
-func (code shortage) judge(g Group, describe func([]measure.Shortfall) *Finding) Answer {
+func (code growthCause) checkGrowingLag(g Group, describe func([]measure.Shortfall) *Finding) Answer {
 	all := code.in(g)
 	switch {
 	case len(all) == 0:
 		return ruledOut
-	case g.Known.Brief && g.Unsettled:
-		return open("See whether the lag keeps rising while the members stay the same.", 0)
+	case g.Known.WatchOnly && g.Unsettled:
+		return undecided("See whether the lag keeps rising while the members stay the same.", 0)
 	case code != "slow-member" && mayBeSlowMember(all[0]):
 		wait := max(measure.ShortestFault, commitsToTell*all[0].Interval)
-		return open("Compare the lagging member's records/s with the other members'.", wait).watching(Longer)
+		return undecided("Compare the lagging member's records/s with the other members'.", wait).watching(Longer)
 	}
 	f, short := describe(all), assignmentsOf(all)
 	in, out, parts := measure.Demand(short).Value, measure.Capacity(short).Value, measure.PartitionsIn(short)
@@ -86,8 +86,8 @@ func (code shortage) judge(g Group, describe func([]measure.Shortfall) *Finding)
 	return holds(f)
 }
 
-// rivals are those of every backlog that grows, after a rule's own.
-func (code shortage) rivals(own ...Rival) []Rival {
+// withCommonRivals gives those of every backlog that grows, after a rule's own.
+func (code growthCause) withCommonRivals(own ...Rival) []Rival {
 	const (
 		growthCheck = "Look again in five minutes. If the lag has stopped growing, it was temporary."
 		// longestBurst is how long a backlog must have grown, in seconds, where the input has no cycles to average over.
@@ -97,18 +97,19 @@ func (code shortage) rivals(own ...Rival) []Rival {
 		Cause: "A burst of input or a slow spell that will pass.", Check: growthCheck, Codes: codes(Healthy),
 		RuledOut: func(g Group) bool {
 			s := code.in(g)[0]
-			return !g.Known.Commits || !g.Known.Brief && (s.Cycles || s.BehindFor >= longestBurst) && s.Demand.Exceeds(s.Capacity) == measure.Yes
+			return !g.Known.EachCommit ||
+				!g.Known.WatchOnly && (s.Cycles || s.BehindFor >= longestBurst) && s.Demand.Exceeds(s.Capacity) == measure.Yes
 		},
 	}, {
 		Cause: "A burst of input that will clear, a delay by design, or a fetch quota.", Check: growthCheck,
-		Codes:    slices.Concat(codes(Healthy, "rebalance-storm", "offsets-skipped", "poll-interval-risk", "quota-throttled"), shortages),
-		RuledOut: func(g Group) bool { return g.Known.Commits },
+		Codes:    slices.Concat(codes(Healthy, "rebalance-storm", "offsets-skipped", "poll-interval-risk", "quota-throttled"), capacityCodes),
+		RuledOut: func(g Group) bool { return g.Known.EachCommit },
 	}, {
 		Cause: "A stall or an open transaction, since some committed offsets had not advanced at the last look.",
 		Check: "Look again in five minutes, and see whether they have.",
 		Codes: codes("open-transaction", "group-stalled", "member-stalled", "partition-stalled", "poison-record"),
 		RuledOut: func(g Group) bool {
-			return g.Known.Commits || !list.Any(g.Read, func(p *measure.Partition) bool { return p.Waits && p.LastMove < 0 })
+			return g.Known.EachCommit || !list.Any(g.Read, func(p *measure.Partition) bool { return p.Waits && p.LastMove < 0 })
 		},
 	}}...)
 }
@@ -120,7 +121,7 @@ func mayFallShort(g Group, fewerMembers bool) Answer {
 		for _, a := range s.Assignments {
 			if a.Lag > 0 && a.Trend == measure.Unknown && (s.Members < len(measure.PartitionsIn(s.Assignments))) == fewerMembers {
 				wait := max(measure.ShortestFault, min(commitsToTell*a.Interval, longestWait))
-				return open("See whether the lag just after each commit keeps rising.", wait)
+				return undecided("See whether the lag just after each commit keeps rising.", wait)
 			}
 		}
 	}

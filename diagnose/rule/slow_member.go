@@ -2,14 +2,14 @@ package rule
 
 import "kafkalag/diagnose/measure"
 
-const slowerThanPeers shortage = "slow-member"
+const slowerThanPeers growthCause = "slow-member"
 
 var slowMember = Rule{
 	Code:   string(slowerThanPeers),
 	Signal: "One member falls behind on an input that its peers get through.",
 	Unlike: "A hot partition; a stalled member, whose commits do not move at all; a rare slow record, whose backlog clears.",
 	Cure:   "Find what slows that member or its host.",
-	Rivals: slowerThanPeers.rivals(Rival{
+	Rivals: slowerThanPeers.withCommonRivals(Rival{
 		Cause: "Its partitions' records cost more to process.", Codes: codes("slow-processing"),
 		Check: "Restart it: if the slowness follows the partitions to their next owner, it is the records.",
 	}),
@@ -17,7 +17,7 @@ var slowMember = Rule{
 }
 
 func checkSlowMember(g Group) Answer {
-	return slowerThanPeers.judge(g, func(all []measure.Shortfall) *Finding {
+	return slowerThanPeers.checkGrowingLag(g, func(all []measure.Shortfall) *Finding {
 		s, peer := all[0], all[0].FasterPeer
 		f := newFinding(StatusError, "Member %s is slower than its peers.", ownersOf(all))
 		f.note("It commits %s. Member %s has reached %s.", g.Rate(s.Capacity.Value),

@@ -7,14 +7,14 @@ import (
 	"kafkalag/internal/text/words"
 )
 
-const slowerThanInput shortage = "slow-processing"
+const slowerThanInput growthCause = "slow-processing"
 
 var slowProcessing = Rule{
 	Code: string(slowerThanInput),
 	Signal: "The floor of the lag climbs, and more consumers would not help: each busy partition has its own, " +
 		"or adding members did not raise the total.",
 	Unlike: "A sink that has become slower and is not saturated, which more consumers cure; a fetch quota.",
-	Rivals: slowerThanInput.rivals(Rival{
+	Rivals: slowerThanInput.withCommonRivals(Rival{
 		Cause: "Fetch or poll settings so low that they cap throughput.", Check: "Review the service's config file.",
 	}, throttled),
 	Check: checkSlowProcessing,
@@ -24,7 +24,7 @@ func checkSlowProcessing(g Group) Answer {
 	if len(g.Shortfalls) == 0 {
 		return mayFallShort(g, false)
 	}
-	return slowerThanInput.judge(g, func(all []measure.Shortfall) *Finding {
+	return slowerThanInput.checkGrowingLag(g, func(all []measure.Shortfall) *Finding {
 		s := all[0]
 		f := newFinding(StatusError, "Processing is slower than the input. Adding consumers alone would not help.")
 		if ms := g.Figure(1000 * float64(len(all)) / measure.Capacity(assignmentsOf(all)).Value); !math.IsNaN(ms) {

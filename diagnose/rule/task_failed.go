@@ -25,7 +25,7 @@ var taskFailed = Rule{
 	Rivals: []Rival{{
 		Cause: "It was restarted since, or runs on another worker.", Check: "See the connector's status in Kafka Connect's REST API.",
 		Codes:    codes(Healthy),
-		RuledOut: func(g Group) bool { return g.Connector != nil || g.Known.Recorded },
+		RuledOut: func(g Group) bool { return g.Connector != nil || g.Known.History },
 	}},
 	Check: checkTaskFailed,
 }

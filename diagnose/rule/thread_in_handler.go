@@ -23,7 +23,7 @@ var threadInHandler = Rule{
 // toldByDumps are the findings whose cause can lie in what the polling thread does.
 var (
 	stalled     = []string{"rebalance-blocked", "group-stalled", "member-stalled", "partition-stalled"}
-	toldByDumps = slices.Concat(stalled, shortages,
+	toldByDumps = slices.Concat(stalled, capacityCodes,
 		[]string{"rebalance-storm", "no-consumers", "poll-interval-exceeded", "poll-interval-risk"})
 )
 

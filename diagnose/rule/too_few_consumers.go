@@ -7,15 +7,15 @@ import (
 	"kafkalag/internal/text/words"
 )
 
-const tooFew shortage = "too-few-consumers"
+const tooFew growthCause = "too-few-consumers"
 
 var tooFewConsumers = Rule{
 	Code: string(tooFew),
 	Signal: "The floor of the lag climbs: input, averaged over whole cycles, exceeds what the members commit, " +
 		"and they are fewer than the partitions.",
 	Unlike: "Bursts that always clear; a saturated shared sink, where more members did not raise the total.",
-	Rivals: tooFew.rivals(Rival{
-		Cause: "A sink that they share is saturated.", Codes: codes("slow-processing"),
+	Rivals: tooFew.withCommonRivals(Rival{
+		Cause: "A sink that the consumers share is saturated.", Codes: codes("slow-processing"),
 		Check: "Add one consumer, and check again. If the group's records/s does not rise, the sink is the limit.",
 	}, Rival{
 		Cause: "The members that fall behind are slower than the others, which keep up with less input.",
@@ -25,14 +25,15 @@ var tooFewConsumers = Rule{
 	Check: checkTooFewConsumers,
 }
 
+// The backlogs that grow for this cause are chosen by growthCauseOf.
 func checkTooFewConsumers(g Group) Answer {
 	if len(g.Shortfalls) == 0 {
 		return mayFallShort(g, true)
 	}
-	if !g.Known.Commits && (g.MembersHidden || g.IdleMembers > 0) {
-		return open("The table of offsets leaves out idle members, and more of those would not help. Add the output of --members.", 0)
+	if !g.Known.EachCommit && (g.MembersHidden || g.IdleMembers > 0) {
+		return undecided("The table of offsets leaves out idle members, and more of those would not help. Add the output of --members.", 0)
 	}
-	return tooFew.judge(g, func(all []measure.Shortfall) *Finding {
+	return tooFew.checkGrowingLag(g, func(all []measure.Shortfall) *Finding {
 		f := newFinding(StatusError, "")
 		total, count := needed(g, f)
 		each, partitions := g.Rate(measure.Capacity(assignmentsOf(all)).Value/float64(len(all))), len(measure.PartitionsIn(g.Working))

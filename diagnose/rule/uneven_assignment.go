@@ -9,18 +9,18 @@ import (
 	"kafkalag/internal/text/words"
 )
 
-const uneven shortage = "uneven-assignment"
+const uneven growthCause = "uneven-assignment"
 
 var unevenAssignment = Rule{
 	Code:   string(uneven),
 	Signal: "A member falls behind under more than its share of the input, and whole partitions could be moved to others.",
 	Unlike: "Too few consumers, where no assignment would be enough.",
-	Rivals: uneven.rivals(),
+	Rivals: uneven.withCommonRivals(),
 	Check:  checkUnevenAssignment,
 }
 
 func checkUnevenAssignment(g Group) Answer {
-	return uneven.judge(g, func(all []measure.Shortfall) *Finding {
+	return uneven.checkGrowingLag(g, func(all []measure.Shortfall) *Finding {
 		s := all[0]
 		f := newFinding(StatusError, "Member %s has more than its share of the input, while others have room.", ownerName(s.Flow))
 		f.note("It receives %s on %s. With a balanced assignment, none of the %s would receive more than %s.",

@@ -15,7 +15,7 @@ var unownedPartitions = Rule{
 		Cause:    "A cooperative rebalance is between its two rounds.",
 		Check:    "See whether they have an owner in a few minutes.",
 		Codes:    codes(Healthy, "rebalance-storm"),
-		RuledOut: func(g Group) bool { return g.Known.Commits && (!g.Known.Brief || g.Changed == measure.Never) },
+		RuledOut: func(g Group) bool { return g.Known.EachCommit && (!g.Known.WatchOnly || g.Changed == measure.Never) },
 	}},
 	Check: checkUnownedPartitions,
 }
@@ -32,7 +32,7 @@ func checkUnownedPartitions(g Group) Answer {
 		return 2 * a.Interval
 	}
 	if rest := list.Max(g.Working, measure.ShortPause, batch) - g.StableFor; rest > 0 {
-		return open("Partitions have no owner between the two rounds of a cooperative rebalance. See whether they get one.",
+		return undecided("Partitions have no owner between the two rounds of a cooperative rebalance. See whether they get one.",
 			rest).watching(g.shortLook())
 	}
 	unowned := g.Unowned()

@@ -33,12 +33,12 @@ type Priority struct {
 
 type urgency int
 
-// Those below unjudged, calm aside, are of groups with no members, so that a live fault comes first even
+// Those below unjudged, untroubled aside, are of groups with no members, so that a live fault comes first even
 // where only a diagnosis would show it.
 const (
 	abandoned urgency = iota - 2
 	idle
-	calm
+	untroubled
 	betweenCommits
 	stopped
 	stoppedLosingData
@@ -55,7 +55,7 @@ const (
 // A Case is one group as a listing sees it.
 type Case struct {
 	Priority
-	Standing Standing
+	Activity Activity
 	// Topics are those that it reads.
 	Topics []string
 	signs
@@ -80,8 +80,8 @@ func Of(v *diagnose.Verdict, final bool) Case {
 	} else {
 		g.rankSnapshot(&c.Priority, v)
 	}
-	if g.deserted() {
-		g.rankDeserted(&c)
+	if g.isEmpty() {
+		g.rankEmpty(&c)
 	}
 	c.signs = g.signsOf(c)
 	return c
@@ -90,10 +90,10 @@ func Of(v *diagnose.Verdict, final bool) Case {
 func (rank Priority) diagnosed() bool { return rank.Status != "" && rank.Status != rule.StatusUnknown }
 
 // NeedsAttention is false for a fault that nobody is waiting to have mended.
-func (c Case) NeedsAttention() bool { return c.Concern != "" && c.urgency > calm }
+func (c Case) NeedsAttention() bool { return c.Concern != "" && c.urgency > untroubled }
 
-// Calm reports whether nothing waits for the group, or it is known to be healthy.
-func (c Case) Calm() bool { return c.urgency == calm }
+// Untroubled reports whether nothing waits for the group, or it is known to be healthy.
+func (c Case) Untroubled() bool { return c.urgency == untroubled }
 
 // longestWait is the least time for which records have waited.
 func (g group) longestWait() float64 {

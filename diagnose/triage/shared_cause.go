@@ -20,7 +20,7 @@ const (
 	// sameOnset is how far apart two groups may show one event: each has its own commits and heartbeats.
 	sameOnset = measure.ShortPause * time.Second
 	// vagueOnset is the widest span that still dates an onset.
-	vagueOnset = 2 * measure.Restart * time.Second
+	vagueOnset = 2 * measure.RestartTime * time.Second
 	// byChance is the most often that unrelated faults may be expected to begin as close together.
 	byChance = 0.05
 	// namedGroups keeps an incident of thousands within one answer.
@@ -169,7 +169,7 @@ func coinciding(alike []*Case) (found []incident) {
 			slices.MaxFunc(list.Map(cases, func(c *Case) time.Time { return c.began.to }), time.Time.Compare),
 		}
 		// Of n faults at random times, n × C(n-1, k-1) × share^(k-1) sets of k are expected within a share of the time.
-		share := max(sameOnset, began.to.Sub(began.from)).Seconds() / max(measure.Lately, cases[0].at.Sub(began.from).Seconds())
+		share := max(sameOnset, began.to.Sub(began.from)).Seconds() / max(measure.LookBack, cases[0].at.Sub(began.from).Seconds())
 		expected := float64(len(dated))
 		for k := 1; k < len(cases); k++ {
 			expected *= share * float64(len(dated)-k) / float64(k)

@@ -78,13 +78,14 @@ func MayShareCause(v *diagnose.Verdict) (since time.Time, may bool) {
 func (g group) signsOf(c Case) signs {
 	s := signs{group: g.ID, at: g.Now, symptom: symptomOf[c.Code]}
 	switch {
-	case c.urgency < unjudged && c.Standing != Live:
+	case c.urgency < unjudged && c.Activity != Live:
 		return signs{}
 	case c.Code == "" && c.urgency == outage:
 		s.symptom = membersGone
 	case c.urgency == late:
 		s.symptom = waiting
-	case c.Status == rule.StatusOK || c.Standing == Live && c.Concern == "" && !slices.ContainsFunc(g.Read, mayHaveWaited(measure.Restart)):
+	case c.Status == rule.StatusOK ||
+		c.Activity == Live && c.Concern == "" && !slices.ContainsFunc(g.Read, mayHaveWaited(measure.RestartTime)):
 		s.healthy, s.working = true, footprint{measure.IDs(g.Read), hostsOf(g.Members)}
 	}
 	if s.symptom == nil {

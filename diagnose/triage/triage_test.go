@@ -65,7 +65,7 @@ func (g glimpse) observe() *observation.Observation {
 func TestGroupsWithNoMembersAreToldApartByOneSnapshot(t *testing.T) {
 	for name, c := range map[string]struct {
 		glimpse
-		standing Standing
+		standing Activity
 		urgency  urgency
 	}{
 		"stopped ten minutes ago on a busy topic":  {glimpse{readUntil: 10 * minute}, Stopped, outage},
@@ -85,8 +85,8 @@ func TestGroupsWithNoMembersAreToldApartByOneSnapshot(t *testing.T) {
 		"a console consumer that still runs":       {glimpse{id: "console-consumer-4711", host: "a", readUntil: 10 * minute}, Live, late},
 		"one that cannot be dated is not given up": {glimpse{readUntil: 3 * day, undated: true}, Stopped, stopped},
 	} {
-		if got := caseOf(c.observe()); got.Standing != c.standing || got.urgency != c.urgency {
-			t.Errorf("%s: want standing %d and urgency %d, got %d and %d: %s", name, c.standing, c.urgency, got.Standing, got.urgency, got.Concern)
+		if got := caseOf(c.observe()); got.Activity != c.standing || got.urgency != c.urgency {
+			t.Errorf("%s: want standing %d and urgency %d, got %d and %d: %s", name, c.standing, c.urgency, got.Activity, got.urgency, got.Concern)
 		}
 	}
 }
@@ -174,7 +174,7 @@ func TestSharedCauses(t *testing.T) {
 	} {
 		cases := list.Map(c.groups, caseOf)
 		for _, found := range cases {
-			if found.Calm() != strings.HasPrefix(found.group, "ok") {
+			if found.Untroubled() != strings.HasPrefix(found.group, "ok") {
 				t.Errorf("%s: %s is not staged as meant: %+v", name, found.group, found.Priority)
 			}
 		}

@@ -20,7 +20,7 @@ var diagnoseGroup = Job{
 	Title: "Find why a consumer group lags or rebalances",
 	Description: "Find why a Kafka consumer group lags, rebalances or throws CommitFailedException. It gives a status and findings, root cause first, each with evidence, remedies and what not to do. " +
 		"It answers at once if __consumer_offsets shows the cause, and otherwise watches the group for 15 to 40 s.",
-	AgentAdvice: "Call this first, before changing any code or setting. With UNKNOWN, change nothing and call again after call_again_seconds.",
+	AgentAdvice: "Call this first, before changing any code or setting. With no fault named, change nothing and call again after call_again_seconds.",
 	Operands:    "GROUP [LOG...]",
 	Examples:    []string{"orders --bootstrap-server localhost:9092", "orders --report incident.html", "orders logs/*.log", "orders --at 20m", "--group orders --window-seconds 600 --json"},
 	function:    calls((*App).Diagnose),

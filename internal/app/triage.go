@@ -39,9 +39,9 @@ func rank(o *observation.Observation) rankedGroup {
 
 func (g rankedGroup) observed() *observation.Observation { return g.Observation }
 
-func (g rankedGroup) dormant() bool { return g.Standing >= triage.Idle }
+func (g rankedGroup) dormant() bool { return g.Activity >= triage.Idle }
 
-func (g rankedGroup) abandoned() bool { return g.Standing >= triage.Abandoned }
+func (g rankedGroup) abandoned() bool { return g.Activity >= triage.Abandoned }
 
 // reads is true of every group for a blank topic.
 func (g rankedGroup) reads(topic string) bool {
@@ -87,10 +87,10 @@ func (t *ranking) addHistories(ctx context.Context, survey *kafka.Survey, topic 
 	var first, next, dormant []*observation.Observation
 	for _, g := range t.groups {
 		switch {
-		case g.Standing == triage.Leftover || !g.reads(topic) && len(g.Case.Topics) > 0: // a history may name the topics of one that shows none
+		case g.Activity == triage.Leftover || !g.reads(topic) && len(g.Case.Topics) > 0: // a history may name the topics of one that shows none
 		case g.dormant():
 			dormant = append(dormant, g.Observation)
-		case g.Standing == triage.Live && !g.Calm():
+		case g.Activity == triage.Live && !g.Untroubled():
 			first = append(first, g.Observation)
 		default:
 			next = append(next, g.Observation)

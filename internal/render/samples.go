@@ -107,7 +107,7 @@ func pointsOf(samples []sample) (points []Point) {
 
 func (d Diagnosis) shortestRate(c *Chart) time.Duration {
 	shortest := c.To.Sub(c.From) / mostRates
-	if !d.Verdict.Group.Known.Commits {
+	if !d.Verdict.Group.Known.EachCommit {
 		return shortest // their commit interval is only the time between them
 	}
 	return max(shortest, measure.Duration(commitsInRate*d.Verdict.Group.Commits.Interval))

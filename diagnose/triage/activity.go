@@ -9,13 +9,13 @@ import (
 	"kafkalag/internal/observation"
 )
 
-// A Standing says whether anyone still runs a group.
-type Standing int
+// An Activity says whether anyone still runs a group.
+type Activity int
 
-// The standings. All but the first are of groups with no members.
+// The activities. All but the first are of groups with no members.
 const (
 	// Live has members, or is in the empty half of a storm, or commits without any.
-	Live Standing = iota
+	Live Activity = iota
 	// Stopped was live within a day, or is not known not to have been.
 	Stopped
 	// Idle has topics that take no input, and no backlog that a member left.
@@ -29,19 +29,19 @@ const (
 // toolPrefixes begin the ids that kafka-console-consumer and kafka-consumer-perf-test make up for each run.
 var toolPrefixes = []string{"console-consumer-", "perf-consumer-"}
 
-// deserted reports whether the group has no members, and nothing shows that they keep coming back or that it needs none.
-func (g group) deserted() bool {
+// isEmpty reports whether the group has no members, and nothing shows that they keep coming back or that it needs none.
+func (g group) isEmpty() bool {
 	return g.State == observation.Empty && !g.Lacks(observation.PartMembers) && !g.Manual && g.Storm == nil
 }
 
-// rankDeserted puts a group with no members below every live fault, unless it stopped lately and its input goes on.
-func (g group) rankDeserted(c *Case) {
+// rankEmpty puts a group with no members below every live fault, unless it stopped lately and its input goes on.
+func (g group) rankEmpty(c *Case) {
 	still, known := g.Idle()
 	waits, hadMembers := g.LongestWaiting() != nil, g.ProtocolType != ""
 	if waits && c.Code == "" && c.urgency < failing && c.Status != rule.StatusOK {
-		c.Concern = g.describeDesertion(known)
+		c.Concern = g.describeEmpty(known)
 	}
-	switch c.Standing = Stopped; {
+	switch c.Activity = Stopped; {
 	case slices.ContainsFunc(toolPrefixes, func(prefix string) bool { return strings.HasPrefix(g.ID, prefix) }):
 		c.lower(Leftover, abandoned)
 	case c.Status == rule.StatusOK: // a job between two runs
@@ -49,7 +49,7 @@ func (g group) rankDeserted(c *Case) {
 		c.lower(Abandoned, abandoned)
 	case known && !g.TakesInput() && c.urgency != losingData && (!waits || !hadMembers):
 		c.lower(Idle, idle)
-	case !known || !g.TakesInput() || still >= measure.Lately:
+	case !known || !g.TakesInput() || still >= measure.LookBack:
 		c.lower(Stopped, stopped)
 	default:
 		g.rankJustStopped(c, hadMembers && waits)
@@ -69,18 +69,18 @@ func (g group) rankJustStopped(c *Case, leftBacklog bool) {
 	}
 }
 
-func (c *Case) lower(s Standing, to urgency) {
+func (c *Case) lower(s Activity, to urgency) {
 	if to == stopped && c.urgency == losingData {
 		to = stoppedLosingData
 	}
-	if c.Standing, c.urgency, c.secondsLeft, c.waited = s, to, 0, 0; c.Code == "" && to < stopped {
+	if c.Activity, c.urgency, c.secondsLeft, c.waited = s, to, 0, 0; c.Code == "" && to < stopped {
 		c.Concern = ""
 	}
 }
 
-func (g group) describeDesertion(dated bool) string {
+func (g group) describeEmpty(dated bool) string {
 	text := "Records wait, and it has no members."
-	if waited := g.longestWait(); waited >= measure.Restart {
+	if waited := g.longestWait(); waited >= measure.RestartTime {
 		text = "It has no members, and records have waited at least " + rule.Span(waited) + "."
 	}
 	switch {
