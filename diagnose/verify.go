@@ -85,7 +85,10 @@ func (v *Verdict) blockingFault(isUnstable bool) *rule.Finding {
 
 func (v *Verdict) checkStable() Check {
 	g := v.Group
-	if v.Finding(scheduled) != nil {
+	if job := v.Finding(scheduled); job != nil && slices.Contains(job.AlternativeCodes, "rebalance-storm") {
+		return Check{Detail: "Its members come and go every few minutes. A job does that, " +
+			"and so does a crash loop: see whether they exit with 0."}
+	} else if job != nil {
 		return Check{Passed: true, Detail: "It runs as a job, and each run ends cleanly."}
 	}
 	required, why := requiredStability(g)
@@ -110,6 +113,8 @@ func requiredStability(g *measure.Group) (seconds float64, why string) {
 		if g.Storm != nil && g.StableFor >= seconds {
 			seconds, why = max(seconds, g.StableFor+storm.Last+storm.OverAfter), ", since the storm may only have paused"
 		}
+	case g.Known.MayMissRounds && list.Any(list.Last(g.Departures, 1), measure.Departure.Forced):
+		seconds, why = max(usual, 2*g.PollInterval), ", two poll intervals, since the last member to leave may have timed out"
 	case g.Known.MayMissRounds && !g.Manual && !math.IsInf(g.Known.MembersFor, 1):
 		seconds, why = max(usual, g.PollInterval), ", one poll interval, since too little of its history is known"
 	default:

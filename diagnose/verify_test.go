@@ -3,6 +3,7 @@ package diagnose_test
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"kafkalag/diagnose"
 	"kafkalag/diagnose/rule"
@@ -57,5 +58,26 @@ func TestAnIrregularStormPassesOnlyOnceItIsOver(t *testing.T) {
 			v.Passed != over || !over && v.Wait == 0 {
 			t.Errorf("stable for %d s: %s\n%s", stable, d.Summary, v.Summary)
 		}
+	}
+}
+
+func TestAJobPassesOnlyWhereItCannotBeACrashLoop(t *testing.T) {
+	for period, passes := range map[int]bool{180: false, 900: true} {
+		text := "input orders-0 10\n"
+		for began := -3540; began < 0; began += period {
+			text += fmt.Sprintf("member a %d..%d orders-0\ncommits orders-0 %[1]d..%[2]d every=5\n", began, began+40)
+		}
+		d := diagnose.Diagnose(story.Tell(text))
+		if d.Finding("scheduled-consumer") == nil || d.Verify().Passed != passes {
+			t.Errorf("with a run every %d s: %s\n%s", period, d.Summary, d.Verify().Summary)
+		}
+	}
+}
+
+func TestOneTimeoutInAShortHistoryTakesTwoPollIntervalsToPass(t *testing.T) {
+	o := sampledSince(-720, "input orders-0 10\nmember a ..-400 orders-0\nmember b -390.. orders-0\n"+
+		"commits orders-0 -720..-550 every=5\ncommits orders-0 -390.. every=5")
+	if v := diagnose.Diagnose(o).Verify(); v.Passed || v.Wait != 210*time.Second {
+		t.Error(v.Summary)
 	}
 }

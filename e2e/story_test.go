@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -86,17 +87,22 @@ func (s *story) deploy(t *testing.T) {
 }
 
 func (s *story) diagnose(t *testing.T, agent *mcptest.Agent) {
-	d := agent.Call(t, "diagnose_group", args{"group": s.group})
-	t.Log(d.Text)
-	// An empty KIP-848 group accepts the commit of a member that it has just evicted, so a little may get through.
-	if s.protocol != "consumer" || d.Expect("ERROR", "rebalance-storm") != nil {
-		must(t, d.Expect("STOP", "rebalance-storm"))
-	}
+	var d mcptest.Answer
+	// A short watch holds few departures, and their median may be of members that were handed partitions late.
+	kafkatest.Eventually(t, func() error {
+		d = agent.Call(t, "diagnose_group", args{"group": s.group})
+		t.Log(d.Text)
+		// An empty KIP-848 group accepts the commit of a member that it has just evicted, so a little may get through.
+		if s.protocol != "consumer" || d.Expect("ERROR", "rebalance-storm") != nil {
+			must(t, d.Expect("STOP", "rebalance-storm"))
+		}
+		lateBy := map[string]float64{"classic": 1.5, "consumer": 5}[s.protocol] // a KIP-848 member leaves with its next heartbeat
+		if late := d.Findings[0].Numbers["member_lasted_seconds"] - storyIntervalMs/1000; late < -0.5 || late > lateBy || *d.TotalLag <= 50_000 {
+			return fmt.Errorf("members should last the poll interval, with lag over 50,000: %s", d.Text)
+		}
+		return nil
+	})
 	storm := d.Findings[0]
-	lateBy := map[string]float64{"classic": 1.5, "consumer": 5}[s.protocol] // a KIP-848 member leaves with its next heartbeat
-	if late := storm.Numbers["member_lasted_seconds"] - storyIntervalMs/1000; late < -0.5 || late > lateBy || *d.TotalLag <= 50_000 {
-		t.Errorf("members should last the poll interval, with lag over 50,000: %s", d.Text)
-	}
 	if eager := slices.Contains(d.Codes(), "eager-rebalancing"); eager != (s.protocol == "classic") {
 		t.Errorf("eager-rebalancing applies to the classic group alone: %v", d.Codes())
 	}
