@@ -34,7 +34,7 @@ func (g *Group) Lookups(round int) []observation.Lookup {
 	switch {
 	case round == coarse:
 		ages = append(grid(func(i int) bool { return i%coarseStep == 0 }), deletionAges(g.line)...)
-	case round == fine && !isSteady(g):
+	case round == fine && !isSteady(g) && !inLastingStorm(g):
 		ages = grid(func(i int) bool { return i%coarseStep != 0 })
 	case round == fine || round == closer && len(g.input) > fineLookups:
 		older = olderAges(g)
@@ -58,6 +58,12 @@ func (g *Group) Lookups(round int) []observation.Lookup {
 		lookups = append(lookups, observation.Lookup{Times: g.timesOf(list.Last(older, 1))})
 	}
 	return lookups
+}
+
+// inLastingStorm reports whether poll timeouts have gone on for all that is known. No detail of the input would change that verdict.
+func inLastingStorm(g *Group) bool {
+	s := g.Storm
+	return s != nil && s.InHistory && s.End == PollTimeout && s.NotDeploysOrChance && !s.BeganInHistory && g.Onset == nil
 }
 
 func grid(keep func(i int) bool) (ages []float64) {

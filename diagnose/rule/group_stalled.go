@@ -29,7 +29,7 @@ func checkGroupStalled(g Group) Answer {
 		return f
 	})
 	if a.Finding != nil {
-		return a.watching(g.shortLook())
+		return a.watching(g.MemberWatch())
 	}
 	return a
 }

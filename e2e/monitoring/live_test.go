@@ -86,6 +86,8 @@ func TestOnRealKafkaAndPrometheus(t *testing.T) {
 		}
 	}
 	prometheus := startPrometheus(t, longPast(began), slices.Collect(maps.Values(ruleFiles)), startExporter(t, kafka.Admin, names), jmxAddress)
+	// The start of its lag shows only after samples that have none.
+	prometheus.awaitData(t, `kafka_consumergroup_lag{consumergroup="abandoned"} offset 15s`)
 	doomed.Stop()
 	stopped := time.Now()
 

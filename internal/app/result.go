@@ -51,8 +51,8 @@ func (l *LeftOut) And(rows int, how string) *LeftOut {
 	return &LeftOut{rows, how}
 }
 
-// essential are the parts without which there is no answer, so that each keeps a line of its own.
-var essential = []observation.Part{observation.PartMembers, observation.PartCommits, observation.PartLag}
+// essential are the parts without which the lag is not known, so that each keeps a line of its own.
+var essential = []observation.Part{observation.PartMembers, observation.PartCommits, observation.PartLag, observation.PartTopics}
 
 // skipped gives one line to the other checks that ACLs refuse.
 func skipped(gaps []observation.Gap) []observation.Gap {

@@ -31,10 +31,11 @@ type rankedGroup struct {
 	triage.Case
 }
 
-// rank gives a group the status of its verdict only where a diagnosis would have read the same.
+// rank gives a group the status of its verdict where it has the history that a diagnosis has,
+// and that either shows a fault or leaves nothing to watch for.
 func rank(o *observation.Observation) rankedGroup {
 	v := diagnose.Diagnose(o)
-	return rankedGroup{o, triage.Of(v, o.History.Source == observation.FromOffsetsLog && v.Needs.Watch == 0)}
+	return rankedGroup{o, triage.Of(v, o.History.Source == observation.FromOffsetsLog && (v.Needs.Watch == 0 || len(v.Faults()) > 0))}
 }
 
 func (g rankedGroup) observed() *observation.Observation { return g.Observation }
