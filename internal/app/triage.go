@@ -7,6 +7,7 @@ import (
 
 	"kafkalag/diagnose"
 	"kafkalag/diagnose/measure"
+	"kafkalag/diagnose/rule"
 	"kafkalag/diagnose/triage"
 	"kafkalag/internal/list"
 	"kafkalag/internal/observation"
@@ -31,11 +32,15 @@ type rankedGroup struct {
 	triage.Case
 }
 
-// rank gives a group the status of its verdict where it has the history that a diagnosis has,
-// and that either shows a fault or leaves nothing to watch for.
+// rank gives a group a status only where it has the history that a diagnosis has. That status is
+// UNKNOWN where the diagnosis has found no fault yet, and would watch the group.
 func rank(o *observation.Observation) rankedGroup {
-	v := diagnose.Diagnose(o)
-	return rankedGroup{o, triage.Of(v, o.History.Source == observation.FromOffsetsLog && (v.Needs.Watch == 0 || len(v.Faults()) > 0))}
+	v, hasHistory := diagnose.Diagnose(o), o.History.Source == observation.FromOffsetsLog
+	c := triage.Of(v, hasHistory && (v.Needs.Watch == 0 || len(v.Faults()) > 0))
+	if hasHistory {
+		c.Status = cmp.Or(c.Status, rule.StatusUnknown)
+	}
+	return rankedGroup{o, c}
 }
 
 func (g rankedGroup) observed() *observation.Observation { return g.Observation }
