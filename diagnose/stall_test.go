@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/testkit/story"
 )
 
@@ -26,5 +27,13 @@ func TestAStuckPartitionIsNotSureWhereNoBatchWasMeasured(t *testing.T) {
 	d := diagnose.Diagnose(o)
 	if f := d.Finding("partition-stalled"); f == nil || f.Alternative == nil {
 		t.Errorf("%+v", d.Findings)
+	}
+}
+
+func TestAStalledGroupIsWatchedInCaseItsBrokerHasJustComeBack(t *testing.T) {
+	o := story.Tell("input orders-0 10\nmember a .. orders-0\ncommits orders-0 ..-400 every=5")
+	o.Watched = 0
+	if d := diagnose.Diagnose(o); d.Finding("group-stalled") == nil || d.Needs.Watch != observation.ShortWatch {
+		t.Errorf("it watches for %s: %s", d.Needs.Watch, d.Summary)
 	}
 }

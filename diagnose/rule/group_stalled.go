@@ -29,7 +29,7 @@ func checkGroupStalled(g Group) Answer {
 		return f
 	})
 	if a.Finding != nil {
-		return a.watching(g.MemberWatch())
+		return a.watching(g.shortLook()) // after a broker's outage, any history shows a stall until the first commit
 	}
 	return a
 }
