@@ -24,7 +24,9 @@ const (
 	// byChance is the most often that unrelated faults may be expected to begin as close together.
 	byChance = 0.05
 	// namedGroups keeps an incident of thousands within one answer.
-	namedGroups, namedInMessage = 10, 4
+	namedGroups = 10
+	// namedInMessage keeps the sentence about them short.
+	namedInMessage = 4
 )
 
 // A SharedCause is several groups with the same trouble, and what they have in common. It shows where to look, and proves no cause.

@@ -107,8 +107,10 @@ func (a *App) History(c Call, args HistoryArgs) (*History, error) {
 		return nil, err
 	}
 	a.addArchive(c, v, q.LookBack)
-	o, h := v.Observation, v.Observation.History
-	g := diagnose.Measure(o)
+	o, h, g := v.Observation, v.Observation.History, v.Group
+	if o.Archive != nil {
+		g = diagnose.Measure(o)
+	}
 	r := &History{
 		Group: quote.Text(o.Group.ID), Source: h.Source, CoversSeconds: wholeSeconds(o.At.Sub(h.Unbroken)), Rebalances: h.RebalancesSince(h.From),
 		Commits: commitsOf(g), Events: eventsOf(h, deletionsOf(o)), Skipped: skipped(o.Gaps), Subject: Subject{Observation: o},

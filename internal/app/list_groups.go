@@ -80,7 +80,7 @@ func (a *App) ListGroups(c Call, args ListArgs) (*Groups, error) {
 		a.listing.Store(&listing{at: time.Now(), causes: t.causes})
 	}
 	listed := list.Filter(t.groups, func(g rankedGroup) bool { return g.reads(args.Topic) })
-	r := &Groups{GroupCount: len(listed), Groups: []GroupRow{}, AbandonedCount: len(list.Filter(listed, rankedGroup.abandoned))}
+	r := &Groups{GroupCount: len(listed), Groups: []GroupRow{}, AbandonedCount: list.Count(listed, rankedGroup.abandoned)}
 	r.SharedCauses = list.Filter(t.causes, func(s triage.SharedCause) bool {
 		return slices.ContainsFunc(listed, func(g rankedGroup) bool { return g.NeedsAttention() && s.Includes(g.Group.ID) })
 	})

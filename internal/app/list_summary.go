@@ -64,7 +64,7 @@ func summariseGroups(to ref.Audience, groups []rankedGroup, causes []triage.Shar
 		sharing := list.Sum(causes, func(s triage.SharedCause) int { return s.GroupCount })
 		text += fmt.Sprintf(" The trouble of %s looks like %s.", words.Count(sharing, "group"), words.Count(len(causes), "incident"))
 	}
-	abandoned := len(list.Filter(dormant, rankedGroup.abandoned))
+	abandoned := list.Count(dormant, rankedGroup.abandoned)
 	if idle := len(dormant) - abandoned; idle > 0 {
 		text += fmt.Sprintf(" Idle, with no members and no input: %s.", words.Count(idle, "group"))
 	}
@@ -86,7 +86,7 @@ func (t *ranking) skipped(to ref.Audience, listed []rankedGroup, topic string) [
 			Remedy: to.Sprintf("Run %s on them.", ref.DiagnoseGroup),
 		})
 	}
-	if undiagnosed := len(list.Filter(listed, rankedGroup.lacksStatus)); undiagnosed > 0 {
+	if undiagnosed := list.Count(listed, rankedGroup.lacksStatus); undiagnosed > 0 {
 		gaps = append(gaps, observation.Gap{
 			Part:   observation.PartHistory,
 			Reason: fmt.Sprintf("No status is known for %s. %s", words.Count(undiagnosed, "group"), cmp.Or(t.historyLimit.Reason, "That takes a watch, which a list does not make.")),

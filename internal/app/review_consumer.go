@@ -72,7 +72,7 @@ type UnreadFile struct {
 
 // Count counts the findings of one severity.
 func (r *Review) Count(severity string) int {
-	return len(list.Filter(r.Findings, func(f review.Finding) bool { return f.Severity == severity }))
+	return list.Count(r.Findings, func(f review.Finding) bool { return f.Severity == severity })
 }
 
 // Review reads the whole of each root that a path lies in, since a service's files need not all be below it.
@@ -187,7 +187,7 @@ func (r *Review) summarise() {
 	if r.Consumers == 0 {
 		sentences = []string{"No consumer's settings were found."}
 	}
-	if len(list.Filter(r.Findings, func(f review.Finding) bool { return f.Diff != "" })) > 1 {
+	if list.Count(r.Findings, func(f review.Finding) bool { return f.Diff != "" }) > 1 {
 		sentences = append(sentences, "Each diff stands alone: apply one, then review again.")
 	}
 	if others := list.Filter(r.Unread, func(file UnreadFile) bool { return !file.MayConfigure }); len(others) > 0 {

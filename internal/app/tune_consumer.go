@@ -206,8 +206,10 @@ func (a *App) liveGroup(c Call, args TuneArgs, hasFile bool) (*Diagnosis, error)
 	v, err := Observe(c, a.cluster, args.Group, q)
 	switch {
 	case err == nil:
-		a.addConnector(c, v.Observation)
-		return DiagnosisOf(diagnose.For(c.Audience, v.Observation)), nil
+		if a.addConnector(c, v.Observation); v.Observation.Connector != nil {
+			v = diagnose.For(c.Audience, v.Observation)
+		}
+		return DiagnosisOf(v), nil
 	case errors.Is(err, kafka.ErrUnknownGroup) || c.Err() != nil || args.MsPerRecord == 0 && !hasFile:
 		return nil, err
 	}
