@@ -65,6 +65,7 @@ type Facts struct {
 	Details               observation.Details
 	Threads               []observation.Thread
 	Metrics               *observation.ClientMetrics
+	SinkWaits             []observation.SinkWait
 	Connector             *observation.Connector
 	Archive               *observation.Archive
 	Gaps                  []observation.Gap
@@ -142,7 +143,7 @@ func factsOf(o *observation.Observation) Facts {
 	f := Facts{
 		Group: o.Group, Lag: o.Lag(), LatestMembers: o.LatestMembers(), Client: o.LikelyClient(), ConnectorName: o.ConnectorName(),
 		Topics: o.Topics, OffsetsPartition: o.OffsetsPartition, Details: o.Details, Gaps: o.Gaps,
-		Threads: o.Threads, Metrics: o.Metrics, Connector: o.Connector, Archive: o.Archive,
+		Threads: o.Threads, Metrics: o.Metrics, SinkWaits: o.SinkWaits, Connector: o.Connector, Archive: o.Archive,
 	}
 	if observation.ShowSubscriptions(f.Members) {
 		f.IdleMembers = list.Count(f.Members, func(m observation.Member) bool { return m.PartitionCount() == 0 })

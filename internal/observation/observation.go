@@ -28,6 +28,8 @@ type Observation struct {
 	Threads   []Thread       `json:"threads,omitempty"`
 	Metrics   *ClientMetrics `json:"metrics,omitempty"`
 	Connector *Connector     `json:"connector,omitempty"`
+	// SinkWaits is what the dumps and the metrics together show its handlers to queue for, the longest queue first.
+	SinkWaits []SinkWait `json:"sink_waits,omitempty"`
 	// Archive is nil unless Prometheus gave one.
 	Archive *Archive `json:"archive,omitempty"`
 	// Watched is how long the group was watched live, up to At.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"kafkalag/internal/observation"
+	"kafkalag/internal/source/pools"
 )
 
 // serviceGroups lists the groups that dumps, metrics and Connect's status name. "" stands for those that name none.
@@ -29,7 +30,11 @@ func (e *Evidence) addService(o *observation.Observation, alone bool) {
 	if o.Threads = e.dumps.Threads(o.Group.ID, alone, e.logs.GroupOf); o.Threads == nil && e.dumps.Frames() > 0 {
 		gap("No thread of the dumps is known to be a consumer of this group.", "Give whole dumps of a process that is a member.")
 	}
-	if o.Metrics = e.metrics.Metrics(o, alone, e.logs.GroupOf); o.Metrics == nil && e.metrics.Samples() > 0 {
+	scraped := e.metrics.Pools(o, alone)
+	if o.Threads != nil || scraped.Gauges != nil {
+		o.SinkWaits = pools.Waits(e.dumps.Queues(o.Group.ID, alone, e.logs.GroupOf), scraped)
+	}
+	if o.Metrics = e.metrics.Metrics(o, alone, e.logs.GroupOf); o.Metrics == nil && scraped.Gauges == nil && e.metrics.Samples() > 0 {
 		gap("No client id in the metrics is known to be of this group.", "Give the metrics of a process that is a member.")
 	}
 	if o.Connector == nil {

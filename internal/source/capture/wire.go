@@ -14,6 +14,7 @@ type observed struct {
 	OffsetsPartition *replication  `json:"offsets_partition,omitempty"`
 	DeadLetters      []partition   `json:"dead_letters,omitempty"`
 	Details          details       `json:"details,omitzero"`
+	SinkWaits        []sinkWait    `json:"sink_waits,omitempty"`
 	Archive          *archive      `json:"archive,omitempty"`
 	Watched          time.Duration `json:"watched,omitempty"`
 	Past             bool          `json:"past,omitempty"`
@@ -212,6 +213,16 @@ type pendingCommit struct {
 	Partitions      []partitionID `json:"partitions"`
 	ProducerID      *int64        `json:"producer_id,omitempty"`
 	TransactionalID sentence      `json:"transactional_id,omitempty"`
+}
+
+type sinkWait struct {
+	Kind     sentence `json:"kind"`
+	Name     string   `json:"name,omitempty"`
+	Pool     string   `json:"pool,omitempty"`
+	Size     int      `json:"size,omitempty"`
+	Setting  sentence `json:"setting,omitempty"`
+	Waiting  int      `json:"waiting"`
+	Handlers int      `json:"handlers,omitempty"`
 }
 
 type archive struct {

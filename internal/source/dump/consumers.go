@@ -11,27 +11,23 @@ import (
 	"kafkalag/internal/text/lazy"
 )
 
-// These are matched with a frame's file and symbol, with a space between.
+// These are matched with a frame's file and symbol, with a space between. From Python 3.11 on, py-spy gives a method its class.
 var (
-	polls = lazy.Regexp(`\.KafkaConsumer\.poll$|kgo\.\(\*Client\)\.Poll|kafka-go\.\(\*Reader\)\.(Fetch|Read)Message|kafka\.\(\*Consumer\)\.(Poll|ReadMessage)|` +
-		`kafka/(consumer/group|consumer/consumer|deserializing_consumer)\.py (poll|__next__|getone|getmany)$`)
+	polls = lazy.Regexp(`\.KafkaConsumer\.poll$|kgo\.\(\*Client\)\.Poll|kafka-go\.\(\*Reader\)\.(Fetch|Read)Message|` +
+		`kafka\.\(\*Consumer\)\.(Poll|ReadMessage)|` +
+		`kafka/(consumer/group|consumer/consumer|deserializing_consumer)\.py (\w+\.)?(poll|__next__|getone|getmany)$`)
 	// loops are the frames of libraries below which a handler runs.
 	loops = lazy.Regexp(`KafkaMessageListenerContainer\$ListenerConsumer\.|\.StreamThread\.run|\.WorkerSinkTask\.|kgo\.\w+\.Each|sarama\.\(\*consumerGroupSession\)\.consume$`)
 	// A plain loop has no frame of its library while it works, so only its names can give it away.
 	hints = lazy.Regexp(`(?i)consum|kafka|poll`)
 )
 
-// waits is in order: a pool waits on a lock, and a lock on a condition.
-var waits = []struct {
-	wait    observation.Wait
-	pattern lazy.Pattern
-}{
-	{observation.WaitSocket, lazy.Regexp(`Socket(Dispatcher|InputStream|OutputStream|Impl)\.|sun\.nio\.ch\.Net\.(poll|connect)|(^|/)(socket|ssl)\.py | net\.\(\*(conn|netFD)\)\.|net/http\.\(\*persistConn\)\.roundTrip`)},
-	{observation.WaitPool, lazy.Regexp(`Pool\.(getConnection|borrowObject|getPoolEntryBlocking)|ConnectionManager\S*\.(lease|get)|/pool/\w+\.py _do_get|connectionpool\.py _get_conn|database/sql\.\(\*DB\)\.conn$|Pool\)\.Acquire`)},
-	{observation.WaitLock, lazy.Regexp(`Lock\.lock|sync\.\(\*(RW)?Mutex\)\.R?Lock`)},
-	{observation.WaitSleep, lazy.Regexp(`Thread\.sleep| time\.Sleep$`)},
-	{observation.WaitOther, lazy.Regexp(`Unsafe\.park|Object\.wait|(^|/)(threading|queue)\.py (wait|get|put|join)|sync\.\(\*(WaitGroup|Cond)\)\.Wait`)},
-}
+var (
+	sockets = lazy.Regexp(`Socket(Dispatcher|InputStream|OutputStream|Impl)\.|sun\.nio\.ch\.Net\.(poll|connect)|(^|/)(socket|ssl)\.py | ` +
+		`net\.\(\*(conn|netFD)\)\.|net/http\.\(\*persistConn\)\.roundTrip`)
+	locks  = lazy.Regexp(`Lock\.lock|sync\.\(\*(RW)?Mutex\)\.R?Lock`)
+	sleeps = lazy.Regexp(`Thread\.sleep| time\.Sleep$`)
+)
 
 // The names of threads that hold their group's.
 var (
@@ -49,8 +45,10 @@ func captured(pattern lazy.Pattern, name string) string {
 }
 
 func first(frames []frame, pattern lazy.Pattern) int {
-	return slices.IndexFunc(frames, func(f frame) bool { return pattern().MatchString(f.File + " " + f.Symbol) })
+	return slices.IndexFunc(frames, func(f frame) bool { return pattern().MatchString(f.text()) })
 }
+
+func (f frame) text() string { return f.File + " " + f.Symbol }
 
 func isOwn(f frame) bool { return f.own }
 
@@ -73,25 +71,31 @@ func (t *thread) polling() bool {
 
 var notRuntime = lazy.Regexp(` (?:[^r]|r[^u])\S*$`)
 
-// waitsOn goes by the calls that the service's innermost frame made.
+// called gives the calls that the service's innermost frame made.
+func (t *thread) called() []frame {
+	if own := slices.IndexFunc(t.frames, isOwn); own >= 0 {
+		return t.frames[:own]
+	}
+	return t.frames
+}
+
+// waitsOn asks in order: a pool opens sockets and waits on a lock, and a lock parks.
 func (t *thread) waitsOn() observation.Wait {
-	if strings.HasPrefix(t.state, "BLOCKED") {
+	switch called := t.called(); {
+	case strings.HasPrefix(t.state, "BLOCKED"):
 		return observation.WaitLock
-	}
-	called := t.frames
-	if own := slices.IndexFunc(called, isOwn); own >= 0 {
-		called = called[:own]
-	}
-	for _, w := range waits {
-		if first(called, w.pattern) >= 0 {
-			return w.wait
-		}
-	}
-	if t.runtime == python && t.state == "idle" && len(called) == 0 {
-		return observation.WaitNative
-	}
-	if strings.HasPrefix(t.state, "chan ") || t.state == "select" {
+	case first(called, sockets) >= 0:
+		return observation.WaitSocket
+	case t.pool() != "":
+		return observation.WaitPool
+	case first(called, locks) >= 0:
+		return observation.WaitLock
+	case first(called, sleeps) >= 0:
+		return observation.WaitSleep
+	case first(called, parks) >= 0 || strings.HasPrefix(t.state, "chan ") || t.state == "select":
 		return observation.WaitOther
+	case t.runtime == python && t.state == "idle" && len(called) == 0:
+		return observation.WaitNative
 	}
 	return ""
 }
@@ -152,41 +156,51 @@ func consumersIn(dump []*thread, pollers map[string]bool) ([]*thread, bool) {
 // Threads gives a group's consumers. With unnamed, dumps that name no group are taken for its.
 // logged gives the group of a thread from the logs, or blank.
 func (r *Reader) Threads(group string, unnamed bool, logged func(thread string) string) (threads []observation.Thread) {
+	byID := map[string][]sighting{}
+	for _, s := range slices.Concat(r.sightings(group, unnamed, logged)...) {
+		byID[s.id] = append(byID[s.id], s)
+	}
+	for _, id := range slices.Sorted(maps.Keys(byID)) {
+		threads = append(threads, follow(byID[id]))
+	}
+	return threads
+}
+
+// sightings gives the group's consumers in each dump.
+func (r *Reader) sightings(group string, unnamed bool, logged func(thread string) string) [][]sighting {
 	pollers := map[string]bool{}
 	for _, t := range slices.Concat(r.dumps...) {
 		if poll := first(t.frames, polls); poll >= 0 && poll+1 < len(t.frames) && t.frames[poll+1].own {
 			pollers[t.frames[poll+1].Symbol] = true
 		}
 	}
-	sightings := map[string][]sighting{}
-	for _, dump := range r.dumps {
+	sightings := make([][]sighting, len(r.dumps))
+	for i, dump := range r.dumps {
 		groups := groupsIn(dump)
 		consumers, sure := consumersIn(dump, pollers)
 		for _, t := range consumers {
 			of := cmp.Or(logged(t.name), groupOf(t, groups))
 			if of == group && of != "" || of == "" && (slices.Contains(groups, group) || unnamed && len(groups) == 0) {
-				sightings[t.id] = append(sightings[t.id], sighting{t, dump, !sure || of == "" && len(groups) > 1})
+				sightings[i] = append(sightings[i], sighting{t, dump, !sure, of == "" && len(groups) > 1})
 			}
 		}
 	}
-	for _, id := range slices.Sorted(maps.Keys(sightings)) {
-		threads = append(threads, follow(sightings[id]))
-	}
-	return threads
+	return sightings
 }
 
 // A sighting is a thread in one dump.
 type sighting struct {
 	*thread
-	dump     []*thread
-	doubtful bool
+	dump []*thread
+	// guessed is true where it may be no consumer, and shared where it may be another group's.
+	guessed, shared bool
 }
 
 // follow describes the latest sighting of a thread, and compares the earlier ones with it.
 func follow(all []sighting) observation.Thread {
 	slices.SortStableFunc(all, func(a, b sighting) int { return cmp.Compare(a.age, b.age) }) // files come in any order
 	last := all[len(all)-1]
-	t := observation.Thread{Name: shownName(last.name), Doubtful: last.doubtful, Polling: last.polling(), Dumps: 1, Still: last.blocked}
+	t := observation.Thread{Name: shownName(last.name), Doubtful: last.guessed || last.shared, Polling: last.polling(), Dumps: 1, Still: last.blocked}
 	if t.Polling {
 		return t
 	}

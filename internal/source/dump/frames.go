@@ -27,7 +27,7 @@ var (
 var (
 	javaLibraries = strings.Fields(`java. javax. jakarta. jdk. sun. com.sun. kotlin. kotlinx. scala. akka. reactor. okhttp3. okio. retrofit2. feign. oracle. redis.clients. software.amazon.
 		org.apache. org.springframework. org.hibernate. org.postgresql. org.mariadb. org.eclipse. org.jboss. org.glassfish. org.elasticsearch. org.opensearch. org.jooq. org.mybatis. org.aspectj. org.slf4j.
-		ch.qos. co.elastic. com.zaxxer. com.mysql. com.mongodb. com.microsoft. com.azure. com.amazonaws. com.google. com.fasterxml. tools.jackson. com.datastax.
+		ch.qos. co.elastic. com.zaxxer. com.mchange. com.alibaba. com.mysql. com.mongodb. com.microsoft. com.azure. com.amazonaws. com.google. com.fasterxml. tools.jackson. com.datastax.
 		io.netty. io.grpc. io.lettuce. io.vertx. io.smallrye. io.quarkus. io.agroal. io.micronaut. io.micrometer. io.opentelemetry. io.confluent. io.github.resilience4j.`)
 	// py-spy prints a path from its package on, so a library is known only by its name.
 	pythonLibraries = strings.Fields(`threading socket ssl selectors queue subprocess runpy contextlib logging json http urllib asyncio concurrent multiprocessing

@@ -42,9 +42,13 @@ type thread struct {
 	age     float64
 	blocked time.Duration
 	// awaits is the address of a lock, and holds those of others. holder is set where the dump itself names it.
-	awaits, holder string
-	holds          []string
+	awaits, lockClass, holder string
+	holds                     []string
+	// alike counts the further goroutines that pprof gives as one stack.
+	alike int
 }
+
+func (t *thread) count() int { return 1 + t.alike }
 
 // A Reader is fed lines, one input after another. The zero one is ready.
 type Reader struct {
@@ -63,11 +67,11 @@ var (
 	javaTimes  = lazy.Regexp(` cpu=([\d.,]+)ms elapsed=([\d.,]+)s`)
 	// javaAddress differs between processes, where names and numbers do not.
 	javaAddress  = lazy.Regexp(` tid=\w+`)
-	javaLock     = lazy.Regexp(`^- (locked|waiting to lock|parking to wait for|)\s*<(\w{1,20})>`)
+	javaLock     = lazy.Regexp(`^- (locked|waiting to lock|parking to wait for|)\s*<(\w{1,20})>(?: \(a ([\w$.]{1,300}))?`)
 	pythonThread = lazy.Regexp(`^Thread (\w{1,20}) \(([\w+]{1,20})\)(?:: "(.{0,300})")?$`)
 	goroutine    = lazy.Regexp(`^goroutine (\d{1,20}) (?:gp=.{0,80} )?\[([\w .()]{1,60})(?:, (\d{1,7}) minutes)?.*\](?: \{.*\})?:$`)
 	// pprof with debug=1 counts the goroutines of each stack.
-	goStack = lazy.Regexp(`^\d+ @((?: 0x[0-9a-f]+)+)$`)
+	goStack = lazy.Regexp(`^(\d{1,7}) @((?: 0x[0-9a-f]+)+)$`)
 	goEntry = lazy.Regexp(`^#\s+0x[0-9a-f]+\s+([\w./%~()*\[\]-]{1,400})\+0x[0-9a-f]+\s+(\S.*)`)
 )
 
@@ -123,7 +127,8 @@ func threadOf(line string) *thread {
 		minutes, _ := strconv.Atoi(match[3])
 		return &thread{runtime: golang, name: "goroutine " + match[1], id: match[1], state: match[2], blocked: time.Duration(minutes) * time.Minute}
 	case matches(strings.Contains(line[:min(len(line), len("1000000 @ 0x"))], " @ 0x"), goStack):
-		return &thread{runtime: golang, name: "goroutine", id: match[1]}
+		count, _ := strconv.Atoi(match[1])
+		return &thread{runtime: golang, name: "goroutine", id: match[2], alike: max(0, count-1)}
 	}
 	return nil
 }
@@ -155,10 +160,19 @@ func (r *Reader) stackLine(line string) bool {
 		if address := strings.Clone(match[2]); match[1] == "locked" || match[1] == "" {
 			t.holds = append(t.holds, address)
 		} else {
-			t.awaits = address
+			t.awaits, t.lockClass = address, strings.Clone(match[3])
 		}
 	}
 	return r.add(javaFrame(line)) || strings.HasPrefix(line, "at ") || strings.HasPrefix(line, "- ") || strings.HasPrefix(line, "Locked ownable")
+}
+
+// javaObject is an object as Java prints it by default: its class and its hash.
+var javaObject = lazy.Regexp(`^([\w$.]{1,300})@\w{1,16}$`)
+
+func (t *thread) await(object string) {
+	if class := captured(javaObject, strings.Clone(object)); class != "" {
+		t.awaits, t.lockClass = strings.Clone(object), class
+	}
 }
 
 // mostLocks is far more than one thread holds.
@@ -185,9 +199,9 @@ func (r *Reader) add(f frame, found bool) bool {
 func (r *Reader) Document(document []byte) (bool, error) {
 	var dump struct {
 		Threads []struct {
-			ThreadName, ThreadState, LockOwnerName string
-			ThreadID                               int64
-			StackTrace                             []struct {
+			ThreadName, ThreadState, LockName, LockOwnerName string
+			ThreadID                                         int64
+			StackTrace                                       []struct {
 				ClassName, MethodName, FileName string
 				LineNumber                      int
 			}
@@ -200,6 +214,7 @@ func (r *Reader) Document(document []byte) (bool, error) {
 	defer r.EndOfInput()
 	for _, t := range dump.Threads {
 		r.open = &thread{runtime: jvm, name: t.ThreadName, id: fmt.Sprint(t.ThreadName, "#", t.ThreadID), state: t.ThreadState, holder: t.LockOwnerName}
+		r.open.await(t.LockName)
 		for _, f := range t.StackTrace {
 			r.add(javaFrame(fmt.Sprintf("at %s.%s(%s:%d)", f.ClassName, f.MethodName, cmp.Or(f.FileName, "Unknown Source"), max(0, f.LineNumber))))
 		}

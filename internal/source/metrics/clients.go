@@ -136,23 +136,28 @@ func (r *Reader) Groups() (groups []string) {
 	for id := range r.clients {
 		groups = append(groups, groupOf(id))
 	}
-	if len(groups) == 0 && len(r.listeners) > 0 {
+	if len(groups) == 0 && len(r.listeners)+len(r.pools) > 0 {
 		return []string{""}
 	}
 	return slices.Compact(slices.Sorted(slices.Values(groups)))
 }
 
-// Metrics gives those of a group's consumers, or nil. With unnamed, a client whose id names no group is taken for its,
-// unless its members are known to have other ids. logged gives the group of a Spring listener's thread, or blank.
-func (r *Reader) Metrics(o *observation.Observation, unnamed bool, logged func(thread string) string) *observation.ClientMetrics {
+// clientsOf gives a group's consumers. With unnamed, a client whose id names no group is taken for its,
+// unless its members are known to have other ids.
+func (r *Reader) clientsOf(o *observation.Observation, unnamed bool) (ours []*client) {
 	members := o.LatestMembers()
-	var ours []*client
 	for id, c := range r.clients {
 		member := slices.ContainsFunc(members, func(m observation.Member) bool { return m.ClientID == id })
 		if of := groupOf(id); member || of == o.Group.ID && of != "" || of == "" && unnamed && len(members) == 0 {
 			ours = append(ours, c)
 		}
 	}
+	return ours
+}
+
+// Metrics gives those of a group's consumers, or nil. logged gives the group of a Spring listener's thread, or blank.
+func (r *Reader) Metrics(o *observation.Observation, unnamed bool, logged func(thread string) string) *observation.ClientMetrics {
+	ours := r.clientsOf(o, unnamed)
 	worst := func(metric string, pick func([]float64) float64, unit float64) *float64 {
 		var values []float64
 		for _, c := range ours {

@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/common/model"
 
 	"kafkalag/internal/source/paste"
+	"kafkalag/internal/source/pools"
 	"kafkalag/internal/text/lazy"
 )
 
@@ -20,7 +21,7 @@ const mostSeries = 500_000
 // ErrTooLarge is for more series than are held in memory.
 var ErrTooLarge = errors.New("the scrape has over 500,000 series on Kafka; give only those of the group and its topics")
 
-// prefixes begin the names of all metrics that are read.
+// prefixes begin the names of the metrics on Kafka that are read.
 var prefixes = []string{"kafka_", "kminion_", "burrow_", "klag_", "spring_kafka_"}
 
 var otherSeries = lazy.Regexp(`^(#|$|[a-zA-Z_:][\w:]*(\{| [-+\dN]))`)
@@ -33,12 +34,16 @@ type Reader struct {
 	// clients is by client id, and listeners by the name of Spring's container. A later sample replaces an earlier one.
 	clients   map[string]*client
 	listeners map[string]map[outcome]timer
+	pools     map[string]*pools.Gauge
 	samples   int
 }
 
 // NewReader hands each scrape of a lag exporter to pastes, as one snapshot of each group.
 func NewReader(pastes *paste.Reader) *Reader {
-	return &Reader{pastes: pastes, parser: expfmt.NewTextParser(model.UTF8Validation), clients: map[string]*client{}, listeners: map[string]map[outcome]timer{}}
+	return &Reader{
+		pastes: pastes, parser: expfmt.NewTextParser(model.UTF8Validation),
+		clients: map[string]*client{}, listeners: map[string]map[outcome]timer{}, pools: map[string]*pools.Gauge{},
+	}
 }
 
 // A sample is one line of a scrape.
@@ -53,10 +58,11 @@ func (r *Reader) Line(line string) (bool, error) {
 	line = strings.TrimSpace(strings.TrimLeft(line, "> "))
 	s, found := r.parse(line)
 	switch {
-	case found && len(r.clients)+len(r.listeners) > mostSeries:
+	case found && len(r.clients)+len(r.listeners)+len(r.pools) > mostSeries:
 		return true, ErrTooLarge
 	case found:
 		r.addClient(s)
+		r.addPool(s)
 		return true, r.addLag(s)
 	case r.scrape == nil:
 		return false, nil
@@ -67,7 +73,7 @@ func (r *Reader) Line(line string) (bool, error) {
 }
 
 func (r *Reader) parse(line string) (sample, bool) {
-	if !slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(line, prefix) }) {
+	if !isOfPool(line) && !slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(line, prefix) }) {
 		return sample{}, false
 	}
 	families, _ := r.parser.TextToMetricFamilies(strings.NewReader(line + "\n")) // what does not parse has no metric
