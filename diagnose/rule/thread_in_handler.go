@@ -179,6 +179,9 @@ func dumpRemedy(g Group) Remedy {
 	}
 	r := Remedy{Action: fmt.Sprintf("Take a thread dump of %s before it is restarted, and diagnose again with that and its log.", which),
 		Command: dumpCommands[client]}
+	if r.Command == javaDump {
+		r.Action += " If it runs on virtual threads, use jcmd PID Thread.dump_to_file FILE."
+	}
 	if r.Command == "" && client != "kafkajs" {
 		r.Action += " Use jcmd PID Thread.print for Java, py-spy dump --pid PID for Python, " +
 			"or pprof's /debug/pprof/goroutine?debug=2 for Go. Send no signal: it kills Go and Python."

@@ -26,7 +26,7 @@ var errManyEntries = errors.New("its JSON is over the limit of 250,000 threads, 
 	"give that of one process or group")
 
 // marks are keys near the start of the documents that are read, which tell them from the JSON lines of a log.
-var marks = []string{`"threads"`, `"worker_id"`, `"tasks"`, `"replyq"`, `"complete"`}
+var marks = []string{`"threads"`, `"threadDump"`, `"worker_id"`, `"tasks"`, `"replyq"`, `"complete"`}
 
 // A document is a JSON object that is being gathered from lines, among other text.
 type document struct {

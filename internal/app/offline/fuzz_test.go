@@ -47,6 +47,9 @@ func FuzzInput(f *testing.F) {
 	}
 	f.Add(javaDump("5.00", 100, "") + ofService(f, "py-spy.txt"))
 	f.Add(`{"name":"a","connector":{"state":"FAILED","worker_id":"w"},"tasks":[{"id":0,"state":"FAILED","trace":"a.BException\n\tat a.B.c(B.java:1)"}]}`)
+	f.Add(hikariGauges("main", 2, 2, 0, 1) + strings.Join(handlersOf(f, "java.txt", "hikari"), ""))
+	f.Add("#1 \"consumer\" virtual BLOCKED now\n at a.B.c(B.java:1)\n - waiting to lock <a.B@1>\n#2 \"\"\n a.B.c(B.java:1)\n - locked <a.B@1>")
+	f.Add(`{"threadDump":{"threadContainers":[{"threads":[{"tid":"1","name":"consumer","blockedOn":"a.B@1","stack":["a.B.c(B.java:1)"]}]}]}}`)
 	f.Fuzz(func(t *testing.T, text string) { survives(t, text) })
 }
 
@@ -79,7 +82,8 @@ func TestAnyNumbersInATable(t *testing.T) {
 func TestAnyLinesOfRealInputs(t *testing.T) {
 	var sources [][]string
 	for _, name := range []string{"runs/3.9.2.txt", "logs/broker-4.4.0.log", "logs/java-4.4.0.log", "logs/kafkajs-poison.log", "logs/spring-ecs.log",
-		"service/jcmd.txt", "service/pprof-2.txt", "service/py-spy.txt", "service/micrometer.txt", "service/connect.log", "service/connect-status.json"} {
+		"service/jcmd.txt", "service/pprof-2.txt", "service/py-spy.txt", "service/micrometer.txt", "service/connect.log", "service/connect-status.json",
+		"pools/java.txt", "pools/python.txt", "pools/go-mutex-1.txt", "virtual/spring-21.txt", "virtual/locks-25.txt", "virtual/metrics.txt"} {
 		sources = append(sources, slices.Collect(strings.Lines(recorded(t, name))))
 	}
 	rapid.Check(t, func(t *rapid.T) {

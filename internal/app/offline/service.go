@@ -28,7 +28,8 @@ func (e *Evidence) addService(o *observation.Observation, alone bool) {
 		return
 	}
 	if o.Threads = e.dumps.Threads(o.Group.ID, alone, e.logs.GroupOf); o.Threads == nil && e.dumps.Frames() > 0 {
-		gap("No thread of the dumps is known to be a consumer of this group.", "Give whole dumps of a process that is a member.")
+		gap("No thread of the dumps is known to be a consumer of this group.",
+			"Give whole dumps of a process that is a member. Virtual threads show only in jcmd PID Thread.dump_to_file FILE.")
 	}
 	scraped := e.metrics.Pools(o, alone)
 	if o.Threads != nil || scraped.Gauges != nil {

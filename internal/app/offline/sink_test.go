@@ -12,7 +12,7 @@ import (
 )
 
 // handlersOf keeps the threads of a recorded dump that were given one pool or lock. Of the three, one got it and two wait.
-func handlersOf(t *testing.T, file, name string) []string {
+func handlersOf(t testing.TB, file, name string) []string {
 	text := recorded(t, "pools/"+file)
 	stacks := strings.Split(strings.NewReplacer("\n\"", "\n\x00\"", "\nThread ", "\n\x00Thread ").Replace(text), "\x00")
 	stacks = slices.DeleteFunc(stacks, func(stack string) bool { return !strings.Contains(stack, `"consumer-`+name+"-") })

@@ -144,6 +144,10 @@ func consumersIn(dump []*thread, pollers map[string]bool) ([]*thread, bool) {
 	if len(sure) > 0 {
 		return sure, true
 	}
+	// Thread.print leaves out virtual threads, so a guess among the rest would blame a bystander.
+	if slices.ContainsFunc(dump, func(t *thread) bool { return !t.listed && strings.HasPrefix(t.name, "VirtualThread-") }) {
+		return nil, false
+	}
 	working := where(func(t *thread) bool { return len(t.code()) > 0 })
 	if hinted := where(func(t *thread) bool {
 		return slices.ContainsFunc(t.code(), func(l observation.Location) bool { return hints().MatchString(t.name + " " + l.File + " " + l.Symbol) })
@@ -178,20 +182,38 @@ func (r *Reader) sightings(group string, unnamed bool, logged func(thread string
 	for i, dump := range r.dumps {
 		groups := groupsIn(dump)
 		consumers, sure := consumersIn(dump, pollers)
+		holderOf := holdersIn(dump)
 		for _, t := range consumers {
 			of := cmp.Or(logged(t.name), groupOf(t, groups))
 			if of == group && of != "" || of == "" && (slices.Contains(groups, group) || unnamed && len(groups) == 0) {
-				sightings[i] = append(sightings[i], sighting{t, dump, !sure, of == "" && len(groups) > 1})
+				sightings[i] = append(sightings[i], sighting{t, holderOf(t), !sure, of == "" && len(groups) > 1})
 			}
 		}
 	}
 	return sightings
 }
 
+// holdersIn gives a look-up of the thread that holds the lock for which another waits.
+func holdersIn(dump []*thread) func(*thread) *thread {
+	byName, byLock := map[string]*thread{}, map[string]*thread{}
+	for _, t := range dump {
+		byName[t.name] = t
+		for _, lock := range t.holds {
+			if lock != t.awaits {
+				byLock[lock] = t
+			}
+		}
+	}
+	delete(byName, "")
+	delete(byLock, "")
+	return func(t *thread) *thread { return cmp.Or(byName[t.holder], byLock[t.awaits]) }
+}
+
 // A sighting is a thread in one dump.
 type sighting struct {
 	*thread
-	dump []*thread
+	// heldBy holds the lock for which it waits, or is nil.
+	heldBy *thread
 	// guessed is true where it may be no consumer, and shared where it may be another group's.
 	guessed, shared bool
 }
@@ -205,10 +227,8 @@ func follow(all []sighting) observation.Thread {
 		return t
 	}
 	t.Code, t.Waits = last.code(), last.waitsOn()
-	for _, other := range last.dump {
-		if other != last.thread && (last.holder != "" && other.name == last.holder || slices.Contains(other.holds, last.awaits)) {
-			t.Waits, t.Holder, t.HolderCode = observation.WaitLock, shownName(other.name), other.code()
-		}
+	if last.heldBy != nil {
+		t.Waits, t.Holder, t.HolderCode = observation.WaitLock, shownName(last.heldBy.name), last.heldBy.code()
 	}
 	for _, earlier := range slices.Backward(all[:len(all)-1]) {
 		timed := earlier.cpu != "" && last.cpu != ""

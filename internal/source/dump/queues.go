@@ -39,11 +39,14 @@ func (t *thread) pool() string {
 	for _, f := range frames {
 		texts = append(texts, f.text())
 	}
-	class := frames[i].File
-	if t.runtime != python {
-		class = frames[i].Symbol[:max(0, strings.LastIndexByte(frames[i].Symbol, '.'))]
-	}
-	return cmp.Or(pools.LibraryOf(strings.Join(texts, "\n")), class)
+	return cmp.Or(pools.LibraryOf(strings.Join(texts, "\n")), frames[i].class())
+}
+
+var receiver = strings.NewReplacer("(*", "", ")", "")
+
+// class is the file of a function that has none.
+func (f frame) class() string {
+	return cmp.Or(receiver.Replace(f.Symbol[:max(0, strings.LastIndexByte(f.Symbol, '.'))]), f.File)
 }
 
 // A queueID tells a pool or a lock from others in all dumps. The address of a lock does so only within one.
@@ -65,9 +68,11 @@ func queuesIn(handlers []sighting) map[queueID]int {
 			queues[queueID{wait, t.pool()}] += t.count()
 		case wait == observation.WaitLock && t.awaits != "":
 			byLock[lock{t.lockClass, t.awaits}] += t.count()
-		case wait == observation.WaitLock && t.runtime == golang && len(t.code()) > 0:
-			// Go names no lock, so the line that asks for it stands in.
-			byLock[lock{"sync.Mutex", fmt.Sprint(t.code()[0])}] += t.count()
+		case wait == observation.WaitLock && len(t.code()) > 0:
+			// Go and Java 21's Thread.dump_to_file name no lock, so the line that asks for it stands in.
+			if called := t.called(); len(called) > 0 {
+				byLock[lock{called[len(called)-1].class(), fmt.Sprint(t.code()[0])}] += t.count()
+			}
 		}
 	}
 	for l, waiting := range byLock {

@@ -4,7 +4,6 @@ package dump
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
@@ -44,6 +43,8 @@ type thread struct {
 	// awaits is the address of a lock, and holds those of others. holder is set where the dump itself names it.
 	awaits, lockClass, holder string
 	holds                     []string
+	// listed is true in a dump of Thread.dump_to_file, which alone has virtual threads.
+	listed bool
 	// alike counts the further goroutines that pprof gives as one stack.
 	alike int
 }
@@ -65,9 +66,11 @@ type Reader struct {
 var (
 	javaThread = lazy.Regexp(`^"(.{0,300})" (?:#(\d+)|daemon |prio=|- Thread t@(\d+)|Id=(\d+))`)
 	javaTimes  = lazy.Regexp(` cpu=([\d.,]+)ms elapsed=([\d.,]+)s`)
+	// listedThread is of Thread.dump_to_file. From Java 25 on, it has a state and a time.
+	listedThread = lazy.Regexp(`^#(\d{1,20}) "(.{0,300})"(?: virtual)?(?: ([A-Z_]{1,20}) \S+)?$`)
 	// javaAddress differs between processes, where names and numbers do not.
 	javaAddress  = lazy.Regexp(` tid=\w+`)
-	javaLock     = lazy.Regexp(`^- (locked|waiting to lock|parking to wait for|)\s*<(\w{1,20})>(?: \(a ([\w$.]{1,300}))?`)
+	javaLock     = lazy.Regexp(`^- (locked|waiting to lock|parking to wait for|)\s*<([\w$.@]{1,320})>(?: \(a ([\w$.]{1,300}))?`)
 	pythonThread = lazy.Regexp(`^Thread (\w{1,20}) \(([\w+]{1,20})\)(?:: "(.{0,300})")?$`)
 	goroutine    = lazy.Regexp(`^goroutine (\d{1,20}) (?:gp=.{0,80} )?\[([\w .()]{1,60})(?:, (\d{1,7}) minutes)?.*\](?: \{.*\})?:$`)
 	// pprof with debug=1 counts the goroutines of each stack.
@@ -121,6 +124,8 @@ func threadOf(line string) *thread {
 			t.age, _ = strconv.ParseFloat(strings.Replace(match[2], ",", ".", 1), 64)
 		}
 		return t
+	case matches(line[0] == '#', listedThread):
+		return &thread{runtime: jvm, name: match[2], id: match[2] + "#" + match[1], state: match[3], listed: true}
 	case matches(strings.HasPrefix(line, "Thread "), pythonThread):
 		return &thread{runtime: python, name: cmp.Or(match[3], match[1]), id: match[1], state: match[2]}
 	case matches(strings.HasPrefix(line, "goroutine "), goroutine):
@@ -161,7 +166,11 @@ func (r *Reader) stackLine(line string) bool {
 			t.holds = append(t.holds, address)
 		} else {
 			t.awaits, t.lockClass = address, strings.Clone(match[3])
+			t.await(address)
 		}
+	}
+	if t.listed && r.add(javaFrame("at "+line)) { // as Java 21 writes it
+		return true
 	}
 	return r.add(javaFrame(line)) || strings.HasPrefix(line, "at ") || strings.HasPrefix(line, "- ") || strings.HasPrefix(line, "Locked ownable")
 }
@@ -193,31 +202,4 @@ func (r *Reader) add(f frame, found bool) bool {
 		t.frames, r.frames = append(t.frames, f), r.frames+1
 	}
 	return found
-}
-
-// Document reads the JSON of Actuator's threaddump, and reports whether it was that.
-func (r *Reader) Document(document []byte) (bool, error) {
-	var dump struct {
-		Threads []struct {
-			ThreadName, ThreadState, LockName, LockOwnerName string
-			ThreadID                                         int64
-			StackTrace                                       []struct {
-				ClassName, MethodName, FileName string
-				LineNumber                      int
-			}
-		}
-	}
-	if json.Unmarshal(document, &dump) != nil || len(dump.Threads) == 0 || dump.Threads[0].ThreadState == "" {
-		return false, nil
-	}
-	r.EndOfInput()
-	defer r.EndOfInput()
-	for _, t := range dump.Threads {
-		r.open = &thread{runtime: jvm, name: t.ThreadName, id: fmt.Sprint(t.ThreadName, "#", t.ThreadID), state: t.ThreadState, holder: t.LockOwnerName}
-		r.open.await(t.LockName)
-		for _, f := range t.StackTrace {
-			r.add(javaFrame(fmt.Sprintf("at %s.%s(%s:%d)", f.ClassName, f.MethodName, cmp.Or(f.FileName, "Unknown Source"), max(0, f.LineNumber))))
-		}
-	}
-	return true, r.tooLarge()
 }

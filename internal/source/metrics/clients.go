@@ -61,7 +61,8 @@ func (r *Reader) addClient(s sample) {
 	inGroup := id != "" && !strings.HasSuffix(id, "-restore-consumer") && !strings.HasSuffix(id, "-global-consumer")
 	if i := slices.IndexFunc(javaMetrics, func(end string) bool { return strings.HasSuffix(s.name, end) }); i >= 0 && inGroup && strings.HasPrefix(s.name, "kafka_consumer_") {
 		if topic := s.labels["topic"]; topic != "" {
-			r.set(id, javaMetrics[i]+" "+topic, s.value)
+			// From Kafka 4.1 on, a topic with a dot is reported again with an underscore. No cluster has topics of both names.
+			r.set(id, javaMetrics[i]+" "+strings.ReplaceAll(topic, ".", "_"), s.value)
 		} else {
 			r.set(id, javaMetrics[i], s.value)
 		}
@@ -104,7 +105,7 @@ func (r *Reader) Document(document []byte) bool {
 	var queued float64
 	for _, topic := range stats.Topics {
 		for _, p := range topic.Partitions {
-			queued += max(0, p.Queued)
+			queued = max(queued, p.Queued) // they share one queue, and each reports its length
 		}
 	}
 	r.set(stats.ClientID, prefetched, queued)

@@ -24,7 +24,7 @@ var ErrTooLarge = errors.New("the scrape has over 500,000 series on Kafka; give 
 // prefixes begin the names of the metrics on Kafka that are read.
 var prefixes = []string{"kafka_", "kminion_", "burrow_", "klag_", "spring_kafka_"}
 
-var otherSeries = lazy.Regexp(`^(#|$|[a-zA-Z_:][\w:]*(\{| [-+\dN]))`)
+var otherSeries = lazy.Regexp(`^(#\D|#?$|[a-zA-Z_:][\w:]*(\{| [-+\dN]))`)
 
 // A Reader is fed lines, one input after another.
 type Reader struct {
