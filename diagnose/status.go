@@ -151,5 +151,8 @@ func shortHistory(g rule.Group) string {
 	if g.Known.MembersFor < 1 {
 		known = "Its members are known for no length of time"
 	}
+	if at, changed := g.ChangedInPause(); changed {
+		return "Its members changed " + g.When(at) + ". A deploy does that once, and a storm again and again."
+	}
 	return known + ", so rebalances that come minutes apart would not show."
 }

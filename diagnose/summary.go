@@ -47,12 +47,12 @@ func (v *Verdict) summarise(g rule.Group, fact string) {
 	v.Summary = fmt.Sprintf("%s is %s. %s%s%s%s", group, v.Status, code, reason, lag, rest)
 }
 
-// howToSettle says how to get the rest of a poll interval. The command line remembers nothing between two runs, so it has to watch.
+// howToSettle says how to get the rest of a poll interval. A command that cannot save its samples has to watch.
 func (v *Verdict) howToSettle(g rule.Group) string {
 	switch {
 	case v.Observation.Past:
 		return ""
-	case g.Audience == ref.Person && g.Known.EachCommit:
+	case g.Audience == ref.Person && g.Known.EachCommit && !v.Observation.Remembered:
 		return g.Sprintf(" To settle that, run it with %s %.0f.", ref.WindowSeconds, g.PollInterval)
 	}
 	return " " + g.LookAgain(v.wait)

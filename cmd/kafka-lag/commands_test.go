@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
@@ -38,7 +39,10 @@ type person struct {
 }
 
 // newPerson's cluster has the groups "billing" and hostileGroup at offset 4, "ahead" past the end, and "healthy", whose member has read everything.
-func newPerson(t *testing.T) person {
+func newPerson(t *testing.T) person { return newPersonWith(t, time.Now()) }
+
+// newPersonWith gives the records a timestamp.
+func newPersonWith(t *testing.T, written time.Time) person {
 	fake, err := kfake.NewCluster(kfake.NumBrokers(1), kfake.SeedTopics(2, "orders"))
 	noError(t, err)
 	t.Cleanup(fake.Close)
@@ -47,7 +51,7 @@ func newPerson(t *testing.T) person {
 	noError(t, err)
 	defer producer.Close()
 	for i := range int32(20) {
-		noError(t, producer.ProduceSync(t.Context(), &kgo.Record{Topic: "orders", Partition: i % 2}).FirstErr())
+		noError(t, producer.ProduceSync(t.Context(), &kgo.Record{Topic: "orders", Partition: i % 2, Timestamp: written}).FirstErr())
 	}
 	p := person{t, fake.ListenAddrs()[0], t.TempDir()}
 	for group, offset := range map[string]int64{"billing": 4, hostileGroup: 4, "ahead": 500, "healthy": 9} {

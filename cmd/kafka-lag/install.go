@@ -23,12 +23,8 @@ func installCommand(s *settings) *cobra.Command {
 			"  kafka-lag install codex --cluster eu=eu.properties --cluster us=us.properties\n" +
 			"  kafka-lag install cursor --project --offline --dry-run",
 	}
-	serveFlags := pflag.NewFlagSet("serve", pflag.ContinueOnError)
-	addNoSampling(serveFlags, new(bool))
-	cmd.Flags().AddFlagSet(serveFlags)
 	return planning(cmd, func(target install.Target) (*install.Plan, error) {
-		serveFlags.AddFlagSet(cmd.Root().PersistentFlags())
-		stored, err := s.carriedOver(serveFlags)
+		stored, err := s.carriedOver(cmd.Root().PersistentFlags())
 		if err != nil {
 			return nil, fmt.Errorf("nothing was changed, because %w", err)
 		}

@@ -18,6 +18,7 @@ func TestMain(m *testing.M) {
 		main()
 		return
 	}
+	_ = os.Setenv("KAFKA_LAG_CACHE_DIR", os.DevNull) // no folder can be made there, so no test has the samples of another, or the user's
 	m.Run()
 }
 

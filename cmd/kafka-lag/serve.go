@@ -10,7 +10,7 @@ import (
 )
 
 func serveCommand(settings *settings) *cobra.Command {
-	var onDemo, noSampling bool
+	var onDemo bool
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Serve the tools over MCP on standard input and output",
@@ -21,7 +21,6 @@ func serveCommand(settings *settings) *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			config := settings.config()
-			config.NoSampling = noSampling
 			if onDemo {
 				if config.Cluster.Offline {
 					return errDemoOffline
@@ -37,6 +36,5 @@ func serveCommand(settings *settings) *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&onDemo, "demo", false, "serve an embedded cluster with a misbehaving service")
-	addNoSampling(cmd.Flags(), &noSampling)
 	return cmd
 }

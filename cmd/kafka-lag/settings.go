@@ -41,7 +41,7 @@ type settings struct {
 	flags               *pflag.FlagSet
 	clusters, brokerMap []string
 	roots               []string
-	offline             bool
+	offline, noSampling bool
 }
 
 // addSettings makes no variable the default of a flag that takes text: help shows a default, and it may hold a password.
@@ -58,14 +58,9 @@ func addSettings(root *cobra.Command) *settings {
 	flags.String("prometheus-url", "", "Prometheus `URL`, for days of history")
 	flags.String("connect-url", "", "Kafka Connect's REST `URL`, for the status of a sink's tasks")
 	flags.BoolVar(&s.offline, "offline", isOn(variableOf("offline")), "open no connection at all")
+	flags.BoolVar(&s.noSampling, "no-sampling", isOn(variableOf("no-sampling")), "take no samples between calls, and save none")
 	flags.VisitAll(mentionVariable)
 	return s
-}
-
-// addNoSampling is for the commands that start a server, now or later. No other outlives its answer.
-func addNoSampling(flags *pflag.FlagSet, value *bool) {
-	flags.BoolVar(value, "no-sampling", isOn(variableOf("no-sampling")), "do not sample groups between calls")
-	mentionVariable(flags.Lookup("no-sampling"))
 }
 
 func mentionVariable(flag *pflag.Flag) {
@@ -106,7 +101,22 @@ func (s *settings) config() app.Config {
 	if len(s.roots) == 0 {
 		config.Workspace = workspace.Default()
 	}
+	if config.NoSampling = s.noSampling; !s.noSampling {
+		config.SamplesFolder = samplesFolder()
+	}
 	return config
+}
+
+// samplesFolder is blank for a user who has no cache folder.
+func samplesFolder() string {
+	if chosen := os.Getenv("KAFKA_LAG_CACHE_DIR"); chosen != "" {
+		return filepath.Join(chosen, "samples")
+	}
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(cache, "kafka-lag", "samples")
 }
 
 // text is the value of a flag that takes one text. A flag that is typed with no value turns its variable off.

@@ -110,7 +110,7 @@ var errInterrupted = errors.New("interrupted")
 
 // call runs the job once.
 func (c toolCommand) call(cmd *cobra.Command, config app.Config, to ref.Audience) (app.Result, error) {
-	config.NoSampling = true
+	config.NoSampling = true // no call follows
 	run, end, err := c.prepare(cmd, config, to)
 	if err != nil {
 		return nil, err

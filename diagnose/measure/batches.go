@@ -14,7 +14,7 @@ const outlierFactor = 3
 func (f *Flow) batchTimes() (interval, longest float64) {
 	var gaps []step
 	for i, s := range f.steps {
-		if i == 0 || !f.g.Known.EachCommit || f.g.line.RebalancedBetween(s.from, s.at) {
+		if i == 0 || !f.g.Known.EachCommit || f.g.line.RebalancedBetween(s.from, s.at) || f.g.line.SpansPause(s.from, s.at) {
 			continue
 		}
 		gaps = append(gaps, s)

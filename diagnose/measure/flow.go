@@ -146,7 +146,7 @@ func stepsOf(t *timeline.Timeline, parts []*Partition) []step {
 			steps[n-1].join(m)
 			continue
 		}
-		m.from, m.measured = from, m.measured && started && m.at > from && !t.RebalancedBetween(from, m.at)
+		m.from, m.measured = from, m.measured && started && m.at > from && !t.RebalancedBetween(from, m.at) && !t.SpansPause(from, m.at)
 		steps, from, started = append(steps, m), m.at, true
 	}
 	return steps
@@ -212,6 +212,9 @@ func (f *Flow) leavesNoBacklog(s step) bool {
 		return s.measured && s.left <= max(markers, min(s.records*shareOfSample, 2*f.uncommitted(s.records, s.seconds())))
 	}
 	justArrived := f.in.At(s.at) - f.in.At(s.at-clockSlack-f.g.Known.Resolution)
+	if f.g.line.SpansPause(s.from, s.at) && s.blind > ShortPause { // it covers many commits
+		return s.at >= f.in.Start() && s.left <= max(markers, justArrived)
+	}
 	return s.at >= f.in.Start() && s.left <= max(markers, s.records/2, justArrived) &&
 		(s.left <= s.records || s.left <= float64(len(f.Partitions)) || s.records == 0 || s.seconds() < clockSlack)
 }

@@ -52,6 +52,7 @@ type Group struct {
 	Rates    Rates
 
 	line     *timeline.Timeline
+	earlier  *Group
 	input    inputShape
 	patience patience
 	byID     map[observation.PartitionID]*Partition
@@ -79,6 +80,9 @@ type Known struct {
 func Of(t *timeline.Timeline) *Group {
 	g := &Group{Facts: t.Facts, Clock: t.Clock, Known: knownOf(t), line: t,
 		byID: make(map[observation.PartitionID]*Partition, len(t.Partitions))}
+	if t.Earlier != nil {
+		g.earlier = Of(t.Earlier)
+	}
 	all := list.Map(t.Partitions, func(p *timeline.Partition) *Partition { return partitionOf(t, p) })
 	for _, p := range all {
 		g.byID[p.PartitionID] = p
@@ -91,7 +95,9 @@ func Of(t *timeline.Timeline) *Group {
 
 	flows := flowsOf(g)
 	g.patience = patienceWith(g, flows)
-	g.Stalls = stallsOf(g, flows)
+	if g.Stalls = stallsOf(g, flows); g.earlier != nil {
+		lengthenStalls(g)
+	}
 	total := newFlow(g, g.Read)
 	g.Assignments, g.Total = assignmentsOf(g, flows), assignmentOf(total, total.own)
 	g.Working = list.Filter(g.Assignments, func(a *Assignment) bool { return a.working })
@@ -106,7 +112,9 @@ func Of(t *timeline.Timeline) *Group {
 	g.LastStorm = lastStormOf(g)
 	g.MayBeStorm = g.LastStorm == nil && mayBeStorm(g)
 	g.Storm, g.Unsettled = ongoingStorm(g), unsettled(g)
-	g.Commits = commitsOf(g)
+	if g.Commits = commitsOf(g); g.earlier != nil {
+		addEarlier(g)
+	}
 
 	g.Onset = onsetOf(g)
 	g.Expiries = expiriesOf(g)
@@ -117,7 +125,7 @@ func Of(t *timeline.Timeline) *Group {
 func knownOf(t *timeline.Timeline) Known {
 	k := Known{From: t.From, Resolution: t.Resolution, Looked: t.Looked, MembersFor: t.MembersKnownFor, EachCommit: !t.Sparse()}
 	k.History = k.EachCommit && t.Exists
-	k.WatchOnly = k.EachCommit && !t.Whole && -t.From < 2*observation.LongWatch.Seconds()
+	k.WatchOnly = k.EachCommit && !t.Whole && t.Sampled() < 2*observation.LongWatch.Seconds()
 	k.MayMissRounds = k.History && !t.Whole && -t.From < shortHistory
 	// A member that joins raises the epoch by one, and so does one that leaves, unless it is static. The first epoch is 0 or 1.
 	static := list.Any(t.Members, func(m observation.Member) bool { return m.InstanceID != "" })

@@ -18,6 +18,7 @@ type PastLag struct {
 
 // PastLag gives the lag at those of the times for which every commit and every end of a log is known.
 func (g *Group) PastLag(times []time.Time) (points []PastLag) {
+	g = g.AllSamples()
 	parts := list.Filter(g.Read, func(p *Partition) bool { return p.Committed != nil && !p.PastEnd })
 	uncommitted := list.Filter(g.Read, func(p *Partition) bool { return p.Committed == nil && p.Log != nil })
 	for _, when := range times {

@@ -29,7 +29,8 @@ var noConsumers = Rule{
 		RuledOut: func(g Group) bool {
 			e := emptied(g)
 			lastWasBrief := e.last.Gone && e.last.Length() < measure.RollingDeploy && e.idle < longestOverrun
-			return e.neverJoined || e.last.End == measure.PollTimeout || e.idle >= measure.RollingDeploy && g.Known.EachCommit && !lastWasBrief
+			longEmpty := e.idle >= measure.RollingDeploy && g.Known.EachCommit && !e.mayHideMembers()
+			return e.neverJoined || e.last.End == measure.PollTimeout || longEmpty && !lastWasBrief
 		},
 	}, {
 		Cause: "The service runs, and its members were removed during a batch that they have not finished.",
@@ -101,7 +102,8 @@ func (e emptyGroup) finding() *Finding {
 		f.Status, f.Message = StatusWarn, "The group has no members. No backlog is seen yet, but new records will not be consumed."
 	}
 	if e.idle > 0 {
-		f.note("It has had no member and no commit %s.", e.Lasting(e.idle))
+		seen := map[bool]string{true: "member at any sample,", false: "member"}[e.mayHideMembers()]
+		f.note("It has had no %s and no commit %s.", seen, e.Lasting(e.idle))
 		f.number("idle_seconds", e.Figure(e.idle))
 	} else {
 		f.note("No member is shown.")
@@ -124,6 +126,11 @@ func (e emptyGroup) finding() *Finding {
 		f.advise("Set session.timeout.ms within the brokers' group.min.session.timeout.ms and group.max.session.timeout.ms.", "")
 	}
 	return f
+}
+
+// mayHideMembers is true where sampling has paused in that time, and no epoch would show members that came and went.
+func (e emptyGroup) mayHideMembers() bool {
+	return e.Epoch == nil && list.Any(e.Pauses, func(p measure.Pause) bool { return -p.To < e.idle })
 }
 
 func (e emptyGroup) timedOutPolling() bool { return e.last.End == measure.PollTimeout }

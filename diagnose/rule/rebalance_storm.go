@@ -59,7 +59,8 @@ var rebalanceStorm = Rule{
 		Cause: "A fix was just deployed: the members have not changed for a while.", Check: "Verify the fix: that tells when it has held.",
 		Codes: codes(Healthy),
 		RuledOut: func(g Group) bool {
-			return !g.Known.History || len(g.Members) == 0 || g.StableFor <= g.Storm.OverAfter/2
+			_, unseen := g.PauseAt(g.Storm.Last)
+			return !g.Known.History || len(g.Members) == 0 || g.StableFor <= g.Storm.OverAfter/2 && !unseen
 		},
 	}},
 	Check: checkRebalanceStorm,
@@ -139,7 +140,7 @@ func noteRounds(g Group, f *Finding) {
 	if s.Rebalances < s.Count {
 		counted = words.Count(s.Count, "round") + " of departures"
 	}
-	if s.Count > 1 {
+	if s.Count > 1 && s.Cycle > 0 {
 		every = ", recurring every " + Span(s.Cycle)
 	}
 	if g.Known.Resolution > 0 {

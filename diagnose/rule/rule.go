@@ -119,12 +119,14 @@ func (a Answer) needing(details observation.Needs) Answer {
 // shortLook is how much is missing of a short watch, which spans three commits at the default interval.
 func (g Group) shortLook() float64 { return observation.ShortWatch.Seconds() - g.Known.Looked }
 
-// MemberWatch is the watch that stands in for a history of the members: the short one, or the long one if anything changed during it.
+// MemberWatch is the watch that stands in for a history of the members: the short one, or the long one if anything changed during
+// it, or since the run before.
 func (g Group) MemberWatch() float64 {
+	_, changedInPause := g.ChangedInPause()
 	switch {
 	case !g.Known.WatchOnly:
 		return 0
-	case g.shortLook() <= 0 && g.StableFor < g.Known.Looked:
+	case g.shortLook() <= 0 && (g.StableFor < g.Known.Looked || changedInPause):
 		return Longer
 	}
 	return g.shortLook()

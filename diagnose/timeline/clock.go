@@ -11,6 +11,8 @@ import (
 type Clock struct {
 	// Now is the moment of the observation.
 	Now time.Time
+	// Pauses are those in sampling, oldest first, except the shortest.
+	Pauses []Pause
 	// foreign is true where times are in their author's zone. nominal is true where samples have an order and no times:
 	// they are then put a fixed time apart, which comes to nominalSpan and which no answer may show.
 	foreign, nominal bool
@@ -54,6 +56,9 @@ func (c Clock) Figure(value float64) float64 {
 func (c Clock) When(at float64) string {
 	if c.foreign {
 		return "between the pastes"
+	}
+	if p, paused := c.PauseAt(at); paused && at >= p.To {
+		return words.Between(c.Time(p.From), c.Time(at), c.Now)
 	}
 	return words.When(c.Time(at), c.Now)
 }

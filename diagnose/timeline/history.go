@@ -7,9 +7,6 @@ import (
 	"kafkalag/internal/observation"
 )
 
-// longestLapse is the longest pause in sampling across which commits are still compared. It holds two at the default interval.
-const longestLapse = 10.0
-
 // addHistory adds what the offsets log holds, or what sampling saw.
 func (t *Timeline) addHistory(o *observation.Observation) {
 	h := o.History
@@ -37,7 +34,7 @@ func (t *Timeline) addHistory(o *observation.Observation) {
 	}
 }
 
-// allowForPauses keeps of the time before a pause in sampling only what the pause cannot have hidden.
+// allowForPauses says how far back the samples show the members and the state.
 func (t *Timeline) allowForPauses(h observation.History) {
 	resumed := max(t.From, t.Point(h.Unbroken))
 	t.Resolution, t.Looked = max(1, h.Resolution.Seconds()), max(t.Looked, -resumed)
@@ -46,10 +43,6 @@ func (t *Timeline) allowForPauses(h observation.History) {
 		if l.Rough {
 			t.MembersKnownFor = min(t.MembersKnownFor, -min(max(l.Joined, l.Left), resumed))
 		}
-	}
-	// If no commit has moved during a pause, all is known of it. Otherwise the record of commits begins again.
-	for _, p := range t.Partitions {
-		t.From = max(t.From, p.LastBefore(0, func(i int) bool { return p.Commits[i].Found && p.Commits[i].Within > longestLapse }))
 	}
 }
 

@@ -44,7 +44,11 @@ type Timeline struct {
 	StableFor float64
 	// ConsumerLog and BrokerLog may be in different time zones, so each is a witness of its own.
 	ConsumerLog, BrokerLog Log
+	// Earlier is nil unless the Coverage begins after a pause in sampling. It then has the samples from before that too.
+	Earlier *Timeline
 
+	// spansPauses is true of an Earlier one.
+	spansPauses bool
 	// joins and leaves hold the times of the Lifetimes, sorted.
 	joins, leaves []float64
 }
@@ -128,7 +132,22 @@ type Rebalance struct {
 
 // New leaves the observation as it is.
 func New(o *observation.Observation) *Timeline {
-	t := &Timeline{Facts: factsOf(o), Clock: Clock{Now: o.At}, Changed: Never}
+	clock := Clock{Now: o.At}
+	clock.addPauses(o.History)
+	if clockJumped(o) {
+		return build(since(*o, o.History.Unbroken), Clock{Now: o.At})
+	}
+	resumed := resumption(o)
+	if resumed.IsZero() {
+		return build(o, clock)
+	}
+	t := build(since(*o, resumed), clock)
+	t.follow(build(o, clock))
+	return t
+}
+
+func build(o *observation.Observation, clock Clock) *Timeline {
+	t := &Timeline{Facts: factsOf(o), Clock: clock, Changed: Never}
 	t.Partitions, t.DeadLetters = partitionsOf(o.Partitions), partitionsOf(o.DeadLetters)
 	if len(o.Pastes) > 0 {
 		t.addPastes(o.Pastes)

@@ -140,7 +140,7 @@ func visible(t *testing.T, settings connection.Settings, group, topic string) ([
 	q.Needs = func(*diagnose.Verdict) observation.Needs {
 		return observation.Needs{Keys: partition, Records: partition, Producers: partition, Quotas: true}
 	}
-	v, err := app.Observe(app.Call{Context: t.Context()}, cluster.New(settings), group, q)
+	v, err := app.Observe(app.Call{Context: t.Context()}, cluster.New(settings, cluster.Sampling{}), group, q)
 	if err != nil || len(v.Observation.Partitions) == 0 || len(v.Group.Members) == 0 {
 		return nil, err
 	}

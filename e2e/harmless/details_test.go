@@ -30,7 +30,7 @@ func (l *lab) observe(t *testing.T, user, group string, needs observation.Needs)
 	}
 	q := app.ForDiagnosis()
 	q.Needs = func(*diagnose.Verdict) observation.Needs { return needs }
-	o, err := app.Observe(app.Call{Context: t.Context()}, kafka.New(settings), group, q)
+	o, err := app.Observe(app.Call{Context: t.Context()}, kafka.New(settings, kafka.Sampling{}), group, q)
 	must(t, err)
 	return o.Observation
 }

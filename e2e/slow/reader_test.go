@@ -32,7 +32,7 @@ type reader struct {
 }
 
 func newReader(t *testing.T, settings connection.Settings, group string) *reader {
-	sampling := kafka.NewSampling(settings)
+	sampling := kafka.New(settings, kafka.Sampling{BetweenCalls: true})
 	t.Cleanup(sampling.Close)
 	return &reader{sampling, settings, group}
 }
@@ -86,7 +86,7 @@ func (r *reader) addDetails(ctx context.Context, s *replay.Snapshot) error {
 			earlierGaps = len(o.Observation.Gaps)
 			return observation.Needs{Keys: ids, Records: lagging(o.Observation, ids), Producers: ids, Quotas: true, Pending: true}
 		}
-		o, err := app.Observe(app.Call{Context: ctx}, kafka.New(r.settings), r.group, q)
+		o, err := app.Observe(app.Call{Context: ctx}, kafka.New(r.settings, kafka.Sampling{}), r.group, q)
 		if err != nil {
 			return err
 		}

@@ -30,6 +30,8 @@ type Config struct {
 	Note string
 	// NoSampling turns off the sampling of groups between calls.
 	NoSampling bool
+	// SamplesFolder, if set, is where samples are saved for later runs.
+	SamplesFolder string
 	// Streams are the pipes that a person named in place of files.
 	Streams Streams
 }
@@ -57,13 +59,10 @@ func New(config Config) *App {
 		a.named = list.Map(config.Each(), New)
 		return a
 	}
-	newCluster := kafka.NewSampling
-	if config.NoSampling {
-		newCluster = kafka.New
-	}
+	cluster := kafka.New(config.Cluster, kafka.Sampling{BetweenCalls: !config.NoSampling, Folder: config.SamplesFolder})
 	hasCluster := !config.Cluster.Offline && config.Cluster.BootstrapServers+config.Cluster.CommandConfig != ""
 	return &App{
-		settings: config.Cluster, cluster: newCluster(config.Cluster), workspace: config.Workspace, prometheus: config.Prometheus, connectURL: config.ConnectURL,
+		settings: config.Cluster, cluster: cluster, workspace: config.Workspace, prometheus: config.Prometheus, connectURL: config.ConnectURL,
 		hasCluster: hasCluster, streams: config.Streams,
 	}
 }

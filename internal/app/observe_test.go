@@ -32,7 +32,7 @@ func clusterWith(t *testing.T, group string) *kafka.Cluster {
 	if err := admin.CommitAllOffsets(t.Context(), group, offsets); err != nil {
 		t.Fatal(err)
 	}
-	return kafka.New(connection.Settings{BootstrapServers: fake.ListenAddrs()[0]})
+	return kafka.New(connection.Settings{BootstrapServers: fake.ListenAddrs()[0]}, kafka.Sampling{})
 }
 
 func TestMeasuresAreTakenOnlyWhenTheObservationChanges(t *testing.T) {

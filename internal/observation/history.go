@@ -28,8 +28,20 @@ type History struct {
 	States     []StateChange `json:"states,omitempty"`
 	// Resolution is the longest time between two samples since Unbroken. It is zero for the offsets log.
 	Resolution time.Duration `json:"resolution,omitempty"`
+	// Pauses are the times between From and Unbroken in which no sample was taken.
+	Pauses []Pause `json:"pauses,omitempty"`
 	// LastRecord is when the coordinator last wrote for any group: a recent one shows that the clocks agree.
 	LastRecord time.Time `json:"last_record,omitzero"`
+}
+
+// A Pause lasts from one sample to the next. What changed during it has the time To.
+type Pause struct {
+	From time.Time `json:"from"`
+	To   time.Time `json:"to"`
+	// Epochs is by how much the group's epoch rose. A classic group shows none.
+	Epochs int `json:"epochs,omitempty"`
+	// Resolution is that of the samples before it.
+	Resolution time.Duration `json:"resolution,omitempty"`
 }
 
 // A Rebalance is a generation of a classic group, or an epoch of a KIP-848 group.
@@ -53,6 +65,16 @@ type Lifetime struct {
 	LastAssigned  time.Time `json:"last_assigned,omitzero"`
 	// Rough is true where it joined or left while nobody watched. That time is when it was noticed.
 	Rough bool `json:"rough,omitempty"`
+}
+
+// ForgetUntil leaves the lifetime of a member that was still there at a time as if the History began then.
+func (l *Lifetime) ForgetUntil(t time.Time) {
+	for _, at := range []*time.Time{&l.Joined, &l.FirstAssigned, &l.LastAssigned} {
+		if !at.After(t) {
+			*at = time.Time{}
+		}
+	}
+	l.Rough = l.Rough && (!l.Joined.IsZero() || !l.Left.IsZero())
 }
 
 // A StateChange is a state that a watch saw begin.

@@ -34,6 +34,8 @@ type Observation struct {
 	Archive *Archive `json:"archive,omitempty"`
 	// Watched is how long the group was watched live, up to At.
 	Watched time.Duration `json:"watched,omitempty"`
+	// Remembered is true where the samples were saved, so that a later run builds on them.
+	Remembered bool `json:"remembered,omitempty"`
 	// Past is true where At is an earlier moment that was asked for, so that no watch or detail can be added.
 	Past bool  `json:"past,omitempty"`
 	Gaps []Gap `json:"gaps,omitempty"`

@@ -131,7 +131,7 @@ func (in *Incident) configPath() string { return filepath.Join(in.folder, config
 // Configure points a server at the incident and at nothing else, and lets it read the service's config file.
 func (in *Incident) Configure(config app.Config) app.Config {
 	config.Cluster = connection.Settings{BootstrapServers: strings.Join(in.kafka.ListenAddrs(), ",")}
-	config.Clusters, config.Prometheus = nil, prometheus.Settings{}
+	config.Clusters, config.Prometheus, config.SamplesFolder = nil, prometheus.Settings{}, ""
 	config.Workspace = append(config.Workspace, in.folder)
 	config.Note = fmt.Sprintf(" This is a demo cluster: %s is lagging. Its service is configured by %s, and is redeployed whenever that file changes.", group, in.configPath())
 	return config

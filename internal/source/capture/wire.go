@@ -17,6 +17,7 @@ type observed struct {
 	SinkWaits        []sinkWait    `json:"sink_waits,omitempty"`
 	Archive          *archive      `json:"archive,omitempty"`
 	Watched          time.Duration `json:"watched,omitempty"`
+	Remembered       bool          `json:"remembered,omitempty"`
 	Past             bool          `json:"past,omitempty"`
 	Gaps             []gap         `json:"gaps,omitempty"`
 }
@@ -140,7 +141,15 @@ type history struct {
 	Stays      []lifetime    `json:"stays,omitempty"`
 	States     []stateChange `json:"states,omitempty"`
 	Resolution time.Duration `json:"resolution,omitempty"`
+	Pauses     []pause       `json:"pauses,omitempty"`
 	LastRecord time.Time     `json:"last_record,omitzero"`
+}
+
+type pause struct {
+	From       time.Time     `json:"from"`
+	To         time.Time     `json:"to"`
+	Epochs     int           `json:"epochs,omitempty"`
+	Resolution time.Duration `json:"resolution,omitempty"`
 }
 
 type rebalance struct {

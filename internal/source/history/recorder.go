@@ -13,21 +13,27 @@ const (
 	maxPause = 3 * time.Second
 	// lateness is how much longer than usual a sample may take on a busy broker.
 	lateness = time.Second
-	// keptEvents bounds the member lifetimes, rebalances and states kept for a group: hours of a fast storm.
+	// keptEvents bounds the member lifetimes, rebalances, states and pauses kept for a group: hours of a fast storm.
 	keptEvents = 1000
 )
 
-// A Recorder keeps the samples that this process took of one group, across calls and in bounded memory.
+// A Recorder keeps the samples of one group, across calls and in bounded memory.
 type Recorder struct {
-	mu      sync.Mutex
+	mu sync.Mutex
+	// interval is how often samples are due between calls.
+	interval time.Duration
+	samples
+}
+
+type samples struct {
 	members Builder
 	states  []observation.StateChange
 	group   observation.Group
 	// first and last are the times of those samples; unbroken is the first since the last pause.
 	first, unbroken, last time.Time
-
-	// interval is how often samples are due between calls, and resolution the longest time between two since unbroken.
-	interval, resolution time.Duration
+	// resolution is the longest time between two of them since unbroken.
+	resolution time.Duration
+	pauses     []observation.Pause
 
 	offsets    map[observation.PartitionID]*offsets
 	lastOffset time.Time
@@ -55,9 +61,14 @@ func (r *Recorder) Members(at time.Time, g observation.Group) {
 		return // a concurrent call got here first
 	}
 	paused := r.isPause(at.Sub(r.last))
-	when := at
+	when, epochs := at, 0
+	if g.Epoch != nil && r.group.Epoch != nil {
+		epochs = int(*g.Epoch) - int(*r.group.Epoch)
+	}
 	if r.first.IsZero() {
 		r.first, when = at, time.Time{} // what the first sample finds happened nobody knows when
+	} else if paused {
+		r.pauses = append(r.pauses, observation.Pause{From: r.last, To: at, Epochs: epochs, Resolution: r.resolution})
 	}
 	r.resolution = max(r.resolution, at.Sub(r.last))
 	if paused {
@@ -71,6 +82,12 @@ func (r *Recorder) Members(at time.Time, g observation.Group) {
 	}
 	if until := r.members.forget(keptEvents); until.After(r.first) {
 		r.first = until
+	}
+	if len(r.pauses) > keptEvents {
+		r.forgetUntil(r.pauses[0].To)
+	}
+	if epochs < 0 { // the group was deleted and created again
+		r.startOver()
 	}
 	if g.Assignor == "" {
 		g.Assignor = r.group.Assignor
@@ -111,5 +128,6 @@ func (r *Recorder) History(from time.Time) (observation.History, string) {
 		h.Unbroken = r.unbroken
 	}
 	h.States = slices.DeleteFunc(slices.Clone(r.states), func(s observation.StateChange) bool { return s.At.Before(from) })
+	h.Pauses = slices.DeleteFunc(slices.Clone(r.pauses), func(p observation.Pause) bool { return !p.To.After(from) })
 	return h, r.group.Assignor
 }

@@ -70,6 +70,7 @@ func (s series) thin(size int, protected map[int64]bool) series {
 		}
 		next := &s[cheapest+1]
 		next.within = millis(next.at - s[cheapest].previousStood())
+		next.standing = next.standing || s[cheapest].standing
 		s = slices.Delete(s, cheapest, cheapest+1)
 	}
 	return s

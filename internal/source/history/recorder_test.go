@@ -43,7 +43,7 @@ func TestEarlierCallsShowAStormThatTurnsSlowly(t *testing.T) {
 	var r Recorder
 	var codes []string
 	for round := range time.Duration(4) {
-		codes = append(codes, firstCode(call(&r, round*6*time.Minute, fmt.Sprint("member", round), 0)))
+		codes = append(codes, firstCode(call(&r, round*6*time.Minute, fmt.Sprint("member", round), 8997+int64(round))))
 	}
 	if codes[1] == "rebalance-storm/likely" || codes[2] == "rebalance-storm/likely" || codes[3] != "rebalance-storm/likely" {
 		t.Errorf("two changes may be a deploy and its rollback, and a third is a storm: %q", codes)

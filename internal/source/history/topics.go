@@ -65,6 +65,7 @@ func (r *Recorder) show(at time.Time, shown map[string][16]byte) map[string]bool
 		t := r.topics[name]
 		if recreated[name] = t.Differs(id); recreated[name] {
 			t.Recreated = at
+			r.startOver()
 		}
 		r.topics[name] = Topic{id: id, Recreated: t.Recreated}
 	}

@@ -10,6 +10,12 @@ import (
 // Truncate gives a history as it stood at a moment. A History holds only each member's last assignment, so
 // one that was reassigned later is left with none, and complete is then false if it was present at the moment.
 func Truncate(h observation.History, moment time.Time) (_ observation.History, complete bool) {
+	if i := slices.IndexFunc(h.Pauses, func(p observation.Pause) bool { return p.To.After(moment) }); i >= 0 {
+		h.Unbroken, h.Resolution, h.Pauses = h.From, h.Pauses[i].Resolution, h.Pauses[:i]
+		if i > 0 {
+			h.Unbroken = h.Pauses[i-1].To
+		}
+	}
 	h.Rebalances = slices.DeleteFunc(slices.Clone(h.Rebalances), func(r observation.Rebalance) bool { return r.At.After(moment) })
 	h.States = slices.DeleteFunc(slices.Clone(h.States), func(s observation.StateChange) bool { return s.At.After(moment) })
 	h.Stays = slices.DeleteFunc(slices.Clone(h.Stays), func(s observation.Lifetime) bool { return s.Joined.After(moment) })
@@ -29,12 +35,15 @@ func Truncate(h observation.History, moment time.Time) (_ observation.History, c
 	return h, complete
 }
 
-// Reaches gives the latest time up to a moment until which commits were sampled. It is false where the sampling had ended by then.
+// Reaches gives the latest time up to a moment until which commits were sampled. It is false where the sampling had paused by then.
 func (r *Recorder) Reaches(moment time.Time) (time.Time, bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.lastOffset.Before(moment) {
-		return r.lastOffset, !r.isPause(moment.Sub(r.lastOffset))
+	last := slices.MinFunc([]time.Time{moment, r.lastOffset}, time.Time.Compare)
+	for _, p := range r.pauses {
+		if p.From.Before(last) && p.To.After(moment) {
+			last = p.From
+		}
 	}
-	return moment, true
+	return last, !r.isPause(moment.Sub(last))
 }

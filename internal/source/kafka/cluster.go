@@ -22,15 +22,20 @@ type Cluster struct {
 	sampler *sampler.Sampler
 }
 
-// New accepts any settings. Trouble with them is reported by each call.
-func New(settings connection.Settings) *Cluster {
-	return &Cluster{pool: client.NewPool(settings), groups: sampler.NewGroups()}
+// Sampling says what is done for a group whose past the offsets log cannot show.
+type Sampling struct {
+	// BetweenCalls has it sampled in the background.
+	BetweenCalls bool
+	// Folder, if set, is where its samples are saved for later processes.
+	Folder string
 }
 
-// NewSampling is New for a server. Where the offsets log cannot show a group's past, the group is sampled between calls.
-func NewSampling(settings connection.Settings) *Cluster {
-	c := New(settings)
-	c.sampler = sampler.New(c.pool, c.groups)
+// New accepts any settings. Trouble with them is reported by each call.
+func New(settings connection.Settings, sampling Sampling) *Cluster {
+	c := &Cluster{pool: client.NewPool(settings), groups: sampler.NewGroups(sampling.Folder)}
+	if sampling.BetweenCalls {
+		c.sampler = sampler.New(c.pool, c.groups)
+	}
 	return c
 }
 
@@ -39,6 +44,7 @@ func (c *Cluster) Close() {
 	if c.sampler != nil {
 		c.sampler.Close()
 	}
+	c.groups.Close()
 	c.pool.Close()
 }
 

@@ -80,7 +80,7 @@ func TestAnEditedPropertiesFileTakesEffectAtTheNextCall(t *testing.T) {
 	first.Commit("g", 1)
 	second.Commit("g", 2)
 	file := filepath.Join(t.TempDir(), "client.properties")
-	c := New(connection.Settings{CommandConfig: file})
+	c := New(connection.Settings{CommandConfig: file}, Sampling{})
 	defer c.Close()
 	for i, target := range []sampledCluster{first, second} {
 		first.Must(os.WriteFile(file, []byte("bootstrap.servers="+target.Fake.ListenAddrs()[0]), 0o600))

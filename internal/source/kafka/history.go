@@ -104,7 +104,7 @@ func (s *Session) clockAhead() time.Duration {
 	return s.log.Ahead()
 }
 
-// addHistory fills in the membership's past from the offsets log, or else from this process's own samples.
+// addHistory fills in the membership's past from the offsets log, or else from samples.
 func (s *Session) addHistory(o *observation.Observation) {
 	watched, assignor := s.recorder.History(o.At.Add(-s.scope.LookBack))
 	if s.log == nil {

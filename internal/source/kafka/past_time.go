@@ -20,7 +20,7 @@ const partMoment observation.Part = "at"
 
 var errCommitUnread = errors.New("the limit on reading __consumer_offsets was reached before its commit")
 
-// observeAt gives the group as it was at a past moment, from the offsets log or else from this process's samples.
+// observeAt gives the group as it was at a past moment, from the offsets log or else from samples.
 func (s *Session) observeAt(ctx context.Context, moment time.Time) (*observation.Observation, error) {
 	live := s.latest.Group
 	// Today's commits are read before the log, so that it has a record of each that differs from then.
@@ -102,7 +102,7 @@ func presentMembers(h observation.History) []observation.Member {
 // setMembers takes the members and the state from the end of the history.
 func setMembers(o *observation.Observation) {
 	o.Group.Members, o.Group.State = presentMembers(o.History), observation.Stable
-	if states := o.History.States; len(states) > 0 {
+	if states := o.History.States; len(states) > 0 && !states[len(states)-1].At.Before(o.History.Unbroken) {
 		o.Group.State = states[len(states)-1].State
 	} else if len(o.Group.Members) == 0 {
 		o.Group.State = observation.Empty
@@ -111,7 +111,7 @@ func setMembers(o *observation.Observation) {
 
 // unknownMoment says why neither the offsets log nor the samples, which begin at sampled if there are any, show a moment.
 func (s *Session) unknownMoment(moment, sampled time.Time) error {
-	earliest, why := sampled, "this server's samples begin there"
+	earliest, why := sampled, "the samples begin there"
 	if early, logged := errors.AsType[*offsetslog.TooEarlyError](s.logErr); logged && (sampled.IsZero() || early.Earliest.Before(sampled)) {
 		earliest, why = early.Earliest, early.Reason
 	}

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
+	"kafkalag/internal/list"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/source/history"
 	"kafkalag/internal/source/kafka/client"
@@ -17,10 +19,14 @@ var errNotSampled = errors.New("its commit was first sampled later")
 
 // fillFromSamples is fillFromLog for a group that was sampled. It may move the observation's time back to that of a sample.
 func (s *Session) fillFromSamples(ctx context.Context, o *observation.Observation, today client.Commits) error {
+	s.checkTopicIDs(ctx, today)
 	sampled, assignor := s.recorder.History(time.Time{})
+	sampled, _ = history.Truncate(sampled, o.At)
 	moment, covered := s.sampledMoment(o.At, today)
-	if sampled.Unbroken.IsZero() || sampled.Unbroken.After(o.At) || !covered {
-		return cmp.Or(ctx.Err(), s.unknownMoment(o.At, sampled.Unbroken))
+	// Just after a pause, the commits that are known are still those from before it.
+	stale := len(sampled.Pauses) > 0 && moment.Before(sampled.Unbroken)
+	if sampled.From.IsZero() || sampled.From.After(o.At) || !covered || stale {
+		return cmp.Or(ctx.Err(), s.unknownMoment(o.At, sampled.From))
 	}
 	o.At = slices.MaxFunc([]time.Time{moment, sampled.Unbroken}, time.Time.Compare)
 	from := o.At.Add(-s.scope.LookBack)
@@ -32,7 +38,7 @@ func (s *Session) fillFromSamples(ctx context.Context, o *observation.Observatio
 		gap.Note(o, observation.PartMembers, "The assignment at that time is unknown: the samples keep only each member's last assignment.")
 	}
 	gap.Add(o, s.logGap(observation.PartHistory,
-		"The past is known only from this server's samples, as of the last one kept before that moment"))
+		"The past is known only from samples, as of the last one kept before that moment"))
 	commits := client.Commits{Offsets: map[partitionID]client.OffsetAnswer{}, Err: today.Err}
 	for id := range today.Offsets {
 		earlier, _ := s.recorder.Marks(id, from, o.At)
@@ -51,8 +57,16 @@ func (s *Session) fillFromSamples(ctx context.Context, o *observation.Observatio
 	return nil
 }
 
+// checkTopicIDs drops the samples of a topic that has been recreated since the last of them.
+func (s *Session) checkTopicIDs(ctx context.Context, today client.Commits) {
+	topics := list.Distinct(list.Map(slices.Collect(maps.Keys(today.Offsets)), func(id partitionID) string { return id.Topic }))
+	if s.client.ReadTopics(ctx, topics) == nil {
+		s.recorder.TopicIDs(client.Now(), s.client.TopicIDs(topics))
+	}
+}
+
 // sampledMoment is the latest time, up to moment, at which every commit is known. After it, a commit that the samples missed would look
-// like a stall. covered is false where the sampling had ended by then.
+// like a stall. covered is false where the sampling had paused by then.
 func (s *Session) sampledMoment(moment time.Time, today client.Commits) (known time.Time, covered bool) {
 	known, covered = s.recorder.Reaches(moment)
 	for id := range today.Offsets {

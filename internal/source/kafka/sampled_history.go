@@ -14,21 +14,25 @@ import (
 // With less history than shortLog in the offsets log, a group is sampled too. It is three cycles of the default poll interval.
 const shortLog = 15 * time.Minute
 
-// keepSampling has the group sampled from now on if the offsets log cannot show its past, and says so in the history's gap.
+// keepSampling saves the group's samples and has more taken, if the offsets log cannot show its past. The history's gap says so.
 func (c *Cluster) keepSampling(s *Session, o *observation.Observation) {
 	r := c.groups.Remember(o.Group.ID)
-	if r.Locate(o.Group); c.sampler == nil {
-		return
-	}
-	until := r.SampledUntil()
+	r.Locate(o.Group)
 	short := !o.History.Whole && o.At.Sub(o.History.From) < min(shortLog, s.scope.LookBack)
-	if s.log != nil && !short && !o.At.Before(until) {
+	if s.log != nil && !short && !o.At.Before(r.SampledUntil()) {
 		return
 	}
-	every, until := c.sampler.Follow(r, len(o.Partitions))
-	if g := historyGap(o); g != nil && (s.log == nil || short) {
-		g.Reason += fmt.Sprintf(" The server now samples this group every %s until %s, so a later call covers the time in between.",
+	var note string
+	if o.Remembered = c.groups.Save(r); o.Remembered {
+		note = " The samples are saved, and a later run builds on them."
+	}
+	if c.sampler != nil {
+		every, until := c.sampler.Follow(r, len(o.Partitions))
+		note = fmt.Sprintf(" The server now samples this group every %s until %s, so a later call covers the time in between.",
 			words.Duration(every), until.Format("15:04 UTC"))
+	}
+	if g := historyGap(o); g != nil && (s.log == nil || short) {
+		g.Reason += note
 	}
 }
 
@@ -53,7 +57,7 @@ func (s *Session) addSampledPast(o *observation.Observation) {
 		return
 	}
 	h.Source, h.Resolution = sampled.Source, sampled.Resolution
-	h.From, h.Unbroken, h.States = sampled.From, sampled.Unbroken, sampled.States
+	h.From, h.Unbroken, h.Pauses, h.States = sampled.From, sampled.Unbroken, sampled.Pauses, sampled.States
 	h.Stays = joinLifetimes(sampled.Stays, h.Stays, logFrom)
 	h.Rebalances = joinAt(logFrom, sampled.Rebalances, h.Rebalances, func(r observation.Rebalance) time.Time { return r.At })
 	for i := range o.Partitions {

@@ -23,7 +23,7 @@ type sampledCluster struct {
 
 func newSampledCluster(t *testing.T, options ...kfake.Opt) sampledCluster {
 	b := fakebroker.Start(t, options...)
-	c := sampledCluster{NewSampling(b.Settings()), b, t}
+	c := sampledCluster{New(b.Settings(), Sampling{BetweenCalls: true}), b, t}
 	c.sampler.Interval /= 100
 	t.Cleanup(c.Close)
 	return c

@@ -62,7 +62,7 @@ func (c *Cluster) Open(ctx context.Context, group string, scope Scope) (*Session
 		s.client.Close()
 		return nil, err
 	}
-	if s.recorder = &c.groups.Remember(s.latest.Group.ID).Recorder; !scope.At.IsZero() {
+	if s.recorder = &c.groups.Recall(s.client.ClusterID(), s.latest.Group.ID).Recorder; !scope.At.IsZero() {
 		return s, nil
 	}
 	if s.latest.Err == nil {
@@ -170,13 +170,18 @@ func (c call) observeAll(ctx context.Context, scope Scope, sessions []*Session) 
 // addPast remembers what was just measured, and adds what came before it.
 func (s *Session) addPast(o *observation.Observation) {
 	if s.scope.Lag {
-		s.recorder.Offsets(o.At, o.Partitions)
+		var uncommitted []partitionID
 		s.partitions = nil
 		for _, p := range o.Partitions {
-			if p.Log != nil {
-				s.partitions = append(s.partitions, p.PartitionID)
+			if p.Log == nil {
+				continue
+			}
+			if s.partitions = append(s.partitions, p.PartitionID); p.Committed == nil {
+				uncommitted = append(uncommitted, p.PartitionID)
 			}
 		}
+		s.recorder.Uncommitted(uncommitted)
+		s.recorder.Offsets(o.At, o.Partitions)
 	}
 	s.addHistory(o) // again, now that the ids of the topics are known
 	s.addMarks(o)

@@ -16,8 +16,15 @@ import (
 // A Binary is the path of the built program.
 type Binary string
 
-// Build compiles the program into a folder.
+// Cache is the variable that says where the program saves its samples.
+const Cache = "KAFKA_LAG_CACHE_DIR"
+
+// Build compiles the program into a folder. From then on, a program that this process starts has no cache folder unless it is
+// given one, so that no test has the samples of another, or the user's.
 func Build(dir string) (Binary, error) {
+	if err := os.Setenv(Cache, os.DevNull); err != nil {
+		return "", err
+	}
 	path := filepath.Join(dir, "kafka-lag")
 	if out, err := exec.Command("go", "build", "-o", path, "kafkalag/cmd/kafka-lag").CombinedOutput(); err != nil {
 		return "", fmt.Errorf("%w: %s", err, out)

@@ -7,6 +7,7 @@ import (
 
 	"kafkalag/diagnose"
 	"kafkalag/internal/observation"
+	"kafkalag/internal/testkit/scenario"
 	"kafkalag/internal/text/ref"
 )
 
@@ -21,6 +22,8 @@ const (
 	Sampled View = "sampled"
 	// FirstCall has Describe alone, and has not seen the group before.
 	FirstCall View = "first"
+	// SecondRun has Describe alone, and the samples of one run that ended a default poll interval ago. It is not among the Views.
+	SecondRun View = "second"
 	// Pastes has two to four tables from kafka-consumer-groups, with their times.
 	Pastes View = "pastes"
 )
@@ -65,10 +68,23 @@ func (r *Run) Passes(view View) (bool, error) {
 	return v.Verify().Passed, nil
 }
 
+func (r *Run) readTwice(plan diagnose.Plan) (*diagnose.Verdict, error) {
+	v := r.connect(SecondRun)
+	v.asked = max(0, r.Scenario.Age-scenario.Defaults(r.Scenario.Group.Protocol, 1).PollInterval-longestWatch)
+	v.now = v.asked
+	if _, err := plan.Read(context.Background(), v, ref.Agent); err != nil {
+		return nil, err
+	}
+	v.now, v.asked = max(v.now, r.Scenario.Age), max(v.now, r.Scenario.Age)
+	return plan.Read(context.Background(), v, ref.Agent)
+}
+
 func (r *Run) read(view View, plan diagnose.Plan) (*diagnose.Verdict, error) {
 	switch view {
 	case OffsetsLog, Sampled, FirstCall:
 		return plan.Read(context.Background(), r.connect(view), ref.Agent)
+	case SecondRun:
+		return r.readTwice(plan)
 	case Pastes:
 		return r.readPastes()
 	default:

@@ -25,9 +25,10 @@ const (
 type observer struct {
 	*Run
 	fullACLs bool
-	now      time.Duration
-	recorder history.Recorder
-	commits  *playback
+	// asked is when the present call began.
+	asked, now time.Duration
+	recorder   history.Recorder
+	commits    *playback
 	// described is the group of the latest roster, which seldom changes between looks.
 	described observation.Group
 	roster    *roster
@@ -41,7 +42,7 @@ func (r *Run) connect(view View) *observer {
 	if view == Sampled {
 		v.sampleSince(max(sampleInterval, r.Scenario.Age-sampledFor))
 	}
-	v.now = r.Scenario.Age
+	v.asked, v.now = r.Scenario.Age, r.Scenario.Age
 	return v
 }
 
@@ -59,7 +60,7 @@ func (v *observer) sampleSince(from time.Duration) {
 }
 
 func (v *observer) Watch(_ context.Context, total time.Duration) error {
-	end := v.Scenario.Age + min(total, longestWatch)
+	end := v.asked + min(total, longestWatch)
 	for look := 1; v.now+lookInterval < end; look++ {
 		v.now += lookInterval
 		if v.recorder.Members(clock(v.now), v.describe()); look%looksPerSample == 0 {
@@ -89,7 +90,7 @@ func (v *observer) readOffsets() []observation.Partition {
 }
 
 func (v *observer) Observe(context.Context) (*observation.Observation, error) {
-	o := &observation.Observation{At: clock(v.now), Group: v.describe(), Watched: v.now - v.Scenario.Age}
+	o := &observation.Observation{At: clock(v.now), Group: v.describe(), Watched: v.now - v.asked}
 	v.recorder.Members(o.At, o.Group)
 	watched, assignor := v.recorder.History(o.At.Add(-lookBack))
 	o.History, o.Group.Assignor = watched, cmp.Or(o.Group.Assignor, assignor)

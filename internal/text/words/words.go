@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -63,6 +64,11 @@ func When(at, now time.Time) string {
 		layout = "2006-01-02 15:04 UTC"
 	}
 	return fmt.Sprintf("at %s (%s ago)", at.UTC().Format(layout), Duration(now.Sub(at)))
+}
+
+// Between is When for what happened at some time from one sample to the next.
+func Between(from, to, now time.Time) string {
+	return "between two samples, " + strings.TrimPrefix(When(from, now), "at ") + " and " + strings.TrimPrefix(When(to, now), "at ")
 }
 
 // Millis gives a timeout as it is written in a config file: "8000 ms".

@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"github.com/twmb/franz-go/pkg/kversion"
 
+	"kafkalag/internal/observation"
 	"kafkalag/internal/source/connection"
 )
 
@@ -51,8 +52,9 @@ type connections struct {
 	Route    connection.Route
 	timeouts brokerTimeouts
 	Logs     LogCache
-	// reached is true once an advertised address has taken a connection, and redpanda where the cluster's id says so.
-	reached, redpanda atomic.Bool
+	// reached is true once an advertised address has taken a connection.
+	reached   atomic.Bool
+	clusterID atomic.Pointer[string]
 	// fetching is true once the connections for Fetch have been asked for.
 	fetching atomic.Bool
 	// minRoundTrip is the shortest time that any request took, in nanoseconds.
@@ -100,7 +102,7 @@ func (c *connections) checkAdvertised(ctx context.Context) error {
 	if err != nil {
 		return c.Route.Explain(err)
 	}
-	c.redpanda.Store(known.ClusterID != nil && strings.HasPrefix(*known.ClusterID, "redpanda."))
+	c.clusterID.Store(known.ClusterID)
 	var advertised []string
 	for _, broker := range known.Brokers {
 		advertised = append(advertised, addressOf(broker.Host, broker.Port))
@@ -110,6 +112,9 @@ func (c *connections) checkAdvertised(ctx context.Context) error {
 	c.reached.Store(err == nil)
 	return err
 }
+
+// ClusterID is blank before Bootstrap, and where the brokers give none.
+func (c *connections) ClusterID() string { return observation.ValueOf(c.clusterID.Load()) }
 
 // connectToAll opens a connection to each broker, by sending it a request whose answer is ignored.
 // A failure is left for the first request that needs that broker to report.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -115,7 +116,7 @@ func (c *Client) OffsetsPartition(group string) (PartitionID, error) {
 		return PartitionID{}, cmp.Or[error](topic.Err, kerr.UnknownTopicOrPartition)
 	}
 	place := offsetslog.PartitionFor
-	if c.redpanda.Load() {
+	if strings.HasPrefix(c.ClusterID(), "redpanda.") {
 		place = offsetslog.RedpandaPartitionFor
 	}
 	return PartitionID{Topic: offsetslog.Topic, Index: place(group, len(topic.Leaders))}, nil
@@ -166,4 +167,15 @@ func (c *connections) metadata(ctx context.Context, req kmsg.MetadataRequest) (*
 		}
 	}
 	return nil, err
+}
+
+// TopicIDs gives the ids of those of the topics that have been read.
+func (c *Client) TopicIDs(topics []string) map[string][16]byte {
+	ids := map[string][16]byte{}
+	for _, name := range topics {
+		if info := c.Topic(name); info.Leaders != nil && info.Err == nil {
+			ids[name] = info.ID
+		}
+	}
+	return ids
 }

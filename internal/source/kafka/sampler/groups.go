@@ -9,6 +9,7 @@ import (
 
 	"kafkalag/internal/observation"
 	"kafkalag/internal/source/history"
+	"kafkalag/internal/source/kafka/client"
 )
 
 type partitionID = observation.PartitionID
@@ -29,17 +30,27 @@ type Group struct {
 	until time.Time
 	// rounds is the number of rounds from one of its samples to the next.
 	rounds int
+
+	// disk is held while the file is read or written, and guards the rest.
+	disk    sync.Mutex
+	cluster string
+	// file is blank where the samples are only kept in memory.
+	file string
+	// saved is the latest sample at the last attempt to save them, and onDisk whether that worked.
+	saved  time.Time
+	onDisk bool
 }
 
 // Groups holds the groups that were most recently asked about. It is safe for concurrent use.
 type Groups struct {
-	cache *lru.Cache[string, *Group]
+	cache  *lru.Cache[string, *Group]
+	folder folder
 }
 
-// NewGroups gives an empty set.
-func NewGroups() Groups {
+// NewGroups gives an empty set, which saves samples in a folder unless that is blank.
+func NewGroups(in string) Groups {
 	cache, _ := lru.New[string, *Group](rememberedGroups) // it fails only for a size below 1
-	return Groups{cache}
+	return Groups{cache, folder(in)}
 }
 
 // Remember gives a group, which it adds if it is new.
@@ -50,6 +61,52 @@ func (gs Groups) Remember(group string) *Group {
 		return known
 	}
 	return fresh
+}
+
+// Recall is Remember at the start of a call. It takes up the samples that other processes have saved since this one last took any.
+// cluster is the cluster's id. Without one, nothing shows whose a file is, so none is used.
+func (gs Groups) Recall(cluster, group string) *Group {
+	g := gs.Remember(group)
+	g.disk.Lock()
+	defer g.disk.Unlock()
+	if g.cluster != cluster { // the address may lead to another cluster by now
+		g.Recorder.Clear()
+		g.cluster, g.file, g.onDisk = cluster, "", false
+	}
+	g.Recorder.CheckClock(client.Now())
+	if gs.folder != "" && cluster != "" && g.Recorder.Paused(client.Now()) {
+		g.file = gs.folder.fileOf(cluster, group)
+		load(g.file, &g.Recorder)
+	}
+	return g
+}
+
+// Save reports whether a later process will find the group's samples.
+func (gs Groups) Save(g *Group) bool {
+	g.disk.Lock()
+	defer g.disk.Unlock()
+	if latest := g.Recorder.Latest(); g.file != "" && !latest.Equal(g.saved) {
+		g.saved, g.onDisk = latest, save(g.file, &g.Recorder) == nil
+		gs.folder.prune()
+	}
+	return g.onDisk
+}
+
+func (g *Group) lastSaved() time.Time {
+	g.disk.Lock()
+	defer g.disk.Unlock()
+	return g.saved
+}
+
+// Close brings the files that were saved up to date.
+func (gs Groups) Close() {
+	for _, g := range gs.cache.Values() {
+		// A group that is no longer sampled must not overwrite what another process has saved since.
+		if !g.lastSaved().IsZero() && !g.Recorder.Paused(client.Now()) {
+			gs.Save(g)
+		}
+	}
+	gs.folder.prune()
 }
 
 // LikelyType is Consumer for a group last seen on the KIP-848 protocol, which saves describing it as a classic group first.

@@ -48,6 +48,10 @@ func (r round) sample(ctx context.Context, c *client.Client) bool {
 	return slices.ContainsFunc(r.due, func(s *sample) bool { return s.Err == nil || errors.Is(s.Err, client.ErrOtherType) })
 }
 
+func (r round) longestUnsaved() *Group {
+	return slices.MinFunc(r.due, func(a, b *sample) int { return a.remembered.lastSaved().Compare(b.remembered.lastSaved()) }).remembered
+}
+
 func (r round) only(wanted func(*sample) bool) round {
 	return round{slices.DeleteFunc(slices.Clone(r.due), func(s *sample) bool { return !wanted(s) })}
 }
@@ -65,6 +69,7 @@ func (r round) readMembers(ctx context.Context, c *client.Client) {
 	lost := map[string]*sample{}
 	for i, snap := range c.DescribeAll(ctx, r.groups()) {
 		s := r.due[i]
+		s.remembered.Recorder.CheckClock(client.Now())
 		if s.Description = snap; snap.Err == nil {
 			s.remembered.Recorder.Members(at, snap.Group)
 		}
@@ -112,13 +117,8 @@ func (r round) readEnds(ctx context.Context, c *client.Client) {
 	}
 	ends := c.ReadEnds(ctx, c.PartitionsOf(all))
 	for _, s := range r.due {
-		topics, ids := s.topics(), map[string][16]byte{}
-		for _, name := range topics {
-			if info := c.Topic(name); info.Leaders != nil && info.Err == nil {
-				ids[name] = info.ID
-			}
-		}
-		s.remembered.Recorder.TopicIDs(client.Now(), ids)
+		topics := s.topics()
+		s.remembered.Recorder.TopicIDs(client.Now(), c.TopicIDs(topics))
 		for _, id := range c.PartitionsOf(topics) {
 			if end := ends[id]; end.Err == nil {
 				s.partitions[id] = observation.Partition{

@@ -1,4 +1,5 @@
-// Package sampler remembers the groups that were asked about, and reads their members and offsets between calls.
+// Package sampler remembers the groups that were asked about, reads their members and offsets between calls, and saves
+// the samples for later processes.
 package sampler
 
 import (
@@ -99,6 +100,7 @@ func (s *Sampler) run(ctx context.Context) {
 		}
 		if failures++; s.sample(ctx, round, failures > 1) {
 			failures, answered = 0, client.Now()
+			s.groups.Save(round.longestUnsaved()) // one a round, which bounds what is written however many there are
 		}
 	}
 }

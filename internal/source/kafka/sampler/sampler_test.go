@@ -28,7 +28,7 @@ func newSampledBroker(t *testing.T) sampledBroker {
 	b := fakebroker.Start(t)
 	pool := client.NewPool(b.Settings())
 	t.Cleanup(pool.Close)
-	s := New(pool, NewGroups())
+	s := New(pool, NewGroups(""))
 	s.Interval /= 100
 	t.Cleanup(s.Close)
 	return sampledBroker{b, s, t}

@@ -1,0 +1,52 @@
+package measure
+
+import (
+	"slices"
+
+	"kafkalag/diagnose/timeline"
+	"kafkalag/internal/list"
+)
+
+// The measures of a group rest on its samples since the last pause, so that nothing is taken for granted of the time in between.
+// This file has the few that a comparison of both sides does settle. They are taken from the measures of all the samples.
+
+// A Pause is a time in which no sample was taken.
+type Pause = timeline.Pause
+
+// AllSamples gives the measures that reach furthest back. Their rates and trends may span a pause, so they suit only a look at the past.
+func (g *Group) AllSamples() *Group {
+	if g.earlier != nil {
+		return g.earlier
+	}
+	return g
+}
+
+// lengthenStalls gives a silence the length that earlier samples show: a commit that is where it was has not moved in between.
+func lengthenStalls(g *Group) {
+	for i := range g.Stalls {
+		s := &g.Stalls[i]
+		for _, before := range g.earlier.Stalls {
+			frozen := list.Filter(s.Frozen, func(p *Partition) bool { return slices.Contains(IDs(before.Frozen), p.PartitionID) })
+			if len(frozen) > 0 && before.NoAdvanceFor > s.NoAdvanceFor && before.AllAssigned == s.AllAssigned {
+				s.Frozen, s.NoAdvanceFor, s.NoCommitFor = frozen, before.NoAdvanceFor, before.NoCommitFor
+			}
+		}
+	}
+}
+
+func addEarlier(g *Group) {
+	g.HaltedFor = max(g.HaltedFor, g.earlier.HaltedFor)
+	if len(g.Commits.Rewinds) == 0 {
+		g.Commits.Rewinds = g.earlier.Commits.Rewinds
+	}
+	if g.Storm == nil {
+		g.Storm = stormAcrossPauses(g.earlier)
+	}
+}
+
+// ChangedInPause reports whether members came or went during the last pause in sampling, and none has since.
+func (g *Group) ChangedInPause() (at float64, changed bool) {
+	at = g.AllSamples().Changed
+	_, changed = g.PauseAt(at)
+	return at, changed
+}

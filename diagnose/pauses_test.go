@@ -1,0 +1,127 @@
+package diagnose_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
+	"kafkalag/internal/source/history"
+	"kafkalag/internal/testkit/story"
+)
+
+// A sampledGroup has two members with one partition each, which takes 10 records a second. Times are seconds.
+type sampledGroup struct {
+	// life numbers a member's restarts, and committed is how many seconds of its input it has committed. Both may be nil.
+	life, committed func(member, at int) int
+	// moves gives each life another host, as new pods have.
+	moves bool
+	// epoch makes it a KIP-848 group.
+	epoch func(at int) int
+}
+
+const sampledFrom, runLength = 1000, 40
+
+func (g sampledGroup) at(second int) *observation.Observation {
+	o := &observation.Observation{
+		At: story.At(float64(second)), Watched: runLength * time.Second,
+		Group: observation.Group{ID: "g", Type: observation.Classic, ProtocolType: "consumer", State: observation.Stable},
+	}
+	if g.epoch != nil {
+		o.Group.Type, o.Group.Epoch = observation.Consumer, new(int32(g.epoch(second)))
+	}
+	for i := range 2 {
+		life, committed, end := 0, second/5*5, int64(10*(sampledFrom+second))
+		if g.life != nil {
+			life = g.life(i, second)
+		}
+		if g.committed != nil {
+			committed = g.committed(i, committed)
+		}
+		m := observation.Member{ID: fmt.Sprint(i, "-", life), ClientID: "c", Host: fmt.Sprint("/", i), Topics: []string{"t"},
+			Assigned: []observation.Assignment{{Topic: "t", Partitions: []int32{int32(i)}}}}
+		if g.moves {
+			m.Host = m.ID
+		}
+		o.Group.Members = append(o.Group.Members, m)
+		o.Partitions = append(o.Partitions, observation.Partition{
+			PartitionID: observation.PartitionID{Topic: "t", Index: int32(i)},
+			Committed:   new(int64(10 * (sampledFrom + committed))), Log: &observation.Log{LastStable: end, End: end},
+			FirstUnread: &observation.Dating{At: story.At(float64(committed)), Precision: observation.Exact},
+		})
+	}
+	return o
+}
+
+// runs watches the group from each of the times on, and gives the last verdict.
+func (g sampledGroup) runs(r *history.Recorder, starts ...int) *diagnose.Verdict {
+	var o *observation.Observation
+	for _, start := range starts {
+		for second := start; second <= start+runLength; second++ {
+			o = g.at(second)
+			r.Members(o.At, o.Group)
+			r.Offsets(o.At, o.Partitions)
+		}
+	}
+	o.History, _ = r.History(o.At.Add(-time.Hour))
+	for i := range o.Partitions {
+		p := &o.Partitions[i]
+		p.Commits, p.SeenEnds = r.Marks(p.PartitionID, o.History.From, o.At)
+	}
+	return diagnose.Diagnose(o)
+}
+
+func TestTwoRunsAPollIntervalApart(t *testing.T) {
+	every := func(seconds int) func(_, at int) int { return func(_, at int) int { return at / seconds } }
+	inPause := func(_, at int) int { return min(1, at/200) }
+	stuck := func(_, _ int) int { return -600 }
+	for name, c := range map[string]struct {
+		sampledGroup
+		want, says string
+	}{
+		"healthy":       {sampledGroup{}, "OK", ""},
+		"stalled":       {sampledGroup{committed: stuck}, "STOP group-stalled", "for 380 s"},
+		"one stalled":   {sampledGroup{committed: func(m, at int) int { return []int{-600, at}[m] }}, "ERROR member-stalled", "for 380 s"},
+		"just stalled":  {sampledGroup{committed: func(_, at int) int { return min(at, 320) }}, "UNKNOWN", ""},
+		"rewound":       {sampledGroup{committed: func(_, at int) int { return at - 700*inPause(0, at) }}, "offsets-rewound", "between two samples"},
+		"deployed":      {sampledGroup{life: inPause}, "UNKNOWN", "changed between two samples"},
+		"crash loop":    {sampledGroup{life: every(100), committed: stuck}, "STOP rebalance-storm", "At least"},
+		"stuck, pods":   {sampledGroup{life: inPause, committed: stuck, moves: true}, "STOP", "Nothing has been consumed for 380 s"},
+		"seen again":    {sampledGroup{life: every(120)}, "WARN rebalance-storm", ""},
+		"one restarts":  {sampledGroup{life: func(m, at int) int { return m * (at + 80) / 100 }}, "WARN rebalance-storm", ""},
+		"storm, cured":  {sampledGroup{life: func(_, at int) int { return min(at, 200) / 10 }}, "UNKNOWN", "keeps up"},
+		"storm, pods":   {sampledGroup{life: func(_, at int) int { return min(at, 200) / 10 }, moves: true}, "UNKNOWN", "keeps up"},
+		"epoch, storm":  {sampledGroup{life: every(100), epoch: func(at int) int { return 50 + at/100*4 }}, "WARN rebalance-storm", ""},
+		"epoch, deploy": {sampledGroup{life: inPause, epoch: func(at int) int { return 50 + 4*inPause(0, at) }}, "UNKNOWN", ""},
+		"epoch, rejoin": {sampledGroup{epoch: func(at int) int { return 50 + 2*inPause(0, at) }}, "UNKNOWN", ""},
+		"epoch, evicted": {
+			sampledGroup{committed: stuck, epoch: func(at int) int { return 50 + 4*inPause(0, at) }}, "STOP rebalance-storm", "",
+		},
+	} {
+		v := c.runs(new(history.Recorder), 0, 340)
+		got, text := string(v.Status), v.Summary
+		if faults := v.Faults(); len(faults) > 0 {
+			got, text = got+" "+faults[0].Code, text+strings.Join(faults[0].Evidence, " ")
+		}
+		if !strings.HasSuffix(got, c.want) || !strings.Contains(text, c.says) {
+			t.Errorf("%s: want %s and %q, got %s: %s", name, c.want, c.says, got, text)
+		}
+	}
+}
+
+func TestAThirdRunSettlesAGroupThatWasDeployed(t *testing.T) {
+	g := sampledGroup{life: func(_, at int) int { return min(1, at/200) }}
+	if v := g.runs(new(history.Recorder), 0, 340, 680); v.Status != "OK" {
+		t.Error(v.Summary)
+	}
+}
+
+func TestARunThatReadOnlyMembersShowsNoStall(t *testing.T) {
+	r, g := new(history.Recorder), sampledGroup{committed: func(_, _ int) int { return -600 }}
+	r.Members(g.at(0).At, g.at(0).Group)
+	if v := g.runs(r, 340); v.Status != "UNKNOWN" {
+		t.Error(v.Summary)
+	}
+}
