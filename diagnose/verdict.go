@@ -126,9 +126,10 @@ func complete(g rule.Group, r rule.Rule, f rule.Finding) rule.Finding {
 	return f
 }
 
-// checkFirst puts the check of a finding that may be untrue before its first command.
+// checkFirst puts the check of a finding that may be untrue before its first command that changes anything.
 func checkFirst(f rule.Finding) rule.Finding {
-	if i := slices.IndexFunc(f.Remedies, func(r rule.Remedy) bool { return r.Command != "" }); i >= 0 && len(f.AlternativeCodes) > 0 {
+	changes := func(r rule.Remedy) bool { return r.Command != "" && !r.ReadOnly }
+	if i := slices.IndexFunc(f.Remedies, changes); i >= 0 && len(f.AlternativeCodes) > 0 {
 		f.Remedies = slices.Insert(f.Remedies, i, rule.Remedy{Action: "Confirm the finding before any command. " + f.Alternative.Check})
 	}
 	return f
@@ -171,6 +172,11 @@ func (v *Verdict) ConsumersNeeded() int {
 		return 0
 	}
 	return v.Group.Needed(1).Value
+}
+
+// ScaleTo is how many consumers the findings advise to run next. It is zero where they advise no other number.
+func (v *Verdict) ScaleTo() int {
+	return int(list.Max(v.Findings, 0, func(f rule.Finding) float64 { return f.Numbers[rule.ScaleTo] }))
 }
 
 // BeyondScaling is nil unless the group falls behind for a reason that no number of consumers would cure.

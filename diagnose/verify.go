@@ -30,6 +30,8 @@ type Verification struct {
 	Passed  bool
 	Summary string
 	Checks  []Check
+	// Change is nil where no deploy or scaling step is known.
+	Change *Change
 	// Warnings are worth knowing, and fail no check.
 	Warnings []string
 	// Wait is the least time after which a group that is only too young could pass.
@@ -58,11 +60,16 @@ func (v *Verdict) Verify() Verification {
 	}
 	failed := list.Map(list.Filter(r.Checks, func(c Check) bool { return !c.Passed }), func(c Check) string { return c.Detail })
 	group := quote.Name(v.Group.ID)
+	var sentences []string
 	if r.Passed = len(failed) == 0; r.Passed {
-		r.Summary = fmt.Sprintf("Passed: group %s is stable, evenly assigned and keeping up or draining. %s", group, v.Group.Lag.Describe())
+		sentences = []string{"Passed: group " + group + " is stable, evenly assigned and keeping up or draining.", v.Group.Lag.Describe()}
 	} else {
-		r.Summary = fmt.Sprintf("Not passed for group %s. %s", group, strings.Join(failed, " "))
+		sentences = append([]string{"Not passed for group " + group + "."}, failed...)
 	}
+	if change, text := v.change(); change != nil {
+		r.Change, sentences = change, slices.Insert(sentences, 1, text)
+	}
+	r.Summary = strings.Join(sentences, " ")
 	if r.Wait > 0 {
 		r.Summary += fmt.Sprintf(" Once the fix is deployed, wait at least %s and check again.", words.Duration(r.Wait))
 	}
@@ -135,7 +142,7 @@ func (v *Verdict) checkDraining(stable bool) Check {
 	switch f := v.blockingFault(false); {
 	case len(growing) > 0 && v.Finding(scheduled) == nil:
 		return Check{Detail: fmt.Sprintf("The backlog on %s is not draining: input there is %s and %s are committed.",
-			rule.Partitions(growing[0].Partitions), words.Rate(growing[0].Demand.Value), words.Rate(growing[0].Capacity.Value))}
+			rule.Partitions(measure.PartitionsIn(growing)), words.Rate(measure.Demand(growing).Value), words.Rate(measure.Capacity(growing).Value))}
 	case f != nil: // neither a small lag nor more waiting is a cure for it
 		return Check{Detail: f.Message}
 	case g.LagIsPartial:

@@ -267,7 +267,7 @@ var overloadedGroups = []incident{
 	}},
 	{
 		name: "shared-sink-saturated", age: 70,
-		truth: truth{Cause: "slow-processing", Says: []string{"rate has fallen"}, Hidden: "the faster rate came before the watch"},
+		truth: truth{Cause: "sink-saturated", Says: []string{"Batch the writes"}, Hidden: "the faster rate came before the watch"},
 		stage: func(s *scene) {
 			s.topic(15, 15, 15, 15, 15, 15)
 			sink := []string{"app.sink=" + s.name, "app.ms.per.record=20", "max.poll.records=25"}
@@ -276,13 +276,17 @@ var overloadedGroups = []incident{
 			s.run(java, 2, sink...)
 		},
 	},
-	{name: "slow-after-a-deploy", age: 60, truth: says("slow-processing", "Roll that deploy back"), stage: func(s *scene) {
-		s.topic(20, 20)
-		old := s.run(java, 2)
-		s.awaitCommits(1200)
-		stop(old...)
-		s.run(java, 2, "app.ms.per.record=100", "max.poll.records=20")
-	}},
+	{
+		name: "slow-after-a-deploy", age: 60,
+		truth: truth{Cause: "deploy-regression", Also: []string{"slow-processing"}, Says: []string{"Roll back"}, Hidden: "the deploy came before the watch"},
+		stage: func(s *scene) {
+			s.topic(20, 20)
+			old := s.run(java, 2)
+			s.awaitCommits(1200)
+			stop(old...)
+			s.run(java, 2, "app.ms.per.record=100", "max.poll.records=20")
+		},
+	},
 	{name: "fetch-quota", age: 80, truth: truth{Cause: "quota-throttled", Says: []string{"consumer_byte_rate"}, Hidden: "it takes the right to describe quotas"}, stage: func(s *scene) {
 		altered, err := s.kafka.Admin.AlterClientQuotas(s.Context(), []kadm.AlterClientQuotaEntry{{
 			Entity: kadm.ClientQuotaEntity{{Type: "client-id", Name: &s.name}}, Ops: []kadm.AlterClientQuotaOp{{Key: "consumer_byte_rate", Value: 2000}},

@@ -31,6 +31,8 @@ type Group struct {
 	HaltedFor float64
 	// Transactions are the open ones that the group has read up to.
 	Transactions []Transaction
+	// Deploy and Scaling are the last of each, or nil. One rollout may be both.
+	Deploy, Scaling *Rollout
 	// Shortfalls are the backlogs that grow, by their reason.
 	Shortfalls []Shortfall
 	Input      Input
@@ -55,7 +57,9 @@ type Group struct {
 	earlier  *Group
 	input    inputShape
 	patience patience
-	byID     map[observation.PartitionID]*Partition
+	// commitInterval is the usual one of the present members.
+	commitInterval float64
+	byID           map[observation.PartitionID]*Partition
 }
 
 // Known says how far the evidence reaches.
@@ -104,6 +108,8 @@ func Of(t *timeline.Timeline) *Group {
 	g.Behind = list.Filter(g.Assignments, func(a *Assignment) bool { return a.Lag > 0 && a.Trend != KeepsUp })
 	g.Subscriptions = subscriptionsOf(g)
 	g.Transactions, g.HaltedFor = transactionsOf(g), haltedFor(g)
+	g.commitInterval = list.Median(g.Working, func(a *Assignment) float64 { return a.Interval })
+	g.Deploy, g.Scaling = lastDeploy(g), lastScaling(g)
 	g.Shortfalls = shortfallsOf(g)
 	g.Input = inputOf(g)
 

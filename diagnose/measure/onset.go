@@ -65,10 +65,11 @@ func (f *Flow) changeAt(at float64, b Balance) Onset {
 	if !before.Known {
 		return Onset{At: at, Change: NothingChanged}
 	}
+	rose := after.Exceeds(before) == Yes && after.Value >= ClearlyMore*before.Value && (!b.Capacity.Known || b.Capacity.High >= before.Value)
 	switch had, changed := f.membersChangedAt(at, near); {
-	case changed:
+	case changed && (had > len(g.Owners) || !rose || b.Trend != Grows):
 		return Onset{at, MembersChanged, float64(had), float64(len(g.Owners))}
-	case after.Exceeds(before) == Yes && after.Value >= ClearlyMore*before.Value && (!b.Capacity.Known || b.Capacity.High >= before.Value):
+	case rose:
 		return Onset{at, InputChanged, g.input.rate(g.input.written(g.Read), from, at).Value, Demand(g.Assignments).Value}
 	case stopped && before.Value > 0:
 		return Onset{at, ProcessingChanged, before.Value, 0}

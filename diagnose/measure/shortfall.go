@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"sort"
 
 	"kafkalag/internal/list"
 )
@@ -21,6 +20,8 @@ type Shortfall struct {
 	Siblings float64
 	// Share is the input of its partitions, over the span of the Load.
 	Share float64
+	// SinceDeploy is true where it has been behind since the last deploy, and does less than a member did before that.
+	SinceDeploy bool
 }
 
 // A Load is how the input of a subscription is spread.
@@ -31,16 +32,6 @@ type Load struct {
 	Fed int
 	// BestSpread is the busiest member's input if each of them, the largest first, went to whoever has least.
 	BestSpread float64
-	// UselessScaleUp is nil unless members were added during the backlog, and the total did not rise with them.
-	UselessScaleUp *ScaleUp
-}
-
-// A ScaleUp is the last time that members were added to a group that had a backlog.
-type ScaleUp struct {
-	At float64
-	// Members is how many there were before. Before and After are the records a second of all together.
-	Members       int
-	Before, After float64
 }
 
 const (
@@ -67,6 +58,7 @@ func shortfallsOf(g *Group) (all []Shortfall) {
 		for _, a := range short {
 			inputOn := func(p *Partition) float64 { return load.Input[p].Value }
 			shortfall := Shortfall{Assignment: a, Load: load, FasterPeer: s.fasterPeer(a), Share: list.Sum(a.Partitions, inputOn)}
+			shortfall.SinceDeploy = a.slowedBy(g.Deploy)
 			hottest := slices.MaxFunc(a.Partitions, func(a, b *Partition) int { return cmp.Compare(inputOn(a), inputOn(b)) })
 			others := topicSize[hottest.Topic] - 1
 			siblings := (topicInput[hottest.Topic] - inputOn(hottest)) / float64(max(1, others))
@@ -97,13 +89,6 @@ func loadOf(g *Group, s *Subscription, worst *Assignment) *Load {
 		shares[slices.Index(shares, slices.Min(shares))] += rate
 	}
 	l.Fed, l.BestSpread = len(inputs), slices.Max(shares)
-	busy := len(s.Assignments) - len(WithTrend(s.Assignments, KeepsUp))
-	if up, found := lastScaleUp(g, parts); found && busy > up.Members {
-		// Half of the gain that was to be expected is the line between a step that helped and one that did not.
-		if gain := float64(busy)/float64(up.Members) - 1; up.After < up.Before*(1+gain/2) {
-			l.UselessScaleUp = &up
-		}
-	}
 	return l
 }
 
@@ -132,27 +117,4 @@ func (a *Assignment) outpaces(capacity Rate) bool {
 	copesWithMore := a.Sustained > max(capacity.High, copingFactor*capacity.Value) ||
 		a.Trend == KeepsUp && min(a.Demand.Low, a.Fastest) > capacity.High
 	return a.Trend.Healthy() && (copesWithMore || a.Fastest > slowFactor*capacity.High)
-}
-
-// lastScaleUp compares the rate of commits on the partitions before and after it.
-func lastScaleUp(g *Group, parts []*Partition) (ScaleUp, bool) {
-	const comparedSpan = 600.0
-	t, at := g.line, g.sameCountSince
-	if at == t.From {
-		return ScaleUp{}, false
-	}
-	i := sort.Search(len(t.Rebalances), func(i int) bool { return t.Rebalances[i].At >= at })
-	// Members arrive one by one, so go back to the last assignment that stood for a while.
-	for ; i > 0 && at-t.Rebalances[i-1].At < ShortestFault; i-- {
-		at = t.Rebalances[i-1].At
-	}
-	f := newFlow(g, parts)
-	from := max(t.From, at-comparedSpan, f.caughtUp)
-	if i > 0 {
-		from = max(from, t.Rebalances[i-1].At)
-	}
-	count, known := t.MembersAt((from + firstJoinFor(t, at)) / 2)
-	before, _ := f.rateOver(from, at)
-	after, _ := f.rateOver(t.Changed, 0)
-	return ScaleUp{at, count, before.Value, after.Value}, known && count > 0 && count < len(g.Owners) && before.Known && after.Known
 }

@@ -35,13 +35,17 @@ func subscriptionsOf(g *Group) []*Subscription {
 }
 
 // Needed is how many consumers a demand takes at the planned load, with the fewest and the most that the measures allow.
-type Needed struct{ Value, Low, High int }
+type Needed struct {
+	Value, Low, High int
+	// Assigned is how many to run. A member owns whole partitions, so it may be above the Value, and is never above their count.
+	Assigned int
+}
 
 // Needed sizes each subscription for so many times its input, and adds them up.
 func (g *Group) Needed(times float64) (total Needed) {
 	for _, s := range g.Subscriptions {
 		n := s.needed(times)
-		total = Needed{total.Value + n.Value, total.Low + n.Low, total.High + n.High}
+		total = Needed{total.Value + n.Value, total.Low + n.Low, total.High + n.High, total.Assigned + n.Assigned}
 	}
 	return total
 }
@@ -54,17 +58,23 @@ func (s *Subscription) needed(times float64) Needed {
 	} else if times >= 1 {
 		fewest = len(s.Assignments) + 1
 	}
+	partitions := len(PartitionsIn(s.Assignments))
 	whole := func(consumers float64) int { return max(fewest, int(min(math.Ceil(consumers), math.MaxInt32))) }
 	if len(busy) == 0 {
 		atMost := max(s.Members, whole(float64(len(s.Assignments))*times/max(1, PlannedLoad*Headroom(s.Assignments))))
-		return Needed{atMost, s.Members, atMost}
+		return Needed{atMost, s.Members, atMost, min(atMost, partitions)}
 	}
 	demand, capacity := Demand(s.Assignments), Capacity(busy)
 	count := func(demand, capacity float64) int {
 		return whole(times * demand / (capacity / float64(len(busy))) / PlannedLoad)
 	}
-	return Needed{count(demand.Value, capacity.Value), count(demand.Low, capacity.High),
-		count(demand.High, max(capacity.Low, capacity.Value/2))}
+	n := Needed{Value: count(demand.Value, capacity.Value), Low: count(demand.Low, capacity.High),
+		High: count(demand.High, max(capacity.Low, capacity.Value/2))}
+	// A member that has one partition more than the others may be fully busy, and no more than that.
+	const fullLoad = 0.95
+	most := max(1, math.Floor(fullLoad*capacity.Value/float64(len(busy))/max(trickle, times*demand.Value/float64(partitions))))
+	n.Assigned = min(partitions, max(n.Value, int(math.Ceil(float64(partitions)/most))))
+	return n
 }
 
 // Headroom is how many times their input the assignments can take at least, by the fastest that each has been. It is zero

@@ -76,6 +76,8 @@ type Remedy struct {
 	// Snippet is code or settings.
 	Snippet string `json:"snippet,omitempty"`
 	Cost    string `json:"cost,omitempty"`
+	// ReadOnly is true where the Command changes nothing, and so needs no check before it.
+	ReadOnly bool `json:"-"`
 }
 
 const neverReset = "Do not reset offsets to shed the lag: the skipped records would never be processed."

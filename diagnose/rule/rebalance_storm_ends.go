@@ -18,6 +18,9 @@ func lastDeparture(s *measure.Storm) measure.Departure {
 	return measure.Departure{}
 }
 
+const giveLogs = "Give the consumers' and the coordinator's INFO logs. They show whether it is a poll timeout, a session timeout " +
+	"or a restart. Do not rely on CommitFailedException: it blames max.poll.interval.ms whatever removed the member."
+
 // explainEnds completes the message, and gives the remedies for the way in which members leave.
 func explainEnds(g Group, f *Finding) {
 	s, last := g.Storm, lastDeparture(g.Storm)
@@ -53,11 +56,14 @@ func explainEnds(g Group, f *Finding) {
 		f.Message += "."
 		noteLasted(f, s, "", 0)
 		f.note("If that is the service's max.poll.interval.ms, its batches take too long.")
+		// Smaller batches do nothing for members that are closed, or that die and wait out their session.
+		if !last.Evicted {
+			f.advise(giveLogs, "")
+		}
 		adviseSmallerBatches(g, f)
 	default:
 		f.Message += ". The data supplied does not show why."
-		f.advise("Give the consumers' and the coordinator's INFO logs. They show whether it is a poll timeout, a session timeout or a restart. "+
-			"Do not rely on CommitFailedException: it blames max.poll.interval.ms whatever removed the member.", "")
+		f.advise(giveLogs, "")
 	}
 }
 

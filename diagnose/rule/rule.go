@@ -58,7 +58,8 @@ var All = []Rule{
 	unownedPartitions, pendingOffsetCommit, neverCommitted, openTransaction,
 	groupStalled, memberStalled, memberHangs, recordUnacknowledged, partitionStalled,
 	// Is the load uneven, or capacity short?
-	quotaThrottled, commitPerRecord, hotPartition, unevenAssignment, slowMember, tooFewConsumers, slowProcessing,
+	quotaThrottled, commitPerRecord, deployRegression, hotPartition, sinkSaturated, handlersQueue,
+	unevenAssignment, slowMember, tooFewConsumers, slowProcessing,
 	// Is trouble ahead, or hidden?
 	pollIntervalExceeded, pollIntervalRisk, inputStopped, dlqGrowing,
 	// What else is worth knowing?
@@ -75,7 +76,8 @@ var Symptoms = slices.Concat(
 // Shortfalls are the causes of a backlog that grows while commits move.
 var Shortfalls = slices.Concat(codes("quota-throttled", "commit-per-record"), capacityCodes)
 
-var capacityCodes = codes("hot-partition", "uneven-assignment", "slow-member", "too-few-consumers", "slow-processing")
+var capacityCodes = codes("deploy-regression", "hot-partition", "sink-saturated", "uneven-assignment", "slow-member",
+	"too-few-consumers", "slow-processing")
 
 // Named gives the first rule of a code, or the zero Rule.
 func Named(code string) Rule {

@@ -10,21 +10,31 @@ import (
 	"kafkalag/internal/text/words"
 )
 
-const partitionCost = "Adding partitions cannot be undone, and it moves keys, which breaks their order."
+const (
+	partitionCost = "Adding partitions cannot be undone, and it moves keys, which breaks their order."
+	scalingCost   = "A rebalance, and more load on the sink."
+)
+
+// ScaleTo names the number of consumers that a finding advises to run next.
+const ScaleTo = "consumers_next"
 
 // A growthCause is the code of one reason why backlogs grow.
 type growthCause string
 
 // growthCauseOf gives each backlog that grows one reason.
-func growthCauseOf(s measure.Shortfall) growthCause {
+func growthCauseOf(g Group, s measure.Shortfall) growthCause {
 	// Its own demand may be from another span than the inputs that BestSpread deals out.
 	share := min(s.Demand.Value, s.Share)
 	switch {
 	case s.FasterPeer != nil && (s.Hot == nil || s.Input[s.Hot].Value <= s.FasterPeer.Sustained):
 		return "slow-member"
+	case s.SinceDeploy:
+		return "deploy-regression"
 	case s.Hot != nil:
 		return "hot-partition"
-	case s.Owner == nil || s.UselessScaleUp != nil:
+	case len(g.SinkWaits) > 0 || g.ScalesOut() == measure.No:
+		return "sink-saturated"
+	case s.Owner == nil:
 		return "slow-processing"
 	case measure.ClearlyMore*s.BestSpread <= share && (s.BestSpread < s.Capacity.High || s.Members >= s.Fed):
 		return "uneven-assignment"
@@ -36,7 +46,7 @@ func growthCauseOf(s measure.Shortfall) growthCause {
 
 // in gives the backlogs that grow for this reason, the largest first.
 func (code growthCause) in(g Group) []measure.Shortfall {
-	return list.Filter(g.Shortfalls, func(s measure.Shortfall) bool { return growthCauseOf(s) == code })
+	return list.Filter(g.Shortfalls, func(s measure.Shortfall) bool { return growthCauseOf(g, s) == code })
 }
 
 func assignmentsOf(all []measure.Shortfall) []*measure.Assignment {
@@ -81,7 +91,6 @@ func (code growthCause) checkGrowingLag(g Group, describe func([]measure.Shortfa
 	if s := g.LastStorm; s != nil && -s.Last < s.OverAfter {
 		f.note("A member is also replaced every %s, which adds to the lag and is not its cause.", Span(s.Cycle))
 	}
-	blameDeploy(g, f)
 	f.avoid(neverReset)
 	return holds(f)
 }

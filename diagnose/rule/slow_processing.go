@@ -10,12 +10,14 @@ import (
 const slowerThanInput growthCause = "slow-processing"
 
 var slowProcessing = Rule{
-	Code: string(slowerThanInput),
-	Signal: "The floor of the lag climbs, and more consumers would not help: each busy partition has its own, " +
-		"or adding members did not raise the total.",
-	Unlike: "A sink that has become slower and is not saturated, which more consumers cure; a fetch quota.",
+	Code:   string(slowerThanInput),
+	Signal: "The floor of the lag climbs, and more consumers would not help, since each busy partition has its own.",
+	Unlike: "A deploy that made them slower; handlers that queue for a pool or a lock; a fetch quota.",
 	Rivals: slowerThanInput.withCommonRivals(Rival{
 		Cause: "Fetch or poll settings so low that they cap throughput.", Check: "Review the service's config file.",
+	}, Rival{
+		Cause: "The handlers queue for a connection pool or a lock.", Codes: codes("sink-saturated"),
+		Check: "Diagnose again with a thread dump.", RuledOut: func(g Group) bool { return len(g.Threads) > 0 },
 	}, throttled),
 	Check: checkSlowProcessing,
 }
@@ -32,13 +34,9 @@ func checkSlowProcessing(g Group) Answer {
 			f.number("ms_per_record", ms)
 		}
 		f.advise("Look at the consumers' CPU and the sink's latency. If they are waiting on the sink, batch the writes or scale the sink.", "")
-		switch up := s.UselessScaleUp; {
-		case up != nil:
-			f.note("Each member's rate has fallen since the group grew from %s %s: together they commit %s, against %s before. "+
-				"Something that they share is saturated.", words.Count(up.Members, "member"), g.When(up.At), g.Rate(up.After), g.Rate(up.Before))
-		case s.Owner == nil:
+		if s.Owner == nil {
 			f.Message = "The job reads its partitions more slowly than they are written."
-		default:
+		} else {
 			f.note("Every partition with input has a consumer of its own.")
 			if total, count := needed(g, f); total.Low > s.Fed {
 				f.advise("Only if the consumers are CPU-bound, add partitions and consumers. The input needs "+count+".", partitionCost)

@@ -178,7 +178,7 @@ func dumpRemedy(g Group) Remedy {
 		which, client = quote.Name(e.Client), "java"
 	}
 	r := Remedy{Action: fmt.Sprintf("Take a thread dump of %s before it is restarted, and diagnose again with that and its log.", which),
-		Command: dumpCommands[client]}
+		Command: dumpCommands[client], ReadOnly: true}
 	if r.Command == javaDump {
 		r.Action += " If it runs on virtual threads, use jcmd PID Thread.dump_to_file FILE."
 	}

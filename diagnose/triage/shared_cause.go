@@ -40,11 +40,12 @@ type SharedCause struct {
 	Broker  *int32   `json:"broker,omitempty"`
 	Host    string   `json:"host,omitempty"`
 
-	all []string
+	all      []string
+	pipeline bool
 }
 
-// Includes reports whether a group is among them, named or not.
-func (s SharedCause) Includes(group string) bool { return slices.Contains(s.all, group) }
+// Includes reports whether a group is among several with the same trouble, named or not. The stages of a pipeline each have their own.
+func (s SharedCause) Includes(group string) bool { return !s.pipeline && slices.Contains(s.all, group) }
 
 type placeKind int
 
@@ -68,6 +69,8 @@ type incident struct {
 	cases  []*Case
 	places []place
 	began  period
+	// pipeline is true where the first case feeds the others.
+	pipeline bool
 }
 
 // SharedCauses finds the incidents among cases, the largest first, each group in at most one. Only healthy groups can
@@ -82,7 +85,7 @@ func SharedCauses(cases []Case, leaders Leaders) []SharedCause {
 			}
 		}
 	}
-	var found []incident
+	found := pipelines(cases)
 	for _, s := range symptoms {
 		if s == unavailable {
 			found = append(found, incident{cases: alike[s]})
@@ -204,10 +207,14 @@ func (in incident) report() SharedCause {
 	first := in.cases[0]
 	s := SharedCause{GroupCount: len(in.cases), all: list.Map(in.cases, func(c *Case) string { return c.group })}
 	s.Groups = list.Map(s.all[:min(len(s.all), namedGroups)], quote.Text)
+	began := in.began.from.Add(in.began.to.Sub(in.began.from) / 2)
+	if in.pipeline {
+		s.BeganAt, s.Message, s.pipeline = began.UTC().Format(time.RFC3339), in.describePipeline(s.all, began), true
+		return s
+	}
 	s.Message = fmt.Sprintf("%s %s: %s.", words.Count(len(s.all), "group"), first.symptom.verb,
 		words.Series(list.Map(s.all, quote.Name), namedInMessage))
 	if in.began != (period{}) {
-		began := in.began.from.Add(in.began.to.Sub(in.began.from) / 2)
 		s.BeganAt = began.UTC().Format(time.RFC3339)
 		s.Message += " It began for all of them at " + began.UTC().Format("15:04:05 UTC") + "." // with no age, since a later diagnosis repeats it
 	}

@@ -41,6 +41,7 @@ var symptomOf = map[string]*symptom{
 	"no-consumers": membersGone, "rebalance-storm": storming,
 	"group-stalled": stalling, "member-stalled": stalling, "partition-stalled": stalling,
 	"too-few-consumers": fallingBehind, "slow-processing": fallingBehind, "slow-member": fallingBehind, "hot-partition": fallingBehind,
+	"deploy-regression": fallingBehind, "sink-saturated": fallingBehind,
 	"poison-record":    {verb: "fail on a record", spreads: onlyTopic},
 	"open-transaction": {verb: "wait for an open transaction", spreads: onlyTopic},
 	"input-stopped":    {verb: "get no more input", spreads: onlyTopic},
@@ -58,6 +59,9 @@ type signs struct {
 	began period
 	// failing is where the trouble is, and working where the group has none.
 	failing, working footprint
+	// throughput shows whether it feeds another group, and inputChange whether another feeds it. The latter is nil unless it is in trouble.
+	throughput  measure.Throughput
+	inputChange *measure.InputChange
 }
 
 type period struct{ from, to time.Time }
@@ -76,10 +80,13 @@ func MayShareCause(v *diagnose.Verdict) (since time.Time, may bool) {
 }
 
 func (g group) signsOf(c Case) signs {
-	s := signs{group: g.ID, at: g.Now, symptom: symptomOf[c.Code]}
+	s := signs{group: g.ID, at: g.Now, symptom: symptomOf[c.Code], throughput: g.Throughput()}
+	if slices.Contains(explainedByUpstream, c.Code) {
+		s.inputChange = g.InputChange()
+	}
 	switch {
 	case c.urgency < unjudged && c.Activity != Live:
-		return signs{}
+		return signs{group: g.ID}
 	case c.Code == "" && c.urgency == outage:
 		s.symptom = membersGone
 	case c.urgency == late:

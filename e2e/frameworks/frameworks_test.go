@@ -29,7 +29,7 @@ func (s stage) boot(t *testing.T) {
 		s.kafka.Feed(t, group, partition, 2)
 	}
 	agent := s.agent(t)
-	tuned := tune(t, agent, args{"group": group, "processing_ms_per_record": 150}, "too-few-consumers")
+	tuned := tune(t, agent, args{"group": group, "processing_ms_per_record": 150, "target_records_per_second": 16}, "too-few-consumers")
 	threads, _ := strconv.Atoi(tuned.Setting("spring.kafka.listener.concurrency"))
 	if threads < 3 || threads > partitions || !strings.Contains(tuned.Text, "thread-safe") {
 		t.Fatalf("16 records a second at 150 ms need 3 consumers: %s", tuned.Text)

@@ -320,7 +320,7 @@ var blindOverloaded = []Case{
 		Topics: orders(12, 0, poisson(10)), Group: scenario.Defaults(scenario.Cooperative, 3), Client: librdkafkaAuto,
 		Work:      scenario.Work{PerRecord: 100 * ms, Noise: 0.3, SinkRate: 6},
 		Operators: scenario.Operators{Scales: []scenario.Scale{{At: 6 * time.Minute, Members: 6}}},
-		Truth:     scenario.Truth{Cause: "slow-processing"},
+		Truth:     scenario.Truth{Cause: "sink-saturated"},
 	}),
 	// It gains on its backlog, but each batch takes 260 s of the 300. A fetch holds the whole backlog, so that every batch is full.
 	blindCase(scenario.Scenario{

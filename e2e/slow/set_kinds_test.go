@@ -172,7 +172,7 @@ var overloadedKinds = []Case{
 		Topics: orders(8, 0, poisson(8)), Group: eager(2), Client: javaManual(20),
 		Work:      scenario.Work{PerRecord: 200 * ms, Noise: 0.3, SinkRate: 6},
 		Operators: scenario.Operators{Scales: []scenario.Scale{{At: 7 * time.Minute, Members: 4}}},
-		Truth:     scenario.Truth{Cause: "slow-processing"},
+		Truth:     scenario.Truth{Cause: "sink-saturated"},
 	}, Blind: firstCall},
 	// Each member has a topic to itself, and each topic needs three.
 	{Scenario: scenario.Scenario{

@@ -288,7 +288,7 @@ var unseenOverloaded = []Case{
 		Topics: orders(4, 0, waves(9, 140*sec, 0.25)), Group: eager(2), Client: javaManual(25),
 		Work:      scenario.Work{PerRecord: 70 * ms, Noise: 0.3, SinkRate: 5.5},
 		Operators: scenario.Operators{Scales: []scenario.Scale{{At: 310 * sec, Members: 4}}},
-		Truth:     scenario.Truth{Cause: "slow-processing"},
+		Truth:     scenario.Truth{Cause: "sink-saturated", Also: []string{"slow-processing"}},
 	}),
 	// A lone member gains on its backlog at a load of 0.5, but each batch takes 264 s of the 300. A fetch holds the whole backlog.
 	blindCase(scenario.Scenario{

@@ -46,6 +46,7 @@ type Diagnosis struct {
 	Findings         []rule.Finding       `json:"findings"`
 	Onset            *diagnose.Onset      `json:"onset,omitempty"`
 	SharedCauses     []triage.SharedCause `json:"shared_causes,omitempty"`
+	Upstream         []triage.Upstream    `json:"upstream,omitempty"`
 	Candidates       []diagnose.Candidate `json:"candidates,omitempty"`
 	CallAgainSeconds int64                `json:"call_again_seconds,omitempty"`
 	Headroom         float64              `json:"headroom,omitempty"`

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"kafkalag/diagnose/rule"
+	"kafkalag/internal/list"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/service"
 	"kafkalag/internal/service/workspace"
@@ -61,14 +62,18 @@ func sameFile(name string, paths []string) string {
 	return ""
 }
 
+const deployRegression = "deploy-regression"
+
 // inConsumerCode are the findings whose cause is in the code that handles records.
-var inConsumerCode = []string{"rebalance-storm", "poll-interval-risk", "slow-processing", "group-stalled", "member-stalled", "partition-stalled", "poison-record", "never-committed"}
+var inConsumerCode = []string{"rebalance-storm", "poll-interval-risk", deployRegression, "sink-saturated", "slow-processing",
+	"group-stalled", "member-stalled", "partition-stalled", "poison-record", "never-committed"}
 
 // pointToLoops gives such a finding the group's poll loops and listeners, unless a stack has named a line.
+// A slow deploy's command gets the service's folder.
 func (a *App) pointToLoops(ctx context.Context, d *Diagnosis) {
 	const few = 5
 	at := slices.IndexFunc(d.Findings, func(f rule.Finding) bool { return slices.Contains(inConsumerCode, f.Code) })
-	if at < 0 || len(d.Findings[at].Locations) > 0 {
+	if at < 0 || len(d.Findings[at].Locations) > 0 && d.Findings[at].Code != deployRegression {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, locateTime)
@@ -78,12 +83,16 @@ func (a *App) pointToLoops(ctx context.Context, d *Diagnosis) {
 		return
 	}
 	hints := service.Hints{Group: d.Observation.Group.ID}
-	if found := repo.Find(hints); len(found) == 1 {
-		if s, err := repo.Load(found[0], hints); err == nil {
-			loops := s.Loops()
-			for _, loop := range loops[:min(few, len(loops))] {
-				d.Findings[at].Locations = append(d.Findings[at].Locations, observation.Location{File: quote.Text(loop.File), Line: loop.Line, Symbol: quote.Text(loop.Symbol)})
-			}
+	found, f := repo.Find(hints), &d.Findings[at]
+	if len(found) != 1 {
+		return
+	}
+	if f.Code == deployRegression {
+		f.Remedies[0].Command = "git -C " + quote.Shell(repo.FolderOf(found[0])) + strings.TrimPrefix(f.Remedies[0].Command, "git")
+	}
+	if s, err := repo.Load(found[0], hints); err == nil && len(f.Locations) == 0 {
+		for _, loop := range list.First(s.Loops(), few) {
+			f.Locations = append(f.Locations, observation.Location{File: quote.Text(loop.File), Line: loop.Line, Symbol: quote.Text(loop.Symbol)})
 		}
 	}
 }

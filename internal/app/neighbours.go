@@ -31,6 +31,7 @@ const partSharedCauses observation.Part = "shared-causes"
 // A listing is what a look at all groups showed. One that failed is kept too, so that each diagnosis does not wait for another.
 type listing struct {
 	at     time.Time
+	cases  []triage.Case
 	causes []triage.SharedCause
 	err    error
 }
@@ -100,7 +101,7 @@ func (n *neighbours) list() {
 		defer survive("listing the other groups", &l.err)
 		var t *ranking
 		if t, l.err = n.app.rankGroups(ctx, "", ""); l.err == nil {
-			l.causes = t.causes
+			l.cases, l.causes = t.cases(), t.causes
 		} else if ctx.Err() != nil {
 			l.err = errors.New("the " + words.Duration(limit) + " allowed for that ran out")
 		}
@@ -110,7 +111,7 @@ func (n *neighbours) list() {
 	}
 }
 
-// mention adds the incident that the group is part of, unless it has recovered.
+// mention adds the group that feeds this one and the incident that it is part of, unless it has recovered.
 func (n *neighbours) mention(d *Diagnosis) {
 	n.wait()
 	last := n.app.listing.Load()
@@ -122,6 +123,8 @@ func (n *neighbours) mention(d *Diagnosis) {
 			Part: partSharedCauses, Reason: n.call.Sprintf("The other groups were not read: %v.", last.err), Remedy: n.call.Sprintf("Run %s.", ref.ListGroups),
 		})
 	}
+	d.Upstream = triage.AddUpstream(n.call.Audience, d.Verdict, last.cases)
+	d.Summary, d.Headline = d.Verdict.Summary, d.Verdict.Headline
 	if i := slices.IndexFunc(last.causes, func(s triage.SharedCause) bool { return s.Includes(d.Observation.Group.ID) }); i >= 0 {
 		d.SharedCauses = last.causes[i : i+1]
 		text := " Other groups have the same trouble. " + last.causes[i].Message

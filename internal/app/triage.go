@@ -69,8 +69,12 @@ func (a *App) rankGroups(ctx context.Context, filter, topic string) (*ranking, e
 	if filter == "" {
 		leaders = survey.Leader
 	}
-	t.causes = triage.SharedCauses(list.Map(t.groups, func(g rankedGroup) triage.Case { return g.Case }), leaders)
+	t.causes = triage.SharedCauses(t.cases(), leaders)
 	return t, ctx.Err()
+}
+
+func (t *ranking) cases() []triage.Case {
+	return list.Map(t.groups, func(g rankedGroup) triage.Case { return g.Case })
 }
 
 // rank analyses the observations, each in place of any earlier one of its group.
@@ -121,8 +125,11 @@ func (t *ranking) dateWaits(ctx context.Context, survey *kafka.Survey, topic str
 		return g.NeedsAttention() && g.reads(topic) && g.History.Source != observation.FromOffsetsLog
 	})
 	snapshots := list.Map(undated[:min(len(undated), datedWaits)], rankedGroup.observed)
-	for range waitRounds {
-		survey.AddPastEnds(ctx, snapshots, func(o *observation.Observation) []observation.Lookup { return diagnose.Measure(o).WaitLookups() })
+	for round := range waitRounds {
+		survey.AddPastEnds(ctx, snapshots, func(o *observation.Observation) []observation.Lookup {
+			g := diagnose.Measure(o)
+			return append(g.WaitLookups(), g.Lookups(round)...) // its input shows whether it has fed another group
+		})
 	}
 	t.rank(ctx, snapshots)
 }

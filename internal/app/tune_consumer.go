@@ -44,7 +44,8 @@ type TuneArgs struct {
 	ConfigPath    string   `arg:"config_path" value:"FILE" help:"File that configures the consumer: properties, YAML, JSON, TOML, HOCON, .env or source code. Default: the one in the workspace that names the group."`
 	Client        ClientID `arg:"client" value:"LIBRARY" help:"Client library. Default: detected."`
 	MsPerRecord   float64  `arg:"processing_ms_per_record" min:"0.001" max:"86400000" value:"MS" help:"Milliseconds to process one record. Leave it out rather than guess. Default: measured."`
-	TargetRate    float64  `arg:"target_records_per_second" min:"0.001" max:"1000000000" value:"N" help:"Rate to size the group for. Default: its present input."`
+	TargetRate    float64  `arg:"target_records_per_second" min:"0.001" max:"1000000000" value:"N" help:"Rate to size the group for; holds says whether it can take it now. Default: its present input."`
+	DrainWithin   int      `arg:"drain_within_seconds" min:"1" max:"31536000" value:"SECONDS" help:"Size the group to clear its backlog in this time."`
 	Partitions    int      `arg:"partitions" min:"1" max:"1000000" value:"N" help:"Present partition count. Default: the group's."`
 	CommitsInCode bool     `arg:"commits_in_code" help:"Only if you have seen that the code commits after processing each batch. Allows turning auto commit off."`
 	LogPaths      []string `arg:"log_paths" value:"FILE" help:"Scrapes of a Spring service's metrics. They give the time per record of a group that has no backlog."`
@@ -84,6 +85,7 @@ func (a *App) Tune(c Call, args TuneArgs) (*Tuning, error) {
 		return nil, err
 	}
 	in := tuning.Input{MsPerRecord: args.MsPerRecord, TargetRate: args.TargetRate, Partitions: args.Partitions, CommitsInCode: args.CommitsInCode}
+	in.DrainWithin = time.Duration(args.DrainWithin) * time.Second
 	scraped, err := a.scrapedMsPerRecord(c, args)
 	if err != nil {
 		return nil, err
@@ -240,7 +242,8 @@ func (r *Tuning) addChanges(svc *service.Service) {
 func applyIn(root string) string { return "git -C " + quote.Shell(root) + " apply --unidiff-zero" }
 
 func (r *Tuning) summarise(svc *service.Service) {
-	var changes, sentences []string
+	var changes []string
+	sentences := r.Lead()
 	if r.Cause != "" {
 		sentences = append(sentences, fmt.Sprintf("Settings will not fix this: the diagnosis is %s. The first warning says what will.", r.Cause))
 	} else if r.Finding != "" && !slices.ContainsFunc(slices.Concat(r.Settings, r.Remove), func(s tuning.Setting) bool { return s.Purpose == tuning.Cure && !s.ByHand }) {
@@ -265,7 +268,7 @@ func (r *Tuning) summarise(svc *service.Service) {
 		sentences = append(sentences, fmt.Sprintf("There is no diff: choose one of the %s.", words.Count(len(r.Candidates), "candidate")))
 	case unchanged && len(r.Kept) > 0 && r.Finding == "":
 		sentences = append(sentences, "The file needs no change.")
-	case unchanged:
+	case unchanged && r.Holds == "":
 		sentences = append(sentences, "No change is proposed; the warnings say why.")
 	}
 	if slices.ContainsFunc(slices.Concat(r.Settings, r.Remove), func(s tuning.Setting) bool { return s.ByHand }) && len(r.Candidates) == 0 {

@@ -12,7 +12,7 @@ import (
 var verifyFix = Job{
 	Tool:  ref.VerifyFix,
 	Title: "Verify that a fix for consumer lag worked",
-	Description: "After a deploy, check that a Kafka consumer group is stable, that its lag is falling or near zero, and that its partitions are evenly assigned. " +
+	Description: "After a deploy, check that a Kafka consumer group is stable, that its lag is falling or near zero, and that its partitions are evenly assigned. It says what the last deploy or scaling step did. " +
 		"Stable means no rebalance for two cycles of an earlier rebalance storm, or else for 60 s; without history, for one poll interval.",
 	AgentAdvice: "If it is too early to tell, wait_seconds says when to call again. Do not report a fix as done until passed is true.",
 	Operands:    "GROUP",
@@ -32,6 +32,7 @@ type Verification struct {
 	Group       string            `json:"group"`
 	Passed      bool              `json:"passed"`
 	Checks      []diagnose.Check  `json:"checks"`
+	Change      *diagnose.Change  `json:"change,omitempty"`
 	Warnings    []string          `json:"warnings,omitempty"`
 	WaitSeconds int64             `json:"wait_seconds,omitempty"`
 	Skipped     []observation.Gap `json:"skipped"`
@@ -49,7 +50,7 @@ func (a *App) Verify(c Call, args VerifyArgs) (*Verification, error) {
 	}
 	o, v := verdict.Observation, verdict.Verify()
 	return &Verification{
-		Summary: v.Summary, Group: quote.Text(o.Group.ID), Passed: v.Passed, Checks: v.Checks, Warnings: v.Warnings,
+		Summary: v.Summary, Group: quote.Text(o.Group.ID), Passed: v.Passed, Checks: v.Checks, Change: v.Change, Warnings: v.Warnings,
 		WaitSeconds: int64(math.Ceil(v.Wait.Seconds())), Skipped: skipped(o.Gaps), Subject: Subject{Observation: o},
 	}, nil
 }

@@ -178,6 +178,9 @@ func (r *Repository) codeAndLibraries(beside *Source, words ...string) []*Source
 	return found
 }
 
+// FolderOf is that of the service to which a file belongs.
+func (r *Repository) FolderOf(s *Source) string { return r.moduleOf(s.File) }
+
 // moduleOf is the folder of the service to which a file belongs: the one above src/main, else the nearest with a manifest, else its own.
 func (r *Repository) moduleOf(file workspace.File) string {
 	if module := r.served[file.Abs()]; module != "" {

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"time"
 
 	"kafkalag/diagnose/measure"
 	"kafkalag/internal/text/quote"
@@ -14,12 +13,8 @@ import (
 	"kafkalag/internal/text/words"
 )
 
-const (
-	// mostConsumers is far beyond any real group. A need above it comes from a wrong unit.
-	mostConsumers = 100_000
-	// longestDrain is the longest time to drain that is worth stating: a year.
-	longestDrain = 365 * 24 * time.Hour
-)
+// mostConsumers is far beyond any real group. A need above it comes from a wrong unit.
+const mostConsumers = 100_000
 
 // AddPartitions is a change to the cluster, for a person to review.
 type AddPartitions struct {
@@ -38,13 +33,15 @@ func (t *tuner) sizeGroup() error {
 			"Run this again once the group is stable, or pass %s.", ref.MsPerRecord)
 		return nil
 	}
-	if t.Live != nil && t.MsPerRecord == 0 && t.Live.BeyondScaling() != nil {
+	if t.Live != nil && t.Live.BeyondScaling() != nil && (t.MsPerRecord == 0 || t.found(sinkSaturated) != nil) {
 		t.plan.Capacity = fmt.Sprintf("The number of consumers is not sized: the diagnosis is %s, which more of them would not cure.",
 			t.Live.BeyondScaling().Code)
 		return nil
 	}
 	if rate == 0 || t.speed.ms == 0 {
-		t.sizeByHeadroom()
+		if t.sizeByHeadroom(); t.DrainWithin > 0 {
+			t.warn("%s takes a live group with a backlog, and its time per record.", ref.DrainWithin)
+		}
 		return nil
 	}
 	const rounding = 1e-9 // a quotient that is whole must not be pushed up by floating point
@@ -53,7 +50,7 @@ func (t *tuner) sizeGroup() error {
 	// The measured time is the slowest member's, and members that own different topics cannot share their work.
 	if t.speed.measured && t.profile.InputRate > 0 {
 		n := t.Live.Group.Needed(rate / t.profile.InputRate)
-		if fewest = n.Low; n.Value != needed {
+		if fewest, t.consumers = n.Low, n.Assigned; n.Value != needed {
 			needed, handles = n.Value, "Each topic's consumers are sized from their own commit rate."
 		}
 	}
@@ -65,11 +62,41 @@ func (t *tuner) sizeGroup() error {
 	t.plan.ConsumersNeeded, t.plan.PartitionsNeeded = needed, max(needed, partitions)
 	t.plan.Capacity = fmt.Sprintf("%s %s %s needs %s at %d%% load.",
 		handles, source, words.Rate(rate), words.Count(needed, "consumer"), int(100*measure.PlannedLoad))
+	t.consumers = max(t.consumers, needed)
+	t.sizeForDrain(max(rate, t.profile.InputRate))
 	t.timeDrain(max(rate, t.profile.InputRate))
 	if partitions > 0 && fewest > partitions {
 		t.addPartitions(partitions)
 	}
 	return nil
+}
+
+// judgeTarget goes by what the live group was seen to do, since a time per record says nothing of what its sink can take.
+func (t *tuner) judgeTarget() {
+	if t.TargetRate == 0 {
+		return
+	}
+	t.plan.Holds = "unknown"
+	if t.Live == nil {
+		return
+	}
+	g, target := t.Live.Group, words.Rate(t.TargetRate)
+	group := "the group, with its " + words.Count(len(g.Working), "consumer") + ","
+	answer := fmt.Sprintf("It is unknown whether %s can take %s: no backlog or burst shows its capacity well enough. "+
+		"To measure that, stop it for a minute and run this again while it catches up.", group, target)
+	switch g.Holds(t.TargetRate) {
+	case measure.Yes:
+		t.plan.Holds, answer = "yes", fmt.Sprintf("Yes: %s has handled %s or more.", group, target)
+	case measure.No:
+		busy := slices.Concat(measure.WithTrend(g.Working, measure.Grows), measure.WithTrend(g.Working, measure.Drains))
+		t.plan.Holds, answer = "no", fmt.Sprintf("No: %s cannot take %s. On a backlog, one handles %s.",
+			group, target, words.Rate(measure.Capacity(busy).Value/float64(len(busy))))
+	default:
+		if len(t.faults) > 0 {
+			answer = fmt.Sprintf("It is unknown whether the group can take %s while it has %s.", target, t.faults[0].Code)
+		}
+	}
+	t.plan.lead = append(t.plan.lead, answer)
 }
 
 // sizeByHeadroom answers for a group that keeps up. Its past bursts bound its capacity from below, which is never a reason to add partitions.
@@ -84,37 +111,11 @@ func (t *tuner) sizeByHeadroom() {
 	needed := t.Live.Group.Needed(t.TargetRate / t.profile.InputRate)
 	t.plan.Capacity = fmt.Sprintf("Past bursts and catch-ups show that the group can handle at least %s times its input of %s.", words.Number(headroom), words.Rate(t.profile.InputRate))
 	if partitions := cmp.Or(t.Partitions, t.livePartitions); needed.High <= max(partitions, needed.Low) {
-		t.plan.ConsumersNeeded, t.plan.PartitionsNeeded = needed.High, partitions
+		t.plan.ConsumersNeeded, t.plan.PartitionsNeeded, t.consumers = needed.High, partitions, needed.High
 		t.plan.Capacity += fmt.Sprintf(" So the target of %s needs at most %s.", words.Rate(t.TargetRate), words.Count(needed.High, "consumer"))
 		return
 	}
 	t.plan.Capacity += t.Sprintf(" To learn whether it has enough partitions for the target of %s, pass %s.", words.Rate(t.TargetRate), ref.MsPerRecord)
-}
-
-// timeDrain allows for a backlog that stays where it is: one consumer reads the worst partition, however many there are.
-func (t *tuner) timeDrain(rate float64) {
-	if t.Live == nil {
-		return
-	}
-	lag, worst := t.Live.Group.Lag, int64(0)
-	if lag.Total == nil || *lag.Total == 0 {
-		return
-	}
-	for _, row := range lag.Partitions {
-		if row.Lag != nil {
-			worst = max(worst, *row.Lag)
-		}
-	}
-	each := 1000 / t.speed.ms
-	spare := each*float64(t.plan.ConsumersNeeded) - rate
-	seconds := max(float64(*lag.Total)/spare, float64(worst)/(each-rate/float64(t.plan.PartitionsNeeded)))
-	if spare <= 0 || seconds > longestDrain.Seconds() {
-		t.plan.Capacity += fmt.Sprintf(" That would not drain the backlog while input stays at %s.", words.Rate(rate))
-		return
-	}
-	t.plan.DrainSeconds = int64(math.Ceil(seconds))
-	t.plan.Capacity += fmt.Sprintf(" With %s to spare, the backlog of %s drains in %s if input is evenly spread.",
-		words.Rate(spare), words.Count(*lag.Total, "record"), words.Duration(time.Duration(t.plan.DrainSeconds)*time.Second))
 }
 
 func (t *tuner) addPartitions(present int) {

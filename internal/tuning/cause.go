@@ -16,6 +16,7 @@ const (
 	PollIntervalRisk    = "poll-interval-risk"
 	DuplicateInstanceID = "duplicate-instance-id"
 	tooFewConsumers     = "too-few-consumers"
+	sinkSaturated       = "sink-saturated"
 	unevenAssignment    = "uneven-assignment"
 	poisonRecord        = "poison-record"
 	taskFailed          = "task-failed"
@@ -71,7 +72,9 @@ func (t *tuner) noteCause() {
 			slices.ContainsFunc(slices.Concat(t.plan.Settings, t.plan.Remove), func(s Setting) bool { return t.cures(s, f.Code) }) {
 			continue
 		}
-		t.plan.Cause = f.Code
+		if t.plan.Cause = f.Code; f.Code == sinkSaturated {
+			cure = f.Remedies[0].Action
+		}
 		t.plan.Warnings = slices.Insert(t.plan.Warnings, 0,
 			t.Sprintf("Settings will not fix this: the diagnosis is %s (%s). %s %s See %s.", f.Code, f.Confidence, f.Message, cure, ref.DiagnoseGroup))
 		return

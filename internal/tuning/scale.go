@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"kafkalag/internal/service/clients"
+	"kafkalag/internal/text/ref"
 	"kafkalag/internal/text/words"
 )
 
@@ -42,14 +43,55 @@ func (t *tuner) present() size {
 	return size{max(1, now.instances), now.threads}
 }
 
+// wanted is how many consumers the diff should run, or zero. Without a rate or a deadline to size for, it is what the diagnosis advises.
+func (t *tuner) wanted() int {
+
+	switch {
+	case t.found(sinkSaturated) != nil:
+		return t.Live.ScaleTo()
+	case t.TargetRate > 0 || t.DrainWithin > 0:
+		return t.consumers
+	case t.found(tooFewConsumers) == nil || t.consumers == 0:
+		return 0
+	}
+	next := t.Live.ScaleTo()
+	if next < min(t.consumers, t.livePartitions) {
+		t.plan.lead = append(t.plan.lead, t.Sprintf("Go to %s first, since the sink may be the limit; %s then says whether throughput rose.",
+			words.Count(next, "consumer"), ref.VerifyFix))
+	}
+	return next
+}
+
+// scaleBack undoes a step that bought nothing, by the number that the step must have raised.
+func (t *tuner) scaleBack(want int) {
+	const reason = "More than %s only add load to a saturated sink."
+	now, instances, count := t.present(), t.instanceKey(), words.Count(want, "consumer")
+	switch {
+	case now.consumers() <= want:
+	case t.configured(instances) > 1 && want%now.threads == 0 && !t.client.ThreadsAreTotal:
+		t.current[instances] = now.instances
+		t.set(instances, want/now.threads, reason, count)
+	case t.configured(clients.Threads) > 1 && want%now.instances == 0:
+		t.current[clients.Threads] = now.threads
+		t.set(clients.Threads, want/now.instances, reason, count)
+	default:
+		t.warn("Scale back to %s by hand: the others only add load to a saturated sink.", count)
+	}
+}
+
 // scale raises the threads or the instances until they meet the need, and never past the partitions.
 func (t *tuner) scale() {
 	threads, hasThreads := t.Config[clients.Threads]
-	if t.Config == nil || t.plan.ConsumersNeeded == 0 || t.TargetRate == 0 && t.found(tooFewConsumers) == nil {
+	wanted := t.wanted()
+	if t.Config == nil || wanted == 0 {
+		return
+	}
+	if t.found(sinkSaturated) != nil {
+		t.scaleBack(wanted)
 		return
 	}
 	now, most := t.present(), cmp.Or(t.Partitions, t.livePartitions, mostConsumers)
-	want, instances := min(t.plan.ConsumersNeeded, most), t.instanceKey()
+	want, instances := min(wanted, most), t.instanceKey()
 	switch {
 	case threads == clients.Unknown:
 		t.warn("The diff does not scale the service, because its files do not give one number of consumer threads. It needs %s in all.", words.Count(want, "consumer"))

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"kafkalag/diagnose"
 	"kafkalag/diagnose/measure"
@@ -25,6 +26,7 @@ type Input struct {
 	Config        map[string]string
 	MsPerRecord   float64
 	TargetRate    float64
+	DrainWithin   time.Duration
 	Partitions    int
 	CommitsInCode bool
 	// Live is nil without a live group.
@@ -35,6 +37,8 @@ type Input struct {
 
 // A Plan is what to change, and how to roll it out.
 type Plan struct {
+	// Holds says whether the live group, as it is, can take the target rate.
+	Holds string `json:"holds,omitempty" jsonschema:"enum=yes,enum=no,enum=unknown"`
 	// Finding is the code of the live group's first fault.
 	Finding string `json:"finding,omitempty"`
 	// Cause is the code of a finding that no setting cures. The first warning is then about it.
@@ -58,8 +62,11 @@ type Plan struct {
 	Rollout  []string `json:"rollout"`
 	Warnings []string `json:"warnings"`
 
-	drift []string
+	drift, lead []string
 }
+
+// Lead gives the sentences that a summary begins with.
+func (p Plan) Lead() []string { return p.lead }
 
 // A Setting is one key in the client's spelling, with the arithmetic behind its value.
 type Setting struct {
@@ -92,6 +99,8 @@ type tuner struct {
 	livePartitions int
 	storm          *measure.Storm
 	speed          speed
+	// consumers is how many to run in the end, or zero.
+	consumers int
 	// later holds the steps of the rollout that follow the first deploy.
 	later []string
 }
@@ -121,6 +130,7 @@ func Tune(in Input, to ref.Audience) (Plan, error) {
 	if err := t.sizeGroup(); err != nil {
 		return Plan{}, err
 	}
+	t.judgeTarget()
 	t.scale()
 	t.fitProtocol()
 	t.fitInstanceID()

@@ -10,9 +10,10 @@ func TestDumpsOfVirtualThreads(t *testing.T) {
 	for _, file := range []string{"21.txt", "21.json", "25.txt", "25.json"} {
 		t.Run(file, func(t *testing.T) {
 			dump := recorded(t, "virtual/spring-"+file)
-			for _, text := range []string{dump, dump + dump, strings.ReplaceAll(dump, "\n", "\r\n")} {
+			windows := strings.ReplaceAll(dump, "\n", "\r\n")
+			for text, want := range map[string]string{dump: "UNKNOWN", windows: "UNKNOWN", dump + dump: "WARN sink-saturated/likely"} {
 				o := observe(t, "", text)
-				expect(t, o, "UNKNOWN", `"billing"`, "Orders.store (example/shop/Orders.java:14)")
+				expect(t, o, want, `"billing"`, "Orders.store (example/shop/Orders.java:14)")
 				if waits := asJSON(o.Threads); len(o.Threads) != 4 || !strings.Contains(waits, `"socket"`) || !strings.Contains(waits, `"polling"`) {
 					t.Errorf("one writes, one waits and two poll: %s", waits)
 				}

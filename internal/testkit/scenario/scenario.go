@@ -22,7 +22,9 @@ type Scenario struct {
 	Operators Operators `json:",omitzero"`
 	// ObserverPauses hold up the program that samples the group, as a laptop's sleep does.
 	ObserverPauses Pauses `json:",omitzero"`
-	Truth          Truth
+	// Neighbours are other groups on the cluster, each named by its Kind.
+	Neighbours []Scenario `json:",omitzero"`
+	Truth      Truth
 }
 
 // Group is the membership and its timeouts.

@@ -16,6 +16,8 @@ type Truth struct {
 	Second string `json:",omitzero"`
 	// Also are other faults that are truly so of the group, such as the storm that a poison record causes.
 	Also []string `json:",omitzero"`
+	// Upstream is the Kind of the neighbour that made the input stop or surge.
+	Upstream string `json:",omitzero"`
 	// Info is the code of the information that explains a healthy group's lag.
 	Info string `json:",omitzero"`
 	// ConsumersNeeded is at the TargetLoad. It is zero where more consumers are not the cure.

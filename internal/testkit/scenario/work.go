@@ -40,6 +40,8 @@ type Latency struct {
 	At     time.Duration
 	Member int
 	Factor float64
+	// OnlyNewMembers spares the processes that started before At, as a slow release does.
+	OnlyNewMembers bool `json:",omitzero"`
 }
 
 // Poison is a record that can never be processed.

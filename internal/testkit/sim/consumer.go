@@ -10,7 +10,8 @@ import (
 // A consumer is one process, from its start to its end.
 type consumer struct {
 	*world
-	slot *slot
+	slot    *slot
+	started time.Duration
 	// pauses are those of its host.
 	pauses scenario.Pauses
 	// member is nil while it is out of the group. last is who it was before.
@@ -32,7 +33,7 @@ type consumer struct {
 }
 
 func (w *world) startConsumer(s *slot) *consumer {
-	c := &consumer{world: w, slot: s}
+	c := &consumer{world: w, slot: s, started: w.now}
 	if host := w.Scenario.Work.Host; concerns(host.Member, s.number) {
 		c.pauses = host.Pauses
 	}

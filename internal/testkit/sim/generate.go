@@ -28,7 +28,7 @@ type kind struct {
 var (
 	corpusKinds = slices.Concat(healthyKinds, capacityKinds, stallKinds, stormKinds)
 	// freshKinds is the only list that may grow.
-	freshKinds = slices.Concat(corpusKinds, pauseKinds)
+	freshKinds = slices.Concat(corpusKinds, pauseKinds, rolloutKinds, pipelineKinds)
 )
 
 // Kinds names the families that Generate draws from.

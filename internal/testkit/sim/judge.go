@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"kafkalag/diagnose/rule"
+	"kafkalag/internal/list"
 	"kafkalag/internal/testkit/recording"
 	"kafkalag/internal/testkit/scenario"
 )
@@ -16,11 +17,12 @@ type Outcome string
 
 // The outcomes.
 const (
-	// Right names the cause first and no untrue fault, calls a healthy group OK, or says all that its view can show.
+	// Right names the cause first, with a first action that helps, and no untrue fault. Or it
+	// calls a healthy group OK, or says all that its view can show.
 	Right Outcome = "right"
 	// Miss is UNKNOWN, or names only a true symptom.
 	Miss Outcome = "miss"
-	// Wrong names an untrue fault, or calls a faulty group OK.
+	// Wrong names an untrue fault, advises first what would not help, or calls a faulty group OK.
 	Wrong Outcome = "wrong"
 	// Unseen would be a miss or a false OK, but the fault was over before all that the view shows, or rests on a setting that it hides.
 	Unseen Outcome = "unseen"
@@ -42,6 +44,10 @@ type Verdict struct {
 	Explained bool
 	// Said is the status and the findings, in a line.
 	Said string
+	// FirstAction is the first remedy of the first fault.
+	FirstAction string
+	// WrongAction is true where that alone makes the answer wrong.
+	WrongAction bool
 }
 
 // A finding is read through JSON, which is what agents see and what stays the same between releases.
@@ -65,8 +71,16 @@ func (r *Run) Judge(a Answer) (Verdict, error) {
 	switch {
 	case r.cannotShow(a) && (v.Outcome == Miss || v.FalseOK):
 		v.Outcome, v.FalseOK = Unseen, false
+	case v.Outcome == Wrong && r.hidesDeploy(a, findings):
+		v.Outcome, v.Sure = Unseen, false
 	case v.Outcome == Miss && r.onlyKeepsUp(a), v.Outcome != Right && r.onlyShortOfCapacity(a, findings):
 		v.Outcome = Right
+	}
+	for _, f := range list.First(a.Diagnosis.Faults(), 1) {
+		if v.FirstAction = firstAction(f); v.Outcome == Right && r.Scenario.Truth.Cause != scenario.Healthy &&
+			!r.helps(f.Code, v.FirstAction, a.View) {
+			v.Outcome, v.WrongAction = Wrong, true
+		}
 	}
 	// verify_fix takes no pastes, and answers neither for the producers nor for a replay.
 	if a.View != Pastes && !r.cannotShow(a) && !slices.Contains([]string{scenario.Healthy, "input-stopped", "offsets-rewound"}, r.Scenario.Truth.Cause) {
@@ -147,12 +161,20 @@ func (r *Run) onlyKeepsUp(a Answer) bool {
 	return short && recording.SaysItKeepsUp(a.Diagnosis.Summary) && (r.Scenario.Truth.Cause == scenario.Healthy || keepsUp(r))
 }
 
-// onlyShortOfCapacity reports whether a saturated sink is likely too-few-consumers, where the view begins after the scaling step that shows it.
+// onlyShortOfCapacity reports whether a saturated sink is taken for a likely shortage, where the view begins after the scaling step that shows it.
 func (r *Run) onlyShortOfCapacity(a Answer, findings []finding) bool {
 	s := r.Scenario
 	faults := slices.DeleteFunc(slices.Clone(findings), func(f finding) bool { return f.Severity == "info" })
-	return s.Work.SinkRate > 0 && len(s.Operators.Scales) > 0 && s.Operators.Scales[0].At <= a.From &&
-		len(faults) == 1 && faults[0].Code == "too-few-consumers" && faults[0].Confidence == "likely"
+	return s.Work.SinkRate > 0 && len(s.Operators.Scales) > 0 && s.Operators.Scales[len(s.Operators.Scales)-1].At <= a.From &&
+		len(faults) == 1 && (faults[0].Code == tooFewConsumers || faults[0].Code == slowProcessing) && faults[0].Confidence == "likely"
+}
+
+// hidesDeploy reports whether a slow deploy began before the view does, and the answer is the shortage that is left to see.
+func (r *Run) hidesDeploy(a Answer, findings []finding) bool {
+	s := r.Scenario
+	return s.Truth.Cause == deployRegression && s.Operators.Deploy.At <= a.From && !slices.ContainsFunc(findings, func(f finding) bool {
+		return f.Severity != "info" && !slices.Contains([]string{tooFewConsumers, slowProcessing, "uneven-assignment"}, f.Code)
+	})
 }
 
 // rightSizes allows, where members read different topics, for an answer about the one that lags or about the whole group.

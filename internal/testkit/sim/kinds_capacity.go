@@ -108,7 +108,7 @@ func slowOnEveryPartition(d *draft) {
 
 // saturatedSink was scaled up when it fell behind, to no effect. Until then nothing tells it from too few consumers.
 func saturatedSink(d *draft) {
-	d.Truth.Cause = slowProcessing
+	d.Truth.Cause = sinkSaturated
 	d.size(6, 128)
 	before := d.count(1, min(8, d.topic().Partitions/4))
 	after := min(before*d.count(2, 4), d.topic().Partitions)

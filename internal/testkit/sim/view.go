@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"kafkalag/diagnose"
+	"kafkalag/diagnose/triage"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/testkit/scenario"
 	"kafkalag/internal/text/ref"
@@ -55,7 +56,18 @@ func (r *Run) Ask(view View) (Answer, error) {
 	a := Answer{View: view, Observation: v.Observation, Diagnosis: v, From: v.Observation.History.From.Sub(Start)}
 	if view == Pastes {
 		a.From = r.pasteTimes()[0]
+		return a, nil
 	}
+	var others []triage.Case
+	for _, neighbour := range r.Scenario.Neighbours {
+		other, err := Simulate(neighbour).read(view, diagnose.Plan{})
+		if err != nil {
+			return Answer{}, err
+		}
+		other.Group.ID = neighbour.Kind
+		others = append(others, triage.Of(other, true))
+	}
+	triage.AddUpstream(ref.Agent, v, others)
 	return a, nil
 }
 

@@ -152,7 +152,11 @@ func (c *consumer) hung() bool {
 
 // meanPerRecord is in nanoseconds. A saturated sink shares its rate evenly.
 func (c *consumer) meanPerRecord() float64 {
-	perRecord := ownPerRecord(c.Scenario.Work, c.slot.number, c.now)
+	at := c.now
+	if l := c.Scenario.Work.Latency; l != nil && l.OnlyNewMembers {
+		at = c.started
+	}
+	perRecord := ownPerRecord(c.Scenario.Work, c.slot.number, at)
 	if rate := c.Scenario.Work.SinkRate; rate > 0 {
 		return max(perRecord, float64(c.group.owners())*float64(time.Second)/rate)
 	}

@@ -40,6 +40,7 @@ const (
 	Limit         Argument = "limit"
 	LogPaths      Argument = "log_paths"
 	MsPerRecord   Argument = "processing_ms_per_record"
+	DrainWithin   Argument = "drain_within_seconds"
 	Offset        Argument = "offset"
 	Topic         Argument = "topic"
 	WindowSeconds Argument = "window_seconds"

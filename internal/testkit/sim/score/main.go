@@ -64,7 +64,7 @@ func score(views []sim.View) error {
 				mu.Lock()
 				if scores.add(kind, view, verdict); listed(run, verdict) {
 					truth := strings.TrimSpace(run.Scenario.Truth.Cause + " " + run.Scenario.Truth.Second)
-					fmt.Printf("%d %s %s %s: truth %s | %s | %s\n", seed, view, verdict.Outcome, kind, truth, run.Scenario.Summary(), verdict.Said)
+					fmt.Printf("%d %s %s %s: truth %s | %s | %s\n", seed, view, verdict.Outcome, kind, truth, run.Scenario.Summary(), verdict.Said+" | "+verdict.FirstAction)
 				}
 				mu.Unlock()
 			}

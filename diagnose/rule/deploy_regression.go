@@ -1,0 +1,49 @@
+package rule
+
+import (
+	"fmt"
+	"time"
+
+	"kafkalag/diagnose/measure"
+	"kafkalag/internal/text/words"
+)
+
+const slowerSinceDeploy growthCause = "deploy-regression"
+
+var deployRegression = Rule{
+	Code:     string(slowerSinceDeploy),
+	Signal:   "All members were replaced, and since that moment each commits less than one did before, and less than its input.",
+	Unlike:   "A harmless deploy during which input rose; one that added members, which share a sink.",
+	Explains: codes("hot-partition", "sink-saturated", "uneven-assignment", "too-few-consumers", "slow-processing"),
+	Cure:     "Roll that deploy back.",
+	Rivals:   slowerSinceDeploy.withCommonRivals(throttled),
+	Check:    checkDeployRegression,
+}
+
+// gitLog lists the commits in the present folder that came last before a time.
+const gitLog = "git log -10 --format='%%h %%cI %%s' --until=%s -- ."
+
+func checkDeployRegression(g Group) Answer {
+	return slowerSinceDeploy.checkGrowingLag(g, func(all []measure.Shortfall) *Finding {
+		deploy, each := g.Deploy, measure.Capacity(assignmentsOf(all)).Value/float64(len(all))
+		before := "at least " + words.Rate(deploy.Before.Busiest)
+		if deploy.Before.AllBusy {
+			before = words.Rate(deploy.Before.Busiest)
+		}
+		f := newFinding(StatusError, "The deploy %s made the consumers slower: one handled %s before it, and handles %s now.",
+			g.When(deploy.From), before, g.Rate(each))
+		f.note("The group committed %s with %s before the deploy.", words.Rate(deploy.Before.Output.Value),
+			words.Count(deploy.Before.Members, "member"))
+		f.number("per_consumer_per_second_before", deploy.Before.Busiest)
+		f.number("per_consumer_per_second", g.Figure(each))
+		f.Remedies = append(f.Remedies, Remedy{
+			Action:  "Roll back that deploy. Then look for the slow change in the commits that led up to it.",
+			Command: fmt.Sprintf(gitLog, g.Time(deploy.From).UTC().Format(time.RFC3339)), ReadOnly: true,
+		})
+		if total, _ := needed(g, f); all[0].Members < all[0].Fed && g.ScalesOut() != measure.No && all[0].Hot == nil {
+			f.advise(fmt.Sprintf("Only if it cannot be rolled back, scale the service to %d consumers meanwhile.", total.Assigned),
+				scalingCost)
+		}
+		return f
+	})
+}
