@@ -11,6 +11,8 @@ type Details struct {
 	Fetch *FetchSize `json:"fetch,omitempty"`
 	// Pending is nil unless a transaction holds commits of the group.
 	Pending *PendingCommit `json:"pending,omitempty"`
+	// Changelogs are those of a Streams application that this user may describe.
+	Changelogs []Changelog `json:"changelogs,omitempty"`
 }
 
 // A FetchSize turns a rate of records into what a fetch quota counts.

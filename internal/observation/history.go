@@ -21,6 +21,8 @@ type History struct {
 	// later where earlier calls left samples with pauses between them.
 	From     time.Time `json:"from"`
 	Unbroken time.Time `json:"unbroken"`
+	// CommitsFrom is set where commits are known from a later time than members, as a share group's may be.
+	CommitsFrom time.Time `json:"commits_from,omitzero"`
 	// Whole is true where the group did not exist before From.
 	Whole      bool          `json:"whole,omitempty"`
 	Rebalances []Rebalance   `json:"rebalances,omitempty"`
@@ -44,7 +46,7 @@ type Pause struct {
 	Resolution time.Duration `json:"resolution,omitempty"`
 }
 
-// A Rebalance is a generation of a classic group, or an epoch of a KIP-848 group.
+// A Rebalance is a generation of a classic group, or an epoch of any other.
 // The last one before the History is kept too.
 type Rebalance struct {
 	At time.Time `json:"at"`

@@ -18,6 +18,8 @@ type Needs struct {
 	Quotas                   bool
 	// Pending asks whether a transaction holds commits of the group.
 	Pending bool
+	// Changelogs asks for the size of a Streams application's state. It lists every topic of the cluster.
+	Changelogs bool
 }
 
 // A Lookup asks where logs ended at past times, oldest first. The answers go into DatedEnds.

@@ -71,6 +71,7 @@ const (
 	PartRecords       Part = "record-shape"
 	PartProducers     Part = "producers"
 	PartQuotas        Part = "quotas"
+	PartChangelogs    Part = "changelogs"
 	PartDeadLetters   Part = "dead-letters"
 	PartRetention     Part = "retention"
 	PartArchive       Part = "prometheus"
@@ -101,6 +102,8 @@ const (
 const (
 	Stable = "Stable"
 	Empty  = "Empty"
+	// NotReady is a streams group whose topics are missing, or have partition counts that its topology cannot use.
+	NotReady = "NotReady"
 )
 
 // Group is one snapshot of a group.
@@ -117,6 +120,21 @@ type Group struct {
 	Members     []Member `json:"members,omitempty"`
 	// CoordinatorError is set where the coordinator could not be found or did not answer.
 	CoordinatorError string `json:"coordinator_error,omitempty"`
+	// Topology is that of a group of the streams protocol.
+	Topology Topology `json:"topology,omitempty"`
+	// Share is nil unless it is a share group whose settings could be read.
+	Share *ShareSettings `json:"share,omitempty"`
+}
+
+// ShareSettings are the limits that the broker sets for a share group. One that the broker does not name is zero.
+type ShareSettings struct {
+	// RecordLock is how long a member has to acknowledge a record, before it is delivered again.
+	RecordLock time.Duration `json:"record_lock,omitempty"`
+	// DeliveryLimit is how often a record is delivered before it is given up.
+	DeliveryLimit int64 `json:"delivery_limit,omitempty"`
+	// MaxRecordLocks is how many records of one partition all members together can hold.
+	MaxRecordLocks  int64  `json:"max_record_locks,omitempty"`
+	DeadLetterTopic string `json:"dead_letter_topic,omitempty"`
 }
 
 // ReadsTopics is false for a group that shares out other work, as Kafka Connect's workers do.
@@ -142,8 +160,12 @@ type Member struct {
 	SessionTimeout   time.Duration `json:"session_timeout,omitempty"`
 	RebalanceTimeout time.Duration `json:"rebalance_timeout,omitempty"`
 	Subscription     *Subscription `json:"subscription,omitempty"`
-	// Revoking is true for a KIP-848 member that still holds partitions which are meant for another.
+	// Revoking is true for a member of a KIP-848 or streams group that has not yet given up what the latest assignment takes from it.
 	Revoking bool `json:"revoking,omitempty"`
+	// Classic is true for a member of such a group that still speaks the classic protocol.
+	Classic bool `json:"classic,omitempty"`
+	// Streams is nil unless it is a thread of Kafka Streams, from 3.0.
+	Streams *StreamThread `json:"streams,omitempty"`
 }
 
 // A Subscription holds what a classic member's join request gives away about its client.
@@ -218,6 +240,8 @@ type Partition struct {
 	// Log is nil where the commit or the offsets could not be read; Problem then says why.
 	Log     *Log   `json:"log,omitempty"`
 	Problem string `json:"problem,omitempty"`
+	// Leader is the broker that leads it now. It is nil where there is none, or that is not known.
+	Leader *int32 `json:"leader,omitempty"`
 	// Replication is nil where every replica is in sync.
 	Replication *Replication `json:"replication,omitempty"`
 	// Oldest is the time of the first record, where a size limit decides how long records are kept.

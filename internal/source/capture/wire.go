@@ -29,15 +29,29 @@ type gap struct {
 }
 
 type group struct {
-	ID               string   `json:"id"`
-	Type             string   `json:"type"`
-	State            string   `json:"state,omitempty"`
-	ProtocolType     string   `json:"protocol_type,omitempty"`
-	Assignor         string   `json:"assignor,omitempty"`
-	Epoch            *int32   `json:"epoch,omitempty"`
-	Coordinator      *broker  `json:"coordinator,omitempty"`
-	Members          []member `json:"members,omitempty"`
-	CoordinatorError sentence `json:"coordinator_error,omitempty"`
+	ID               string         `json:"id"`
+	Type             string         `json:"type"`
+	State            string         `json:"state,omitempty"`
+	ProtocolType     string         `json:"protocol_type,omitempty"`
+	Assignor         string         `json:"assignor,omitempty"`
+	Epoch            *int32         `json:"epoch,omitempty"`
+	Coordinator      *broker        `json:"coordinator,omitempty"`
+	Members          []member       `json:"members,omitempty"`
+	CoordinatorError sentence       `json:"coordinator_error,omitempty"`
+	Topology         []subtopology  `json:"topology,omitempty"`
+	Share            *shareSettings `json:"share,omitempty"`
+}
+
+type subtopology struct {
+	ID     string   `json:"id"`
+	Topics []string `json:"topics,omitempty"`
+}
+
+type shareSettings struct {
+	RecordLock      time.Duration `json:"record_lock,omitempty"`
+	DeliveryLimit   int64         `json:"delivery_limit,omitempty"`
+	MaxRecordLocks  int64         `json:"max_record_locks,omitempty"`
+	DeadLetterTopic string        `json:"dead_letter_topic,omitempty"`
 }
 
 type broker struct {
@@ -56,6 +70,22 @@ type member struct {
 	RebalanceTimeout time.Duration `json:"rebalance_timeout,omitempty"`
 	Subscription     *subscription `json:"subscription,omitempty"`
 	Revoking         bool          `json:"revoking,omitempty"`
+	Classic          bool          `json:"classic,omitempty"`
+	Streams          *streamThread `json:"streams,omitempty"`
+}
+
+type streamThread struct {
+	ProcessID  string       `json:"process_id"`
+	Restoring  []taskOffset `json:"restoring,omitempty"`
+	LocalState []taskOffset `json:"local_state,omitempty"`
+}
+
+type taskOffset struct {
+	Subtopology string `json:"subtopology"`
+	Partition   int32  `json:"partition"`
+	Offset      int64  `json:"offset"`
+	End         int64  `json:"end,omitempty"`
+	Running     bool   `json:"running,omitempty"`
 }
 
 type subscription struct {
@@ -86,6 +116,7 @@ type partition struct {
 	Committed    *int64       `json:"committed,omitempty"`
 	Log          *log         `json:"log,omitempty"`
 	Problem      sentence     `json:"problem,omitempty"`
+	Leader       *int32       `json:"leader,omitempty"`
 	Replication  *replication `json:"replication,omitempty"`
 	Oldest       time.Time    `json:"oldest,omitzero"`
 	Acknowledged int64        `json:"acknowledged,omitempty"`
@@ -133,16 +164,17 @@ type commit struct {
 }
 
 type history struct {
-	Source     sentence      `json:"source"`
-	From       time.Time     `json:"from"`
-	Unbroken   time.Time     `json:"unbroken"`
-	Whole      bool          `json:"whole,omitempty"`
-	Rebalances []rebalance   `json:"rebalances,omitempty"`
-	Stays      []lifetime    `json:"stays,omitempty"`
-	States     []stateChange `json:"states,omitempty"`
-	Resolution time.Duration `json:"resolution,omitempty"`
-	Pauses     []pause       `json:"pauses,omitempty"`
-	LastRecord time.Time     `json:"last_record,omitzero"`
+	Source      sentence      `json:"source"`
+	From        time.Time     `json:"from"`
+	Unbroken    time.Time     `json:"unbroken"`
+	CommitsFrom time.Time     `json:"commits_from,omitzero"`
+	Whole       bool          `json:"whole,omitempty"`
+	Rebalances  []rebalance   `json:"rebalances,omitempty"`
+	Stays       []lifetime    `json:"stays,omitempty"`
+	States      []stateChange `json:"states,omitempty"`
+	Resolution  time.Duration `json:"resolution,omitempty"`
+	Pauses      []pause       `json:"pauses,omitempty"`
+	LastRecord  time.Time     `json:"last_record,omitzero"`
 }
 
 type pause struct {
@@ -179,6 +211,13 @@ type details struct {
 	Quotas       []quota           `json:"quotas,omitempty"`
 	Fetch        *fetchSize        `json:"fetch,omitempty"`
 	Pending      *pendingCommit    `json:"pending,omitempty"`
+	Changelogs   []changelog       `json:"changelogs,omitempty"`
+}
+
+type changelog struct {
+	partitionID
+	Start int64 `json:"start"`
+	End   int64 `json:"end"`
 }
 
 type keySample struct {

@@ -11,6 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"kafkalag/internal/list"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/source/kafka/client"
 	"kafkalag/internal/source/kafka/gap"
@@ -65,18 +66,14 @@ func (s *Session) logKey() client.LogKey {
 // logSource is the group's partition of the offsets log. Where that cannot be used, logErr says why.
 func (s *Session) logSource() (_ offsetslog.Source, usable bool) {
 	source, err := s.client.OffsetsLog(s.latest.Group.ID)
-	s.logErr = cmp.Or(err, logApplies(s.latest.Group))
-	return source, s.logErr == nil
+	s.logErr = err
+	return source, err == nil
 }
 
 func logGrowsTooFast(err error) bool { return errors.As(err, new(*offsetslog.OutrunError)) }
 
-// logApplies is an error for a group whose membership records are not decoded.
-func logApplies(g observation.Group) error {
-	if kind := g.Type; kind == observation.Share || kind == observation.Streams {
-		return fmt.Errorf("the records of %s groups are not read", kind)
-	}
-	return nil
+func (s *Session) names() offsetslog.Names {
+	return offsetslog.Names{Topics: s.client.TopicNames(), Topology: s.latest.Group.Topology}
 }
 
 func (s *Session) wantsPast() bool { return s.scope.LookBack > 0 || s.scope.Timeouts }
@@ -114,7 +111,7 @@ func (s *Session) addHistory(o *observation.Observation) {
 		}
 		return
 	}
-	past := s.log.Past(o.At, s.client.TopicNames())
+	past := s.log.Past(o.At, s.names())
 	o.History, o.Group.Assignor = past.History, cmp.Or(o.Group.Assignor, past.Assignor)
 	o.History.States = slices.DeleteFunc(watched.States, func(c observation.StateChange) bool {
 		return s.watchBegan.IsZero() || c.At.Before(s.watchBegan)
@@ -133,7 +130,7 @@ func (s *Session) addMarks(o *observation.Observation) {
 	for i := range o.Partitions {
 		p := &o.Partitions[i]
 		p.Commits, p.SeenEnds = s.recorder.Marks(p.PartitionID, o.At.Add(-s.scope.LookBack), o.At)
-		if s.log == nil {
+		if !s.logHasCommits() {
 			p.Deletion = s.recorder.Deletion(p.PartitionID, o.At)
 			continue
 		}
@@ -141,14 +138,9 @@ func (s *Session) addMarks(o *observation.Observation) {
 		if s.Lost() { // the log may have been read once more than the ends
 			p.Commits = slices.DeleteFunc(p.Commits, func(c observation.Commit) bool { return c.At.After(o.At) })
 		}
-		if n := len(p.Commits); p.Committed != nil && (n == 0 || p.Commits[n-1].Offset != *p.Committed) {
-			at := o.At // it was made after the log was read
-			if n == 0 && !h.Whole {
-				at = h.From
-			}
-			p.Commits = append(p.Commits, observation.Commit{Mark: observation.Mark{At: at, Offset: *p.Committed}, Standing: true})
-		}
+		addStanding(p, o.At, h.From, h.Whole)
 	}
+	s.addShareProgress(o)
 	if covered := o.At.Sub(h.From); s.log != nil && !h.Whole && covered < s.scope.LookBack {
 		g := observation.Gap{
 			Part: observation.PartHistory,
@@ -163,6 +155,17 @@ func (s *Session) addMarks(o *observation.Observation) {
 	}
 }
 
+// addStanding adds the present commit where a log that was read from a time on does not end with it.
+func addStanding(p *observation.Partition, now, from time.Time, whole bool) {
+	if n := len(p.Commits); p.Committed != nil && (n == 0 || p.Commits[n-1].Offset != *p.Committed) {
+		at := now // it was made after the log was read
+		if n == 0 && !whole {
+			at = from
+		}
+		p.Commits = append(p.Commits, observation.Commit{Mark: observation.Mark{At: at, Offset: *p.Committed}, Standing: true})
+	}
+}
+
 func (s *Session) logGap(part observation.Part, what string) observation.Gap {
 	if errors.Is(s.logErr, kerr.UnknownTopicOrPartition) {
 		return observation.Gap{Part: part, Reason: what + ": this cluster shows no " + offsetslog.Topic + " topic."}
@@ -170,15 +173,13 @@ func (s *Session) logGap(part observation.Part, what string) observation.Gap {
 	return gap.Of(part, what+", since "+offsetslog.Topic+" could not be read", s.logErr, "Read on the topic "+offsetslog.Topic)
 }
 
-// addTimeouts takes each member's timeouts from its record in the log. Under KIP-848 the session timeout is the group's setting.
+// addTimeouts takes each member's timeouts from its record in the log. Only a classic member brings its own session timeout.
 func (s *Session) addTimeouts(o *observation.Observation, config client.Configs) {
 	if !s.scope.Timeouts {
 		return
 	}
-	if config.Err != nil {
-		gap.Add(o, gap.Of(observation.PartTimeouts, "The session timeout is unknown", config.Err, "DescribeConfigs on the group"))
-	}
-	session := time.Duration(config.Number(sessionTimeout)) * time.Millisecond
+	addGroupConfigs(o, config)
+	session := time.Duration(config.Number(sessionTimeoutOf(o.Group.Type))) * time.Millisecond
 	recorded := map[string]observation.Member{}
 	for i := range o.History.Stays {
 		m := &o.History.Stays[i].Member
@@ -190,6 +191,7 @@ func (s *Session) addTimeouts(o *observation.Observation, config client.Configs)
 		m := &o.Group.Members[i]
 		m.SessionTimeout, m.RebalanceTimeout = cmp.Or(recorded[m.ID].SessionTimeout, session), recorded[m.ID].RebalanceTimeout
 		switch {
+		case o.Group.Type == observation.Share: // its members have no rebalance timeout
 		case m.RebalanceTimeout > 0 || s.scope.LookBack > 0 && s.log == nil: // the history's gap says it
 		case s.log == nil:
 			gap.Add(o, s.logGap(observation.PartTimeouts, "The members' timeouts are unknown"))
@@ -201,15 +203,37 @@ func (s *Session) addTimeouts(o *observation.Observation, config client.Configs)
 	}
 }
 
-const sessionTimeout = "consumer.session.timeout.ms"
+func sessionTimeoutOf(kind observation.GroupType) string { return string(kind) + ".session.timeout.ms" }
 
-// readSessionTimeouts gives the settings of the KIP-848 groups.
+const (
+	recordLock, deliveryLimit       = "share.record.lock.duration.ms", "share.delivery.count.limit"
+	maxRecordLocks, deadLetterTopic = "share.partition.max.record.locks", "errors.deadletterqueue.topic.name"
+)
+
+func addGroupConfigs(o *observation.Observation, config client.Configs) {
+	what := "The session timeout is unknown"
+	if o.Group.Type == observation.Share {
+		what = "The session timeout and the record lock duration are unknown"
+	}
+	if config.Err != nil {
+		gap.Add(o, gap.Of(observation.PartTimeouts, what, config.Err, "DescribeConfigs on the group"))
+	} else if o.Group.Type == observation.Share && config.Values != nil {
+		o.Group.Share = &observation.ShareSettings{
+			RecordLock: time.Duration(config.Number(recordLock)) * time.Millisecond, DeliveryLimit: config.Number(deliveryLimit),
+			MaxRecordLocks: config.Number(maxRecordLocks), DeadLetterTopic: config.Values[deadLetterTopic],
+		}
+	}
+}
+
+// readSessionTimeouts gives the settings of the groups that are not classic.
 func (c call) readSessionTimeouts(ctx context.Context, scope Scope, observations []*observation.Observation) map[string]client.Configs {
+	configured := []observation.GroupType{observation.Consumer, observation.Share, observation.Streams}
 	var ids []string
 	for _, o := range observations {
-		if scope.Timeouts && o.Group.Type == observation.Consumer {
+		if scope.Timeouts && slices.Contains(configured, o.Group.Type) {
 			ids = append(ids, o.Group.ID)
 		}
 	}
-	return c.client.ReadConfigs(ctx, kmsg.ConfigResourceTypeGroupConfig, ids, sessionTimeout)
+	keys := append(list.Map(configured, sessionTimeoutOf), recordLock, deliveryLimit, maxRecordLocks, deadLetterTopic)
+	return c.client.ReadConfigs(ctx, kmsg.ConfigResourceTypeGroupConfig, ids, keys...)
 }

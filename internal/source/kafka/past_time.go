@@ -20,6 +20,8 @@ const partMoment observation.Part = "at"
 
 var errCommitUnread = errors.New("the limit on reading __consumer_offsets was reached before its commit")
 
+var errNoShareOffsets = errors.New("it does not hold the offsets of a share group")
+
 // observeAt gives the group as it was at a past moment, from the offsets log or else from samples.
 func (s *Session) observeAt(ctx context.Context, moment time.Time) (*observation.Observation, error) {
 	live := s.latest.Group
@@ -48,7 +50,9 @@ func (s *Session) observeAt(ctx context.Context, moment time.Time) (*observation
 }
 
 func (s *Session) readLogAt(ctx context.Context, moment time.Time) {
-	if source, usable := s.logSource(); usable {
+	if s.latest.Group.Type == observation.Share {
+		s.logErr = errNoShareOffsets
+	} else if source, usable := s.logSource(); usable {
 		s.log, s.logErr = offsetslog.ReadAt(ctx, source, s.latest.Group, moment, s.scope.LookBack, s.logBudget())
 	}
 }
@@ -72,7 +76,7 @@ func (s *Session) fillFromLog(ctx context.Context, o *observation.Observation, t
 	if err := s.reader.FillPartitionsAt(ctx, o, commits); err != nil {
 		return err
 	}
-	past := s.log.Past(o.At, s.client.TopicNames()) // again, now that the ids of the topics are known
+	past := s.log.Past(o.At, s.names()) // again, now that the ids of the topics are known
 	o.History, o.Group.Epoch = past.History, past.Generation
 	setMembers(o)
 	switch rebalances := o.History.Rebalances; {
@@ -80,6 +84,9 @@ func (s *Session) fillFromLog(ctx context.Context, o *observation.Observation, t
 		o.Group.Type = observation.Classic // it may have migrated since
 	case len(o.Group.Members) > 0 && len(rebalances) > 0:
 		o.Group.Type, o.Group.Epoch = observation.Consumer, rebalances[len(rebalances)-1].Epoch
+		if o.Group.Members[0].Streams != nil {
+			o.Group.Type = observation.Streams
+		}
 	}
 	if s.log.Cut && past.Generation == nil {
 		o.Group.State = ""

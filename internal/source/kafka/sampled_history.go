@@ -19,6 +19,7 @@ func (c *Cluster) keepSampling(s *Session, o *observation.Observation) {
 	r := c.groups.Remember(o.Group.ID)
 	r.Locate(o.Group)
 	short := !o.History.Whole && o.At.Sub(o.History.From) < min(shortLog, s.scope.LookBack)
+	short = short || s.share.err != nil
 	if s.log != nil && !short && !o.At.Before(r.SampledUntil()) {
 		return
 	}
@@ -48,7 +49,7 @@ func historyGap(o *observation.Observation) *observation.Gap {
 
 // addSampledPast puts the samples before a history that compaction has cut short, where they reach further back without a pause.
 func (s *Session) addSampledPast(o *observation.Observation) {
-	if s.log == nil || o.History.Whole {
+	if !s.logHasCommits() || o.History.Whole {
 		return
 	}
 	h, logFrom := &o.History, o.History.From

@@ -39,6 +39,7 @@ type Session struct {
 	// log is nil where the offsets log was not read; logErr then says why, if it was tried.
 	log    *offsetslog.Log
 	logErr error
+	share  shareState
 	// partitions are those that the last observation could read, and ends adds to that observation.
 	partitions []partitionID
 	ends       *reader.EndSearch
@@ -140,6 +141,11 @@ func (c call) observeAll(ctx context.Context, scope Scope, sessions []*Session) 
 	}
 	if scope.Lag {
 		c.findMissingTopics(ctx, sessions, all)
+		reads := make([]func(), len(sessions))
+		for i, s := range sessions {
+			reads[i] = func() { s.readShareState(ctx, all[i]) }
+		}
+		parallel.Run(reads...)
 	}
 	var ahead time.Duration
 	for i, s := range sessions {

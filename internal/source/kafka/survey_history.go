@@ -105,12 +105,11 @@ func (s *Survey) timeLimit(ctx context.Context, base time.Duration, roundTrips i
 	return limit
 }
 
-// firstGroups takes those whose records can be decoded, and reports whether it had room for all of them.
+// firstGroups takes as many as there is room for, and reports whether that is all of them.
 func firstGroups(snapshots []*observation.Observation, most int) (groups []observation.Group, all bool) {
 	all, room := true, partitionsWithHistory
 	for _, o := range snapshots {
 		switch {
-		case logApplies(o.Group) != nil:
 		case len(groups) == most || len(o.Partitions) > room:
 			all = false
 		default:

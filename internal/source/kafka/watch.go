@@ -79,7 +79,7 @@ func (s *Session) sample(ctx context.Context) {
 			s.log, s.logErr = nil, err
 		}
 	}
-	if s.log == nil {
+	if !s.logHasCommits() {
 		commits := s.client.ReadCommits(ctx, []observation.Group{s.latest.Group})[s.latest.Group.ID]
 		if commits.Err != nil {
 			return

@@ -19,7 +19,7 @@ func ActiveGroups(batches []Batch, since time.Time) (groups []string) {
 		records, _ = batches[i].appendRecords(records[:0])
 		for _, r := range records {
 			key := kbin.Reader{Src: r.key}
-			kind, group := key.Int16(), key.Span(int(key.Int16()))
+			kind, group := kindOf(key.Int16()), key.Span(int(key.Int16()))
 			if r.control || r.value == nil || r.at < since.UnixMilli() || !key.Ok() || kind > epochRecord {
 				continue
 			}

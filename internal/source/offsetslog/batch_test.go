@@ -103,7 +103,7 @@ func FuzzBatches(f *testing.F) {
 		for _, raw := range [][]byte{raw, sealed(slices.Clone(raw))} {
 			batches, _ := SplitBatches(raw, kgo.DefaultDecompressor())
 			if log := FromBatches(batches, 2, "g", time.Hour); log != nil {
-				log.Commits(firstPart, log.Past(noon, nil).History.From)
+				log.Commits(firstPart, log.Past(noon, Names{}).History.From)
 			}
 		}
 	})

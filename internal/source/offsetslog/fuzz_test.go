@@ -27,7 +27,7 @@ func survives(records ...[]byte) bool {
 		if err != nil {
 			return false
 		}
-		if commits := log.Commits(firstPart, log.Past(time.Now(), nil).History.From); len(commits) == 0 || commits[len(commits)-1].Offset != 77 {
+		if commits := log.Commits(firstPart, log.Past(time.Now(), Names{}).History.From); len(commits) == 0 || commits[len(commits)-1].Offset != 77 {
 			return false
 		}
 	}
@@ -38,7 +38,7 @@ func TestNoRecordBreaksTheReplay(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		var records [][]byte
 		for range rapid.IntRange(1, 8).Draw(t, "records") {
-			records = append(records, keyOf(rapid.ByteMax(9).Draw(t, "type")), rapid.SliceOfN(rapid.ByteMax(4), 0, 40).Draw(t, "value"))
+			records = append(records, keyOf(rapid.ByteMax(23).Draw(t, "type")), rapid.SliceOfN(rapid.ByteMax(4), 0, 40).Draw(t, "value"))
 		}
 		if !survives(records...) {
 			t.Fatal("a broken record must not cost the others")
@@ -69,7 +69,7 @@ func FuzzConsumerProtocol(f *testing.F) {
 	f.Add(subscription.AppendTo(nil), assignment.AppendTo(nil))
 	f.Fuzz(func(t *testing.T, subscription, assignment []byte) {
 		var m observation.Member
-		if ReadConsumerProtocol(&m, "consumer", subscription, assignment); len(m.Topics) > len(subscription) || m.PartitionCount() > len(assignment) {
+		if ReadConsumerProtocol(&m, "consumer", streamsAssignor, subscription, assignment); len(m.Topics) > len(subscription) || m.PartitionCount() > len(assignment) {
 			t.Errorf("more came out than went in: %+v", m)
 		}
 	})

@@ -106,7 +106,7 @@ func read(t *testing.T, source *fakeLog, budget Budget) (*Log, Past) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return log, log.Past(time.Now(), nil)
+	return log, log.Past(time.Now(), Names{})
 }
 
 func minutesAgo(at time.Time) int { return int(time.Since(at).Round(time.Minute) / time.Minute) }
@@ -163,7 +163,7 @@ func TestALongWatchHoldsBoundedGroupRecords(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if h := log.Past(time.Now(), nil).History; log.membershipBytes > maxWatchedBytes || !log.Cut || h.Whole || minutesAgo(h.From) > 31 {
+	if h := log.Past(time.Now(), Names{}).History; log.membershipBytes > maxWatchedBytes || !log.Cut || h.Whole || minutesAgo(h.From) > 31 {
 		t.Errorf("%d bytes, from %d min ago", log.membershipBytes, minutesAgo(h.From))
 	}
 }
@@ -221,7 +221,7 @@ func TestClockIsCorrectedByTheRecords(t *testing.T) {
 		if err := log.CatchUp(t.Context(), plenty); err != nil {
 			t.Fatal(err)
 		}
-		if past := log.Past(time.Now(), nil); minutesAgo(past.History.Rebalances[0].At) != 3 || len(log.Commits(firstPart, time.Time{})) != 2 {
+		if past := log.Past(time.Now(), Names{}); minutesAgo(past.History.Rebalances[0].At) != 3 || len(log.Commits(firstPart, time.Time{})) != 2 {
 			t.Errorf("ahead by %s: %+v", ahead, past)
 		}
 	}

@@ -26,7 +26,7 @@ func ReadAt(ctx context.Context, source Source, live observation.Group, moment t
 	l := &Log{source: source, group: live.ID, stretch: newStretch(end, lookBack), end: end}
 	l.until = moment
 	l.Cut, err = l.readBack(ctx, &l.stretch, chunks{start: start, end: end, span: firstChunk}, budget, func() bool {
-		// The members of a KIP-848 group have a record each, of any age, and nothing lists those of then.
+		// The members of any but a classic group have a record each, of any age, and nothing lists those of then.
 		return l.broken && l.since.After(l.until) || live.Type == observation.Classic && !l.newest.IsZero() && l.reachesPast(live) && l.knowsChanged()
 	})
 	if err != nil {

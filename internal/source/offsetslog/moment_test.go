@@ -26,7 +26,7 @@ func TestAPastMomentIgnoresWhatCameAfter(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		h := log.Past(time.Now().Add(-20*time.Minute), nil).History
+		h := log.Past(time.Now().Add(-20*time.Minute), Names{}).History
 		if len(h.Stays) != 1 || h.Stays[0].Member.ID != "then" || !h.Stays[0].Left.IsZero() || minutesAgo(h.From) != 80 || minutesAgo(h.LastRecord) != 21 {
 			t.Errorf("ahead by %s: %+v", ahead, h)
 		}

@@ -14,31 +14,38 @@ const (
 	legacyCommitRecord = 0
 	commitRecord       = 1
 	classicRecord      = 2
-	epochRecord        = 3 // this and the next two belong to KIP-848, which kmsg does not decode
+	epochRecord        = 3 // this and the next two belong to KIP-848. kmsg decodes none from here on.
 	memberRecord       = 5
 	assignmentRecord   = 8
 )
 
-// staticLeaveEpoch marks a static KIP-848 member that has left and whose place is kept.
+// Share and streams groups have the same three records as KIP-848 groups, with other numbers and layouts.
+const (
+	shareMemberRecord, shareEpochRecord, shareAssignmentRecord       = 10, 11, 14
+	streamsEpochRecord, streamsMemberRecord, streamsAssignmentRecord = 17, 19, 22
+)
+
+// staticLeaveEpoch marks a static member that has left and whose place is kept.
 const staticLeaveEpoch = -2
 
 // A key is what a record is about.
 type key struct {
-	kind      int16
-	partition observation.PartitionID
-	member    string
+	// kind is recordType, or the type of the KIP-848 record that says the same.
+	kind, recordType int16
+	partition        observation.PartitionID
+	member           string
 }
 
 // decode is false for a record of another group, or of a type that is not needed. The topic's name shares the memory of raw.
 func (k *key) decode(raw []byte, group string) bool {
 	r := kbin.Reader{Src: raw}
-	k.kind = r.Int16()
+	k.recordType = r.Int16()
 	if r.UnsafeString() != group {
 		return false
 	}
-	switch k.kind {
-	case legacyCommitRecord, commitRecord:
-		k.kind, k.partition.Topic, k.partition.Index = commitRecord, r.UnsafeString(), r.Int32()
+	switch k.kind = kindOf(k.recordType); k.kind {
+	case commitRecord:
+		k.partition.Topic, k.partition.Index = r.UnsafeString(), r.Int32()
 	case memberRecord, assignmentRecord:
 		k.member = r.String()
 	case classicRecord, epochRecord:
@@ -46,6 +53,20 @@ func (k *key) decode(raw []byte, group string) bool {
 		return false
 	}
 	return r.Ok()
+}
+
+func kindOf(recordType int16) int16 {
+	switch recordType {
+	case legacyCommitRecord:
+		return commitRecord
+	case shareEpochRecord, streamsEpochRecord:
+		return epochRecord
+	case shareMemberRecord, streamsMemberRecord:
+		return memberRecord
+	case shareAssignmentRecord, streamsAssignmentRecord:
+		return assignmentRecord
+	}
+	return recordType
 }
 
 // decodeOffset reads the field with which every version of a commit begins.
@@ -79,7 +100,7 @@ func decodeGeneration(value []byte) (generation, error) {
 			ID: m.MemberID, InstanceID: observation.ValueOf(m.InstanceID), ClientID: m.ClientID, Host: m.ClientHost,
 			SessionTimeout: millis(m.SessionTimeoutMillis), RebalanceTimeout: millis(m.RebalanceTimeoutMillis),
 		}
-		ReadConsumerProtocol(&member, v.ProtocolType, m.Subscription, m.Assignment)
+		ReadConsumerProtocol(&member, v.ProtocolType, g.assignor, m.Subscription, m.Assignment)
 		g.members = append(g.members, member)
 	}
 	return g, nil
@@ -87,7 +108,7 @@ func decodeGeneration(value []byte) (generation, error) {
 
 // ReadConsumerProtocol fills in what a classic member subscribes to and owns. The offsets log
 // and DescribeGroups hold the same bytes, which mean something else under any other protocol type.
-func ReadConsumerProtocol(m *observation.Member, protocolType string, subscription, assignment []byte) {
+func ReadConsumerProtocol(m *observation.Member, protocolType, assignor string, subscription, assignment []byte) {
 	if protocolType != "consumer" {
 		return
 	}
@@ -101,6 +122,9 @@ func ReadConsumerProtocol(m *observation.Member, protocolType string, subscripti
 	if userData := r.NullableBytes(); r.Ok() {
 		m.Topics = topics
 		m.Subscription = &observation.Subscription{Version: version, EmptyUserData: userData != nil && len(userData) == 0}
+		if assignor == streamsAssignor {
+			m.Streams = decodeStreamThread(userData)
+		}
 	}
 	var owned kmsg.ConsumerMemberAssignment
 	if owned.ReadFrom(assignment) != nil {
@@ -118,7 +142,7 @@ func decodeEpoch(value []byte) (int32, error) {
 	return r.Int32(), r.Complete()
 }
 
-func decodeMember(id string, value []byte) (observation.Member, error) {
+func decodeConsumerMember(id string, value []byte) (observation.Member, error) {
 	r := valueReader(value)
 	m := observation.Member{ID: id, InstanceID: observation.ValueOf(r.CompactNullableString())}
 	r.CompactNullableString() // rack
@@ -134,37 +158,40 @@ func decodeMember(id string, value []byte) (observation.Member, error) {
 	tags.Each(func(tag uint32, field []byte) {
 		// A member that still speaks the classic protocol brings its own session timeout.
 		if classic := (kbin.Reader{Src: field}); tag == classicMemberTag && classic.Uvarint() == 1 {
-			m.SessionTimeout = millis(classic.Int32())
+			m.Classic, m.SessionTimeout = true, millis(classic.Int32())
 		}
 	})
 	return m, r.Complete()
 }
 
-// A reconciliation is one step of a KIP-848 member towards its assignment.
+// A reconciliation is one step of a member towards its assignment.
 type reconciliation struct {
 	epoch    int32
-	assigned []ownedPartitions
+	assigned []observation.Assignment
 }
 
-type ownedPartitions struct {
-	topicID    [16]byte
-	partitions []int32
-}
-
-func decodeReconciliation(value []byte) (reconciliation, error) {
-	r := valueReader(value)
+// decodeReconciliation leaves a topic's name blank where it is not among the names.
+func decodeReconciliation(e entry, names Names) (reconciliation, error) {
+	r := valueReader(e.value)
 	step := reconciliation{epoch: r.Int32()}
 	r.Int32() // previous epoch
 	r.Int8()  // state
+	if e.recordType == streamsAssignmentRecord {
+		step.assigned = decodeTasks(r, names.Topology)
+		return step, r.Complete()
+	}
 	for range r.CompactArrayLen() {
-		owned := ownedPartitions{topicID: r.Uuid()}
-		for range r.CompactArrayLen() {
-			owned.partitions = append(owned.partitions, r.Int32())
-		}
+		step.assigned = append(step.assigned, observation.Assignment{Topic: names.Topics[r.Uuid()], Partitions: decodeIndexes(r)})
 		kmsg.SkipTags(r)
-		step.assigned = append(step.assigned, owned)
 	}
 	return step, r.Complete()
+}
+
+func decodeIndexes(r *kbin.Reader) (partitions []int32) {
+	for range r.CompactArrayLen() {
+		partitions = append(partitions, r.Int32())
+	}
+	return partitions
 }
 
 // millis turns Kafka's -1 for "not sent" into zero.

@@ -20,10 +20,16 @@ type Past struct {
 	Unreadable int
 }
 
-// Past replays the log up to now. KIP-848 records name topics by id, which topicNames resolves.
-func (l *Log) Past(now time.Time, topicNames map[[16]byte]string) Past {
+// Names resolves what assignments are made of: topic ids, or the tasks of a streams group.
+type Names struct {
+	Topics   map[[16]byte]string
+	Topology observation.Topology
+}
+
+// Past replays the log up to now.
+func (l *Log) Past(now time.Time, names Names) Past {
 	ahead := l.Ahead()
-	r := l.replay(topicNames)
+	r := l.replay(names)
 	from, whole := l.since.Add(-ahead), l.whole
 	if limit := now.Add(-l.lookBack); from.Before(limit) {
 		from, whole = limit, false
@@ -36,11 +42,11 @@ func (l *Log) Past(now time.Time, topicNames map[[16]byte]string) Past {
 }
 
 // replay uses the last one again unless the log has grown since, or that one lacked a topic's name.
-func (l *Log) replay(topicNames map[[16]byte]string) *replay {
+func (l *Log) replay(names Names) *replay {
 	if l.replayed != nil && !l.replayed.unnamed {
 		return l.replayed
 	}
-	l.replayed = &replay{topicNames: topicNames, known: map[string]observation.Member{}, rostered: l.whole}
+	l.replayed = &replay{names: names, known: map[string]observation.Member{}, rostered: l.whole}
 	for _, e := range slices.Backward(l.membership) {
 		e.at = e.at.Add(-l.Ahead())
 		if l.replayed.apply(e) != nil {
@@ -78,12 +84,12 @@ func (l *Log) Topics() []string {
 }
 
 type replay struct {
-	topicNames map[[16]byte]string
-	members    history.Builder
-	past       Past
+	names   Names
+	members history.Builder
+	past    Past
 	// rostered is true once it is known who the members of a classic group were.
 	rostered bool
-	// known holds the KIP-848 members that have a record, present or not.
+	// known holds the members that have a record of their own, present or not.
 	known map[string]observation.Member
 	// unnamed is true where an assignment held a topic whose name was not given.
 	unnamed bool
@@ -151,7 +157,7 @@ func (r *replay) applyMember(e entry) error {
 		delete(r.known, e.member)
 		return nil
 	}
-	m, err := decodeMember(e.member, e.value)
+	m, err := r.decodeMember(e)
 	if err == nil {
 		r.known[m.ID] = m
 		r.members.Arrive(e.at, m)
@@ -159,11 +165,23 @@ func (r *replay) applyMember(e entry) error {
 	return err
 }
 
+func (r *replay) decodeMember(e entry) (observation.Member, error) {
+	switch e.recordType {
+	case shareMemberRecord:
+		return decodeShareMember(e.member, e.value)
+	case streamsMemberRecord:
+		m, err := decodeStreamsMember(e.member, e.value)
+		m.Topics = r.names.Topology.Topics()
+		return m, err
+	}
+	return decodeConsumerMember(e.member, e.value)
+}
+
 func (r *replay) applyReconciliation(e entry) error {
 	if e.value == nil {
 		return nil // the member's own tombstone follows
 	}
-	step, err := decodeReconciliation(e.value)
+	step, err := decodeReconciliation(e, r.names)
 	if err != nil {
 		return err
 	}
@@ -178,14 +196,9 @@ func (r *replay) applyReconciliation(e entry) error {
 		return nil
 	}
 	r.members.Arrive(e.at, m)
-	var assigned []observation.Assignment
-	for _, owned := range step.assigned {
-		name, named := r.topicNames[owned.topicID]
-		r.unnamed = r.unnamed || !named
-		assigned = append(assigned, observation.Assignment{Topic: name, Partitions: owned.partitions})
-	}
-	if !r.members.Owns(m.ID, assigned) {
-		r.members.Assign(e.at, m.ID, assigned)
+	r.unnamed = r.unnamed || slices.ContainsFunc(step.assigned, func(a observation.Assignment) bool { return a.Topic == "" })
+	if !r.members.Owns(m.ID, step.assigned) {
+		r.members.Assign(e.at, m.ID, step.assigned)
 	}
 	return nil
 }

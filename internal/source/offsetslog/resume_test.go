@@ -34,7 +34,7 @@ func TestResumeReadsOnlyTheNewPartAndKnowsTheSame(t *testing.T) {
 	}
 	anew, _ := read(t, source, plenty)
 	now := time.Now()
-	if diff := cmp.Diff(anew.Past(now, nil), log.Past(now, nil)) + cmp.Diff(anew.Commits(firstPart, time.Time{}), log.Commits(firstPart, time.Time{})); diff != "" {
+	if diff := cmp.Diff(anew.Past(now, Names{}), log.Past(now, Names{})) + cmp.Diff(anew.Commits(firstPart, time.Time{}), log.Commits(firstPart, time.Time{})); diff != "" {
 		t.Error(diff)
 	}
 }

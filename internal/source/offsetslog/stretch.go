@@ -249,6 +249,6 @@ func (s *stretch) reachesPast(live observation.Group) bool {
 			peopled = peopled || e.value != nil
 		}
 	}
-	return live.Type == observation.Consumer && settled && peopled &&
+	return live.Type != observation.Classic && settled && peopled &&
 		!slices.ContainsFunc(live.Members, func(m observation.Member) bool { return !described[m.ID] })
 }

@@ -33,6 +33,8 @@ type Listeners struct {
 	Plain, SASL, MutualTLS, SASLOverTLS string
 	// Misadvertised answers, and sends its clients on to Nowhere, where nothing listens.
 	Misadvertised, Nowhere string
+
+	controller string
 }
 
 // A Cluster is running brokers. Its Listeners are those of the first, which is also the controller.
@@ -100,7 +102,7 @@ func (r *Release) start(brokers int, settingsOf func(id int, l *Listeners) []str
 	var starts errgroup.Group
 	for id := range brokers {
 		own := addresses[1+each*id:]
-		listeners := Listeners{own[0], own[1], own[2], own[3], own[4], own[5]}
+		listeners := Listeners{own[0], own[1], own[2], own[3], own[4], own[5], addresses[0]}
 		settings := settingsOf(id, &listeners)
 		if id == 0 {
 			c.Listeners = listeners

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"kafkalag/internal/observation"
+	"kafkalag/internal/source/offsetslog"
 	"kafkalag/internal/testkit/replay"
 )
 
@@ -81,7 +82,7 @@ func recordedLife(r *replay.Recording) life {
 
 func simulatedLife(r *Run) life {
 	age := r.Scenario.Age
-	l := life{age: age, history: r.readOffsetsLog(age).Past(clock(age), nil).History}
+	l := life{age: age, history: r.readOffsetsLog(age).Past(clock(age), offsetslog.Names{}).History}
 	l.Partitions = make([]replay.Partition, len(r.partitions))
 	for i, p := range r.partitions {
 		for t := time.Duration(0); t < age; t += time.Second {

@@ -150,7 +150,7 @@ func (v *observer) addLoggedHistory(o *observation.Observation, log *offsetslog.
 		o.Gaps = append(o.Gaps, observation.Gap{Part: observation.PartHistory, Reason: offsetslog.ErrNoTrace.Error()})
 		return
 	}
-	past, states := log.Past(o.At, v.topicNames()), o.History.States
+	past, states := log.Past(o.At, offsetslog.Names{Topics: v.topicNames()}), o.History.States
 	o.History, o.Group.Assignor = past.History, cmp.Or(o.Group.Assignor, past.Assignor)
 	o.History.States = states
 	o.OffsetsPartition = &observation.Replication{HasLeader: true, Replicas: 1, InSync: 1, MinInSync: 1}

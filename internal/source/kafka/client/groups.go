@@ -86,7 +86,7 @@ func (c *Client) describeClassic(ctx context.Context, ids []string, snapshots ma
 			for _, m := range g.Members {
 				member := newMember(m.MemberID, m.InstanceID, m.ClientID, m.ClientHost)
 				if g.State == observation.Stable {
-					offsetslog.ReadConsumerProtocol(&member, g.ProtocolType, m.ProtocolMetadata, m.MemberAssignment)
+					offsetslog.ReadConsumerProtocol(&member, g.ProtocolType, g.Protocol, m.ProtocolMetadata, m.MemberAssignment)
 				}
 				snap.Group.Members = append(snap.Group.Members, member)
 			}
@@ -122,13 +122,13 @@ func (c *Client) describeConsumer(ctx context.Context, ids []string, snapshots m
 				ID: g.Group, Type: observation.Consumer, State: g.State, ProtocolType: "consumer",
 				Assignor: g.AssignorName, Epoch: &g.Epoch, Coordinator: brokerOf(r.broker),
 			}}
-			snap.Group.Members = consumerMembers(g.Members)
+			snap.Group.Members = consumerMembers(g.Members, g.AssignmentEpoch)
 			snapshots[g.Group] = snap.sorted()
 		}
 	}
 }
 
-func consumerMembers(described []kmsg.ConsumerGroupDescribeResponseGroupMember) []observation.Member {
+func consumerMembers(described []kmsg.ConsumerGroupDescribeResponseGroupMember, assignmentEpoch int32) []observation.Member {
 	// A pattern is resolved on the broker, so the topics that it matches show only in the assignments.
 	matched := map[string][]string{}
 	for _, m := range described {
@@ -145,23 +145,15 @@ func consumerMembers(described []kmsg.ConsumerGroupDescribeResponseGroupMember) 
 		}
 		member := newMember(m.MemberID, m.InstanceID, m.ClientID, m.ClientHost)
 		member.Topics = slices.Concat(m.SubscribedTopics, matched[observation.ValueOf(m.SubscribedTopicRegex)])
+		// A member gets the new epoch only once it has revoked. Before Kafka 4.3, the partitions that it still holds are not listed.
+		const classicMember = 0
+		member.Revoking, member.Classic = m.MemberEpoch < assignmentEpoch, m.MemberType == classicMember
 		for _, t := range m.Assignment.TopicPartitions {
 			member.Assigned = append(member.Assigned, observation.Assignment{Topic: t.Topic, Partitions: t.Partitions})
-			member.Revoking = member.Revoking || !within(t, m.TargetAssignment)
 		}
 		members = append(members, member)
 	}
 	return members
-}
-
-func within(owned kmsg.AssignmentTopicPartition, target kmsg.Assignment) bool {
-	meant := map[int32]bool{}
-	for _, t := range target.TopicPartitions {
-		for _, index := range t.Partitions {
-			meant[index] = meant[index] || t.Topic == owned.Topic
-		}
-	}
-	return !slices.ContainsFunc(owned.Partitions, func(index int32) bool { return !meant[index] })
 }
 
 // sorted makes two descriptions of an unchanged group equal.

@@ -16,8 +16,11 @@ import (
 // OffsetsLog reads the partition of __consumer_offsets that holds a group.
 func (c *Client) OffsetsLog(group string) (offsetslog.Source, error) {
 	id, err := c.OffsetsPartition(group)
-	return logSource{c, id}, err
+	return c.Log(id), err
 }
+
+// Log reads one partition of a coordinator's log.
+func (c *Client) Log(id PartitionID) offsetslog.Source { return logSource{c, id} }
 
 type logSource struct {
 	client *Client

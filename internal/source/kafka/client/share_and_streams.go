@@ -1,7 +1,9 @@
 package client
 
 import (
+	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -47,37 +49,68 @@ func (c *Client) describeStreams(ctx context.Context, groups []observation.Group
 			continue
 		}
 		for _, g := range resp.Groups {
+			topology := topologyOf(g)
 			snapshots[g.Group] = Description{Err: kerr.ErrorForCode(g.ErrorCode), Group: observation.Group{
 				ID: g.Group, Type: observation.Streams, State: g.State, ProtocolType: "streams", Epoch: &g.Epoch, Coordinator: &coordinator,
-				Members: streamsMembers(g),
+				Topology: topology, Members: streamsMembers(g, topology),
 			}}.sorted()
 		}
 	}
 }
 
-// streamsMembers turns tasks into partitions: a task is one partition of each topic that its subtopology reads.
-func streamsMembers(g kmsg.StreamsGroupDescribeResponseGroup) []observation.Member {
-	sources := map[string][]string{}
-	var topics []string
-	if g.Topology != nil {
-		for _, sub := range g.Topology.Subtopologies {
-			names := slices.Clone(sub.SourceTopics)
-			for _, t := range sub.RepartitionSourceTopics {
-				names = append(names, t.Topic)
-			}
-			sources[sub.SubtopologyID], topics = names, append(topics, names...)
+func topologyOf(g kmsg.StreamsGroupDescribeResponseGroup) (topology observation.Topology) {
+	for _, sub := range observation.ValueOf(g.Topology).Subtopologies {
+		topics := slices.Clone(sub.SourceTopics)
+		for _, t := range sub.RepartitionSourceTopics {
+			topics = append(topics, t.Topic)
 		}
+		slices.Sort(topics)
+		topology = append(topology, observation.Subtopology{ID: sub.SubtopologyID, Topics: topics})
 	}
-	var members []observation.Member
+	slices.SortFunc(topology, func(a, b observation.Subtopology) int { return cmp.Compare(a.ID, b.ID) })
+	return topology
+}
+
+func streamsMembers(g kmsg.StreamsGroupDescribeResponseGroup, topology observation.Topology) (members []observation.Member) {
 	for _, m := range g.Members {
+		if m.MemberEpoch < 0 {
+			continue // a static member that has left, and whose place is kept
+		}
 		member := newMember(m.MemberID, m.InstanceID, m.ClientID, m.ClientHost)
-		member.Topics = topics
-		for _, task := range m.Assignment.ActiveTasks {
-			for _, topic := range sources[task.SubtopologyID] {
-				member.Assigned = append(member.Assigned, observation.Assignment{Topic: topic, Partitions: task.Partitions})
-			}
+		member.Topics, member.Revoking, member.Classic = topology.Topics(), m.MemberEpoch < g.AssignmentEpoch, m.IsClassic
+		member.Streams = &observation.StreamThread{ProcessID: m.ProcessID, Restoring: restoring(m)}
+		for _, tasks := range m.Assignment.ActiveTasks {
+			member.Assigned = append(member.Assigned, topology.Partitions(tasks.SubtopologyID, tasks.Partitions)...)
 		}
 		members = append(members, member)
 	}
 	return members
+}
+
+// restoring gives the active tasks that have an end to reach. A task that runs reports none, and the other tasks hold up no record.
+func restoring(m kmsg.StreamsGroupDescribeResponseGroupMember) (tasks []observation.TaskOffset) {
+	type taskID struct {
+		subtopology string
+		partition   int32
+	}
+	active, reached := map[taskID]bool{}, map[taskID]int64{}
+	for _, ids := range m.Assignment.ActiveTasks {
+		for _, partition := range ids.Partitions {
+			active[taskID{ids.SubtopologyID, partition}] = true
+		}
+	}
+	for _, t := range m.TaskOffsets {
+		reached[taskID{t.SubtopologyID, t.Partition}] = t.Offset
+	}
+	for _, end := range m.TaskEndOffsets {
+		// The largest number stands for an end that is not known yet.
+		id := taskID{end.SubtopologyID, end.Partition}
+		if offset := max(0, reached[id]); active[id] && offset < end.Offset && end.Offset < math.MaxInt64 {
+			tasks = append(tasks, observation.TaskOffset{Subtopology: id.subtopology, Partition: id.partition, Offset: offset, End: end.Offset})
+		}
+	}
+	slices.SortFunc(tasks, func(a, b observation.TaskOffset) int {
+		return cmp.Or(cmp.Compare(a.Subtopology, b.Subtopology), cmp.Compare(a.Partition, b.Partition))
+	})
+	return tasks
 }

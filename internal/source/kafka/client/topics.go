@@ -98,6 +98,18 @@ func (c *Client) ReadTopics(ctx context.Context, names []string) error {
 	return nil
 }
 
+// ListTopics names every topic that this user may describe.
+func (c *Client) ListTopics(ctx context.Context) (names []string, err error) {
+	resp, err := c.metadata(ctx, kmsg.NewMetadataRequest())
+	if err != nil {
+		return nil, err
+	}
+	for _, t := range resp.Topics {
+		names = append(names, observation.ValueOf(t.Topic))
+	}
+	return names, nil
+}
+
 // PartitionsOf lists the partitions of those of the topics that were found.
 func (c *Client) PartitionsOf(topics []string) []PartitionID {
 	var ids []PartitionID
@@ -120,6 +132,16 @@ func (c *Client) OffsetsPartition(group string) (PartitionID, error) {
 		place = offsetslog.RedpandaPartitionFor
 	}
 	return PartitionID{Topic: offsetslog.Topic, Index: place(group, len(topic.Leaders))}, nil
+}
+
+// SharePartition is the partition of __share_group_state that holds a share group's state on one partition.
+func (c *Client) SharePartition(group string, id PartitionID) (PartitionID, error) {
+	topic := c.Topic(offsetslog.ShareTopic)
+	if len(topic.Leaders) == 0 {
+		return PartitionID{}, cmp.Or[error](topic.Err, kerr.UnknownTopicOrPartition)
+	}
+	index := offsetslog.SharePartitionFor(group, c.Topic(id.Topic).ID, id.Index, len(topic.Leaders))
+	return PartitionID{Topic: offsetslog.ShareTopic, Index: index}, nil
 }
 
 // TopicNames gives the name of each topic id that has been read.

@@ -31,7 +31,10 @@ func (r *Reader) AddDetails(ctx context.Context, o *observation.Observation, nee
 	if needs.Quotas {
 		r.readQuotas(ctx, o)
 	}
-	return len(needs.Keys)+len(needs.Records)+len(needs.Producers) > 0 || needs.Pending || needs.Quotas
+	if needs.Changelogs {
+		r.readChangelogs(ctx, o)
+	}
+	return len(needs.Keys)+len(needs.Records)+len(needs.Producers) > 0 || needs.Pending || needs.Quotas || needs.Changelogs
 }
 
 // findProducer names the transaction at the last stable offset. Describing a transaction would

@@ -137,7 +137,7 @@ func (r *Reader) FillPartitionsAt(ctx context.Context, o *observation.Observatio
 	})
 	r.fillPartitions(o, topics, commits, r.readLogsOf(ctx, topics))
 	for i := range o.Partitions {
-		o.Partitions[i].Replication = nil
+		o.Partitions[i].Leader, o.Partitions[i].Replication = nil, nil
 	}
 	return nil
 }

@@ -137,6 +137,9 @@ func (r *Reader) fillPartitions(o *observation.Observation, topics []string, com
 		}
 		for _, index := range slices.Sorted(maps.Keys(info.Leaders)) {
 			p := observation.Partition{PartitionID: partitionID{Topic: name, Index: index}, Replication: info.Replication(index)}
+			if leader := info.Leaders[index]; leader >= 0 {
+				p.Leader = &leader
+			}
 			commit, committed := commits.Offsets[p.PartitionID]
 			if committed && commit.Err == nil {
 				p.Committed = new(commit.Offset)
