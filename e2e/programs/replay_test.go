@@ -1,0 +1,75 @@
+// Package programs holds groups of the programs that people run, at their defaults, healthy and faulty. Without tags it replays their
+// recordings. With them it runs the programs on three brokers, which takes 15 minutes:
+//
+//	go test -tags kafka,slow ./e2e/programs -run Live -count=1 -timeout 30m -v [-groups PATTERN] [-record]
+package programs
+
+import (
+	"compress/gzip"
+	"flag"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
+	"kafkalag/internal/source/capture"
+)
+
+var recordings = flag.String("recordings", "testdata/recordings", "the folder of the captures")
+
+func nameOf(c Case, seen view) string { return c.Group + "." + string(seen) }
+
+func pathOf(name string) string { return filepath.Join(*recordings, name+".json.gz") }
+
+func load(t *testing.T, name string) *observation.Observation {
+	t.Helper()
+	file, err := os.Open(pathOf(name))
+	must(t, err)
+	defer file.Close()
+	unzipped, err := gzip.NewReader(file)
+	must(t, err)
+	data, err := io.ReadAll(unzipped)
+	must(t, err)
+	o, err := capture.Decode(data)
+	must(t, err)
+	return o
+}
+
+func TestRecordings(t *testing.T) {
+	var names []string
+	for _, c := range cases {
+		for _, seen := range c.views() {
+			name := nameOf(c, seen)
+			names = append(names, name)
+			t.Run(name, func(t *testing.T) {
+				v := diagnose.Diagnose(load(t, name))
+				err := c.Truth.judge(v, seen)
+				t.Log(c.Truth)
+				t.Log(outline(v))
+				switch listed := slices.Contains(notYetRight, name); {
+				case err != nil && listed:
+					t.Log("not yet right:", err)
+				case err != nil:
+					t.Error(err)
+				case listed:
+					t.Error("it is right now; take it out of notYetRight")
+				}
+			})
+		}
+	}
+	for _, name := range notYetRight {
+		if !slices.Contains(names, name) {
+			t.Errorf("notYetRight lists %s, which is no recording", name)
+		}
+	}
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
