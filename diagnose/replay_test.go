@@ -2,8 +2,10 @@ package diagnose_test
 
 import (
 	"bytes"
+	"compress/gzip"
 	"encoding/json"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -17,6 +19,7 @@ import (
 	"kafkalag/diagnose"
 	"kafkalag/internal/app/offline"
 	"kafkalag/internal/observation"
+	"kafkalag/internal/source/capture"
 	"kafkalag/internal/testkit/replay"
 
 	"pgregory.net/rapid"
@@ -105,7 +108,7 @@ func TestEveryFindingHasARealIncident(t *testing.T) {
 			findings = append(findings, answer.Findings...)
 		}
 	}
-	findings = append(findings, findingsInServices(t)...)
+	findings = slices.Concat(findings, findingsInServices(t), findingsInPrograms(t))
 	for _, f := range findings {
 		if seen[f.Code] = true; len(f.Evidence) == 0 || f.Severity != "info" && len(f.Remedies) == 0 {
 			t.Errorf("%s lacks evidence or a remedy", f.Code)
@@ -262,4 +265,25 @@ func TestListingRanksByNeedAndNotBySize(t *testing.T) {
 			t.Errorf("%s should come before %s", order[i-1], order[i])
 		}
 	}
+}
+
+func findingsInPrograms(t *testing.T) (findings []rule.Finding) {
+	paths, _ := filepath.Glob("../e2e/programs/testdata/recordings/*.full.json.gz")
+	for _, path := range paths {
+		packed, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		unpacked, err := gzip.NewReader(bytes.NewReader(packed))
+		if err != nil {
+			t.Fatal(err)
+		}
+		data, _ := io.ReadAll(unpacked)
+		o, err := capture.Decode(data)
+		if err != nil {
+			t.Fatal(err)
+		}
+		findings = append(findings, verdict(o).Findings...)
+	}
+	return findings
 }

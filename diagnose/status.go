@@ -46,6 +46,7 @@ func (v *Verdict) measuredStatus(g rule.Group) (_ rule.Status, fact string) {
 	growing := measure.WithTrend(g.Working, measure.Grows)
 	switch {
 	case v.Finding(scheduled) != nil || g.NextRunIn() > 0: // a job's lag grows between two runs
+	case v.Finding("commits-stopped") != nil: // its commits are checkpoints, and say nothing of its work
 	case g.HaltedFor > 0 && g.Lag.Total != nil:
 		return rule.StatusStop, fmt.Sprintf("Nothing has been consumed for %s, while records wait.", rule.Span(g.HaltedFor))
 	case len(growing) > 0 && g.Known.EachCommit && !g.Known.WatchOnly:
@@ -77,6 +78,9 @@ func (v *Verdict) whyNotOK(g rule.Group) string {
 	case len(g.Logged.Of(observation.LogNoAnswer)) > 0 &&
 		len(g.Read)+len(g.Logged.Of(observation.LogSessionTimeout, observation.LogEvicted)) == 0:
 		return "Look at the coordinator's broker and at the network to it: heartbeats went unanswered, and no member was removed for it."
+	case g.State == observation.NotReady:
+		return "The broker assigns it no task, because a source topic is missing or the partition counts do not fit its topology. " +
+			"The application's log names the topic: create it, or correct its name. Restarting a member changes nothing."
 	case g.NoTrend != "" && !g.Rebalancing:
 		return g.NoTrend
 	case g.Lacks(observation.PartMembers) && g.Known.EachCommit, g.ReadsTopics() && g.LagIsPartial && len(unsettled) == 0 && !g.Rebalancing:
@@ -111,8 +115,6 @@ func whyEmpty(g rule.Group) string {
 // whyUnsettled is for a group that has members, and is not rebalancing. unsettled are the partitions whose backlog is in doubt.
 func (v *Verdict) whyUnsettled(g rule.Group, unsettled []*measure.Partition) string {
 	switch {
-	case len(unsettled) > 0 && g.Type == observation.Share:
-		return "Members of a share group own no partitions and acknowledge single records, so no cause of its backlog is sought."
 	case g.Commits.Vanished:
 		return "A backlog was gone from one look to the next. A fast drain and skipped records look the same: look in the sink for one of them."
 	case g.Unsettled && !g.Known.EachCommit:

@@ -119,7 +119,7 @@ func hiddenPollInterval(g rule.Group) string {
 		}
 		return a.LongBatches.Seconds
 	})
-	if batch == 0 || !rule.HasPollWatchdog(g.Client) {
+	if batch == 0 || g.Kind.Live.NoWatchdog {
 		return ""
 	}
 	return fmt.Sprintf(" A full batch takes %s: check that max.poll.interval.ms is well above that.", rule.Span(batch))

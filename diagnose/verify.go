@@ -172,6 +172,8 @@ func (v *Verdict) checkEven() Check {
 	switch {
 	case g.Manual || g.State == observation.Empty && v.Finding(scheduled) != nil:
 		return Check{Passed: true, Detail: "The group has no members by design, so there is no assignment to judge."}
+	case g.State == observation.Stable && g.Type == observation.Share:
+		return Check{Passed: true, Detail: "The members of a share group read the partitions together, so there is no assignment to judge."}
 	case g.State != observation.Stable || !observation.ShowSubscriptions(g.Members):
 		return Check{Detail: "There is no settled assignment to judge."}
 	case len(g.Unowned()) > 0:
@@ -185,7 +187,7 @@ func (v *Verdict) checkEven() Check {
 	for _, topics := range slices.Sorted(maps.Keys(bySubscription)) {
 		peers := bySubscription[topics]
 		fewest, most := countRange(peers, observation.Member.PartitionCount)
-		if most-fewest > 1 && (fewest == 0 && len(g.Behind) > 0 || !evenByTopic(peers)) {
+		if most-fewest > 1 && (fewest == 0 || !evenByTopic(peers)) {
 			return Check{Detail: fmt.Sprintf("Members with the same subscription own from %d to %d partitions.", fewest, most)}
 		}
 	}

@@ -140,6 +140,16 @@ func (g *Group) Unowned() []*Partition {
 	return PartitionsIn(list.Filter(g.Assignments, func(a *Assignment) bool { return a.Owner == nil }))
 }
 
+// Readers counts the consumers of the assignments.
+func Readers(assignments []*Assignment) int {
+	return list.Sum(assignments, func(a *Assignment) int { return a.Readers })
+}
+
+// CapacityOfEach is that of one of their consumers.
+func CapacityOfEach(assignments []*Assignment) float64 {
+	return Capacity(assignments).Value / float64(Readers(assignments))
+}
+
 // Demand adds up the input of the assignments.
 func Demand(assignments []*Assignment) Rate {
 	return sumRates(list.Map(assignments, func(a *Assignment) Rate { return a.Demand }))

@@ -14,6 +14,8 @@ type Flow struct {
 	// Owner is nil where the partitions have none. In a rebalance it is the last one.
 	Owner      *observation.Member
 	Partitions []*Partition
+	// Readers is 1, but for the members of a share group.
+	Readers int
 	// Lag counts the records that can be read, and Waited is the least time for which the oldest of them has been there.
 	Lag, Waited float64
 	// LastMove is when a commit last went forward, or Never.
@@ -72,6 +74,11 @@ const recentSteps, fewestSteps = 8, 3
 
 // flowsOf gives one for each member, and one for each partition that has no owner. The largest backlog is first.
 func flowsOf(g *Group) (flows []*Flow) {
+	if g.Type == observation.Share && len(g.Read) > 0 { // its members all read every partition
+		f := newFlow(g, g.Read)
+		f.Readers, f.working = max(1, len(g.Members)), len(g.Members) > 0
+		return []*Flow{f}
+	}
 	free := make(map[*Partition]bool, len(g.Read))
 	for _, p := range g.Read {
 		free[p] = true
@@ -101,7 +108,7 @@ func flowsOf(g *Group) (flows []*Flow) {
 
 // newFlow leaves out the records that a transaction holds back, and partitions whose lag is unknown.
 func newFlow(g *Group, parts []*Partition) *Flow {
-	f := &Flow{Partitions: parts, g: g}
+	f := &Flow{Partitions: parts, Readers: 1, g: g}
 	parts = list.Filter(parts, func(p *Partition) bool { return p.Log != nil && !p.PastEnd })
 	f.markers = list.Count(parts, func(p *Partition) bool { return !p.Waits && p.Unread == Marker })
 	if waiting := Waiting(parts); len(waiting) > 0 {
@@ -134,6 +141,9 @@ func (f *Flow) addCommits(parts []*Partition) {
 		f.Silence = min(f.Waited, -max(f.LastMove, f.g.Known.From), f.g.StableFor)
 	}
 	f.Overdue = f.Silence > max(ShortPause, 2*cmp.Or(f.LongestBatch, UsualCommitInterval/2))
+	if c := f.g.Checkpoints; c != nil {
+		f.Overdue = f.Silence > c.Limit
+	}
 }
 
 func stepsOf(t *timeline.Timeline, parts []*Partition) []step {

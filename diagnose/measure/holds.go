@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"kafkalag/internal/list"
+	"kafkalag/internal/observation"
 )
 
 // Holds says whether the present members can keep up with a total input that is spread as today's is. Only a capacity
@@ -48,6 +49,9 @@ func (a *Assignment) holds(rate float64) Truth {
 func (g *Group) DrainTime(consumers, partitions int, each, input float64) float64 {
 	lags := list.Map(g.Read, func(p *Partition) float64 { return float64(p.Unread) })
 	slices.Sort(lags)
+	if g.Type == observation.Share {
+		return float64(Backlog(g.Read)) / max(0, each*float64(consumers)-input)
+	}
 	owned := (partitions + consumers - 1) / consumers
 	spare := each - input*float64(owned)/float64(partitions)
 	if spare <= 0 {

@@ -8,6 +8,7 @@ import (
 	"kafkalag/diagnose/timeline"
 	"kafkalag/internal/list"
 	"kafkalag/internal/observation"
+	"kafkalag/internal/service/clients"
 )
 
 // Membership is who is in the group, and who was.
@@ -18,6 +19,10 @@ type Membership struct {
 	Rebalancing bool
 	// Manual is true for a group with no members that still commits, as one that assigns partitions itself does.
 	Manual bool
+	// Checkpoints is nil unless such a group has committed regularly, whether or not it still does.
+	Checkpoints *Checkpoints
+	// Kind describes the members' client, or what the group shows them to be. It is never nil.
+	Kind *clients.Client
 	// PollInterval is the longest of the members', with Kafka's default for any that is hidden. It is zero with no members.
 	PollInterval float64
 	// Changed is the last change of the members, their assignment or the state, or Never. StableFor is how long none is known.
@@ -38,7 +43,7 @@ type Membership struct {
 func membershipOf(g *Group, parts []*Partition) Membership {
 	t := g.line
 	m := Membership{Owners: g.Members, Changed: t.Changed, StableFor: t.StableFor, InStateFor: min(t.StableFor, t.Looked)}
-	if m.Rebalancing = !slices.Contains([]string{observation.Stable, observation.Empty, ""}, g.State); m.Rebalancing {
+	if m.Rebalancing = !slices.Contains([]string{observation.Stable, observation.Empty, observation.NotReady, ""}, g.State); m.Rebalancing {
 		m.Owners = g.LatestMembers
 	}
 	if g.Type == observation.Consumer && t.Resolution == 0 {
@@ -48,7 +53,10 @@ func membershipOf(g *Group, parts []*Partition) Membership {
 		func(m observation.Member) float64 { return cmp.Or(m.RebalanceTimeout.Seconds(), DefaultPollInterval) })
 	present := list.Filter(t.Lifetimes, func(l timeline.Lifetime) bool { return !l.Gone })
 	m.Since = -list.Max(present, 0, func(l timeline.Lifetime) float64 { return -l.Joined })
-	m.Manual = g.State == observation.Empty && g.Consumes() && commitsWithoutMembers(t, parts)
+	if g.State == observation.Empty && g.Consumes() {
+		m.Checkpoints, m.Manual = checkpointsOf(t, parts)
+	}
+	m.Kind = kindOf(g, m.Manual || m.Checkpoints != nil)
 	m.sameCountSince, m.Departures = sameCountSince(t, len(m.Owners)), departuresOf(g)
 	for i, d := range m.Departures {
 		if d.End == PollTimeout && d.Back != Never && list.Any(present, func(l timeline.Lifetime) bool { return l.Joined == d.Back }) {
@@ -58,23 +66,18 @@ func membershipOf(g *Group, parts []*Partition) Membership {
 	return m
 }
 
-// commitsWithoutMembers tells a job from an operator's reset, which is a single commit.
-func commitsWithoutMembers(t *timeline.Timeline, parts []*Partition) bool {
-	const missedCommits = 3
-	var times []float64
-	for _, p := range parts {
-		for i := p.line.IndexAfter(t.Changed); i < len(p.line.Commits); i++ {
-			if p.line.Made(i) {
-				times = append(times, p.line.Commits[i].At)
-			}
-		}
+func kindOf(g *Group, assignsItself bool) *clients.Client {
+	switch {
+	case assignsItself:
+		return clients.Job
+	case g.Type == observation.Share:
+		return clients.Share
+	case g.Type == observation.Streams:
+		return clients.Named(observation.KafkaStreams)
+	case g.Client == "" && g.ConnectorName != "" && len(g.Members) == 0:
+		return clients.Named("connect")
 	}
-	times = distinct(times, clockSlack)
-	if n := len(times); n >= 2 {
-		return -times[n-1] <= max(ShortestFault, missedCommits*(times[n-1]-times[n-2]))
-	}
-	// It is no chance that one commit came just while the group was looked at.
-	return len(times) == 1 && t.ProtocolType == "" && !t.Sparse() && -times[0] < min(t.Looked, 2*observation.LongWatch.Seconds())
+	return cmp.Or(clients.Named(g.Client), clients.Unnamed)
 }
 
 // distinct sorts times, and keeps the first of those that are close together.

@@ -49,13 +49,13 @@ func (p *Profile) add(a *Assignment) {
 	if a.Lag > 0 && a.Trend != KeepsUp {
 		p.Cadence = max(p.Cadence, Duration(a.Interval))
 	}
-	if a.Owner == nil {
+	if a.Owner == nil && a.g.Type != observation.Share {
 		return
 	}
 	if out, _ := a.output(); len(a.steps) > 1 { // beyond its input, a commit may have jumped over records
-		p.MemberRate = max(p.MemberRate, min(a.Demand.Value, out))
+		p.MemberRate = max(p.MemberRate, min(a.Demand.Value, out)/float64(a.Readers))
 	}
 	if a.g.Storm == nil && a.Capacity.Known && (a.Trend == Grows || a.Trend == Drains) {
-		p.RecordTime = max(p.RecordTime, Duration(1/a.Capacity.Value))
+		p.RecordTime = max(p.RecordTime, Duration(float64(a.Readers)/a.Capacity.Value))
 	}
 }

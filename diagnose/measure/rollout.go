@@ -6,6 +6,7 @@ import (
 
 	"kafkalag/diagnose/timeline"
 	"kafkalag/internal/list"
+	"kafkalag/internal/observation"
 )
 
 // A Rollout is a deploy or a scaling step, with how the group did on either side of it.
@@ -151,11 +152,14 @@ func (f *Flow) periodOf(members int, from, to float64) Period {
 	}
 	advances := list.Map(f.Partitions, func(part *Partition) float64 { return float64(part.line.Advance(from, to)) })
 	slices.Sort(advances)
-	records, working := list.Sum(advances, func(n float64) float64 { return n }), min(members, len(advances))
+	records, working := list.Sum(advances, func(n float64) float64 { return n }), f.g.Busy(members, len(advances))
 	p.Output = rateOf(records, doubtOfTotal(records, working, seconds/max(sameMoment, interval, f.g.Known.Resolution)), seconds)
 	// Some member had at least so many partitions, and some member had the busiest one.
 	share := advances[:(len(advances)+working-1)/working]
 	p.Busiest = max(list.Sum(share, func(n float64) float64 { return n }), records/float64(working), slices.Max(advances)) / seconds
+	if f.g.Type == observation.Share {
+		p.Busiest = records / seconds / float64(working)
+	}
 	p.AllBusy = p.Backlog && !list.Any(f.Partitions, func(part *Partition) bool {
 		return part.line.LagAt(to) <= part.line.Ends.Rate(from, to)*commitTime+Marker
 	})
@@ -202,11 +206,11 @@ func (g *Group) ScalesOut() Truth {
 		return Maybe
 	}
 	fewer, more := r.Before, r.After
-	busy := min(more.Members, len(g.Working)-len(WithTrend(g.Working, KeepsUp)))
+	busy := min(more.Members, Readers(g.Working)-Readers(WithTrend(g.Working, KeepsUp)))
 	if fewer.Members > more.Members {
 		// The step back from one that bought nothing must not make the group look short of consumers again.
 		fewer, more = more, fewer
-		if busy = min(more.Members, len(g.Read)); !more.AllBusy || fewer.Output.Value > ClearlyMore*more.Output.Value {
+		if busy = g.Busy(more.Members, len(g.Read)); !more.AllBusy || fewer.Output.Value > ClearlyMore*more.Output.Value {
 			return Maybe
 		}
 	}
@@ -231,8 +235,9 @@ func (a *Assignment) slowedBy(deploy *Rollout) bool {
 	if after.Members > before.Members && ClearlyMore*after.Output.Value > before.Output.Value {
 		return false
 	}
+	busiest := before.Busiest * float64(a.Readers)
 	if before.Backlog { // then it is a measure of the same thing, which varies
-		return before.Busiest > max(a.Capacity.High, ClearlyMore*a.Capacity.Value) && before.Output.Exceeds(after.Output) == Yes
+		return busiest > max(a.Capacity.High, ClearlyMore*a.Capacity.Value) && before.Output.Exceeds(after.Output) == Yes
 	}
-	return before.Busiest > a.Capacity.High
+	return busiest > a.Capacity.High
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"kafkalag/internal/list"
+	"kafkalag/internal/observation"
 )
 
 // A Shortfall is one assignment whose backlog grows, beside the others of its subscription.
@@ -62,7 +63,7 @@ func shortfallsOf(g *Group) (all []Shortfall) {
 			hottest := slices.MaxFunc(a.Partitions, func(a, b *Partition) int { return cmp.Compare(inputOn(a), inputOn(b)) })
 			others := topicSize[hottest.Topic] - 1
 			siblings := (topicInput[hottest.Topic] - inputOn(hottest)) / float64(max(1, others))
-			if others > 0 && a.isOverwhelmedBy(load.Input[hottest], siblings) {
+			if others > 0 && g.Type != observation.Share && a.isOverwhelmedBy(load.Input[hottest], siblings) {
 				shortfall.Hot, shortfall.Siblings = hottest, siblings
 			}
 			all = append(all, shortfall)

@@ -60,6 +60,8 @@ func (p patience) limit(f *Flow) float64 {
 	switch poll := f.PollInterval(); {
 	case !f.g.Known.EachCommit:
 		return LongestCommitInterval
+	case f.g.Checkpoints != nil:
+		return f.g.Checkpoints.Limit
 	case p.batchesUnmeasured:
 		return max(poll+lateBy(poll), LongestCommitInterval)
 	case f.LongestBatch == 0 || f.g.Known.WatchOnly:
@@ -111,12 +113,16 @@ func stallOf(f *Flow, limit float64, flows []*Flow) (Stall, bool) {
 	frozenFrom := min(s.NoAdvanceFor/2, s.Limit)
 	s.Frozen, s.AllAssigned = list.Filter(waiting, func(p *Partition) bool { return still(p) >= frozenFrom }), f.Silence >= frozenFrom
 	// A short silence is no ordinary one if it fills all that was seen, and the records are far older.
-	unbroken := !s.AllAssigned && s.NoAdvanceFor >= -g.Known.From && LongestWait(s.Frozen) > s.Limit
+	unbroken := !s.AllAssigned && s.NoAdvanceFor >= -g.Known.From && LongestWait(s.Frozen) > min(s.Limit, LongestCommitInterval)
 	isStall := len(s.Frozen) > 0
 	if s.AllAssigned {
 		s.NoAdvanceFor = silenceApartFromOthers(f, flows)
 	} else {
 		s.NoAdvanceFor, isStall = s.passedOver()
+	}
+	// The age of the records stands in for a longer history, once the owner is seen to commit its other partitions again and again.
+	if unbroken && isStall && g.Known.EachCommit && len(f.steps) > fewestSteps {
+		s.Limit = min(s.Limit, ShortestFault)
 	}
 	if !g.Known.EachCommit && s.NoAdvanceFor > 0 && s.outlastsAnyInterval(flows) {
 		s.Limit = min(s.Limit, s.NoAdvanceFor)
@@ -204,7 +210,7 @@ func haltedFor(g *Group) float64 {
 	const minutes = 120.0
 	halted := g.AtLeast(min(g.Total.Waited, -max(g.Total.LastMove, g.Known.From)))
 	limit := max(minutes, list.Max(g.Working, 0, func(a *Assignment) float64 { return g.patience.limit(a.Flow) }))
-	if !g.Consumes() || g.LagIsPartial || halted < limit || len(WithTrend(g.Assignments, Delayed)) > 0 {
+	if !g.ReadsTopics() || g.Kind.Live.Checkpoints || g.LagIsPartial || halted < limit || len(WithTrend(g.Assignments, Delayed)) > 0 {
 		return 0
 	}
 	return halted

@@ -6,6 +6,7 @@ import (
 
 	"kafkalag/diagnose/timeline"
 	"kafkalag/internal/list"
+	"kafkalag/internal/service/clients"
 )
 
 // A Subscription is the members that share topics, and so could take over each other's partitions.
@@ -20,14 +21,15 @@ func subscriptionsOf(g *Group) []*Subscription {
 	byTopic := map[string]*Subscription{}
 	all := list.Map(peersAmong(g.Working, func(a *Assignment) *Flow { return a.Flow }), func(peers []*Assignment) *Subscription {
 		list.SortBy(peers, func(a *Assignment) float64 { return -a.Lag })
-		s := &Subscription{peers, len(peers)}
+		s := &Subscription{peers, Readers(peers)}
 		for _, p := range PartitionsIn(peers) {
 			byTopic[p.Topic] = s
 		}
 		return s
 	})
 	for _, m := range g.Owners {
-		if i := slices.IndexFunc(m.Topics, func(topic string) bool { return byTopic[topic] != nil }); i >= 0 && m.PartitionCount() == 0 {
+		if i := slices.IndexFunc(m.Topics, func(topic string) bool { return byTopic[topic] != nil }); i >= 0 && m.PartitionCount() == 0 &&
+			g.Consumes() {
 			byTopic[m.Topics[i]].Members++
 		}
 	}
@@ -56,25 +58,36 @@ func (s *Subscription) needed(times float64) Needed {
 	if len(busy) == 0 {
 		busy = WithTrend(s.Assignments, Drains)
 	} else if times >= 1 {
-		fewest = len(s.Assignments) + 1
+		fewest = Readers(s.Assignments) + 1
 	}
-	partitions := len(PartitionsIn(s.Assignments))
+	g, partitions := s.Assignments[0].g, len(PartitionsIn(s.Assignments))
 	whole := func(consumers float64) int { return max(fewest, int(min(math.Ceil(consumers), math.MaxInt32))) }
 	if len(busy) == 0 {
-		atMost := max(s.Members, whole(float64(len(s.Assignments))*times/max(1, PlannedLoad*Headroom(s.Assignments))))
-		return Needed{atMost, s.Members, atMost, min(atMost, partitions)}
+		atMost := max(s.Members, whole(float64(Readers(s.Assignments))*times/max(1, PlannedLoad*Headroom(s.Assignments))))
+		return Needed{atMost, s.Members, atMost, g.Busy(atMost, partitions)}
 	}
 	demand, capacity := Demand(s.Assignments), Capacity(busy)
 	count := func(demand, capacity float64) int {
-		return whole(times * demand / (capacity / float64(len(busy))) / PlannedLoad)
+		return whole(times * demand / (capacity / float64(Readers(busy))) / PlannedLoad)
 	}
 	n := Needed{Value: count(demand.Value, capacity.Value), Low: count(demand.Low, capacity.High),
 		High: count(demand.High, max(capacity.Low, capacity.Value/2))}
+	if n.Assigned = n.Value; g.Kind.Live.Reads == clients.Shared {
+		return n
+	}
 	// A member that has one partition more than the others may be fully busy, and no more than that.
 	const fullLoad = 0.95
-	most := max(1, math.Floor(fullLoad*capacity.Value/float64(len(busy))/max(trickle, times*demand.Value/float64(partitions))))
+	most := max(1, math.Floor(fullLoad*CapacityOfEach(busy)/max(trickle, times*demand.Value/float64(partitions))))
 	n.Assigned = min(partitions, max(n.Value, int(math.Ceil(float64(partitions)/most))))
 	return n
+}
+
+// Busy is how many of so many members can have work on so many partitions.
+func (g *Group) Busy(members, partitions int) int {
+	if g.Kind.Live.Reads == clients.Shared {
+		return members
+	}
+	return min(members, partitions)
 }
 
 // Headroom is how many times their input the assignments can take at least, by the fastest that each has been. It is zero

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"kafkalag/diagnose/measure"
+	"kafkalag/internal/service/clients"
 	"kafkalag/internal/text/words"
 )
 
@@ -25,7 +26,7 @@ const gitLog = "git log -10 --format='%%h %%cI %%s' --until=%s -- ."
 
 func checkDeployRegression(g Group) Answer {
 	return slowerSinceDeploy.checkGrowingLag(g, func(all []measure.Shortfall) *Finding {
-		deploy, each := g.Deploy, measure.Capacity(assignmentsOf(all)).Value/float64(len(all))
+		deploy, each := g.Deploy, measure.CapacityOfEach(assignmentsOf(all))
 		before := "at least " + words.Rate(deploy.Before.Busiest)
 		if deploy.Before.AllBusy {
 			before = words.Rate(deploy.Before.Busiest)
@@ -40,9 +41,9 @@ func checkDeployRegression(g Group) Answer {
 			Action:  "Roll back that deploy. Then look for the slow change in the commits that led up to it.",
 			Command: fmt.Sprintf(gitLog, g.Time(deploy.From).UTC().Format(time.RFC3339)), ReadOnly: true,
 		})
-		if total, _ := needed(g, f); all[0].Members < all[0].Fed && g.ScalesOut() != measure.No && all[0].Hot == nil {
-			f.advise(fmt.Sprintf("Only if it cannot be rolled back, scale the service to %d consumers meanwhile.", total.Assigned),
-				scalingCost)
+		if total, _ := needed(g, f); total.Assigned > all[0].Members && g.Kind.Live.Reads != clients.SideBySide &&
+			g.ScalesOut() != measure.No && all[0].Hot == nil {
+			f.advise(fmt.Sprintf(g.Kind.Live.Scale+" meanwhile, only if it cannot be rolled back.", total.Assigned), scalingCost)
 		}
 		return f
 	})

@@ -2,8 +2,10 @@ package rule
 
 import (
 	"slices"
+	"strings"
 
 	"kafkalag/internal/observation"
+	"kafkalag/internal/service/clients"
 	"kafkalag/internal/text/quote"
 	"kafkalag/internal/text/ref"
 )
@@ -31,27 +33,21 @@ func checkEagerRebalancing(g Group) Answer {
 }
 
 func cooperativePath(g Group) Remedy {
-	const twoRolls = "One or two rolling deploys. Rebalance listeners then get only the partitions that changed."
-	switch g.Client {
-	case "librdkafka":
-		return Remedy{
-			Action: "Set partition.assignment.strategy=cooperative-sticky. With Kafka 4.0 or later, " +
-				"group.protocol=consumer does the same and allows a rolling restart.",
-			Cost: "librdkafka cannot change its assignor in a rolling restart: stop all members, " +
-				"then start them. Callbacks must assign incrementally.",
-		}
-	case "kafka-python":
-		return Remedy{Action: "Use CooperativeStickyAssignor, from kafka-python 3.0.",
-			Cost: "A rolling restart cannot make this change: stop all members, then start them."}
-	case "franz-go", "sarama":
-		return Remedy{Action: "List the cooperative-sticky balancer (sarama: from 1.61) before the present one, " +
-			"do a rolling restart, then remove the old one.", Cost: twoRolls}
-	case "kafka-go", "kafkajs", "aiokafka":
-		return Remedy{Action: "Keep rebalances rare: this client has no cooperative mode."}
-	case "":
+	a := g.Kind.Assignors
+	switch {
+	case g.Kind == clients.Unnamed:
 		return Remedy{Action: g.Sprintf("Move to the cooperative assignor if the client has one. For Java, %s gives the safe steps.",
 			ref.TuneConsumer)}
+	case a.Path == clients.NoPath:
+		return Remedy{Action: "Keep rebalances rare: this client has no cooperative mode."}
 	}
-	return Remedy{Action: g.Sprintf("Move to CooperativeStickyAssignor. %s gives the step that is safe now.", ref.TuneConsumer),
-		Cost: twoRolls}
+	name := a.Names[clients.Cooperative]
+	r := Remedy{
+		Action: g.Sprintf("Move to %s. %s gives the step that is safe now.", name[strings.LastIndex(name, ".")+1:], ref.TuneConsumer),
+		Cost:   "One or two rolling deploys. Rebalance listeners then get only the partitions that changed.",
+	}
+	if a.Path == clients.Restart {
+		r.Cost = "A rolling restart cannot make this change: stop all members, then start them. " + a.Cost
+	}
+	return r
 }

@@ -25,7 +25,7 @@ const outputCheck = "See whether the service's output shows recent records."
 func checkGroupStalled(g Group) Answer {
 	a := wholeGroup.checkStalls(g, "Take a thread dump. "+outputCheck, func([]measure.Stall) *Finding {
 		f := newFinding(StatusStop, "The members have partitions assigned, but no committed offset is advancing.")
-		f.Remedies = []Remedy{{Action: "Check what all members depend on: the sink, a lock, a schema registry, expired credentials."}, threadDump}
+		f.Remedies = []Remedy{threadDump, {Action: "Check what all members depend on: the sink, a lock, a schema registry, expired credentials."}}
 		return f
 	})
 	if a.Finding != nil {

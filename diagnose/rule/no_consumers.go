@@ -83,6 +83,7 @@ func checkNoConsumers(g Group) Answer {
 	case e.neverJoined && g.Commits.Checkpointed:
 		return undecided("It has never had members, and committed lately. See whether a job that assigns partitions itself uses this group id.",
 			measure.UsualCommitInterval).watching(Longer)
+	case g.Kind.Live.StaysDown && !e.timedOutPolling() && measure.LongestWait(e.waiting) > measure.DefaultPollInterval && !e.justEmptied():
 	case g.NextRunIn() > 0:
 		return undecided(restartCheck, 0)
 	case e.mayBeInABatch() || e.seenTooBriefly() || e.mayBeBetweenRounds():
@@ -169,7 +170,8 @@ func (e emptyGroup) ranOnce() bool {
 // mayBeAJob is false once an hourly job would have run again, or where a member ran for half of that hour, as a service's does.
 func (e emptyGroup) mayBeAJob() bool {
 	longestRun := list.Max(e.Departures, 0, func(d measure.Departure) float64 { return d.LastedAtLeast(e.Known.From) })
-	return !e.neverJoined && !e.timedOutPolling() && (e.idle < measure.LookBack && longestRun < measure.LookBack/2 || e.ranOnce())
+	return !e.neverJoined && !e.timedOutPolling() && !e.Kind.Live.StaysDown &&
+		(e.idle < measure.LookBack && longestRun < measure.LookBack/2 || e.ranOnce())
 }
 
 // mayBeBetweenHourlyRuns reports whether the history begins after the last member left, and records have waited less than an hour.

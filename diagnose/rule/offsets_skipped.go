@@ -70,11 +70,12 @@ func checkOffsetsSkipped(g Group) Answer {
 			"Most clients then reset to the log end offset (auto.offset.reset=latest).", first.Partition.Log.Start)
 	}
 	partition := quote.Shell(fmt.Sprintf("%s:%d", first.Partition.Topic, first.Partition.Index))
+	tool, topicFlag := groupTool(g)
 	f.Remedies = []Remedy{{
 		Action: "If they were not processed, and the data's owners did not agree to that, stop the consumers and move each committed " +
 			"offset back while the records are retained. The command is a dry run; --execute in place of --dry-run applies it.",
-		Command: fmt.Sprintf("kafka-consumer-groups.sh %s --group %s --topic %s --reset-offsets --to-offset %d --dry-run",
-			broker, quote.Shell(g.ID), partition, first.To-first.Records()),
+		Command: fmt.Sprintf("%s %s --group %s %s %s --reset-offsets --to-offset %d --dry-run",
+			tool, broker, quote.Shell(g.ID), topicFlag, partition, first.To-first.Records()),
 		Cost: "What was read since the jump is processed again.",
 	}}
 	f.avoid("Do not take the drop in lag for a fix.")

@@ -33,7 +33,7 @@ func riskiest(g Group) (worst *measure.Assignment) {
 func checkPollIntervalRisk(g Group) Answer {
 	worst := riskiest(g)
 	switch {
-	case !HasPollWatchdog(g.Client):
+	case g.Kind.Live.NoWatchdog:
 		return ruledOut
 	case worst == nil:
 		return oneLongWait(g)

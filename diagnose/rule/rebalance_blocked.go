@@ -59,8 +59,8 @@ func checkRebalanceBlocked(g Group) Answer {
 	}
 	f.advise("Take a thread dump of the member that blocks the rebalance, then restart that one alone.",
 		"Its uncommitted records are processed again.")
-	f.advise(g.Sprintf("Keep max.poll.records low, and max.poll.interval.ms no higher than a batch needs. %s sizes both.", ref.TuneConsumer),
-		"")
+	f.advise(g.Sprintf("Keep batches small, and %s no higher than a batch needs. %s sizes both.",
+		g.Kind.Name(g.Kind.Limits[0]), ref.TuneConsumer), "")
 	f.avoid(othersOnlyWait, neverReset)
 	return holds(f)
 }

@@ -2,10 +2,10 @@ package rule
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"kafkalag/diagnose/measure"
+	"kafkalag/internal/service/clients"
 	"kafkalag/internal/text/ref"
 	"kafkalag/internal/text/words"
 )
@@ -30,7 +30,7 @@ func explainEnds(g Group, f *Finding) {
 		f.Message = "The same members keep rebalancing the group."
 		f.advise(`Search the consumers' logs for "Request joining group due to". `+
 			"Usual causes: a changing subscription, changing topics that match a pattern, or enforceRebalance().", "")
-	case s.End == measure.PollTimeout && !HasPollWatchdog(g.Client):
+	case s.End == measure.PollTimeout && g.Kind.Live.NoWatchdog:
 		f.Message += ", because they are too busy to rejoin within the rebalance timeout."
 		noteLasted(f, s, "which is their rebalance timeout", poll)
 		f.advise("Take fewer records at a time, so that a batch ends within half the rebalance timeout.", "A redeploy.")
@@ -51,7 +51,7 @@ func explainEnds(g Group, f *Finding) {
 		noteLasted(f, s, "within their max.poll.interval.ms", poll)
 		f.advise("Find what restarts them: a crash loop, a failing liveness probe, an autoscaler that "+
 			"flaps, or code that makes a new consumer for each task. Check the service's exit codes and last log lines.", "")
-		f.avoid("Do not change timeouts or max.poll.records: they are not why the members leave.")
+		f.avoid("Do not change timeouts or the batch size: they are not why the members leave.")
 	case s.InHistory && !last.Rough:
 		f.Message += "."
 		noteLasted(f, s, "", 0)
@@ -82,11 +82,6 @@ func noteLasted(f *Finding, s *measure.Storm, relation string, timeout time.Dura
 	}
 }
 
-// HasPollWatchdog is false for the libraries that never leave a group for polling late.
-func HasPollWatchdog(client string) bool {
-	return !slices.Contains([]string{"franz-go", "sarama", "kafka-go", "kafkajs"}, client)
-}
-
 func adviseSmallerBatches(g Group, f *Finding) {
 	if bound := g.Storm.BatchAtMost(); bound > 0 {
 		f.note("They came back %s after starting their last batch, so a batch takes at most that.", Span(bound))
@@ -103,14 +98,15 @@ var longerPollInterval = Remedy{
 func smallerBatches(g Group) Remedy {
 	r := Remedy{Cost: "A redeploy. A service that commits after each poll commits more often."}
 	switch {
-	case g.Client == "librdkafka" || !HasPollWatchdog(g.Client):
+	case g.Kind.PollsWithinBatch:
+		r = Remedy{Action: "Raise max.poll.interval.ms to twice the slowest record or punctuation: " +
+			"Kafka Streams polls within a batch, so a smaller one changes nothing.", Cost: longerPollInterval.Cost}
+	case g.Kind.Has(clients.MaxPollRecords):
+		r.Action = g.Sprintf("Lower %s until a full batch takes at most half the poll interval. %s works it out and gives the diff.",
+			g.Kind.Name(clients.MaxPollRecords), ref.TuneConsumer)
+	default:
 		r.Action = "Take fewer records between two polls, so that they are done within half the poll interval. " +
 			"This client has no max.poll.records: the batch is set in the code."
-	case g.Client == "kafka-python" || g.Client == "aiokafka":
-		r.Action = "Lower max_poll_records until a full batch takes at most half the poll interval."
-	default:
-		r.Action = g.Sprintf("Lower max.poll.records until a full batch takes at most half the poll interval. "+
-			"%s works it out and gives the diff.", ref.TuneConsumer)
 	}
 	return r
 }

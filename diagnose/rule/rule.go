@@ -52,7 +52,7 @@ var All = []Rule{
 	// Is data at risk?
 	dataExpired, positionExpired, retentionRisk, commitPastEnd, offsetsRewound, offsetsSkipped,
 	// Is the group stable?
-	taskFailed, scheduledConsumer, instanceFenced, duplicateInstanceID, recordFails, poisonRecord, shortLivedConsumers, rebalanceStorm,
+	taskFailed, commitsStopped, scheduledConsumer, instanceFenced, duplicateInstanceID, recordFails, poisonRecord, shortLivedConsumers, rebalanceStorm,
 	noConsumers, rebalanceBlocked, memberDoesNotRejoin, sharedGroupID,
 	// Is anything stuck?
 	unownedPartitions, pendingOffsetCommit, neverCommitted, openTransaction,

@@ -26,6 +26,7 @@ func runbook(g Group, record observation.LogEvent, cure []Remedy) []Remedy {
 	if p := g.Partition(record.PartitionID); p == nil || p.Committed == nil || *p.Committed != record.Offset || g.ID == "" {
 		return slices.Concat([]Remedy{save}, cure)
 	}
+	tool, topicFlag := groupTool(g)
 	group := " --group " + quote.Shell(g.ID)
 	return slices.Concat([]Remedy{save}, cure, []Remedy{{
 		Action: "As a last resort, stop every consumer of the group, and move that partition past that one record. " +
@@ -34,8 +35,8 @@ func runbook(g Group, record observation.LogEvent, cure []Remedy) []Remedy {
 		Cost:    "That record is not processed, and the next one like it stops the partition again.",
 	}, {
 		Action: "To undo that move, stop the group again and run this.",
-		Command: fmt.Sprintf("kafka-consumer-groups.sh %s%s --reset-offsets --topic %s:%d --to-offset %d --execute",
-			broker, group, topic, record.Index, record.Offset),
+		Command: fmt.Sprintf("%s %s%s --reset-offsets %s %s:%d --to-offset %d --execute",
+			tool, broker, group, topicFlag, topic, record.Index, record.Offset),
 		Cost: "The records after it are processed again.",
 	}, {
 		Action:  "Or, once the service can handle that record, write the copy back to the end of its partition.",
@@ -84,7 +85,7 @@ func frameworkCure(g Group, framework string) []Remedy {
 	switch {
 	case framework == observation.Spring:
 		return []Remedy{springDeadLetter}
-	case framework == observation.KafkaStreams || g.Client == observation.KafkaStreams:
+	case framework == observation.KafkaStreams || g.Kind.ID == observation.KafkaStreams:
 		return []Remedy{streamsDeadLetter}
 	}
 	return []Remedy{{Action: "Read the exception in the log, and make the service handle that record. In Spring, " +

@@ -7,6 +7,7 @@ import (
 	"kafkalag/diagnose/measure"
 	"kafkalag/internal/list"
 	"kafkalag/internal/observation"
+	"kafkalag/internal/service/clients"
 	"kafkalag/internal/text/words"
 )
 
@@ -24,9 +25,9 @@ type growthCause string
 // growthCauseOf gives each backlog that grows one reason.
 func growthCauseOf(g Group, s measure.Shortfall) growthCause {
 	// Its own demand may be from another span than the inputs that BestSpread deals out.
-	share := min(s.Demand.Value, s.Share)
+	share, reads := min(s.Demand.Value, s.Share), g.Kind.Live.Reads
 	switch {
-	case s.FasterPeer != nil && (s.Hot == nil || s.Input[s.Hot].Value <= s.FasterPeer.Sustained):
+	case s.FasterPeer != nil && reads == clients.InTurn && (s.Hot == nil || s.Input[s.Hot].Value <= s.FasterPeer.Sustained):
 		return "slow-member"
 	case s.SinceDeploy:
 		return "deploy-regression"
@@ -34,7 +35,9 @@ func growthCauseOf(g Group, s measure.Shortfall) growthCause {
 		return "hot-partition"
 	case len(g.SinkWaits) > 0 || g.ScalesOut() == measure.No:
 		return "sink-saturated"
-	case s.Owner == nil:
+	case reads == clients.Shared || reads == clients.Assigned && s.Fed > 1:
+		return "too-few-consumers"
+	case s.Owner == nil || reads == clients.SideBySide:
 		return "slow-processing"
 	case measure.ClearlyMore*s.BestSpread <= share && (s.BestSpread < s.Capacity.High || s.Members >= s.Fed):
 		return "uneven-assignment"
@@ -74,7 +77,7 @@ func (code growthCause) checkGrowingLag(g Group, describe func([]measure.Shortfa
 		return ruledOut
 	case g.Known.WatchOnly && g.Unsettled:
 		return undecided("See whether the lag keeps rising while the members stay the same.", 0)
-	case code != "slow-member" && mayBeSlowMember(all[0]):
+	case code != "slow-member" && g.Kind.Live.Reads == clients.InTurn && mayBeSlowMember(all[0]):
 		wait := max(measure.ShortestFault, commitsToTell*all[0].Interval)
 		return undecided("Compare the lagging member's records/s with the other members'.", wait).watching(Longer)
 	}
@@ -127,8 +130,9 @@ func (code growthCause) withCommonRivals(own ...Rival) []Rival {
 func mayFallShort(g Group, fewerMembers bool) Answer {
 	const longestWait = 300.0 // seconds
 	for _, s := range g.Subscriptions {
+		hasRoom := g.Busy(s.Members+1, len(measure.PartitionsIn(s.Assignments))) > s.Members || g.Manual
 		for _, a := range s.Assignments {
-			if a.Lag > 0 && a.Trend == measure.Unknown && (s.Members < len(measure.PartitionsIn(s.Assignments))) == fewerMembers {
+			if a.Lag > 0 && a.Trend == measure.Unknown && hasRoom == fewerMembers {
 				wait := max(measure.ShortestFault, min(commitsToTell*a.Interval, longestWait))
 				return undecided("See whether the lag just after each commit keeps rising.", wait)
 			}
@@ -141,17 +145,39 @@ func mayFallShort(g Group, fewerMembers bool) Answer {
 func needed(g Group, f *Finding) (total measure.Needed, text string) {
 	total = g.Needed(1)
 	if f.number("consumers_needed", float64(total.Value)); float64(total.High) < measure.ClearlyMore*float64(total.Low) {
-		return total, words.Count(total.Value, "consumer")
+		return total, words.Count(total.Value, g.Kind.Live.Member)
 	}
 	f.number("consumers_needed_min", float64(total.Low))
 	f.number("consumers_needed_max", float64(total.High))
-	return total, fmt.Sprintf("about %s (%d to %d)", words.Count(total.Value, "consumer"), total.Low, total.High)
+	return total, fmt.Sprintf("about %s (%d to %d)", words.Count(total.Value, g.Kind.Live.Member), total.Low, total.High)
 }
 
 // throttled is the rival of a fetch quota that could not be compared with what the members fetch.
 var throttled = Rival{
 	Cause: "The fetch quota throttles them.", Check: throttleCheck, Codes: codes("quota-throttled"),
 	RuledOut: func(g Group) bool { return len(g.Details.Quotas) == 0 || g.Details.Fetch != nil },
+}
+
+// smallFetches is the rival of round trips, which look like slow work to the broker.
+var smallFetches = Rival{
+	Cause: "Each fetch is so small that its round trip limits throughput.",
+	Check: "See whether the service sets max.partition.fetch.bytes or fetch.max.bytes far below 1 MB, or its poll idle ratio is high.",
+	RuledOut: func(g Group) bool {
+		idle := observation.ValueOf(g.Metrics).IdleRatio
+		return len(busyThreads(g)) > 0 || idle != nil && *idle < mostlyIdle
+	},
+}
+
+// mostlyIdle is the poll idle ratio from which a consumer that has a backlog is waiting for its fetches.
+const mostlyIdle = 0.5
+
+// blameFetches puts them first where the client's metrics show that it waits in poll.
+func blameFetches(g Group, f *Finding) {
+	if idle := observation.ValueOf(g.Metrics).IdleRatio; idle != nil && *idle >= mostlyIdle {
+		f.note("It spends %.0f%% of its time in poll although records wait, so the fetches are the limit, and not the handler.", 100**idle)
+		f.advise(fmt.Sprintf("Raise %s to its default if it is set lower. If it is not, look at the network to the brokers.",
+			g.Kind.Name(clients.PartitionBytes)), "More memory.")
+	}
 }
 
 func noteQuotas(g Group, f *Finding) {

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"kafkalag/diagnose/measure"
+	"kafkalag/internal/service/clients"
 	"kafkalag/internal/text/words"
 )
 
@@ -13,9 +14,7 @@ var slowProcessing = Rule{
 	Code:   string(slowerThanInput),
 	Signal: "The floor of the lag climbs, and more consumers would not help, since each busy partition has its own.",
 	Unlike: "A deploy that made them slower; handlers that queue for a pool or a lock; a fetch quota.",
-	Rivals: slowerThanInput.withCommonRivals(Rival{
-		Cause: "Fetch or poll settings so low that they cap throughput.", Check: "Review the service's config file.",
-	}, Rival{
+	Rivals: slowerThanInput.withCommonRivals(smallFetches, Rival{
 		Cause: "The handlers queue for a connection pool or a lock.", Codes: codes("sink-saturated"),
 		Check: "Diagnose again with a thread dump.", RuledOut: func(g Group) bool { return len(g.Threads) > 0 },
 	}, throttled),
@@ -29,14 +28,22 @@ func checkSlowProcessing(g Group) Answer {
 	return slowerThanInput.checkGrowingLag(g, func(all []measure.Shortfall) *Finding {
 		s := all[0]
 		f := newFinding(StatusError, "Processing is slower than the input. Adding consumers alone would not help.")
-		if ms := g.Figure(1000 * float64(len(all)) / measure.Capacity(assignmentsOf(all)).Value); !math.IsNaN(ms) {
+		workers := len(all)
+		if g.Kind.Live.Reads == clients.SideBySide {
+			workers = len(measure.PartitionsIn(assignmentsOf(all)))
+		}
+		if ms := g.Figure(1000 * float64(workers) / measure.Capacity(assignmentsOf(all)).Value); !math.IsNaN(ms) {
 			f.note("A record takes about %s ms.", words.Number(ms))
 			f.number("ms_per_record", ms)
 		}
+		blameFetches(g, f)
 		f.advise("Look at the consumers' CPU and the sink's latency. If they are waiting on the sink, batch the writes or scale the sink.", "")
-		if s.Owner == nil {
+		switch {
+		case s.Owner == nil:
 			f.Message = "The job reads its partitions more slowly than they are written."
-		} else {
+		case g.Kind.Live.Reads == clients.SideBySide:
+			f.note("This client works on each partition in a goroutine of its own, so more members would add only processors.")
+		default:
 			f.note("Every partition with input has a consumer of its own.")
 			if total, count := needed(g, f); total.Low > s.Fed {
 				f.advise("Only if the consumers are CPU-bound, add partitions and consumers. The input needs "+count+".", partitionCost)

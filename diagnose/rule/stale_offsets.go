@@ -27,11 +27,11 @@ func checkStaleOffsets(g Group) Answer {
 	f := newFinding(StatusOK, "The group has old committed offsets on %s, which no member reads. Other tools count that as lag.",
 		series(topics, quote.Text))
 	f.note("Their lag is %s.", records(measure.Backlog(g.Stale)))
+	tool, topicFlag := groupTool(g)
 	f.Remedies = []Remedy{{
-		Action: "If the group will not read the topic again, delete its committed offsets for it.",
-		Command: fmt.Sprintf("kafka-consumer-groups.sh %s --delete-offsets --group %s --topic %s",
-			broker, quote.Shell(g.ID), quote.Shell(topics[0])),
-		Cost: "The group's place in that topic is lost.",
+		Action:  "If the group will not read the topic again, delete its committed offsets for it.",
+		Command: fmt.Sprintf("%s %s --delete-offsets --group %s %s %s", tool, broker, quote.Shell(g.ID), topicFlag, quote.Shell(topics[0])),
+		Cost:    "The group's place in that topic is lost.",
 	}}
 	return holds(f)
 }

@@ -111,6 +111,6 @@ func adviseOnConnector(g Group, f *Finding) {
 	case f.Code == noConsumers.Code:
 		f.Remedies[0].Action = "This is the group of a Kafka Connect sink, whose tasks have probably failed. " +
 			"Diagnose again with its status, or with --connect-url."
-		f.Remedies[0].Command = connectCommand("", name, "status") + " > status.json"
+		f.Remedies[0].Command, f.Remedies[0].ReadOnly = connectCommand("", name, "status")+" > status.json", true
 	}
 }

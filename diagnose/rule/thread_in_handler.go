@@ -8,6 +8,7 @@ import (
 	"kafkalag/diagnose/measure"
 	"kafkalag/internal/list"
 	"kafkalag/internal/observation"
+	"kafkalag/internal/service/clients"
 	"kafkalag/internal/text/quote"
 	"kafkalag/internal/text/words"
 )
@@ -79,7 +80,7 @@ func addServiceEvidence(g Group, f *Finding) {
 	if e, found := g.Logged.NeverRejoined(); found && f.Code == noConsumers.Code {
 		f.note("The log shows that %s left on a poll timeout and never came back, while its process ran on.", quote.Name(e.Client))
 		f.Remedies = []Remedy{{Action: "Take a thread dump of that process, then restart it: its handler hangs, or its thread has died.",
-			Command: javaDump}}
+			Command: clients.JavaDump}}
 	}
 	switch i := slices.IndexFunc(f.Remedies, func(r Remedy) bool { return r.Action == threadDump.Action }); {
 	case !stall:
@@ -157,32 +158,20 @@ func placeOf(l observation.Location) string {
 	return fmt.Sprintf("%s (%s:%d)", quote.Text(l.Symbol), quote.Text(l.File), l.Line)
 }
 
-// dumpCommands has no signal: SIGQUIT, which makes Java print its threads, kills Go and Python.
-var dumpCommands = map[string]string{
-	"java": javaDump, "streams": javaDump, "connect": javaDump, "smallrye": javaDump, "kafka-python": pythonDump, "aiokafka": pythonDump,
-	"franz-go": goDump, "sarama": goDump, "kafka-go": goDump,
-}
-
-const (
-	javaDump   = "jcmd PID Thread.print -l > dump.txt"
-	pythonDump = "py-spy dump --pid PID > dump.txt"
-	goDump     = "curl -fsS 'http://PPROF_ADDRESS/debug/pprof/goroutine?debug=2' > dump.txt"
-)
-
 // dumpRemedy says which instance to dump, and how.
 func dumpRemedy(g Group) Remedy {
-	which, client := "the consumer", g.Client
+	which, client := "the consumer", g.Kind
 	if owned := list.Filter(g.Stalls, func(s measure.Stall) bool { return s.Owner != nil }); len(owned) > 0 {
 		which = memberName(*owned[0].Owner)
 	} else if e, found := g.Logged.NeverRejoined(); found {
-		which, client = quote.Name(e.Client), "java"
+		which, client = quote.Name(e.Client), clients.Named("java")
 	}
 	r := Remedy{Action: fmt.Sprintf("Take a thread dump of %s before it is restarted, and diagnose again with that and its log.", which),
-		Command: dumpCommands[client], ReadOnly: true}
-	if r.Command == javaDump {
+		Command: client.Live.Dump, ReadOnly: true}
+	if r.Command == clients.JavaDump {
 		r.Action += " If it runs on virtual threads, use jcmd PID Thread.dump_to_file FILE."
 	}
-	if r.Command == "" && client != "kafkajs" {
+	if r.Command == "" && client.ID != "kafkajs" {
 		r.Action += " Use jcmd PID Thread.print for Java, py-spy dump --pid PID for Python, " +
 			"or pprof's /debug/pprof/goroutine?debug=2 for Go. Send no signal: it kills Go and Python."
 	}

@@ -2,8 +2,10 @@ package rule
 
 import (
 	"fmt"
+	"math"
 
 	"kafkalag/diagnose/measure"
+	"kafkalag/internal/service/clients"
 	"kafkalag/internal/text/ref"
 	"kafkalag/internal/text/words"
 )
@@ -23,7 +25,7 @@ var tooFewConsumers = Rule{
 		Cause: "The members that fall behind are slower than the others, which keep up with less input.",
 		Check: "Compare their time per record with the others'.", Codes: codes("slow-member"),
 		RuledOut: func(g Group) bool { return 2*len(measure.WithTrend(g.Working, measure.Grows)) > len(g.Working) },
-	}, throttled),
+	}, smallFetches, throttled),
 	Check: checkTooFewConsumers,
 }
 
@@ -36,23 +38,40 @@ func checkTooFewConsumers(g Group) Answer {
 		return undecided("The table of offsets leaves out idle members, and more of those would not help. Add the output of --members.", 0)
 	}
 	return tooFew.checkGrowingLag(g, func(all []measure.Shortfall) *Finding {
+		if g.Kind.Live.Reads == clients.Assigned {
+			return describeShortJob(g, all)
+		}
 		f := newFinding(StatusError, "")
 		total, count := needed(g, f)
-		each, partitions := g.Rate(measure.Capacity(assignmentsOf(all)).Value/float64(len(all))), len(measure.PartitionsIn(g.Working))
-		handle := "the one consumer handles " + each
-		if len(g.Working) > 1 {
-			handle = fmt.Sprintf("the %d consumers handle %s each", len(g.Working), each)
+		each, partitions := g.Rate(measure.CapacityOfEach(assignmentsOf(all))), len(measure.PartitionsIn(g.Working))
+		members, member := measure.Readers(g.Working), g.Kind.Live.Member
+		handle := "the one " + member + " handles " + each
+		if members > 1 {
+			handle = fmt.Sprintf("the %s handle %s each", words.Count(members, member), each)
 		}
 		f.Message = fmt.Sprintf("Input is %s and %s. It needs %s.", g.Rate(measure.Demand(g.Working).Value), handle, count)
 		f.note("The group reads %s. The number of consumers needed allows for 20%% spare capacity.", words.Count(partitions, "partition"))
+		blameFetches(g, f)
 		adviseScaling(g, f, total)
-		if total.Low > partitions {
+		if total.Low > g.Busy(total.Low, partitions) {
 			f.advise("That is all the partitions allow. Beyond it, make each record cheaper, or add partitions.", partitionCost)
 		}
 		noteQuotas(g, f)
 		f.avoid("Do not hand records to a thread pool and commit before they are processed: a crash would lose them.")
 		return f
 	})
+}
+
+// describeShortJob gives a factor, since the broker does not see how many readers a job has.
+func describeShortJob(g Group, all []measure.Shortfall) *Finding {
+	short := assignmentsOf(all)
+	factor := measure.Demand(short).Value / measure.Capacity(short).Value / measure.PlannedLoad
+	f := newFinding(StatusError, "The job reads its partitions more slowly than they are written. It needs %s times its present capacity.",
+		words.Number(math.Ceil(10*factor)/10))
+	f.note("Its commits are checkpoints, which may lag behind the work and come late under back pressure.")
+	f.advise(fmt.Sprintf("Raise the parallelism of the job's busiest operator by that factor. Its source can use at most %d, "+
+		"one for each partition. If throughput does not rise, the sink is the limit.", all[0].Fed), "A restart from a savepoint or checkpoint.")
+	return f
 }
 
 // sinkHasRoom reports whether more members got more done, or the group has kept up with this input before it lost some.
@@ -67,16 +86,16 @@ func sinkHasRoom(g Group) bool {
 func adviseScaling(g Group, f *Finding, total measure.Needed) {
 	// A third more members is the least that shows clearly in the throughput.
 	const stepShare = 3
-	members := len(g.Working)
+	members := measure.Readers(g.Working)
 	next := members + (members+stepShare-1)/stepShare
 	if sinkHasRoom(g) || next >= total.Assigned {
 		f.number(ScaleTo, float64(total.Assigned))
-		f.advise(fmt.Sprintf("Scale the service to %d consumers.", total.Assigned), scalingCost)
+		f.advise(fmt.Sprintf(g.Kind.Live.Scale+".", total.Assigned), scalingCost)
 	} else {
 		f.number(ScaleTo, float64(next))
-		f.advise(g.Sprintf("Scale the service to %d consumers, as a first step. Then run %s: it says whether throughput rose.",
+		f.advise(g.Sprintf(g.Kind.Live.Scale+", as a first step. Then run %s: it says whether throughput rose.",
 			next, ref.VerifyFix), scalingCost)
-		f.advise(fmt.Sprintf("If it rose, go on to %d consumers. If not, the sink is the limit.", total.Assigned), "")
+		f.advise(fmt.Sprintf("If it rose, go on to %s. If not, the sink is the limit.", words.Count(total.Assigned, g.Kind.Live.Member)), "")
 	}
 	if total.Assigned > total.Value {
 		f.note("With fewer than %d, some would own more partitions than they can keep up with.", total.Assigned)

@@ -8,6 +8,7 @@ import (
 	"kafkalag/diagnose/measure"
 	"kafkalag/internal/list"
 	"kafkalag/internal/observation"
+	"kafkalag/internal/service/clients"
 	"kafkalag/internal/text/quote"
 	"kafkalag/internal/text/words"
 )
@@ -55,3 +56,11 @@ func records(count int64) string { return words.Count(count, "record") }
 
 // Span spells so many seconds.
 func Span(seconds float64) string { return words.Duration(measure.Duration(seconds)) }
+
+// groupTool is Kafka's own for the group, with the flag by which it names a topic.
+func groupTool(g Group) (tool, topicFlag string) {
+	if g.Type == observation.Streams {
+		return clients.StreamsTool, "--input-topic"
+	}
+	return g.Kind.Live.Tool, "--topic"
+}

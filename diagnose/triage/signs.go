@@ -38,7 +38,7 @@ var (
 // symptomOf has the findings that are not a matter of one service's own settings.
 var symptomOf = map[string]*symptom{
 	"coordinator-unavailable": unavailable, "partition-offline": unavailable,
-	"no-consumers": membersGone, "rebalance-storm": storming,
+	"no-consumers": membersGone, "commits-stopped": stalling, "rebalance-storm": storming,
 	"group-stalled": stalling, "member-stalled": stalling, "partition-stalled": stalling,
 	"too-few-consumers": fallingBehind, "slow-processing": fallingBehind, "slow-member": fallingBehind, "hot-partition": fallingBehind,
 	"deploy-regression": fallingBehind, "sink-saturated": fallingBehind,

@@ -36,6 +36,10 @@ func (t *tuner) sizeBatch() error {
 	if t.speed.ms == 0 && t.speed.betweenPolls == 0 {
 		return nil
 	}
+	if t.client == clients.Share {
+		t.fitRecordLock()
+		return nil
+	}
 	if t.client.SlowWork != "" {
 		t.warn("%s", t.client.SlowWork)
 	}

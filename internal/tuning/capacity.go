@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"kafkalag/diagnose/measure"
+	"kafkalag/internal/service/clients"
 	"kafkalag/internal/text/quote"
 	"kafkalag/internal/text/ref"
 	"kafkalag/internal/text/words"
@@ -59,16 +60,26 @@ func (t *tuner) sizeGroup() error {
 			words.Rate(rate), words.Number(t.speed.ms), words.Count(needed, "consumer"))
 	}
 	partitions := cmp.Or(t.Partitions, t.livePartitions)
-	t.plan.ConsumersNeeded, t.plan.PartitionsNeeded = needed, max(needed, partitions)
+	t.plan.ConsumersNeeded, t.plan.PartitionsNeeded = needed, max(t.busy(needed), partitions)
 	t.plan.Capacity = fmt.Sprintf("%s %s %s needs %s at %d%% load.",
-		handles, source, words.Rate(rate), words.Count(needed, "consumer"), int(100*measure.PlannedLoad))
-	t.consumers = max(t.consumers, needed)
+		handles, source, words.Rate(rate), words.Count(needed, t.client.Live.Member), int(100*measure.PlannedLoad))
+	if t.consumers = max(t.consumers, needed); t.client.Live.Member != clients.Unnamed.Live.Member {
+		t.plan.Capacity += fmt.Sprintf(" "+t.client.Live.Scale+".", min(t.consumers, t.plan.PartitionsNeeded))
+	}
 	t.sizeForDrain(max(rate, t.profile.InputRate))
 	t.timeDrain(max(rate, t.profile.InputRate))
-	if partitions > 0 && fewest > partitions {
+	if partitions > 0 && t.busy(fewest) > partitions {
 		t.addPartitions(partitions)
 	}
 	return nil
+}
+
+// busy is how many partitions it takes to give so many consumers work.
+func (t *tuner) busy(consumers int) int {
+	if t.client.Live.Reads == clients.Shared {
+		return 1
+	}
+	return consumers
 }
 
 // judgeTarget goes by what the live group was seen to do, since a time per record says nothing of what its sink can take.
@@ -81,7 +92,7 @@ func (t *tuner) judgeTarget() {
 		return
 	}
 	g, target := t.Live.Group, words.Rate(t.TargetRate)
-	group := "the group, with its " + words.Count(len(g.Working), "consumer") + ","
+	group := "the group, with its " + words.Count(measure.Readers(g.Working), g.Kind.Live.Member) + ","
 	answer := fmt.Sprintf("It is unknown whether %s can take %s: no backlog or burst shows its capacity well enough. "+
 		"To measure that, stop it for a minute and run this again while it catches up.", group, target)
 	switch g.Holds(t.TargetRate) {
@@ -90,7 +101,7 @@ func (t *tuner) judgeTarget() {
 	case measure.No:
 		busy := slices.Concat(measure.WithTrend(g.Working, measure.Grows), measure.WithTrend(g.Working, measure.Drains))
 		t.plan.Holds, answer = "no", fmt.Sprintf("No: %s cannot take %s. On a backlog, one handles %s.",
-			group, target, words.Rate(measure.Capacity(busy).Value/float64(len(busy))))
+			group, target, words.Rate(measure.CapacityOfEach(busy)))
 	default:
 		if len(t.faults) > 0 {
 			answer = fmt.Sprintf("It is unknown whether the group can take %s while it has %s.", target, t.faults[0].Code)

@@ -91,6 +91,9 @@ func (t *tuner) scale() {
 		return
 	}
 	now, most := t.present(), cmp.Or(t.Partitions, t.livePartitions, mostConsumers)
+	if t.client.Live.Reads == clients.Shared {
+		most = mostConsumers
+	}
 	want, instances := min(wanted, most), t.instanceKey()
 	switch {
 	case threads == clients.Unknown:

@@ -119,6 +119,13 @@ func Tune(in Input, to ref.Audience) (Plan, error) {
 	if in.Live != nil {
 		g := in.Live.Group
 		t.faults, t.profile, t.livePartitions, t.storm = in.Live.Faults(), g.Profile(), len(g.Read), g.Storm
+		if g.Kind == clients.Job || g.Kind == clients.Share {
+			t.client, t.plan.Client = g.Kind, g.Kind.ID
+		}
+	}
+	if t.client == clients.Job {
+		t.tuneJob()
+		return t.plan, nil
 	}
 	t.readNumbers()
 	t.compareWithLive()

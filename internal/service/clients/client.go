@@ -127,6 +127,7 @@ type Client struct {
 	// GoDurations is true where times are of Go's type, not milliseconds.
 	GoDurations bool
 
+	Live  Live
 	Signs Signs
 }
 

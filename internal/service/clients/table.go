@@ -25,6 +25,7 @@ var jvm = []string{"java", "kotlin", "scala"}
 func like(base *Client, id string, change func(*Client)) *Client {
 	c := *base
 	c.ID, c.Oldest, c.Settings, c.Signs = id, "", maps.Clone(base.Settings), Signs{Languages: base.Signs.Languages, Loops: base.Signs.Loops, BuiltOn: base.ID}
+	c.Live.ClientID, c.Live.Assignor = nil, ""
 	change(&c)
 	return &c
 }
@@ -39,7 +40,7 @@ func javaNames(defaults map[string]int) map[string]Setting {
 }
 
 var java = &Client{
-	ID: "java",
+	ID: "java", Live: javaLive,
 	Settings: javaNames(map[string]int{
 		MaxPollRecords: 500, MaxPollInterval: 300_000, SessionTimeout: 45_000, Heartbeat: 3000, FetchBytes: 50 << 20, PartitionBytes: 1 << 20,
 		GroupID: 0, Strategy: 0, GroupProtocol: 0, RemoteAssignor: 0, AutoCommit: 0, OffsetReset: 0, InstanceID: 0,
@@ -71,6 +72,7 @@ var spring = like(java, "spring", func(c *Client) {
 })
 
 var streams = like(java, "streams", func(c *Client) {
+	c.Live = streamsLive
 	c.Settings[MaxPollRecords] = Setting{Name: MaxPollRecords, Default: 1000}
 	for _, fixed := range []string{Strategy, RemoteAssignor, AutoCommit, OffsetReset} {
 		delete(c.Settings, fixed)
@@ -85,6 +87,7 @@ var streams = like(java, "streams", func(c *Client) {
 })
 
 var connect = like(java, "connect", func(c *Client) {
+	c.Live = connectLive
 	c.CommitsItself, c.Layouts = true, []*Layout{Connector, connectWorker}
 	c.ThreadsAreTotal, c.PollsAhead, c.Signs.Loops = true, true, re(`\bextends SinkTask\b`)
 	c.Signs.Keys = re(`(^|\.)(connector\.class$|(key|value)\.converter$|offset\.storage\.(topic|replication\.factor)$|consumer\.override\.)|^spec\.tasksmax$`)
@@ -101,6 +104,7 @@ var connect = like(java, "connect", func(c *Client) {
 })
 
 var smallrye = like(java, "smallrye", func(c *Client) {
+	c.Live = polling(`^kafka-consumer-`, JavaDump)
 	c.Settings[RecordAge] = Setting{Name: RecordAge, Default: 60_000}
 	c.CommitsItself, c.Layouts, c.Limits = true, []*Layout{channels}, []string{MaxPollInterval, RecordAge}
 	c.SlowWork = "SmallRye keeps polling while it is paused, so slow work shows as a stuck committed offset and a failed health check once a record is older than " + RecordAge + "."
@@ -148,7 +152,7 @@ var logstash = like(java, "logstash", func(c *Client) {
 })
 
 var librdkafka = &Client{
-	ID: "librdkafka",
+	ID: "librdkafka", Live: polling(`^rdkafka`, ""),
 	Settings: func() map[string]Setting {
 		settings := javaNames(map[string]int{
 			SessionTimeout: 45_000, Heartbeat: 3000, FetchBytes: 50 << 20, PartitionBytes: 1 << 20,
@@ -225,7 +229,7 @@ var confluentJS = like(librdkafka, "confluent-js", func(c *Client) {
 })
 
 var franzGo = &Client{
-	ID: "franz-go",
+	ID: "franz-go", Live: polling(`^kgo$`, goDump, withoutWatchdog),
 	Settings: map[string]Setting{
 		GroupID:          {Name: "kgo.ConsumerGroup"},
 		RebalanceTimeout: {Name: "kgo.RebalanceTimeout", Default: 60_000},
@@ -247,7 +251,7 @@ var franzGo = &Client{
 }
 
 var sarama = &Client{
-	ID: "sarama",
+	ID: "sarama", Live: saramaLive,
 	Settings: map[string]Setting{
 		RebalanceTimeout: {Name: "Consumer.Group.Rebalance.Timeout", Default: 60_000},
 		SessionTimeout:   {Name: "Consumer.Group.Session.Timeout", Default: 10_000},
@@ -279,7 +283,7 @@ var sarama = &Client{
 }
 
 var kafkaGo = &Client{
-	ID: "kafka-go",
+	ID: "kafka-go", Live: kafkaGoLive,
 	Settings: map[string]Setting{
 		GroupID:          {Name: "GroupID"},
 		RebalanceTimeout: {Name: "RebalanceTimeout", Default: 30_000},
@@ -294,7 +298,7 @@ var kafkaGo = &Client{
 }
 
 var kafkaJS = &Client{
-	ID: "kafkajs",
+	ID: "kafkajs", Live: kafkaJSLive,
 	Settings: map[string]Setting{
 		GroupID:          {Name: "groupId"},
 		RebalanceTimeout: {Name: "rebalanceTimeout", Default: 60_000},
@@ -312,7 +316,7 @@ var kafkaJS = &Client{
 }
 
 var kafkaPython = &Client{
-	ID: "kafka-python",
+	ID: "kafka-python", Live: polling(`^kafka-python-`, pythonDump),
 	Settings: map[string]Setting{
 		GroupID:         {Name: "group_id"},
 		MaxPollRecords:  {Name: "max_poll_records", Default: 500},
@@ -345,6 +349,7 @@ var kafkaPython = &Client{
 }
 
 var aiokafka = like(kafkaPython, "aiokafka", func(c *Client) {
+	c.Live = polling(`^aiokafka-`, pythonDump)
 	c.Settings[MaxPollRecords] = Setting{Name: "max_poll_records", Default: Unlimited}
 	c.Settings[SessionTimeout] = Setting{Name: "session_timeout_ms", Default: 10_000}
 	delete(c.Settings, Strategy)
