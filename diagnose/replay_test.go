@@ -2,10 +2,8 @@ package diagnose_test
 
 import (
 	"bytes"
-	"compress/gzip"
 	"encoding/json"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -19,7 +17,6 @@ import (
 	"kafkalag/diagnose"
 	"kafkalag/internal/app/offline"
 	"kafkalag/internal/observation"
-	"kafkalag/internal/source/capture"
 	"kafkalag/internal/testkit/replay"
 
 	"pgregory.net/rapid"
@@ -270,20 +267,7 @@ func TestListingRanksByNeedAndNotBySize(t *testing.T) {
 func findingsInPrograms(t *testing.T) (findings []rule.Finding) {
 	paths, _ := filepath.Glob("../e2e/programs/testdata/recordings/*.full.json.gz")
 	for _, path := range paths {
-		packed, err := os.ReadFile(path)
-		if err != nil {
-			t.Fatal(err)
-		}
-		unpacked, err := gzip.NewReader(bytes.NewReader(packed))
-		if err != nil {
-			t.Fatal(err)
-		}
-		data, _ := io.ReadAll(unpacked)
-		o, err := capture.Decode(data)
-		if err != nil {
-			t.Fatal(err)
-		}
-		findings = append(findings, verdict(o).Findings...)
+		findings = append(findings, verdict(recording.LoadCapture(t, path)).Findings...)
 	}
 	return findings
 }

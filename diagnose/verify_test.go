@@ -81,3 +81,13 @@ func TestOneTimeoutInAShortHistoryTakesTwoPollIntervalsToPass(t *testing.T) {
 		t.Error(v.Summary)
 	}
 }
+
+func TestAnIdleMemberBesideABusyOneIsNotEven(t *testing.T) {
+	v := diagnose.Diagnose(story.Tell(`input a-0,b-0,c-0 10
+		member busy .. a-0,b-0,c-0 topics=a,b,c
+		member idle .. none topics=a,b,c
+		commits a-0,b-0,c-0 .. every=5`)).Verify()
+	if even := v.Checks[2]; even.Passed {
+		t.Error(even.Detail)
+	}
+}

@@ -8,6 +8,7 @@ import (
 
 	"kafkalag/diagnose/measure"
 	"kafkalag/diagnose/rule"
+	"kafkalag/internal/service/clients"
 	"kafkalag/internal/text/ref"
 	"kafkalag/internal/text/words"
 )
@@ -109,6 +110,9 @@ func (p *planner) mostReplicas() (int, string) {
 	case all == 0:
 		p.assume("The topic has %d partitions. Set maxReplicaCount to the real number.", defaultReplicas)
 		return defaultReplicas, "REPLACE with the partition count"
+	case all > largest && p.live.Assignor == "range" && largest < max(2, len(p.live.LatestMembers)):
+		p.warn("The range assignor keeps only %s busy on these topics. Change to the round-robin or the cooperative one first.",
+			words.Count(largest, p.live.Kind.Live.Member))
 	case all > largest && slices.Contains(byTopic, p.live.Assignor):
 		return largest, "the partitions of the largest topic, which is all that the range assignor keeps busy"
 	}
@@ -152,6 +156,11 @@ func (p *planner) checkDiagnosis() bool {
 	}
 	if p.live.Manual {
 		p.warn("This group assigns partitions itself, so added replicas do not share its work.")
+	}
+	if p.live.Kind.ThreadsAreTotal {
+		p.warn("Added workers start no task: tasks.max bounds this connector, however many replicas there are.")
+	} else if p.live.Kind.Live.Reads == clients.SideBySide {
+		p.warn("This client works on all its partitions at once, so added replicas help only if it is short of CPU.")
 	}
 	d := p.verdict
 	for _, f := range d.Findings {

@@ -10,6 +10,7 @@ import (
 	"kafkalag/diagnose/measure"
 	"kafkalag/internal/monitoring/exporters"
 	"kafkalag/internal/observation"
+	"kafkalag/internal/service/clients"
 	"kafkalag/internal/text/quote"
 	"kafkalag/internal/text/ref"
 	"kafkalag/internal/text/words"
@@ -62,8 +63,10 @@ func Write(r Request) Plan {
 	}
 	p.live = p.verdict.Group
 	p.group, p.profile = p.live.ID, p.live.Profile()
-	if p.live.Type == observation.Share {
-		p.warn("This is a share group. Lag exporters and KEDA read committed offsets, which share groups do not have.")
+	if p.live.Kind == clients.Share && r.Kind != "jmx" && r.Kind != "alertmanager" {
+		p.Files, p.Summary = []File{}, "No file was written: lag exporters and KEDA read committed offsets, which a share group does not have. "+
+			"To be told of its faults, run "+p.command("diagnose")+" on a schedule, and alert on its exit code."
+		return p.Plan
 	}
 	switch r.Kind {
 	case "dashboard":
