@@ -1,6 +1,7 @@
 package measure
 
 import (
+	"math"
 	"slices"
 
 	"kafkalag/diagnose/timeline"
@@ -138,8 +139,9 @@ func (s inputShape) scatter(in timeline.Curve) float64 {
 
 func inputOf(g *Group) Input {
 	in := Input{MayHaveStopped: inputMayHaveStopped(g), Unconfirmed: unconfirmedInput(g), DeadLetters: map[string]float64{}}
+	topics := len(TopicsOf(g.Read))
 	for parts := range byTopic(g.Read) {
-		if stop, found := stopOf(g, parts); found {
+		if stop, found := stopOf(g, parts, topics); found {
 			in.Stops = append(in.Stops, stop)
 		}
 	}
@@ -158,7 +160,7 @@ func inputOf(g *Group) Input {
 }
 
 // stopOf is false for a topic whose input has had such a pause before, since that is periodic.
-func stopOf(g *Group, parts []*Partition) (Stop, bool) {
+func stopOf(g *Group, parts []*Partition, topics int) (Stop, bool) {
 	const (
 		// Input must have run for shortestRun, and then have ceased for as long and for longerPause times any pause of the run.
 		shortestRun, longerPause = 60.0, 3
@@ -181,7 +183,9 @@ func stopOf(g *Group, parts []*Partition) (Stop, bool) {
 	wasLive := unseenRun || Advance(parts, g.Known.From, -s.Since) > 0
 	// Commits that went on long after it show records that only seem old, or a backlog.
 	allRead := -LastMove(parts) >= min(s.Since/2, oldCommit)
-	ceased := s.Since >= max(shortestRun, longerPause*longestPause(run, s.Rate)) && s.Rate*s.Since >= missedRecords
+	// The chance that random arrivals all fell before the silence. Among many topics, some quiet one always has a gap.
+	surprise := s.Rate*s.Ran*math.Log1p(s.Since/s.Ran) - math.Log(float64(topics))
+	ceased := s.Since >= max(shortestRun, longerPause*longestPause(run, s.Rate)) && surprise >= missedRecords
 	return s, wasLive && allRead && s.Ran >= shortestRun && ceased
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
+	"kafkalag/internal/list"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/source/kafka/client"
 	"kafkalag/internal/source/kafka/gap"
@@ -86,12 +87,13 @@ func deadLetterNames(o *observation.Observation) []string {
 	var names []string
 	for _, stem := range stems {
 		for _, suffix := range deadLetterSuffixes {
-			if isTopicName(stem + suffix) {
-				names = append(names, stem+suffix)
-			}
+			names = append(names, stem+suffix)
 		}
 	}
-	return names
+	for _, topic := range stems[1:] {
+		names = append(names, "error."+topic+"."+o.Group.ID) // Spring Cloud Stream's
+	}
+	return list.Filter(names, isTopicName)
 }
 
 func isTopicName(name string) bool {
