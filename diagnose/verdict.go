@@ -139,6 +139,7 @@ func (v *Verdict) need(details observation.Needs) {
 	n := &v.Needs
 	n.Keys, n.Records = append(n.Keys, details.Keys...), append(n.Records, details.Records...)
 	n.Producers, n.Quotas, n.Pending = append(n.Producers, details.Producers...), n.Quotas || details.Quotas, n.Pending || details.Pending
+	n.Changelogs = n.Changelogs || details.Changelogs
 }
 
 // watch asks for so many more seconds, if one call has room for them.

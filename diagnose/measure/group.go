@@ -33,6 +33,9 @@ type Group struct {
 	Transactions []Transaction
 	// Deploy and Scaling are the last of each, or nil. One rollout may be both.
 	Deploy, Scaling *Rollout
+	// SlowLeader is nil unless the backlog follows one broker.
+	SlowLeader *SlowLeader
+	Restores   []Restore
 	// Shortfalls are the backlogs that grow, by their reason.
 	Shortfalls []Shortfall
 	Input      Input
@@ -110,6 +113,7 @@ func Of(t *timeline.Timeline) *Group {
 	g.Transactions, g.HaltedFor = transactionsOf(g), haltedFor(g)
 	g.commitInterval = list.Median(g.Working, func(a *Assignment) float64 { return a.Interval })
 	g.Deploy, g.Scaling = lastDeploy(g), lastScaling(g)
+	g.SlowLeader, g.Restores = slowLeaderOf(g), restoresOf(g)
 	g.Shortfalls = shortfallsOf(g)
 	g.Input = inputOf(g)
 

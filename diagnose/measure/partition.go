@@ -16,6 +16,8 @@ type Partition struct {
 	Committed   *int64
 	Log         *observation.Log
 	Replication *observation.Replication
+	// Leader is nil where it is not known.
+	Leader *int32
 	// Position is the first offset that the group is not known to have read, and Unread counts the records from there on.
 	// Expired counts those that were deleted before the group committed them.
 	Position, Unread, Expired int64
@@ -39,7 +41,7 @@ const markersBeforeStable = 8
 
 func partitionOf(t *timeline.Timeline, line *timeline.Partition) *Partition {
 	p := &Partition{
-		PartitionID: line.PartitionID, Committed: line.Committed, Log: line.Log, Replication: line.Replication,
+		PartitionID: line.PartitionID, Committed: line.Committed, Log: line.Log, Replication: line.Replication, Leader: line.Leader,
 		Position: line.Position, Unread: line.Unread, KeptFor: t.KeptFor(line), line: line,
 		LastMove: line.LastBefore(0, line.Moved), LastCommit: line.LastBefore(0, line.Made),
 	}

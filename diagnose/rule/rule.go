@@ -55,7 +55,7 @@ var All = []Rule{
 	taskFailed, commitsStopped, scheduledConsumer, instanceFenced, duplicateInstanceID, recordFails, poisonRecord, shortLivedConsumers, rebalanceStorm,
 	noConsumers, rebalanceBlocked, memberDoesNotRejoin, sharedGroupID,
 	// Is anything stuck?
-	unownedPartitions, pendingOffsetCommit, neverCommitted, openTransaction,
+	unownedPartitions, pendingOffsetCommit, stateRestoring, neverCommitted, openTransaction, slowBroker,
 	groupStalled, memberStalled, memberHangs, recordUnacknowledged, partitionStalled,
 	// Is the load uneven, or capacity short?
 	quotaThrottled, commitPerRecord, deployRegression, hotPartition, sinkSaturated, handlersQueue,
@@ -69,7 +69,8 @@ var All = []Rule{
 
 // Symptoms are the findings that rest on how commits move, which says nothing while a group cannot commit.
 var Symptoms = slices.Concat(
-	codes("pending-offset-commit", "never-committed", "group-stalled", "member-stalled", "partition-stalled"),
+	codes("pending-offset-commit", "state-restoring", "never-committed", "slow-broker"),
+	codes("group-stalled", "member-stalled", "partition-stalled"),
 	Shortfalls,
 	codes("poll-interval-exceeded", "poll-interval-risk", "input-stopped", "catching-up", "delayed-consumption", "batched-commits"))
 

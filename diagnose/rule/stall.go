@@ -103,7 +103,7 @@ func (r stallScope) withCommonRivals(own ...Rival) []Rival {
 		}
 	}
 	commitsShow := func(g Group) bool { return g.Known.EachCommit }
-	return append(own, []Rival{{
+	return append(own, []Rival{mayBeRestoring, {
 		Cause: "It commits rarely, is inside one very long batch, or waits behind a producer's open transaction.",
 		Check: "Look again in five minutes. If the committed offset has advanced, it is not a stall.", RuledOut: commitsShow,
 		Codes: slices.Concat(codes(Healthy, "open-transaction", "rebalance-storm", "poll-interval-risk"), capacityCodes),

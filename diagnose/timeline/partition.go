@@ -17,6 +17,8 @@ type Partition struct {
 	Committed   *int64
 	Log         *observation.Log
 	Replication *observation.Replication
+	// Leader is nil where it is not known.
+	Leader *int32
 	// Position is the first offset that the group is not known to have read, and Unread counts the records from there on.
 	Position, Unread int64
 
@@ -52,7 +54,7 @@ func partitionsOf(observed []observation.Partition) []*Partition {
 	for i := range observed {
 		p := &observed[i]
 		all[i] = Partition{
-			PartitionID: p.PartitionID, Committed: p.Committed, Log: p.Log, Replication: p.Replication,
+			PartitionID: p.PartitionID, Committed: p.Committed, Log: p.Log, Replication: p.Replication, Leader: p.Leader,
 			Position: p.Position(), Unread: p.Unread(), Deleted: Never, observed: p, firstUnread: Never,
 		}
 		parts[i] = &all[i]

@@ -3,9 +3,7 @@
 package programs
 
 import (
-	"bytes"
 	"cmp"
-	"compress/gzip"
 	"errors"
 	"flag"
 	"fmt"
@@ -24,10 +22,10 @@ import (
 	"kafkalag/internal/app"
 	"kafkalag/internal/list"
 	"kafkalag/internal/observation"
-	"kafkalag/internal/source/capture"
 	"kafkalag/internal/source/connection"
 	"kafkalag/internal/source/kafka"
 	"kafkalag/internal/testkit/kafkatest"
+	"kafkalag/internal/testkit/recording"
 )
 
 var (
@@ -127,9 +125,12 @@ func (r *run) play() {
 	}
 	// The second call begins during the first one's watch, so that the two do not look up offsets at once.
 	described := make(chan *diagnose.Verdict)
-	go func() { described <- r.observe(r.describer(), observation.LongWatch) }()
+	go func() { described <- r.observe(r.signedIn(kafkatest.Describer), observation.LongWatch) }()
 	time.Sleep(stagger * 3 / 2)
-	r.conclude(everyACL, r.observe(r.admin(), observation.ShortWatch))
+	if full := r.observe(r.admin(), observation.ShortWatch); full != nil {
+		r.conclude(everyACL, full)
+		r.checkSources(full.Observation)
+	}
 	if r.conclude(describeAlone, <-described); !r.healthy() {
 		r.change(r.Cure)
 		r.conclude(afterCure, r.verify())
@@ -220,11 +221,11 @@ func (r *run) admin() connection.Settings {
 	return connection.Settings{BootstrapServers: r.cluster.Plain}
 }
 
-func (r *run) describer() connection.Settings {
+func (r *run) signedIn(user string) connection.Settings {
 	const properties = "security.protocol=SASL_PLAINTEXT\nsasl.mechanism=PLAIN\n" +
 		"sasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule required username=%q password=%q;\n"
-	path := r.dir + ".properties"
-	if err := os.WriteFile(path, fmt.Appendf(nil, properties, kafkatest.Describer, kafkatest.Password), 0o600); err != nil {
+	path := r.dir + "." + user
+	if err := os.WriteFile(path, fmt.Appendf(nil, properties, user, kafkatest.Password), 0o600); err != nil {
 		r.t.Error(err)
 	}
 	return connection.Settings{BootstrapServers: r.cluster.SASL, CommandConfig: path}
@@ -281,13 +282,14 @@ func (r *run) conclude(seen view, v *diagnose.Verdict) {
 	if err := r.Truth.judge(v, seen); err != nil && !slices.Contains(notYetRight, name) {
 		r.t.Errorf("%s: %v", name, err)
 	}
-	if !*record {
-		return
+	if *record {
+		must(r.t, recording.SaveCapture(pathOf(name), v.Observation))
 	}
-	data, err := capture.Encode(v.Observation, "test")
-	must(r.t, err)
-	var packed bytes.Buffer
-	zip, _ := gzip.NewWriterLevel(&packed, gzip.BestCompression) // the level is a valid one
-	_, err = zip.Write(data)
-	must(r.t, errors.Join(err, zip.Close(), os.MkdirAll(*recordings, 0o700), os.WriteFile(pathOf(name), packed.Bytes(), 0o600)))
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
 }

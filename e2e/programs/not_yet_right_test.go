@@ -4,8 +4,4 @@ package programs
 var notYetRight = []string{
 	"streams-restoring.full",
 	"streams-restoring.describe",
-	"streams-1071-restoring.full",
-	"streams-1071-restoring.describe",
-	"java-slow-broker.full",
-	"java-slow-broker.describe",
 }

@@ -5,17 +5,13 @@
 package programs
 
 import (
-	"compress/gzip"
 	"flag"
-	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"testing"
 
 	"kafkalag/diagnose"
-	"kafkalag/internal/observation"
-	"kafkalag/internal/source/capture"
+	"kafkalag/internal/testkit/recording"
 )
 
 var recordings = flag.String("recordings", "testdata/recordings", "the folder of the captures")
@@ -24,20 +20,6 @@ func nameOf(c Case, seen view) string { return c.Group + "." + string(seen) }
 
 func pathOf(name string) string { return filepath.Join(*recordings, name+".json.gz") }
 
-func load(t *testing.T, name string) *observation.Observation {
-	t.Helper()
-	file, err := os.Open(pathOf(name))
-	must(t, err)
-	defer file.Close()
-	unzipped, err := gzip.NewReader(file)
-	must(t, err)
-	data, err := io.ReadAll(unzipped)
-	must(t, err)
-	o, err := capture.Decode(data)
-	must(t, err)
-	return o
-}
-
 func TestRecordings(t *testing.T) {
 	var names []string
 	for _, c := range cases {
@@ -45,7 +27,7 @@ func TestRecordings(t *testing.T) {
 			name := nameOf(c, seen)
 			names = append(names, name)
 			t.Run(name, func(t *testing.T) {
-				v := diagnose.Diagnose(load(t, name))
+				v := diagnose.Diagnose(recording.LoadCapture(t, pathOf(name)))
 				err := c.Truth.judge(v, seen)
 				t.Log(c.Truth)
 				t.Log(outline(v))
@@ -64,12 +46,5 @@ func TestRecordings(t *testing.T) {
 		if !slices.Contains(names, name) {
 			t.Errorf("notYetRight lists %s, which is no recording", name)
 		}
-	}
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }
