@@ -18,6 +18,8 @@ type sampledGroup struct {
 	life, committed func(member, at int) int
 	// moves gives each life another host, as new pods have.
 	moves bool
+	// oneUntil is when the second member joins, if the first has both partitions before that.
+	oneUntil int
 	// epoch makes it a KIP-848 group.
 	epoch func(at int) int
 }
@@ -51,6 +53,10 @@ func (g sampledGroup) at(second int) *observation.Observation {
 			Committed:   new(int64(10 * (sampledFrom + committed))), Log: &observation.Log{LastStable: end, End: end},
 			FirstUnread: &observation.Dating{At: story.At(float64(committed)), Precision: observation.Exact},
 		})
+	}
+	if second < g.oneUntil {
+		o.Group.Members = o.Group.Members[:1]
+		o.Group.Members[0].Assigned[0].Partitions = []int32{0, 1}
 	}
 	return o
 }
@@ -115,6 +121,26 @@ func TestAThirdRunSettlesAGroupThatWasDeployed(t *testing.T) {
 	g := sampledGroup{life: func(_, at int) int { return min(1, at/200) }}
 	if v := g.runs(new(history.Recorder), 0, 340, 680); v.Status != "OK" {
 		t.Error(v.Summary)
+	}
+}
+
+func TestAScalingStepThatBoughtNothingIsRememberedAcrossAPause(t *testing.T) {
+	for name, c := range map[string]struct {
+		scaledAt, percentAfter int
+		starts                 []int
+		want                   string
+	}{
+		"a server is restarted": {100, 40, []int{0, 40, 80, 120, 160, 200, 600}, "sink-saturated"},
+		"between two runs":      {100, 40, []int{0, 600}, "sink-saturated"},
+		"a step that helped":    {100, 70, []int{0, 600}, "slow-processing"}, // since there is no partition for a third member,
+		"the step is not known": {100, 40, []int{600}, "slow-processing"},
+	} {
+		g := sampledGroup{oneUntil: c.scaledAt, committed: func(_, at int) int {
+			return -600 + (40*min(at, c.scaledAt)+c.percentAfter*max(0, at-c.scaledAt))/100
+		}}
+		if v := g.runs(new(history.Recorder), c.starts...); len(v.Faults()) == 0 || v.Faults()[0].Code != c.want {
+			t.Errorf("%s: %s", name, v.Summary)
+		}
 	}
 }
 

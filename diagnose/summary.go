@@ -131,7 +131,7 @@ func lastEpisode(g rule.Group) string {
 	case g.LastStorm != nil && g.Known.EachCommit && !observation.ValueOf(g.Schedule).IsJob:
 		return fmt.Sprintf(" A rebalance storm ended %s.", g.When(g.LastStorm.Last))
 	case g.LastStorm == nil && found && len(g.Behind) == 0:
-		return fmt.Sprintf(" A backlog of at least %s cleared %s.", words.Count(int64(e.Peak), "record"), g.When(e.Cleared))
+		return fmt.Sprintf(" A backlog of at least %s cleared %s.", words.Count(e.Peak, "record"), g.When(e.To))
 	}
 	return ""
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -68,5 +69,18 @@ func TestACaptureHoldsWhatPrometheusGave(t *testing.T) {
 	elsewhere := agentFor(t, Config{}).Call(t, "diagnose_offline", arguments{"text": string(file)})
 	if !strings.Contains(elsewhere.Summary, "the lag began 3 h ago") || strings.Contains(string(file), "canary-") {
 		t.Error(elsewhere.Text)
+	}
+}
+
+func TestALongHistoryKeepsItsLargestEpisodes(t *testing.T) {
+	h := &app.History{Events: make([]app.Event, 200)}
+	for peak := range int64(100) {
+		h.Episodes = append(h.Episodes, app.Episode{PeakLag: (peak * 37) % 100, Changes: make([]app.Change, 6)})
+	}
+	answer, err := fit(h, usualSize)
+	kept := len(h.Episodes)
+	if err != nil || len(answer) > usualSize || kept < 5 || kept+h.MoreEpisodes != 100 || len(h.Events) == 0 ||
+		slices.ContainsFunc(h.Episodes, func(e app.Episode) bool { return e.PeakLag < int64(h.MoreEpisodes) }) {
+		t.Errorf("%v: %s", err, answer)
 	}
 }

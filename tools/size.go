@@ -46,9 +46,7 @@ func shrink(result app.Result) bool {
 		r.Keep(ref.Agent, fewer(rows))
 		return rows > 0
 	case *app.History:
-		events := len(r.Events)
-		r.Keep(fewer(events))
-		return events > 0
+		return shrinkHistory(r)
 	}
 	return false
 }
@@ -63,6 +61,17 @@ func shrinkDiagnosis(r *app.Diagnosis) bool {
 	}
 	r.Findings, r.LeftOut = r.Findings[:len(r.Findings)-1], r.LeftOut.And(1, "These are the least urgent findings. They show once those above are fixed.")
 	return true
+}
+
+// shrinkHistory gives up all but the last few events before any episode.
+func shrinkHistory(r *app.History) bool {
+	const lastEvents = 5
+	events := len(r.Events)
+	if events <= lastEvents && r.DropEpisode() {
+		return true
+	}
+	r.Keep(fewer(events))
+	return events > 0
 }
 
 // shrinkGroups gives up the sentences of all but the first few rows before any row.

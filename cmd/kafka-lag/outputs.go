@@ -44,6 +44,23 @@ var reportFile = &output{
 	},
 }
 
+var postMortemFile = &output{
+	flag: "report", usage: "also write every episode and deploy to this `FILE`, as one HTML page", replaces: reportFile.replaces,
+	write: func(cmd *cobra.Command, target string, result app.Result) error {
+		h := result.(*app.History)
+		for i, e := range h.Episodes {
+			if asJSON, _ := cmd.Flags().GetBool("json"); asJSON && e.Verdict != nil { // as for a diagnosis
+				h.Episodes[i].Verdict = diagnose.For(ref.Person, e.Verdict.Observation)
+			}
+		}
+		var page bytes.Buffer
+		if err := report.WriteHistory(&page, h, version()); err != nil {
+			return err
+		}
+		return save(cmd, file{target, page.String(), shared})
+	},
+}
+
 // diffFile is left empty where there is no diff or the command fails, so that an earlier one is not applied in its place.
 var diffFile = &output{
 	flag: "save-diff", usage: "also write the diff to this `FILE`", replaces: []string{".diff", ".patch"},

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -83,6 +84,11 @@ func TestALaterRunBuildsOnTheSamplesOfAnEarlierOne(t *testing.T) {
 	p.expect("diagnose looping --window-seconds 0", 2, `^STOP looping · rebalance-storm\n`)
 	p.expect("diagnose billing --at 2m", 3, `no sample covers it`)
 
+	p.expect("history billing --window-seconds 0 --report past.html", 0, `Episode 1: group-stalled.*or\searlier\sto\snow.*Wrote past.html`)
+	if !strings.Contains(p.read("past.html"), "1. group-stalled") {
+		t.Error(p.read("past.html"))
+	}
+
 	p.wait(-time.Hour) // the clock is set back
 	p.expect("diagnose billing --window-seconds 0", 3, `^UNKNOWN billing\n`)
 }
@@ -113,6 +119,15 @@ func TestTheSamplesOfARecreatedTopicShowNoStall(t *testing.T) {
 	p.commit("billing", 4)
 	p.wait(time.Hour)
 	p.expect("diagnose billing --window-seconds 0", 3, `^UNKNOWN billing\n.*found\srecreated`)
+}
+
+func TestThePostMortemKeepsNamesAsText(t *testing.T) {
+	t.Parallel()
+	p := newPersonWith(t, time.Now().Add(-time.Hour))
+	p.expect("history "+hostileGroup+" --window-seconds 0 --json --report past.html", 0, `"episodes":\[\{"ongoing":true,"peak_lag":12,`)
+	if page := p.read("past.html"); strings.Contains(page, "<script") || strings.Contains(page, "\x1b") || !strings.Contains(page, "&lt;script") {
+		t.Error(page)
+	}
 }
 
 func TestNoSamplingSavesNothing(t *testing.T) {

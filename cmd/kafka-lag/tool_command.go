@@ -31,6 +31,7 @@ var byResult = map[reflect.Type]struct {
 	reflect.TypeFor[app.Diagnosis]():    {reportFile, untilInterrupted, "Exit codes, as for a Nagios check: 0 OK, 1 WARN, 2 ERROR or STOP, 3 UNKNOWN or a failure."},
 	reflect.TypeFor[app.Verification](): {nil, untilPassed, "Exit codes: 0 passed, 1 not passed yet (it says how long to wait), 2 not passed and waiting will not help, 3 too little could be seen, or a failure."},
 	reflect.TypeFor[app.Review]():       {nil, nil, "Exit codes: 0 nothing to mend, 1 warnings, 2 critical findings, 3 a failure. A comment with kafka-lag:ignore CODE, on a finding's line or above it, silences it."},
+	reflect.TypeFor[app.History]():      {postMortemFile, nil, ""},
 	reflect.TypeFor[app.Tuning]():       {diffFile, nil, ""},
 	reflect.TypeFor[app.Monitoring]():   {planFolder, nil, "The files go to standard output, and the notes to standard error."},
 }

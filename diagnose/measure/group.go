@@ -4,6 +4,8 @@
 package measure
 
 import (
+	"cmp"
+
 	"kafkalag/diagnose/timeline"
 	"kafkalag/internal/list"
 	"kafkalag/internal/observation"
@@ -112,7 +114,9 @@ func Of(t *timeline.Timeline) *Group {
 	g.Subscriptions = subscriptionsOf(g)
 	g.Transactions, g.HaltedFor = transactionsOf(g), haltedFor(g)
 	g.commitInterval = list.Median(g.Working, func(a *Assignment) float64 { return a.Interval })
-	g.Deploy, g.Scaling = lastDeploy(g), lastScaling(g)
+	if g.Deploy, g.Scaling = lastDeploy(g), lastScaling(g); g.earlier != nil {
+		g.Deploy, g.Scaling = cmp.Or(g.Deploy, g.earlier.Deploy), cmp.Or(g.Scaling, g.earlier.Scaling)
+	}
 	g.SlowLeader, g.Restores = slowLeaderOf(g), restoresOf(g)
 	g.Shortfalls = shortfallsOf(g)
 	g.Input = inputOf(g)

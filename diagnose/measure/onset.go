@@ -2,10 +2,6 @@ package measure
 
 import (
 	"slices"
-	"sort"
-
-	"kafkalag/diagnose/timeline"
-	"kafkalag/internal/list"
 )
 
 // A Change is what was different once a backlog had begun.
@@ -85,43 +81,4 @@ func (f *Flow) membersChangedAt(at, near float64) (had int, changed bool) {
 	had, known := g.line.MembersAt(max(at-near, first))
 	replaced := g.Since > at-RollingDeploy && g.Since > first
 	return had, known && had > 0 && g.line.RebalancedBetween(at-near, at+max(near, RestartTime)) && (len(g.Owners) < had || replaced)
-}
-
-// An Episode is a backlog that has cleared. The lag was at least Peak at the time At.
-type Episode struct{ At, Peak, Cleared float64 }
-
-// LastEpisode finds the highest lag in the history, if records then waited far longer than a commit takes, and did so only once.
-func (g *Group) LastEpisode() (e Episode, found bool) {
-	f := g.Total
-	episodes, within := 0, false
-	for _, p := range f.in {
-		// Records that had arrived by then and were not committed until much later.
-		written := f.Lag + p.Records
-		i := sort.Search(len(f.work), func(i int) bool { return f.work[i].Records >= written-Marker })
-		late := p.At > f.work[min(1, len(f.steps))].At && i < len(f.work) && f.work[i].At-p.At > max(ShortestFault, missedIntervals*f.Interval)
-		if late && !within {
-			episodes++
-		}
-		if within = late; !late {
-			continue
-		}
-		// Where commits around it were left out, the next that is known gives the least that the lag was.
-		known := list.Max(g.Read, p.At, func(part *Partition) float64 { return nextIfThinned(part.line, p.At) })
-		if lag := written - f.committedAt(known); lag > e.Peak {
-			e.At, e.Peak = p.At, lag
-		}
-	}
-	i := slices.IndexFunc(f.steps, func(s step) bool { return s.at > e.At && f.leavesNoBacklog(s) })
-	if episodes != 1 || i < 0 || !g.Known.EachCommit {
-		return e, false
-	}
-	e.Cleared = f.steps[i].at
-	return e, true
-}
-
-func nextIfThinned(p *timeline.Partition, at float64) float64 {
-	if i := p.IndexAfter(at); i < len(p.Commits) && p.Commits[i].At-p.Commits[i].Within < at {
-		return p.Commits[i].At
-	}
-	return at
 }

@@ -109,7 +109,7 @@ func lastScaling(g *Group) *Rollout {
 // rolloutBetween judges it by the time until another change. It is nil where the members before it are not known.
 func rolloutBetween(g *Group, from, at, until float64) *Rollout {
 	t := g.line
-	began, settled := max(t.From, from-comparedSpan), at
+	began, settled := max(t.From, t.SampledBy(from)-comparedSpan), at
 	for _, r := range t.Rebalances {
 		if r.At < from-ShortPause {
 			began = max(began, r.At)
@@ -130,6 +130,7 @@ func rolloutBetween(g *Group, from, at, until float64) *Rollout {
 // periodOf measures the whole group. Where it had a backlog for a good part of the span, that part stands for it,
 // since it shows the capacity.
 func (f *Flow) periodOf(members int, from, to float64) Period {
+	from, to = f.g.line.SampledFrom(from), f.g.line.SampledBy(to)
 	commits := list.Max(f.Partitions, 1, func(p *Partition) float64 { return float64(p.line.IndexAfter(to) - p.line.IndexAfter(from)) })
 	interval := min(f.g.commitInterval, (to-from)/commits)
 	commitTime := 2*interval + clockSlack + f.g.Known.Resolution

@@ -35,6 +35,22 @@ func (c Clock) PauseAt(at float64) (Pause, bool) {
 	return c.Pauses[i], true
 }
 
+// SampledBy is a time, or the start of the pause that it lies in or ends.
+func (t *Timeline) SampledBy(at float64) float64 {
+	if p, paused := t.PauseAt(at); paused && t.spansPauses {
+		return p.From
+	}
+	return at
+}
+
+// SampledFrom is a time or, if that lies in a pause, one by which the commits that were made during the pause have been seen.
+func (t *Timeline) SampledFrom(at float64) float64 {
+	if p, paused := t.PauseAt(at); paused && t.spansPauses {
+		return min(0, p.To+ClockSlack)
+	}
+	return at
+}
+
 // SpansPause reports whether commits may have gone unseen between two times, or the first is only when one was noticed.
 func (t *Timeline) SpansPause(from, to float64) bool {
 	return t.spansPauses && list.Any(t.Pauses, func(p Pause) bool { return p.From < to && from <= p.To+ClockSlack })

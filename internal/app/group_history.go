@@ -20,11 +20,11 @@ import (
 var groupHistory = Job{
 	Tool:  ref.GroupHistory,
 	Title: "Show a group's rebalances, members and lag over time",
-	Description: "Show the recent past of a Kafka consumer group: rebalances, who joined and left, commits, and lag over time. " +
-		"It answers at once from __consumer_offsets. If that cannot be read, it watches the group for 15 to 40 s.",
+	Description: "Show a Kafka consumer group's recent past: each episode of lag with its cause, rebalances, members and commits. " +
+		"It answers at once from __consumer_offsets, and otherwise watches the group for 15 to 40 s.",
 	AgentAdvice: "covers_seconds says how far back the history is complete.",
 	Operands:    "GROUP",
-	Examples:    []string{"orders --bootstrap-server localhost:9092", "orders --since-minutes 480"},
+	Examples:    []string{"orders --bootstrap-server localhost:9092", "orders --since-minutes 480 --report post-mortem.html"},
 	function:    calls((*App).History),
 }
 
@@ -43,12 +43,19 @@ type History struct {
 	CoversSeconds int64              `json:"covers_seconds"`
 	Rebalances    int                `json:"rebalances"`
 	Commits       *commitSummary     `json:"commits,omitempty"`
+	Episodes      []Episode          `json:"episodes"`
+	MoreEpisodes  int                `json:"more_episodes,omitempty"`
 	Lag           []pastLag          `json:"lag_over_time,omitempty"`
 	Prometheus    *archiveSummary    `json:"prometheus,omitempty"`
 	Events        []Event            `json:"events"`
 	LeftOut       *LeftOut           `json:"left_out,omitempty"`
 	Skipped       []observation.Gap  `json:"skipped"`
 	Subject
+	// Headline is what the Summary says of the episodes.
+	Headline string `json:"-"`
+	// Changes has all those of the members, and Verdict the measures, for a page to plot.
+	Changes []Change          `json:"-"`
+	Verdict *diagnose.Verdict `json:"-"`
 }
 
 type commitSummary struct {
@@ -76,7 +83,9 @@ type archiveSummary struct {
 
 // An Event is all that happened at one instant. Joined and Left hold client ids.
 type Event struct {
-	At      string   `json:"at"`
+	At string `json:"at"`
+	// After is given where it happened at some time between that sample and the one of At.
+	After   string   `json:"after,omitempty"`
 	Kind    string   `json:"kind" jsonschema:"enum=rebalance,enum=emptied,enum=members,enum=state,enum=deleted"`
 	Epoch   *int32   `json:"epoch,omitempty"`
 	Members *int     `json:"members,omitempty"`
@@ -98,27 +107,42 @@ const (
 	mostEvents = 200
 )
 
+// ForHistory reads what shows a group's past.
+func ForHistory(lookBack time.Duration) Inquiry {
+	return Inquiry{kafka.Scope{LookBack: lookBack, Lag: true}, diagnose.Plan{Lookups: lagLookups, Needs: diagnose.HistoryNeeds}}
+}
+
 // History reads a group's past.
 func (a *App) History(c Call, args HistoryArgs) (*History, error) {
-	q := Inquiry{Scope: kafka.Scope{LookBack: cmp.Or(time.Duration(args.SinceMinutes)*time.Minute, defaultLookBack), Lag: true}}
-	q.Plan = diagnose.Plan{Lookups: lagLookups, Needs: diagnose.HistoryNeeds, Window: args.window()}
+	q := ForHistory(cmp.Or(time.Duration(args.SinceMinutes)*time.Minute, defaultLookBack))
+	q.Window = args.window()
 	v, err := Observe(c, a.cluster, args.Group, q)
 	if err != nil {
 		return nil, err
 	}
-	a.addArchive(c, v, q.LookBack)
-	o, h, g := v.Observation, v.Observation.History, v.Group
-	if o.Archive != nil {
-		g = diagnose.Measure(o)
+	if a.addArchive(c, v, q.LookBack); v.Observation.Archive != nil {
+		v = diagnose.For(c.Audience, v.Observation)
 	}
+	return HistoryOf(c, v, func(c Call, at time.Time) (*diagnose.Verdict, error) {
+		q := ForDiagnosis()
+		q.At, q.Window = at, new(time.Duration(0))
+		return Observe(c, a.cluster, args.Group, q)
+	}), nil
+}
+
+// HistoryOf puts a group's measures into the result's shape.
+func HistoryOf(c Call, v *diagnose.Verdict, diagnoseAt Diagnoser) *History {
+	o, h, g := v.Observation, v.Observation.History, v.Group
 	r := &History{
 		Group: quote.Text(o.Group.ID), Source: h.Source, CoversSeconds: wholeSeconds(o.At.Sub(h.Unbroken)), Rebalances: h.RebalancesSince(h.From),
-		Commits: commitsOf(g), Events: eventsOf(h, deletionsOf(o)), Skipped: skipped(o.Gaps), Subject: Subject{Observation: o},
+		Commits: commitsOf(g.AllSamples()), Events: eventsOf(h, deletionsOf(o)), Skipped: skipped(o.Gaps), Subject: Subject{Observation: o},
+		Changes: changesOf(g), Verdict: v,
 	}
+	r.addEpisodes(c, g, diagnoseAt)
 	r.addLag(g)
 	r.summarise(g)
 	r.Keep(mostEvents)
-	return r, nil
+	return r
 }
 
 // addLag takes the curve from the cluster as far back as that knows it, and before that from Prometheus.
@@ -146,11 +170,15 @@ func (r *History) addLag(g *measure.Group) {
 	}
 }
 
-func lagLookups(o *observation.Observation, _ *measure.Group, round int) []observation.Lookup {
-	if round > 0 {
-		return nil
+func lagLookups(o *observation.Observation, g *measure.Group, round int) []observation.Lookup {
+	const episodeRounds = 2 // one to find them, and one to date them
+	switch {
+	case round == 0:
+		return []observation.Lookup{{Times: lagTimes(o)}}
+	case round <= episodeRounds:
+		return g.EpisodeLookups()
 	}
-	return []observation.Lookup{{Times: lagTimes(o)}}
+	return nil
 }
 
 // lagTimes spreads the points of the lag curve evenly over the history, at instants for which thinning keeps the commits.
@@ -176,9 +204,10 @@ func (r *History) summarise(g *measure.Group) {
 	}
 	r.Summary = fmt.Sprintf("Group %s had %s in the last %s.%s It is %s now.", quote.Name(o.Group.ID), rebalances, span, coverage, quote.Text(o.Group.State))
 	if len(h.Rebalances) > 0 {
-		r.Summary += " Its members last changed " + words.When(h.Rebalances[len(h.Rebalances)-1].At, o.At) + "."
+		r.Summary += " Its members last changed " + g.When(g.Point(h.Rebalances[len(h.Rebalances)-1].At)) + "."
 	}
-	r.Summary += r.Commits.describe()
+	r.Headline = describeEpisodes(r.Episodes, o.At)
+	r.Summary += r.Commits.describe() + r.Headline
 	if a := o.Archive; a != nil {
 		peak := slices.MaxFunc(a.Samples, func(a, b observation.Sample) int { return cmp.Compare(a.Lag, b.Lag) })
 		r.Summary += fmt.Sprintf(" Lag peaked at %s %s, in %s of samples from %s.%s",
@@ -255,6 +284,11 @@ func eventsOf(h observation.History, deletions []time.Time) []Event {
 	}
 	for _, change := range h.States {
 		at(change.At, "state").State = quote.Text(change.State)
+	}
+	for _, pause := range h.Pauses {
+		if e := byTime[pause.To.UnixMilli()]; e != nil {
+			e.After = stamp(pause.From)
+		}
 	}
 	events := []Event{}
 	for _, ms := range slices.Sorted(maps.Keys(byTime)) {

@@ -35,6 +35,9 @@ type Chart struct {
 	Count int
 	// AtLeast is true where Count comes from sampling, which can miss a rebalance.
 	AtLeast bool
+	// Episodes and Changes are given for a history.
+	Episodes []Episode
+	Changes  []app.Change
 }
 
 // A Point is the group's lag at a time.
@@ -108,7 +111,7 @@ func (d Diagnosis) LongChart() *Chart {
 	return c
 }
 
-// ChartOf spans the whole history. It is nil where there is none.
+// ChartOf has the points of the result, over the whole history. It is nil where there is none.
 func ChartOf(h *app.History) *Chart {
 	o := h.Observation
 	if o == nil {
@@ -119,12 +122,18 @@ func ChartOf(h *app.History) *Chart {
 		samples = append(samples, sample{at: o.At.Add(-time.Duration(p.SecondsAgo) * time.Second), lag: p.Lag, atMost: p.AtMost})
 	}
 	markVague(samples)
-	return newChart(o, pointsOf(samples), func(c *Chart) time.Time {
-		if len(c.Lag) > 0 && (c.Known.IsZero() || c.Lag[0].At.Before(c.Known)) {
-			return c.Lag[0].At
-		}
-		return c.Known
-	})
+	c := newChart(o, pointsOf(samples), wholeHistory)
+	if c != nil {
+		c.Episodes = History{h}.Numbered()
+	}
+	return c
+}
+
+func wholeHistory(c *Chart) time.Time {
+	if len(c.Lag) > 0 && (c.Known.IsZero() || c.Lag[0].At.Before(c.Known)) {
+		return c.Lag[0].At
+	}
+	return c.Known
 }
 
 func newChart(o *observation.Observation, points []Point, begin func(*Chart) time.Time) *Chart {

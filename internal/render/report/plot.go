@@ -27,6 +27,8 @@ type plot struct {
 	Times      []tick
 	Marks      []mark
 	Onset      *tick
+	Episodes   []band
+	Changes    []changeMark
 	Zone       string
 	// Rebalances says how many there were, or is blank where that is unknown. Emptied is true if a mark is such.
 	Rebalances string
@@ -91,6 +93,8 @@ func newPlot(c *render.Chart) *plot {
 	for _, m := range p.Marks {
 		p.Emptied = p.Emptied || m.Emptied
 	}
+	p.addEpisodes(c)
+	p.addChanges(c)
 	return p
 }
 

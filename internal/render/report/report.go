@@ -1,8 +1,8 @@
-// Package report writes a diagnosis as one HTML page that needs no script and no network.
+// Package report writes a diagnosis or a history as one HTML page that needs no script and no network.
 package report
 
 import (
-	_ "embed"
+	"embed"
 	"html/template"
 	"io"
 	"strings"
@@ -16,8 +16,8 @@ import (
 const worstPartitions = 12
 
 var (
-	//go:embed page.html
-	layout string
+	//go:embed *.html
+	layouts embed.FS
 	//go:embed page.css
 	styles string
 )
@@ -37,22 +37,40 @@ type bar struct {
 	Percent float64
 }
 
-// Write leaves escaping to html/template. The page's own policy also forbids every script and request.
+// Write gives the page of a diagnosis.
 func Write(w io.Writer, result *app.Diagnosis, version string) error {
 	d := render.Diagnosis{Diagnosis: result}
-	t, err := template.New("").Funcs(template.FuncMap{
-		"text": render.Printable, "prose": prose, "count": words.Count[int],
-	}).Parse(layout)
-	if err != nil {
-		return err
-	}
 	p := page{Diagnosis: d, Version: version, Styles: template.CSS(styles), Plot: newPlot(d.Chart()), LongPlot: newPlot(d.LongChart())}
 	worst, others := d.Worst(worstPartitions)
 	for i, share := range render.Shares(worst) {
 		p.Bars = append(p.Bars, bar{worst[i], percent(share)})
 	}
 	p.Others = others
-	return t.Execute(w, p)
+	return execute(w, "page.html", p)
+}
+
+type historyPage struct {
+	render.History
+	Version        string
+	Styles         template.CSS
+	Plot, LongPlot *plot
+}
+
+// WriteHistory gives the page for a post-mortem.
+func WriteHistory(w io.Writer, result *app.History, version string) error {
+	h := render.History{History: result}
+	return execute(w, "history.html", historyPage{h, version, template.CSS(styles), newPlot(h.Chart()), newPlot(h.Present().LongChart())})
+}
+
+// execute leaves escaping to html/template. The page's own policy also forbids every script and request.
+func execute(w io.Writer, layout string, page any) error {
+	t, err := template.New(layout).Funcs(template.FuncMap{
+		"text": render.Printable, "prose": prose, "count": words.Count[int],
+	}).ParseFS(layouts, "parts.html", layout)
+	if err != nil {
+		return err
+	}
+	return t.Execute(w, page)
 }
 
 // prose cuts a sentence where it names a command, so that the page can set that as code.

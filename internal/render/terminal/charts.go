@@ -3,6 +3,7 @@ package terminal
 import (
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -43,6 +44,9 @@ func (p *page) chart(title string, c *render.Chart, colour style) {
 		}
 		p.line(slices.Concat([]span{label("Rebalances")}, rebalances(c, size), []span{{shorten(" "+total, totalCells), plain}})...)
 	}
+	if len(c.Episodes) > 0 {
+		p.line(label("Episodes"), span{episodes(c, size), red})
+	}
 	from, to := words.Duration(c.To.Sub(c.From).Round(time.Second))+" earlier", strings.TrimSpace(c.Format(c.To, "15:04:05 ")+c.Zone)
 	p.line(label(""), span{from + spaces(size-cells(from)-cells(to)) + to, faint})
 }
@@ -72,6 +76,19 @@ func sparkline(c *render.Chart, size int) string {
 		first := cellOf(c.Position(from.At), size)
 		for cell := first + 1; cell < last; cell++ {
 			row[cell] = level(float64(from.Lag) + float64(to.Lag-from.Lag)*float64(cell-first)/float64(last-first))
+		}
+	}
+	return string(row)
+}
+
+// episodes draws each as a bar that begins with its number.
+func episodes(c *render.Chart, size int) string {
+	row := []rune(spaces(size))
+	for _, e := range c.Episodes {
+		bar := row[cellOf(c.Position(e.From), size) : cellOf(c.Position(e.To), size)+1]
+		copy(bar, slices.Repeat([]rune{'━'}, len(bar)))
+		if number := []rune(strconv.Itoa(e.Number)); len(number) <= len(bar) {
+			copy(bar, number)
 		}
 	}
 	return string(row)

@@ -15,6 +15,9 @@ const latestEvents = 20
 func (p *page) history(h *app.History) {
 	p.paragraph(span{}, span{h.Summary, bold})
 	p.chart("Lag over time", render.ChartOf(h), cyan)
+	for _, e := range (render.History{History: h}).Numbered() {
+		p.episode(e)
+	}
 	events := h.Events[max(0, len(h.Events)-latestEvents):]
 	shownDay := ""
 	for _, e := range events {
@@ -33,11 +36,36 @@ func (p *page) history(h *app.History) {
 	p.closing(leftOut, h.Skipped)
 }
 
+func (p *page) episode(e render.Episode) {
+	p.gap()
+	title := []span{{fmt.Sprintf("Episode %d:", e.Number), bold}, {e.Title(), bold + colourOf(e.Status)}}
+	if e.Confidence != "" {
+		title = append(title, span{"(" + e.Confidence + ")", faint})
+	}
+	p.paragraph(span{}, title...)
+	p.paragraph(label("When"), span{e.Span() + ", UTC", plain})
+	p.paragraph(label("Peak lag"), span{e.Peak(), plain})
+	if e.Verdict != nil {
+		p.paragraph(label("Diagnosis"), span{"As of " + e.Diagnosed() + ":", faint}, span{e.Verdict.Headline, plain})
+	}
+	name := "Changes"
+	for _, step := range e.Steps() {
+		p.paragraph(label(name), span{step.When, faint}, span{step.What, plain})
+		name = ""
+	}
+	if e.MoreChanges > 0 {
+		p.paragraph(label(""), span{fmt.Sprintf("and %d more in between", e.MoreChanges), faint})
+	}
+}
+
 func (p *page) event(clock string, e app.Event) {
 	lead := span{indent.text + clock + "  ", faint}
 	say := func(spans ...span) {
 		p.paragraph(lead, spans...)
 		lead.text = spaces(cells(lead.text))
+	}
+	if e.After != "" {
+		say(span{"since the sample of " + e.After + ":", faint})
 	}
 	if len(e.Left) > 0 {
 		lasted := ""

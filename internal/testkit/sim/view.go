@@ -49,7 +49,7 @@ type Answer struct {
 
 // Ask diagnoses the group at the scenario's Age.
 func (r *Run) Ask(view View) (Answer, error) {
-	v, err := r.read(view, diagnose.Plan{})
+	v, err := r.Read(view, diagnose.Plan{})
 	if err != nil {
 		return Answer{}, err
 	}
@@ -60,7 +60,7 @@ func (r *Run) Ask(view View) (Answer, error) {
 	}
 	var others []triage.Case
 	for _, neighbour := range r.Scenario.Neighbours {
-		other, err := Simulate(neighbour).read(view, diagnose.Plan{})
+		other, err := Simulate(neighbour).Read(view, diagnose.Plan{})
 		if err != nil {
 			return Answer{}, err
 		}
@@ -73,7 +73,7 @@ func (r *Run) Ask(view View) (Answer, error) {
 
 // Passes reports whether verify_fix passes the group at the scenario's Age.
 func (r *Run) Passes(view View) (bool, error) {
-	v, err := r.read(view, diagnose.ForVerification())
+	v, err := r.Read(view, diagnose.ForVerification())
 	if err != nil {
 		return false, err
 	}
@@ -91,7 +91,8 @@ func (r *Run) readTwice(plan diagnose.Plan) (*diagnose.Verdict, error) {
 	return plan.Read(context.Background(), v, ref.Agent)
 }
 
-func (r *Run) read(view View, plan diagnose.Plan) (*diagnose.Verdict, error) {
+// Read gives the verdict on what a plan fetches at the scenario's Age.
+func (r *Run) Read(view View, plan diagnose.Plan) (*diagnose.Verdict, error) {
 	switch view {
 	case OffsetsLog, Sampled, FirstCall:
 		return plan.Read(context.Background(), r.connect(view), ref.Agent)
