@@ -39,6 +39,8 @@ type Plan struct {
 	Needs func(*Verdict) observation.Needs
 	// Window, if set, is watched in full and takes the place of any other watch.
 	Window *time.Duration
+	// Scrapes, if set, gives the past that Prometheus holds, or nil and why. It is asked once, and only where that would add something.
+	Scrapes func(context.Context, *observation.Observation) (*observation.Scrapes, []observation.Gap)
 }
 
 // ForVerification fetches what the checks of a fix ask for.
@@ -68,8 +70,9 @@ func WatchFor(o *observation.Observation, seconds float64) time.Duration {
 // Read observes a group, watches it and observes it again while the plan needs that, and last fetches the details
 // that are still needed. It gives the verdict on all of it.
 func (p Plan) Read(ctx context.Context, r Reader, to ref.Audience) (*Verdict, error) {
+	past := scraper{read: p.Scrapes}
 	for round := 0; ; round++ {
-		v, err := p.observe(ctx, r, to)
+		v, err := p.observe(ctx, r, &past, to)
 		if err != nil || v.Observation.Past || r.Lost() {
 			return v, err
 		}
@@ -92,12 +95,12 @@ func (p Plan) Read(ctx context.Context, r Reader, to ref.Audience) (*Verdict, er
 	}
 }
 
-func (p Plan) observe(ctx context.Context, r Reader, to ref.Audience) (*Verdict, error) {
+func (p Plan) observe(ctx context.Context, r Reader, past *scraper, to ref.Audience) (*Verdict, error) {
 	o, err := r.Observe(ctx)
 	if err != nil {
 		return nil, err
 	}
-	g, lookups := Measure(o), p.Lookups
+	g, lookups := past.measure(ctx, o), p.Lookups
 	if lookups == nil {
 		lookups = func(_ *observation.Observation, g *measure.Group, round int) []observation.Lookup {
 			return g.Lookups(round)
@@ -107,4 +110,25 @@ func (p Plan) observe(ctx context.Context, r Reader, to ref.Audience) (*Verdict,
 		g = Measure(o)
 	}
 	return judge(o, g, to), ctx.Err()
+}
+
+// A scraper keeps what Prometheus gave for the observations that follow a watch.
+type scraper struct {
+	read    func(context.Context, *observation.Observation) (*observation.Scrapes, []observation.Gap)
+	asked   bool
+	scrapes *observation.Scrapes
+	gaps    []observation.Gap
+}
+
+// measure adds the scrapes to an observation whose own history is too short.
+func (s *scraper) measure(ctx context.Context, o *observation.Observation) *measure.Group {
+	if !s.asked {
+		g := Measure(o)
+		if s.read == nil || o.Scrapes != nil || !g.WantsEarlierSamples() {
+			return g
+		}
+		s.scrapes, s.gaps = s.read(ctx, o)
+	}
+	s.asked, o.Scrapes, o.Gaps = true, s.scrapes, append(o.Gaps, s.gaps...)
+	return Measure(o)
 }

@@ -22,7 +22,7 @@ const sliceSeeds, propertySeeds = 200, 60
 func TestSimulatedGroups(t *testing.T) {
 	t.Parallel()
 	// Each floor is the share of this slice that is right, less two answers.
-	floors := map[sim.View]float64{sim.OffsetsLog: 96, sim.Sampled: 89.2, sim.FirstCall: 58.9, sim.Pastes: 51.5}
+	floors := map[sim.View]float64{sim.OffsetsLog: 96, sim.Sampled: 89.2, sim.Prometheus: 82, sim.FirstCall: 58.9, sim.Pastes: 51.5}
 	scores := map[sim.View]*sim.Score{}
 	for _, view := range sim.Views {
 		scores[view] = new(sim.Score)

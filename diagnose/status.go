@@ -156,5 +156,9 @@ func shortHistory(g rule.Group) string {
 	if at, changed := g.ChangedInPause(); changed {
 		return "Its members changed " + g.When(at) + ". A deploy does that once, and a storm again and again."
 	}
+	if steady := min(g.Known.CountedFor, g.StableFor); steady > g.PollInterval {
+		return "Its number of members has not changed for " + rule.Span(steady) +
+			", but a member that is replaced between two scrapes would not show."
+	}
 	return known + ", so rebalances that come minutes apart would not show."
 }

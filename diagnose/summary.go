@@ -100,7 +100,7 @@ func describeLag(g rule.Group) string {
 		return keepsUp + " The lag rises and falls, and each earlier peak like this one has cleared."
 	case list.Any(g.Read, func(p *measure.Partition) bool { return p.AtOpenTransaction }):
 		return keepsUp + " The records that wait are in a transaction that has not been open for long."
-	case waits && interval > 0:
+	case waits && interval > 0 && !g.Known.Scraped:
 		return fmt.Sprintf("%s The lag is only the records received since the last commit (every %s).", keepsUp, rule.Span(interval))
 	case waits:
 		return keepsUp + " The lag is only the records received since the last commit."

@@ -31,7 +31,6 @@ func TestPrometheusFailsNothingAndIsAskedOnlyWhereItHelps(t *testing.T) {
 	config.Cluster.Offline = true
 	offline := agentFor(t, config)
 
-	agent.Call(t, "verify_fix", args)
 	offline.Call(t, "plan_monitoring", arguments{"group": "g"})
 	for _, tool := range []string{"diagnose_group", "group_history"} {
 		offline.Refusal(t, tool, args)
@@ -39,7 +38,7 @@ func TestPrometheusFailsNothingAndIsAskedOnlyWhereItHelps(t *testing.T) {
 	if requests.Load() > 0 {
 		t.Fatal("Prometheus was asked")
 	}
-	for _, tool := range []string{"diagnose_group", "group_history"} {
+	for _, tool := range []string{"diagnose_group", "verify_fix", "group_history"} {
 		plain, answer := without.Call(t, tool, args), agent.Call(t, tool, args)
 		if !answer.Skips("prometheus") || plain.Skips("prometheus") || answer.Status != plain.Status {
 			t.Error(answer.Text)

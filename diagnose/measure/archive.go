@@ -25,6 +25,11 @@ const (
 	sharpShare, sharpSpan = 0.1, 120.0
 )
 
+// WantsEarlierLag reports whether the group has a backlog that began before all that is known of it.
+func (g *Group) WantsEarlierLag() bool {
+	return g.Onset == nil && observation.ValueOf(g.Lag.Total) > 0 && (len(g.Behind) > 0 || len(g.Working) == 0)
+}
+
 // ArchiveOnset is false where the group has no backlog, or there is no Archive.
 func (g *Group) ArchiveOnset() (onset ArchiveOnset, found bool) {
 	now := float64(observation.ValueOf(g.Lag.Total))

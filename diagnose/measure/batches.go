@@ -56,7 +56,10 @@ type FullBatches struct {
 
 // fullBatchesOver finds those that took at least so long. Commits on a timer mostly differ in their records.
 func (f *Flow) fullBatchesOver(seconds float64) FullBatches {
-	busy := list.Filter(f.busySteps(), func(s step) bool { return s.from >= f.g.Since && f.seen(s) && f.g.Known.EachCommit })
+	busy := list.Filter(f.busySteps(), func(s step) bool {
+		manyBatches := f.scraped(s) && s.seconds() < 2*f.g.Known.Resolution
+		return s.from >= f.g.Since && f.seen(s) && f.g.Known.EachCommit && !manyBatches
+	})
 	busy = list.Last(busy, recentSteps)
 	long := list.Filter(busy, func(s step) bool { return s.seconds() >= seconds })
 	full := list.Max(long, 0, step.size)
@@ -129,7 +132,9 @@ func commitInterval(t *timeline.Timeline, parts []*Partition) float64 {
 	for _, p := range parts {
 		var gaps []float64
 		for i, recent := 1, list.Last(p.line.Commits, recentSteps); i < len(recent); i++ {
-			if a, b := recent[i-1], recent[i]; !a.Found && !b.Found && a.At >= t.From && !t.RebalancedBetween(a.At, b.At) {
+			a, b := recent[i-1], recent[i]
+			manyCommits := t.IsScraped(a.At) && b.At-a.At < 2*t.Resolution
+			if !a.Found && !b.Found && !manyCommits && a.At >= t.From && !t.RebalancedBetween(a.At, b.At) {
 				gaps = append(gaps, b.At-a.At)
 			}
 		}

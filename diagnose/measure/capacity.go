@@ -47,6 +47,9 @@ func (f *Flow) rateOver(from, to float64) (rate Rate, dispersion float64) {
 		dispersion = list.Sum(seen, deviation) / list.Sum(seen, step.size)
 	}
 	doubt := timeline.Chance(records, dispersion) + f.uncommitted(records, seconds)
+	if f.g.Known.Scraped {
+		doubt = timeline.Chance(records, dispersion) + records/seconds*min(f.unnoticed, f.g.line.ResolutionAt(steps[0].from))
+	}
 	if !f.g.Known.WatchOnly {
 		return rateOf(records, doubt, seconds), dispersion
 	}

@@ -22,8 +22,12 @@ type Checkpoints struct {
 func checkpointsOf(t *timeline.Timeline, parts []*Partition) (_ *Checkpoints, goesOn bool) {
 	const missedCommits, regularCommits = 3, 4
 	var times []float64
+	since := t.Changed
+	if t.Scraped && t.ProtocolType != "" { // members may have come and gone between two scrapes
+		since = max(since, t.Unbroken+clockSlack)
+	}
 	for _, p := range parts {
-		for i := p.line.IndexAfter(t.Changed); i < len(p.line.Commits); i++ {
+		for i := p.line.IndexAfter(since); i < len(p.line.Commits); i++ {
 			if p.line.Made(i) {
 				times = append(times, p.line.Commits[i].At)
 			}

@@ -45,6 +45,8 @@ const (
 	TooFast
 	// MayBeCompaction is TooFast where the topic's cleanup.policy is hidden, and no look-up has found a record in the middle of the jump.
 	MayBeCompaction
+	// MayBeFast is a move between two scrapes that is clearly larger than all others on the same backlog, but not many times.
+	MayBeFast
 	// WhileEmpty is a single commit while the group had no members.
 	WhileEmpty
 	// AfterExpiry and AfterDeletion are new members that went to the end, as their commit had fallen out of the log or was deleted.
@@ -89,6 +91,7 @@ func skipsOf(g *Group) (jumps []Jump) {
 	stormed := g.LastStorm != nil || g.MayBeStorm // in a storm each commit may be another member's
 	for _, a := range g.Assignments {
 		usual := list.Median(list.Filter(a.steps, a.seen), step.size)
+		between := a.jumpBetweenScrapes()
 		for _, p := range list.Filter(a.Partitions, func(p *Partition) bool { return p.Log != nil }) {
 			commits := p.line.Commits
 			for i := max(1, p.line.IndexAfter(jumpsFrom(g.line, p.line))); i < len(commits); i++ {
@@ -96,7 +99,9 @@ func skipsOf(g *Group) (jumps []Jump) {
 				if j.Records() <= Marker || j.To > p.Log.End {
 					continue
 				}
-				if j.Why = betweenMembers(g, j, i, stormed); j.Why == noJump && !stormed {
+				if g.line.IsScraped(j.At) {
+					j.Why = between[j.At]
+				} else if j.Why = betweenMembers(g, j, i, stormed); j.Why == noJump && !stormed {
 					j.Why = a.byMember(j, i, usual)
 				}
 				if j.Why != noJump && !list.Any(commits[i+1:], func(later timeline.Commit) bool { return later.Offset < j.To-j.Records()/2 }) {
@@ -107,6 +112,37 @@ func skipsOf(g *Group) (jumps []Jump) {
 	}
 	list.SortBy(jumps, func(j Jump) float64 { return -float64(j.Records()) })
 	return jumps
+}
+
+// jumpBetweenScrapes judges the largest move from one scrape to the next by the owner's others on a backlog, and gives it by its time.
+// A group that two scrapes find empty may have had members in between, so that alone shows no reset.
+func (a *Assignment) jumpBetweenScrapes() map[float64]Circumstance {
+	g := a.g
+	if !g.Known.Scraped || g.LastStorm != nil || a.Trend == Delayed || len(a.steps) == 0 {
+		return nil
+	}
+	onBacklog := func(i int) bool {
+		return i > 0 && a.steps[i-1].left >= a.steps[i].records/2 && !a.leavesNoBacklog(a.steps[i-1])
+	}
+	var moves []step
+	for i, s := range a.steps {
+		if g.line.IsScraped(s.at) && (onBacklog(i) || i == 0 && !a.leavesNoBacklog(s)) {
+			moves = append(moves, s)
+		}
+	}
+	if list.SortBy(moves, step.rate); len(moves) <= fewestSteps {
+		return nil
+	}
+	fastest, others := moves[len(moves)-1], moves[:len(moves)-1]
+	usual := max(list.Max(others, 0, step.size), fastest.seconds()*others[len(others)-1].rate())
+	switch records := fastest.records - timeline.Chance(fastest.records, 1); {
+	case list.Any(a.Partitions, func(p *Partition) bool { return g.Topic(p.Topic).Compacted }):
+	case records >= recoveryFactor*usual && records > batchesInJump*DefaultBatch:
+		return map[float64]Circumstance{fastest.at: TooFast}
+	case records > ClearlyMore*usual && (!a.leavesNoBacklog(fastest) || records > jumpFactor*usual):
+		return map[float64]Circumstance{fastest.at: MayBeFast}
+	}
+	return nil
 }
 
 // jumpsFrom is the start of the history, or a deletion of the last hour before it: sampling pauses while a group does not exist.

@@ -33,6 +33,8 @@ type Departure struct {
 	Worked, Silence float64
 	// Evicted is true where the group threw it out while its process ran on, which no deploy does.
 	Evicted bool
+	// Untimed is true where it left between two scrapes, which say nothing of its last batch.
+	Untimed bool
 	// Back is when the same process joined again, or Never.
 	Back float64
 	// Progressed is true where it moved a commit, and CommittedToTheEnd where no commit was overdue when it left.
@@ -105,6 +107,9 @@ func departuresOf(g *Group) []Departure {
 	}
 	return list.Map(list.Last(gone, max(judgedDepartures, (closedRounds+1)*len(g.LatestMembers))), func(l timeline.Lifetime) Departure {
 		d, p := Departure{Lifetime: l, Back: Never, parts: g.PartitionsOf(l.Member)}, processOf(g.Type, l.Member)
+		if l.Counted {
+			d.parts = likelyPartitions(g, l)
+		}
 		// Several processes may share a client id and a host. They are taken to come back in the order in which they left.
 		if next, _ := slices.BinarySearch(arrivals[p], max(l.Left, l.Joined+sameMoment)); next < len(arrivals[p]) && !l.Rough {
 			d.Back, arrivals[p] = arrivals[p][next], arrivals[p][next+1:]
@@ -134,18 +139,58 @@ type lastWork struct {
 	waited, thinned bool
 }
 
+// likelyPartitions are those of a member that was only counted: the ones that had long stood still when it left, or else any.
+func likelyPartitions(g *Group, l timeline.Lifetime) []*Partition {
+	all := list.Map(g.line.Partitions, func(p *timeline.Partition) *Partition { return g.byID[p.PartitionID] })
+	before := l.Left - g.Known.Resolution
+	stood := list.Filter(all, func(p *Partition) bool {
+		moved := max(g.Known.From, p.line.LastBefore(before, p.line.Moved))
+		return before-moved > LongestCommitInterval && p.line.LagAt((moved+before)/2) > Marker
+	})
+	if len(stood) > 0 {
+		return stood
+	}
+	return all
+}
+
+// judgeScraped tells only a silence far longer than the time between two scrapes from a member that closed.
+func (d *Departure) judgeScraped(t *timeline.Timeline) {
+	had, _ := t.MembersAt(d.Left - sameMoment)
+	has, _ := t.MembersAt(d.Left + sameMoment)
+	until := d.Left + clockSlack
+	if has > 0 { // what the scrape that misses it shows may be another member's
+		until = d.Left - sameMoment
+	}
+	w := d.lastWork(t, until)
+	d.Worked, d.Silence = max(0, w.committed-max(d.Joined, d.LastAssigned)), d.Left-w.committed
+	d.Progressed = list.Any(d.parts, func(p *Partition) bool { return p.line.LastBefore(d.Left, p.line.Moved) >= w.began })
+	d.CommittedToTheEnd = d.Silence <= ClearlyMore*max(w.interval, t.Resolution)
+	// One that was only counted must have left a gap in the count, and a whole member's share of the partitions must have stood.
+	isItsOwn := !d.Counted || has < had && len(d.parts) >= len(t.Partitions)/had
+	if d.Held = d.Silence; isItsOwn && w.waited && d.Silence > max(UsualCommitInterval+t.Resolution, missedIntervals*w.interval) {
+		d.End = Silent
+	}
+	d.Untimed = d.End == UnknownEnd
+	d.Evicted = d.End == Silent && d.Back != Never && d.Held-t.Resolution > 2*d.sessionTimeout()
+}
+
 func (d *Departure) judge(t *timeline.Timeline) {
+	if t.IsScraped(d.Left) {
+		d.judgeScraped(t)
+		return
+	}
+	resolution := t.ResolutionAt(d.Left)
 	// Sampling may notice a member's last commit after it has seen the member go, unless a successor took its static id.
 	until := d.Left
 	if d.Member.InstanceID == "" {
-		until += t.Resolution
+		until += resolution
 	}
 	w := d.lastWork(t, until)
 	d.Worked, d.Silence = max(0, w.committed-max(d.Joined, d.LastAssigned)), d.Left-w.committed
 	d.Progressed = list.Any(d.parts, func(p *Partition) bool {
-		return p.line.LastBefore(min(until, w.committed+t.Resolution), p.line.Moved) >= max(w.began, d.LastAssigned)
+		return p.line.LastBefore(min(until, w.committed+resolution), p.line.Moved) >= max(w.began, d.LastAssigned)
 	})
-	d.CommittedToTheEnd = w.interval > 0 && d.Silence <= ClearlyMore*w.interval+t.Resolution+sameMoment
+	d.CommittedToTheEnd = w.interval > 0 && d.Silence <= ClearlyMore*w.interval+t.ResolutionAt(w.committed)+sameMoment
 	// Where old commits are thinned out, a silence is still exact if it is long compared with its age.
 	exact := !w.thinned || d.Silence > -d.Left/recentDepartures
 	if d.Held = d.Silence; !d.Rough && d.Left >= t.From && exact {
@@ -192,6 +237,6 @@ const missedIntervals = 3
 func bySuccessor(t *timeline.Timeline, p *timeline.Partition, left, began, last float64) bool {
 	own := p.LastBefore(left-sameMoment, p.Made)
 	silent := left-max(own, began) > max(ShortestTimeout, missedIntervals*(own-max(began, p.LastBefore(own-sameMoment, p.Made))))
-	followed := p.LastBefore(last+2*t.Resolution, p.Made) > last
+	followed := p.LastBefore(last+2*t.ResolutionAt(left), p.Made) > last
 	return t.Resolution > 0 && silent && t.RebalancedBetween(left-sameMoment, last) && (own > began || followed)
 }

@@ -83,7 +83,8 @@ func (d *Departure) timeoutMatches(t *timeline.Timeline, w lastWork, spans []flo
 	ranOut := func(timeout, early float64) match {
 		for _, span := range spans {
 			// One that reaches back to the start of the history is longer than it seems.
-			if span < d.Left-t.From && span >= timeout-early-t.Resolution && span <= timeout+lateBy(timeout)+t.Resolution {
+			resolution := t.ResolutionAt(d.Left - span)
+			if span < d.Left-t.From && span >= timeout-early-resolution && span <= timeout+lateBy(timeout)+resolution {
 				return match{span, math.Abs(span - timeout)}
 			}
 		}

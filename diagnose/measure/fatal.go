@@ -62,7 +62,7 @@ func withLikelyPartitions(g *Group, gone []Departure) []Departure {
 	inputOfOne := -since * g.input.rateOn(since, g.Read...).Value / float64(len(g.Read))
 	getToRead := float64(Advance(g.Read, since, 0)) > goodPart*inputOfOne
 	return list.Map(gone, func(d Departure) Departure {
-		if getToRead && d.Length() <= fewSamples*g.Known.Resolution {
+		if getToRead && d.Length() <= fewSamples*g.line.ResolutionAt(d.Left) {
 			d.parts = g.Read
 		}
 		return d
@@ -145,8 +145,8 @@ func processesDied(g *Group, s *Storm, gone []Departure) bool {
 		// One that is evicted joins again when its batch is done: not before it has left, and under KIP-848 with the same id.
 		restarted := list.Any(g.line.Lifetimes, func(next timeline.Lifetime) bool {
 			newID := g.Type == observation.Consumer && next.Member.ID != d.Member.ID && d.Back == Never && d.Member.InstanceID == ""
-			sameClient := next.Member.Host == d.Member.Host && next.Member.ClientID == d.Member.ClientID
-			return next.Joined > d.Joined && sameClient && (newID || next.Joined < d.Left-g.Known.Resolution)
+			sameClient := !d.Counted && next.Member.Host == d.Member.Host && next.Member.ClientID == d.Member.ClientID
+			return next.Joined > d.Joined && sameClient && (newID || next.Joined < d.Left-g.line.ResolutionAt(d.Left))
 		})
 		return s.End == SessionTimeout && d.Member.SessionTimeout > 0 || restarted
 	})

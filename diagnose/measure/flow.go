@@ -35,6 +35,8 @@ type Flow struct {
 	work timeline.Curve
 	// caughtUp is when nothing last waited, or Never.
 	caughtUp float64
+	// unnoticed is how long a commit may have stood before a scrape saw it.
+	unnoticed float64
 	// markers counts the partitions with a lag of one, which may never clear.
 	markers int
 	// working is true where somebody should be committing.
@@ -125,6 +127,7 @@ func newFlow(g *Group, parts []*Partition) *Flow {
 // addCommits fills in all that follows from the commits and the input alone.
 func (f *Flow) addCommits(parts []*Partition) {
 	f.steps, f.LastMove = stepsOf(f.g.line, parts), Never
+	f.unnoticed = f.longestUnnoticed()
 	f.work = make(timeline.Curve, len(f.steps)+1)
 	done, thinnedFrom := 0.0, 0.0
 	for i := range slices.Backward(f.steps) {
@@ -146,6 +149,21 @@ func (f *Flow) addCommits(parts []*Partition) {
 	}
 }
 
+// longestUnnoticed is the time between two scrapes, unless commits have since been seen to follow one another sooner.
+func (f *Flow) longestUnnoticed() float64 {
+	own := list.Filter(f.steps, func(s step) bool { return !f.scraped(s) })
+	if len(own) < 2 {
+		return f.g.Known.Resolution
+	}
+	return min(f.g.Known.Resolution, list.Max(own, -own[len(own)-1].at, step.seconds))
+}
+
+// scraped reports whether a step began at a scrape, and so may hold many commits.
+func (f *Flow) scraped(s step) bool { return f.g.line.IsScraped(s.from) }
+
+// lostScrapes is a little over the times between two readings that one lost scrape leaves unseen.
+const lostScrapes = 2.2
+
 func stepsOf(t *timeline.Timeline, parts []*Partition) []step {
 	moves := movesOf(t, parts)
 	steps, from := moves[:0], t.From
@@ -156,7 +174,9 @@ func stepsOf(t *timeline.Timeline, parts []*Partition) []step {
 			steps[n-1].join(m)
 			continue
 		}
-		m.from, m.measured = from, m.measured && started && m.at > from && !t.RebalancedBetween(from, m.at) && !t.SpansPause(from, m.at)
+		// Scrapes that are missing for long may be those of an outage.
+		paused := t.SpansPause(from, m.at) || t.IsScraped(m.at) && m.blind > lostScrapes*t.Resolution
+		m.from, m.measured = from, m.measured && started && m.at > from && !t.RebalancedBetween(from, m.at) && !paused
 		steps, from, started = append(steps, m), m.at, true
 	}
 	return steps
@@ -221,7 +241,12 @@ func (f *Flow) leavesNoBacklog(s step) bool {
 	if !f.g.Known.EachCommit {
 		return s.measured && s.left <= max(markers, min(s.records*shareOfSample, 2*f.uncommitted(s.records, s.seconds())))
 	}
-	justArrived := f.in.At(s.at) - f.in.At(s.at-clockSlack-f.g.Known.Resolution)
+	if f.g.line.IsScraped(s.at) {
+		// The commit that a scrape finds may have been made a while ago, and have left as much as came in the time before that.
+		sinceCommit := max(f.in.At(s.at)-f.in.At(s.at-clockSlack-f.unnoticed), s.records*min(1, f.unnoticed/s.seconds())/2)
+		return s.at >= f.in.Start() && s.left <= max(markers, ClearlyMore*sinceCommit)
+	}
+	justArrived := f.in.At(s.at) - f.in.At(s.at-clockSlack-f.g.line.ResolutionAt(s.at))
 	if f.g.line.SpansPause(s.from, s.at) && s.blind > ShortPause { // it covers many commits
 		return s.at >= f.in.Start() && s.left <= max(markers, justArrived)
 	}

@@ -75,13 +75,19 @@ type Known struct {
 	Looked float64
 	// MembersFor is how far back no departure can have gone unnoticed. It is infinite where that is the group's whole life.
 	MembersFor float64
+	// CountedFor is how far back their number is known, which does not show one that is replaced between two samples.
+	CountedFor float64
+	// Scraped is true where the history begins with samples that may each hold many commits, or a whole restart.
+	Scraped bool
+	// MembersUnseen is true where most of the history shows commits and nothing of the members.
+	MembersUnseen bool
 	// EachCommit is false where samples are too far apart to show single commits, batches and departures.
 	EachCommit bool
 	// History is true where there is one that shows them, so that logs need not stand in for it.
 	History bool
 	// WatchOnly is true where the history is under 80 s, which is all that two calls can watch.
 	WatchOnly bool
-	// MayMissRounds is true where it is so short that it may hold only the last round or two of a storm at the default poll interval.
+	// MayMissRounds is true where it is so short or coarse that it may hold only a round or two of a storm at the default poll interval.
 	MayMissRounds bool
 }
 
@@ -138,15 +144,17 @@ func Of(t *timeline.Timeline) *Group {
 
 func knownOf(t *timeline.Timeline) Known {
 	k := Known{From: t.From, Resolution: t.Resolution, Looked: t.Looked, MembersFor: t.MembersKnownFor, EachCommit: !t.Sparse()}
+	k.Scraped, k.CountedFor = t.Scraped, t.MembersCountedFor
 	k.History = k.EachCommit && t.Exists
 	k.WatchOnly = k.EachCommit && !t.Whole && t.Sampled() < 2*observation.LongWatch.Seconds()
-	k.MayMissRounds = k.History && !t.Whole && -t.From < shortHistory
+	k.MayMissRounds = k.History && !t.Whole && (-t.From < shortHistory || t.Scraped)
 	// A member that joins raises the epoch by one, and so does one that leaves, unless it is static. The first epoch is 0 or 1.
 	static := list.Any(t.Members, func(m observation.Member) bool { return m.InstanceID != "" })
 	noneEverLeft := t.Type != observation.Classic && t.Epoch != nil && int(*t.Epoch) <= len(t.Members)+1 && !static
 	if t.Whole || noneEverLeft {
 		k.MembersFor = -Never
 	}
+	k.MembersUnseen = t.Scraped && max(k.MembersFor, k.CountedFor) < -t.From/2
 	return k
 }
 

@@ -60,6 +60,18 @@ func (g *Group) Lookups(round int) []observation.Lookup {
 	return lookups
 }
 
+// WantsEarlierSamples reports whether coarse samples of the time before the history would add to it: it is too short to
+// judge the group by, or begins after the start of a backlog.
+func (g *Group) WantsEarlierSamples() bool {
+	const enoughHistory, wholeLookBack = 2 * DefaultPollInterval, LookBack - RestartTime
+	unbroken := -g.line.Unbroken
+	if !g.Consumes() || len(g.Read) == 0 || g.line.Whole || unbroken >= wholeLookBack {
+		return false
+	}
+	beganEarlier := func(a *Assignment) bool { return a.caughtUp < -unbroken }
+	return unbroken < enoughHistory || g.Storm == nil && list.Any(Unhealthy(g.Behind), beganEarlier)
+}
+
 // inLastingStorm reports whether poll timeouts have gone on for all that is known. No detail of the input would change that verdict.
 func inLastingStorm(g *Group) bool {
 	s := g.Storm

@@ -2,6 +2,8 @@ package measure
 
 import (
 	"slices"
+
+	"kafkalag/internal/list"
 )
 
 // A Change is what was different once a backlog had begun.
@@ -34,7 +36,7 @@ func onsetOf(g *Group) *Onset {
 		f = newFlow(g, g.Stalls[i].Frozen)
 		b = f.own
 	}
-	at := f.caughtUp
+	at := f.footOfRise()
 	if b.Trend != Grows {
 		at = max(at, -f.Waited)
 	}
@@ -43,6 +45,20 @@ func onsetOf(g *Group) *Onset {
 		return nil
 	}
 	return new(f.changeAt(at, b))
+}
+
+// footOfRise is when the flow last caught up. Between scrapes a lag counts as a backlog only once it is more than the
+// input of that time, so there it goes back to the last that was like those before it.
+func (f *Flow) footOfRise() float64 {
+	i := slices.IndexFunc(f.steps, func(s step) bool { return s.at == f.caughtUp })
+	if i < 0 || !f.g.line.IsScraped(f.caughtUp) {
+		return f.caughtUp
+	}
+	left := func(s step) float64 { return s.left }
+	for i > fewestSteps && f.steps[i].left > ClearlyMore*list.Max(list.Last(f.steps[:i], recentSteps), Marker, left) {
+		i--
+	}
+	return f.steps[i].at
 }
 
 func (f *Flow) changeAt(at float64, b Balance) Onset {

@@ -56,7 +56,7 @@ func (g *Group) InputChange() *InputChange {
 		return &InputChange{At: -stop.Since, Stopped: true, of: Throughput{now: g.Now, topics: []string{stop.Topic}, in: in}}
 	}
 	for _, a := range list.First(Unhealthy(g.Behind), 1) {
-		if at := a.caughtUp; at != Never && a.Demand.Low > ClearlyMore*a.inputRate(at-recentInput, at).Value {
+		if at := a.footOfRise(); at != Never && a.Demand.Low > ClearlyMore*a.inputRate(at-recentInput, at).Value {
 			return &InputChange{At: at, of: Throughput{now: g.Now, topics: TopicsOf(g.Read), in: g.input.written(g.Read)}}
 		}
 	}

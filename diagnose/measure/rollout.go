@@ -14,6 +14,8 @@ type Rollout struct {
 	// From is when the first member came or went, and At when the last did.
 	From, At      float64
 	Before, After Period
+	// Counted is true of a deploy that only a change in the number of members points to.
+	Counted bool
 }
 
 // A Period is a span of time without a rollout.
@@ -71,7 +73,11 @@ func lastDeploy(g *Group) *Rollout {
 		next, found := t.FirstJoinFrom(at + sameMoment)
 		count, _ := t.MembersAt(at + sameMoment)
 		if !found || next-at > max(RestartTime, g.settleTime()) || count >= had && next-at > g.settleTime() {
-			return rolloutBetween(g, from, at, nextChange(g, at))
+			r := rolloutBetween(g, from, at, nextChange(g, at))
+			if r != nil {
+				r.Counted = old[0].Counted
+			}
+			return r
 		}
 		at = next
 	}

@@ -37,7 +37,7 @@ func scheduleOf(g *Group) *Schedule {
 	passedOver := LongestWait(Waiting(g.Read)) > overrun*(s.Run+max(s.Absence, s.Since))
 	byClock := startByTheClock(periods, absences, runs[0].began > g.Known.From)
 	drained := 3*list.Count(ended, func(r run) bool { return r.drained(g) }) > 2*len(ended)
-	s.IsJob = !passedOver && (byClock || drained && endCleanly(g.Departures) && !areRestartDelays(absences, periods)) &&
+	s.IsJob = !passedOver && (byClock || drained && endCleanly(g.Departures) && !areRestartDelays(absences, periods, g.Known.Resolution)) &&
 		(last.ended < 0 || -last.began <= overrun*max(shortestRun, s.Run))
 	return s
 }
@@ -86,10 +86,10 @@ func startByTheClock(periods, absences []float64, sawFirstStart bool) bool {
 }
 
 // areRestartDelays reports whether the absences are a supervisor's: they double, or stay the same after runs of any length.
-func areRestartDelays(absences, periods []float64) bool {
+func areRestartDelays(absences, periods []float64, resolution float64) bool {
 	const twiceDoubled = 3
 	doubled := len(absences) >= fewestSteps && slices.IsSorted(absences[:fewestSteps]) && absences[2] >= twiceDoubled*absences[0]
-	return doubled || len(absences) > fewestSteps && spread(absences[1:]) <= 2*heartbeatSlack && spread(periods[1:]) > ShortestFault
+	return doubled || len(absences) > fewestSteps && spread(absences[1:]) <= 2*heartbeatSlack && spread(periods[1:]) > max(ShortestFault, 2*resolution+clockSlack)
 }
 
 func spread(values []float64) float64 { return slices.Max(values) - slices.Min(values) }
@@ -100,7 +100,8 @@ func (r run) drained(g *Group) bool {
 	for _, p := range g.Read {
 		// A partition's first commit counts no records.
 		if line, seen := p.line, r.ended+g.Known.Resolution; len(line.Ends) > 0 && line.Ends.Start() < r.ended && line.IndexAfter(r.began) > 0 {
-			left, committed = left+line.LagAt(seen), committed+float64(line.Advance(r.began-sameMoment, seen))
+			afterwards := line.Ends.At(seen) - line.Ends.At(r.ended-g.Known.Resolution)
+			left, committed = left+max(0, line.LagAt(seen)-afterwards), committed+float64(line.Advance(r.began-sameMoment, seen))
 		}
 	}
 	return left <= committed/2+float64(len(g.Read))

@@ -126,11 +126,19 @@ func stallOf(f *Flow, limit float64, flows []*Flow) (Stall, bool) {
 	}
 	if !g.Known.EachCommit && s.NoAdvanceFor > 0 && s.outlastsAnyInterval(flows) {
 		s.Limit = min(s.Limit, s.NoAdvanceFor)
-	} else if g.AtLeast(s.NoAdvanceFor) < s.NoAdvanceFor {
+	} else if g.AtLeast(s.NoAdvanceFor) < s.NoAdvanceFor || s.AllAssigned && g.Known.MembersUnseen { // it may be a storm
 		s.Limit = math.Inf(1)
 	}
-	ordinary := s.NoAdvanceFor == 0 || s.NoAdvanceFor <= max(ShortPause, 2*f.LongestBatch) && (len(f.steps) > 0 || f.own.Trend != Unknown)
+	ordinary := s.NoAdvanceFor == 0 || s.NoAdvanceFor <= f.ordinarySilence() && (len(f.steps) > 0 || f.own.Trend != Unknown)
 	return s, isStall && (unbroken || !ordinary)
+}
+
+// ordinarySilence is twice the longest batch, without counting twice the time between two scrapes that is part of it.
+func (f *Flow) ordinarySilence() float64 {
+	if f.g.Known.Scraped {
+		return max(ShortPause+f.LongestBatch, 2*f.LongestBatch-f.g.Known.Resolution)
+	}
+	return max(ShortPause, 2*f.LongestBatch)
 }
 
 // passedOver is how long the owner has left the frozen partitions unread while it was free. A member reads one partition's fetch to

@@ -130,6 +130,10 @@ func shortAnyway(g *Group, r Rounds) bool {
 		return float64(before)
 	})
 	missing := max(0, most-float64(len(g.Owners)))
+	// Scrapes miss most of the time that members are away, so the pace before the first of them left has to show it.
+	if g.Known.Scraped && g.Total.work.Rate(r.Start-usualInput, r.Start) > Demand(g.Assignments).Low {
+		return false
+	}
 	return list.Median(cameBack(r.Departures), Departure.away) <= RestartTime && list.Any(g.Shortfalls, func(s Shortfall) bool {
 		short := WithTrend(s.Assignments, Grows)
 		each := Capacity(short).Value / float64(len(short))
@@ -176,7 +180,7 @@ func (d Departure) mayBeRound(g *Group) bool {
 	const longestCrashLoop = 300.0
 	behind := len(g.Behind) > 0
 	restartedOnce := d.Member.InstanceID != "" && d.Back == d.Left && d.Joined == Never && !d.Evicted // a static member is silent in a deploy
-	forced, unclear := d.Forced() && !restartedOnce, d.End == UnknownEnd && len(d.parts) > 0 && !d.Rough
+	forced, unclear := d.Forced() && !restartedOnce, d.End == UnknownEnd && len(d.parts) > 0 && !d.Rough && !d.Untimed
 	crashed := d.Length() <= longestCrashLoop && (d.Back != Never || len(g.Members) == 0) ||
 		d.Length() <= RollingDeploy && d.replaced && behind
 	return (forced || unclear) && g.Known.Resolution > 0 || (forced || crashed) && (-d.Left < RollingDeploy || behind)

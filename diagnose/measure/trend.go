@@ -82,6 +82,8 @@ func (f *Flow) fresh() bool {
 		return waited <= ShortPause
 	case f.Overdue, min(f.Waited, -f.LastMove) > ShortestFault+2*max(f.LongestBatch, f.Interval): // a rebalance does not restart this wait
 		return false
+	case f.g.Known.Scraped && min(f.Waited, -f.LastMove) > ShortPause+f.LongestBatch: // which holds the time between two scrapes already
+		return false
 	}
 	latest := list.Last(f.steps, 2)
 	oneBatchLeft := latest[len(latest)-1].left <= 2*list.Max(latest, 0, step.size)
@@ -221,6 +223,10 @@ func (f *Flow) growthHolds(b Balance) bool {
 		last := f.steps[len(f.steps)-1]
 		lagBefore := last.left + last.records - (f.in.At(last.at) - f.in.At(last.from))
 		return f.stepsOnBacklog() > 1 || lagBefore >= last.records/2
+	}
+	// Where the members do not show, commits that pause for long may be those of a storm.
+	if f.g.Known.MembersUnseen && f.LongestBatch > UsualCommitInterval+f.g.Known.Resolution {
+		return false
 	}
 	// One watch cannot tell a delay from a shortfall, unless the records that it saw committed were written faster than that.
 	written := f.inputRate(f.g.Known.From-f.Waited, -f.Waited)

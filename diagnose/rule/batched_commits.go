@@ -22,7 +22,13 @@ var batchedCommits = Rule{
 const rareCommits = 15
 
 func checkBatchedCommits(g Group) Answer {
-	interval := list.Max(withLag(g), 0, func(a *measure.Assignment) float64 { return max(min(a.Interval, a.LongestBatch), a.Waited) })
+	interval := list.Max(withLag(g), 0, func(a *measure.Assignment) float64 {
+		between := min(a.Interval, a.LongestBatch)
+		if g.Known.Scraped { // the time between two scrapes may hold many commits
+			between = min(between, g.Commits.Interval)
+		}
+		return max(between, a.Waited)
+	})
 	if interval < rareCommits || len(g.Behind) > 0 || !g.Known.EachCommit {
 		return ruledOut
 	}

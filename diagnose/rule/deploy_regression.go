@@ -17,9 +17,15 @@ var deployRegression = Rule{
 	Unlike:   "A harmless deploy during which input rose; one that added members, which share a sink.",
 	Explains: codes("hot-partition", "sink-saturated", "uneven-assignment", "too-few-consumers", "slow-processing"),
 	Cure:     "Roll that deploy back.",
-	Rivals:   slowerSinceDeploy.withCommonRivals(throttled),
-	Check:    checkDeployRegression,
+	Rivals: slowerSinceDeploy.withCommonRivals(Rival{
+		Cause: "There was no deploy: only the number of members is known, which a restart changes too.",
+		Check: deployCheck, Codes: codes("too-few-consumers", "slow-processing"),
+		RuledOut: func(g Group) bool { return !g.Deploy.Counted },
+	}, throttled),
+	Check: checkDeployRegression,
 }
+
+const deployCheck = "See whether the service was deployed at that time."
 
 // gitLog lists the commits in the present folder that came last before a time.
 const gitLog = "git log -10 --format='%%h %%cI %%s' --until=%s -- ."

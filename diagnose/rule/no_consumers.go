@@ -29,7 +29,7 @@ var noConsumers = Rule{
 		RuledOut: func(g Group) bool {
 			e := emptied(g)
 			lastWasBrief := e.last.Gone && e.last.Length() < measure.RollingDeploy && e.idle < longestOverrun
-			longEmpty := e.idle >= measure.RollingDeploy && g.Known.EachCommit && !e.mayHideMembers()
+			longEmpty := e.idle >= measure.RollingDeploy && g.Known.EachCommit && !g.Known.Scraped && !e.mayHideMembers()
 			return e.neverJoined || e.last.End == measure.PollTimeout || longEmpty && !lastWasBrief
 		},
 	}, {
@@ -65,6 +65,9 @@ type emptyGroup struct {
 
 func emptied(g Group) emptyGroup {
 	e := emptyGroup{Group: g, idle: min(g.StableFor, -measure.LastCommit(g.Read)), waiting: measure.Waiting(g.Read)}
+	if g.Known.MembersUnseen && g.ProtocolType != "" {
+		e.idle = min(e.idle, g.Known.MembersFor)
+	}
 	if e.neverJoined = g.Type == observation.Classic && g.ProtocolType == ""; len(g.Departures) > 0 {
 		e.last = g.Departures[len(g.Departures)-1]
 	}
@@ -158,7 +161,11 @@ func (e emptyGroup) mayBeInABatch() bool {
 }
 
 // mayBeBetweenRounds reports whether members have left as those of a storm do, and a restart may still be backing off.
-func (e emptyGroup) mayBeBetweenRounds() bool { return e.MayBeStorm && e.idle < measure.LongestBackOff }
+// Scrapes miss most brief members, so there the trace of one is enough: it was seen, or it moved a commit.
+func (e emptyGroup) mayBeBetweenRounds() bool {
+	traced := e.last.Gone && (e.last.Length() < measure.RollingDeploy || measure.LastMove(e.Read) > e.last.Left)
+	return e.MayBeStorm && e.idle < measure.LongestBackOff || e.Known.Scraped && traced
+}
 
 // ranOnce reports whether the history holds a single run, which drained the backlog.
 func (e emptyGroup) ranOnce() bool {
@@ -189,7 +196,7 @@ func (e emptyGroup) seenTooBriefly() bool {
 	if e.Known.MayMissRounds && e.last.Gone && (betweenRuns || !e.sawLastLeave() && mayBackOff) {
 		return true
 	}
-	return e.missesBriefMembers() && ((!e.last.Gone || e.Known.WatchOnly) && (lagIsRecent || mayBackOff) || betweenRuns)
+	return e.missesBriefMembers() && ((!e.last.Gone || e.Known.WatchOnly || e.Known.Scraped) && (lagIsRecent || mayBackOff) || betweenRuns)
 }
 
 // missesBriefMembers reports whether members with work to do may have come and gone unseen.

@@ -52,6 +52,9 @@ func checkOffsetsSkipped(g Group) Answer {
 		return ruledOut
 	case jumps[0].Why == measure.MayBeCompaction:
 		return undecided("The committed offset on "+nameOf(jumps[0].Partition)+" jumped. "+compactionCheck+" "+sinkCheck, 0)
+	case jumps[0].Why == measure.MayBeFast:
+		return undecided(fmt.Sprintf("The committed offset on %s moved unusually far %s, from %d to %d. %s",
+			nameOf(jumps[0].Partition), g.When(jumps[0].At), jumps[0].From, jumps[0].To, sinkCheck), 0)
 	}
 	skipped, first := list.Sum(jumps, measure.Jump.Records), jumps[0]
 	f := newFinding(StatusError, "Committed offsets jumped over %s, which may not have been processed.", records(skipped))

@@ -26,6 +26,9 @@ func explainEnds(g Group, f *Finding) {
 	s, last := g.Storm, lastDeparture(g.Storm)
 	poll, session := last.Member.RebalanceTimeout, last.Member.SessionTimeout
 	switch {
+	case len(s.Departures) == 0 && s.InHistory && len(g.Members) == 0: // they come and go between two samples
+		f.Message += ". The data supplied does not show why."
+		f.advise(giveLogs, "")
 	case len(s.Departures) == 0:
 		f.Message = "The same members keep rebalancing the group."
 		f.advise(`Search the consumers' logs for "Request joining group due to". `+
@@ -52,7 +55,7 @@ func explainEnds(g Group, f *Finding) {
 		f.advise("Find what restarts them: a crash loop, a failing liveness probe, an autoscaler that "+
 			"flaps, or code that makes a new consumer for each task. Check the service's exit codes and last log lines.", "")
 		f.avoid("Do not change timeouts or the batch size: they are not why the members leave.")
-	case s.InHistory && !last.Rough:
+	case s.InHistory && !last.Rough && !last.Untimed:
 		f.Message += "."
 		noteLasted(f, s, "", 0)
 		f.note("If that is the service's max.poll.interval.ms, its batches take too long.")

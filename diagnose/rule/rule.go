@@ -127,7 +127,7 @@ func (g Group) shortLook() float64 { return observation.ShortWatch.Seconds() - g
 func (g Group) MemberWatch() float64 {
 	_, changedInPause := g.ChangedInPause()
 	switch {
-	case !g.Known.WatchOnly:
+	case !g.Known.WatchOnly && !g.Known.Scraped:
 		return 0
 	case g.shortLook() <= 0 && (g.StableFor < g.Known.Looked || changedInPause):
 		return Longer

@@ -32,6 +32,7 @@ func (t *Timeline) addHistory(o *observation.Observation) {
 	if t.Looked = o.Watched.Seconds(); h.Source == observation.FromWatching {
 		t.allowForPauses(h)
 	}
+	t.Unbroken = min(0, max(t.From, t.Point(h.Unbroken)))
 	if o.At.IsZero() {
 		t.NoTrend = "The input shows no fault that goes on, and without the lag it cannot show that a group is healthy."
 	}

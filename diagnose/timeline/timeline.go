@@ -32,6 +32,8 @@ type Timeline struct {
 	Looked float64
 	// MembersKnownFor is how far back no departure can have gone unnoticed. It may reach beyond the Coverage.
 	MembersKnownFor float64
+	// MembersCountedFor is how far back their number is known from scrapes, between two of which one may have been replaced.
+	MembersCountedFor float64
 
 	// Partitions are sorted. DeadLetters are those of the topics that are named as dead-letter topics of the group's.
 	Partitions, DeadLetters []*Partition
@@ -51,6 +53,8 @@ type Timeline struct {
 	spansPauses bool
 	// joins and leaves hold the times of the Lifetimes, sorted.
 	joins, leaves []float64
+	// membersFrom is when the record of members begins.
+	membersFrom float64
 }
 
 // Facts are what holds at the moment of the observation, and needs no measuring.
@@ -99,15 +103,21 @@ type Coverage struct {
 	// From is when it begins. Whole is true where the group did not exist before that.
 	From  float64
 	Whole bool
+	// Unbroken is the time since which the group's own history has no pause.
+	Unbroken float64
 	// Resolution is how late a change may have been noticed. It is zero where each was recorded as it happened.
 	Resolution float64
+	// Scraped is true where it begins with regular samples, each of which may hold many commits or a whole restart.
+	Scraped bool
+
+	ownResolution float64
 }
 
 // sparseSamples is the time between two samples that holds several commits at Kafka's default interval, or a whole restart.
 const sparseSamples = 30.0
 
 // Sparse reports whether the samples are too far apart to show single commits and batches.
-func (c Coverage) Sparse() bool { return c.Resolution >= sparseSamples }
+func (c Coverage) Sparse() bool { return c.Resolution >= sparseSamples && !c.Scraped }
 
 // A Lifetime is one member's time in the group.
 type Lifetime struct {
@@ -119,6 +129,8 @@ type Lifetime struct {
 	FirstAssigned, LastAssigned float64
 	// Rough is true where it joined or left in a gap between samples, and those are the times at which that was noticed.
 	Rough bool
+	// Counted is true where only a change in the number of members shows it. Which member came or went is then a guess.
+	Counted bool
 }
 
 // Length is infinite where the start is not known.
@@ -132,6 +144,15 @@ type Rebalance struct {
 
 // New leaves the observation as it is.
 func New(o *observation.Observation) *Timeline {
+	t := ownTimeline(o)
+	if o.Scrapes != nil && len(o.Pastes) == 0 {
+		t.addScrapes(o.Scrapes)
+	}
+	return t
+}
+
+// ownTimeline has all but the scrapes.
+func ownTimeline(o *observation.Observation) *Timeline {
 	clock := Clock{Now: o.At}
 	clock.addPauses(o.History)
 	if clockJumped(o) {
@@ -172,6 +193,7 @@ func factsOf(o *observation.Observation) Facts {
 
 // indexMembers works out what follows from the lifetimes and the rebalances, which were first looked at when firstSeen was.
 func (t *Timeline) indexMembers(firstSeen float64) {
+	t.membersFrom, t.joins, t.leaves = firstSeen, nil, nil
 	t.Changed = list.Max(t.Rebalances, t.Changed, func(r Rebalance) float64 { return r.At })
 	for _, l := range t.Lifetimes {
 		t.Changed, t.joins = max(t.Changed, l.Joined, l.LastAssigned), append(t.joins, l.Joined)
@@ -194,7 +216,7 @@ func (t *Timeline) MembersAt(at float64) (count int, known bool) {
 	joined := sort.Search(len(t.joins), func(i int) bool { return t.joins[i] > at })
 	// A log that was cut short says nothing of the time before its first rebalance.
 	cut := t.Exists && t.Resolution == 0 && !t.Whole && (len(t.Rebalances) == 0 || t.Rebalances[0].At > at)
-	return max(0, joined-left), at >= t.From && !cut
+	return max(0, joined-left), at >= t.From && at >= t.membersFrom && !cut
 }
 
 // FirstJoinFrom is the first time at which a member joined, from a time on. It is false where none did.

@@ -41,6 +41,20 @@ func upstreamOf(group string, change *measure.InputChange, all []Case) (only *Ca
 // explainedByUpstream are the findings that a stage before the group can bring about.
 var explainedByUpstream = slices.Concat([]string{"input-stopped"}, rule.Shortfalls)
 
+// MayFeed names the groups, the most urgent first, whose commits are worth reading to find the one upstream of a verdict's group.
+// They have a backlog on other topics.
+func MayFeed(v *diagnose.Verdict, all []Case) []string {
+	const mostRead = 4
+	if len(v.Findings) == 0 || !slices.Contains(explainedByUpstream, v.Findings[0].Code) || v.Group.InputChange() == nil {
+		return nil
+	}
+	own := measure.TopicsOf(v.Group.Read)
+	others := list.Filter(all, func(c Case) bool {
+		return !c.Untroubled() && c.Activity < Abandoned && !list.Any(c.Topics, func(topic string) bool { return slices.Contains(own, topic) })
+	})
+	return list.Map(list.First(others, mostRead), func(c Case) string { return c.group })
+}
+
 // AddUpstream makes a look at such a group the first remedy of a verdict. It changes nothing where none of the cases fits.
 func AddUpstream(to ref.Audience, v *diagnose.Verdict, all []Case) []Upstream {
 	if len(v.Findings) == 0 || !slices.Contains(explainedByUpstream, v.Findings[0].Code) {

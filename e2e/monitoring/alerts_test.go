@@ -50,8 +50,11 @@ var stories = []story{
 			s.input = all3(15_000)
 		}
 	}, nil},
-	{"idle topic", func(s *scene, _ time.Duration) { s.input = all3(0) }, nil},
-	{"idle topic that ends in a marker, and expires", func(s *scene, _ time.Duration) { s.input, s.marker, s.kept = all3(0), true, 1 }, nil},
+	{"input that pauses for 8 minutes", func(s *scene, since time.Duration) {
+		if since < 8*time.Minute {
+			s.input = all3(0)
+		}
+	}, nil},
 	{"rolling deploy with a surge", func(s *scene, since time.Duration) {
 		step := int(since / (90 * time.Second))
 		for i := range min(3, (step+1)/2) {
@@ -68,6 +71,10 @@ var stories = []story{
 	}, nil},
 	{"the odd dead letter", func(s *scene, _ time.Duration) { s.deadLetters = 0.01 }, nil},
 
+	{"input stops", func(s *scene, _ time.Duration) { s.input = all3(0) }, []string{"KafkaInputStopped"}},
+	{"input ends in a marker, and expires", func(s *scene, _ time.Duration) {
+		s.input, s.marker, s.kept = all3(0), true, 1
+	}, []string{"KafkaInputStopped"}},
 	{"a little too slow", func(s *scene, _ time.Duration) { s.speed = all3(88) }, []string{"KafkaLagGrowing"}},
 	{"far behind, and hardly gaining", func(s *scene, since time.Duration) {
 		if s.speed = all3(103); since < time.Second {
@@ -79,12 +86,12 @@ var stories = []story{
 		if s.speed[1] = 0; since > 5*time.Second {
 			s.input = all3(0)
 		}
-	}, []string{"KafkaPartitionStuck", "KafkaTimeLagHigh"}},
+	}, []string{"KafkaInputStopped", "KafkaPartitionStuck", "KafkaTimeLagHigh"}},
 	{"gone at lag zero", func(s *scene, since time.Duration) {
 		if s.input = all3(0); since > 2*time.Minute {
 			s.members = nil
 		}
-	}, []string{"KafkaNoMembers"}},
+	}, []string{"KafkaInputStopped", "KafkaNoMembers"}},
 	{"one member lost", func(s *scene, _ time.Duration) { s.members = s.members[:2] }, []string{"KafkaFewerMembers"}},
 	{"storm at the default poll interval", func(s *scene, since time.Duration) {
 		if s.members[0] += fmt.Sprint("-", int(since/(5*time.Minute))); since%(5*time.Minute) >= 4*time.Minute {
@@ -204,7 +211,11 @@ func promtoolTest(t *testing.T, rules string, tests ...object) {
 	run(t, dir, "promtool", "test", "rules", writeYAML(t, dir, "tests.yml", object{"rule_files": []string{"rules.yml"}, "evaluation_interval": "1m", "tests": tests}))
 }
 
-var beyondBurrow = []string{"KafkaNoMembers", "KafkaFewerMembers", "KafkaMemberChurn", "KafkaLagNearRetention"}
+// beyond lists the alerts for which an exporter lacks the series.
+var beyond = map[string][]string{
+	"burrow":   {"KafkaNoMembers", "KafkaFewerMembers", "KafkaMemberChurn", "KafkaLagNearRetention"},
+	"redpanda": {"KafkaLagNearRetention"},
+}
 
 func TestEachAlertFiresOnItsIncidentAndNoneOnAHealthyGroup(t *testing.T) {
 	t.Parallel()
@@ -221,7 +232,7 @@ func TestEachAlertFiresOnItsIncidentAndNoneOnAHealthyGroup(t *testing.T) {
 			t.Run(exporter+"/"+name, func(t *testing.T) {
 				var tests []object
 				for _, st := range stories {
-					fires := slices.DeleteFunc(slices.Clone(st.fires), func(a string) bool { return exporter == "burrow" && slices.Contains(beyondBurrow, a) })
+					fires := slices.DeleteFunc(slices.Clone(st.fires), func(a string) bool { return slices.Contains(beyond[exporter], a) })
 					tests = append(tests, everFired(st.name, st.series(exporter, c.request.Group, c.cadence), fires))
 				}
 				promtoolTest(t, lastFile(c.request), tests...)

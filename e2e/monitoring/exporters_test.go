@@ -38,17 +38,39 @@ func (s snapshot) published(exporter string) map[string]string {
 	for _, p := range s.parts {
 		where, lag := fmt.Sprintf(`topic="%s",partition="%d"`, p.topic, p.index), p.end-p.committed
 		switch exporter {
-		case "kafka-exporter":
+		case "kafka-exporter", "alloy":
 			set(p.end, `kafka_topic_partition_current_offset{%s}`, where)
 			set(p.start, `kafka_topic_partition_oldest_offset{%s}`, where)
 			if p.committed < 0 {
 				lag = -1
 			}
 			if p.read {
-				set(lag, `kafka_consumergroup_lag{consumergroup="%s",%s}`, group, where)
+				name := map[string]string{"kafka-exporter": "lag", "alloy": "uncommitted_offsets"}[exporter]
+				set(lag, `kafka_consumergroup_%s{consumergroup="%s",%s}`, name, group, where)
 				set(p.committed, `kafka_consumergroup_current_offset{consumergroup="%s",%s}`, group, where)
 			}
 			set(s.members, `kafka_consumergroup_members{consumergroup="%s"}`, group)
+		case "opentelemetry": // it gives every group a series on every topic
+			set(p.end, `kafka_partition_current_offset_ratio{%s}`, where)
+			set(p.start, `kafka_partition_oldest_offset_ratio{%s}`, where)
+			if !p.read || p.committed < 0 {
+				lag, p.committed = -1, -1
+			}
+			set(lag, `kafka_consumer_group_lag_ratio{group="%s",%s}`, group, where)
+			set(p.committed, `kafka_consumer_group_offset_ratio{group="%s",%s}`, group, where)
+			set(s.members, `kafka_consumer_group_members{group="%s"}`, group)
+		case "redpanda":
+			where = fmt.Sprintf(`redpanda_topic="%s",redpanda_partition="%d"`, p.topic, p.index)
+			set(p.end, `redpanda_kafka_max_offset{redpanda_namespace="kafka",%s}`, where)
+			if p.read && p.committed >= 0 {
+				set(p.committed, `redpanda_kafka_consumer_group_committed_offset{redpanda_group="%s",%s}`, group, where)
+			}
+			set(s.members, `redpanda_kafka_consumer_group_consumers{redpanda_group="%s"}`, group)
+		case "msk": // of a topic with one partition
+			set(lag, `kafka_consumer_group_ConsumerLagMetrics_Value{name="SumOffsetLag",groupId="%s",topic="%s"}`, group, p.topic)
+			set(1e9, `kafka_consumer_group_ConsumerLagMetrics_Value{name="EstimatedMaxTimeLag",groupId="%s",topic="%s"}`, group, p.topic)
+		case "confluent-cloud":
+			set(lag, `confluent_kafka_server_consumer_lag_offsets{kafka_id="lkc-1",consumer_group_id="%s",topic="%s"}`, group, p.topic)
 		case "kminion":
 			where = fmt.Sprintf(`topic_name="%s",partition_id="%d"`, p.topic, p.index)
 			set(p.end, `kminion_kafka_topic_partition_high_water_mark{%s}`, where)

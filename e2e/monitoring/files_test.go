@@ -33,21 +33,26 @@ func dashboardQueries(t *testing.T, dashboard string) []string {
 	t.Helper()
 	var d struct {
 		Templating struct {
-			List []struct{ Name, Type, Query string }
+			List []struct {
+				Name, Type, Query string
+				Current           struct{ Value string }
+			}
 		}
 		Panels []struct{ Targets []struct{ Expr string } }
 	}
 	ok(t, json.Unmarshal([]byte(dashboard), &d))
-	var group string // only a long id is a variable
+	var group *strings.Replacer
 	for _, variable := range d.Templating.List {
 		if variable.Name == "group" && variable.Type == "constant" {
-			group = variable.Query
+			group = strings.NewReplacer("${group:raw}", variable.Query)
+		} else if variable.Name == "group" {
+			group = strings.NewReplacer("${group}", variable.Current.Value)
 		}
 	}
 	var queries []string
 	for _, panel := range d.Panels {
 		for _, target := range panel.Targets {
-			query := strings.ReplaceAll(target.Expr, "${group:raw}", group)
+			query := group.Replace(target.Expr)
 			if regexp.MustCompile(`\$[^1]|\[\[`).MatchString(query) {
 				t.Fatalf("Grafana would find a variable in %s", query)
 			}

@@ -108,7 +108,7 @@ func TestOnRealKafkaAndPrometheus(t *testing.T) {
 			checkLongPast(t, withPast, exporter, began)
 		}
 		refused := serve(t, "KAFKA_LAG_PROMETHEUS_URL="+prometheus.url, "KAFKA_LAG_PROMETHEUS_PASSWORD="+mcptest.Canary+"wrong")
-		if answer := refused.Call(t, "diagnose_group", mcptest.Args{"group": "healthy", "window_seconds": 0}); !answer.Skips("prometheus") || !strings.Contains(answer.Text, "401") {
+		if answer := refused.Call(t, "group_history", mcptest.Args{"group": "healthy", "window_seconds": 0}); !answer.Skips("prometheus") || !strings.Contains(answer.Text, "401") {
 			t.Error(answer.Text)
 		}
 	})
@@ -123,8 +123,8 @@ func TestOnRealKafkaAndPrometheus(t *testing.T) {
 		kafkatest.Eventually(t, func() error {
 			for _, exporter := range allExporters {
 				states := prometheus.alerts(t, ruleFiles["abandoned "+exporter])
-				// The other two read the cluster only now and then, so their alerts wait for longer than this test does.
-				prompt := exporter != "kafka-lag-exporter" && exporter != "klag"
+				// The others read the cluster only now and then, so their alerts wait for longer than this test does.
+				prompt := slices.Contains([]string{"kafka-exporter", "kminion", "burrow", "alloy"}, exporter)
 				for _, name := range []string{"KafkaNoMembers", "KafkaDeadLettersGrowing"} {
 					if state := states[name]; (exporter != "burrow" || name != "KafkaNoMembers") && (state == "" || prompt && state != v1.AlertStateFiring) {
 						return fmt.Errorf("with %s the alerts are %v", exporter, states)

@@ -97,7 +97,7 @@ func (a *App) Diagnose(c Call, args DiagnoseArgs) (_ *Diagnosis, err error) {
 	both.Go(func() (err error) {
 		defer survive("reading the group", &err)
 		c := Call{ctx, c.Audience, c.Progress}
-		if v, err = Observe(c, a.cluster, args.Group, q); err == nil {
+		if v, err = a.observe(c, args.Group, q); err == nil && v.Group.WantsEarlierLag() {
 			a.addArchive(c, v, shiftLookBack, longLookBack)
 		}
 		return err
@@ -133,6 +133,9 @@ func DiagnosisOf(v *diagnose.Verdict) *Diagnosis {
 	}
 	if !o.History.Unbroken.IsZero() {
 		r.CoversSeconds = new(wholeSeconds(o.At.Sub(o.History.Unbroken)))
+	}
+	if known := v.Group.Known; known.Scraped {
+		r.Source, r.CoversSeconds = observation.FromPrometheus, new(wholeSeconds(measure.Duration(-known.From)))
 	}
 	return r
 }

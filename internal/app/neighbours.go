@@ -5,7 +5,10 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"kafkalag/diagnose"
 	"kafkalag/diagnose/rule"
@@ -111,6 +114,30 @@ func (n *neighbours) list() {
 	}
 }
 
+// readScraped reads groups with the commits that Prometheus has of them, which a listing lacks. It leaves out those that fail.
+func (n *neighbours) readScraped(groups []string) (cases []triage.Case) {
+	ctx, cancel := context.WithTimeout(n.call, lookAroundTime/2)
+	defer cancel()
+	q := ForDiagnosis()
+	q.Window = new(time.Duration(0))
+	var mu sync.Mutex
+	var reads errgroup.Group
+	for _, group := range groups {
+		reads.Go(func() (err error) {
+			defer survive("reading another group", &err)
+			v, err := n.app.observe(Call{Context: ctx, Audience: n.call.Audience}, group, q)
+			if err == nil {
+				mu.Lock()
+				defer mu.Unlock()
+				cases = append(cases, triage.Of(v, len(v.Faults()) > 0))
+			}
+			return err
+		})
+	}
+	_ = reads.Wait() // the diagnosis stands without them
+	return cases
+}
+
 // mention adds the group that feeds this one and the incident that it is part of, unless it has recovered.
 func (n *neighbours) mention(d *Diagnosis) {
 	n.wait()
@@ -124,6 +151,9 @@ func (n *neighbours) mention(d *Diagnosis) {
 		})
 	}
 	d.Upstream = triage.AddUpstream(n.call.Audience, d.Verdict, last.cases)
+	if d.Upstream == nil && d.Verdict.Group.Known.Scraped {
+		d.Upstream = triage.AddUpstream(n.call.Audience, d.Verdict, n.readScraped(triage.MayFeed(d.Verdict, last.cases)))
+	}
 	d.Summary, d.Headline = d.Verdict.Summary, d.Verdict.Headline
 	if i := slices.IndexFunc(last.causes, func(s triage.SharedCause) bool { return s.Includes(d.Observation.Group.ID) }); i >= 0 {
 		d.SharedCauses = last.causes[i : i+1]

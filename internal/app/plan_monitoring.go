@@ -50,7 +50,7 @@ func (a *App) PlanMonitoring(c Call, args MonitoringArgs) (*Monitoring, error) {
 	request := monitoring.Request{Kind: string(args.Kind), Exporter: string(args.Exporter), Group: args.Group, Audience: c.Audience}
 	q := ForDiagnosis()
 	q.Needs = args.Kind.needs
-	v, err := Observe(c, a.cluster, args.Group, q)
+	v, err := a.observe(c, args.Group, q)
 	switch {
 	case err != nil && c.Err() != nil:
 		return nil, err

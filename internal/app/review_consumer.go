@@ -165,7 +165,7 @@ func (a *App) liveGroups(c Call, services []*service.Service, r *Review) map[str
 	for _, group := range groups {
 		reads.Go(func() (err error) {
 			defer survive("reading a group", &err)
-			v, err := Observe(c, a.cluster, group, q)
+			v, err := a.observe(c, group, q)
 			if err != nil || v.Group.ProtocolType == "connect" {
 				return err
 			}

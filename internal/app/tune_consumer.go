@@ -205,7 +205,7 @@ func (a *App) liveGroup(c Call, args TuneArgs, hasFile bool) (*Diagnosis, error)
 		}
 		return needs
 	}
-	v, err := Observe(c, a.cluster, args.Group, q)
+	v, err := a.observe(c, args.Group, q)
 	switch {
 	case err == nil:
 		if a.addConnector(c, v.Observation); v.Observation.Connector != nil {

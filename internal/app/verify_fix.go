@@ -44,7 +44,7 @@ func (a *App) Verify(c Call, args VerifyArgs) (*Verification, error) {
 	q := ForDiagnosis()
 	q.Plan = diagnose.ForVerification()
 	q.Window = args.window()
-	verdict, err := Observe(c, a.cluster, args.Group, q)
+	verdict, err := a.observe(c, args.Group, q)
 	if err != nil {
 		return nil, err
 	}

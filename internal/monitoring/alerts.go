@@ -39,7 +39,7 @@ type alerter struct {
 
 func (p *planner) alerts() {
 	a := &alerter{planner: p, timing: p.timing(), q: p.queries()}
-	alerts := slices.Concat([]alert{a.lagGrowing(), a.timeLag(), a.partitionStuck()}, a.membership(), a.nearRetention(),
+	alerts := slices.Concat([]alert{a.lagGrowing(), a.timeLag(), a.partitionStuck(), a.inputStopped()}, a.membership(), a.nearRetention(),
 		[]alert{a.deadLetters(), metricsMissing("KafkaLagMetricsMissing", a.q.Missing())})
 	heading := fmt.Sprintf("For %s. Committed offsets update every %s, so trends use intervals of %s.", p.exporter.ID, words.Duration(a.timing.commitInterval), exporters.Duration(a.interval))
 	file := p.rules("kafka-lag", heading, nil, alerts)
@@ -64,7 +64,8 @@ func (a *alerter) recordSelectors(alerts []alert) []record {
 	prefix, lag := "group_"+a.hash()+":", a.q.PartitionLag()
 	replace(lag, prefix+"partition_lag")
 	for _, metric := range []string{a.q.Lag, a.q.Committed, a.q.Age, a.q.Members, a.q.Empty.Metric} {
-		name, open := prefix+metric[strings.LastIndex(metric, "_")+1:], metric+"{"+a.q.Matchers()
+		stem := strings.TrimSuffix(metric, "_ratio")
+		name, open := prefix+stem[strings.LastIndex(stem, "_")+1:], metric+"{"+a.q.Matchers()
 		if metric == "" {
 			continue
 		}
@@ -123,6 +124,18 @@ func (a *alerter) partitionStuck() alert {
 		reason:  "A committed offset has not moved for " + exporters.Duration(a.window) + " despite lag. A lag of 1 may be a transaction marker.",
 		expr:    a.q.By("count", fmt.Sprintf("%s == %s and %s > 1", a.q.Commits(), then.Commits(), then.PartitionLag()), a.q.Topic),
 		summary: "Stuck partitions of " + a.topic() + ": {{ $value }}",
+	}
+}
+
+// inputStopped tells the usual input by the group's commits, since a day of every log's end would be far more to read.
+func (a *alerter) inputStopped() alert {
+	silence := 2 * a.window
+	return alert{
+		name: "KafkaInputStopped", severity: warning, command: "diagnose", hold: a.interval,
+		reason: "No record for " + exporters.Duration(silence) + ", on a topic that had some in nine of ten such spans of the last day.",
+		expr: fmt.Sprintf("%s == 0 and quantile_over_time(0.1,%s[1d:%s]) > 0",
+			a.q.TopicInput(silence), a.q.TopicOutput(silence), exporters.Duration(silence)),
+		summary: "Input to " + a.topic() + " has stopped",
 	}
 }
 

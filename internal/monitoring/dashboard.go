@@ -29,9 +29,9 @@ type object = map[string]any
 
 func (p *planner) dashboard() {
 	q := p.queries()
-	variables := []object{{"name": "datasource", "type": "datasource", "query": "prometheus"}}
-	if len(q.GroupID) >= longText {
-		variables = append(variables, object{"name": "group", "type": "constant", "query": q.GroupID, "hide": 2})
+	variables := []object{{"name": "datasource", "type": "datasource", "query": "prometheus"}, p.groupVariable(q)}
+	q.GroupID = "${group}"
+	if variables[1]["type"] == "constant" {
 		q.GroupID = "${group:raw}" // it is escaped already
 	}
 	panels := p.panels(q, p.timing())
@@ -46,8 +46,26 @@ func (p *planner) dashboard() {
 	})
 	// A line for each panel is small, and can still be reviewed.
 	p.add("dashboard.json", strings.TrimSuffix(head, "}")+",\"panels\":[\n"+strings.Join(written, ",\n")+"\n]}\n")
-	p.Summary = fmt.Sprintf("A Grafana dashboard of %s on the metrics of %s, with the queries that the alerts use. Import it, and choose the data source at its top.",
+	p.Summary = fmt.Sprintf("A Grafana dashboard of %s on the metrics of %s, with the queries that the alerts use. Import it, and choose the data source and the group at its top.",
 		words.Count(len(panels), "panel"), p.exporter.ID)
+}
+
+// groupVariable offers every group that the exporter has seen, unless the queries hold for this one alone.
+func (p *planner) groupVariable(q exporters.Queries) object {
+	why := ""
+	switch {
+	case len(q.Stale) > 0 || len(p.deadLetterStems()) > 0:
+		why = "the queries name topics of this one"
+	case q.GroupID != p.group || strings.Contains(p.group, "'"):
+		why = "Grafana's releases differ in how they escape an id like this one"
+	default:
+		return object{
+			"name": "group", "type": "query", "datasource": object{"type": "prometheus", "uid": "${datasource}"}, "refresh": 2, "sort": 1,
+			"query": fmt.Sprintf("label_values(%s,%s)", q.Main(), q.Group), "current": object{"text": p.group, "value": p.group},
+		}
+	}
+	p.Unsupported = append(p.Unsupported, "A choice of group: "+why+".")
+	return object{"name": "group", "type": "constant", "query": q.GroupID, "hide": 2}
 }
 
 func (p *planner) panels(q exporters.Queries, t timing) []panel {

@@ -130,6 +130,9 @@ const staleBytes = 120
 
 func (p *planner) queries() exporters.Queries {
 	q := exporters.Queries{Exporter: p.exporter, GroupID: exporters.Escape(p.group)}
+	if strings.HasSuffix(q.Lag, "_ratio") {
+		p.assume("The collector adds unit suffixes. If yours does not, delete _ratio from the names.")
+	}
 	if len(exporters.AnyOf(measure.TopicsOf(p.live.Stale)...)) <= staleBytes {
 		q.Stale = measure.TopicsOf(p.live.Stale)
 	} else {

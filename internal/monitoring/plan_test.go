@@ -127,6 +127,18 @@ func TestADeadLetterTopicNamedAfterTheGroupIsWatched(t *testing.T) {
 	}
 }
 
+func TestTheDashboardOffersEveryGroupUnlessItFitsOnlyOne(t *testing.T) {
+	for group, want := range map[string]string{
+		"orders": `"current":{"text":"orders","value":"orders"}`, `or"ders`: `"query":"or\\\"ders","type":"constant"`,
+	} {
+		plan := Write(Request{Kind: "dashboard", Group: group})
+		file := plan.Files[0].Content
+		if !strings.Contains(file, want) || strings.Contains(file, `consumergroup=\"or`) || (len(plan.Unsupported) == 0) != (group == "orders") {
+			t.Errorf("%s: %v\n%s", group, plan.Unsupported, file)
+		}
+	}
+}
+
 func TestTheDashboardKeepsClustersApart(t *testing.T) {
 	for _, e := range exporters.All {
 		file := Write(Request{Kind: "dashboard", Exporter: e.ID, Group: "orders"}).Files[0].Content

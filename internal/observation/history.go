@@ -12,6 +12,8 @@ type Source string
 const (
 	FromOffsetsLog Source = "offsets-log"
 	FromWatching   Source = "watching"
+	// FromPrometheus is a History that Scrapes go before.
+	FromPrometheus Source = "prometheus"
 )
 
 // History is what happened to a group's membership. Its lists are oldest first.

@@ -30,7 +30,8 @@ type Observation struct {
 	Connector *Connector     `json:"connector,omitempty"`
 	// SinkWaits is what the dumps and the metrics together show its handlers to queue for, the longest queue first.
 	SinkWaits []SinkWait `json:"sink_waits,omitempty"`
-	// Archive is nil unless Prometheus gave one.
+	// Scrapes and Archive are nil unless Prometheus gave them.
+	Scrapes *Scrapes `json:"scrapes,omitempty"`
 	Archive *Archive `json:"archive,omitempty"`
 	// Watched is how long the group was watched live, up to At.
 	Watched time.Duration `json:"watched,omitempty"`

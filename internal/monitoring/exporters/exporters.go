@@ -14,8 +14,10 @@ type Exporter struct {
 	// The labels. Cluster is the conventional one where the exporter sets none itself.
 	Cluster, Group, Topic, Partition string
 
-	// Lag is by partition. So is Committed, which is End less Lag where it is blank.
+	// Lag is by partition. So is Committed. Where one of the two is blank, it is End less the other.
 	Lag, Committed string
+	// Only is a matcher that a metric needs, by its name.
+	Only map[string]string
 	// WithholdsCommits is true where a partition has no Committed until many of its commits have been seen, which a stuck one never makes.
 	WithholdsCommits bool
 	// End and Start are the offsets of a partition's log.
@@ -33,6 +35,8 @@ type Exporter struct {
 	Refresh time.Duration
 	// OnlyReadTopics is true where it publishes a topic's log only if some group has commits on it.
 	OnlyReadTopics bool
+	// ByBrokers is true where the brokers publish the series themselves, so that a group's commits and its logs' ends have different targets.
+	ByBrokers bool
 }
 
 // A Series is a metric, narrowed by a matcher.
@@ -74,6 +78,40 @@ var All = []Exporter{
 		Owner: "consumer_id", Empty: Series{"klag_consumer_group_state", `state="empty"`},
 		Refresh: time.Minute, OnlyReadTopics: true,
 	},
+	openTelemetry("_ratio"),
+	{
+		ID: "alloy", Cluster: "cluster", Group: "consumergroup", Topic: "topic", Partition: "partition",
+		Lag: "kafka_consumergroup_uncommitted_offsets", Committed: "kafka_consumergroup_current_offset",
+		End: "kafka_topic_partition_current_offset", Start: "kafka_topic_partition_oldest_offset",
+		Members: "kafka_consumergroup_members",
+	},
+	{
+		ID: "redpanda", Cluster: "cluster", Group: "redpanda_group", Topic: "redpanda_topic", Partition: "redpanda_partition",
+		Committed: "redpanda_kafka_consumer_group_committed_offset", End: "redpanda_kafka_max_offset",
+		Only:    map[string]string{"redpanda_kafka_max_offset": `redpanda_namespace="kafka"`},
+		Members: "redpanda_kafka_consumer_group_consumers",
+		// It has no cache, but two brokers are scraped up to so long apart.
+		Refresh: 30 * time.Second, ByBrokers: true,
+	},
+}
+
+// Readable adds to All those from which history is read, and for which no alerts are written. The last two have only the lag of a topic.
+var Readable = append(slices.Clip(All), openTelemetry(""), Exporter{
+	ID: "msk", Cluster: "cluster", Group: "groupId", Topic: "topic", Lag: "kafka_consumer_group_ConsumerLagMetrics_Value",
+	Only: map[string]string{"kafka_consumer_group_ConsumerLagMetrics_Value": `name="SumOffsetLag"`}, ByBrokers: true,
+}, Exporter{
+	ID: "confluent-cloud", Cluster: "kafka_id", Group: "consumer_group_id", Topic: "topic",
+	Lag: "confluent_kafka_server_consumer_lag_offsets",
+})
+
+// openTelemetry is the collector's kafkametrics receiver. Its gauges have the unit "1", for which Prometheus's names get a suffix by default.
+func openTelemetry(suffix string) Exporter {
+	return Exporter{
+		ID: "opentelemetry", Cluster: "cluster", Group: "group", Topic: "topic", Partition: "partition",
+		Lag: "kafka_consumer_group_lag" + suffix, Committed: "kafka_consumer_group_offset" + suffix,
+		End: "kafka_partition_current_offset" + suffix, Start: "kafka_partition_oldest_offset" + suffix,
+		Members: "kafka_consumer_group_members", Refresh: time.Minute,
+	}
 }
 
 // IDs lists the values of the exporter argument.

@@ -1,8 +1,10 @@
 package exporters
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -16,6 +18,8 @@ type Queries struct {
 	GroupID string
 	// Stale lists the topics on which the group has commits that it no longer moves.
 	Stale []string
+	// Target holds matchers for every selector, which keep out the series of other clusters.
+	Target []string
 
 	offset string
 }
@@ -59,12 +63,17 @@ func (q Queries) Matchers() string {
 	return matchers
 }
 
-func (q Queries) of(metric string, matchers ...string) string {
-	return q.selector(metric, append([]string{q.Matchers()}, matchers...)...)
+// Of selects the group's series of a metric.
+func (q Queries) Of(metric string, matchers ...string) string {
+	return q.Selector(metric, append([]string{q.Matchers()}, matchers...)...)
 }
 
-func (q Queries) selector(metric string, matchers ...string) string {
-	if len(matchers) > 0 {
+// Selector selects the series of a metric, whatever their group.
+func (q Queries) Selector(metric string, matchers ...string) string {
+	if only := q.Only[metric]; only != "" {
+		matchers = append(slices.Clip(matchers), only)
+	}
+	if matchers = slices.Concat(matchers, q.Target); len(matchers) > 0 {
 		metric += "{" + strings.Join(matchers, ",") + "}"
 	}
 	return metric + q.offset
@@ -75,13 +84,26 @@ func (q Queries) By(operator, query string, labels ...string) string {
 	return fmt.Sprintf("%s by(%s)(%s)", operator, strings.Join(append([]string{q.Cluster}, labels...), ","), query)
 }
 
-func (q Queries) byPartition(query string) string { return q.By("max", query, q.Topic, q.Partition) }
+func (q Queries) byPartition(query string) string {
+	if q.Partition == "" {
+		return q.By("max", query, q.Topic)
+	}
+	return q.By("max", query, q.Topic, q.Partition)
+}
 
-// LagSeries is the lag as the exporter publishes it.
-func (q Queries) LagSeries() string { return q.of(q.Lag) }
+// Main is the metric that shows on which partitions a group has commits.
+func (e Exporter) Main() string { return cmp.Or(e.Lag, e.Committed) }
+
+// LagSeries is the lag as the exporter publishes it, or else the commits.
+func (q Queries) LagSeries() string { return q.Of(q.Main()) }
 
 // PartitionLag leaves out a partition with no commit, which exporters give as -1 or NaN.
-func (q Queries) PartitionLag() string { return q.byPartition(q.LagSeries() + " >= 0") }
+func (q Queries) PartitionLag() string {
+	if q.Lag == "" {
+		return fmt.Sprintf("clamp_min(%s - %s,0)", q.Ends(), q.byPartition(q.LagSeries()+" >= 0"))
+	}
+	return q.byPartition(q.LagSeries() + " >= 0")
+}
 
 // TotalLag is the group's lag.
 func (q Queries) TotalLag() string { return q.By("sum", q.PartitionLag()) }
@@ -93,13 +115,13 @@ func (q Queries) TopicLag() string { return q.By("sum", q.PartitionLag(), q.Topi
 // clusters has lost them, it is known from an earlier sample, and so for a while only.
 func (q Queries) Missing() string {
 	const remembered = time.Hour
-	earlier := q.Ago(remembered).of(q.Lag, q.Cluster+`!=""`) // series that have since been given the label are not lost
+	earlier := q.Ago(remembered).Of(q.Main(), q.Cluster+`!=""`) // series that have since been given the label are not lost
 	return fmt.Sprintf("absent(%s) or %s unless on(%s) %[1]s and on() %[1]s", q.LagSeries(), q.By("count", earlier), q.Cluster)
 }
 
 // Commits is the committed offset of each partition that has one.
 func (q Queries) Commits() string {
-	published, derived := q.byPartition(q.of(q.Committed)+" >= 0"), q.Ends()+" - "+q.PartitionLag()
+	published, derived := q.byPartition(q.Of(q.Committed)+" >= 0"), q.Ends()+" - "+q.PartitionLag()
 	switch {
 	case q.Committed == "":
 		return "(" + derived + ")"
@@ -111,11 +133,11 @@ func (q Queries) Commits() string {
 
 // Ends is the end of the log of every partition in the cluster, or of those that match.
 func (q Queries) Ends(matchers ...string) string {
-	return q.byPartition(q.selector(q.End, matchers...))
+	return q.byPartition(q.Selector(q.End, matchers...))
 }
 
 // Starts is the start of every log. The exporter must have Start.
-func (q Queries) Starts() string { return q.byPartition(q.selector(q.Start)) }
+func (q Queries) Starts() string { return q.byPartition(q.Selector(q.Start)) }
 
 // Over gives a query's values during a window, sampled at least as often as Prometheus usually scrapes.
 func Over(query string, window time.Duration) string {
@@ -133,9 +155,19 @@ func (q Queries) Input(window time.Duration) string {
 	return q.By("sum", "deriv("+Over(q.Ends(), window)+") and "+q.PartitionLag())
 }
 
+// TopicInput is the records written during a window to each topic on which the group has a commit.
+func (q Queries) TopicInput(window time.Duration) string {
+	return q.By("sum", q.Ends()+" - "+q.Ago(window).Ends()+" and "+q.PartitionLag(), q.Topic)
+}
+
+// TopicOutput is the records committed during a window on each topic.
+func (q Queries) TopicOutput(window time.Duration) string {
+	return q.By("sum", q.Commits()+" - "+q.Ago(window).Commits(), q.Topic)
+}
+
 // TopicAge is each topic's time lag in seconds. The exporter must have Age.
 func (q Queries) TopicAge() string {
-	age := q.By("max", q.of(q.Age)+" >= 0", q.Topic)
+	age := q.By("max", q.Of(q.Age)+" >= 0", q.Topic)
 	if q.AgePerSecond != 1 {
 		age += fmt.Sprint(" / ", q.AgePerSecond)
 	}
@@ -146,7 +178,7 @@ func (q Queries) TopicAge() string {
 // the members that have a partition, and has no value while there are none.
 func (q Queries) MemberCount() string {
 	if q.Members != "" {
-		return q.By("max", q.of(q.Members))
+		return q.By("max", q.Of(q.Members))
 	}
 	return q.By("count", q.owners(q.owned()))
 }
@@ -156,7 +188,7 @@ func (q Queries) NoMembers() string {
 	if q.Members != "" {
 		return q.MemberCount() + " == 0"
 	}
-	return fmt.Sprintf("0 * %s unless on(%s) %s", q.By("count", q.of(q.Empty.Metric, q.Empty.Matcher)), q.Cluster, q.owned())
+	return fmt.Sprintf("0 * %s unless on(%s) %s", q.By("count", q.Of(q.Empty.Metric, q.Empty.Matcher)), q.Cluster, q.owned())
 }
 
 // MemberCountOrZero is MemberCount, also while the group is empty.
@@ -170,12 +202,12 @@ func (q Queries) MemberCountOrZero() string {
 // Departures has a value if a member was seen to leave during the window.
 func (q Queries) Departures(window time.Duration) string {
 	if q.Members != "" {
-		return q.By("max", fmt.Sprintf("resets(%s[%s])", q.of(q.Members), Duration(window))) + " > 0"
+		return q.By("max", fmt.Sprintf("resets(%s[%s])", q.Of(q.Members), Duration(window))) + " > 0"
 	}
 	return q.By("count", q.owners(fmt.Sprintf("count_over_time(%s[%s])", q.owned(), Duration(window)))+" unless "+q.owners(q.owned()))
 }
 
-func (q Queries) owned() string              { return q.of(q.Lag, q.Owner+`!~"|unknown"`) }
+func (q Queries) owned() string              { return q.Of(q.Lag, q.Owner+`!~"|unknown"`) }
 func (q Queries) owners(query string) string { return q.By("count", query, q.Owner) }
 
 // deadLetterSuffix covers Spring Kafka's names, old and new, and the common ones of other frameworks.
@@ -190,7 +222,7 @@ func (q Queries) DeadLetters(window time.Duration, stems ...string) string {
 	source := func(query, pattern string) string {
 		return fmt.Sprintf(`label_replace(%s,"source","$1","%s","%s")`, query, q.Topic, pattern)
 	}
-	query := fmt.Sprintf("%s and on(%s,source) %s", source(written(".+"), "(.+)...."), q.Cluster, source(q.LagSeries(), "(.+)"))
+	query := fmt.Sprintf("%s and on(%s,source) %s", source(written(".+"), "(.+)...."), q.Cluster, source(q.LagSeries()+" >= 0", "(.+)"))
 	if len(stems) > 0 {
 		query += " or ignoring(source) " + written("("+AnyOf(stems...)+")")
 	}

@@ -15,6 +15,7 @@ type observed struct {
 	DeadLetters      []partition   `json:"dead_letters,omitempty"`
 	Details          details       `json:"details,omitzero"`
 	SinkWaits        []sinkWait    `json:"sink_waits,omitempty"`
+	Scrapes          *scrapes      `json:"scrapes,omitempty"`
 	Archive          *archive      `json:"archive,omitempty"`
 	Watched          time.Duration `json:"watched,omitempty"`
 	Remembered       bool          `json:"remembered,omitempty"`
@@ -271,6 +272,21 @@ type sinkWait struct {
 	Setting  sentence `json:"setting,omitempty"`
 	Waiting  int      `json:"waiting"`
 	Handlers int      `json:"handlers,omitempty"`
+}
+
+type scrapes struct {
+	Exporter   sentence      `json:"exporter"`
+	Partitions []partitionID `json:"partitions"`
+	Owners     []member      `json:"owners,omitempty"`
+	Samples    []scrape      `json:"samples"`
+}
+
+type scrape struct {
+	At        time.Time `json:"at"`
+	Members   *int      `json:"members,omitempty"`
+	Committed []int64   `json:"committed"`
+	Ends      []int64   `json:"ends,omitempty"`
+	Owners    []int64   `json:"owners,omitempty"`
 }
 
 type archive struct {

@@ -22,7 +22,7 @@ var errCommitUnread = errors.New("the limit on reading __consumer_offsets was re
 
 var errNoShareOffsets = errors.New("it does not hold the offsets of a share group")
 
-// observeAt gives the group as it was at a past moment, from the offsets log or else from samples.
+// observeAt gives the group as it was at a past moment, from the offsets log, from samples or from Prometheus.
 func (s *Session) observeAt(ctx context.Context, moment time.Time) (*observation.Observation, error) {
 	live := s.latest.Group
 	// Today's commits are read before the log, so that it has a record of each that differs from then.
@@ -35,7 +35,11 @@ func (s *Session) observeAt(ctx context.Context, moment time.Time) (*observation
 	if s.log == nil {
 		fill = s.fillFromSamples
 	}
-	if err := fill(ctx, o, today); err != nil {
+	err := fill(ctx, o, today)
+	if err != nil && s.log == nil && s.scope.ScrapesAt != nil {
+		err = s.fillFromScrapes(ctx, o, err)
+	}
+	if err != nil {
 		return nil, err
 	}
 	s.addTimeouts(o, s.readSessionTimeouts(ctx, s.scope, []*observation.Observation{o})[live.ID])
@@ -143,6 +147,9 @@ func (s *Session) readTopicsAt(ctx context.Context, o *observation.Observation) 
 		addGaps()
 	}
 	starts := s.reader.ReadEndsAt(ctx, o, ahead)
+	if o.Scrapes != nil {
+		useScrapedEnds(o)
+	}
 	if s.scope.Ages {
 		s.reader.AddAges(ctx, one, ahead, s.scope.Topic, s.scope.Skip)
 	}

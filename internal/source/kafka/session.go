@@ -16,6 +16,8 @@ import (
 type Scope struct {
 	// At, if set, is a past time to observe in place of the present.
 	At time.Time
+	// ScrapesAt, if set, gives what Prometheus holds up to that time, or nil and why. It is asked where nothing else shows the time.
+	ScrapesAt func(ctx context.Context, today *observation.Observation, until time.Time) (*observation.Scrapes, []observation.Gap)
 	// LookBack is how much history is wanted. At zero, only the members' latest record is sought.
 	LookBack time.Duration
 	// Timeouts asks for the members' timeouts.

@@ -40,7 +40,7 @@ func (r *Reader) addLag(s sample) error {
 	}
 	key := series{s.name, s.labels[e.Cluster], s.labels[e.Group], observation.PartitionID{Topic: s.labels[e.Topic], Index: int32(index)}}
 	if r.scrape != nil {
-		if _, again := r.scrape.values[key]; again || r.scrape.ID != e.ID {
+		if _, again := r.scrape.values[key]; again || !sharesNames(r.scrape.Exporter, e) {
 			if err := r.EndOfInput(); err != nil {
 				return err
 			}
@@ -53,7 +53,7 @@ func (r *Reader) addLag(s sample) error {
 		return ErrTooLarge
 	}
 	if s.name == e.Lag {
-		r.scrape.lags = append(r.scrape.lags, key)
+		r.scrape.Exporter, r.scrape.lags = e, append(r.scrape.lags, key)
 	}
 	if id, labelled := s.labels[e.Owner]; labelled && s.name == e.Lag {
 		if r.scrape.owners[key] = (observation.Member{}); id != "" && id != "unknown" {
@@ -62,6 +62,9 @@ func (r *Reader) addLag(s sample) error {
 	}
 	return nil
 }
+
+// sharesNames is also true of a fork that has renamed only the lag.
+func sharesNames(a, b exporters.Exporter) bool { return a.End == b.End }
 
 // EndOfInput ends the present scrape.
 func (r *Reader) EndOfInput() error {

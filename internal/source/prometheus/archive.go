@@ -1,4 +1,5 @@
-// Package prometheus reads a group's long history from whichever lag exporter Prometheus has scraped.
+// Package prometheus reads a group's past from whichever lag exporter Prometheus has scraped: the last hour scrape by scrape,
+// and days of its total lag.
 package prometheus
 
 import (
@@ -16,6 +17,7 @@ import (
 	"github.com/prometheus/common/model"
 	"golang.org/x/sync/errgroup"
 
+	"kafkalag/internal/list"
 	"kafkalag/internal/monitoring/exporters"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/text/words"
@@ -89,10 +91,7 @@ func (s Settings) AddArchive(ctx context.Context, o *observation.Observation, qu
 	case err != nil:
 		r.gap("Prometheus gave no history", explain(err))
 	case o.Archive == nil:
-		r.gap("Prometheus gave no history", &failure{
-			"no known exporter has series of this group in the last " + words.Duration(slices.Max(r.LookBacks)),
-			"Have it scrape " + words.Either(exporters.IDs()) + ", with lag by partition and no filter on this group.",
-		})
+		r.gap("Prometheus gave no history", noSeries(slices.Max(r.LookBacks)))
 	case r.partial.Load():
 		r.gap("The history from Prometheus is incomplete", &failure{"it warned that its answer may be partial", ""})
 	}
@@ -101,10 +100,17 @@ func (s Settings) AddArchive(ctx context.Context, o *observation.Observation, qu
 	}
 }
 
+func noSeries(lookBack time.Duration) *failure {
+	return &failure{
+		"no known exporter has series of this group in the last " + words.Duration(lookBack),
+		"Have it scrape " + words.Either(exporters.IDs()) + ", with lag by partition and no filter on this group.",
+	}
+}
+
 func (r *reader) noteDoubts() {
 	a := r.o.Archive
 	if a.Doubtful {
-		r.gap("The series in Prometheus may be another cluster's", &failure{"their offsets could not be matched to this cluster's", "Point --prometheus-url at the server that watches this cluster."})
+		r.gap("The series in Prometheus may be another cluster's", &failure{"their offsets could not be matched to this cluster's", pointAtThisCluster})
 	}
 	if age := r.o.At.Sub(a.Samples[len(a.Samples)-1].At); age > recent {
 		r.gap("The history from Prometheus is out of date", &failure{"its last sample of " + a.Exporter + " is " + words.Duration(age) + " old", "See whether the exporter is up."})
@@ -112,7 +118,13 @@ func (r *reader) noteDoubts() {
 }
 
 func (r *reader) gap(what string, why *failure) {
-	r.o.Gaps = append(r.o.Gaps, observation.Gap{Part: observation.PartArchive, Reason: what + ": " + why.reason + ".", Remedy: why.remedy})
+	if g := gapOf(what, why); !slices.Contains(r.o.Gaps, g) {
+		r.o.Gaps = append(r.o.Gaps, g)
+	}
+}
+
+func gapOf(what string, why *failure) observation.Gap {
+	return observation.Gap{Part: observation.PartArchive, Reason: what + ": " + why.reason + ".", Remedy: why.remedy}
 }
 
 // read fills the Archive step by step, so that what a slow server gave in time is kept.
@@ -123,7 +135,10 @@ func (r *reader) read(ctx context.Context, lookBack time.Duration) error {
 		return err
 	}
 	src, err := r.choose(ctx, sources)
-	if err != nil {
+	if err == nil {
+		src, err = r.narrow(ctx, src, whole)
+	}
+	if err != nil || len(src.lag) == 0 {
 		return err
 	}
 	r.o.Archive = &observation.Archive{Exporter: src.ID, Doubtful: src.fit == misfit}
@@ -153,9 +168,9 @@ func span(from, to time.Time) v1.Range {
 
 // findSources asks in every exporter's names at once. Those that are not there cost the server nothing.
 func (r *reader) findSources(ctx context.Context, whole v1.Range) ([]source, error) {
-	found := make([][]source, len(exporters.All))
+	found := make([][]source, len(exporters.Readable))
 	var asking errgroup.Group
-	for i, e := range exporters.All {
+	for i, e := range exporters.Readable {
 		asking.Go(func() error {
 			q := exporters.Queries{Exporter: e, GroupID: exporters.Escape(r.o.Group.ID), Stale: r.Stale}
 			byCluster, err := r.series(ctx, q, q.TotalLag(), whole)
@@ -175,16 +190,24 @@ func (r *reader) choose(ctx context.Context, sources []source) (source, error) {
 	if probe := r.longestLog(); probe != nil {
 		ends := map[string]map[model.LabelValue][]model.SamplePair{}
 		for i, src := range sources {
-			if ends[src.ID] == nil {
+			if src.End == "" {
+				continue
+			}
+			if ends[src.End] == nil {
 				query := src.Ends(fmt.Sprintf(`%s="%s",%s="%d"`, src.Topic, exporters.Escape(probe.Topic), src.Partition, probe.Index))
 				var err error
-				if ends[src.ID], err = r.series(ctx, src.Queries, query, span(r.o.At, r.o.At)); err != nil {
+				if ends[src.End], err = r.series(ctx, src.Queries, query, span(r.o.At, r.o.At)); err != nil {
 					return source{}, err
 				}
 			}
-			for _, end := range ends[src.ID][src.cluster] {
+			for _, end := range ends[src.End][src.cluster] {
 				sources[i].fit, sources[i].off = fitOf(float64(end.Value), float64(probe.Log.End))
 			}
+		}
+	}
+	for i, src := range sources {
+		if live := r.o.Lag().Total; src.End == "" && live != nil && r.o.At.Sub(src.last()) < recent { // its lag is all that it has
+			sources[i].fit, sources[i].off = fitOf(float64(src.lag[len(src.lag)-1].Value), float64(*live))
 		}
 	}
 	slices.SortStableFunc(sources, func(a, b source) int {
@@ -198,6 +221,27 @@ func (r *reader) choose(ctx context.Context, sources []source) (source, error) {
 	return best, nil
 }
 
+// narrow keeps out the other targets that have the group now. They may watch another cluster, with no label to say so.
+func (r *reader) narrow(ctx context.Context, src source, whole v1.Range) (source, error) {
+	targets, err := r.probe(ctx, src.Queries)
+	if src.fit == fitting {
+		targets = list.Filter(targets, func(t *target) bool { return t.cluster() == src.cluster })
+	}
+	if err != nil || len(targets) == 0 || len(targets) == 1 && !src.ByBrokers {
+		return src, err
+	}
+	own, found := r.ownAmong(targets)
+	if !found {
+		src.fit = misfit
+		return src, nil
+	}
+	// The sum over all targets is what did or did not fit.
+	src.Queries, src.cluster, src.fit = own.apartFrom(targets), own.cluster(), fitting
+	byCluster, err := r.series(ctx, src.Queries, src.TotalLag(), whole)
+	src.lag = byCluster[src.cluster]
+	return src, err
+}
+
 func fitOf(exported, live float64) (_ fit, off float64) {
 	if off = math.Abs(exported - live); max(exported, live) > otherFactor*min(exported, live)+otherRecords {
 		return misfit, off
@@ -207,8 +251,9 @@ func fitOf(exported, live float64) (_ fit, off float64) {
 
 // longestLog is the partition that best tells one cluster from another, or nil.
 func (r *reader) longestLog() (longest *observation.Partition) {
+	committed := list.Any(r.o.Partitions, func(p observation.Partition) bool { return p.Committed != nil })
 	for i, p := range r.o.Partitions {
-		if p.Log != nil && p.Committed != nil && (longest == nil || p.Log.End > longest.Log.End) {
+		if p.Log != nil && (p.Committed != nil || !committed) && (longest == nil || p.Log.End > longest.Log.End) {
 			longest = &r.o.Partitions[i]
 		}
 	}

@@ -26,8 +26,8 @@ type Settings struct {
 	Token, Username, Password string
 }
 
-// largestAnswer is many times what the queries here can give, with a series for each of a hundred clusters.
-const largestAnswer = 4 << 20
+// largestAnswer is several times what mostValues take, with their labels.
+const largestAnswer = 16 << 20
 
 // A failure is why Prometheus could not be read, in words that are safe to show.
 type failure struct{ reason, remedy string }

@@ -50,7 +50,7 @@ func (f *fake) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	result := []any{}
 	for key, value := range f.series {
 		var values [][]any
-		for at := number("start"); at <= number("end") && strings.Contains(r.FormValue("query"), key[0]+"{"); at += number("step") {
+		for at := number("start"); number("step") > 0 && at <= number("end") && strings.Contains(r.FormValue("query"), key[0]+"{"); at += number("step") {
 			if v := value(behind(0).At.Sub(time.Unix(int64(at), 0))); v >= 0 {
 				values = append(values, []any{at, fmt.Sprint(v)})
 			}
@@ -97,7 +97,7 @@ func TestALargeGroupTakesFewPointsAndIsDatedClosely(t *testing.T) {
 	if len(o.Gaps) > 0 || o.Archive.Exporter != "kminion" || (o.At.Sub(calmUntil(o))-began).Abs() > 15*time.Second {
 		t.Errorf("%v%s", o.Gaps, onsetOf(o))
 	}
-	if f.requests.Load() > 20 || f.points.Load() > 1500 {
+	if f.requests.Load() > 30 || f.points.Load() > 1500 {
 		t.Errorf("%d requests fetched %d points", f.requests.Load(), f.points.Load())
 	}
 }
@@ -186,7 +186,7 @@ func TestCredentialsAreSent(t *testing.T) {
 			switch {
 			case r.Method == http.MethodPost: // as some proxies answer
 				w.WriteHeader(http.StatusForbidden)
-			case r.Header.Get("Authorization") == c.header && r.URL.Path == "/prom/api/v1/query_range":
+			case r.Header.Get("Authorization") == c.header && strings.HasPrefix(r.URL.Path, "/prom/api/v1/query"):
 				f.ServeHTTP(w, r)
 			}
 		}))

@@ -157,7 +157,7 @@ func (r *Run) pollIntervalIn(view View) time.Duration {
 
 // onlyKeepsUp reports whether the answer says that the group keeps up, which is so, and the view holds less than a poll interval.
 func (r *Run) onlyKeepsUp(a Answer) bool {
-	short := r.Scenario.Age+a.Observation.Watched-a.From < r.pollIntervalIn(a.View)
+	short := r.Scenario.Age+a.Observation.Watched-a.MembersFrom < r.pollIntervalIn(a.View)
 	return short && recording.SaysItKeepsUp(a.Diagnosis.Summary) && (r.Scenario.Truth.Cause == scenario.Healthy || keepsUp(r))
 }
 
@@ -165,16 +165,17 @@ func (r *Run) onlyKeepsUp(a Answer) bool {
 func (r *Run) onlyShortOfCapacity(a Answer, findings []finding) bool {
 	s := r.Scenario
 	faults := slices.DeleteFunc(slices.Clone(findings), func(f finding) bool { return f.Severity == "info" })
-	return s.Work.SinkRate > 0 && len(s.Operators.Scales) > 0 && s.Operators.Scales[len(s.Operators.Scales)-1].At <= a.From &&
+	return s.Work.SinkRate > 0 && len(s.Operators.Scales) > 0 && s.Operators.Scales[len(s.Operators.Scales)-1].At <= a.CountsFrom &&
 		len(faults) == 1 && (faults[0].Code == tooFewConsumers || faults[0].Code == slowProcessing) && faults[0].Confidence == "likely"
 }
 
-// hidesDeploy reports whether a slow deploy began before the view does, and the answer is the shortage that is left to see.
+// hidesDeploy reports whether a slow deploy began before the view does or left no trace in it, and the answer is the shortage that is left to see.
 func (r *Run) hidesDeploy(a Answer, findings []finding) bool {
 	s := r.Scenario
-	return s.Truth.Cause == deployRegression && s.Operators.Deploy.At <= a.From && !slices.ContainsFunc(findings, func(f finding) bool {
-		return f.Severity != "info" && !slices.Contains([]string{tooFewConsumers, slowProcessing, "uneven-assignment"}, f.Code)
-	})
+	return s.Truth.Cause == deployRegression && (s.Operators.Deploy.At <= a.From || r.scrapesMissDeploy(a)) &&
+		!slices.ContainsFunc(findings, func(f finding) bool {
+			return f.Severity != "info" && !slices.Contains([]string{tooFewConsumers, slowProcessing, "uneven-assignment"}, f.Code)
+		})
 }
 
 // rightSizes allows, where members read different topics, for an answer about the one that lags or about the whole group.

@@ -13,6 +13,8 @@ const (
 	runStream
 	pasteStream
 	poissonStream
+	exporterStream
+	scrapeStream
 )
 
 func newRandom(seed, stream uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, stream)) }

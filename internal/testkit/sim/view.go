@@ -21,6 +21,8 @@ const (
 	OffsetsLog View = "log"
 	// Sampled has Describe alone, and has sampled the group since an earlier question.
 	Sampled View = "sampled"
+	// Prometheus is a first call, with an hour of a lag exporter's scrapes.
+	Prometheus View = "prometheus"
 	// FirstCall has Describe alone, and has not seen the group before.
 	FirstCall View = "first"
 	// SecondRun has Describe alone, and the samples of one run that ended a default poll interval ago. It is not among the Views.
@@ -30,7 +32,7 @@ const (
 )
 
 // Views lists them all.
-var Views = []View{OffsetsLog, Sampled, FirstCall, Pastes}
+var Views = []View{OffsetsLog, Sampled, Prometheus, FirstCall, Pastes}
 
 // Start is time zero of every run. It lies in the past, or the reader of the offsets log would correct the clock.
 var Start = time.Date(2024, time.March, 5, 6, 0, 0, 0, time.UTC)
@@ -45,6 +47,8 @@ type Answer struct {
 	Diagnosis   *diagnose.Verdict
 	// From is the time since which the view shows the group's commits.
 	From time.Duration
+	// MembersFrom is the time since which it shows who the members were, and CountsFrom how many.
+	MembersFrom, CountsFrom time.Duration
 }
 
 // Ask diagnoses the group at the scenario's Age.
@@ -56,11 +60,21 @@ func (r *Run) Ask(view View) (Answer, error) {
 	a := Answer{View: view, Observation: v.Observation, Diagnosis: v, From: v.Observation.History.From.Sub(Start)}
 	if view == Pastes {
 		a.From = r.pasteTimes()[0]
+	}
+	a.MembersFrom, a.CountsFrom = a.From, a.From
+	if view == Pastes {
 		return a, nil
 	}
+	if s := v.Observation.Scrapes; s != nil {
+		r.addScrapedSpan(&a, s)
+	}
 	var others []triage.Case
+	var plan diagnose.Plan
+	if view == Prometheus { // other groups are not watched
+		plan.Window = new(time.Duration(0))
+	}
 	for _, neighbour := range r.Scenario.Neighbours {
-		other, err := Simulate(neighbour).Read(view, diagnose.Plan{})
+		other, err := Simulate(neighbour).Read(view, plan)
 		if err != nil {
 			return Answer{}, err
 		}
@@ -98,6 +112,9 @@ func (r *Run) Read(view View, plan diagnose.Plan) (*diagnose.Verdict, error) {
 		return plan.Read(context.Background(), r.connect(view), ref.Agent)
 	case SecondRun:
 		return r.readTwice(plan)
+	case Prometheus:
+		plan.Scrapes = r.scrapes
+		return plan.Read(context.Background(), r.connect(view), ref.Agent)
 	case Pastes:
 		return r.readPastes()
 	default:

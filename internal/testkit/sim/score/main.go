@@ -23,7 +23,7 @@ var (
 	from     = flag.Uint64("from", 0, "the first `seed`")
 	count    = flag.Uint64("n", 1000, "how many seeds to go through")
 	kinds    = flag.String("kind", "", "only the kinds whose names contain one of these `words`, separated by commas")
-	viewList = flag.String("view", "log,sampled,first,pastes", "the `views`, separated by commas")
+	viewList = flag.String("view", "log,sampled,prometheus,first,pastes", "the `views`, separated by commas")
 	list     = flag.String("list", "", "print a line for each answer with one of these `outcomes`: wrong, sure, pass, miss, unseen, right, size, unexplained")
 	dumpSeed = flag.Int64("dump", -1, "print the scenario, observations and diagnoses of one `seed` as JSON")
 )
