@@ -79,12 +79,15 @@ type schema struct {
 }
 
 func toolFacts(t *testing.T, binary mcptest.Binary) (facts []string) {
-	for _, tool := range binary.Serve(t, "--offline").Tools {
+	agent := binary.Serve(t, "--offline")
+	for _, tool := range agent.Tools {
 		encoded, err := json.Marshal(tool)
 		check(t, err)
-		var schemas struct{ InputSchema, OutputSchema schema }
-		check(t, json.Unmarshal(encoded, &schemas))
-		facts = slices.Concat(facts, schemas.InputSchema.facts("argument "+tool.Name), schemas.OutputSchema.facts("result "+tool.Name))
+		var definition struct{ InputSchema schema }
+		check(t, json.Unmarshal(encoded, &definition))
+		var result schema
+		check(t, json.Unmarshal(agent.Results[tool.Name], &result))
+		facts = slices.Concat(facts, definition.InputSchema.facts("argument "+tool.Name), result.facts("result "+tool.Name))
 	}
 	return facts
 }

@@ -28,7 +28,7 @@ func forAgents(job app.Job) app.Job {
 }
 
 // toolOf adapts a job to MCP. Annotations, the deadline and the size cap are here, so that no job can forget them.
-func toolOf(a *app.App, job app.Job) server.ServerTool {
+func toolOf(a *app.App, config Config, job app.Job) server.ServerTool {
 	job = forAgents(job)
 	definition := mcp.Tool{
 		Name: job.Name, Description: strings.TrimSpace(job.Description + " " + job.AgentAdvice),
@@ -38,7 +38,11 @@ func toolOf(a *app.App, job app.Job) server.ServerTool {
 		},
 	}
 	return server.ServerTool{Tool: definition, Handler: func(ctx context.Context, req mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		answer, err := call(ctx, a, job, req)
+		roots, question := workspaceOf(ctx, config, req)
+		if question != nil {
+			return question, nil
+		}
+		answer, err := call(ctx, a.In(roots), job, req)
 		if err != nil {
 			return mcp.NewToolResultError(err.Error()), nil // a protocol error would never reach the model
 		}

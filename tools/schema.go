@@ -1,10 +1,15 @@
 package tools
 
 import (
+	"context"
 	"encoding/json"
+	"reflect"
 	"strconv"
+	"time"
 
 	"github.com/invopop/jsonschema"
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
 
 	"kafkalag/internal/app"
 )
@@ -33,9 +38,38 @@ func inputSchema(job app.Job) *jsonschema.Schema {
 	return schema
 }
 
-// outputSchema inlines everything, since some clients refuse a whole tool list over one reference.
+// outputSchema gives a result's own fields and their types. What lies inside them is most of a whole schema, and every model would pay for it.
 func outputSchema(job app.Job) *jsonschema.Schema {
-	schema := (&jsonschema.Reflector{DoNotReference: true, Anonymous: true}).ReflectFromType(job.Result)
+	schema := schemaOf(job.Result, func(t reflect.Type) *jsonschema.Schema {
+		switch {
+		case t.Kind() == reflect.Slice:
+			return &jsonschema.Schema{Type: "array"}
+		case t.Kind() == reflect.Map, t.Kind() == reflect.Struct && t != job.Result && t != reflect.TypeFor[time.Time]():
+			return &jsonschema.Schema{Type: "object"}
+		}
+		return nil
+	})
+	schema.AdditionalProperties = nil
+	return schema
+}
+
+// schemaOf inlines everything, since some clients refuse a whole tool list over one reference. A mapper may cut a type short.
+func schemaOf(t reflect.Type, mapper func(reflect.Type) *jsonschema.Schema) *jsonschema.Schema {
+	schema := (&jsonschema.Reflector{DoNotReference: true, Anonymous: true, Mapper: mapper}).ReflectFromType(t)
 	schema.Version = ""
 	return schema
+}
+
+// resultSchemas offers each result's whole schema by its tool's name, for the programs that want it.
+func resultSchemas() server.ServerResource {
+	const uri, mimeType = "schema://kafka-lag/results.json", "application/json"
+	resource := mcp.NewResource(uri, "result-schemas", mcp.WithMIMEType(mimeType),
+		mcp.WithResourceDescription("The whole JSON Schema of each tool's result."))
+	return server.ServerResource{Resource: resource, Handler: func(context.Context, mcp.ReadResourceRequest) ([]mcp.ResourceContents, error) {
+		schemas := map[string]*jsonschema.Schema{}
+		for _, job := range app.Jobs {
+			schemas[job.Name] = schemaOf(job.Result, nil)
+		}
+		return []mcp.ResourceContents{mcp.TextResourceContents{URI: uri, MIMEType: mimeType, Text: string(mustJSON(schemas))}}, nil
+	}}
 }

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"sync"
 
 	"github.com/mark3labs/mcp-go/server"
 
@@ -16,6 +15,8 @@ import (
 
 // Config is what the operator chose: Version, Cluster or Clusters, Workspace, Prometheus, a Note for the server's instructions, and NoSampling.
 type Config = app.Config
+
+const serverName = "kafka-lag"
 
 // workers is well above the library's five, since a call holds one for as long as it watches.
 const workers = 32
@@ -44,15 +45,14 @@ func Serve(ctx context.Context, config Config, stdin io.Reader, stdout io.Writer
 
 // NewServer offers the jobs of an App that was made from config.
 func NewServer(a *app.App, config Config) *server.MCPServer {
-	s := server.NewMCPServer("kafka-lag", config.Version,
+	s := server.NewMCPServer(serverName, config.Version,
 		server.WithInstructions(instructions+config.Note),
 		server.WithToolCapabilities(false), server.WithPromptCapabilities(false), server.WithResourceCapabilities(false, false))
-	var schemas sync.WaitGroup // working them out is a fifth of a small call's time
 	for _, job := range app.Jobs {
-		schemas.Go(func() { s.AddTools(toolOf(a, job)) })
+		s.AddTools(toolOf(a, config, job))
 	}
-	schemas.Wait()
 	s.AddPrompts(prompts()...)
 	skill.Serve(s)
+	s.AddResources(resultSchemas())
 	return s
 }

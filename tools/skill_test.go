@@ -23,8 +23,9 @@ func TestTextsForAgentsUseRealNames(t *testing.T) {
 	findings, err := os.ReadFile("../docs/findings.md") // a test of the rules keeps it current
 	ok(t, err)
 	definitions := map[string]string{}
-	for _, tool := range agentFor(t, Config{}).Tools {
-		definitions[tool.Name] = string(mustJSON(tool))
+	agent := agentFor(t, Config{})
+	for _, tool := range agent.Tools {
+		definitions[tool.Name] = string(mustJSON(tool)) + string(agent.Results[tool.Name])
 	}
 	check := func(text, namePattern string) {
 		known := definitions["diagnose_group"]

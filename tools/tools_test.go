@@ -100,6 +100,17 @@ func TestDefinitions(t *testing.T) {
 	golden.File(t, "testdata/definitions.json", string(got))
 }
 
+func TestTheWholeToolListStaysSmall(t *testing.T) {
+	const limit = 20_000
+	config := Config{}
+	a := app.New(config)
+	defer a.Close()
+	reply := string(mustJSON(NewServer(a, config).HandleMessage(t.Context(), []byte(`{"jsonrpc":"2.0","id":1,"method":"tools/list"}`))))
+	if schemas := strings.Count(reply, `"outputSchema"`); len(reply) >= limit || schemas != len(app.Jobs) {
+		t.Errorf("tools/list has %d bytes, with %d output schemas; it must stay under %d", len(reply), schemas, limit)
+	}
+}
+
 func TestSkillIsServed(t *testing.T) {
 	agent := agentFor(t, Config{})
 	list, err := agent.ListResources(t.Context(), mcp.ListResourcesRequest{})

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -19,16 +20,32 @@ var ofOneCluster = [][2]string{
 	{"bootstrap-server", "bootstrap.servers"}, {"command-config", "its settings"}, {"broker-map", "kafka-lag.broker-map"}, {"connect-url", "kafka-lag.connect-url"},
 }
 
-// namedClusters gives each cluster's file by its name. A name alone chooses among the others, so that a shell's alias can list them all.
+// namedClusters gives each cluster's file by its name. The saved clusters count only where no flag or variable names a cluster.
 func (s *settings) namedClusters() (map[string]string, error) {
-	if len(s.clusters) == 0 {
-		return nil, nil
+	files, err := s.typedClusters()
+	if len(s.clusters) == 0 && !s.namesOneCluster() {
+		files, _ = s.saved() // a call that needs a cluster says why there is none
 	}
 	for _, flag := range ofOneCluster {
-		if s.flags.Changed(flag[0]) {
-			return nil, fmt.Errorf("--%s cannot be combined with --cluster; put %s in that cluster's file", flag[0], flag[1])
+		if len(files) > 0 && s.flags.Changed(flag[0]) {
+			others := "--cluster"
+			if len(s.clusters) == 0 {
+				others = "the clusters in " + clustersFolder()
+			}
+			return nil, fmt.Errorf("--%s cannot be combined with %s; put %s in that cluster's file", flag[0], others, flag[1])
 		}
 	}
+	return files, err
+}
+
+func (s *settings) namesOneCluster() bool {
+	return slices.ContainsFunc([]string{"bootstrap-server", "command-config"}, func(flag string) bool {
+		return s.flags.Changed(flag) || variableOf(flag) != ""
+	})
+}
+
+// typedClusters are those of --cluster. A name alone chooses among the others, or else among the saved ones.
+func (s *settings) typedClusters() (map[string]string, error) {
 	files, chosen := map[string]string{}, map[string]string{}
 	for _, value := range s.clusters {
 		switch name, file, defines := strings.Cut(value, "="); {
@@ -45,10 +62,14 @@ func (s *settings) namedClusters() (map[string]string, error) {
 	if len(chosen) == 0 {
 		return files, nil
 	}
+	if len(files) == 0 {
+		files, _ = s.saved()
+	}
 	for _, name := range slices.Sorted(maps.Keys(chosen)) {
 		switch chosen[name] = files[name]; {
 		case len(files) == 0:
-			return nil, fmt.Errorf("--cluster %s has no file; give it as --cluster NAME=FILE, with the cluster's client properties", name)
+			return nil, fmt.Errorf("--cluster %s has no file; give it as --cluster NAME=FILE, with the cluster's client properties, "+
+				"or save those as %s", name, filepath.Join(clustersFolder(), name+".properties"))
 		case files[name] == "":
 			return nil, fmt.Errorf("there is no cluster %s; choose %s", name, words.Either(slices.Sorted(maps.Keys(files))))
 		}

@@ -2,8 +2,10 @@ package main
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -76,5 +78,55 @@ func TestInstallCarriesClustersAndTunnels(t *testing.T) {
 		if !strings.Contains(string(out), v.want) || strings.Contains(string(out), "canary") {
 			t.Errorf("%s: want %q in %.1500s", v.flags, v.want, out)
 		}
+	}
+}
+
+func TestSavedClustersCountWhereNothingElseNamesOne(t *testing.T) {
+	t.Parallel()
+	p := newPerson(t)
+	broker := p.broker
+	p.broker = ""
+	expect := func(line string, code int, pattern string, env ...string) {
+		t.Helper()
+		p.expectOf(p.command(line, append(env, configVariable+"="+p.folder)...), code, pattern)
+	}
+	p.write("consumer.properties", "group.id=billing\nmax.poll.records=500\n")
+	const needsNoCluster = "tune --config-path consumer.properties --processing-ms-per-record 1000"
+	expect("groups", 3, `no broker is set.*`+regexp.QuoteMeta(filepath.Join(p.folder, "clusters", "NAME.properties")))
+	expect(needsNoCluster, 0, `max.poll.records=150`)
+
+	noError(t, os.Mkdir(filepath.Join(p.folder, "clusters"), 0o700))
+	for _, name := range []string{"eu.properties", "._eu.properties", "eu.properties.bak"} {
+		p.properties("clusters/"+name, broker)
+	}
+	expect("lag billing", 0, `^Cluster: eu\n`, "KAFKA_LAG_PROXY=socks5://canary")
+	expect("lag billing --broker-map a:1=b:1", 3, `--broker-map cannot be combined with the clusters in`)
+
+	p.properties("clusters/us.properties", broker)
+	expect("lag billing", 3, `is on 2 clusters; give --cluster: eu or us`)
+	expect("lag billing --cluster us", 0, `^Cluster: us\n`, "KAFKA_BOOTSTRAP_SERVERS=canary:0")
+	expect("lag billing --cluster asia=clusters/us.properties", 0, `^Cluster: asia\n`)
+	expect("lag billing --bootstrap-server "+broker, 0, `^Group`)
+	expect("lag billing", 0, `^Group`, "KAFKA_BOOTSTRAP_SERVERS="+broker)
+	expect("lag billing", 0, `^Group`, "KAFKA_COMMAND_CONFIG=clusters/us.properties")
+
+	p.properties("clusters/my prod.properties", broker)
+	expect("lag billing", 3, `rename "my prod.properties"`)
+	expect(needsNoCluster, 0, `max.poll.records=150`)
+}
+
+func TestNoVariablesCredentialsGoToASavedCluster(t *testing.T) {
+	p := person{T: t, folder: t.TempDir()}
+	noError(t, os.Mkdir(filepath.Join(p.folder, "clusters"), 0o700))
+	p.properties("clusters/eu.properties", "b:1")
+	t.Setenv(configVariable, p.folder)
+	t.Setenv("KAFKA_BOOTSTRAP_SERVERS", "")
+	t.Setenv("KAFKA_COMMAND_CONFIG", "")
+	for _, variable := range []string{"KAFKA_LAG_PROXY", "KAFKA_LAG_PROMETHEUS_URL", "KAFKA_LAG_CONNECT_URL", prometheusToken} {
+		t.Setenv(variable, "canary")
+	}
+	eu := addSettings(&cobra.Command{}).config().Each()[0]
+	if eu.Cluster.Name != "eu" || strings.Contains(fmt.Sprintf("%+v", eu), "canary") {
+		t.Errorf("got %+v", eu)
 	}
 }

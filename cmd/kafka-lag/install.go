@@ -123,6 +123,9 @@ func (s *settings) carriedOver(flags *pflag.FlagSet) ([]install.Setting, error) 
 	})
 	// These are passed on, and never stored. The two addresses say which server the credentials in other variables are for.
 	passed := []string{prometheusToken, prometheusUsername, prometheusPassword, variables["prometheus-url"], variables["bootstrap-server"]}
+	if cluster.BootstrapServers+cluster.CommandConfig == "" {
+		passed = append(passed, configVariable, "XDG_CONFIG_HOME") // they say where the saved clusters are
+	}
 	for _, variable := range passed {
 		stored = append(stored, install.Setting{Variable: variable})
 	}

@@ -19,6 +19,7 @@ func TestMain(m *testing.M) {
 		return
 	}
 	_ = os.Setenv("KAFKA_LAG_CACHE_DIR", os.DevNull) // no folder can be made there, so no test has the samples of another, or the user's
+	_ = os.Setenv(configVariable, os.DevNull)        // nor the user's clusters
 	m.Run()
 }
 

@@ -21,6 +21,9 @@ func serveCommand(settings *settings) *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			config := settings.config()
+			if len(settings.roots) == 0 {
+				config.Workspace, config.FindsProject = nil, true
+			}
 			if onDemo {
 				if config.Cluster.Offline {
 					return errDemoOffline

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -42,12 +43,15 @@ type settings struct {
 	clusters, brokerMap []string
 	roots               []string
 	offline, noSampling bool
+	// saved gives the clusters in the user's config folder.
+	saved func() (map[string]string, error)
 }
 
 // addSettings makes no variable the default of a flag that takes text: help shows a default, and it may hold a password.
 func addSettings(root *cobra.Command) *settings {
 	flags := root.PersistentFlags()
 	s := &settings{flags: flags}
+	s.saved = sync.OnceValues(func() (map[string]string, error) { return savedClusters(clustersFolder()) })
 	root.PersistentPreRunE = s.check
 	flags.String("bootstrap-server", "", "brokers as `HOST:PORT`, comma-separated")
 	flags.String("command-config", "", "client properties `FILE` with TLS and SASL settings")
@@ -94,6 +98,9 @@ func (s *settings) config() app.Config {
 			Proxy: s.isFromVariable("proxy"), PrometheusURL: s.isFromVariable("prometheus-url"), ConnectURL: s.isFromVariable("connect-url"),
 		},
 	}
+	if len(config.Clusters) == 0 && !s.namesOneCluster() {
+		_, config.Cluster.NoBroker = s.saved()
+	}
 	config.Prometheus = prometheus.Settings{
 		URL:   variableOf("prometheus-url"),
 		Token: os.Getenv(prometheusToken), Username: os.Getenv(prometheusUsername), Password: os.Getenv(prometheusPassword),
@@ -129,5 +136,6 @@ func (s *settings) text(flag string) string {
 
 // isFromVariable is never true with named clusters, since no variable says where their connections go.
 func (s *settings) isFromVariable(flag string) bool {
-	return !s.flags.Changed(flag) && len(s.clusters) == 0 && variableOf(flag) != ""
+	named, _ := s.namedClusters()
+	return !s.flags.Changed(flag) && len(named) == 0 && variableOf(flag) != ""
 }

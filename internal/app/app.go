@@ -21,9 +21,11 @@ type Config struct {
 	Cluster connection.Settings
 	// Clusters gives the client properties file of each cluster by its name. They take the place of Cluster and ConnectURL.
 	// Cluster.Offline holds for all, and Cluster.Proxy and Prometheus for those whose file sets none.
-	Clusters   map[string]string
-	Workspace  workspace.Roots
-	Prometheus prometheus.Settings
+	Clusters  map[string]string
+	Workspace workspace.Roots
+	// FindsProject has a server add to Workspace the MCP client's roots, or else the folder that it was started in.
+	FindsProject bool
+	Prometheus   prometheus.Settings
 	// ConnectURL is that of Kafka Connect's REST API, or blank. It may hold a password.
 	ConnectURL string
 	// Note is added to the server's instructions.
@@ -49,7 +51,7 @@ type App struct {
 	// hasCluster is false where a job that can do without one must not miss it.
 	hasCluster bool
 	// listing is nil until all groups have been listed.
-	listing atomic.Pointer[listing]
+	listing *atomic.Pointer[listing]
 }
 
 // New accepts any Config. Each call reports what is wrong with it.
@@ -63,8 +65,16 @@ func New(config Config) *App {
 	hasCluster := !config.Cluster.Offline && config.Cluster.BootstrapServers+config.Cluster.CommandConfig != ""
 	return &App{
 		settings: config.Cluster, cluster: cluster, workspace: config.Workspace, prometheus: config.Prometheus, connectURL: config.ConnectURL,
-		hasCluster: hasCluster, streams: config.Streams,
+		hasCluster: hasCluster, streams: config.Streams, listing: new(atomic.Pointer[listing]),
 	}
+}
+
+// In gives the same App with another workspace. The two share their connections and samples, so only one is closed.
+func (a *App) In(roots workspace.Roots) *App {
+	moved := *a
+	moved.workspace = roots
+	moved.named = list.Map(a.named, func(one *App) *App { return one.In(roots) })
+	return &moved
 }
 
 // Close ends sampling.

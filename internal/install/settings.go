@@ -54,7 +54,9 @@ func (p *Plan) arguments(settings []Setting) (args, variables []string, err erro
 	if slices.Contains(args, "--command-config") || slices.Contains(args, "--cluster") {
 		variables = append(variables, authVariables...)
 	} else if !slices.Contains(args, "--bootstrap-server") && !slices.Contains(args, "--offline") {
-		p.note("No broker is stored. For a live cluster, install again with --bootstrap-server, --command-config or --cluster.")
+		variables = append(variables, authVariables...)
+		p.note("No broker is stored, so the server takes each NAME.properties in kafka-lag/clusters under your config folder. " +
+			"For another cluster, install again with --bootstrap-server, --command-config or --cluster.")
 	}
 	// Agents do not promise to start a server in the project's folder.
 	switch {

@@ -5,10 +5,12 @@ import (
 	"net"
 	"time"
 
+	"github.com/google/uuid"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"kafkalag/internal/list"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/source/offsetslog"
 )
@@ -18,6 +20,8 @@ const (
 	offsetsPartitions = 50
 	// The versions of the keys and values, as Kafka writes them.
 	commitKeyVersion, generationKeyVersion, valueVersion = 1, 2, 3
+	// earlierRounds of evictions come before the demo starts. Each has a generation with members, and one with none.
+	earlierRounds, earlierGenerations = 4, 2 * earlierRounds
 )
 
 // An offsetsLog writes to __consumer_offsets what a coordinator would, which kfake does not: each commit
@@ -48,11 +52,37 @@ func (l *offsetsLog) start(ctx context.Context, began time.Time) error {
 	for partition, commit := range l.kafka.GroupInfo(group).Commits[topic] {
 		l.writeCommit(began, partition, commit)
 	}
+	l.writeEarlierRounds(time.Now())
 	l.kafka.Control(func(req kmsg.Request) (kmsg.Response, error, bool) {
 		l.before(req)
 		return nil, nil, false
 	})
 	return l.writer.Flush(ctx)
+}
+
+// writeEarlierRounds stages the storm as it was until now, so that nobody has to wait for it. The live members go on in the same rhythm.
+func (l *offsetsLog) writeEarlierRounds(now time.Time) {
+	config, _ := parseConfig(brokenConfig)
+	cycle := gatherTime + recordTime*time.Duration(config.maxPollRecords)
+	subscription := kmsg.ConsumerMemberMetadata{Topics: []string{topic}}
+	for round := range int32(earlierRounds) {
+		var members []kmsg.GroupMetadataValueMember
+		for i := range int32(consumers) {
+			owned := kmsg.ConsumerMemberAssignmentTopic{Topic: topic}
+			for partition := i * partitions / consumers; partition < (i+1)*partitions/consumers; partition++ {
+				owned.Partitions = append(owned.Partitions, partition)
+			}
+			assignment := kmsg.ConsumerMemberAssignment{Topics: []kmsg.ConsumerMemberAssignmentTopic{owned}}
+			members = append(members, kmsg.GroupMetadataValueMember{
+				MemberID: clientID(int(i)) + "-" + uuid.NewString(), ClientID: clientID(int(i)), ClientHost: "127.0.0.1",
+				RebalanceTimeoutMillis: int32(config.maxPollInterval.Milliseconds()), SessionTimeoutMillis: int32(sessionTimeout.Milliseconds()),
+				Subscription: subscription.AppendTo(nil), Assignment: assignment.AppendTo(nil),
+			})
+		}
+		joined := now.Add(-time.Duration(earlierRounds-round) * cycle)
+		l.writeMembers(joined, 2*round+1, new(config.balancers[0].ProtocolName()), &members[0].MemberID, members)
+		l.writeMembers(joined.Add(config.maxPollInterval), 2*round+2, nil, nil, nil)
+	}
 }
 
 // before writes what has changed since the last request. The cluster handles one at a time, so no change is missed,
@@ -83,20 +113,23 @@ func (l *offsetsLog) before(req kmsg.Request) {
 }
 
 func (l *offsetsLog) writeGeneration(info *kfake.GroupInfo) {
-	now := time.Now()
-	key := kmsg.GroupMetadataKey{Version: generationKeyVersion, Group: group}
-	value := kmsg.GroupMetadataValue{
-		Version: valueVersion, ProtocolType: "consumer", Generation: info.Epoch, CurrentStateTimestamp: now.UnixMilli(),
-	}
-	for _, m := range info.Members {
-		value.Protocol, value.Leader = l.sync.Protocol, &l.sync.MemberID
-		value.Members = append(value.Members, l.member(m))
-	}
+	l.generation = info.Epoch
+	generation := earlierGenerations + info.Epoch
 	if len(info.Members) == 0 {
 		clear(l.joins)
+		l.writeMembers(time.Now(), generation, nil, nil, nil)
+		return
 	}
-	l.generation = info.Epoch
-	l.write(now, key.AppendTo(nil), value.AppendTo(nil))
+	l.writeMembers(time.Now(), generation, l.sync.Protocol, &l.sync.MemberID, list.Map(info.Members, l.member))
+}
+
+func (l *offsetsLog) writeMembers(at time.Time, generation int32, protocol, leader *string, members []kmsg.GroupMetadataValueMember) {
+	key := kmsg.GroupMetadataKey{Version: generationKeyVersion, Group: group}
+	value := kmsg.GroupMetadataValue{
+		Version: valueVersion, ProtocolType: "consumer", Generation: generation, CurrentStateTimestamp: at.UnixMilli(),
+		Protocol: protocol, Leader: leader, Members: members,
+	}
+	l.write(at, key.AppendTo(nil), value.AppendTo(nil))
 }
 
 func (l *offsetsLog) member(m kfake.GroupMember) kmsg.GroupMetadataValueMember {

@@ -42,7 +42,7 @@ func TestTheOffsetsLogTellsWhatTheMembersDid(t *testing.T) {
 
 	info := in.kafka.GroupInfo(group)
 	h, generation := o.History, observation.ValueOf(o.Group.Epoch)
-	if h.Source != observation.FromOffsetsLog || !h.Whole || len(o.Gaps) > 0 || generation != info.Epoch {
+	if h.Source != observation.FromOffsetsLog || !h.Whole || len(o.Gaps) > 0 || generation != earlierGenerations+info.Epoch {
 		t.Fatalf("the cluster is at generation %d, and the log shows %+v, %+v, %+v", info.Epoch, o.Group, h, o.Gaps)
 	}
 	var present []string
@@ -60,7 +60,7 @@ func TestTheOffsetsLogTellsWhatTheMembersDid(t *testing.T) {
 			t.Errorf("the log lacks %s", m.MemberID)
 		}
 	}
-	if len(present) != consumers || owned != partitions || evicted < consumers {
+	if len(present) != consumers || owned != partitions || evicted < (earlierRounds+1)*consumers {
 		t.Errorf("%d members own %d partitions, and %d have left", len(present), owned, evicted)
 	}
 	for _, p := range o.Partitions {

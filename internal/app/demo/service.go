@@ -23,6 +23,8 @@ const (
 	// gatherTime stands in for the delay with which a real broker gathers members into one generation.
 	gatherTime = 500 * time.Millisecond
 	heartbeat  = 100 * time.Millisecond
+	// sessionTimeout is Java's default.
+	sessionTimeout = 45 * time.Second
 	// deployInterval is how often the config file is checked for a change.
 	deployInterval = 200 * time.Millisecond
 )
@@ -50,7 +52,7 @@ func (s *service) run(ctx context.Context) {
 		var members sync.WaitGroup
 		if config, valid := parseConfig(deployed); valid {
 			for i := range consumers {
-				members.Go(func() { s.consume(alive, fmt.Sprintf("consumer-%s-%d", group, i+1), config) })
+				members.Go(func() { s.consume(alive, clientID(i), config) })
 			}
 		}
 		s.deploys.Add(1)
@@ -63,6 +65,8 @@ func (s *service) run(ctx context.Context) {
 		members.Wait()
 	}
 }
+
+func clientID(consumer int) string { return fmt.Sprintf("consumer-%s-%d", group, consumer+1) }
 
 func parseConfig(data []byte) (serviceConfig, bool) {
 	file, err := properties.Parse(data)
@@ -93,7 +97,7 @@ func (s *service) consume(ctx context.Context, clientID string, config serviceCo
 		client, err := kgo.NewClient(
 			kgo.SeedBrokers(s.brokers...), kgo.ClientID(clientID), kgo.ConsumerGroup(group), kgo.ConsumeTopics(topic),
 			kgo.Balancers(config.balancers...), kgo.RebalanceTimeout(config.maxPollInterval), kgo.HeartbeatInterval(heartbeat),
-			kgo.DisableAutoCommit(), kgo.BlockRebalanceOnPoll(), kgo.FetchMaxWait(heartbeat))
+			kgo.DisableAutoCommit(), kgo.BlockRebalanceOnPoll(), kgo.FetchMaxWait(heartbeat), kgo.SessionTimeout(sessionTimeout))
 		if err != nil {
 			return
 		}

@@ -17,12 +17,9 @@ import (
 	"kafkalag/internal/observation"
 	"kafkalag/internal/render/terminal"
 	"kafkalag/internal/text/ref"
-	"kafkalag/internal/text/words"
 )
 
 const (
-	// stormRounds is how often each member is evicted before the story begins. Two rounds show a storm, and three its cycle.
-	stormRounds = 3
 	// verifyInterval is how often the fix is checked, and verifyPatience for how long, with room for a slow machine.
 	verifyInterval, verifyPatience = time.Second, 2 * time.Minute
 )
@@ -37,9 +34,9 @@ func Tell(ctx context.Context, stdout, stderr io.Writer) error {
 	a, subject := app.New(incident.Configure(app.Config{NoSampling: true})), app.GroupArg{Group: group}
 	n := narrator{ctx, terminal.New(stdout), terminal.New(stderr)}
 
-	n.Say("An embedded cluster is up, with a simulated service that has fallen behind. The service runs for a few seconds, " +
-		"and then kafka-lag reads what happened from __consumer_offsets.")
-	if err := incident.awaitStorm(ctx); err != nil {
+	n.Say("An embedded cluster is up, with a simulated service that has fallen behind. " +
+		"kafka-lag reads what happened from __consumer_offsets.")
+	if err := incident.awaitMembers(ctx); err != nil {
 		return err
 	}
 	atOnce := app.WindowArg{WindowSeconds: new(0)}
@@ -47,8 +44,6 @@ func Tell(ctx context.Context, stdout, stderr io.Writer) error {
 	if _, err := show(n, a.Diagnose, app.DiagnoseArgs{GroupArg: subject, WindowArg: atOnce}); err != nil {
 		return err
 	}
-	n.Say("")
-	n.Say("Meanwhile the service has thrown CommitFailedException %s.", words.Count(incident.service.failedCommits.Load(), "time"))
 
 	n.Step("2. Does it pass as it is?", "kafka-lag verify "+group+" --window-seconds 0")
 	if _, err := show(n, a.Verify, app.VerifyArgs{GroupArg: subject, WindowArg: atOnce}); err != nil {
@@ -122,10 +117,10 @@ func show[A any, R app.Result](n narrator, job func(app.Call, A) (R, error), arg
 	return result, n.Show(result)
 }
 
-// awaitStorm returns once the members are back from their evictions.
-func (in *Incident) awaitStorm(ctx context.Context) error {
+// awaitMembers returns once all have joined.
+func (in *Incident) awaitMembers(ctx context.Context) error {
 	_, err := in.kafka.WaitGroupInfo(ctx, group, func(g *kfake.GroupInfo) bool {
-		return in.service.failedCommits.Load() >= stormRounds*consumers && g.State == observation.Stable && len(g.Members) == consumers
+		return g.State == observation.Stable && len(g.Members) == consumers
 	})
 	return err
 }

@@ -37,6 +37,8 @@ type Settings struct {
 	FromVariable Origins
 	// VariableBootstrapServers is KAFKA_BOOTSTRAP_SERVERS, even where a flag overrides it. A variable's file that names no brokers is for these.
 	VariableBootstrapServers string
+	// NoBroker, if set, says what to do about there being neither BootstrapServers nor CommandConfig.
+	NoBroker error
 }
 
 // A Route is the bootstrap servers, and how to authenticate to them. It serves one client.
@@ -78,6 +80,9 @@ func (s Settings) Route() (Route, error) {
 	route.named = s.Name != ""
 	if list == "" && s.CommandConfig != "" {
 		return Route{}, s.inFile(errors.New("no broker is set; add bootstrap.servers to the file, with no prefix such as spring.kafka" + route.spell(", or give --bootstrap-server HOST:PORT", "")))
+	}
+	if list == "" && s.NoBroker != nil {
+		return Route{}, fmt.Errorf("no broker is set; %w", s.NoBroker)
 	}
 	route.Brokers, err = parseBrokers(list)
 	for i, broker := range route.Brokers {

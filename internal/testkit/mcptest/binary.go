@@ -2,6 +2,7 @@ package mcptest
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -19,10 +20,13 @@ type Binary string
 // Cache is the variable that says where the program saves its samples.
 const Cache = "KAFKA_LAG_CACHE_DIR"
 
-// Build compiles the program into a folder. From then on, a program that this process starts has no cache folder unless it is
-// given one, so that no test has the samples of another, or the user's.
+// Config is the variable that says where the program looks for the user's clusters.
+const Config = "KAFKA_LAG_CONFIG_DIR"
+
+// Build compiles the program into a folder. From then on, a program that this process starts has no cache folder and no config
+// folder unless it is given one, so that no test has the samples of another, or the user's samples or clusters.
 func Build(dir string) (Binary, error) {
-	if err := os.Setenv(Cache, os.DevNull); err != nil {
+	if err := errors.Join(os.Setenv(Cache, os.DevNull), os.Setenv(Config, os.DevNull)); err != nil {
 		return "", err
 	}
 	path := filepath.Join(dir, "kafka-lag")

@@ -31,7 +31,9 @@ type Args = map[string]any
 // An Agent is a session with one server.
 type Agent struct {
 	*client.Client
-	Tools   []mcp.Tool
+	Tools []mcp.Tool
+	// Results has the whole schema of each tool's result, of which the tool's own is the first level.
+	Results map[string]json.RawMessage
 	schemas map[string]*jsonschema.Schema
 }
 
@@ -45,9 +47,13 @@ func Connect(t testing.TB, c *client.Client) *Agent {
 	list, err := c.ListTools(t.Context(), mcp.ListToolsRequest{})
 	check(t, err)
 	a := &Agent{Client: c, Tools: list.Tools, schemas: map[string]*jsonschema.Schema{}}
+	read, err := c.ReadResource(t.Context(), mcp.ReadResourceRequest{Params: mcp.ReadResourceParams{URI: "schema://kafka-lag/results.json"}})
+	check(t, err)
+	check(t, json.Unmarshal([]byte(read.Contents[0].(mcp.TextResourceContents).Text), &a.Results))
 	compiler := jsonschema.NewCompiler()
 	for _, tool := range list.Tools {
-		check(t, compiler.AddResource(tool.Name, generic(t, tool).(map[string]any)["outputSchema"]))
+		both := []any{generic(t, tool).(map[string]any)["outputSchema"], generic(t, a.Results[tool.Name])}
+		check(t, compiler.AddResource(tool.Name, map[string]any{"allOf": both}))
 		a.schemas[tool.Name], err = compiler.Compile(tool.Name)
 		check(t, err)
 	}
