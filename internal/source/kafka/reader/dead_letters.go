@@ -93,6 +93,9 @@ func deadLetterNames(o *observation.Observation) []string {
 	for _, topic := range stems[1:] {
 		names = append(names, "error."+topic+"."+o.Group.ID) // Spring Cloud Stream's
 	}
+	if configured := observation.ValueOf(o.Group.Share).DeadLetterTopic; configured != "" && !slices.Contains(names, configured) {
+		names = append(names, configured)
+	}
 	return list.Filter(names, isTopicName)
 }
 

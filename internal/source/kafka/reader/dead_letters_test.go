@@ -18,3 +18,14 @@ func TestDeadLetterNames(t *testing.T) {
 		}
 	}
 }
+
+func TestAShareGroupNamesItsDeadLetterTopicOnce(t *testing.T) {
+	for _, topic := range []string{"failures", "billing.dlq"} {
+		names := deadLetterNames(&observation.Observation{
+			Group: observation.Group{ID: "billing", Share: &observation.ShareSettings{DeadLetterTopic: topic}},
+		})
+		if i := slices.Index(names, topic); i < 0 || slices.Contains(names[i+1:], topic) {
+			t.Errorf("%s in %v", topic, names)
+		}
+	}
+}
