@@ -121,6 +121,8 @@ func TestEveryFindingHasARealIncident(t *testing.T) {
 // findingsInServices diagnoses each file that a real service gave.
 func findingsInServices(t *testing.T) (findings []rule.Finding) {
 	paths, _ := filepath.Glob("../internal/app/offline/testdata/service/*")
+	logs, _ := filepath.Glob("../internal/app/offline/testdata/errors/java-*.log.gz")
+	paths = append(paths, logs...)
 	for _, path := range paths {
 		data, err := os.ReadFile(path)
 		if err != nil {

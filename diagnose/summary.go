@@ -36,7 +36,7 @@ func (v *Verdict) summarise(g rule.Group, fact string) {
 	default:
 		reason = strings.TrimSpace(fact+" "+v.doubt) + v.nextStep(g)
 	}
-	rest := g.ThreadDigest() + g.LogDigest + DescribeArchive(g.Group)
+	rest := g.ThreadDigest() + g.LogDigest + v.pointToLines(g) + DescribeArchive(g.Group)
 	if v.Headline = reason + rest; g.ReadsTopics() {
 		lag = " " + g.Lag.Describe()
 	}

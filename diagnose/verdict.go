@@ -27,6 +27,8 @@ type Verdict struct {
 	Findings []rule.Finding
 	// Candidates are the causes that are still open, and would come before the first fault.
 	Candidates []Candidate
+	// Unexplained are the warnings and errors in the logs that no finding accounts for, the most telling first.
+	Unexplained []Unexplained
 	// CallAgainSeconds is when more will be known. It is zero where a fault is found, or the group is OK.
 	CallAgainSeconds int64
 	// Onset is nil unless the start of a backlog that does not drain is known.

@@ -93,10 +93,11 @@ func TestOfflineRefusals(t *testing.T) {
 			}
 		}
 	}
-	for want, args := range map[string]arguments{"there is no input": {"text": " \n"}, `nothing in ".env" was recognised`: {"paths": ".env"}} {
-		if text := agent.Refusal(t, "diagnose_offline", args); !strings.Contains(text, want) {
-			t.Errorf("want %q in %s", want, text)
-		}
+	if text := agent.Refusal(t, "diagnose_offline", arguments{"text": " \n"}); !strings.Contains(text, "there is no input") {
+		t.Error(text)
+	}
+	if answer := agent.Call(t, "diagnose_offline", arguments{"paths": ".env"}); answer.Status != "UNKNOWN" || !answer.Skips("input") {
+		t.Error(answer.Text)
 	}
 }
 

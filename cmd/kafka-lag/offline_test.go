@@ -42,7 +42,7 @@ func TestOffline(t *testing.T) {
 		t.Error(page)
 	}
 
-	piping("hello", "offline", 3, `nothing in standard input was recognised`)
+	piping("hello", "offline", 3, `^UNKNOWN.*Nothing in standard input was recognised`)
 	piping(first, "offline frist.txt", 3, `no file "frist.txt"`)
 	piping(first, "offline orders", 3, `nothing on group "orders"`)
 	if left, _ := os.ReadDir(temporary); len(left) > 0 {

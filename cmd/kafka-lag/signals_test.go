@@ -71,7 +71,7 @@ func TestANamedPipeIsReadOnceAndIsNoConfigFile(t *testing.T) {
 	pipe := filepath.Join(p.folder, "app.log")
 	noError(t, syscall.Mkfifo(pipe, 0o600))
 	go func() { _ = os.WriteFile(pipe, []byte("hello\n"), 0o600) }()
-	p.expect("offline app.log app.log", 3, `nothing in "app.log" was recognised`)
+	p.expect("offline app.log app.log", 3, `Nothing in "app.log" was recognised`)
 	p.expect("tune --config-path app.log --processing-ms-per-record 5", 3, `--config-path cannot read "app.log"; give the file itself`)
 	p.expect("review -", 3, `cannot read standard input; give the file itself`)
 }

@@ -1,6 +1,7 @@
 package measure
 
 import (
+	"cmp"
 	"slices"
 
 	"kafkalag/diagnose/timeline"
@@ -12,6 +13,9 @@ import (
 type Logged struct {
 	// Events has the consumers' lines, and then the brokers'.
 	Events []Event
+	// Shapes are the warnings and errors, and Client is the library that wrote them, or else the members' likely one.
+	Shapes []observation.LogShape
+	Client string
 	// Outdated is true where sparse samples show a group that is well. They may be of any time, so they are taken to be the later.
 	Outdated bool
 	// Fencing is nil unless a member was fenced for its static id.
@@ -44,6 +48,7 @@ type Fencing struct {
 const loggedPause = 60.0
 
 func loggedOf(g *Group) (l Logged) {
+	l.Shapes, l.Client = g.line.LogShapes, cmp.Or(g.line.LogClient, g.Client)
 	l.Outdated = !g.Known.EachCommit && g.Known.From < 0 && len(g.Behind) == 0
 	for _, log := range []timeline.Log{g.line.ConsumerLog, g.line.BrokerLog} {
 		ended := log.EndedAtLeast

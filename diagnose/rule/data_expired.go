@@ -48,10 +48,13 @@ func checkDataExpired(g Group) Answer {
 
 // outOfRange leaves out a position that was moved backwards, since that had been past the end.
 func outOfRange(g Group) []measure.Event {
-	return list.Filter(g.Logged.Of(observation.LogOutOfRange), func(e measure.Event) bool {
+	all := g.Logged.Of(observation.LogOutOfRange)
+	// One that names no partition is all that some clients log. It adds nothing to one that does, or to the cluster's own offsets.
+	unnamedTell := len(g.Read) == 0 && !list.Any(all, func(e measure.Event) bool { return e.Topic != "" })
+	return list.Filter(all, func(e measure.Event) bool {
 		p := g.Partition(e.PartitionID)
 		pastEnd := e.ResetTo != nil && *e.ResetTo <= e.Offset+measure.Marker || p != nil && p.Log != nil && e.Offset > p.Log.End
-		return e.Topic != "" && !pastEnd && (!e.Timed() || e.BeforeEnd <= measure.LookBack)
+		return (e.Topic != "" || unnamedTell) && !pastEnd && (!e.Timed() || e.BeforeEnd <= measure.LookBack)
 	})
 }
 
@@ -59,6 +62,11 @@ func checkPositionExpired(g Group) Answer {
 	events := outOfRange(g)
 	if len(events) == 0 {
 		return ruledOut
+	}
+	if last := events[len(events)-1]; last.Topic == "" {
+		f := newFinding(StatusError, "A consumer's position was out of range, so records may have been deleted unread.")
+		f.note("The log shows that at %s, and names no partition.", LogLine(last.LogPlace))
+		return adviseOnExpiry(f, "TOPIC")
 	}
 	f := newFinding(StatusError, "A consumer's position on %s was out of range, so records may have been deleted unread.",
 		quote.Text(events[0].Topic))

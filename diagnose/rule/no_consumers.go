@@ -121,14 +121,6 @@ func (e emptyGroup) finding() *Finding {
 	}
 	f.advise("Start the service, or find why it exits or cannot reach the cluster. If it is scaled to zero on purpose, nothing is wrong.",
 		"If the group stays Empty for 7 days (the default offsets.retention.minutes), Kafka deletes its committed offsets.")
-	if len(e.Logged.Of(observation.LogOtherProtocol)) > 0 {
-		f.note("The log shows that a consumer was refused for its protocol.")
-		f.advise("Give all consumers of the group an assignor in common, and the same protocol.", "")
-	}
-	if len(e.Logged.Of(observation.LogBadTimeout)) > 0 {
-		f.note("The log shows that a consumer was refused for its session timeout.")
-		f.advise("Set session.timeout.ms within the brokers' group.min.session.timeout.ms and group.max.session.timeout.ms.", "")
-	}
 	return f
 }
 

@@ -16,7 +16,8 @@ var recordFails = Rule{
 	Signal: "A log shows failure after failure at one offset.",
 	Unlike: "Members that outlast the poll interval; members that die at varying offsets; partitions that a busy member never reaches.",
 	Explains: slices.Concat(
-		codes("rebalance-storm", "no-consumers", "rebalance-blocked", "unowned-partitions", "idle-members", "stale-offsets"), Symptoms),
+		codes("consumer-died", "rebalance-storm", "no-consumers", "rebalance-blocked", "unowned-partitions", "idle-members", "stale-offsets"),
+		Symptoms),
 	Cure: "The code must survive that record, or send it to a dead-letter topic.",
 	Rivals: []Rival{{
 		Cause: "Every record would fail, because a sink or a schema registry is down, or the deserializer is the wrong one.",

@@ -52,10 +52,11 @@ var All = []Rule{
 	// Is data at risk?
 	dataExpired, positionExpired, retentionRisk, commitPastEnd, offsetsRewound, offsetsSkipped,
 	// Is the group stable?
-	taskFailed, commitsStopped, scheduledConsumer, instanceFenced, duplicateInstanceID, recordFails, poisonRecord, shortLivedConsumers, rebalanceStorm,
+	clientRefused, brokerUnreachable, taskFailed, sinkFailing, commitsStopped,
+	scheduledConsumer, instanceFenced, duplicateInstanceID, recordFails, poisonRecord, consumerDied, shortLivedConsumers, rebalanceStorm,
 	noConsumers, rebalanceBlocked, memberDoesNotRejoin, sharedGroupID,
 	// Is anything stuck?
-	unownedPartitions, pendingOffsetCommit, stateRestoring, neverCommitted, openTransaction, slowBroker,
+	unownedPartitions, pendingOffsetCommit, stateRestoring, restoreLogged, neverCommitted, openTransaction, slowBroker,
 	groupStalled, memberStalled, memberHangs, recordUnacknowledged, partitionStalled,
 	// Is the load uneven, or capacity short?
 	quotaThrottled, commitPerRecord, deployRegression, hotPartition, sinkSaturated, handlersQueue,

@@ -75,6 +75,10 @@ func describeRestores(g Group, restores []measure.Restore) *Finding {
 		wait += fmt.Sprintf(": about %s more, if it began with empty stores", Span(seconds))
 		f.number("restore_seconds_left", seconds)
 	}
+	return adviseOnRestore(f, wait)
+}
+
+func adviseOnRestore(f *Finding, wait string) *Finding {
 	f.advise(wait+`. The log's lines of "Restoration in progress" show how far it is.`, "")
 	f.advise("To spare the next deploy this, keep state.dir on a volume that outlives the instance, or keep standby replicas.",
 		"Disk for the state, and a further copy of it for each standby.")

@@ -19,9 +19,10 @@ var taskFailed = Rule{
 	Code: "task-failed",
 	Signal: "Kafka Connect's status has a sink or one of its tasks as FAILED, " +
 		"or its log shows that a task was killed and not started again.",
-	Unlike:   "A connector that is paused or stopped; a task that was restarted since.",
-	Explains: slices.Concat(codes("scheduled-consumer", "poison-record", "rebalance-storm"), rebalanceStorm.Explains),
-	Cure:     "Remove what the task failed on, and restart it.",
+	Unlike: "A connector that is paused or stopped; a task that was restarted since.",
+	Explains: slices.Concat(codes("sink-failing", "scheduled-consumer", "poison-record", "consumer-died", "rebalance-storm"),
+		rebalanceStorm.Explains),
+	Cure: "Remove what the task failed on, and restart it.",
 	Rivals: []Rival{{
 		Cause: "It was restarted since, or runs on another worker.", Check: "See the connector's status in Kafka Connect's REST API.",
 		Codes:    codes(Healthy),

@@ -2,7 +2,6 @@ package timeline
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
@@ -31,11 +30,14 @@ type Event struct {
 func (e Event) Timed() bool { return !e.At.IsZero() }
 
 func (t *Timeline) addLogs(o *observation.Observation) {
-	if t.BrokerLog.ByBroker = true; o.Logs == nil {
+	if t.BrokerLog.ByBroker, t.Pods = true, o.Pods; o.Logs == nil {
 		return
 	}
 	t.ConsumerLog, t.BrokerLog = t.logOf(o, false, o.Logs.ClientsEnd), t.logOf(o, true, o.Logs.BrokersEnd)
-	t.LogDigest = t.digest(o.Logs)
+	t.LogShapes = list.Filter(o.Logs.Shapes, func(s observation.LogShape) bool {
+		return t.foreign || t.Now.IsZero() || s.Last.IsZero() || t.Now.Sub(s.Last) <= observation.LogLookBack
+	})
+	t.LogDigest, t.LogClient, t.Client = t.digest(o.Logs), o.Logs.Client, cmp.Or(t.Client, o.Logs.Client)
 }
 
 func (t *Timeline) logOf(o *observation.Observation, byBroker bool, end time.Time) Log {
@@ -86,6 +88,17 @@ var troubles = []struct {
 	{observation.LogFenced, "a member that was fenced by another with its group.instance.id"},
 	{observation.LogOtherProtocol, "a consumer that could not join, having no assignor in common with the members"},
 	{observation.LogBadTimeout, "a consumer that could not join, its session.timeout.ms being outside the broker's range"},
+	{observation.LogBadCredentials, "a consumer whose authentication failed"},
+	{observation.LogBadTLS, "a TLS handshake that failed"},
+	{observation.LogGroupDenied, "a consumer that was not authorized to use the group"},
+	{observation.LogTopicDenied, "a consumer that was not authorized to read a topic"},
+	{observation.LogUnresolved, "a broker's name that could not be resolved"},
+	{observation.LogUnreachable, "a broker that could not be reached"},
+	{observation.LogSinkFailed, "a call to the sink that failed"},
+	{observation.LogPoolExhausted, "a connection pool that was exhausted"},
+	{observation.LogOutOfMemory, "a process that ran out of memory"},
+	{observation.LogSlowHandler, "a handler that is slower than sarama's Consumer.MaxProcessingTime, which only pauses fetching"},
+	{observation.LogRestoring, "a state store that was being restored"},
 	{observation.LogBadRecord, "a record that could not be read or handled"},
 	{observation.LogRetried, "a record that was retried"},
 	{observation.LogBatchRetried, "a batch that was retried"},
@@ -117,9 +130,8 @@ func (t *Timeline) digest(logs *observation.Logs) string {
 	if len(quoted) > 0 {
 		digest += " A message that is quoted tells of " + words.Series(quoted, namedTroubles) + "; only whole log lines show when and how often."
 	}
-	digest = cmp.Or(digest, " The log lines that were recognised show no timeout, eviction or bad record.")
-	if logs.Unrecognised > 0 {
-		digest += fmt.Sprintf(" Read the warnings and errors that were not recognised: %s.", words.Count(logs.Unrecognised, "line"))
+	if digest == "" && len(logs.Shapes) == 0 {
+		return " The logs show no timeout, eviction, warning or error."
 	}
 	return digest
 }

@@ -126,6 +126,8 @@ func (t *Timeline) whyNoTrend(pastes []observation.Paste) string {
 	rows := t.Lag.Partitions
 	still := !list.Any(t.Partitions, func(p *Partition) bool { return p.Advance(t.From, 0) > 0 })
 	switch {
+	case list.Any(pastes[len(pastes)-1].Offsets, func(row observation.PastedOffset) bool { return row.Lag != nil }):
+		return "A table with no offsets does not show whether the group consumes."
 	case t.From < 0 && (-t.From < shortestTrend || t.nominal && still):
 		return "Too little changed between the pastes to show a trend."
 	case t.From < 0:

@@ -48,6 +48,9 @@ type Timeline struct {
 	ConsumerLog, BrokerLog Log
 	// Earlier is nil unless the Coverage begins after a pause in sampling. It then has the samples from before that too.
 	Earlier *Timeline
+	// LogShapes are their warnings and errors, and LogClient the library that wrote them, or blank.
+	LogShapes []observation.LogShape
+	LogClient string
 
 	// spansPauses is true of an Earlier one.
 	spansPauses bool
@@ -74,6 +77,7 @@ type Facts struct {
 	Threads               []observation.Thread
 	Metrics               *observation.ClientMetrics
 	SinkWaits             []observation.SinkWait
+	Pods                  []observation.Pod
 	Connector             *observation.Connector
 	Archive               *observation.Archive
 	Gaps                  []observation.Gap

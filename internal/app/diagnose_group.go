@@ -56,11 +56,13 @@ type Diagnosis struct {
 	LagIsPartial     bool                 `json:"total_lag_is_partial,omitempty"`
 	MaxLagSeconds    *int64               `json:"max_lag_seconds,omitempty"`
 	measure.Rates
-	Source         observation.Source `json:"source,omitempty"`
-	CoversSeconds  *int64             `json:"covers_seconds,omitempty"`
-	WatchedSeconds int64              `json:"watched_seconds,omitempty"`
-	LeftOut        *LeftOut           `json:"left_out,omitempty"`
-	Skipped        []observation.Gap  `json:"skipped"`
+	// Unexplained is given only where logs were.
+	Unexplained    []diagnose.Unexplained `json:"unexplained,omitempty"`
+	Source         observation.Source     `json:"source,omitempty"`
+	CoversSeconds  *int64                 `json:"covers_seconds,omitempty"`
+	WatchedSeconds int64                  `json:"watched_seconds,omitempty"`
+	LeftOut        *LeftOut               `json:"left_out,omitempty"`
+	Skipped        []observation.Gap      `json:"skipped"`
 	// CapturedAt and Next are given only by DiagnoseOffline.
 	CapturedAt string        `json:"captured_at,omitempty"`
 	Next       []rule.Remedy `json:"next,omitempty"`
@@ -122,7 +124,7 @@ func DiagnosisOf(v *diagnose.Verdict) *Diagnosis {
 	o, lag := v.Observation, v.Group.Lag
 	r := &Diagnosis{
 		Summary: v.Summary, Group: quote.Text(o.Group.ID), Status: v.Status, Findings: v.Findings,
-		Onset: v.Onset, Candidates: v.Candidates, CallAgainSeconds: v.CallAgainSeconds, Headroom: v.Headroom,
+		Onset: v.Onset, Candidates: v.Candidates, Unexplained: v.Unexplained, CallAgainSeconds: v.CallAgainSeconds, Headroom: v.Headroom,
 		State: quote.Text(o.Group.State), MemberCount: memberCount(o),
 		TotalLag: lag.Total, LagIsPartial: lag.Partial, MaxLagSeconds: lag.MaxSeconds, Rates: v.Group.Rates,
 		Source: o.History.Source, WatchedSeconds: wholeSeconds(o.Watched), Skipped: skipped(o.Gaps),

@@ -56,7 +56,7 @@ func (a *App) open(paths []string) (inputs []offline.Input, closeAll func(), err
 		if info, err := file.Stat(); err == nil {
 			size += info.Size()
 		}
-		inputs = append(inputs, offline.Input{Name: quote.Name(path), Reader: file})
+		inputs = append(inputs, offline.Input{Name: quote.Name(path), Path: path, Reader: file})
 	}
 	if size > offline.MaxBytes {
 		closeAll()

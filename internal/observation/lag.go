@@ -61,8 +61,17 @@ func (o *Observation) Lag() Lag {
 	}
 	reads := o.Group.Reads()
 	lag := Lag{Partitions: slices.Grow([]PartitionLag(nil), len(o.Partitions))}
+	printed := map[PartitionID]*int64{}
+	for _, paste := range o.Pastes {
+		for _, row := range paste.Offsets {
+			if row.Lag != nil || printed[row.PartitionID] != nil {
+				printed[row.PartitionID] = row.Lag
+			}
+		}
+	}
 	for i := range o.Partitions {
 		row := o.Partitions[i].lag(o.At)
+		row.Lag = cmp.Or(row.Lag, printed[row.PartitionID])
 		row.UpperBound = compacted[row.Topic] && ValueOf(row.Lag) > 0
 		if reads(row.Topic) {
 			lag.add(row)

@@ -16,8 +16,32 @@ type Logs struct {
 	Zoned bool `json:"zoned,omitempty"`
 	// Quoted has the kinds whose message stood in a sentence or alone. Those are no events.
 	Quoted []LogKind `json:"quoted,omitempty"`
-	// Unrecognised counts the warnings and errors, of any group, that were not understood.
-	Unrecognised int `json:"unrecognised,omitempty"`
+	// Shapes are the warnings, errors and exceptions, understood or not.
+	Shapes []LogShape `json:"shapes,omitempty"`
+	// Client is the library that wrote them, as the client argument spells it, or blank.
+	Client string `json:"client,omitempty"`
+}
+
+// A LogShape is the entries that differ only in their names and numbers. File and Line are those of the first.
+type LogShape struct {
+	Count int `json:"count"`
+	// First and Last are zero where the lines have no times. Zoned is true where their zone is known.
+	First time.Time `json:"first,omitzero"`
+	Last  time.Time `json:"last,omitzero"`
+	Zoned bool      `json:"zoned,omitempty"`
+	// Severe is true for an error or an exception, and false for a warning.
+	Severe    bool   `json:"severe,omitempty"`
+	Logger    string `json:"logger,omitempty"`
+	Exception string `json:"exception,omitempty"`
+	// Kinds are the events that they were taken for.
+	Kinds []LogKind `json:"kinds,omitempty"`
+	LogPlace
+}
+
+// A LogPlace is a line of an input. File is blank for the text of a call, and Line counts from 1.
+type LogPlace struct {
+	File string `json:"file,omitempty"`
+	Line int    `json:"line,omitempty"`
 }
 
 // A LogEvent is one line that was understood. What the line does not say is zero.
@@ -37,6 +61,13 @@ type LogEvent struct {
 	// Framework is the one that logged a failure, and Failure the stack trace below the line.
 	Framework string   `json:"framework,omitempty"`
 	Failure   *Failure `json:"failure,omitempty"`
+	// Broker is the host and port that a client could not reach.
+	Broker string `json:"broker,omitempty"`
+	// Pool is the library of a pool that was exhausted, or blank.
+	Pool string `json:"pool,omitempty"`
+	// Unrestored counts the records of its changelogs that a Streams thread has yet to restore.
+	Unrestored int64 `json:"unrestored,omitempty"`
+	LogPlace
 }
 
 // A LogKind is what a line tells, whichever client or broker wrote it.
@@ -55,8 +86,6 @@ const (
 	LogMissedRebalance LogKind = "missed-rebalance"
 	LogEvicted         LogKind = "evicted"
 	LogFenced          LogKind = "fenced"
-	LogOtherProtocol   LogKind = "other-protocol"
-	LogBadTimeout      LogKind = "bad-timeout"
 	LogBadRecord       LogKind = "bad-record"
 	LogOutOfRange      LogKind = "out-of-range"
 
@@ -76,4 +105,32 @@ const (
 	LogUnconverted LogKind = "unconverted"
 	LogTaskStarted LogKind = "task-started"
 	LogTaskKilled  LogKind = "task-killed"
+	// LogAssigned is a sign that a consumer has partitions, which names no member.
+	LogAssigned LogKind = "assigned"
+	// LogSlowHandler is sarama's pause of a partition whose handler takes no records.
+	LogSlowHandler LogKind = "slow-handler"
+	// LogRestoring is the progress of a Streams thread's restore, and LogRestored its end.
+	LogRestoring LogKind = "restoring"
+	LogRestored  LogKind = "restored"
+
+	// These are the brokers' refusals, and the records that a client cannot take.
+	LogBadCredentials LogKind = "bad-credentials"
+	LogBadTLS         LogKind = "bad-tls"
+	LogGroupDenied    LogKind = "group-denied"
+	LogTopicDenied    LogKind = "topic-denied"
+	LogOtherProtocol  LogKind = "other-protocol"
+	LogBadTimeout     LogKind = "bad-timeout"
+	LogGroupFull      LogKind = "group-full"
+	LogNoCodec        LogKind = "no-codec"
+	LogTooLarge       LogKind = "too-large"
+
+	// LogUnresolved and LogUnreachable are of a broker. LogSinkFailed is any failure of what the records are written to.
+	LogUnresolved  LogKind = "unresolved"
+	LogUnreachable LogKind = "unreachable"
+	LogSinkFailed  LogKind = "sink-failed"
+	// LogPoolExhausted is a wait for a pooled connection that timed out.
+	LogPoolExhausted LogKind = "pool-exhausted"
+	// LogStopped is a listener container or a Streams client that has stopped for good.
+	LogStopped     LogKind = "stopped"
+	LogOutOfMemory LogKind = "out-of-memory"
 )

@@ -24,6 +24,8 @@ type Observation struct {
 	Pastes []Paste `json:"pastes,omitempty"`
 	// Logs is what the consumers' and the brokers' logs say of the group.
 	Logs *Logs `json:"logs,omitempty"`
+	// Pods are those that kubectl shows and that may be the group's.
+	Pods []Pod `json:"pods,omitempty"`
 	// Threads, Metrics and Connector come from the service's thread dumps, its metrics, and Kafka Connect's status.
 	Threads   []Thread       `json:"threads,omitempty"`
 	Metrics   *ClientMetrics `json:"metrics,omitempty"`

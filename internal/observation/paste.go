@@ -27,6 +27,8 @@ type PastedOffset struct {
 	Committed *int64 `json:"committed,omitempty"`
 	End       *int64 `json:"end,omitempty"`
 	Owner     string `json:"owner,omitempty"`
+	// Lag is nil unless it is all that the row shows.
+	Lag *int64 `json:"lag,omitempty"`
 }
 
 // UndatedYear is the year of a time in a paste or a log that gives only the time of day. No answer may show its date.

@@ -22,9 +22,23 @@ func isArray(head []byte) bool {
 	return true
 }
 
+var newline = []byte("\n")
+
+type lineCounter struct {
+	io.Reader
+	lines int
+}
+
+func (c *lineCounter) Read(p []byte) (int, error) {
+	n, err := c.Reader.Read(p)
+	c.lines += bytes.Count(p[:n], newline)
+	return n, err
+}
+
 // readArray takes each entry for a line of a log, and gives what follows the array.
 func (e *Evidence) readArray(r io.Reader) (io.Reader, error) {
-	limited := &io.LimitedReader{R: r, N: longestEntry}
+	counted := &lineCounter{Reader: r}
+	limited := &io.LimitedReader{R: counted, N: longestEntry}
 	decoder := json.NewDecoder(limited)
 	var entry json.RawMessage
 	var line bytes.Buffer
@@ -32,7 +46,10 @@ func (e *Evidence) readArray(r io.Reader) (io.Reader, error) {
 	for err == nil && decoder.More() {
 		line.Reset()
 		if limited.N, err = longestEntry, decoder.Decode(&entry); err == nil && json.Compact(&line, entry) == nil {
-			e.logs.Line(line.String())
+			ahead := &lineCounter{Reader: decoder.Buffered()}
+			_, _ = io.Copy(io.Discard, ahead) // it is in memory
+			e.place.Line = 1 + counted.lines - ahead.lines - bytes.Count(entry, newline)
+			e.logs.Line(line.String(), e.place)
 		}
 	}
 	if err == nil {

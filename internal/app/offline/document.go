@@ -34,6 +34,8 @@ type document struct {
 	// lines are each ended by a newline, and start is the offset of the object in the first.
 	lines bytes.Buffer
 	start int
+	// firstLine is its number in the input.
+	firstLine int
 }
 
 // documentIn gives the offset at which a document may begin, or -1. A prompt or a log's prefix can stand before it.
@@ -56,7 +58,7 @@ func (e *Evidence) line(line string) error {
 		if start = documentIn(line); start < 0 {
 			return e.plainLine(line)
 		}
-		e.document = &document{start: start}
+		e.document = &document{start: start, firstLine: e.place.Line}
 	}
 	d := e.document
 	end := jsonscan.Scan(&d.Object, line[start:])
@@ -88,7 +90,10 @@ func (e *Evidence) dropDocument() error {
 	if e.document = nil; d == nil {
 		return nil
 	}
+	defer func(present int) { e.place.Line = present }(e.place.Line)
+	e.place.Line = d.firstLine - 1
 	for line := range bytes.Lines(d.lines.Bytes()) {
+		e.place.Line++
 		if err := e.plainLine(string(line[:len(line)-1])); err != nil {
 			return err
 		}
@@ -129,11 +134,11 @@ func (e *Evidence) plainLine(line string) error {
 	if !taken && err == nil {
 		taken, err = e.dumps.Line(line)
 	}
-	if !taken && err == nil {
+	if taken = taken || e.pods.Line(line); !taken && err == nil {
 		taken, err = e.pastes.Line(line)
 	}
 	if !taken && err == nil {
-		e.logs.Line(line)
+		e.logs.Line(line, e.place)
 	}
 	return err
 }

@@ -71,9 +71,7 @@ func TestRowsThatCannotBeReadMakeTheLagPartial(t *testing.T) {
 		expect(t, observe(t, "", first+second+after+"\n"), "UNKNOWN, keeps up")
 	}
 	expect(t, observe(t, "", strings.ReplaceAll(second, "orders", "xxx")+"g xxx 0 5000 5010 10 a /10.0.0.1 a\ng xxx 1 5000 5010 10 b /10.0.0.1 b\n"), "UNKNOWN", "One paste", "cannot be read")
-	if _, err := observeAll("", strings.ReplaceAll(first, "orders", "<redacted>")); err == nil || !strings.Contains(err.Error(), "no row of the table can be read") {
-		t.Error(err)
-	}
+	expect(t, observe(t, "", strings.ReplaceAll(first, "orders", "<redacted>")), "UNKNOWN", "No row of the table can be read")
 }
 
 func TestABacklogThatVanishes(t *testing.T) {
@@ -157,9 +155,7 @@ func TestTheToolsErrorIsNamed(t *testing.T) {
 		"org.apache.kafka.common.errors.SaslAuthenticationException: Authentication failed: canary":            "authentication failed",
 		"Failed to create new KafkaAdminClient\n\tat a.B.c(B.java:1)\nCaused by: No resolvable bootstrap urls": "could be resolved",
 	} {
-		if _, err := observeAll("", failed+text); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "canary") {
-			t.Errorf("%s: %v", text, err)
-		}
+		expect(t, observe(t, "", failed+text), "UNKNOWN", want)
 		expect(t, observe(t, "", table(0, "a 0 10")+failed+text), "UNKNOWN", want)
 	}
 }

@@ -25,26 +25,23 @@ const (
 	partLogs  observation.Part = "logs"
 	partInput observation.Part = "input"
 
-	readable = "What can be read: the tables of kafka-consumer-groups --describe (also with --members, --state or --verbose), of rpk and of kaf, with lines unwrapped; " +
-		"Burrow's JSON; scrapes of lag exporters and of consumers; librdkafka's statistics; thread dumps of Java, py-spy and Go; Kafka Connect's status; " +
-		"the logs of consumers and of brokers at level INFO, plain or as JSON lines, also gzipped; and the file that kafka-lag capture writes"
+	readable = "What can be read: logs, plain or as JSON lines; tables of offsets, members or state with their headers, and with lines unwrapped; " +
+		"kubectl's pods and events; Burrow's JSON; scrapes of lag exporters and of consumers; librdkafka's statistics; " +
+		"thread dumps of Java, py-spy and Go; Kafka Connect's status; and the file that kafka-lag capture writes"
 )
 
 // Observations gives one for the group that was asked for, or else one for each group. Where there
 // are pastes or captures, groups that only a log names are left out: a broker's log names them all.
 func (e *Evidence) Observations(ctx context.Context) ([]*observation.Observation, error) {
-	if failure := e.pastes.Failure(); len(e.unread) == e.inputs && failure != "" {
-		return nil, errors.New("kafka-consumer-groups printed an error and no table: " + failure)
-	}
-	if len(e.unread) == e.inputs && e.pastes.Illegible() {
-		return nil, errors.New("no row of the table can be read; keep its numbers as they were printed, and replace a confidential topic name only with letters and digits")
-	}
-	if len(e.unread) == e.inputs {
-		return nil, fmt.Errorf("nothing in %s was recognised. %s", words.Series(e.unread, fewNames), readable)
+	if e.blank {
+		return nil, errors.New("the input is empty; check the command that wrote it, and that it kept standard error (2>&1)")
 	}
 	seen := slices.Concat(e.pastes.Groups(), slices.Collect(maps.Keys(e.captures)))
 	all := slices.Concat(seen, e.logs.Groups(), e.serviceGroups())
 	names, nameless := named(seen), slices.Contains(all, "")
+	if len(all)+len(e.logs.Others()) == 0 {
+		all, nameless = []string{""}, true // any text gets an answer, if only on what to give instead
+	}
 	switch {
 	case e.group != "":
 		if names = slices.DeleteFunc(named(all), func(name string) bool { return !e.asksFor(name) }); len(names) == 0 && nameless {
@@ -57,8 +54,11 @@ func (e *Evidence) Observations(ctx context.Context) ([]*observation.Observation
 			names = []string{""}
 		}
 	}
-	if len(names) == 0 {
-		return nil, e.noSuchGroup(named(slices.Concat(all, e.logs.Others())))
+	if others := named(slices.Concat(all, e.logs.Others())); len(names) == 0 && !slices.ContainsFunc(e.pastes.Missing(), e.asksFor) {
+		return nil, fmt.Errorf("the input has nothing on group %s; it has %s",
+			quote.Name(e.group), words.Series(quote.Nearest(e.group, others), fewNames))
+	} else if len(names) == 0 {
+		names = []string{e.group}
 	}
 	observations := make([]*observation.Observation, len(names))
 	for i, name := range names {
@@ -76,17 +76,6 @@ func (e *Evidence) Observations(ctx context.Context) ([]*observation.Observation
 
 func named(groups []string) []string {
 	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(groups))), func(name string) bool { return name == "" })
-}
-
-func (e *Evidence) noSuchGroup(names []string) error {
-	missing := e.pastes.Missing()
-	if i := slices.IndexFunc(missing, func(name string) bool { return e.group == "" || e.asksFor(name) }); i >= 0 {
-		return fmt.Errorf("the paste says that group %s does not exist; check its name and the cluster with kafka-consumer-groups.sh --bootstrap-server BROKER --list", quote.Name(missing[i]))
-	}
-	if len(names) == 0 {
-		return errors.New("the input shows no group. " + readable)
-	}
-	return fmt.Errorf("the input has nothing on group %s; it has %s", quote.Name(e.group), words.Series(quote.Nearest(e.group, names), fewNames))
 }
 
 // observation takes tables and logs that name no group for this one's only if it is alone.
@@ -107,13 +96,17 @@ func (e *Evidence) observation(group string, alone bool) *observation.Observatio
 			{Part: observation.PartCommits, Reason: "The input does not show the lag.", Remedy: "Add the output of kafka-consumer-groups --describe."},
 		}}
 	}
+	if !Captured(o) {
+		e.pastes.AddReplicas(o)
+	}
 	if e.logged {
 		e.addLogs(o, alone)
 	}
 	e.addService(o, alone)
-	if failure := e.pastes.Failure(); failure != "" {
-		o.Gaps = append(o.Gaps, observation.Gap{Part: partInput, Reason: "A run of kafka-consumer-groups printed an error: " + failure + "."})
+	if e.logs.ToolErrors != nil {
+		o.Gaps = append(o.Gaps, toolFailure(e.logs.ToolErrors))
 	}
+	o.Gaps = append(o.Gaps, e.pastes.Gaps(group)...)
 	e.noteUnread(o)
 	return o
 }
@@ -179,7 +172,7 @@ func (e *Evidence) addLogs(o *observation.Observation, alone bool) {
 }
 
 func (e *Evidence) noteUnread(o *observation.Observation) {
-	if len(e.unread) > 0 {
+	if len(e.unread) > 0 && e.logs.ToolErrors == nil {
 		o.Gaps = append(o.Gaps, observation.Gap{Part: partInput, Reason: "Nothing in " + words.Series(e.unread, fewNames) + " was recognised.", Remedy: readable + "."})
 	}
 }

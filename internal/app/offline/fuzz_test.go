@@ -50,6 +50,10 @@ func FuzzInput(f *testing.F) {
 	f.Add(hikariGauges("main", 2, 2, 0, 1) + strings.Join(handlersOf(f, "java.txt", "hikari"), ""))
 	f.Add("#1 \"consumer\" virtual BLOCKED now\n at a.B.c(B.java:1)\n - waiting to lock <a.B@1>\n#2 \"\"\n a.B.c(B.java:1)\n - locked <a.B@1>")
 	f.Add(`{"threadDump":{"threadContainers":[{"threads":[{"tid":"1","name":"consumer","blockedOn":"a.B@1","stack":["a.B.c(B.java:1)"]}]}]}}`)
+	f.Add("a-0 0/1 OOMKilled 3 (1m ago) 2h\nName: a-0\nContainers:\n  Reason: OOMKilled\n1m Normal Killing pod/a-0 failed liveness probe")
+	f.Add("Topic,Partition,Lag,End Offset\na,0,1,2\nTopic: a Partition: 0 Leader: none Replicas: 1 Isr: ")
+	f.Add(`{"level":"error","time":1798212940,"msg":"broker b:9092 connection refused","err":{"type":"AError"}}` +
+		"\nE! topic=a partition=1 offset=2\nTraceback (most recent call last):\nKeyError: a")
 	f.Fuzz(func(t *testing.T, text string) { survives(t, text) })
 }
 
@@ -83,6 +87,7 @@ func TestAnyLinesOfRealInputs(t *testing.T) {
 	var sources [][]string
 	for _, name := range []string{"runs/3.9.2.txt", "logs/broker-4.4.0.log", "logs/java-4.4.0.log", "logs/kafkajs-poison.log", "logs/spring-ecs.log",
 		"service/jcmd.txt", "service/pprof-2.txt", "service/py-spy.txt", "service/micrometer.txt", "service/connect.log", "service/connect-status.json",
+		"errors/kafka-python-dns.log", "errors/sarama-tls.log", "errors/kafkajs-password.log", "errors/streams-bug.log",
 		"pools/java.txt", "pools/python.txt", "pools/go-mutex-1.txt", "virtual/spring-21.txt", "virtual/locks-25.txt", "virtual/metrics.txt"} {
 		sources = append(sources, slices.Collect(strings.Lines(recorded(t, name))))
 	}

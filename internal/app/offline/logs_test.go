@@ -66,9 +66,10 @@ func TestRecordedLogs(t *testing.T) {
 	}
 	for _, version := range versions {
 		java, broker := "java-"+version, "broker-"+version
+		mixed := map[bool]string{true: "ERROR client-refused/likely", false: "ERROR client-refused/sure"}[version == "3.9.2"]
 		all = append(all,
 			verdict{java, "poll-storm", storm, byPoll}, verdict{java, "restarts", storm, byRestart}, verdict{broker, "killed", storm, bySession},
-			verdict{java, "mixed", "UNKNOWN", "no assignor in common"}, verdict{java, "healthy", "UNKNOWN", "no timeout"},
+			verdict{java, "mixed", mixed, "no assignor in common"}, verdict{java, "healthy", "UNKNOWN", "no timeout"},
 			verdict{java, "deploy", "UNKNOWN", "no timeout"}, verdict{broker, "deploy", "UNKNOWN", "no timeout"}, verdict{broker, "gone", "UNKNOWN", "no timeout"})
 		if version != "2.8.2" {
 			all = append(all, verdict{broker, "poll-storm", storm, byPoll}, verdict{broker, "restarts", storm, byRestart},
@@ -308,20 +309,5 @@ func TestAFloodPushesOutNoEarlierRound(t *testing.T) {
 	o := observe(t, "", log)
 	if expect(t, o, storm, byPoll); len(o.Logs.Events) > 100 {
 		t.Errorf("%d events were kept", len(o.Logs.Events))
-	}
-}
-
-// BenchmarkLogs reads 100 MB of each recorded log, repeated. Every line of the broker's and the Java client's concerns a group.
-func BenchmarkLogs(b *testing.B) {
-	const size = 100e6
-	for _, name := range []string{"broker-4.4.0", "java-4.4.0", "spring", "spring-ecs"} {
-		b.Run(name, func(b *testing.B) {
-			text := logOf(b, name)
-			b.SetBytes(size)
-			for b.Loop() {
-				_, err := offline.Read(b.Context(), "", offline.Input{Reader: io.LimitReader(&endless{text: text}, size)})
-				ok(b, err)
-			}
-		})
 	}
 }

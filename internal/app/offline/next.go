@@ -2,6 +2,7 @@ package offline
 
 import (
 	"slices"
+	"strings"
 
 	"kafkalag/diagnose/rule"
 	"kafkalag/internal/observation"
@@ -18,6 +19,12 @@ func Next(o *observation.Observation, status rule.Status, findings []rule.Findin
 		group = quote.Shell(o.Group.ID)
 	}
 	describe := "kafka-consumer-groups.sh --bootstrap-server BROKER --describe --group " + group
+	switch o.Group.Type {
+	case observation.Share:
+		describe = strings.Replace(describe, "consumer", "share", 1)
+	case observation.Streams:
+		describe = strings.Replace(describe, "consumer", "streams", 1) + " --verbose"
+	}
 	// Five minutes are the default poll interval, for which the members must stay the same.
 	next := []rule.Remedy{{
 		Action:  "Run this, now or after a fix, and paste all of its output. It takes five minutes. If you have several runs already, put a line with the time before each.",

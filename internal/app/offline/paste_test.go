@@ -20,9 +20,7 @@ func TestEveryVersionAndMode(t *testing.T) {
 	for _, version := range versions {
 		for mode, text := range modes(t, version) {
 			if mode == "missing" {
-				if _, err := observeAll("", text); err == nil || !strings.Contains(err.Error(), `"nobody" does not exist`) {
-					t.Errorf("%s: %v", version, err)
-				}
+				expect(t, observe(t, "", text), "UNKNOWN", `"nobody" does not exist`)
 				continue
 			}
 			t.Run(version+" "+mode, func(t *testing.T) {
@@ -218,7 +216,7 @@ func TestCutAndWrappedLinesAreNeverMisread(t *testing.T) {
 		for width := 40; width < 190; width++ {
 			for _, rest := range []func(string) string{func(string) string { return "" }, func(s string) string { return "\n" + s }} {
 				all, err := observeAll("", eachLine(run, func(line string) string { return line[:min(len(line), width)] + rest(line[min(len(line), width):]) }))
-				if err != nil {
+				if ok(t, err); len(all[0].Partitions) == 0 {
 					continue
 				}
 				readable++
@@ -376,16 +374,19 @@ func TestNextQuotesTheGroup(t *testing.T) {
 	}
 }
 
-func TestWhatIsNotRecognisedIsAnError(t *testing.T) {
+func TestOnlyWhatIsNoTextIsRefused(t *testing.T) {
+	for _, text := range []string{
+		"our consumer is slow", table(0), "GROUP TOPIC PARTITION NEW-OFFSET\ng orders 0 100\n", "orders 1 2 5 3\n2026 1 2 5 3 a b c\n",
+		"the partition lag is high for that topic", "\x00\x00\x00\x00a log that was truncated while it was open", `{"card":"canary-1"}`,
+	} {
+		expect(t, observe(t, "", text), "UNKNOWN", "What can be read")
+	}
 	for text, want := range map[string]string{
-		"our consumer is slow": "What can be read",
-		"\x00\xff\xfe\x01":     "What can be read",
-		table(0):               "What can be read",
-		"GROUP TOPIC PARTITION NEW-OFFSET\ng orders 0 100\n":              "What can be read",
-		"GROUP TOPIC PARTITION START-OFFSET LAG\ng orders 0 100 5\n":      "What can be read",
-		"orders 1 2 5 3\n2026 1 2 5 3 a b c\n":                            "What can be read",
-		"Error: Executing consumer group command failed due to a timeout": "printed an error and no table",
-		"\x1f\x8b\x08 and no more":                                        "gzip data is damaged",
+		"\x00\xff\xfe\x01":          "it is binary",
+		"PK\x03\x04\x14\x00app.log": "it is binary",
+		"":                          "is empty",
+		" \n\r\n":                   "is empty",
+		"\x1f\x8b\x08 and no more":  "gzip data is damaged",
 	} {
 		if _, err := observeAll("", text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: %v", text, err)

@@ -15,12 +15,14 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"kafkalag/internal/list"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/source/capture"
 	"kafkalag/internal/source/dump"
 	"kafkalag/internal/source/logs"
 	"kafkalag/internal/source/metrics"
 	"kafkalag/internal/source/paste"
+	"kafkalag/internal/source/pods"
 	"kafkalag/internal/text/lazy"
 	"kafkalag/internal/text/quote"
 )
@@ -38,9 +40,9 @@ var ErrTooLarge = errors.New("the input is over the limit of 1 GB, unpacked; giv
 // ErrTooSlow is for an input that outlasts the deadline.
 var ErrTooSlow = errors.New("it took too long; give the latest files, or the last hour of them")
 
-// An Input is a file, or the text of a call. Name is how messages refer to it.
+// An Input is a file, or the text of a call. Name is how messages refer to it, and Path is blank unless it is a file.
 type Input struct {
-	Name string
+	Name, Path string
 	io.Reader
 }
 
@@ -52,6 +54,7 @@ type Evidence struct {
 	captures   map[string][]*observation.Observation
 	budget     capture.Budget
 	dumps      dump.Reader
+	pods       pods.Reader
 	metrics    *metrics.Reader
 	connectors map[string]*observation.Connector
 	// tasks counts those of all connectors.
@@ -64,6 +67,10 @@ type Evidence struct {
 	unread []string
 	// logged is true once a line of a log was understood.
 	logged bool
+	// blank is true while all inputs are empty.
+	blank bool
+	// place is the line that is being read.
+	place observation.LogPlace
 	// left is what remains of MaxBytes.
 	left int64
 }
@@ -75,7 +82,7 @@ func Read(ctx context.Context, group string, inputs ...Input) (*Evidence, error)
 
 // ReadUntil is Read without what was logged after a past moment, unless that is zero.
 func ReadUntil(ctx context.Context, group string, moment time.Time, inputs ...Input) (*Evidence, error) {
-	e := &Evidence{group: group, captures: map[string][]*observation.Observation{}, inputs: len(inputs), left: MaxBytes}
+	e := &Evidence{group: group, captures: map[string][]*observation.Observation{}, inputs: len(inputs), left: MaxBytes, blank: true}
 	e.logs = logs.NewReader(func(name string) bool { return group == "" || e.asksFor(name) })
 	e.metrics, e.connectors = metrics.NewReader(&e.pastes), map[string]*observation.Connector{}
 	e.logs.StopAt(moment, time.Now())
@@ -115,11 +122,16 @@ func (e *Evidence) read(ctx context.Context, in Input) error {
 	}
 	before, captured := e.understood(), false
 	text := bufio.NewReaderSize(r, longestLine)
+	e.place = observation.LogPlace{File: in.Path, Line: 1}
 	for {
 		head, err := text.Peek(longestLine)
 		if err != nil && !errors.Is(err, io.EOF) {
 			return err
 		}
+		if !captured && isBinary(head) {
+			return errBinary
+		}
+		e.blank = e.blank && len(bytes.TrimSpace(head)) == 0
 		start := captureIn(head)
 		if start < 0 {
 			if r = text; isArray(head) {
@@ -150,6 +162,7 @@ func (e *Evidence) read(ctx context.Context, in Input) error {
 	}
 	e.dumps.EndOfInput()
 	e.pastes.EndOfInput()
+	e.pods.EndOfInput()
 	logged := e.logs.EndOfInput()
 	if e.logged = e.logged || logged; !logged && !captured && e.understood() == before {
 		e.unread = append(e.unread, in.Name)
@@ -172,7 +185,17 @@ func (e *Evidence) readCapture(text *bufio.Reader) error {
 
 // understood grows with all that is read but logs and captures.
 func (e *Evidence) understood() int {
-	return e.pastes.Rows() + e.dumps.Frames() + e.metrics.Samples() + e.documents
+	return e.pastes.Rows() + e.dumps.Frames() + e.metrics.Samples() + e.documents + e.pods.Lines
+}
+
+var errBinary = errors.New("it is binary, and not text; unpack it if it is an archive other than gzip, or save it as UTF-8")
+
+// isBinary allows for the zeros with which a log begins that was truncated while it was open.
+func isBinary(head []byte) bool {
+	const sample, controlsIn = 4096, 50
+	head = bytes.TrimLeft(head, "\x00")
+	head = head[:min(len(head), sample)]
+	return list.Count(head, func(b byte) bool { return b < '\a' || b > '\r' && b < '\x1a' })*controlsIn > len(head)
 }
 
 // captureIn gives the offset at which a capture begins, or -1.
@@ -192,9 +215,10 @@ var colours = lazy.Regexp("\x1b\\[[0-9;?]*[a-zA-Z]")
 func (e *Evidence) readLines(r io.Reader) error {
 	lines := bufio.NewScanner(r)
 	lines.Buffer(nil, longestLine)
+	cut := false
 	lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
 		advance, line, err := bufio.ScanLines(data, atEOF)
-		if advance == 0 && len(data) == longestLine {
+		if cut = advance == 0 && len(data) == longestLine; cut {
 			return len(data), data, nil
 		}
 		return advance, line, err
@@ -207,6 +231,9 @@ func (e *Evidence) readLines(r io.Reader) error {
 			if err := e.line(line); err != nil {
 				return err
 			}
+		}
+		if !cut {
+			e.place.Line++
 		}
 	}
 	return lines.Err()

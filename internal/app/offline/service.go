@@ -35,6 +35,10 @@ func (e *Evidence) addService(o *observation.Observation, alone bool) {
 	if o.Threads != nil || scraped.Gauges != nil {
 		o.SinkWaits = pools.Waits(e.dumps.Queues(o.Group.ID, alone, e.logs.GroupOf), scraped)
 	}
+	o.SinkWaits = pools.Logged(o.SinkWaits, o.Logs)
+	if o.Pods = e.pods.Of(o.Group.ID, alone, o.At); len(o.Pods) == 0 && e.pods.Lines > 0 {
+		gap("No pod that kubectl shows is named like this group.", "Give the pods of its service alone.")
+	}
 	if o.Metrics = e.metrics.Metrics(o, alone, e.logs.GroupOf); o.Metrics == nil && scraped.Gauges == nil && e.metrics.Samples() > 0 {
 		gap("No client id in the metrics is known to be of this group.", "Give the metrics of a process that is a member.")
 	}

@@ -203,7 +203,7 @@ func TestLogsOfFrameworksAndCoordinators(t *testing.T) {
 		"reported twice":   {every(1, 1, "WARN MAXPOLL [thrd:main]: "+maxPoll+" (adjust it): leaving group") + "2026-03-07 10:02:00,000 ERROR KafkaError{" + maxPoll + "}", "WARN poll-interval-exceeded/sure", "once"},
 		"only the errors":  {every(400, 4, "ERROR KafkaError{"+maxPoll+"}"), storm, byPoll},
 		"reset to the end": {"%4|1778577243.000|OFFSET|rdkafka#consumer-1| [thrd:main]: orders [0]: offset reset (at offset 44) to END: Broker: Offset out of range", "ERROR data-expired/likely", "offset 44 of orders-0"},
-		"other errors":     {every(5, 7, client+"Adding newly assigned partitions", "ERROR cannot store canary-1"), "UNKNOWN", "not recognised: 7 lines"},
+		"other errors":     {every(5, 7, client+"Adding newly assigned partitions", "ERROR cannot store canary-1"), "UNKNOWN", "7 warnings and errors that no finding explains: read line 2"},
 	} {
 		t.Run(name, func(t *testing.T) { expect(t, observe(t, "", v.log), v.want, v.says) })
 	}

@@ -1,6 +1,7 @@
 package terminal
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -38,6 +39,13 @@ func (p *page) diagnosis(d render.Diagnosis) {
 	}
 	for _, c := range d.Candidates {
 		p.paragraph(doubt, span{c.Code + ":", magenta}, span{c.Check, plain})
+	}
+	if len(d.Unexplained) > 0 {
+		p.heading("Unexplained in the logs")
+	}
+	for _, u := range d.Unexplained {
+		p.paragraph(bullet, span{fmt.Sprintf("%s:%d", cmp.Or(u.File, "input"), u.Line), plain}, span{words.Count(u.Count, "time"), bold},
+			span{strings.TrimSpace(u.Logger + " " + u.Exception), faint})
 	}
 	if len(d.Next) > 0 {
 		p.heading("Next")

@@ -63,6 +63,7 @@ func TestEveryFieldOfAnObservationIsCarried(t *testing.T) {
 	}
 	// These come from other files, which are handed over beside a capture.
 	want.Pastes, want.Logs, want.Threads, want.Metrics, want.Connector = nil, nil, nil, nil, nil
+	want.Pods = nil
 	if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(observation.Gap{}, "Others")); diff != "" {
 		t.Errorf("add what is lost to wire.go:\n%s", diff)
 	}

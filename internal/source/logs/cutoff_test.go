@@ -3,6 +3,8 @@ package logs
 import (
 	"testing"
 	"time"
+
+	"kafkalag/internal/observation"
 )
 
 func TestLinesAfterTheMomentDoNotCount(t *testing.T) {
@@ -13,7 +15,7 @@ func TestLinesAfterTheMomentDoNotCount(t *testing.T) {
 		r := NewReader(func(string) bool { return true })
 		r.StopAt(moment, now)
 		for second := -2; second < later; second++ {
-			r.Line(moment.Add(time.Duration(second)*time.Second).Format(layout) + message)
+			r.Line(moment.Add(time.Duration(second)*time.Second).Format(layout)+message, observation.LogPlace{})
 		}
 		r.EndOfInput()
 		if logs := r.Logs("g", true, moment); len(logs.Events) != 3 || !logs.ClientsEnd.Equal(moment) {

@@ -3,6 +3,7 @@ package logs
 import (
 	"cmp"
 	"maps"
+	"math/bits"
 	"slices"
 	"time"
 
@@ -19,12 +20,12 @@ type event struct {
 	phrase int
 	// quoted is true for a message outside a log line.
 	quoted bool
-	trace  *trace
 }
 
 // events keeps the latest of each kind, so that a flood of one kind pushes out no other.
 type events struct {
-	byKind map[bin][]event
+	byKind    map[bin][]event
+	libraries uint16
 }
 
 type bin struct {
@@ -62,6 +63,9 @@ func repeats(kept []event, e event) bool {
 	if len(kept) < enough || e.At.IsZero() || e.Member != "" || e.Task != "" {
 		return false
 	}
+	if last := kept[len(kept)-1]; e.Broker != "" && e.Broker == last.Broker { // connections are tried many times a second, for hours
+		return e.At.Sub(last.At).Abs() < time.Second
+	}
 	return !slices.ContainsFunc(kept[len(kept)-enough:], func(old event) bool {
 		return old.PartitionID != e.PartitionID || old.Offset != e.Offset || e.At.Sub(old.At).Abs() > time.Second
 	})
@@ -81,9 +85,6 @@ func (es *events) complete(e event) {
 }
 
 func (es *events) all() []event {
-	if es == nil {
-		return nil
-	}
 	var all []event
 	for _, key := range slices.SortedFunc(maps.Keys(es.byKind), func(a, b bin) int { return cmp.Or(cmp.Compare(a.kind, b.kind), a.side-b.side) }) {
 		all = append(all, es.byKind[key]...)
@@ -94,11 +95,10 @@ func (es *events) all() []event {
 // Logs gives what was logged of a group, or nil if it was never named. With unnamed, the inputs that name no group
 // are taken for its. now is when the group was seen live, or zero; times without a zone or a date are fitted to it.
 func (r *Reader) Logs(group string, unnamed bool, now time.Time) *observation.Logs {
-	all, known := r.groups[group].all(), r.groups[group] != nil
+	own, nameless := observation.ValueOf(r.groups[group]), events{}
 	if unnamed && group != "" && r.groups[""] != nil {
-		all, known = append(all, r.groups[""].all()...), true
-	}
-	if !known {
+		nameless = *r.groups[""]
+	} else if r.groups[group] == nil {
 		return nil
 	}
 	now = cmp.Or(r.cutoff.now, now) // a log may run on past the moment
@@ -114,9 +114,9 @@ func (r *Reader) Logs(group string, unnamed bool, now time.Time) *observation.Lo
 			}
 		}
 	}
-	logs := &observation.Logs{ClientsEnd: r.cutoff.limit(ends[0]), BrokersEnd: r.cutoff.limit(ends[1]), Zoned: true, Unrecognised: r.unrecognised}
+	logs := &observation.Logs{ClientsEnd: r.cutoff.limit(ends[0]), BrokersEnd: r.cutoff.limit(ends[1]), Zoned: true}
 	var logged []event
-	for _, e := range withoutEchoes(all) {
+	for _, e := range withoutEchoes(append(own.all(), nameless.all()...)) {
 		if e.quoted {
 			logs.Quoted = append(logs.Quoted, e.Kind)
 			continue
@@ -131,8 +131,17 @@ func (r *Reader) Logs(group string, unnamed bool, now time.Time) *observation.Lo
 	}
 	logs.Quoted = slices.Compact(logs.Quoted)
 	for _, e := range withLostSessions(onePerRound(logged)) {
-		e.addTrace()
 		logs.Events = append(logs.Events, e.LogEvent)
+	}
+	for _, s := range slices.SortedFunc(maps.Values(r.shapes), func(a, b *shape) int { return a.order - b.order }) {
+		shape, shift := s.LogShape, shifts[side(false)][s.clock]
+		shape.First, shape.Last, shape.Zoned = shape.First.Add(shift), r.cutoff.limit(shape.Last.Add(shift)), s.clock == zonedTime
+		if (s.group == group || s.group == "") && !r.cutoff.after(shape.First) {
+			logs.Shapes = append(logs.Shapes, shape)
+		}
+	}
+	if found := own.libraries | nameless.libraries; found != 0 {
+		logs.Client = libraries[bits.TrailingZeros16(found)][0]
 	}
 	return logs
 }

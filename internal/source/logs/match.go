@@ -1,10 +1,11 @@
 package logs
 
 import (
-	"encoding/json"
+	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/coregx/ahocorasick"
 
@@ -37,81 +38,148 @@ func newPhrase(template string, kind observation.LogKind, byBroker bool) phrase 
 	return p
 }
 
-// A phrasebook finds the keys of all its phrases in one pass over a line.
-type phrasebook struct {
+// hits are what was found on a line. Each set has a bit for each row of its table.
+type hits struct {
+	signs                                    sign
+	groupErrors, faults, platform, libraries uint16
+	// phrases are those that may fit.
+	phrases []int
+}
+
+func (h *hits) add(more *hits) {
+	h.signs, h.libraries = h.signs|more.signs, h.libraries|more.libraries
+	h.groupErrors, h.faults, h.platform = h.groupErrors|more.groupErrors, h.faults|more.faults, h.platform|more.platform
+}
+
+// firstOf gives the kind of the first row that was found, or blank.
+func firstOf(table []meaning, found uint16) observation.LogKind {
+	if found == 0 {
+		return ""
+	}
+	return table[bits.TrailingZeros16(found)].kind
+}
+
+// A dictionary finds all that is known in one pass over a line's letters and digits.
+type dictionary struct {
 	phrases []phrase
 	keys    *ahocorasick.Automaton
-	// byKey lists, for each key, the phrases that have it.
-	byKey [][]int
+	byKey   []hits
 }
 
-func newPhrasebook(phrases []phrase) *phrasebook {
-	book := &phrasebook{phrases: phrases}
+var known = sync.OnceValue(func() *dictionary {
+	d := &dictionary{phrases: phrases()}
 	var keys []string
-	for i, p := range phrases {
-		at := slices.Index(keys, p.literals[p.key])
-		if at < 0 {
-			at, keys, book.byKey = len(keys), append(keys, p.literals[p.key]), append(book.byKey, nil)
-		}
-		book.byKey[at] = append(book.byKey[at], i)
-	}
-	book.keys, _ = ahocorasick.NewBuilder().AddStrings(keys).Build() // it refuses only empty keys, and these are constants
-	return book
-}
-
-// match gives what the first phrase that fits takes from the line, and that phrase's index, or -1. lower is the line in lower case.
-func (book *phrasebook) match(line string, lower []byte) (match, int) {
-	var candidates []int
-	for _, found := range book.keys.FindAllOverlapping(lower) {
-		if phrases := book.byKey[found.PatternID]; !slices.Contains(candidates, phrases[0]) {
-			candidates = append(candidates, phrases...)
-		}
-	}
-	if len(candidates) == 0 {
-		return match{}, -1
-	}
-	slices.Sort(candidates)
-	text := string(lower)
-	for _, i := range candidates {
-		m, found := book.phrases[i].match(line, text)
-		if !found {
-			continue
-		}
-		for _, reason := range reasons {
-			if m.Kind == reason.of && strings.Contains(text, reason.text) {
-				m.Kind = reason.kind
+	add := func(h hits, spellings ...string) {
+		for _, spelling := range spellings {
+			key := string(fold(nil, spelling))
+			if !slices.Contains(keys, key) {
+				keys, d.byKey = append(keys, key), append(d.byKey, hits{})
 			}
+			into := &d.byKey[slices.Index(keys, key)]
+			into.add(&h)
+			into.phrases = append(into.phrases, h.phrases...)
 		}
-		return m, i
 	}
-	return match{}, -1
+	for i, p := range d.phrases {
+		add(hits{phrases: []int{i}}, p.literals[p.key])
+	}
+	for i, m := range groupErrors {
+		add(hits{groupErrors: 1 << i}, m.keys()...)
+	}
+	for i, m := range faults {
+		add(hits{faults: 1 << i}, m.keys()...)
+	}
+	for i, m := range platformErrors {
+		add(hits{platform: 1 << i}, m.keys()...)
+	}
+	for i, library := range libraries {
+		add(hits{libraries: 1 << i}, strings.Split(library[1], "|")...)
+	}
+	for s, words := range signs {
+		add(hits{signs: s}, strings.Split(words, "|")...)
+	}
+	d.keys, _ = ahocorasick.NewBuilder().AddStrings(keys).Build() // it refuses only empty keys, and these are constants
+	return d
+})
+
+// fold keeps the letters, in lower case, and the digits.
+func fold(buffer []byte, text string) []byte {
+	buffer = slices.Grow(buffer[:0], len(text))[:len(text)]
+	n := 0
+	for i := range len(text) {
+		if b := text[i]; isLetter(b) || isDigit(b) {
+			buffer[n] = b | 0x20
+			n++
+		}
+	}
+	return buffer[:n]
 }
 
-// A match is what a phrase took from a line.
+func isLetter(b byte) bool { return (b|0x20)-'a' <= 'z'-'a' }
+func isUpper(b byte) bool  { return b-'A' <= 'Z'-'A' }
+func isDigit(b byte) bool  { return b-'0' <= 9 }
+
+// lower keeps every byte in its place, which strings.ToLower does not.
+func lower(text string) string {
+	buffer := []byte(text)
+	for i, b := range buffer {
+		if isUpper(b) {
+			buffer[i] = b | 0x20
+		}
+	}
+	return string(buffer)
+}
+
+func (d *dictionary) search(folded []byte) (h hits) {
+	for _, found := range d.keys.FindAllOverlapping(folded) {
+		key := &d.byKey[found.PatternID]
+		if h.add(key); len(key.phrases) > 0 && !slices.Contains(h.phrases, key.phrases[0]) {
+			h.phrases = append(h.phrases, key.phrases...)
+		}
+	}
+	return h
+}
+
+// A match is what a phrase took from a line. phrase counts from 1.
 type match struct {
 	observation.LogEvent
-	group string
+	group  string
+	phrase int
 }
 
-// match searches lower, the line in lower case, for the key. It reads on from the nearest first literal.
-func (p *phrase) match(line, lower string) (m match, found bool) {
-	start := strings.Index(lower, p.literals[p.key])
+// match gives what the first of the candidates that fits takes from the line.
+func (d *dictionary) match(line string, candidates []int) match {
+	slices.Sort(candidates)
+	text := lower(line)
+	for _, i := range candidates {
+		if m, found := d.phrases[i].match(line, text); found {
+			for reason, kind := range reasons {
+				if m.Kind == observation.LogLeft && strings.Contains(text, reason) {
+					m.Kind = kind
+				}
+			}
+			m.phrase = i + 1
+			return m
+		}
+	}
+	return match{}
+}
+
+// match searches text, the line in lower case, for the key. It reads on from the nearest first literal.
+func (p *phrase) match(line, text string) (m match, found bool) {
+	start := strings.Index(text, p.literals[p.key])
 	if start >= 0 && p.key > 0 {
-		start = strings.LastIndex(lower[:start], p.literals[0])
+		start = strings.LastIndex(text[:start], p.literals[0])
 	}
 	if start < 0 {
 		return m, false
 	}
 	end := start + len(p.literals[0])
 	for i, field := range p.fields {
-		if field == 'j' {
-			m.setFromJSON(line, p.kind)
-			break
-		}
 		next := p.literals[i+1]
-		length := strings.Index(lower[end:], next)
+		length := strings.Index(text[end:], next)
 		if next == "" {
-			length = len(lower[end:]) - len(strings.TrimLeftFunc(lower[end:], inName))
+			length = len(nameAt(text[end:]))
 		}
 		if length < 0 || !m.set(field, line[end:end+length]) {
 			return m, false
@@ -122,17 +190,27 @@ func (p *phrase) match(line, lower string) (m match, found bool) {
 	return m, true
 }
 
-// inName is true for the characters of a topic's name.
-func inName(r rune) bool {
-	return r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' || r == '.' || r == '_' || r == '-'
+// nameAt gives the start of a text that is made of the characters of a topic's name.
+func nameAt(text string) string {
+	n := 0
+	for n < len(text) && inName(text[n]) {
+		n++
+	}
+	return text[:n]
 }
+
+func inName(b byte) bool { return nameBytes[b] }
+
+var nameBytes = func() (set [256]bool) {
+	for i := range set {
+		set[i] = isLetter(byte(i)) || isDigit(byte(i)) || strings.IndexByte("._-", byte(i)) >= 0
+	}
+	return set
+}()
 
 // set refuses a text that is not of the field's shape, so that nothing but a name can come of a line. It copies, to let the line go.
 func (m *match) set(field byte, text string) bool {
-	if field == '_' {
-		return true
-	}
-	if text == "" || len(text) > longestName || strings.ContainsAny(text, `"{}`) {
+	if field != '_' && (text == "" || len(text) > longestName || strings.ContainsAny(text, `"{}`)) {
 		return false
 	}
 	switch field {
@@ -146,47 +224,44 @@ func (m *match) set(field byte, text string) bool {
 		m.InstanceID = strings.Clone(strings.TrimSuffix(strings.TrimPrefix(text, "Some("), ")"))
 	case 'p':
 		at := strings.LastIndexByte(text, '-')
-		return at > 0 && m.set('t', text[:at]) && m.set('n', text[at+1:])
+		return at > 0 && m.set('n', text[at+1:]) && m.set('t', text[:at])
 	case 't':
 		m.Topic = strings.Clone(text)
-		return strings.TrimLeftFunc(text, inName) == ""
+		return nameAt(text) == text
 	case 'n':
-		n, err := strconv.ParseUint(text, 10, 31)
+		n, err := strconv.ParseUint(strings.TrimSuffix(strings.TrimRight(text, "."), ".0"), 10, 31)
 		m.Index = int32(n)
 		return err == nil
 	case 'o':
-		n, err := strconv.ParseUint(strings.TrimRight(text, ".,"), 10, 62)
+		n, err := strconv.ParseUint(strings.TrimRight(text, "."), 10, 62)
 		m.Offset = int64(n)
 		return err == nil
 	}
 	return true
 }
 
-// setFromJSON goes by the keys, since a service's own logger passes them on in an order of its own.
-func (m *match) setFromJSON(line string, kind observation.LogKind) {
-	var fields struct {
-		GroupID, MemberID, Topic string
-		Partition, Offset        json.Number
-	}
-	_ = json.NewDecoder(strings.NewReader(line[max(0, strings.IndexByte(line, '{')):])).Decode(&fields) // what does not decode stays unknown
-	if kind != observation.LogBadRecord {                                                               // that line names neither, so they would be a payload's
-		m.set('g', fields.GroupID)
-		m.set('m', fields.MemberID)
-		return
-	}
-	whole := func(n json.Number) string { return strings.TrimSuffix(n.String(), ".0") }
-	if !m.set('t', fields.Topic) || !m.set('n', whole(fields.Partition)) || !m.set('o', whole(fields.Offset)) {
-		m.PartitionID, m.Offset = observation.PartitionID{}, 0
-	}
-}
-
-// lowerASCII keeps every byte in its place, which strings.ToLower does not.
-func lowerASCII(buffer []byte, line string) []byte {
-	buffer = append(buffer[:0], line...)
-	for i, b := range buffer {
-		if b-'A' <= 'Z'-'A' {
-			buffer[i] = b + ('a' - 'A')
+// findRecord reads a topic, a partition and an offset by those words, in any order and with any punctuation. All three or none are set.
+func (m *match) findRecord(line string) bool {
+	line, _, _ = strings.Cut(line, `{"`) // a payload may have the same words
+	var found match
+	text := lower(line)
+	after := func(word string, field byte) bool {
+		for rest := text; strings.Contains(rest, word); {
+			var before string
+			before, rest, _ = strings.Cut(rest, word)
+			value := strings.TrimLeft(rest, ` =:"'[`)
+			// With only a space after it, the word may be the end of a name, or be followed by the rest of a sentence.
+			inProse := field == 't' && len(rest)-len(value) == 1 && rest[0] == ' ' &&
+				(before != "" && inName(before[len(before)-1]) || slices.Contains([]string{"partition", "at", "and"}, nameAt(value)))
+			if len(value) < len(rest) && !inProse && found.set(field, nameAt(line[len(line)-len(value):])) {
+				return true
+			}
 		}
+		return false
 	}
-	return buffer
+	named := after("offset", 'o') && (after("partition", 'p') || after("partition", 'n') && after("topic", 't'))
+	if named {
+		m.PartitionID, m.Offset = found.PartitionID, found.Offset
+	}
+	return named
 }

@@ -1,16 +1,15 @@
-// Package logs finds what consumers and coordinators logged about their groups, plain or as JSON lines. It keeps
+// Package logs reads any log by what Kafka clients share, and counts its other warnings and errors by shape. It keeps
 // kinds, times and names, in bounded memory, and none of a line's other text: that may hold a payload or a secret.
 package logs
 
 import (
 	"cmp"
-	"encoding/json"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
+	"kafkalag/internal/list"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/text/ref"
 )
@@ -35,16 +34,20 @@ type Reader struct {
 	ends [2][clocks]time.Time
 	// Unplaced counts the events that name no group, in inputs that name several.
 	Unplaced int
+	// ToolErrors is nil unless kafka-consumer-groups printed an error.
+	ToolErrors []observation.LogKind
 	// Crowded is true where a group was left out for being one too many.
 	Crowded bool
 
 	// threads gives the group of a Spring listener's thread, or blank where the inputs differ.
-	threads      map[string]string
-	unrecognised int
+	threads    map[string]string
+	shapes     map[shapeKey]*shape
+	shapesSeen int
 
 	cutoff cutoff
 	input  input
-	lower  []byte
+	entry  entry
+	folded []byte
 }
 
 // An input is what holds for the present file or text.
@@ -62,87 +65,157 @@ type input struct {
 	thread string
 	// seeks holds, by thread, the first position of its latest round of seeks.
 	seeks map[string]observation.LogEvent
-	// trace takes the stack trace below the last line, if that was one of a failure.
-	trace *trace
 	// days counts the midnights in a log that has no dates.
 	days int
 	ends [clocks]time.Time
-	// sides says who wrote it.
-	sides [2]bool
+	// sides and libraries say who wrote it.
+	sides              [2]bool
+	libraries          uint16
+	signs              sign
+	understood, byTool bool
 }
 
 // NewReader follows the groups that are wanted.
 func NewReader(wanted func(group string) bool) *Reader {
-	return &Reader{wanted: wanted, groups: map[string]*events{}, others: map[string]bool{}, threads: map[string]string{}}
+	return &Reader{wanted: wanted, groups: map[string]*events{}, others: map[string]bool{}, threads: map[string]string{},
+		shapes: map[shapeKey]*shape{}}
 }
 
-// unescape undoes what some JSON encoders do to plain characters, and Docker's wrapping of a JSON line.
-func unescape(line string) string {
-	var docker struct{ Log string }
-	if strings.HasPrefix(line, `{"log":"{`) && json.Unmarshal([]byte(line), &docker) == nil {
-		line = docker.Log
+// Line reads one line, which stands at a place.
+func (r *Reader) Line(text string, place observation.LogPlace) {
+	if text = strings.TrimSpace(text); text == "" {
+		return
 	}
-	if strings.Contains(line, `\u00`) {
-		for _, c := range "='<>`" {
-			line = strings.ReplaceAll(strings.ReplaceAll(line, fmt.Sprintf(`\u%04x`, c), string(c)), fmt.Sprintf(`\u%04X`, c), string(c))
+	if isFrame(text) {
+		r.read(text)
+		return
+	}
+	if r.entry.inTraceback && (strings.HasPrefix(text, `File "`) || text[0] == '^') {
+		return
+	}
+	l := parse(text)
+	if l.level != noLevel || !r.entry.continues(&l) {
+		r.endEntry()
+		r.input.keepTime(&l)
+		r.entry = entry{line: l, place: place, prefix: javaPrefixOf(l.text)}
+		r.read(l.text)
+		r.entry.inTraceback = strings.HasPrefix(l.message, "Traceback (")
+		if r.entry.troubled() && r.entry.failure.Exception == "" {
+			class, _ := classIn(l.message)
+			r.entry.failure.Exception = strings.Clone(class)
+		}
+	} else {
+		r.read(l.message)
+	}
+	if r.entry.troubled() || r.entry.Kind != mention {
+		for below := range strings.Lines(l.below) {
+			r.read(strings.TrimSpace(below))
 		}
 	}
-	return line
 }
 
-// Line reads one line.
-func (r *Reader) Line(line string) {
-	in := &r.input
-	if line = strings.TrimSpace(line); line == "" || strings.HasPrefix(line, "at ") {
-		in.readTrace(line)
+// endEntry gives the entry to its group: as a shape if it is a warning or worse, and as the events that it tells of.
+func (r *Reader) endEntry() {
+	e, in := &r.entry, &r.input
+	in.libraries, in.signs = in.libraries|e.libraries, in.signs|e.signs
+	if e.logger == "kafkajs" {
+		e.set('g', e.line.group)
+		e.set('m', e.member)
+	}
+	kind, fault := e.kind(), e.fault()
+	// The tool prints its error, and then the same as a stack trace.
+	if in.byTool = e.signs&ofTool != 0 || in.byTool && e.clock == noClock && e.level == noLevel && e.failure.Exception != ""; in.byTool {
+		r.ToolErrors = list.Distinct(append(r.ToolErrors, kind, firstOf(faults, e.faults), firstOf(platformErrors, e.platform)))
 		return
 	}
-	line = unescape(line)
-	timed := in.keepTime(line)
-	if timed {
-		in.trace = nil
-	}
-	in.readTrace(line)
-	r.lower = lowerASCII(r.lower, line)
-	prefix := javaPrefixOf(line)
-	m, index := phrases().match(line, r.lower)
-	if index < 0 && timed && isTrouble(line) && !r.cutoff.surelyAfter(in.at, in.clock) {
-		r.unrecognised++
-	}
-	if index < 0 && prefix.group == "" {
+	if kind == mention && e.phrase == 0 && e.prefix.group == "" && fault == "" && !e.troubled() {
 		return
 	}
-	in.sides[side(m.ByBroker)] = true
-	group := cmp.Or(m.group, prefix.group)
-	alias := in.thread
-	if m.ByBroker {
-		alias = m.Member
+	if e.signs&(ofOther|ofBroker) != 0 && !e.ByBroker && e.prefix.client == "" {
+		kind, fault, e.match.group = mention, "", ""
 	}
-	if task, found := strings.CutPrefix(prefix.client, observation.ConnectClientPrefix); found || m.Task != "" {
-		alias = cmp.Or(m.Task, task)
-		group = cmp.Or(group, in.aliases[alias], observation.ConnectGroupPrefix+alias[:max(0, strings.LastIndexByte(alias, '-'))])
+	quoted := e.prefix.client == "" && !e.byProgram()
+	if quoted && kind == mention && e.faults|e.platform == 0 && e.phrase == 0 && !strings.Contains(e.text, ": ") {
+		return // a person's sentence
 	}
-	if group != "" {
-		r.noteThread(group)
-		r.name(group, alias, m.Kind == mention || !m.ByBroker)
-	} else {
-		group = in.aliases[alias]
+	if in.understood = true; e.phrase > 0 || e.prefix.group != "" {
+		in.sides[side(e.ByBroker)] = true
 	}
-	if m.Kind == mention || r.cutoff.surelyAfter(in.at, in.clock) {
+	group := r.groupOf(e)
+	if r.cutoff.surelyAfter(in.at, in.clock) {
 		return
 	}
-	m.At, m.InstanceID, m.Client = in.at, cmp.Or(m.InstanceID, strings.Clone(prefix.instance)), strings.Clone(prefix.client)
-	e := event{LogEvent: m.LogEvent, clock: in.clock, phrase: index}
-	if in.followFailure(&e, line); e.Kind == seek {
-		return
+	if e.At, e.LogPlace = in.at, e.place; e.troubled() && (group == "" || r.groups[group] != nil) {
+		r.count(e, shapeKey{group: group, kind: kind, fault: fault})
 	}
-	e.quoted = prefix.client == "" && !isLogLine(line, timed)
 	into := &in.ungrouped
 	if group != "" {
 		into = r.groups[group]
 	}
-	if into != nil {
-		into.add(e)
+	for _, k := range []observation.LogKind{kind, fault} {
+		if k == seek {
+			in.noteSeek(e.LogEvent)
+		} else if k != mention && into != nil {
+			into.add(event{LogEvent: in.eventOf(e, k), clock: in.clock, phrase: e.phrase, quoted: quoted})
+		}
+	}
+}
+
+// groupOf is blank where neither the entry nor an earlier one of its thread, task or member names a group.
+func (r *Reader) groupOf(e *entry) string {
+	group, alias := cmp.Or(e.match.group, e.prefix.group), r.input.thread
+	if e.ByBroker {
+		alias = e.Member
+	}
+	if task, found := strings.CutPrefix(e.prefix.client, observation.ConnectClientPrefix); found || e.Task != "" {
+		alias = cmp.Or(e.Task, task)
+		group = cmp.Or(group, r.input.aliases[alias], observation.ConnectGroupPrefix+alias[:max(0, strings.LastIndexByte(alias, '-'))])
+	}
+	if group == "" {
+		return r.input.aliases[alias]
+	}
+	r.noteThread(group)
+	r.name(group, alias, e.Kind == mention || !e.ByBroker)
+	return group
+}
+
+// eventOf completes what the entry says with what the lines before it did.
+func (in *input) eventOf(e *entry, kind observation.LogKind) observation.LogEvent {
+	out := e.LogEvent
+	out.Kind, out.InstanceID, out.Client = kind, cmp.Or(e.InstanceID, strings.Clone(e.prefix.instance)), strings.Clone(e.prefix.client)
+	if e.failure.Exception != "" {
+		out.Failure = new(e.failure)
+	}
+	if in.thread != "" {
+		out.Framework = observation.Spring
+	} else if strings.Contains(e.text, "askId") {
+		out.Framework = observation.KafkaStreams
+	}
+	switch kind {
+	case observation.LogRetried, observation.LogBatchRetried:
+		if e.phrase > 0 {
+			out.PartitionID, out.Offset = in.seeks[in.thread].PartitionID, in.seeks[in.thread].Offset
+			delete(in.seeks, in.thread)
+		}
+		if e.soughtRecord {
+			out.Kind = observation.LogRetried
+		}
+	case observation.LogRestoring:
+		out.Unrestored = max(0, sum(e.text, "end=")-sum(e.text, "position="))
+	case observation.LogUnresolved, observation.LogUnreachable:
+		return out
+	}
+	out.Broker = "" // any other address may be a record's
+	return out
+}
+
+// noteSeek keeps the first seek of a round. Spring seeks to the record that failed, and then to the rest of its batch on other partitions.
+func (in *input) noteSeek(e observation.LogEvent) {
+	if len(in.seeks) == 0 || len(in.seeks) >= mostAliases {
+		in.seeks = map[string]observation.LogEvent{}
+	}
+	if first, open := in.seeks[in.thread]; !open || first.PartitionID == e.PartitionID || e.At.Sub(first.At) > time.Second {
+		in.seeks[strings.Clone(in.thread)] = e
 	}
 }
 
@@ -153,52 +226,23 @@ func side(byBroker bool) int {
 	return 0
 }
 
-// keepTime reports whether the line has a time of its own.
-func (in *input) keepTime(line string) bool {
-	at, c := stampOf(line)
-	if thread := listenerThreadOf(line); c != noClock || thread != "" {
-		in.thread = thread
+// keepTime notes a line's time and thread, which hold for those below it that have none.
+func (in *input) keepTime(l *line) {
+	if l.thread = cmp.Or(l.thread, listenerThreadOf(l.text)); l.clock != noClock || l.thread != "" {
+		in.thread = l.thread
 	}
-	if c == noClock {
-		return false
+	if l.clock == noClock {
+		return
 	}
-	if c == timeOfDay {
+	at := l.at
+	if l.clock == timeOfDay {
 		if at = at.AddDate(0, 0, in.days); in.clock == timeOfDay && in.at.Sub(at) > 12*time.Hour {
 			at, in.days = at.AddDate(0, 0, 1), in.days+1
 		}
 	}
-	if in.at, in.clock = at, c; at.After(in.ends[c]) {
-		in.ends[c] = at
+	if in.at, in.clock = at, l.clock; at.After(in.ends[l.clock]) {
+		in.ends[l.clock] = at
 	}
-	return true
-}
-
-// listenerThreadOf finds the end of a Spring listener's thread name, such as 1-0-C-1. Its errors name no group, but its client's lines do.
-func listenerThreadOf(line string) string {
-	at := strings.Index(line, "-C-")
-	if at < 0 {
-		return ""
-	}
-	const kept = len("ntainer#1-0") // what Spring Boot's own layout leaves of it
-	end := len(line) - len(strings.TrimLeft(line[at+len("-C-"):], "0123456789"))
-	return line[max(0, at-kept):end]
-}
-
-// A javaPrefix is what the Java client puts before each message.
-type javaPrefix struct{ group, client, instance string }
-
-func javaPrefixOf(line string) (p javaPrefix) {
-	_, text, found := strings.Cut(line, "[Consumer ")
-	if text, _, _ = strings.Cut(text[:min(len(text), 3*longestName)], "] "); !found || strings.ContainsAny(text, `"{}`) {
-		return p
-	}
-	text, p.group, _ = strings.Cut(strings.TrimSuffix(text, "]"), ", groupId=")
-	text, p.client, found = strings.Cut(text, "clientId=")
-	if !found || p.group == "null" || len(p.group) > longestName {
-		return javaPrefix{}
-	}
-	p.instance = strings.TrimSuffix(strings.TrimPrefix(text, "instanceId="), ", ")
-	return p
 }
 
 func (r *Reader) noteThread(group string) {
@@ -242,28 +286,32 @@ func (r *Reader) name(group, alias string, keepAlias bool) {
 
 // EndOfInput gives the events that name no group to the only one that the input names. It reports whether any line was understood.
 func (r *Reader) EndOfInput() bool {
+	r.endEntry()
 	in := r.input
-	r.input = input{}
-	understood := in.sides != [2]bool{}
-	if understood && in.first == "" && r.groups[""] == nil {
+	r.input, r.entry = input{}, entry{}
+	if in.understood && in.first == "" && r.groups[""] == nil {
 		r.groups[""] = new(events)
 	}
 	if ungrouped := in.ungrouped.all(); in.several {
 		r.Unplaced += len(ungrouped)
 	} else if into := r.groups[in.first]; into != nil {
+		into.libraries |= in.libraries
+		ofBrokers := !in.sides[side(false)] && (in.sides[side(true)] || in.signs&ofBroker != 0 && in.libraries == 0)
 		for _, e := range ungrouped {
-			into.add(e)
+			if e.ByBroker || !ofBrokers { // a broker's own errors are not its clients'
+				into.add(e)
+			}
 		}
 	}
 	// An input in which nothing happened shows that time passed, whoever wrote it.
 	for s, wrote := range in.sides {
 		for c, end := range in.ends {
-			if (wrote || !understood) && end.After(r.ends[s][c]) {
+			if (wrote || in.sides == [2]bool{}) && end.After(r.ends[s][c]) {
 				r.ends[s][c] = end
 			}
 		}
 	}
-	return understood
+	return in.understood
 }
 
 // Groups lists the wanted groups that were named. "" stands for the inputs that name none.

@@ -21,47 +21,6 @@ const (
 	clocks
 )
 
-// headLength is how far into a plain line its time may stand, after a pod's name or a level.
-const headLength = 120
-
-// timeKeys are those of the common JSON layouts: ECS, Logstash, KafkaJS, Docker, zap, Log4j, Python, Serilog, Fluent Bit and GELF.
-var timeKeys = []string{`"@timestamp":`, `"timestamp":`, `"time":`, `"ts":`, `"timeMillis":`, `"epochSecond":`, `"asctime":`, `"@t":`, `"date":`}
-
-// stampOf finds when a line was written. It does not look where a payload may stand.
-func stampOf(line string) (time.Time, clock) {
-	head := line[:min(len(line), headLength)]
-	object := strings.IndexByte(head, '{')
-	if object >= 0 {
-		head = head[:object]
-	}
-	if before, _, thrown := strings.Cut(head, "Exception"); thrown && !strings.ContainsAny(before, "0123456789") {
-		return time.Time{}, noClock
-	}
-	if at, c := clockIn(head); c != noClock {
-		return at, c
-	}
-	if fields := strings.SplitN(head, "|", 3); len(fields) == 3 && strings.Contains(fields[0], "%") {
-		return epochOf(fields[1]) // librdkafka
-	}
-	// Only a pod's or a service's name may stand before a JSON line.
-	if object < 0 || strings.Count(strings.TrimRight(head, " |"), " ") > 0 {
-		return time.Time{}, noClock
-	}
-	for _, key := range timeKeys {
-		if _, value, found := strings.Cut(line, key); found {
-			value = strings.TrimLeft(value[:min(len(value), headLength)], ` "`)
-			if at, c := epochOf(value[:len(value)-len(strings.TrimLeft(value, "0123456789.eE+"))]); c != noClock {
-				return at, c
-			}
-			value, _, _ = strings.Cut(value, `"`)
-			if at, c := clockIn(value); c != noClock {
-				return at, c
-			}
-		}
-	}
-	return time.Time{}, noClock
-}
-
 // epochOf takes seconds, or any thousandth of them, by their size.
 func epochOf(text string) (time.Time, clock) {
 	const earliest, latest = 1e9, 1e10
@@ -77,15 +36,26 @@ func epochOf(text string) (time.Time, clock) {
 	return time.UnixMilli(int64(math.Round(seconds * 1000))).UTC(), zonedTime
 }
 
-// clockIn reads the first time of day, with the date before it and the zone after it where they are in ISO's order.
-func clockIn(text string) (time.Time, clock) {
-	at := 0
-	for at < len(text) && !shaped(text[at:], "00:00:00") {
-		at++
+// timeIn reads the first time, and says where the word that holds it ends.
+func timeIn(text string) (_ time.Time, _ clock, end int) {
+	if at := strings.IndexByte(text, '|'); at >= 0 && shaped(text[at:], "|0000000000.000|") { // librdkafka
+		t, c := epochOf(nameAt(text[at+1:]))
+		return t, c, at + len("|0000000000.000|")
 	}
-	if at >= len(text) {
-		return time.Time{}, noClock
+	for at := max(0, strings.IndexByte(text, ':')-len("00")); at < len(text); at++ {
+		if isDigit(text[at]) && shaped(text[at:], "00:00:00") {
+			t, c := clockAt(text, at)
+			for at < len(text) && text[at] > ' ' && text[at] != '|' {
+				at++
+			}
+			return t, c, at
+		}
 	}
+	return time.Time{}, noClock, 0
+}
+
+// clockAt reads a time of day, with the date before it and the zone after it where they are in ISO's order.
+func clockAt(text string, at int) (time.Time, clock) {
 	hour, minute, second := digits(text[at:at+2]), digits(text[at+3:at+5]), digits(text[at+6:at+8])
 	if hour > 23 || minute > 59 || second > 60 {
 		return time.Time{}, noClock
@@ -102,7 +72,7 @@ func clockIn(text string) (time.Time, clock) {
 	}
 	const dateLength = len("2006-01-02T")
 	date := text[max(0, at-dateLength):at]
-	if !shaped(date, "0000-00-00") && !shaped(date, "0000/00/00") {
+	if !shaped(date, "0000-00-00") && !shaped(date, "0000/00/00") && !shaped(date, "0000.00.00") {
 		return time.Date(observation.UndatedYear, 1, 1, hour, minute, second, millis*1e6, time.UTC), timeOfDay
 	}
 	t := time.Date(digits(date[:4]), time.Month(digits(date[5:7])), digits(date[8:10]), hour, minute, second, millis*1e6, time.UTC)
@@ -132,7 +102,9 @@ func shaped(text, shape string) bool {
 	return true
 }
 
-func digits(text string) int {
-	n, _ := strconv.Atoi(text)
+func digits(text string) (n int) {
+	for i := range len(text) {
+		n = 10*n + int(text[i]-'0')
+	}
 	return n
 }

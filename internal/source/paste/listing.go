@@ -1,6 +1,10 @@
 package paste
 
-import "kafkalag/internal/observation"
+import (
+	"time"
+
+	"kafkalag/internal/observation"
+)
 
 // A Listing is one snapshot of a group that came in another form than a table.
 type Listing struct {
@@ -12,6 +16,9 @@ type Listing struct {
 	Rows    []Row
 	// ShowsOwners is true where a row with no owner has none. Partial is true where rows are left out.
 	ShowsOwners, Partial bool
+
+	earlier map[observation.PartitionID]offsetRow
+	at      [2]time.Time
 }
 
 // A Row is one partition of a Listing. What it does not show is zero.
@@ -44,6 +51,9 @@ func (r *Reader) Add(l Listing) error {
 			id: row.PartitionID, committed: row.Committed, start: row.Start, end: row.End,
 			owner: row.Owner, cut: !l.ShowsOwners && l.State != observation.Empty,
 		}
+	}
+	if len(l.earlier) > 0 {
+		p.earlier, p.at = &piece{mode: offsets, offsets: l.earlier}, l.at
 	}
 	if l.Partial {
 		r.markIncomplete()

@@ -32,6 +32,12 @@ func (r *Reader) Observation(group string, unnamed bool) *observation.Observatio
 		p.incomplete = r.incomplete[place{p.table, p.run}]
 	}
 	snapshots := snapshotsOf(pieces)
+	if p := snapshots[0].tables[offsets]; len(snapshots) == 1 && p != nil && p.earlier != nil {
+		snapshots = []*snapshot{snapshotOf(p.earlier), snapshots[0]}
+		for i, at := range p.at {
+			snapshots[i].timestamp = timestamp{at, true, true}
+		}
+	}
 	series := r.seriesOf(snapshots[max(0, len(snapshots)-keptSnapshots):])
 	snapshots = series.snapshots
 	o := &observation.Observation{At: snapshots[len(snapshots)-1].at}
@@ -81,6 +87,9 @@ func groupOf(id string, snapshots []*snapshot) observation.Group {
 		}
 		g.Members = append(g.Members, m.Member)
 	}
+	if p := latestRows(snapshots).tables[offsets]; p != nil {
+		g.Type = cmp.Or(p.groupType, g.Type)
+	}
 	if g.State == observation.Stable && len(g.Members) == 0 && !last.ownersKnown() {
 		g.State = "" // Stable with no members would say that nobody owns the partitions
 	}
@@ -92,7 +101,7 @@ func addPartitions(o *observation.Observation, snapshots []*snapshot) {
 		o.Gaps = append(o.Gaps, observation.Gap{Part: part, Reason: fmt.Sprintf(format, args...), Remedy: remedy})
 	}
 	var rows map[observation.PartitionID]offsetRow
-	var absent, unknown, doubtful []observation.PartitionID
+	var absent, unknown, doubtful, bare []observation.PartitionID
 	for _, s := range snapshots {
 		if s.rows() == nil {
 			continue
@@ -122,7 +131,9 @@ func addPartitions(o *observation.Observation, snapshots []*snapshot) {
 		default:
 			p.Log = &observation.Log{LastStable: *row.end, End: *row.end}
 		}
-		if p.Log == nil {
+		if row.lag != nil {
+			bare = append(bare, id)
+		} else if p.Log == nil {
 			unknown = append(unknown, id)
 		}
 		if row.doubtful {
@@ -136,6 +147,9 @@ func addPartitions(o *observation.Observation, snapshots []*snapshot) {
 	}
 	if len(unknown) > 0 {
 		gap(observation.PartLag, "", "CURRENT-OFFSET or LOG-END-OFFSET is missing for %s.", names(unknown))
+	}
+	if len(bare) > 0 {
+		gap(observation.PartHistory, "Add --verbose, or the columns of offsets.", "The table has the lag and no offsets, so it shows no rates.")
 	}
 	if len(doubtful) > 0 {
 		gap(observation.PartLag, "Paste the rows as they were printed.", "LAG is not LOG-END-OFFSET minus CURRENT-OFFSET on %s; the offsets were used.", names(doubtful))

@@ -4,7 +4,9 @@ import (
 	"slices"
 	"strings"
 
+	"kafkalag/internal/observation"
 	"kafkalag/internal/text/lazy"
+	"kafkalag/internal/text/quote"
 )
 
 const (
@@ -28,11 +30,11 @@ var (
 // noteOmission marks the present table where a line that was not read stands for rows of it: one that was edited, or an ellipsis.
 func (r *Reader) noteOmission(line string) {
 	near := r.lastRow == place{r.table.id, r.run} && (r.table.mode != none || r.rows > 0) && r.sinceRow <= nearRow
-	if r.table.mode == state || r.table.mode == none && !near && (strings.ContainsAny(line, "[{=") || !strings.Contains(line, "/")) {
+	if r.table.mode == state || r.table.mode == none && !near && (!strings.Contains(line, "/") || !mayBeRow(line)) {
 		return // most lines of a log end here
 	}
-	cells := cellsOf(line)
-	if cells = cells[min(r.table.indent, len(cells)):]; len(cells) == 0 {
+	cells := r.table.cellsOf(line)
+	if cells = cells[min(r.table.indent, len(cells)):]; strings.Trim(strings.Join(cells, ""), "-:+=─┼├┤└┴┘") == "" {
 		return
 	}
 	if slices.Contains(cells, "TOPIC") && slices.Contains(cells, "PARTITION") {
@@ -75,5 +77,26 @@ func hasFigures(cells []string) bool {
 	return false
 }
 
-// Illegible reports whether some rows of a table could not be read.
-func (r *Reader) Illegible() bool { return len(r.incomplete) > 0 }
+// Gaps says why some table of a group could not be had or read.
+func (r *Reader) Gaps(group string) (gaps []observation.Gap) {
+	gap := func(reason, remedy string) {
+		gaps = append(gaps, observation.Gap{Part: observation.PartCommits, Reason: reason, Remedy: remedy})
+	}
+	for _, name := range r.Missing() {
+		switch {
+		case group != "" && name != group || len(gaps) > 0 || len(r.pieces[name]) > 0:
+		case r.missing[name] == ofOtherType:
+			gap("The paste says that "+quote.Name(name)+" is not a consumer group.",
+				"Describe it with kafka-streams-groups.sh --verbose, or with kafka-share-groups.sh.")
+		default:
+			gap("The paste says that group "+quote.Name(name)+" does not exist.", "Check its name and the cluster with --list.")
+		}
+	}
+	if r.unclear != "" {
+		gap("A table was not read, since its column "+quote.Name(r.unclear)+" could mean two things.",
+			"Name the committed offset CURRENT-OFFSET and the end of the log LOG-END-OFFSET, each once.")
+	} else if len(r.incomplete) > 0 && len(r.pieces) == 0 {
+		gap("No row of the table can be read.", "Keep its numbers as they were printed, and replace a confidential topic name with letters.")
+	}
+	return gaps
+}

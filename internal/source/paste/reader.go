@@ -1,12 +1,14 @@
-// Package paste reads what kafka-consumer-groups --describe prints, in every version and mode, as people pass it on,
-// and the like from rpk, kaf and Burrow.
+// Package paste reads tables of a group by their headers, whichever tool printed them and however people pass them on.
 package paste
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"kafkalag/internal/observation"
 	"kafkalag/internal/text/lazy"
@@ -27,9 +29,11 @@ var ErrTooLarge = errors.New("the tables have over 1,000,000 rows; describe one 
 // A Reader is fed lines, and gathers what they show of each group. The zero one is ready.
 type Reader struct {
 	// pieces is by group. The tables of 2.0 to 2.2 name none, and go under "" unless a line before them does.
-	pieces  map[string][]*piece
-	missing map[string]bool
-	failure failure
+	pieces map[string][]*piece
+	// missing has what the tool said of the groups that it could not describe, and unclear a header that was not guessed at.
+	missing map[string]string
+	unclear string
+	topics  topics
 	rows    int
 	// incomplete has the tables of which rows are missing or unreadable.
 	incomplete map[place]bool
@@ -63,11 +67,17 @@ type piece struct {
 	coordinator *observation.Broker
 	servers     string
 	incomplete  bool
+	groupType   observation.GroupType
+	// earlier is nil unless the source itself gives an earlier sample, and then at are the times of both, if they are known.
+	earlier *piece
+	at      [2]time.Time
 }
+
+const ofOtherType = "is not a consumer group"
 
 var (
 	noticeLine   = lazy.Regexp("Consumer group ['‘`](.*)['’`] (has no active members|is rebalancing|does not exist)")
-	notFoundLine = lazy.Regexp(`Executing consumer group command failed.*: Group (.+) not found`)
+	notFoundLine = lazy.Regexp(`Executing consumer group command failed.*: Group (.+) (not found|` + ofOtherType + `)`)
 	groupFlag    = lazy.Regexp(`--group[ =]+(?:'([^']+)'|"([^"$]+)"|([^\s'"$\\]+))`)
 	serversFlag  = lazy.Regexp(`--bootstrap-server[ =]+['"]?([^\s'"\\]+)`)
 	trailingDate = lazy.Regexp(`(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? .{6,12} |\d{4}-\d\d-\d\d[T ])\d\d:\d\d:\d\d.{0,16}$`)
@@ -78,7 +88,7 @@ func (r *Reader) Line(line string) (bool, error) {
 	if r.sinceRow++; r.sinceRow > tableGap && r.table.mode != none {
 		r.table = table{id: r.table.id + 1}
 	}
-	if len(line) > maxLine {
+	if len(line) > maxLine || line == "" || strings.HasPrefix(line, "\tat ") {
 		return false, nil
 	}
 	// The tool of 3.9 ends its table without a line break, so what date prints next runs into the last row.
@@ -87,9 +97,8 @@ func (r *Reader) Line(line string) (bool, error) {
 			line = line[date[0]:]
 		}
 	}
-	taken := r.header(line) || r.notice(line) || r.summaryLine(line) || r.row(line) || r.timestamp(line)
+	taken := r.header(line) || r.notice(line) || r.summaryLine(line) || r.row(line) || r.topicsLine(line) || r.timestamp(line)
 	if !taken {
-		r.failure.read(line)
 		r.noteOmission(line)
 	}
 	r.command(line) // a prompt may have run into a row, and the header of watch holds both a command and a time
@@ -117,16 +126,25 @@ func (r *Reader) Rows() int { return r.rows }
 
 func (r *Reader) header(line string) bool {
 	t, found := headerOf(line)
-	if found {
-		t.id, t.group = r.table.id+1, r.commanded
-		if r.noticed != "" {
-			t.group = r.noticed
-		} else if t.isRPK() && r.summary.group != "" {
-			t.group = r.summary.group
-		}
-		r.table, r.sinceRow, r.lastRow, r.noticed, r.summary = t, 0, place{t.id, r.run}, "", summary{}
+	if !found {
+		return false
 	}
-	return found
+	t.id, t.group, t.topic = r.table.id+1, cmp.Or(r.noticed, r.summary.group, r.commanded), r.summary.topic
+	if t.topic != "" && r.table.mode == offsets {
+		t.id-- // kaf prints a header for each topic
+	} else if t.topic == "" {
+		// Two tables that name no topic are two runs only if something says so. Otherwise they may be of two topics.
+		if t.topic = "TOPIC"; r.lastRow.run == r.run && r.table.mode == offsets {
+			t.topic += strconv.Itoa(t.id)
+		}
+	}
+	if t.unclear != "" {
+		r.unclear, t = t.unclear, table{id: t.id}
+	}
+	if r.table, r.sinceRow, r.lastRow, r.noticed = t, 0, (place{t.id, r.run}), ""; r.summary.topic == "" {
+		r.summary = summary{}
+	}
+	return true
 }
 
 func (r *Reader) notice(line string) bool {
@@ -148,19 +166,20 @@ func (r *Reader) notice(line string) bool {
 		r.add(group, warning).state, r.noticed = rebalancing, group
 	default:
 		if r.missing == nil {
-			r.missing = map[string]bool{}
+			r.missing = map[string]string{}
 		}
-		r.missing[group] = true
+		r.missing[group] = strings.Clone(match[2])
 	}
 	return true
 }
 
 // command notes the cluster and the group that a command line names. It does not take the line, since a log may quote one too.
 func (r *Reader) command(line string) {
-	if strings.Contains(line, "--bootstrap-server") {
-		if match := serversFlag().FindStringSubmatch(line); match != nil {
-			r.servers = strings.Clone(strings.ToLower(match[1]))
-		}
+	if !strings.Contains(line, "--") {
+		return
+	}
+	if match := serversFlag().FindStringSubmatch(line); match != nil {
+		r.servers = strings.Clone(strings.ToLower(match[1]))
 	}
 	if !strings.Contains(line, "--describe") && !strings.Contains(line, "--group") {
 		return
@@ -182,10 +201,10 @@ func (r *Reader) timestamp(line string) bool {
 
 func (r *Reader) row(line string) bool {
 	t := r.table
-	if t.mode == none && strings.ContainsAny(line, "[{=") {
+	if t.mode == none && !mayBeRow(line) {
 		return false // most lines of a log end here
 	}
-	cells := cellsOf(line)
+	cells := t.cellsOf(line)
 	cells = cells[min(t.indent, len(cells)):]
 	switch t.mode {
 	case members:
@@ -208,6 +227,9 @@ func (r *Reader) row(line string) bool {
 			return false
 		}
 		p := r.pieceFor(group, offsets)
+		if stated := r.summary.stated; stated != nil && stated.state == observation.Empty {
+			row.cut = false
+		}
 		// Where grep has removed the headers, only a partition that comes again shows the next run.
 		if _, again := p.offsets[row.id]; again {
 			if t.mode == offsets && figureCell().MatchString(row.id.Topic) {
@@ -225,6 +247,19 @@ func (r *Reader) row(line string) bool {
 	return true
 }
 
+// mayBeRow looks for a partition's number, and for none of the punctuation of a log.
+func mayBeRow(line string) bool {
+	if strings.ContainsAny(line, "[{=\"") {
+		return false
+	}
+	for cell := range strings.FieldsSeq(line) {
+		if cell[0]-'0' <= 9 && strings.Trim(cell, "0123456789") == "" {
+			return true
+		}
+	}
+	return false
+}
+
 // pieceFor gives the piece that the present table has begun for a group, or a new one.
 func (r *Reader) pieceFor(group string, m mode) *piece {
 	if all := r.pieces[group]; len(all) > 0 {
@@ -239,7 +274,7 @@ func (r *Reader) add(group string, m mode) *piece {
 	if r.pieces == nil {
 		r.pieces = map[string][]*piece{}
 	}
-	p := &piece{mode: m, table: r.table.id, run: r.run, timestamps: len(r.timestamps), servers: r.servers}
+	p := &piece{mode: m, table: r.table.id, run: r.run, timestamps: len(r.timestamps), servers: r.servers, groupType: r.table.groupType}
 	if m == offsets {
 		p.offsets = map[observation.PartitionID]offsetRow{}
 	}

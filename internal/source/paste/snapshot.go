@@ -187,7 +187,7 @@ func (s *snapshot) paste() observation.Paste {
 	}
 	rows, known := s.rows(), s.ownersKnown()
 	for _, id := range slices.SortedFunc(maps.Keys(rows), observation.PartitionID.Compare) {
-		row := observation.PastedOffset{PartitionID: id, Committed: rows[id].committed, End: rows[id].end}
+		row := observation.PastedOffset{PartitionID: id, Committed: rows[id].committed, End: rows[id].end, Lag: rows[id].lag}
 		if known {
 			row.Owner = rows[id].owner.ID
 		}

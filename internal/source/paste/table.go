@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"kafkalag/internal/observation"
 	"kafkalag/internal/text/lazy"
@@ -25,68 +24,10 @@ const (
 // rebalancing is the state of which the tool warns without naming its step.
 const rebalancing = "Rebalancing"
 
-// A table is what a header says of the rows below it. Rows are read by the shape of their cells and not by their
-// place in the line: chat and mail squeeze the spaces, some cells are blank, and some hold spaces themselves.
-type table struct {
-	id      int
-	mode    mode
-	columns []string
-	// indent counts the cells before the first column, such as the prefix of docker compose or of a CI log.
-	indent int
-	// group is for a table that has no such column.
-	group string
-}
-
-func headerOf(line string) (table, bool) {
-	var t table
-	switch {
-	case strings.Contains(line, "LOG-END-OFF"):
-		t.mode = offsets
-	case strings.Contains(line, "#PARTITIONS"):
-		t.mode = members
-	case strings.Contains(line, "ASSIGNMENT-STRATEGY"):
-		t.mode = state
-	default:
-		return t, false
-	}
-	cells := cellsOf(line)
-	t.indent = slices.IndexFunc(cells, func(cell string) bool {
-		return slices.Contains([]string{"GROUP", "TOPIC", "CONSUMER-ID", "COORDINATOR"}, strings.TrimLeft(cell, "`"))
-	})
-	if t.indent < 0 {
-		return t, false
-	}
-	t.columns = cells[t.indent:]
-	t.columns[0] = strings.TrimLeft(t.columns[0], "`")
-	if t.indent > 0 && !isPrefix(cells[t.indent-1]) {
-		t.indent = 0 // a sentence or a prompt runs into the header alone
-	}
-	return t, t.mode != offsets || t.has("CURRENT-OFFSET")
-}
-
-// isPrefix reports whether a cell ends what a program puts before each line: a time, a name in brackets, or a service's name.
-func isPrefix(cell string) bool {
-	return strings.ContainsFunc(cell, unicode.IsDigit) && !strings.HasSuffix(cell, "$") || strings.HasSuffix(cell, "]") || cell == "#" || cell == "//"
-}
-
-func (t table) has(column string) bool { return slices.Contains(t.columns, column) }
-
-// cellsOf drops the marks of a quotation, of a Markdown table and of a code span.
-func cellsOf(line string) []string {
-	line = strings.TrimRight(strings.TrimLeft(line, "> \t"), "` \t")
-	if before, after, found := strings.Cut(line, " | "); found && !strings.Contains(after, "|") && len(strings.Fields(before)) == 1 {
-		line = after // docker compose
-	}
-	return strings.FieldsFunc(line, func(r rune) bool { return unicode.IsSpace(r) || r == '|' })
-}
-
 // groupOf joins the cells before the first that a row is recognised by.
 func (t table) groupOf(cells []string) (string, bool) {
-	switch {
-	case t.mode == none:
-		return strings.Clone(strings.Join(cells, "")), len(cells) <= 1
-	case t.has("GROUP"):
-		return strings.Clone(strings.Join(cells, " ")), len(cells) > 0
+	if t.has(groupColumn) {
+		return join(cells), len(cells) > 0
 	}
 	return t.group, len(cells) == 0
 }
@@ -95,6 +36,8 @@ type offsetRow struct {
 	// id is zero in the row that some versions print for a member with no partition.
 	id                    observation.PartitionID
 	committed, start, end *int64
+	// lag is nil unless it is all that the row shows.
+	lag *int64
 	// owner is zero where the partition has none. cut is true where the row ends before it says.
 	owner observation.Member
 	cut   bool
@@ -125,83 +68,85 @@ func number(cell string) (n *int64, ok bool) {
 	return &value, err == nil
 }
 
-func (t table) offsetRow(cells []string) (string, offsetRow, bool) {
-	if t.isRPK() {
-		return t.rpkRow(cells)
-	}
-	for at := 0; at+3 < len(cells); at++ {
-		group, named := t.groupOf(cells[:at])
-		if !named {
-			if at > 0 {
-				break
-			}
-			continue
-		}
-		// With no header, the row may or may not have a leader epoch.
-		for _, epoch := range []bool{false, true} {
-			if t.mode != none && epoch != t.has("LEADER-EPOCH") {
-				continue
-			}
-			if row, found := t.offsetsAt(cells[at:], epoch); found {
+// headerless are the forms of a row of kafka-consumer-groups, for where grep has removed the header.
+var headerless = [][]column{
+	{groupColumn, topicColumn, partitionColumn, committedColumn, endColumn, lagColumn, ownerColumn},
+	{groupColumn, topicColumn, partitionColumn, detailColumn, committedColumn, endColumn, lagColumn, ownerColumn},
+	{topicColumn, partitionColumn, committedColumn, endColumn, lagColumn, ownerColumn},
+}
+
+func (t table) offsetRow(cells []string) (group string, row offsetRow, found bool) {
+	if t.mode == none {
+		// Only the arithmetic and the owner tell such a row from any other line of numbers.
+		for _, t.columns = range headerless {
+			group, row, found = t.readOffsets(cells)
+			unowned := row.committed != nil && row.end != nil && slices.Equal(cells[len(cells)-3:], []string{"-", "-", "-"})
+			if found && row.id.Topic != "" && !row.doubtful && (isHost(row.owner.Host) || unowned) {
 				return group, row, true
 			}
 		}
-		// The topic was masked. Further on, its partition would be taken for a topic.
-		if !topicName().MatchString(cells[at]) && hasFigures(cells[at+1:at+1+leastFigures]) {
-			break
-		}
+		return "", row, false
 	}
-	return "", offsetRow{}, false
+	// A group's id may have spaces. Where the topic was masked, its partition must not be taken for a topic.
+	for group, row, found = t.readOffsets(cells); !found && t.separator == 0 && t.columns[0] == groupColumn && len(cells) > leastFigures+2 &&
+		!hasFigures(cells[2:2+leastFigures]); group, row, found = t.readOffsets(cells) {
+		cells = slices.Concat([]string{cells[0] + " " + cells[1]}, cells[2:])
+	}
+	return group, row, found
 }
 
-// offsetsAt reads the cells from the topic on.
-func (t table) offsetsAt(cells []string, epoch bool) (row offsetRow, found bool) {
-	first := 2
-	if epoch {
-		first++
-	}
-	if len(cells) < first+2 {
-		return row, false
-	}
-	var numbers []*int64
-	for _, cell := range cells[1:min(len(cells), first+3)] {
-		n, ok := number(cell)
-		if !ok {
-			return row, false
+func (t table) readOffsets(cells []string) (group string, row offsetRow, found bool) {
+	var text [detailColumn + 1]string
+	var figure [lagColumn + 1]*int64
+	text[groupColumn], text[topicColumn] = t.group, t.topic
+	for i, c := range t.columns[:min(len(t.columns), len(cells))] {
+		if text[c] = cells[i]; c >= partitionColumn && c <= lagColumn {
+			if figure[c], found = number(cells[i]); !found {
+				return "", row, false
+			}
 		}
-		numbers = append(numbers, n)
 	}
-	index, rest := numbers[0], cells[1+len(numbers):]
-	row.committed, row.end = numbers[first-1], numbers[first]
-	row.owner, row.cut = t.ownerIn(rest)
+	if t.has(committedColumn) && text[committedColumn] == "" || text[endColumn]+text[lagColumn] == "" {
+		return "", row, false
+	}
+	row.owner, row.cut = t.ownerIn(cells, text[hostColumn], text[clientColumn])
+	index := figure[partitionColumn]
 	if index == nil {
-		return row, t.mode != none && cells[0] == "-" && row.owner.ID != ""
+		return strings.Clone(text[groupColumn]), row, text[topicColumn] == "-" && row.owner.ID != ""
 	}
 	const mostPartitions = 1 << 30
-	if *index < 0 || *index > mostPartitions || row.end != nil && *row.end < 0 || !topicName().MatchString(cells[0]) {
-		return row, false
+	row.id = observation.PartitionID{Topic: strings.Clone(text[topicColumn]), Index: int32(*index)}
+	row.start = figure[startColumn]
+	t.settleFigures(&row, figure[committedColumn], figure[endColumn], figure[lagColumn])
+	// The line may end within the number that comes last.
+	if last := len(cells) - 1; last < len(t.columns)-1 && t.columns[last] == endColumn && t.separator == 0 &&
+		(row.committed == nil || len(text[endColumn]) < len(text[committedColumn])) {
+		row.end = nil
+	} else if last < len(t.columns)-1 && t.columns[last] == lagColumn {
+		row.doubtful = false
 	}
-	row.id = observation.PartitionID{Topic: strings.Clone(cells[0]), Index: int32(*index)}
-	if row.committed != nil && *row.committed < 0 {
-		row.committed = nil // the protocol's way to say none
+	found = *index >= 0 && *index <= mostPartitions && observation.ValueOf(row.end) >= 0 && topicName().MatchString(row.id.Topic)
+	return strings.Clone(text[groupColumn]), row, found
+}
+
+// settleFigures works out the offset that a table has no column for.
+func (t table) settleFigures(row *offsetRow, committed, end, lag *int64) {
+	if committed != nil && *committed < 0 {
+		committed = nil // the protocol's way to say none
 	}
-	known := row.committed != nil && row.end != nil
-	if len(numbers) == first+1 {
-		// The line ends at or in the end offset.
-		if t.has("LAG") && (!known || len(cells[first+1]) < len(cells[first])) {
-			row.end = nil
-		}
-		return row, t.mode != none
+	switch row.committed, row.end = committed, end; {
+	case committed != nil && end != nil && t.has(lagColumn):
+		// rpk counts only what is in the log.
+		inLog := !t.has(startColumn) || *committed <= *end && observation.ValueOf(row.start) <= *committed
+		row.doubtful = inLog && (lag == nil || *lag != *end-*committed)
+	case lag == nil || *lag < 0:
+	case committed != nil && !t.has(endColumn):
+		row.end = new(*committed + *lag)
+	case end != nil && !t.has(committedColumn) && *lag <= *end:
+		row.committed = new(*end - *lag)
+	case !t.has(committedColumn) && !t.has(endColumn):
+		row.lag = lag
 	}
-	lag := numbers[first+1]
-	addsUp := known && lag != nil && *lag == *row.end-*row.committed
-	row.doubtful = known && !addsUp && len(rest) > 0
-	if t.mode == none {
-		// Only the arithmetic and the owner tell such a row from any other line of numbers.
-		owned := isHost(row.owner.Host)
-		return row, owned && (addsUp || lag == nil && !known) || addsUp && slices.Equal(rest, []string{"-", "-", "-"})
-	}
-	return row, true
 }
 
 // isHost knows the forms /10.0.0.1 and name/10.0.0.1, and the bare address that some brokers give.
@@ -210,9 +155,17 @@ func isHost(cell string) bool {
 	return err == nil || strings.HasPrefix(cell, "/") && !wholeMemberID().MatchString(cell)
 }
 
-func (t table) ownerIn(cells []string) (owner observation.Member, cut bool) {
-	if len(cells) == 0 || cells[0] == "-" {
-		return owner, len(cells) == 0
+// ownerIn goes by the header where it can. After spaces, an id may itself have some, and rpk leaves cells blank.
+func (t table) ownerIn(cells []string, host, client string) (owner observation.Member, cut bool) {
+	at := slices.Index(t.columns, ownerColumn)
+	if at < 0 || at >= len(cells) {
+		return owner, at < 0 || !t.has(startColumn)
+	}
+	if cells = cells[at:]; cells[0] == "-" {
+		return owner, false
+	}
+	if at+1 < len(t.columns) && t.columns[at+1] != hostColumn || t.separator != 0 {
+		return observation.Member{ID: join(cells[:1]), Host: strings.Clone(host), ClientID: strings.Clone(client)}, false
 	}
 	if host := slices.IndexFunc(cells[1:], isHost) + 1; host > 0 {
 		// A prompt may have run into the client id. A classic member's id says where that ends, and no other has spaces.
@@ -243,14 +196,19 @@ type memberRow struct {
 
 func (t table) memberRow(cells []string) (group string, row memberRow, found bool) {
 	host, first := slices.IndexFunc(cells, isHost), 0
-	if t.has("GROUP") {
+	if t.has(groupColumn) {
 		first = 1
+	}
+	if !t.has(hostColumn) && len(cells) >= len(t.columns) { // kafka-streams-groups
+		row.ID = join(cells[first : first+1])
+		group, found = t.groupOf(cells[:first])
+		return group, row, found && wholeMemberID().MatchString(row.ID)
 	}
 	if host <= first {
 		return "", row, false
 	}
 	id := cells[first:host]
-	if last := len(id) - 1; t.has("GROUP-INSTANCE-ID") && last > 0 && !classicMemberID().MatchString(id[last]) {
+	if last := len(id) - 1; t.has(instanceColumn) && last > 0 && !classicMemberID().MatchString(id[last]) {
 		if id[last] != "-" {
 			row.InstanceID = join(id[last:])
 		}
@@ -274,7 +232,7 @@ type stateRow struct {
 	coordinator     *observation.Broker
 }
 
-var states = []string{observation.Stable, observation.Empty, "PreparingRebalance", "CompletingRebalance", "Assigning", "Reconciling"}
+var states = []string{observation.Stable, observation.Empty, "PreparingRebalance", "CompletingRebalance", "Assigning", "Reconciling", "NotReady"}
 
 func (t table) stateRow(cells []string) (group string, row stateRow, found bool) {
 	node := slices.IndexFunc(cells, func(cell string) bool {
@@ -290,7 +248,7 @@ func (t table) stateRow(cells []string) (group string, row stateRow, found bool)
 	}
 	id, _ := strconv.ParseInt(strings.Trim(cells[node], "()"), 10, 32)
 	row = stateRow{state: join(rest[at : at+1]), assignor: strings.TrimPrefix(join(rest[:at]), "-"), coordinator: &observation.Broker{ID: int32(id), Address: join(cells[node-1 : node])}}
-	if column := slices.Index(t.columns, "#MEMBERS") - slices.Index(t.columns, "STATE") + at; column > at && column < len(rest) {
+	if column := slices.Index(t.columns, memberCountColumn) - slices.Index(t.columns, stateColumn) + at; column > at && column < len(rest) {
 		if count, err := strconv.Atoi(rest[column]); err == nil && count >= 0 {
 			row.count = &count
 		}

@@ -44,11 +44,12 @@ func timestampOf(line string) (timestamp, bool) {
 			line = match[1]
 		}
 	}
-	if len(line) > longestTimestamp || len(line) < len("1:02") {
-		return timestamp{}, false
+	const mostWords = 7
+	if len(line) > longestTimestamp || len(line) < len("1:02") || len(line) > 2*len("1700000000") && !strings.Contains(line, ":") ||
+		strings.Count(strings.Trim(line, "#=-* "), " ") > mostWords+1 {
+		return timestamp{}, false // most lines of a log end here
 	}
 	text := strings.Join(strings.Fields(strings.ReplaceAll(strings.Trim(line, "#=-*>[]()`:/ \t"), ", ", " ")), " ")
-	const mostWords = 7
 	if strings.Count(text, " ") >= mostWords || !strings.Contains(text, ":") && len(text) != len("1700000000") {
 		return timestamp{}, false
 	}

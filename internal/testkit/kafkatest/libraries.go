@@ -82,31 +82,44 @@ func (l *Libraries) Java(t testing.TB, files ...string) Constructed {
 	return l.probe(t, append([]string{"java", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp", filepath.Join(jars, "*"), filepath.Join(l.dir, "Probe.java")}, files...)...)
 }
 
-// Python takes librdkafka's properties, and source that defines consumer().
-func (l *Libraries) Python(t testing.TB, files ...string) Constructed {
+// PythonClients gives the folder of those libraries.
+func PythonClients(t testing.TB) string {
 	tag, err := run("python3", "-c", "import sys; print(sys.implementation.cache_tag, end='')")
 	must(t, err)
-	packages := cachedBy(t, strings.Join(append(pythonClients, tag), "-"), func(dir string) []string {
+	return cachedBy(t, strings.Join(append(pythonClients, tag), "-"), func(dir string) []string {
 		return append([]string{"python3", "-m", "pip", "install", "--quiet", "--target", dir}, pythonClients...)
 	})
-	return l.probe(t, append([]string{"PYTHONPATH=" + packages, "python3", filepath.Join(l.dir, "probe.py")}, files...)...)
+}
+
+// Python takes librdkafka's properties, and source that defines consumer().
+func (l *Libraries) Python(t testing.TB, files ...string) Constructed {
+	return l.probe(t, append([]string{"PYTHONPATH=" + PythonClients(t), "python3", filepath.Join(l.dir, "probe.py")}, files...)...)
+}
+
+// NodeClients gives the node_modules folder that holds KafkaJS.
+func NodeClients(t testing.TB) string {
+	packages := cachedBy(t, kafkaJS, func(dir string) []string {
+		return []string{"npm", "install", "--silent", "--ignore-scripts", "--no-audit", "--prefix", dir, kafkaJS}
+	})
+	return filepath.Join(packages, "node_modules")
 }
 
 // Node takes source that constructs a KafkaJS consumer.
 func (l *Libraries) Node(t testing.TB, files ...string) Constructed {
-	packages := cachedBy(t, kafkaJS, func(dir string) []string {
-		return []string{"npm", "install", "--silent", "--ignore-scripts", "--no-audit", "--prefix", dir, kafkaJS}
+	return l.probe(t, append([]string{"NODE_PATH=" + NodeClients(t), "node", filepath.Join(l.dir, "probe.js")}, files...)...)
+}
+
+// GoClients gives the folder of an empty module that requires those libraries.
+func GoClients(t testing.TB) string {
+	return cachedBy(t, strings.Join(goClients, "-"), func(dir string) []string {
+		return append([]string{"sh", "-c", `mkdir -p "$0" && cd "$0" && go mod init probe && go get "$@"`, dir}, goClients...)
 	})
-	return l.probe(t, append([]string{"NODE_PATH=" + filepath.Join(packages, "node_modules"), "node", filepath.Join(l.dir, "probe.js")}, files...)...)
 }
 
 // Go takes files that each have a package to themselves, and define Consumer.
 func (l *Libraries) Go(t testing.TB, files ...string) Constructed {
-	pinned := cachedBy(t, strings.Join(goClients, "-"), func(dir string) []string {
-		return append([]string{"sh", "-c", `mkdir -p "$0" && cd "$0" && go mod init probe && go get "$@"`, dir}, goClients...)
-	})
 	module := t.TempDir()
-	must(t, os.CopyFS(module, os.DirFS(pinned)))
+	must(t, os.CopyFS(module, os.DirFS(GoClients(t))))
 	var imports, calls string
 	for i, file := range files {
 		source, err := os.ReadFile(file)
