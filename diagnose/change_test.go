@@ -70,3 +70,28 @@ func TestAnExhaustedPoolComesBeforeScaling(t *testing.T) {
 		t.Error("a queue is no fault of a group that keeps up")
 	}
 }
+
+func TestNewMembersGetTimeBeforeTheSinkIsBlamed(t *testing.T) {
+	for since, blamed := range map[int]bool{20: false, 90: true} {
+		v := diagnose.Diagnose(story.Tell(fmt.Sprintf(`input %[1]s 2 -1800=10
+			%[2]s
+			commits %[1]s ..-1800 every=2
+			commits %[1]s -1800.. every=2 rate=3`, allFour, strings.ReplaceAll(oneToTwo, "900", fmt.Sprint(since)))))
+		if r := v.Verify(); strings.Contains(r.Summary, "the sink is the limit") != blamed || (v.Finding("sink-saturated") != nil) != blamed {
+			t.Errorf("after %d s: %s\n%s", since, v.Summary, r.Summary)
+		}
+	}
+}
+
+func TestScalingInStepsIsNoStorm(t *testing.T) {
+	const first = "input %[1]s 10\ncommits %[1]s .. every=2\nmember a -400..-280 %[1]s\nmember b -280..-180 %[1]s\n"
+	for last, passes := range map[string]bool{
+		"member c -180..-80 orders-0,orders-1\nmember d -180..-80 orders-2,orders-3\n" +
+			"member e -80.. orders-0\nmember f -80.. orders-1\nmember g -80.. orders-2\nmember h -80.. orders-3": true,
+		"member c -180..-80 " + allFour + "\nmember d -80.. " + allFour: false,
+	} {
+		if v := diagnose.Diagnose(story.Tell(fmt.Sprintf(first, allFour) + last)).Verify(); v.Passed != passes {
+			t.Errorf("%s\n%s", last, v.Summary)
+		}
+	}
+}

@@ -18,13 +18,15 @@ type Throughput struct {
 	in, out timeline.Curve
 	// delay is how much earlier or later than its commit the output of a record may be written.
 	delay float64
+	// seenFrom is when its commits begin to be known.
+	seenFrom float64
 }
 
 // Throughput takes the group to have kept up, as far as its offsets allow, before its commits are known.
 func (g *Group) Throughput() Throughput {
 	const defaultCommitInterval = 5.0
 	f := g.Total
-	t := Throughput{now: g.Now, topics: TopicsOf(g.Read), in: f.in}
+	t := Throughput{now: g.Now, topics: TopicsOf(g.Read), in: f.in, seenFrom: g.Known.From}
 	t.delay = cmp.Or(g.Commits.Interval, defaultCommitInterval) + clockSlack + g.Known.Resolution
 	first := timeline.Point{At: g.Known.From, Records: f.work[0].Records - f.Lag}
 	t.out = list.Filter(f.in, func(p timeline.Point) bool { return p.At < first.At && p.Records < first.Records })
@@ -88,7 +90,9 @@ func (c *InputChange) Follows(up Throughput) bool {
 	// Any two steady rates are in proportion, so a stage that filters or splits records shows only by a rate that has varied.
 	before := out[:out.IndexAfter(c.At-up.delay)]
 	steady := list.Map(before, func(p timeline.Point) timeline.Point { return timeline.Point{At: p.At, Records: p.At} })
-	varied := len(before) >= fewestSteps && !inProportion(before, steady, total(before)/total(steady), 2*slack)
+	// That takes commits that were seen: without them, any group with a backlog looks as if it had stalled.
+	varied := up.seenFrom < c.At+shift && len(before) >= fewestSteps &&
+		!inProportion(before, steady, total(before)/total(steady), 2*slack)
 	ratio := total(in) / total(out)
 	return inProportion(in, out, 1, slack) || varied && inProportion(in, out, ratio, ratio*slack+timeline.Chance(total(in), 1))
 }

@@ -226,6 +226,7 @@ func (g *Group) ScalesOut() Truth {
 	case gain <= 0 || !more.Output.Known || fewer.Output.Value == 0:
 	case helped && more.Output.Value > fewer.Output.High:
 		return Yes
+	case -r.At < g.settleTime(): // new members start slowly, so it is too early to say that they bought nothing
 	case !helped && more.Output.High < fewer.Output.Value*(1+gain):
 		return No
 	}

@@ -49,7 +49,8 @@ type tally struct {
 }
 
 func tallyOf(g *Group, gone []Departure) tally {
-	t := tally{g: g, gone: gone, notable: list.Filter(gone, func(d Departure) bool { return d.isNotable(g.Known) })}
+	t := tally{g: g, gone: gone}
+	t.notable = list.Filter(gone, func(d Departure) bool { return d.isNotable(g.Known) && !d.madeWayForMore(g.line) })
 	t.chained = chain(t.notable)
 	if len(t.chained) > 0 && t.chained[0].Joined != Never { // the member that the first of them replaced began it
 		first := t.chained[0].Joined
@@ -77,6 +78,17 @@ func (d Departure) isNotable(known Known) bool {
 	}
 	length := d.Left - max(d.Joined, known.From)
 	return length <= briefLifetime && (d.Joined != Never || known.WatchOnly) || length <= RollingDeploy && d.replaced
+}
+
+// madeWayForMore reports whether a member closed after working in a settled group, which then had more members.
+// A service that is given more threads restarts so, and may do it in a few steps.
+func (d Departure) madeWayForMore(t *timeline.Timeline) bool {
+	if d.Forced() || d.Rough || !d.Progressed || d.Joined == Never || d.Length() < ShortestFault {
+		return false
+	}
+	had, _ := t.MembersAt(d.Left - d.Length()/2)
+	has, _ := t.MembersAt(min(0, d.Left+ShortPause))
+	return has > had && !t.RebalancedBetween(d.Joined+ShortPause, d.Left-ShortPause)
 }
 
 // chain picks the latest run of departures of which each member joined after the one before it left, oldest first. A long rest ends it.

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/testkit/story"
 	"kafkalag/internal/text/ref"
 )
@@ -14,6 +15,14 @@ import (
 func stage(name, input string, until int) *diagnose.Verdict {
 	o := story.Tell(fmt.Sprintf("input %[1]s-0 %[2]s\nmember a .. %[1]s-0 topics=%[1]s\ncommits %[1]s-0 ..%[3]d every=5", name, input, until))
 	o.Group.ID = name
+	return diagnose.Diagnose(o)
+}
+
+// lagging is a group that has fallen behind and still commits, of which only a snapshot is known.
+func lagging(name, input string, delay int) *diagnose.Verdict {
+	o := story.Tell(fmt.Sprintf("input %[1]s-0 %[2]s\nmember a .. %[1]s-0 topics=%[1]s\ncommits %[1]s-0 .. every=5 delay=%[3]d",
+		name, input, delay))
+	o.Group.ID, o.History, o.Partitions[0].Commits = name, observation.History{}, nil
 	return diagnose.Diagnose(o)
 }
 
@@ -26,6 +35,7 @@ func TestUpstream(t *testing.T) {
 	}{
 		"it stalled then":              {steady, []*diagnose.Verdict{stage("raw", "10", -600), stage("other", "25", -600)}, "raw"},
 		"it filters a varying input":   {varying, []*diagnose.Verdict{stage("raw", "15 -1000=60 -800=30", -600)}, "raw"},
+		"it may only lag":              {varying, []*diagnose.Verdict{lagging("raw", "15 -1000=60 -800=30", 600)}, ""},
 		"it stalled at another time":   {steady, []*diagnose.Verdict{stage("raw", "10", -800)}, ""},
 		"its rate was another":         {steady, []*diagnose.Verdict{stage("raw", "25", -600)}, ""},
 		"its rate did not vary so":     {varying, []*diagnose.Verdict{stage("raw", "10", -600)}, ""},
