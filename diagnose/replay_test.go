@@ -27,11 +27,12 @@ import (
 	_ "kafkalag/internal/testkit/seeded"
 )
 
-// recordings are observations of real incidents, by file name. The real-Kafka suite makes them with -record.
+// recordings are observations of real incidents, by file name. The real-Kafka suites make them with -record.
 var recordings = sync.OnceValue(func() map[string]recording.Recording {
 	all := map[string]recording.Recording{}
 	paths, _ := filepath.Glob("testdata/quick/*.json.gz")
-	for _, path := range paths {
+	actions, _ := filepath.Glob("testdata/actions/*.json.gz")
+	for _, path := range append(paths, actions...) {
 		r, err := recording.Load(path)
 		if err != nil {
 			panic(err)

@@ -24,6 +24,8 @@ type Truth struct {
 	Also []string `json:"also,omitempty"`
 	// Says holds phrases of the answer, given every ACL.
 	Says []string `json:"says,omitempty"`
+	// FirstAction begins the first remedy, given every ACL.
+	FirstAction string `json:"first_action,omitempty"`
 	// Hidden says why the Describe ACL and one watch need not show it. It is blank if they must.
 	Hidden string `json:"hidden,omitempty"`
 	// Silent is true where all that one watch shows is silence. With the Describe ACL the cause need then only be a candidate.
@@ -65,6 +67,10 @@ func (t Truth) Acceptable(v Verdict, fullACLs bool) error {
 	}
 	if !fullACLs && t.Silent && slices.ContainsFunc(v.Candidates, func(c diagnose.Candidate) bool { return c.Code == t.Cause }) {
 		return nil
+	}
+	if faults := v.faults(); fullACLs && t.FirstAction != "" && len(faults) > 0 &&
+		!strings.HasPrefix(faults[0].Remedies[0].Action, t.FirstAction) {
+		return errors.Join(t.Right(v), fmt.Errorf("its first action must begin %q", t.FirstAction))
 	}
 	said := []string{v.Summary}
 	for _, f := range v.Findings {
