@@ -20,3 +20,11 @@ func TestPartitionsShareOneQueueOfPrefetchedRecords(t *testing.T) {
 		t.Errorf("900 records are prefetched, not %g", got)
 	}
 }
+
+func TestAScrapeIsNoLog(t *testing.T) {
+	for file, group := range map[string]string{"service/micrometer.txt": "steady", "virtual/metrics.txt": "billing"} {
+		if o := observe(t, group, recorded(t, file)); o.Logs != nil {
+			t.Errorf("%s: %s", file, asJSON(o.Logs))
+		}
+	}
+}

@@ -65,11 +65,22 @@ func (r *Reader) Line(line string) (bool, error) {
 		r.addPool(s)
 		return true, r.addLag(s)
 	case r.scrape == nil:
-		return false, nil
+		return isOfScrape(line), nil
 	case otherSeries().MatchString(line):
 		return true, nil
 	}
 	return false, r.EndOfInput() // the line may be the time of the next scrape
+}
+
+var labelledSeries = lazy.Regexp(`^[a-zA-Z_:][\w:]*\{\w+=".*",?\} [-+\w.]+( \d+)?$`)
+
+// isOfScrape keeps a counter of errors, or its help, from being read as an error in a log.
+func isOfScrape(line string) bool {
+	if strings.HasPrefix(line, "# HELP ") || strings.HasPrefix(line, "# TYPE ") {
+		return true
+	}
+	name, _, _ := strings.Cut(line, " ")
+	return strings.Contains(name, `="`) && labelledSeries().MatchString(line)
 }
 
 func (r *Reader) parse(line string) (sample, bool) {
