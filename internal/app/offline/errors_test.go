@@ -137,6 +137,7 @@ func TestAnErrorCountsUntilSomethingShowsRecovery(t *testing.T) {
 			"ERROR partition-stalled/likely", "offset 7"},
 		"a streams group": {every(60, 5, "INFO [GroupId billing][MemberId m] Streams member m fenced from the group because the member session expired."),
 			"UNKNOWN", "a session that ran out"},
+		"an old Connect worker": {every(1, 1, "ERROR Task to-s3-2 threw an uncaught and unrecoverable exception"), "ERROR task-failed/likely", "to-s3"},
 		"Connect's worker joins": {every(40, 9, "INFO [Worker clientId=w, groupId=cluster] Member m sending LeaveGroup request due to poll timeout has expired",
 			"INFO "+client+"Adding newly assigned partitions"), "UNKNOWN", ""},
 		"a slow sarama handler": {"[sarama] 2026/03/07 10:00:00 consumer/broker/1 abandoned subscription to orders/0 because consuming was taking too long",

@@ -76,10 +76,12 @@ func TestTheToolsOfStreamsAndShareGroups(t *testing.T) {
 
 func TestAHeaderIsNeverGuessed(t *testing.T) {
 	for text, says := range map[string]string{
-		"Topic Partition Offset Lag\norders 0 100 5\n":                            `"Offset" could mean two things`,
-		"Topic,Partition,Current Offset,Group Offset,Lag\norders,0,100,90,5\n":    `"Group Offset" could mean two things`,
-		"Topic;Partition;Current Offset;End Offset\norders;0;1.000;2.500\n":       "No row of the table can be read",
-		"Topic\tPartition\tCurrent Offset\tEnd Offset\norders\t0\t1,000\t2,500\n": "1,500 records",
+		"Topic Partition Offset Lag\norders 0 100 5\n":                                         `"Offset" could mean two things`,
+		"Topic,Partition,Current Offset,Group Offset,Lag\norders,0,100,90,5\n":                 `"Group Offset" could mean two things`,
+		"Topic;Partition;Current Offset;End Offset\norders;0;1.000;2.500\n":                    "No row of the table can be read",
+		"Topic\tPartition\tCurrent Offset\tEnd Offset\norders\t0\t1,000\t2,500\n":              "1,500 records",
+		"Topic;Partition;Current Offset;End Offset\norders;0.0;1 000;2 500.0\n":                "1,500 records",
+		"Group,Topic,Partition,Current Offset,Lag,Consumer\ng,orders,0,1,9,c\nTotal,,0,1,9,\n": "Lag is 9 records on 1 partition.",
 	} {
 		expect(t, observe(t, "", text), "UNKNOWN", says)
 	}

@@ -38,7 +38,8 @@ var faults = []meaning{
 	{observation.LogTopicDenied, errs(kerr.TopicAuthorizationFailed), "not authorized to access this topic|not authorized to read from"},
 	{observation.LogOtherProtocol, errs(kerr.InconsistentGroupProtocol, kerr.UnsupportedAssignor), "group protocol type is incompatible"},
 	{observation.LogBadTimeout, errs(kerr.InvalidSessionTimeout), "session timeout is outside the allowed range"},
-	{observation.LogGroupFull, errs(kerr.GroupMaxSizeReached), "group has reached maximum size|group has reached its max|configured maximum number of members"},
+	{observation.LogGroupFull, errs(kerr.GroupMaxSizeReached),
+		"group has reached maximum size|group has reached its max|configured maximum number of members"},
 	{observation.LogNoCodec, errs(kerr.UnsupportedCompressionType),
 		"unsupported codec|unknowncodec|compression not implemented|bytes failed: local: not implemented|" +
 			"could not initialize class org.xerial.snappy|cannot unpack libzstd-jni"},
@@ -52,7 +53,8 @@ var platformErrors = []meaning{
 	{observation.LogPoolExhausted, nil, "queuepool limit of size"}, // it goes on to say that a connection timed out
 	{observation.LogBadTLS, nil, "ssl handshake failed|sslhandshakeexception|certificate verify failed|x509: certificate|" +
 		"unable to verify the first certificate|self-signed certificate|tls: bad certificate|does not look like a tls handshake"},
-	{observation.LogBadCredentials, nil, "authentication failed|authentication failure|local: authentication|failed authentication|access denied for user"},
+	{observation.LogBadCredentials, nil, "authentication failed|authentication failure|local: authentication|" +
+		"failed authentication|access denied for user"},
 	{observation.LogUnresolved, nil, "unknownhost|no such host|name or service not known|nodename nor servname|failure in name resolution|" +
 		"getaddrinfo|failed to resolve|host resolution failure|dns resolution fail|dns lookup failed|no resolvable bootstrap"},
 	{observation.LogUnreachable, nil, "connection refused|actively refused|econnrefused|connect call failed|could not be established|" +
@@ -95,8 +97,8 @@ const (
 
 var signs = map[sign]string{
 	ofClient: "broker|bootstrap|advertised.listeners|coordinator|rdkafka|sarama|kafkaerror|kafkaconnection|kafkajsconnection|networkclient",
-	ofHandler: "listenerexecutionfailed|when calling eachmessage|when calling eachbatch|from sinktask|sqlexception|exception caught in process|" +
-		"deserializing|deserialization",
+	ofHandler: "listenerexecutionfailed|when calling eachmessage|when calling eachbatch|from sinktask|sqlexception|" +
+		"exception caught in process|deserializing|deserialization",
 	ofOther: "producer clientid|rdkafka#producer|adminclient clientid|worker clientid",
 	ofBroker: "replicafetcher|socketserver listenertype|socketserver brokerid|controller id=|controllerchannelmanager|raftmanager|" +
 		"data-plane-kafka|kafka-request-handler|expirationreaper|group-metadata-manager|group.groupcoordinator|member id rejoins",
@@ -114,5 +116,6 @@ var signs = map[sign]string{
 var libraries = [][2]string{
 	{observation.KafkaStreams, "streamthread"}, {"kafkajs", "kafkajs"}, {"aiokafka", "aiokafka"}, {"sarama", "sarama|kafka server: the"},
 	{"kafka-python", "kafka-python|kafka.errors.k|kafka.coordinator.consumer"}, {"kafka-go", "segmentio/kafka-go|to consumer group coordinator"},
-	{"franz-go", "member_id: kgo|group manage loop|manage the group lifecycle|broker: seed_"}, {"librdkafka", "rdkafka|kafkaerror{code|thrd:main"},
+	{"franz-go", "member_id: kgo|group manage loop|manage the group lifecycle|broker: seed_"},
+	{"librdkafka", "rdkafka|kafkaerror{code|thrd:main"},
 }

@@ -25,7 +25,8 @@ const (
 var levels = map[string]level{
 	"TRACE": debug, "DEBUG": debug, "DBG": debug, "20": debug, "INFO": info, "INF": info, "INFORMATION": info, "NOTICE": info, "30": info,
 	"WARN": warning, "WARNING": warning, "WRN": warning, "40": warning,
-	"ERROR": severe, "ERR": severe, "ERRO": severe, "FAIL": severe, "FATAL": severe, "SEVERE": severe, "CRITICAL": severe, "50": severe, "60": severe,
+	"ERROR": severe, "ERR": severe, "ERRO": severe, "FAIL": severe, "FATAL": severe, "SEVERE": severe, "CRITICAL": severe,
+	"50": severe, "60": severe,
 }
 
 var initials = map[byte]level{'D': debug, 'I': info, 'W': warning, 'E': severe, 'F': severe}
@@ -175,7 +176,8 @@ var (
 // byProgram reports whether a program wrote the line, and not a person who quotes its message.
 func (l *line) byProgram() bool {
 	head := l.text[:min(len(l.text), headLength)]
-	if l.json || l.clock != noClock && (l.level != noLevel || !isLetter(head[0])) || strings.Contains(head, "KafkaError{") || logLineStart().MatchString(head) {
+	if l.json || l.clock != noClock && (l.level != noLevel || !isLetter(head[0])) ||
+		strings.Contains(head, "KafkaError{") || logLineStart().MatchString(head) {
 		return true
 	}
 	return !sentenceStart().MatchString(head) && (l.level != noLevel || l.clock != noClock || programsWord().MatchString(head))

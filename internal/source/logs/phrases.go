@@ -59,7 +59,8 @@ func phrases() (all []phrase) {
 	add(observation.LogBatchRetried, "seek to current after exception")
 	add(observation.LogSkipped, "} exhausted for %p@%o", "] exhausted for %p@%o", "none exhausted for %p@%o")
 	add(observation.LogUnacknowledged, "record %o from topic%_'%p' has waited for", "message %o from topic%_'%p' has waited for")
-	add(observation.LogTaskKilled, "workersinktask{id=%k} task threw an uncaught and unrecoverable exception")
+	add(observation.LogTaskKilled, "workersinktask{id=%k} task threw an uncaught and unrecoverable exception",
+		"task %k threw an uncaught and unrecoverable exception")
 	add(observation.LogTaskStarted, "workersinktask{id=%k} sink task finished initialization and start")
 	add(observation.LogUnconverted, "workersinktask{id=%k} error converting message", "error encountered in task %k. executing stage")
 	add(observation.LogOutOfRange, ": %t [%n]: offset reset (at offset %o%_offset out of range",

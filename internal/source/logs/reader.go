@@ -41,7 +41,7 @@ type Reader struct {
 
 	// threads gives the group of a Spring listener's thread, or blank where the inputs differ.
 	threads    map[string]string
-	shapes     map[shapeKey]*shape
+	shapes     map[uint64]*shape
 	shapesSeen int
 
 	cutoff cutoff
@@ -78,7 +78,7 @@ type input struct {
 // NewReader follows the groups that are wanted.
 func NewReader(wanted func(group string) bool) *Reader {
 	return &Reader{wanted: wanted, groups: map[string]*events{}, others: map[string]bool{}, threads: map[string]string{},
-		shapes: map[shapeKey]*shape{}}
+		shapes: map[uint64]*shape{}}
 }
 
 // Line reads one line, which stands at a place.
@@ -145,17 +145,18 @@ func (r *Reader) endEntry() {
 	if r.cutoff.surelyAfter(in.at, in.clock) {
 		return
 	}
+	kinds := slices.DeleteFunc([]observation.LogKind{kind, fault}, func(k observation.LogKind) bool { return k == mention })
 	if e.At, e.LogPlace = in.at, e.place; e.troubled() && (group == "" || r.groups[group] != nil) {
-		r.count(e, shapeKey{group: group, kind: kind, fault: fault})
+		r.count(e, group, kinds)
 	}
 	into := &in.ungrouped
 	if group != "" {
 		into = r.groups[group]
 	}
-	for _, k := range []observation.LogKind{kind, fault} {
+	for _, k := range kinds {
 		if k == seek {
 			in.noteSeek(e.LogEvent)
-		} else if k != mention && into != nil {
+		} else if into != nil {
 			into.add(event{LogEvent: in.eventOf(e, k), clock: in.clock, phrase: e.phrase, quoted: quoted})
 		}
 	}

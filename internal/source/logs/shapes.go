@@ -17,17 +17,11 @@ const (
 	shapeWords = 8
 )
 
-// A shapeKey has only a hash of the message, so none of its text is kept.
-type shapeKey struct {
-	words            uint64
-	group, exception string
-	kind, fault      observation.LogKind
-	clock            clock
-}
-
+// A shape is found by a hash, so none of its message is kept.
 type shape struct {
 	observation.LogShape
-	shapeKey
+	group string
+	clock clock
 	// order is that in which the shapes came.
 	order int
 }
@@ -52,19 +46,23 @@ func wordsOf(message string) (hash uint64) {
 	return hash
 }
 
-func (r *Reader) count(e *entry, key shapeKey) {
-	key.words, key.exception, key.clock = wordsOf(e.message), e.failure.Exception, r.input.clock
+func (r *Reader) count(e *entry, group string, kinds []observation.LogKind) {
+	key := wordsOf(e.message) + uint64(r.input.clock)
+	for _, part := range []string{group, e.failure.Exception} {
+		key = key*31 + maphash.String(seed, part)
+	}
+	for _, kind := range kinds {
+		key = key*31 + maphash.String(seed, string(kind))
+	}
 	s := r.shapes[key]
 	if s == nil {
 		for rare, full := 1, len(r.shapes) >= mostShapes; full && len(r.shapes) > mostShapes/2; rare *= 2 {
-			maps.DeleteFunc(r.shapes, func(_ shapeKey, s *shape) bool { return s.Count <= rare })
+			maps.DeleteFunc(r.shapes, func(_ uint64, s *shape) bool { return s.Count <= rare })
 		}
-		key.group = strings.Clone(key.group)
 		r.shapesSeen++
-		s = &shape{shapeKey: key, order: r.shapesSeen, LogShape: observation.LogShape{
-			First: e.At, Severe: e.level == severe || key.exception != "" || e.traced || e.inTraceback, Exception: key.exception,
-			Logger: strings.Clone(e.loggerName()), LogPlace: e.LogPlace,
-			Kinds: slices.DeleteFunc([]observation.LogKind{key.kind, key.fault}, func(k observation.LogKind) bool { return k == mention }),
+		s = &shape{group: strings.Clone(group), clock: r.input.clock, order: r.shapesSeen, LogShape: observation.LogShape{
+			First: e.At, Severe: e.level == severe || e.failure.Exception != "" || e.traced || e.inTraceback,
+			Exception: e.failure.Exception, Logger: strings.Clone(e.loggerName()), Kinds: slices.Clone(kinds), LogPlace: e.LogPlace,
 		}}
 		r.shapes[key] = s
 	}

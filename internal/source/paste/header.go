@@ -35,12 +35,13 @@ const (
 
 // columnNames are those of Kafka's tools, Confluent's CLI, rpk, kaf and the web consoles, without case, spaces and punctuation.
 var columnNames = [][]string{
-	groupColumn:       {"group", "groupid", "consumergroup", "consumergroupid"},
-	topicColumn:       {"topic", "topicname"},
-	partitionColumn:   {"partition", "partitionid"},
-	committedColumn:   {"currentoffset", "groupoffset", "consumeroffset", "committed", "committedoffset", "lastcommittedoffset"},
-	startColumn:       {"logstartoffset", "startoffset", "firstoffset", "earliestoffset", "beginningoffset"},
-	endColumn:         {"logendoffset", "endoffset", "lastoffset", "latestoffset", "highwatermark", "logsize", "logendoff", "logendoffs", "logendoffse"},
+	groupColumn:     {"group", "groupid", "consumergroup", "consumergroupid"},
+	topicColumn:     {"topic", "topicname"},
+	partitionColumn: {"partition", "partitionid"},
+	committedColumn: {"currentoffset", "groupoffset", "consumeroffset", "committed", "committedoffset", "lastcommittedoffset"},
+	startColumn:     {"logstartoffset", "startoffset", "firstoffset", "earliestoffset", "beginningoffset"},
+	endColumn: {"logendoffset", "endoffset", "lastoffset", "latestoffset", "highwatermark", "logsize",
+		"logendoff", "logendoffs", "logendoffse"},
 	lagColumn:         {"lag", "offsetlag", "consumerlag", "messagesbehind"},
 	ownerColumn:       {"consumerid", "consumer", "memberid", "member", "assignedmember", "owner"},
 	hostColumn:        {"host"},
@@ -49,8 +50,8 @@ var columnNames = [][]string{
 	stateColumn:       {"state"},
 	memberCountColumn: {"members"},
 	offsetColumn:      {"offset"},
-	detailColumn: {"leaderepoch", "partitions", "assignment", "assignments", "currentassignment", "currentepoch", "targetassignment", "targetepoch",
-		"process", "coordinator", "id", "assignmentstrategy", "assignor", "cluster", "metadata"},
+	detailColumn: {"leaderepoch", "partitions", "assignment", "assignments", "currentassignment", "currentepoch",
+		"targetassignment", "targetepoch", "process", "coordinator", "id", "assignmentstrategy", "assignor", "cluster", "metadata"},
 }
 
 func columnNamed(name string) column {

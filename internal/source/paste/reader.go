@@ -205,7 +205,9 @@ func (r *Reader) row(line string) bool {
 		return false // most lines of a log end here
 	}
 	cells := t.cellsOf(line)
-	cells = cells[min(t.indent, len(cells)):]
+	if cells = cells[min(t.indent, len(cells)):]; t.mode == offsets && len(cells) > 1 && cells[0] == "Total" && cells[1] == "-" {
+		return true
+	}
 	switch t.mode {
 	case members:
 		group, row, found := t.memberRow(cells)

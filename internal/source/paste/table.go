@@ -56,6 +56,9 @@ var (
 // offsetBits lets sums over all rows fit.
 const offsetBits = 56
 
+// thousands has no point, which may as well be a decimal one.
+var thousands = strings.NewReplacer(",", "", " ", "", "\u00a0", "", "\u202f", "")
+
 // number reads a cell that holds one, or the dash that stands for none.
 func number(cell string) (n *int64, ok bool) {
 	if cell == "-" || cell == "unknown" {
@@ -64,7 +67,7 @@ func number(cell string) (n *int64, ok bool) {
 	if first := cell[0]; first != '-' && (first < '0' || first > '9') {
 		return nil, false
 	}
-	value, err := strconv.ParseInt(strings.ReplaceAll(cell, ",", ""), 10, offsetBits)
+	value, err := strconv.ParseInt(thousands.Replace(strings.TrimSuffix(cell, ".0")), 10, offsetBits)
 	return &value, err == nil
 }
 
@@ -125,7 +128,8 @@ func (t table) readOffsets(cells []string) (group string, row offsetRow, found b
 	} else if last < len(t.columns)-1 && t.columns[last] == lagColumn {
 		row.doubtful = false
 	}
-	found = *index >= 0 && *index <= mostPartitions && observation.ValueOf(row.end) >= 0 && topicName().MatchString(row.id.Topic)
+	found = *index >= 0 && *index <= mostPartitions && observation.ValueOf(row.end) >= 0 && topicName().MatchString(row.id.Topic) &&
+		row.id.Topic != "-"
 	return strings.Clone(text[groupColumn]), row, found
 }
 

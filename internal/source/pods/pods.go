@@ -27,7 +27,8 @@ var (
 	listed    = lazy.Regexp(`^(?:\S+\s+)?(?:pod/)?` + name + `\s+\d+/\d+\s+([A-Z]\w*)\s+(\d+)(?: \(` + age + ` ago\))?\s+\d+[smhdy]`)
 	described = lazy.Regexp(`^Name:\s+` + name + `$`)
 	// An event of describe has its type and reason before its age, and one of get events has them after it, and then its pod.
-	event    = lazy.Regexp(`^(?:(?:Warning|Normal)\s+\w+\s+` + age + `\s|(?:\S+\s+)?` + age + `\s.*?(?:Warning|Normal)\s+\w+\s+[pP]od/` + name + `)`)
+	event = lazy.Regexp(`^(?:(?:Warning|Normal)\s+\w+\s+` + age + `\s|` +
+		`(?:\S+\s+)?` + age + `\s.*?(?:Warning|Normal)\s+\w+\s+[pP]od/` + name + `)`)
 	quantity = lazy.Regexp(`^[\d.]{1,12}[kKMGT]?i?$`)
 	// generated is what a Deployment or a StatefulSet adds to its name.
 	generated = lazy.Regexp(`(-[a-z0-9]{6,10})?-[a-z0-9]{5}$|-\d+$`)
