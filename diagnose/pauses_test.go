@@ -9,6 +9,7 @@ import (
 	"kafkalag/diagnose"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/source/history"
+	"kafkalag/internal/testkit/sim"
 	"kafkalag/internal/testkit/story"
 )
 
@@ -82,6 +83,7 @@ func (g sampledGroup) runs(r *history.Recorder, starts ...int) *diagnose.Verdict
 func TestTwoRunsAPollIntervalApart(t *testing.T) {
 	every := func(seconds int) func(_, at int) int { return func(_, at int) int { return at / seconds } }
 	inPause := func(_, at int) int { return min(1, at/200) }
+	rewound := func(_, at int) int { return at - 700*inPause(0, at) }
 	stuck := func(_, _ int) int { return -600 }
 	for name, c := range map[string]struct {
 		sampledGroup
@@ -91,7 +93,7 @@ func TestTwoRunsAPollIntervalApart(t *testing.T) {
 		"stalled":       {sampledGroup{committed: stuck}, "STOP group-stalled", "for 380 s"},
 		"one stalled":   {sampledGroup{committed: func(m, at int) int { return []int{-600, at}[m] }}, "ERROR member-stalled", "for 380 s"},
 		"just stalled":  {sampledGroup{committed: func(_, at int) int { return min(at, 320) }}, "UNKNOWN", ""},
-		"rewound":       {sampledGroup{committed: func(_, at int) int { return at - 700*inPause(0, at) }}, "offsets-rewound", "between two samples"},
+		"rewound":       {sampledGroup{committed: rewound}, "offsets-rewound", "between two samples"},
 		"deployed":      {sampledGroup{life: inPause}, "UNKNOWN", "changed between two samples"},
 		"crash loop":    {sampledGroup{life: every(100), committed: stuck}, "STOP rebalance-storm", "At least"},
 		"stuck, pods":   {sampledGroup{life: inPause, committed: stuck, moves: true}, "STOP", "Nothing has been consumed for 380 s"},
@@ -119,8 +121,11 @@ func TestTwoRunsAPollIntervalApart(t *testing.T) {
 
 func TestAThirdRunSettlesAGroupThatWasDeployed(t *testing.T) {
 	g := sampledGroup{life: func(_, at int) int { return min(1, at/200) }}
-	if v := g.runs(new(history.Recorder), 0, 340, 680); v.Status != "OK" {
+	if v := g.runs(new(history.Recorder), 0, 340).Verify(); v.Passed {
 		t.Error(v.Summary)
+	}
+	if v := g.runs(new(history.Recorder), 0, 340, 680); v.Status != "OK" || !v.Verify().Passed {
+		t.Error(v.Summary, v.Verify().Summary)
 	}
 }
 
@@ -149,5 +154,32 @@ func TestARunThatReadOnlyMembersShowsNoStall(t *testing.T) {
 	r.Members(g.at(0).At, g.at(0).Group)
 	if v := g.runs(r, 340); v.Status != "UNKNOWN" {
 		t.Error(v.Summary)
+	}
+}
+
+func TestASecondRunNamesMoreFaultsThanAFirst(t *testing.T) {
+	t.Parallel()
+	named := map[sim.View]int{}
+	for seed := range uint64(sliceSeeds) {
+		if kind := sim.KindOf(seed); !strings.Contains(kind, "stalled") && !strings.Contains(kind, "storm") {
+			continue
+		}
+		run := sim.Generate(seed)
+		for _, view := range []sim.View{sim.FirstCall, sim.SecondRun} {
+			answer, err := run.Ask(view)
+			if err != nil {
+				t.Fatal(err)
+			}
+			verdict, err := run.Judge(answer)
+			if err != nil || verdict.Sure || verdict.FalsePass {
+				t.Errorf("seed %d, %s: %v %s", seed, view, err, answer.Diagnosis.Summary)
+			}
+			if verdict.Outcome == sim.Right && len(answer.Diagnosis.Faults()) > 0 {
+				named[view]++
+			}
+		}
+	}
+	if t.Log(named); named[sim.SecondRun] < 2*max(1, named[sim.FirstCall]) {
+		t.Errorf("got %v", named)
 	}
 }

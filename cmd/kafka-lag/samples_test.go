@@ -125,7 +125,8 @@ func TestThePostMortemKeepsNamesAsText(t *testing.T) {
 	t.Parallel()
 	p := newPersonWith(t, time.Now().Add(-time.Hour))
 	p.expect("history "+hostileGroup+" --window-seconds 0 --json --report past.html", 0, `"episodes":\[\{"ongoing":true,"peak_lag":12,`)
-	if page := p.read("past.html"); strings.Contains(page, "<script") || strings.Contains(page, "\x1b") || !strings.Contains(page, "&lt;script") {
+	page := p.read("past.html")
+	if strings.Contains(page, "<script") || strings.Contains(page, "\x1b") || !strings.Contains(page, "&lt;script") {
 		t.Error(page)
 	}
 }

@@ -1,10 +1,9 @@
 package measure
 
 import (
-	"slices"
-
 	"kafkalag/diagnose/timeline"
 	"kafkalag/internal/list"
+	"kafkalag/internal/observation"
 )
 
 // The measures of a group rest on its samples since the last pause, so that nothing is taken for granted of the time in between.
@@ -23,17 +22,25 @@ func (g *Group) AllSamples() *Group {
 
 // lengthenStalls gives a silence the length that earlier samples show: a commit that is where it was has not moved in between.
 func lengthenStalls(g *Group) {
+	longer := map[observation.PartitionID]*Stall{}
+	for i, s := range g.earlier.Stalls {
+		for _, p := range s.Frozen {
+			longer[p.PartitionID] = &g.earlier.Stalls[i]
+		}
+	}
 	for i := range g.Stalls {
 		s := &g.Stalls[i]
-		for _, before := range g.earlier.Stalls {
-			frozen := list.Filter(s.Frozen, func(p *Partition) bool { return slices.Contains(IDs(before.Frozen), p.PartitionID) })
-			if len(frozen) > 0 && before.NoAdvanceFor > s.NoAdvanceFor && before.AllAssigned == s.AllAssigned {
-				s.Frozen, s.NoAdvanceFor, s.NoCommitFor = frozen, before.NoAdvanceFor, before.NoCommitFor
-			}
+		frozen := list.Filter(s.Frozen, func(p *Partition) bool { return longer[p.PartitionID] != nil })
+		if len(frozen) == 0 {
+			continue
+		}
+		if before := longer[frozen[0].PartitionID]; before.NoAdvanceFor > s.NoAdvanceFor && before.AllAssigned == s.AllAssigned {
+			s.Frozen, s.NoAdvanceFor, s.NoCommitFor = frozen, before.NoAdvanceFor, before.NoCommitFor
 		}
 	}
 }
 
+// addEarlier adds the faults that began before the last pause, or during it.
 func addEarlier(g *Group) {
 	g.HaltedFor = max(g.HaltedFor, g.earlier.HaltedFor)
 	if len(g.Commits.Rewinds) == 0 {

@@ -1,8 +1,6 @@
 package measure
 
 import (
-	"slices"
-
 	"kafkalag/diagnose/timeline"
 	"kafkalag/internal/list"
 	"kafkalag/internal/observation"
@@ -24,10 +22,8 @@ func stormAcrossPauses(g *Group) *Storm {
 	} else {
 		return nil
 	}
-	if s.Fatal != nil && list.Any(s.Fatal.Dead, func(d Departure) bool { return d.Rough }) {
-		s.Fatal = nil // nothing shows where they were when they left
-	}
 	if g.line.SpansPause(s.Start, s.Last) {
+		s.Fatal = nil // nothing shows at which records they left during the pause
 		s.Cycle, s.OverAfter = seenCycle(g, s.Departures), DefaultPollInterval
 		if s.Cycle > 0 {
 			s.OverAfter = min(s.OverAfter, max(ShortestFault, 2*s.Cycle))
@@ -74,7 +70,7 @@ func restartsAcrossPauses(g *Group) (_ Rounds, isStorm bool) {
 	othersStayed := list.Any(g.line.Lifetimes, func(l timeline.Lifetime) bool { return !l.Gone && l.Joined == Never })
 	onlySome := othersStayed && last.Joined > -RollingDeploy
 	seenAgain := len(chained) >= evictedRounds && !g.leftInPause(last)
-	return r, r.Count >= closedRounds || onlySome || seenAgain || g.HaltedFor > -r.Last
+	return r, r.Count >= closedRounds || (onlySome || seenAgain) && g.restartedInPlace(last) || g.HaltedFor > -r.Last
 }
 
 func (g *Group) leftInPause(d Departure) bool {
@@ -84,7 +80,8 @@ func (g *Group) leftInPause(d Departure) bool {
 // restartedInPlace reports whether a member came back from the same host under the same client id, which a new pod does not.
 func (g *Group) restartedInPlace(d Departure) bool {
 	return list.Any(g.line.Lifetimes, func(l timeline.Lifetime) bool {
-		return l.Joined >= d.Left-d.overlap() && l.Joined > d.Joined && l.Member.Host == d.Member.Host && l.Member.ClientID == d.Member.ClientID
+		sameProcess := l.Member.Host == d.Member.Host && l.Member.ClientID == d.Member.ClientID
+		return sameProcess && l.Joined >= d.Left-d.overlap() && l.Joined > d.Joined
 	})
 }
 
@@ -93,8 +90,7 @@ func unseenRounds(g *Group, gone []Departure) (rounds int) {
 	for _, p := range g.Pauses {
 		restarts := list.Count(gone, func(d Departure) bool { return d.Left == p.To })
 		if restarts > 0 && p.To-p.From < RollingDeploy {
-			changed := list.Count(g.line.Lifetimes, func(l timeline.Lifetime) bool { return l.Joined == p.To || l.Gone && l.Left == p.To })
-			rounds += max(0, p.Epochs-max(changed, 2*restarts)) / (2 * restarts)
+			rounds += max(0, p.Epochs-max(changedIn(g, p), 2*restarts)) / (2 * restarts)
 		}
 	}
 	return rounds
@@ -103,14 +99,19 @@ func unseenRounds(g *Group, gone []Departure) (rounds int) {
 // rejoinedInPause gives the members of a KIP-848 group whose epoch rose during the last pause although their ids are the same,
 // if the group has halted. One that is evicted keeps its id when it joins again.
 func rejoinedInPause(g *Group) []Departure {
-	for _, p := range list.Last(g.Pauses, 1) {
-		changed := slices.ContainsFunc(g.line.Lifetimes, func(l timeline.Lifetime) bool { return l.Joined == p.To || l.Gone && l.Left == p.To })
-		if g.Type != observation.Consumer || changed || p.Epochs < 2 || g.HaltedFor <= -p.To {
-			break
-		}
-		return list.Map(g.Members, func(m observation.Member) Departure {
-			return Departure{Lifetime: timeline.Lifetime{Member: m, Joined: Never, Left: p.To, Gone: true, Rough: true}, Back: Never}
-		})
+	if len(g.Pauses) == 0 || g.Type != observation.Consumer {
+		return nil
 	}
-	return nil
+	p := g.Pauses[len(g.Pauses)-1]
+	if changedIn(g, p) > 0 || p.Epochs < 2 || g.HaltedFor <= -p.To {
+		return nil
+	}
+	return list.Map(g.Members, func(m observation.Member) Departure {
+		return Departure{Lifetime: timeline.Lifetime{Member: m, Joined: Never, Left: p.To, Gone: true, Rough: true}, Back: Never}
+	})
+}
+
+// changedIn counts the members that came or went during a pause.
+func changedIn(g *Group, p Pause) int {
+	return list.Count(g.line.Lifetimes, func(l timeline.Lifetime) bool { return l.Joined == p.To || l.Gone && l.Left == p.To })
 }

@@ -27,8 +27,9 @@ type Episode struct {
 func (g *Group) Episodes() (episodes []Episode) {
 	g = g.AllSamples()
 	var backlogs []Episode
+	longWait := g.longWait()
 	for _, p := range g.committedOn() {
-		backlogs = append(backlogs, backlogsOn(g, p)...)
+		backlogs = append(backlogs, backlogsOn(g, p, longWait)...)
 	}
 	list.SortBy(backlogs, func(e Episode) float64 { return e.From })
 	for _, b := range backlogs {
@@ -48,7 +49,8 @@ func (g *Group) Episodes() (episodes []Episode) {
 func (g *Group) ShowsEpisodes() bool {
 	g = g.AllSamples()
 	return !list.Any(g.Read, func(p *Partition) bool {
-		return p.Log == nil || p.Log.End > p.Log.Start && (p.Committed == nil || p.line.Ends.Start() > g.Known.From/2+ShortPause)
+		return p.Log == nil ||
+			p.Log.End > p.Log.Start && (p.Committed == nil || p.line.Ends.Start() > g.Known.From/2+ShortPause)
 	})
 }
 
@@ -76,8 +78,8 @@ func (g *Group) longWait() float64 {
 }
 
 // backlogsOn proves each from a known end of the log, and then follows the commits to its start and its end.
-func backlogsOn(g *Group, part *Partition) (backlogs []Episode) {
-	p, longWait, until := part.line, g.longWait(), Never
+func backlogsOn(g *Group, part *Partition, longWait float64) (backlogs []Episode) {
+	p, until := part.line, Never
 	for i, end := range p.Ends {
 		long := max(end.At+longWait, g.Known.From)
 		if end.At <= until || long > 0 || i == 0 && p.Estimated {
@@ -229,9 +231,13 @@ func (g *Group) Moments(e Episode) []time.Time {
 	if pause, paused := g.PauseAt(at); paused && at < 0 {
 		at = pause.From
 	}
-	moments := []time.Time{g.Time(at), g.Time((e.From + 2*at) / 3)}
-	if at > -1 {
-		moments[0] = time.Time{}
+	at = max(at, e.From+clockSlack)
+	earlier := g.Time((e.From + 2*at) / 3)
+	switch {
+	case at > -1:
+		return []time.Time{{}, earlier}
+	case e.Ongoing:
+		return []time.Time{g.Time(at), earlier, {}}
 	}
-	return moments
+	return []time.Time{g.Time(at), earlier}
 }

@@ -144,4 +144,7 @@ func (t *Timeline) follow(earlier *Timeline) {
 	if t.MembersKnownFor >= -t.From {
 		t.MembersKnownFor = max(t.MembersKnownFor, -list.Max(changes, earlier.From, list.Itself))
 	}
+	if len(t.Members) > 0 { // two samples that show none prove nothing of the time between
+		t.StableFor = max(t.StableFor, earlier.StableFor)
+	}
 }

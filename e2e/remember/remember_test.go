@@ -104,9 +104,9 @@ func TestOnRealKafka(t *testing.T) {
 	must(t, err)
 	release, err := kafkatest.Fetch(kafkatest.Version(), t.TempDir())
 	must(t, err)
+	const properties = "security.protocol=SASL_PLAINTEXT\nsasl.mechanism=PLAIN\nsasl.username=%s\nsasl.password=%s"
 	broker, config := stage.NewBroker(t, release), filepath.Join(t.TempDir(), "client.properties")
-	must(t, os.WriteFile(config, fmt.Appendf(nil, "security.protocol=SASL_PLAINTEXT\nsasl.mechanism=PLAIN\nsasl.username=%s\nsasl.password=%s",
-		kafkatest.Describer, kafkatest.Password), 0o600))
+	must(t, os.WriteFile(config, fmt.Appendf(nil, properties, kafkatest.Describer, kafkatest.Password), 0o600))
 	cache := t.TempDir() // which all share, as one user's runs do
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
@@ -114,7 +114,8 @@ func TestOnRealKafka(t *testing.T) {
 			c.Kind = name
 			c.ask(user{
 				T: t, Run: broker.Start(t, c.Scenario), binary: binary, cache: cache,
-				describer: []string{"--bootstrap-server", broker.SASL, "--command-config", config}, admin: []string{"--bootstrap-server", broker.Plain},
+				describer: []string{"--bootstrap-server", broker.SASL, "--command-config", config},
+				admin:     []string{"--bootstrap-server", broker.Plain},
 			})
 		})
 	}
@@ -185,13 +186,15 @@ func (u user) restartedServer() {
 func (u user) postMortem() {
 	u.T.Run("a server samples it", func(t *testing.T) {
 		u.Await(15 * sec)
-		u.binary.ServeWith(t, []string{mcptest.Cache + "=" + u.cache}, u.describer...).Call(t, "describe_group", mcptest.Args{"group": u.Kind})
+		agent := u.binary.ServeWith(t, []string{mcptest.Cache + "=" + u.cache}, u.describer...)
+		agent.Call(t, "describe_group", mcptest.Args{"group": u.Kind})
 		u.Await(435 * sec)
 	})
 	for view, as := range map[string][]string{"offsets-log": u.admin, "samples": u.describer} {
 		var h app.History
 		u.command(&h, as, "history --window-seconds 0 --report "+filepath.Join(cmp.Or(*pages, u.TempDir()), view+".html"))
-		if causes := list.Map(h.Episodes, func(e app.Episode) string { return e.Cause }); !slices.Equal(causes, []string{"no-consumers", "too-few-consumers"}) {
+		causes := list.Map(h.Episodes, func(e app.Episode) string { return e.Cause })
+		if !slices.Equal(causes, []string{"no-consumers", "too-few-consumers"}) {
 			u.Errorf("from %s the causes are %q", view, causes)
 			continue
 		}

@@ -100,7 +100,8 @@ func (r *History) addEpisodes(c Call, g *measure.Group, diagnoseAt Diagnoser) {
 	for _, e := range list.First(largest, diagnosedEpisodes) {
 		diagnoses.Go(func() (err error) {
 			defer survive("diagnosing an episode", &err)
-			r.Episodes[slices.Index(measured, e)].Verdict, err = diagnoseAt.firstFault(Call{Context: ctx, Audience: c.Audience}, g.Moments(e))
+			episode := &r.Episodes[slices.Index(measured, e)]
+			episode.Verdict, err = diagnoseAt.firstFault(Call{Context: ctx, Audience: c.Audience}, g.Moments(e))
 			return err
 		})
 	}

@@ -27,7 +27,9 @@ const minute = time.Minute
 func afternoon() scenario.Scenario {
 	return scenario.Scenario{
 		Age: 70 * minute, Group: scenario.Defaults(scenario.Eager, 2), Work: scenario.Work{PerRecord: 10 * time.Millisecond},
-		Client: scenario.Client{Library: scenario.Java, AutoCommit: true, CommitInterval: 5 * time.Second, MaxPollRecords: 100, FetchRecords: 1000},
+		Client: scenario.Client{
+			Library: scenario.Java, AutoCommit: true, CommitInterval: 5 * time.Second, MaxPollRecords: 100, FetchRecords: 1000,
+		},
 		Topics: []scenario.Topic{{
 			Name: "orders", Partitions: 12, Producer: scenario.Producer{Rate: 100, Steps: []scenario.Step{{At: 35 * minute, Factor: 3}}},
 		}},
@@ -158,15 +160,18 @@ func TestTheDeployThatEndsAStormIsMarked(t *testing.T) {
 
 func TestOnlyMembersThatAreEachReplacedOnceAreADeploy(t *testing.T) {
 	for want, operators := range map[string]scenario.Operators{
-		"deploy":           {Deploy: &scenario.Deploy{At: 10 * minute, Step: time.Second, Down: 20 * time.Second}},
-		"deploy, scaling":  {Deploy: &scenario.Deploy{At: 10 * minute, Step: 2 * minute}, Scales: []scenario.Scale{{At: 15 * minute, Members: 1}}},
+		"deploy": {Deploy: &scenario.Deploy{At: 10 * minute, Step: time.Second, Down: 20 * time.Second}},
+		"deploy, scaling": {
+			Deploy: &scenario.Deploy{At: 10 * minute, Step: 2 * minute}, Scales: []scenario.Scale{{At: 15 * minute, Members: 1}},
+		},
 		"restarts":         {Kills: &scenario.Kills{From: 5 * minute, After: 3 * minute, Member: scenario.Everyone, Leaves: true}},
 		"restarts, killed": {Kills: &scenario.Kills{From: 5 * minute, After: 8 * minute, Member: scenario.Everyone}},
 	} {
 		s := afternoon()
 		s.Age, s.Operators = 20*minute, operators
 		changes := historyOf(t, s, sim.OffsetsLog, replaying(s, sim.OffsetsLog)).Changes[1:] // the first is the group's start
-		if got := strings.Join(list.Map(changes, func(c app.Change) string { return c.Kind }), ", "); got != strings.TrimSuffix(want, ", killed") {
+		kinds := list.Map(changes, func(c app.Change) string { return c.Kind })
+		if strings.Join(kinds, ", ") != strings.TrimSuffix(want, ", killed") {
 			t.Errorf("want %s, got %+v", want, changes)
 		}
 	}

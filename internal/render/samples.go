@@ -49,7 +49,9 @@ func (d Diagnosis) samples() (samples []sample) {
 		s := sample{at: past.At, written: past.Written, lag: past.AtLeast, atMost: past.AtMost}
 		s.apart = o.History.Source == observation.FromWatching && s.at.Before(o.History.Unbroken.Add(sampleSpacing))
 		if len(o.History.Pauses) > 0 { // a capture of an earlier release has only the end of the last
-			s.apart = list.Any(o.History.Pauses, func(p observation.Pause) bool { return s.at.After(p.From) && s.at.Before(p.To.Add(sampleSpacing)) })
+			s.apart = list.Any(o.History.Pauses, func(p observation.Pause) bool {
+				return s.at.After(p.From) && s.at.Before(p.To.Add(sampleSpacing))
+			})
 		}
 		switch {
 		case len(samples) == 0 && s.at.Equal(o.At) && d.TotalLag != nil:

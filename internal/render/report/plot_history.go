@@ -64,8 +64,8 @@ func (p *plot) addChanges(c *render.Chart) {
 		case measure.Scaled:
 			name = fmt.Sprintf("%g → %g", change.Before, change.After)
 		}
-		x := percent(c.Position(change.From))
-		p.Changes = append(p.Changes, changeMark{x, change.Kind, c.Format(change.From, time.TimeOnly) + " " + render.Describe(change), label(x, name)})
+		x, title := percent(c.Position(change.From)), c.Format(change.From, time.TimeOnly)+" "+render.Describe(change)
+		p.Changes = append(p.Changes, changeMark{x, change.Kind, title, label(x, name)})
 	}
 }
 

@@ -74,7 +74,8 @@ func (r *Recorder) Save(now time.Time) ([]byte, error) {
 		Rebalances: r.members.rebalances, States: r.states, Topics: map[string]savedTopic{},
 	}
 	for id, o := range r.offsets {
-		s.Partitions = append(s.Partitions, savedPartition{id, list.Map(o.commits, mark.saved), list.Map(o.ends, mark.saved), o.read, o.deletion})
+		commits, ends := list.Map(o.commits, mark.saved), list.Map(o.ends, mark.saved)
+		s.Partitions = append(s.Partitions, savedPartition{id, commits, ends, o.read, o.deletion})
 	}
 	for name, t := range r.topics {
 		s.Topics[name] = savedTopic{t.id, t.missed, t.Recreated}

@@ -101,7 +101,8 @@ func TestAnotherGroupOrTopicOfTheSameNameStartsOver(t *testing.T) {
 		r.Uncommitted(c.uncommitted)
 		h, _ := r.History(epoch)
 		commits, _ := r.Marks(partition, epoch, later)
-		startsOver := h.From.Equal(later) && len(h.Stays) == 1 && h.Stays[0].Joined.IsZero() && len(h.Rebalances)+len(h.Pauses)+len(commits) == 0
+		startsOver := h.From.Equal(later) && len(h.Stays) == 1 && h.Stays[0].Joined.IsZero() &&
+			len(h.Rebalances)+len(h.Pauses)+len(commits) == 0
 		if startsOver == (name == "the same") {
 			t.Errorf("%s: %+v, %+v", name, h, commits)
 		}
