@@ -50,7 +50,11 @@ func ForVerification() Plan {
 
 // HistoryNeeds is what it takes to tell the group's story.
 func HistoryNeeds(v *Verdict) observation.Needs {
-	return observation.Needs{Watch: WatchFor(v.Observation, rule.Group{Group: v.Group}.MemberWatch())}
+	seconds := rule.Group{Group: v.Group}.MemberWatch()
+	if known := v.Group.Known; known.Scraped && v.Observation.History.Source == observation.FromWatching { // scrapes show no rebalance
+		seconds = max(0, observation.ShortWatch.Seconds()-known.Looked)
+	}
+	return observation.Needs{Watch: WatchFor(v.Observation, seconds)}
 }
 
 // WatchFor is how long a group should have been watched in all, after so many more seconds. It is zero where one call has no room for them.

@@ -14,7 +14,7 @@ type Pause = timeline.Pause
 
 // AllSamples gives the measures that reach furthest back. Their rates and trends may span a pause, so they suit only a look at the past.
 func (g *Group) AllSamples() *Group {
-	if g.earlier != nil {
+	if g.earlier != nil && !g.Known.Scraped {
 		return g.earlier
 	}
 	return g

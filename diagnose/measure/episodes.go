@@ -223,9 +223,9 @@ func (g *Group) EpisodeLookups() []observation.Lookup {
 func (g *Group) Moments(e Episode) []time.Time {
 	at := e.PeakAt
 	for _, c := range slices.Backward(g.MemberChanges()) {
-		atPeak := c.From <= e.PeakAt+clockSlack && c.To > e.PeakAt-RestartTime
+		atPeak := c.From <= e.PeakAt+clockSlack+g.Known.Resolution && c.To > e.PeakAt-RestartTime
 		if atPeak && c.Kind != Restarts && c.From > e.From+ShortestFault {
-			at = c.From - ShortPause/2
+			at = c.From - g.Known.Resolution - ShortPause/2
 		}
 	}
 	if pause, paused := g.PauseAt(at); paused && at < 0 {

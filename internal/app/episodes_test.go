@@ -104,6 +104,16 @@ func TestEpisodesHaveTheirCausesAfterRecovery(t *testing.T) {
 	}
 }
 
+func TestPrometheusGivesEpisodesToAUserWithDescribeAlone(t *testing.T) {
+	s := afternoon()
+	h := historyOf(t, s, sim.Prometheus, replaying(s, sim.Prometheus))
+	// Scrapes do not tell four minutes without members from restarts that back off, so the first has a status and may have no cause.
+	if len(h.Episodes) != 2 || h.Episodes[0].Status != rule.StatusStop || h.Episodes[1].Cause != "too-few-consumers" ||
+		h.Episodes[1].EndedAt == "" {
+		t.Errorf("got %q: %s", list.Map(h.Episodes, outline), h.Summary)
+	}
+}
+
 func TestWhatIsNotKnownOfAnEpisodeIsLeftOut(t *testing.T) {
 	s := afternoon()
 	s.Age, s.Operators.Scales, s.Operators.Deploy = 120*minute, nil, nil

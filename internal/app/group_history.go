@@ -116,7 +116,7 @@ func ForHistory(lookBack time.Duration) Inquiry {
 func (a *App) History(c Call, args HistoryArgs) (*History, error) {
 	q := ForHistory(cmp.Or(time.Duration(args.SinceMinutes)*time.Minute, defaultLookBack))
 	q.Window = args.window()
-	v, err := Observe(c, a.cluster, args.Group, q)
+	v, err := a.observe(c, args.Group, q)
 	if err != nil {
 		return nil, err
 	}
@@ -126,7 +126,7 @@ func (a *App) History(c Call, args HistoryArgs) (*History, error) {
 	return HistoryOf(c, v, func(c Call, at time.Time) (*diagnose.Verdict, error) {
 		q := ForDiagnosis()
 		q.At, q.Window = at, new(time.Duration(0))
-		return Observe(c, a.cluster, args.Group, q)
+		return a.observe(c, args.Group, q)
 	}), nil
 }
 
@@ -192,6 +192,8 @@ func (r *History) summarise(g *measure.Group) {
 	var coverage string
 	deleted := deletionsOf(o)
 	switch {
+	case g.Known.Scraped:
+		coverage = fmt.Sprintf(" Its commits and episodes are known for %s, from Prometheus.", words.Duration(measure.Duration(-g.Known.From)))
 	case h.Source == observation.FromWatching && h.Unbroken.After(h.From):
 		coverage = fmt.Sprintf(" There may have been more: only the last %s were watched without a pause.", words.Duration(o.At.Sub(h.Unbroken)))
 	case h.Source == observation.FromWatching:

@@ -67,7 +67,8 @@ func (h History) Chart() *Chart {
 
 // Figures sum up the history.
 func (h History) Figures() []Figure {
-	figures := []Figure{{"Episodes", words.Number(len(h.Episodes)), "of lag"}}
+	g := h.Verdict.Group
+	figures := []Figure{{"Episodes", found(len(h.Episodes), g.ShowsEpisodes()), "of lag"}}
 	if len(h.Episodes) > 0 {
 		peak := list.Max(h.Episodes, 0, func(e app.Episode) float64 { return float64(e.PeakLag) })
 		behind := list.Sum(h.Episodes, func(e app.Episode) int64 { return int64(e.To.Sub(e.From)) })
@@ -76,7 +77,19 @@ func (h History) Figures() []Figure {
 	}
 	deploys := list.Count(h.Changes, func(c app.Change) bool { return c.Kind == string(measure.Deployed) })
 	now := h.Present().lagFigure()
-	return append(figures, Figure{"Deploys", words.Number(deploys), "all members replaced"}, Figure{"Lag now", now.Value, now.Note})
+	return append(figures, Figure{"Deploys", found(deploys, !g.Known.Scraped), "all members replaced"},
+		Figure{"Lag now", now.Value, now.Note})
+}
+
+// found gives a count. Where more may be hidden, it is the least.
+func found(count int, all bool) string {
+	switch {
+	case all:
+		return words.Number(count)
+	case count == 0:
+		return Unknown
+	}
+	return "≥" + words.Number(count)
 }
 
 func clockTime(at, today time.Time) string {

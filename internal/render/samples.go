@@ -45,14 +45,10 @@ func (d Diagnosis) samples() (samples []sample) {
 	o.Partitions = slices.DeleteFunc(slices.Clone(o.Partitions), func(p observation.Partition) bool {
 		return p.Log == nil || p.Committed == nil || *p.Committed > p.Log.End
 	})
-	for _, past := range slices.Backward(diagnose.Measure(&o).PastLag(endTimes(&o))) {
+	g := diagnose.Measure(&o)
+	for _, past := range slices.Backward(g.PastLag(endTimes(&o))) {
 		s := sample{at: past.At, written: past.Written, lag: past.AtLeast, atMost: past.AtMost}
-		s.apart = o.History.Source == observation.FromWatching && s.at.Before(o.History.Unbroken.Add(sampleSpacing))
-		if len(o.History.Pauses) > 0 { // a capture of an earlier release has only the end of the last
-			s.apart = list.Any(o.History.Pauses, func(p observation.Pause) bool {
-				return s.at.After(p.From) && s.at.Before(p.To.Add(sampleSpacing))
-			})
-		}
+		s.apart = !g.Known.Scraped && followsPause(o.History, s.at)
 		switch {
 		case len(samples) == 0 && s.at.Equal(o.At) && d.TotalLag != nil:
 			s.lag, s.atMost = *d.TotalLag+d.deleted(), 0
@@ -67,6 +63,13 @@ func (d Diagnosis) samples() (samples []sample) {
 	return samples
 }
 
+func followsPause(h observation.History, at time.Time) bool {
+	if len(h.Pauses) == 0 { // a capture of an earlier release has only the end of the last
+		return h.Source == observation.FromWatching && at.Before(h.Unbroken.Add(sampleSpacing))
+	}
+	return list.Any(h.Pauses, func(p observation.Pause) bool { return at.After(p.From) && at.Before(p.To.Add(sampleSpacing)) })
+}
+
 // endTimes lists the times at which a log end offset is known, and so the lag may be.
 func endTimes(o *observation.Observation) []time.Time {
 	known := map[int64]time.Time{o.At.UnixNano(): o.At}
@@ -74,6 +77,9 @@ func endTimes(o *observation.Observation) []time.Time {
 		for _, mark := range slices.Concat(p.SeenEnds, p.DatedEnds) {
 			known[mark.At.UnixNano()] = mark.At
 		}
+	}
+	for _, s := range observation.ValueOf(o.Scrapes).Samples {
+		known[s.At.UnixNano()] = s.At
 	}
 	return slices.SortedFunc(maps.Values(known), time.Time.Compare)
 }
