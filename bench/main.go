@@ -23,6 +23,7 @@ var (
 	small = flag.Bool("small", false, "stage and time only the small group")
 	large = flag.Bool("large", false, "stage and time only the large group")
 	storm = flag.Bool("storm", false, "stage and time only the rebalance storm among 40 groups")
+	repos = flag.Bool("repositories", false, "time only review and tune, on large repositories")
 	hold  = flag.Bool("hold", false, "with -small or -large: time nothing, and keep the group until interrupted, for profiling")
 )
 
@@ -57,6 +58,11 @@ func run(ctx context.Context) error {
 	b := new(bench)
 	if b.binary, err = mcptest.Build(scratch); err != nil {
 		return err
+	}
+	if !*small && !*large && !*storm {
+		if err := b.runRepositories(ctx, scratch); err != nil || *repos {
+			return err
+		}
 	}
 	release, err := kafkatest.Fetch(kafkatest.Version(), scratch)
 	if err != nil {

@@ -32,7 +32,7 @@ type acceptance struct {
 	want    map[string]string
 }
 
-// TestRealLibrariesAcceptTheDiffs tunes for records of 200 s, which takes a batch of one and a limit of 400 s.
+// TestRealLibrariesAcceptTheDiffs tunes for records of 200 s, which takes a batch of one and a limit of 400 s, or 600 s under KIP-848.
 func TestRealLibrariesAcceptTheDiffs(t *testing.T) {
 	archive, err := txtar.ParseFile("testdata/tune_libraries.txtar")
 	must(t, err)
@@ -58,17 +58,17 @@ func TestRealLibrariesAcceptTheDiffs(t *testing.T) {
 	}{
 		{"java", libraries.Java, map[string]acceptance{
 			"classic/consumer.properties": {"Heartbeat must be set lower", slow("heartbeat.interval.ms", "3000", "enable.auto.commit", "false")},
-			"kip848/consumer.properties":  {"cannot be set when group.protocol", slow("group.protocol", "consumer")},
+			"kip848/consumer.properties":  {"cannot be set when group.protocol", slow("group.protocol", "consumer", "max.poll.interval.ms", "600000")},
 			"source/Service.java":         {"", slow("partition.assignment.strategy", assignors+"RoundRobinAssignor]")},
 			"nested/application.yml":      {"", slow("session.timeout.ms", "6000", "heartbeat.interval.ms", "2000", "partition.assignment.strategy", assignors+"RangeAssignor]")},
 			"flat/application.properties": {"", slow()},
-			"spring848/application.yml":   {"cannot be set when group.protocol", slow("group.protocol", "consumer")},
+			"spring848/application.yml":   {"cannot be set when group.protocol", slow("group.protocol", "consumer", "max.poll.interval.ms", "600000")},
 			"variables/.env":              {"", slow("partition.assignment.strategy", assignors+"RangeAssignor]")},
 			"pod/pod.yaml":                {"", slow("heartbeat.interval.ms", "2000")},
 		}},
 		{"python", libraries.Python, map[string]acceptance{
 			"rdkafka/consumer.conf":    {"max.poll.interval.ms", map[string]string{"max.poll.interval.ms": "400000", "partition.assignment.strategy": "range"}},
-			"rdkafka848/consumer.conf": {"session.timeout.ms", map[string]string{"max.poll.interval.ms": "400000", "max.poll.records": ""}},
+			"rdkafka848/consumer.conf": {"session.timeout.ms", map[string]string{"max.poll.interval.ms": "600000", "max.poll.records": ""}},
 			"confluent/service.py":     {"", map[string]string{"max.poll.interval.ms": "400000", "enable.auto.commit": "False"}},
 			"kafka-python/service.py":  {"", map[string]string{"max_poll_records": "1", "max_poll_interval_ms": "400000", "heartbeat_interval_ms": "2000", "enable_auto_commit": "False"}},
 			"aiokafka/service.py":      {"", map[string]string{"_max_poll_records": "1", "_max_poll_interval_ms": "400000", "_enable_auto_commit": "False"}},

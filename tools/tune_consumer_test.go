@@ -114,7 +114,7 @@ func TestTuningGoldens(t *testing.T) {
 			ok(t, err)
 			p, files := newProject(t), map[string]string{}
 			for _, file := range archive.Files {
-				if files[file.Name] = string(file.Data); file.Name != "calls" && file.Name != "answers" {
+				if files[file.Name] = string(file.Data); !slices.Contains([]string{"calls", "renders", "answers"}, file.Name) {
 					p.write(t, file.Name, string(file.Data))
 				}
 			}
@@ -125,7 +125,7 @@ func TestTuningGoldens(t *testing.T) {
 				r, patched := p.patch(t, args)
 				fmt.Fprintf(&answers, "> %s%s\n", line, digest(r))
 				for way, save := range savedAs {
-					if r.Patch != "" {
+					if strings.Contains(r.Patch, "+++ b/"+r.ConfigPath) {
 						p.write(t, r.ConfigPath, save(files[r.ConfigPath]))
 						if _, got := p.patch(t, args); got != save(patched) {
 							t.Errorf("%s with %s:\n%s", r.ConfigPath, way, cmp.Diff(save(patched), got))
@@ -290,7 +290,7 @@ func TestAScrapeGivesTheTimePerRecord(t *testing.T) {
 	}
 }
 
-func TestScalingRaisesAnAutoscalersMaximum(t *testing.T) {
+func TestScalingRaisesAnAutoscalersBounds(t *testing.T) {
 	p := newProject(t)
 	p.write(t, "consumer.properties", "group.id=orders\nmax.poll.records=100\n")
 	p.write(t, "deploy.yaml", `kind: Deployment
@@ -305,7 +305,8 @@ spec:
   maxReplicas: 3
 `)
 	r, _ := p.patch(t, arguments{"config_path": "consumer.properties", "processing_ms_per_record": 100, "target_records_per_second": 48, "partitions": 12})
-	if !strings.Contains(r.Diff, "+  maxReplicas: 6") || strings.Contains(r.Diff, "+  replicas") {
+	if !strings.Contains(r.Diff, "+  maxReplicas: 6") || !strings.Contains(r.Diff, "+  minReplicas: 6") ||
+		strings.Contains(r.Diff, "+  replicas") {
 		t.Errorf("%s\n%s", r.Diff, r.Warnings)
 	}
 }

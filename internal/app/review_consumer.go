@@ -75,7 +75,7 @@ func (r *Review) Count(severity string) int {
 	return list.Count(r.Findings, func(f review.Finding) bool { return f.Severity == severity })
 }
 
-// Review reads the whole of each root that a path lies in, since a service's files need not all be below it.
+// Review reads the deployments of each root that a path lies in, since a service's files need not all be below it.
 func (a *App) Review(c Call, args ReviewArgs) (*Review, error) {
 	byRoot, err := a.workspace.ByRoot(args.Paths)
 	if err != nil {
@@ -108,14 +108,15 @@ func (a *App) reviewRoot(c Call, args ReviewArgs, root string, paths []string, a
 		}
 		return quote.Text(file)
 	}
-	services := repo.All(c, service.Hints{Audience: c.Audience})
+	hints := service.Hints{Audience: c.Audience}
+	services := repo.All(c, hints)
 	if c.Err() != nil {
 		return c.Err()
 	}
 	own := list.Filter(services, func(s *service.Service) bool { return slices.ContainsFunc(s.Places(), asked) })
 	live := a.liveGroups(c, own, r)
-	r.Consumers += len(own)
-	for _, f := range review.Repository(repo, services, func(s *service.Service) review.Facts {
+	r.Consumers += service.Count(own)
+	for _, f := range review.Repository(repo, services, repo.Neighbours(own, hints), func(s *service.Service) review.Facts {
 		facts := review.Facts{MsPerRecord: args.MsPerRecord, Partitions: args.Partitions, Audience: c.Audience}
 		if d := live[s.Values[clients.GroupID]]; d != nil {
 			facts.Live = d

@@ -42,6 +42,7 @@ const searchTime = 8 * time.Second
 type TuneArgs struct {
 	Group         string   `arg:"group" value:"GROUP" help:"Live consumer group to measure."`
 	ConfigPath    string   `arg:"config_path" value:"FILE" help:"File that configures the consumer: properties, YAML, JSON, TOML, HOCON, .env or source code. Default: the one in the workspace that names the group."`
+	Environment   string   `arg:"environment" value:"NAME" help:"Values file, overlay or profile to change. Default: the only one, or the live group's."`
 	Client        ClientID `arg:"client" value:"LIBRARY" help:"Client library. Default: detected."`
 	MsPerRecord   float64  `arg:"processing_ms_per_record" min:"0.001" max:"86400000" value:"MS" help:"Milliseconds to process one record. Leave it out rather than guess. Default: measured."`
 	TargetRate    float64  `arg:"target_records_per_second" min:"0.001" max:"1000000000" value:"N" help:"Rate to size the group for; holds says whether it can take it now. Default: its present input."`
@@ -63,10 +64,12 @@ type Tuning struct {
 	Summary string `json:"summary"`
 	tuning.Plan
 	ClientEvidence string `json:"client_evidence"`
-	// ConfigPath is the file that was read. Candidates are the files, or the consumers in one, among which none was chosen.
-	ConfigPath string   `json:"config_path,omitempty"`
-	Candidates []string `json:"candidates,omitempty"`
-	LeftOut    *LeftOut `json:"left_out,omitempty"`
+	// ConfigPath is the file that was read, in an Environment.
+	// Candidates are the files, consumers or environments among which none was chosen.
+	ConfigPath  string   `json:"config_path,omitempty"`
+	Environment string   `json:"environment,omitempty"`
+	Candidates  []string `json:"candidates,omitempty"`
+	LeftOut     *LeftOut `json:"left_out,omitempty"`
 	service.Changes
 	// Apply is the command that takes the diff, or the saved patch, on its standard input.
 	Apply   string            `json:"apply,omitempty"`
@@ -79,7 +82,7 @@ func (a *App) Tune(c Call, args TuneArgs) (*Tuning, error) {
 	if args.Group == "" && args.ConfigPath == "" && args.MsPerRecord == 0 && len(args.LogPaths) == 0 {
 		return nil, ref.Errorf("there is nothing to work from; give %s, %s or %s", ref.Group, ref.ConfigPath, ref.MsPerRecord)
 	}
-	r, hints := &Tuning{}, service.Hints{Client: string(args.Client), Group: args.Group, Audience: c.Audience}
+	r, hints := &Tuning{}, service.Hints{Client: string(args.Client), Group: args.Group, Environment: args.Environment, Audience: c.Audience}
 	repo, source, notes, err := a.findConfig(c, args.ConfigPath, hints, r)
 	if err != nil {
 		return nil, err
@@ -98,28 +101,32 @@ func (a *App) Tune(c Call, args TuneArgs) (*Tuning, error) {
 	if in.Live = live.Verdict; in.Live != nil {
 		hints.LiveClient, hints.LiveIsRecent = in.Live.Group.Client, live.Observation.ListsCooperativeByDefault()
 	}
-	svc, err := repo.Load(source, hints)
-	if err != nil {
-		return nil, err
-	}
-	in.Client, in.Version, in.Doubtful, in.Config = svc.Client.ID, svc.Version, svc.Doubtful, svc.Values
-	in.NeedsAutoCommit = svc.NeedsAutoCommit()
-	// A backlog or a storm shows the speed of now, and a timer only its average.
-	fromScrape := scraped > 0 && (in.Live == nil || in.Live.Group.Profile().RecordTime == 0 && in.Live.Group.Storm == nil)
-	if fromScrape {
-		in.MsPerRecord = scraped
-	}
-	if r.Plan, err = tuning.Tune(in, c.Audience); err != nil {
-		return nil, err
-	}
-	if fromScrape {
-		r.Basis = "The average of the listener's own timer since the service started."
-	}
-	r.addChanges(svc)
-	r.ClientEvidence, r.Candidates = svc.Evidence, append(r.Candidates, svc.Candidates...)
-	r.Warnings = append(append(r.Warnings, notes...), svc.Warnings...)
-	r.summarise(svc)
-	return r, nil
+	return inOneEnvironment(c, hints, func(hints service.Hints) (*Tuning, *service.Service, error) {
+		r, in := new(*r), in
+		svc, err := repo.Load(source, hints)
+		if err != nil {
+			return nil, nil, err
+		}
+		in.Client, in.Version, in.Doubtful, in.Config = svc.Client.ID, svc.Version, svc.Doubtful, svc.Values
+		in.NeedsAutoCommit, in.Variant, in.SharesGroup = svc.NeedsAutoCommit(), svc.Client, svc.SharesGroup()
+		// A backlog or a storm shows the speed of now, and a timer only its average.
+		fromScrape := scraped > 0 && (in.Live == nil || in.Live.Group.Profile().RecordTime == 0 && in.Live.Group.Storm == nil)
+		if fromScrape {
+			in.MsPerRecord = scraped
+		}
+		if r.Plan, err = tuning.Tune(in, c.Audience); err != nil {
+			return nil, nil, err
+		}
+		if fromScrape {
+			r.Basis = "The average of the listener's own timer since the service started."
+		}
+		r.addChanges(svc)
+		r.Environment = quote.Text(svc.Environment)
+		r.ClientEvidence, r.Candidates = svc.Evidence, append(r.Candidates, svc.Candidates...)
+		r.Warnings = append(append(r.Warnings, notes...), svc.Warnings...)
+		r.summarise(svc)
+		return r, svc, nil
+	})
 }
 
 // scrapedMsPerRecord is zero where no file was given, or the time itself was.
@@ -242,11 +249,17 @@ func (r *Tuning) addChanges(svc *service.Service) {
 func applyIn(root string) string { return "git -C " + quote.Shell(root) + " apply --unidiff-zero" }
 
 func (r *Tuning) summarise(svc *service.Service) {
-	var changes []string
-	sentences := r.Lead()
+	var changes, sentences []string
+	drift, where := tuning.Drift(r.Plan), "first warning"
+	if len(drift) > 0 {
+		where = "warning about it"
+		sentences = append(sentences, drift[0]+" No change to these files is sure to reach the group.")
+	}
+	sentences = append(sentences, r.Lead()...)
 	if r.Cause != "" {
-		sentences = append(sentences, fmt.Sprintf("Settings will not fix this: the diagnosis is %s. The first warning says what will.", r.Cause))
-	} else if r.Finding != "" && !slices.ContainsFunc(slices.Concat(r.Settings, r.Remove), func(s tuning.Setting) bool { return s.Purpose == tuning.Cure && !s.ByHand }) {
+		sentences = append(sentences, fmt.Sprintf("Settings will not fix this: the diagnosis is %s. The %s says what will.", r.Cause, where))
+	} else if r.Finding != "" && len(drift) == 0 && !slices.ContainsFunc(slices.Concat(r.Settings, r.Remove),
+		func(s tuning.Setting) bool { return s.Purpose == tuning.Cure && !s.ByHand }) {
 		sentences = append(sentences, fmt.Sprintf("Nothing in the diff cures %s.", r.Finding))
 	}
 	for _, s := range r.Settings {
@@ -282,6 +295,9 @@ func (r *Tuning) summarise(svc *service.Service) {
 	}
 	if svc.Assumed {
 		sentences = append(sentences, fmt.Sprintf("The client is assumed to be %s.", r.Client))
+	}
+	if slices.ContainsFunc(r.Settings, func(s tuning.Setting) bool { return strings.HasSuffix(s.PlainKey, clients.Replicas) }) {
+		sentences = append(sentences, fmt.Sprintf("The workload is %s.", quote.Name(svc.Workload())))
 	}
 	r.Summary = strings.Join(sentences, " ")
 }

@@ -7,6 +7,7 @@ import (
 
 	"kafkalag/internal/service/clients"
 	"kafkalag/internal/service/configfile"
+	"kafkalag/internal/service/workspace"
 	"kafkalag/internal/text/lazy"
 	"kafkalag/internal/text/quote"
 )
@@ -30,6 +31,7 @@ func (p *Patch) add(c *consumer, key, plain string) (err error) {
 		return err
 	}
 	change.Expression = change.Expression || key == clients.Threads && home.layout.BareThreads
+	change.SetNowhere = home.entries().Open && !p.repo.mentionsKey(key)
 	p.noteCaveat(home, key)
 	p.added = change
 	return p.apply(home.source, change)
@@ -91,3 +93,9 @@ var managedConnector = lazy.Regexp(`(^|\.)kafka\.(api\.key|auth\.mode)$`)
 const strimziTasks = "spec.tasksMax"
 
 func isStrimzi(c *consumer) bool { return c.layout == clients.Connector && c.stem == "spec.config." }
+
+// mentionsKey reports whether any file has a key, in any spelling.
+func (r *Repository) mentionsKey(key string) bool {
+	name := configfile.Fold(strings.TrimSuffix(key, ".ms"))
+	return slices.ContainsFunc(r.files, func(file workspace.File) bool { return strings.Contains(configfile.Fold(string(file.Data)), name) })
+}

@@ -67,6 +67,7 @@ func (s *Service) giveUp(format string, args ...any) {
 
 func (s *Service) noteNoConsumer() {
 	switch {
+	case s.refusal != nil, len(s.Environments) > 0:
 	case s.whyNone != "":
 		s.warn("There is no diff: %s.", s.whyNone)
 	case len(s.Candidates) > 0:
@@ -83,6 +84,9 @@ func (c *consumer) isVariantOf(other *consumer) bool {
 
 // isDeployed is false for a consumer in a profile that is not the likeliest of those that it is in.
 func (s *Service) isDeployed(c *consumer, among []*consumer) bool {
+	if !slices.ContainsFunc(among, func(other *consumer) bool { return other.profile != "" }) {
+		return true
+	}
 	for _, profile := range s.likelyProfiles() {
 		if slices.ContainsFunc(among, func(other *consumer) bool { return other.isVariantOf(c) && other.profile == profile }) {
 			return c.profile == profile
@@ -109,14 +113,8 @@ func (s *Service) inForce(c *consumer) map[string]string {
 // production holds the usual names for that profile.
 var production = []string{"prod", "production"}
 
-// likelyProfiles are those that are turned on, the one that wins first, then production, then none.
-func (s *Service) likelyProfiles() []string {
-	active := s.profiles
-	if active == nil {
-		active = activeProfiles(backward(placesIn(s.source, isSettings)))
-	}
-	return slices.Concat(active, production, []string{""})
-}
+// likelyProfiles are those that are deployed, the one that wins first, then none.
+func (s *Service) likelyProfiles() []string { return append(slices.Clone(s.deployedProfiles()), "") }
 
 func (s *Service) noteProfiles(rivals []*consumer) {
 	var others []string
@@ -125,7 +123,7 @@ func (s *Service) noteProfiles(rivals []*consumer) {
 			others = append(others, quote.Name(c.profile))
 		}
 	}
-	if profile := s.consumer.profile; profile != "" {
+	if profile := s.consumer.profile; profile != "" && s.activeProfiles() == nil {
 		s.warn("The profile %s is assumed to be the one deployed, so its settings are used.", quote.Name(profile))
 	}
 	if len(others) > 0 {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"kafkalag/internal/list"
 	"kafkalag/internal/service/clients"
 	"kafkalag/internal/service/configfile"
 	"kafkalag/internal/text/lazy"
@@ -23,6 +24,22 @@ type consumer struct {
 	layers []*consumer
 	// wins is true for a layer elsewhere in the module that overrides the consumer's own file, and is edited in its place.
 	wins bool
+}
+
+// copies gives consumers, and their layers, that can be changed without changing these.
+func copies(consumers []*consumer) []*consumer {
+	made := map[*consumer]*consumer{}
+	var copyOf func(*consumer) *consumer
+	copyOf = func(c *consumer) *consumer {
+		if made[c] == nil {
+			own := *c
+			made[c] = &own
+			own.layers = list.Map(c.layers, copyOf)
+			own.settings = list.Map(c.settings, func(s setting) setting { return setting{s.Entry, s.name, &own} })
+		}
+		return made[c]
+	}
+	return list.Map(consumers, copyOf)
 }
 
 // A setting is an entry that was recognised.
@@ -78,7 +95,7 @@ func (s *Service) scan(source *Source, layout *clients.Layout) []*consumer {
 	var found []*consumer
 	namesFor := map[configfile.Style]map[string][]name{}
 	for i, section := range source.parsed.Sections {
-		if !isSettings(section) || section.Listener != (layout == s.Client.Annotation) || layout != clients.Connector && valueIn(section, connectorClass) != "" {
+		if section.Listener != (layout == s.Client.Annotation) || layout != clients.Connector && valueIn(section, connectorClass) != "" {
 			continue
 		}
 		if namesFor[section.Style] == nil {
@@ -280,7 +297,7 @@ func (s *Service) blankConsumer(defaults []*consumer) []*consumer {
 	switch {
 	case len(sections) == 0 || len(sections) > 1 && valueIn(sections[len(sections)-1], springProfile) == "":
 		return nil
-	case len(sections[0].Entries) == 0 || sections[0].Style == configfile.Code || !isSettings(sections[0]) || !s.Client.Expands:
+	case len(sections[0].Entries) == 0 || sections[0].Style == configfile.Code || !s.Client.Expands:
 		return nil
 	case s.listsOthers && len(s.listeners) == 0 && !strings.Contains(s.source.parsed.Text, "kafka"):
 		return nil

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/mod/semver"
 
+	"kafkalag/internal/list"
 	"kafkalag/internal/service/clients"
 	"kafkalag/internal/service/configfile"
 	"kafkalag/internal/service/workspace"
@@ -67,7 +68,7 @@ func (s *Service) isBypassed() bool {
 	}
 	plain := &Service{repo: s.repo, Client: clients.Named("java")}
 	return len(plain.consumersIn(s.repo.code(s.source, "KafkaConsumer"))) > 0 &&
-		!slices.ContainsFunc(s.repo.loopsIn(s.repo.members[s.module()]), func(l Loop) bool { return l.Client == s.Client })
+		!slices.ContainsFunc(s.repo.loopsOf(s.module()), func(l Loop) bool { return l.Client == s.Client })
 }
 
 // fits reports whether a client can be used from the language that the source is in.
@@ -121,7 +122,13 @@ func (s *Service) signs() []sign {
 	if s.source == nil {
 		return nil
 	}
-	var signs []sign
+	if s.source.signs == nil {
+		s.source.signs = append([]sign{}, s.findSigns()...)
+	}
+	return s.source.signs
+}
+
+func (s *Service) findSigns() (signs []sign) {
 	file := s.source.parsed
 	for _, c := range slices.DeleteFunc(slices.Clone(clients.All), func(c *clients.Client) bool { return !s.fits(c) }) {
 		if file.Language != "" && matches(c.Signs.Imports, file.Text) {
@@ -192,7 +199,7 @@ func (s *Service) images() (found []dependency) {
 	if signs.Image == nil {
 		return nil
 	}
-	for _, file := range slices.Concat(s.repo.deployments, s.repo.dockerfiles) {
+	for _, file := range slices.Concat(list.Filter(s.repo.others, holding("kind:", "services:", "replicaCount:")), s.repo.dockerfiles) {
 		for _, tag := range signs.Image().FindAllStringSubmatch(string(file.Data), -1) {
 			major, _ := strconv.Atoi(tag[1])
 			minor, _ := strconv.Atoi(tag[2])
@@ -223,7 +230,7 @@ func (s *Service) fromManifest(listed []dependency, live *clients.Client) (*clie
 	}
 	used := listed
 	if s.source != nil && len(listed) > 1 {
-		loops := s.repo.loopsIn(s.repo.members[s.module()])
+		loops := s.repo.loopsOf(s.module())
 		used, _ = narrowed(listed, func(d dependency) bool {
 			return slices.ContainsFunc(loops, func(l Loop) bool { return l.Client == d.client })
 		})

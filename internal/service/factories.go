@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"kafkalag/internal/list"
 	"kafkalag/internal/service/clients"
 	"kafkalag/internal/text/lazy"
 	"kafkalag/internal/text/quote"
@@ -37,13 +38,17 @@ func (s *Service) followFactories() {
 		wirings = append(wirings, all[name])
 	}
 	// What one listener bypasses, another may read.
-	bootIsRead, containerIsRead := false, false
+	// So may a service that has this module as a library.
+	bootIsRead := s.repo.isLibrary(s.module())
+	containerIsRead := bootIsRead || len(s.repo.code(s.source, "getListener()")) > 0
 	for _, w := range all {
 		bootIsRead, containerIsRead = bootIsRead || w.bypass == nil, containerIsRead || w.isConfigured() || matches(bootsListener, w.container[0].source.parsed.Code)
 	}
 	switch w := wirings[0]; {
 	case s.source.parsed.Language != "" && len(s.consumers) > 0:
 		s.keepWired(wirings)
+	case len(wirings) > 1 && s.areCopies(wirings):
+		s.goToCode(w.bypass, copies(list.Distinct(slices.Concat(list.Map(wirings, func(w wiring) []*consumer { return w.built })...))))
 	case slices.ContainsFunc(wirings, func(other wiring) bool { return !w.isLike(other) }):
 		s.giveUp("the listeners, listed as candidates, take their settings from different places. Pass the group of the one to tune")
 		for _, l := range listeners {
@@ -53,12 +58,12 @@ func (s *Service) followFactories() {
 		if s.consumer != nil && !bootIsRead {
 			s.noteBypassed(s.consumer, "The code builds its ConsumerFactory without Spring Boot's properties", s.Client.Has)
 		}
-		s.goToCode(w.bypass, w.built)
+		s.goToCode(w.bypass, copies(w.built))
 	case s.consumer != nil && len(s.listeners) == 0 && len(s.repo.code(s.source, "afka")) > 0 &&
 		!slices.ContainsFunc(s.repo.codeAndLibraries(s.source, "afka"), func(code *Source) bool { return matches(consumes, code.parsed.Code) }):
 		s.giveUp("the module's code has no listener, so nothing reads Spring Boot's consumer settings")
 	case s.consumer != nil:
-		for _, c := range w.built {
+		for _, c := range copies(w.built) {
 			s.consumer.layers = append([]*consumer{outranking(c, factoryRank)}, s.consumer.layers...)
 		}
 	}
@@ -67,7 +72,16 @@ func (s *Service) followFactories() {
 	}
 	if s.consumer != nil && len(wirings) == 1 && len(wirings[0].container) > 0 {
 		s.layerContainer(wirings[0])
+	} else if len(wirings) == 1 && s.containersOf(listeners)[0] != bootsContainerFactory {
+		s.ownContainer = true // nothing shows that Boot configures it
 	}
+}
+
+// areCopies is true for factories that each build a consumer of one group with the same settings.
+func (s *Service) areCopies(wirings []wiring) bool {
+	return !slices.ContainsFunc(wirings, func(w wiring) bool {
+		return w.bypass == nil || len(w.built) != 1 || !s.areAlike(w.built[0], wirings[0].built[0])
+	})
 }
 
 // keepWired narrows the consumers of a file of code to those that the listeners use.
@@ -101,7 +115,7 @@ func (s *Service) followStreams() {
 // goToCode leaves the framework's file for the settings that a maker uses instead.
 func (s *Service) goToCode(maker *Source, built []*consumer) {
 	bypassed := s.consumer
-	if len(built) == 0 || s.repo.moduleOf(built[0].source.File) != s.module() {
+	if len(built) == 0 {
 		s.giveUp("%s builds the consumer without the framework's properties. The settings go into that code", quote.Name(maker.Path))
 		return
 	}

@@ -87,16 +87,20 @@ func (s *Service) layerCode() {
 	if s.source.parsed.Language != "" && s.passesOn(s.consumer) {
 		return
 	}
-	inCode := s.consumersIn(s.repo.codeAndLibraries(s.source, "afka", "sarama", "kgo", ".consumer("))
+	inCode := copies(remember(s.repo.afterEdits, "consumers in the code of "+s.module()+s.Client.ID, func() []*consumer {
+		return s.consumersIn(s.repo.codeAndLibraries(s.source, "afka", "sarama", "kgo", ".consumer("))
+	}))
 	s.picked = slices.ContainsFunc(inCode, func(code *consumer) bool {
 		return !code.entries().Open && slices.ContainsFunc(code.entries().Entries, func(e *configfile.Entry) bool {
-			return e.Unknown && configfile.Fold(e.Key) == "bootstrapservers"
+			return (e.Unknown || strings.HasPrefix(e.Value, "${")) && configfile.Fold(e.Key) == "bootstrapservers"
 		})
 	})
 	if s.passesOn(s.consumer) || len(inCode) != 1 || s.repo.moduleOf(inCode[0].source.File) != s.module() {
 		return
 	}
 	code := inCode[0]
-	code.settings = slices.DeleteFunc(code.settings, func(found setting) bool { return found.Unknown && len(s.consumer.all(found.name.key)) > 0 })
+	code.settings = slices.DeleteFunc(code.settings, func(found setting) bool {
+		return (found.Unknown || parseValue(found.Value).variable != "") && len(s.consumer.all(found.name.key)) > 0
+	})
 	code.wins, s.inCode, s.consumer.layers = true, code, append([]*consumer{code}, s.consumer.layers...)
 }

@@ -24,13 +24,13 @@ func outranking(c *consumer, rank int) *consumer {
 	return c
 }
 
-// findListeners reads each @KafkaListener in the module.
-func (s *Service) findListeners() {
+// findListeners reads each @KafkaListener in the module and its libraries.
+func (s *Service) findListeners() (listeners []*consumer) {
 	layout := s.Client.Annotation
 	if layout == nil {
-		return
+		return nil
 	}
-	for _, source := range s.repo.code(s.source, "@KafkaListener") {
+	for _, source := range s.repo.codeAndLibraries(s.source, "@KafkaListener") {
 		scanned := s.scan(source, layout)
 		for _, p := range placesIn(source, func(section *configfile.Section) bool { return section.Listener }) {
 			listener := &consumer{place: p, layout: layout}
@@ -41,9 +41,10 @@ func (s *Service) findListeners() {
 				listener.settings = slices.DeleteFunc(listener.settings, func(found setting) bool { return found.Key == "id" })
 			}
 			listener.layers, listener.near = []*consumer{listener}, p.entries().Entries[0]
-			s.listeners = append(s.listeners, outranking(listener, annotationRank))
+			listeners = append(listeners, outranking(listener, annotationRank))
 		}
 	}
+	return listeners
 }
 
 // listenersOn lists those that a consumer's settings reach.
@@ -70,7 +71,7 @@ func (c *consumer) stemGroup() string {
 func (s *Service) isBlockOf(block, listener *consumer) bool {
 	group := s.groupOf(listener)
 	if len(listener.all(clients.GroupID)) == 0 {
-		group = s.expand("${micronaut.application.name}")
+		group = expand(s.layers, "${micronaut.application.name}")
 	}
 	return group == "" || configfile.Fold(group) == configfile.Fold(block.stemGroup())
 }
@@ -127,7 +128,7 @@ func (s *Service) layerListeners() {
 // textOf gives the text of an entry, looking for a constant in the rest of the module too. It is blank where that is not known.
 func (s *Service) textOf(found setting) string {
 	if !found.Unknown {
-		return s.expand(found.Value)
+		return expand(s.layers, found.Value)
 	}
 	owner, name, qualified := strings.Cut(found.Value, ".")
 	if found.in.source.parsed.Language == "" || !qualified || s.repo == nil {
@@ -137,5 +138,5 @@ func (s *Service) textOf(found setting) string {
 	for _, source := range s.repo.code(found.in.source, "class "+owner, "object "+owner, "interface "+owner) {
 		text = cmp.Or(text, source.parsed.Constants[name])
 	}
-	return s.expand(text)
+	return expand(s.layers, text)
 }

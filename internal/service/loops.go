@@ -2,11 +2,13 @@ package service
 
 import (
 	"cmp"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"kafkalag/internal/list"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/service/clients"
 	"kafkalag/internal/service/configfile"
@@ -20,8 +22,23 @@ type Loop struct {
 	Client *clients.Client
 }
 
-// Loops lists those of all the source code.
-func (r *Repository) Loops() []Loop { return r.loopsIn(r.files) }
+// Loops lists those of all the source code that was read.
+func (r *Repository) Loops() (loops []Loop) {
+	for _, module := range slices.Sorted(maps.Keys(r.members)) {
+		loops = append(loops, r.loopsOf(module)...)
+	}
+	return loops
+}
+
+func (r *Repository) loopsOf(module string) []Loop {
+	return remember(r.memory, "loops of "+module, func() []Loop {
+		// SmallRye's annotations serve other brokers too.
+		if !slices.ContainsFunc(r.members[module], holding("afka", "sarama", "kgo")) {
+			return nil
+		}
+		return r.loopsIn(r.codeFiles(module, "afka", "sarama", "franz-go", "messaging", "Consumer"))
+	})
+}
 
 func (r *Repository) loopsIn(files []workspace.File) (loops []Loop) {
 	for _, file := range files {
@@ -30,8 +47,7 @@ func (r *Repository) loopsIn(files []workspace.File) (loops []Loop) {
 				!signs.Imports().Match(file.Data) || !signs.Loops().Match(file.Data) {
 				continue
 			}
-			// SmallRye's annotations serve other brokers too.
-			if source := r.open(file); source != nil && slices.ContainsFunc(r.members[r.moduleOf(file)], holding("afka", "sarama", "kgo")) {
+			if source := r.open(file); source != nil {
 				loops = append(loops, source.loops(c, c.Signs.Loops())...)
 			}
 			break
@@ -71,7 +87,7 @@ func (s *Service) Loops() (loops []Loop) {
 	if len(loops) > 0 {
 		return loops
 	}
-	return slices.DeleteFunc(s.repo.loopsIn(s.repo.members[s.module()]), func(l Loop) bool { return l.Client.ID != s.Client.ID })
+	return list.Filter(s.repo.loopsOf(s.module()), func(l Loop) bool { return l.Client.ID == s.Client.ID })
 }
 
 var (
@@ -96,14 +112,23 @@ func (s *Service) MayConsume() bool {
 	return s.source.parsed.Language != "" || len(s.Loops()) > 0 || !s.listsOthers && len(s.repo.code(s.source, "Producer", "KafkaTemplate")) == 0
 }
 
-// MayInherit reports whether the consumer may get commit settings that were not read: its code copies some in, or hands its own to a helper that has them.
+// MayInherit reports whether the consumer may get commit settings that were not read: these are not all that the client gets, or
+// other code has some.
 func (s *Service) MayInherit() bool {
 	c := cmp.Or(s.inCode, s.consumer)
-	return c.entries().Open || c.entries().Style == configfile.Code && !matches(s.Client.Signs.Imports, c.source.parsed.Text) &&
-		slices.ContainsFunc(s.repo.members[s.module()], holding(clients.AutoCommit, clients.AutoStore))
+	return c.entries().Open || !s.passesOn(c) ||
+		slices.ContainsFunc(s.repo.codeAndLibraries(s.source, commitKeys...), func(code *Source) bool {
+			// In its own file, a key that is in no other consumer's settings is set where it was not seen.
+			return code != c.source || len(s.consumer.all(clients.AutoCommit)) == 0 && len(s.offered) == 1
+		})
 }
 
+var commitKeys = []string{clients.AutoCommit, clients.AutoStore, "EnableAutoCommit", "EnableAutoOffsetStore"}
+
 var disabling = lazy.Regexp(`DisableAutoCommit`)
+
+// module is that of the file that was given, since the consumer may be built in a library.
+func (s *Service) module() string { return s.repo.moduleOf(s.given.File) }
 
 // Module is the folder of the service. It is blank unless that has a build file, and so is sure to be a program of its own.
 func (s *Service) Module() string {
@@ -115,35 +140,36 @@ func (s *Service) Module() string {
 
 // Partitions counts those of the consumer's topics, where Strimzi's KafkaTopics in the workspace declare them all. It is zero otherwise.
 func (s *Service) Partitions() (total int) {
-	for topic := range strings.SplitSeq(s.Values[clients.Topics], ",") {
-		count := 0
-		for _, source := range s.repo.sources(s.repo.deployments, holding("KafkaTopic")) {
-			for _, section := range source.parsed.Sections {
-				if valueIn(section, kindKey) == "KafkaTopic" && valueIn(section, topicName) == strings.TrimSpace(topic) {
-					n, _ := strconv.Atoi(valueIn(section, partitionsKey))
-					count = max(count, n)
-				}
+	counts := remember(s.repo.memory, "partitions", func() map[string]int {
+		counts := map[string]int{}
+		for _, p := range allPlaces(s.repo.sources(s.repo.others, holding("kind: KafkaTopic"))...) {
+			if name := valueIn(p.entries(), topicName); valueIn(p.entries(), kindKey) == "KafkaTopic" {
+				n, _ := strconv.Atoi(valueIn(p.entries(), partitionsKey))
+				counts[name] = max(counts[name], n)
 			}
 		}
-		if count == 0 {
+		return counts
+	})
+	for topic := range strings.SplitSeq(s.Values[clients.Topics], ",") {
+		if counts[strings.TrimSpace(topic)] == 0 {
 			return 0
 		}
-		total += count
+		total += counts[strings.TrimSpace(topic)]
 	}
 	return total
 }
 
 var (
+	kindKey       = lazy.Regexp(`^kind$`)
 	topicName     = lazy.Regexp(`^(metadata\.name|spec\.topicname)$`)
 	partitionsKey = lazy.Regexp(`^spec\.partitions$`)
 )
 
 // Lines gives the line at a place, and the one above it.
 func (r *Repository) Lines(at observation.Location) (above, own string) {
-	for _, source := range r.parsed {
-		if source != nil && source.Path == at.File {
-			return source.parsed.Line(at.Line - 1), source.parsed.Line(at.Line)
-		}
-	}
-	return "", ""
+	file := remember(r.memory, "lines of "+at.File, func() *configfile.File {
+		read, _ := r.roots.Read(at.File) // one that cannot be read has no lines
+		return configfile.AsText("", read.Data)
+	})
+	return file.Line(at.Line - 1), file.Line(at.Line)
 }

@@ -15,30 +15,36 @@ import (
 // A Patch gathers changes to the service's files.
 type Patch struct {
 	*Service
-	// edited is by absolute path, and values is what the service has with those edits.
-	edited map[string]*Source
-	values map[string]string
+	// edited and their originals are by absolute path, and values is what the service has with those edits.
+	edited, originals map[string]*Source
+	values            map[string]string
 	// snippet holds the settings that are not in the diff.
 	snippet []string
+	// lacksBound is true once one of an autoscaler's bounds could not be set.
+	lacksBound bool
 	// added is the latest new key, after which the next one goes.
 	added configfile.Change
 }
 
 // NewPatch also works without a file: every setting then goes into the snippet.
 func (s *Service) NewPatch() *Patch {
-	return &Patch{Service: s, edited: map[string]*Source{}, values: s.Values}
+	return &Patch{Service: s, edited: map[string]*Source{}, originals: map[string]*Source{}, values: s.Values}
 }
 
 // Set gives a key a plain value. It is false if that is left to a person; a warning then says why.
 func (p *Patch) Set(key, plain string) bool {
 	if p.consumer != nil {
-		err := cmp.Or(p.checkVersion(key, plain), p.checkOverrides(key))
+		err := cmp.Or(p.checkVersion(key, plain), p.checkOverrides(key), p.checkDeployment(key))
+		if p.lacksBound && (key == clients.MinReplicas || key == clients.MaxReplicas) {
+			err = errors.New("the autoscaler's minimum would be above its maximum")
+		}
 		if err == nil {
 			err = p.attempt(key, plain, func(c *consumer) error { return p.set(c, key, plain) })
 		}
 		if err == nil {
 			return true
 		}
+		p.lacksBound = p.lacksBound || key == clients.MinReplicas || key == clients.MaxReplicas
 		p.warn("There is no diff for %s: %s. The snippet has the setting, which goes %s.", p.Name(key), err, p.whereTo(key))
 	}
 	p.snippet = append(p.snippet, p.snippetLine(key, plain))
@@ -82,9 +88,15 @@ func (p *Patch) attempt(key, plain string, change func(*consumer) error) (err er
 	for _, c := range p.chosen() {
 		err = cmp.Or(err, change(c))
 	}
-	overlay := *p.repo
-	overlay.edited = p.edited
-	got, want := overlay.load(cmp.Or(p.edited[p.given.Abs()], p.given), p.hints).Values, maps.Clone(p.values)
+	var got map[string]string
+	if hints := p.hints; err == nil {
+		// The workload is then the only one, so a name is needed only for a profile.
+		if hints.Environment = ""; len(p.profiles) > 0 {
+			hints.Environment = p.profiles[0]
+		}
+		got = p.repo.withEdits(p.edited, p.workload).load(cmp.Or(p.edited[p.given.Abs()], p.given), hints).Values
+	}
+	want := maps.Clone(p.values)
 	switch want[key] = plain; {
 	case plain == "":
 		delete(want, key)
@@ -105,8 +117,8 @@ func (p *Patch) attempt(key, plain string, change func(*consumer) error) (err er
 }
 
 func (p *Patch) set(c *consumer, key, plain string) error {
-	if at, name, _ := p.sizeOf(key); (key == clients.Replicas || key == clients.MaxReplicas) && at.source != nil {
-		return p.apply(at.source, configfile.Change{Section: at.section, Key: name, Leaf: name[strings.LastIndex(name, ".")+1:], Value: plain})
+	if v := p.sizeOf(key); v != nil {
+		return p.redeploy(v, configfile.Change{Value: plain})
 	}
 	found := c.all(key)
 	if len(found) == 0 || !p.mayEdit(c, found[0]) {
@@ -127,10 +139,10 @@ func (p *Patch) set(c *consumer, key, plain string) error {
 	if err != nil {
 		return err
 	}
-	if old.variable != "" {
+	if old.variable != "" && (p.workload == nil || p.workload.Compose) { // a workload shows that it is not set
 		p.warn("The diff changes the default of the variable %s. Where that variable is set, it overrides the file: set it to %s there.", quote.Text(old.variable), text)
 	}
-	if winner.Entry != found[0].Entry {
+	if winner.Entry != found[0].Entry && winner.in.source.rendered == nil {
 		p.warn("%s takes its value from %s, which the diff changes. Check what else reads that.", p.Name(key), quote.Name(winner.Key))
 	}
 	p.noteCaveat(c, key)
@@ -170,12 +182,36 @@ func (s *Service) owns(c, layer *consumer) bool {
 }
 
 func (p *Patch) apply(source *Source, change configfile.Change) error {
+	if source.rendered != nil {
+		v := source.rendered.Values[source.parsed.Sections[change.Section].Last(change.Key)]
+		if v == nil {
+			return errors.New("it must be added to the deployment, in " + quote.Name(source.Path))
+		}
+		return p.redeploy(v, change)
+	}
+	before := editsOf(p.edited)
+	if err := p.edit(source, func(f *configfile.File) (*configfile.File, error) { return f.With(change) }); err != nil {
+		return err
+	}
+	if w := p.workload; w != nil && w.Unread == "" && slices.Contains(p.repo.readersOf(source.File), w) &&
+		!w.Feels(before, editsOf(p.edited)) {
+		return errors.New("what " + quote.Name(w.File.Path) + " deploys would not change with " + quote.Name(source.Path))
+	}
+	if module := p.repo.moduleOf(source.File); module != p.module() && source.parsed.Language != "" {
+		p.warn("%s is in a library, so the change reaches every service that uses it.", quote.Name(source.Path))
+	}
+	return nil
+}
+
+func (p *Patch) edit(source *Source, change func(*configfile.File) (*configfile.File, error)) error {
 	if source.Root != p.source.Root {
 		return errors.New("it is set under another root of the workspace, in " + quote.Name(source.Path))
 	}
-	edited, err := cmp.Or(p.edited[source.Abs()], source).parsed.With(change)
+	abs := source.Abs()
+	p.originals[abs] = cmp.Or(p.originals[abs], source)
+	edited, err := change(cmp.Or(p.edited[abs], p.originals[abs]).parsed)
 	if err == nil {
-		p.edited[source.Abs()] = &Source{source.File, edited}
+		p.edited[abs] = &Source{File: source.File, parsed: edited}
 	}
 	return err
 }
@@ -213,7 +249,7 @@ type Changes struct {
 func (p *Patch) Changes() Changes {
 	changes, withheld := Changes{Snippet: strings.Join(p.snippet, "\n")}, false
 	for _, path := range slices.Sorted(maps.Keys(p.edited)) {
-		before, after := p.repo.parsed[path].parsed, p.edited[path].parsed
+		before, after := p.originals[path].parsed, p.edited[path].parsed
 		diff, private := before.Diff(after)
 		changes.Patch, changes.Edits, withheld = changes.Patch+diff, append(changes.Edits, before.Edits(after)...), withheld || private
 	}

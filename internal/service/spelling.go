@@ -15,8 +15,8 @@ import (
 
 // Name is a setting's whole name for this service, as a properties file would have it.
 func (s *Service) Name(key string) string {
-	if _, name, _ := s.sizeOf(key); key == clients.Replicas || key == clients.MaxReplicas {
-		return name
+	if v := s.sizeOf(key); v != nil {
+		return v.Key
 	}
 	switch c := s.consumer; {
 	case c == nil && len(s.Client.Layouts) > 0 && s.Client.Layouts[0].Shared != nil && !s.isInCode():
@@ -72,7 +72,7 @@ func (s *Service) newName(home *consumer, key string) string {
 
 // whereTo ends the sentence that sends a setting to the snippet.
 func (s *Service) whereTo(key string) string {
-	if len(s.consumer.all(key)) == 0 && !s.passesOn(s.homeFor(s.consumer, key)) {
+	if s.sizeOf(key) == nil && len(s.consumer.all(key)) == 0 && !s.passesOn(s.homeFor(s.consumer, key)) {
 		return "into the code that builds the consumer"
 	}
 	at := s.Locate(key)
@@ -90,6 +90,13 @@ func (p *Patch) spell(in *Source, key, plain, old string) (text string, expressi
 	text, expression = p.Client.Spell(key, plain)
 	language := in.parsed.Language
 	switch {
+	case key == clients.Strategy && p.Client.Signs.OwnKeys != nil && p.isDotNet():
+		if strings.Contains(plain, ",") {
+			return "", false, errors.New(".NET's property takes only one assignor")
+		} else if language == "c#" {
+			return "PartitionAssignmentStrategy." + dotNetName(plain), true, nil
+		}
+		return dotNetName(plain), false, nil
 	case language == "c#" && dotNetEnums[key] != "":
 		return dotNetEnums[key] + inStyleOf("Aa", plain), true, nil
 	case language != "" && key == clients.InstanceID:
@@ -107,6 +114,13 @@ func (p *Patch) spell(in *Source, key, plain, old string) (text string, expressi
 		return "", false, errors.New("this client accepts it only in code")
 	}
 	return text, false, nil
+}
+
+// isDotNet is true where the consumer's keys are the properties of .NET's class.
+func (p *Patch) isDotNet() bool {
+	return slices.ContainsFunc(p.consumer.entries().Entries, func(e *configfile.Entry) bool {
+		return matches(p.Client.Signs.OwnKeys, e.Key) || strings.HasSuffix(e.Key, "GroupId")
+	})
 }
 
 // snippetFormats are for the clients that take text keys, in each language.

@@ -23,8 +23,11 @@ var kafkaWord = lazy.Regexp(`maxpoll|timeout|heartbeat|assignment|autocommit|fet
 
 // isNamed reports whether another file in the module names a key, as @Value("${key}") or os.getenv("KEY") does.
 func (s *Service) isNamed(key string, in *Source) bool {
-	return slices.ContainsFunc(s.repo.members[s.module()], func(file workspace.File) bool {
-		return holding("${"+key+"}", "${"+key+":")(file) || file.Abs() != in.Abs() && configfile.IsCode(file.Path) && holding(`"`+key+`"`, `'`+key+`'`, "env."+key)(file)
+	return remember(s.repo.memory, "named "+s.module()+key+" "+in.Abs(), func() bool {
+		return slices.ContainsFunc(s.repo.members[s.module()], holding("${"+key+"}", "${"+key+":")) ||
+			slices.ContainsFunc(s.repo.codeFiles(s.module(), `"`+key+`"`, `'`+key+`'`, "env."+key), func(file workspace.File) bool {
+				return file.Abs() != in.Abs()
+			})
 	})
 }
 
@@ -49,7 +52,8 @@ func (s *Service) noteIgnoredKeys() {
 			}
 			known := slices.ContainsFunc(layer.settings, func(found setting) bool { return found.Entry == e })
 			if matches(layout.Ignored, dotted(e.Key)) && !known && !matches(layout.Bound, configfile.Fold(e.Key)) {
-				s.noteUnread(layer.source, e, "%s silently ignores %s, on line %d. %s", layout.Framework, quote.Name(e.Key), e.Line, homeOf(e.Key, layout))
+				s.noteUnread(layer.source, e, "%s silently ignores %s, on line %d. %s", layout.Framework, quote.Name(e.Key),
+					layer.source.at(e.Line).Line, homeOf(e.Key, layout))
 			}
 		}
 	}
@@ -69,7 +73,8 @@ func (s *Service) noteBypassed(c *consumer, why string, bypassed func(key string
 	for _, layer := range c.layers {
 		for _, found := range layer.settings {
 			if layer.layout == clients.SpringBoot && bypassed(found.name.key) {
-				s.noteUnread(layer.source, found.Entry, "%s, so nothing reads %s, on line %d. Set it in that code.", why, quote.Name(found.Key), found.Line)
+				s.noteUnread(layer.source, found.Entry, "%s, so nothing reads %s, on line %d. Set it in that code.", why, quote.Name(found.Key),
+					layer.source.at(found.Line).Line)
 			}
 		}
 	}

@@ -44,8 +44,9 @@ func hasConsumerSettings(file workspace.File) bool {
 
 // noteUnread passes over a template, which is not meant to parse. Braces alone do not excuse a file with a consumer's settings.
 func (r *Repository) noteUnread(file workspace.File, err error) {
-	mayConfigure := hasConsumerSettings(file)
-	isTemplate := holding("{{")(file) && (strings.Contains("/"+file.Path, "/templates/") || !mayConfigure && !isApplicationFile(file))
+	mayConfigure := mayConfigure(file) && hasConsumerSettings(file)
+	isTemplate := holding("{{")(file) && (strings.Contains("/"+file.Path, "/templates/") || len(r.members) > 0 && len(r.readersOf(file)) > 0 ||
+		!mayConfigure && !isApplicationFile(file))
 	switch {
 	case isTemplate, holding(IgnoreUnread)(file):
 		return
@@ -65,11 +66,13 @@ func (r *Repository) Unread(paths []string) (unread []UnreadFile) {
 	if len(r.unread) == 0 {
 		return nil
 	}
-	modules := r.modulesWithConsumers()
+	modules := slices.Sorted(maps.Keys(r.members))
 	for _, abs := range slices.Sorted(maps.Keys(r.unread)) {
 		file := r.unread[abs]
 		module := r.moduleOf(file.File)
-		if i := slices.IndexFunc(modules, func(module string) bool { return r.startsModule(file.File, module) }); i >= 0 {
+		if i := slices.IndexFunc(modules, func(module string) bool {
+			return r.startsModule(file.File, module) && slices.ContainsFunc(r.members[module], hasConsumerSettings)
+		}); i >= 0 {
 			module, file.MayConfigure = modules[i], true
 		}
 		if slices.ContainsFunc(paths, func(asked string) bool {
@@ -79,12 +82,6 @@ func (r *Repository) Unread(paths []string) (unread []UnreadFile) {
 		}
 	}
 	return unread
-}
-
-func (r *Repository) modulesWithConsumers() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(r.members)), func(module string) bool {
-		return !slices.ContainsFunc(r.members[module], hasConsumerSettings)
-	})
 }
 
 // startsModule is true of a module's application files and deployments. Broken, they hide settings even if they name none.

@@ -10,8 +10,10 @@ import (
 	"strings"
 	"time"
 
+	"kafkalag/internal/list"
 	"kafkalag/internal/service/clients"
 	"kafkalag/internal/service/configfile"
+	"kafkalag/internal/service/deploy"
 	"kafkalag/internal/text/lazy"
 )
 
@@ -84,7 +86,8 @@ func (s *Service) readValues() {
 		}
 		var err error
 		if values[key], err = s.plain(found, v.text); err != nil && s.passesOn(found.in) {
-			s.Invalid, refused = append(s.Invalid, Remark{found.in.source.at(found.Line), fmt.Sprintf("%s on line %d %v", s.Client.Name(key), found.Line, err)}), true
+			at := found.in.source.at(found.Line)
+			s.Invalid, refused = append(s.Invalid, Remark{at, fmt.Sprintf("%s on line %d %v", s.Client.Name(key), at.Line, err)}), true
 		} else if err != nil {
 			values[key] = clients.Unknown // the service's own code gives it its unit
 		}
@@ -100,16 +103,19 @@ func (s *Service) readValues() {
 
 // readSize adds the instances, and says whether threads and an id for each pod can be set.
 func (s *Service) readSize(values map[string]string) {
-	for _, key := range []string{clients.Replicas, clients.MaxReplicas} {
-		if at, _, e := s.sizeOf(key); e != nil {
-			values[key] = count(e.Value)
-		} else if at.source != nil {
-			values[key] = "1"
+	for _, key := range []string{clients.Replicas, clients.MinReplicas, clients.MaxReplicas} {
+		if v := s.sizeOf(key); v != nil && s.workload.Unread != "" {
+			values[key] = clients.Unknown
+		} else if v != nil {
+			values[key] = count(v.Text)
 		}
 	}
 	if threads, set := values[clients.Threads]; set {
-		values[clients.Threads] = count(threads)
-	} else if s.homeFor(s.consumer, clients.Threads).layout.Extra[clients.Threads] != nil && (!s.ownContainer || len(s.listening) > 0) {
+		if values[clients.Threads] = count(threads); s.consumer.all(clients.Threads)[0].name.text == clients.OlderConcurrency && threads != "1" {
+			values[clients.Threads] = clients.Unknown
+		}
+	} else if layout := s.homeFor(s.consumer, clients.Threads).layout; layout.Extra[clients.Threads] != nil && !layout.ThreadsIfSet &&
+		(!s.ownContainer || len(s.listening) > 0) {
 		values[clients.Threads] = ""
 	}
 	if len(s.listening) > 1 {
@@ -120,6 +126,20 @@ func (s *Service) readSize(values map[string]string) {
 			values[clients.HostName] = name
 		}
 	}
+}
+
+// sizeOf is nil for a key that is none of the workload's numbers of instances.
+func (s *Service) sizeOf(key string) *deploy.Value {
+	if s.workload == nil || s.Client.ThreadsAreTotal {
+		return nil
+	}
+	size := s.workload.Size()
+	return map[string]*deploy.Value{clients.Replicas: size.Replicas, clients.MinReplicas: size.Min, clients.MaxReplicas: size.Max}[key]
+}
+
+// StopsAtPartitions is true under an autoscaler that starts no more instances than there are partitions.
+func (s *Service) StopsAtPartitions() bool {
+	return s.workload != nil && s.workload.Size().StopsAtPartitions
 }
 
 func count(text string) string {
@@ -224,15 +244,32 @@ func (s *Service) assignors(found setting, text string) string {
 			if spelled == "" {
 				name = clients.Custom
 			}
+			if isDotNet(found) && spelled != "" {
+				spelled = word // .NET binds the name of its enum, in any case
+				if strings.Contains(word, "-") {
+					spelled = ""
+				}
+			}
 			if names = append(names, name); !found.Expression && s.Client.Assignors.List == "" && word != spelled && s.passesOn(found.in) {
-				message := fmt.Sprintf("Line %d has an assignor name that the %s client refuses at start-up. Valid names are %s.", found.Line, s.Client.ID,
-					strings.Join(slices.Sorted(maps.Values(s.Client.Assignors.Names)), ", "))
+				at, valid := found.in.source.at(found.Line), slices.Sorted(maps.Values(s.Client.Assignors.Names))
+				if isDotNet(found) {
+					valid = list.Map(valid, dotNetName)
+				}
+				message := fmt.Sprintf("Line %d has an assignor name that the %s client refuses at start-up. Valid names are %s.",
+					at.Line, s.Client.ID, strings.Join(valid, ", "))
 				s.warn("%s", message)
-				s.Invalid = append(s.Invalid, Remark{found.in.source.at(found.Line), message})
+				s.Invalid = append(s.Invalid, Remark{at, message})
 			}
 		case !listSyntax().MatchString(configfile.Fold(word)):
 			names = append(names, clients.Custom)
 		}
 	}
 	return strings.Join(names, ",")
+}
+
+// isDotNet is true for a property of .NET's ConsumerConfig, whose assignor is an enum.
+func isDotNet(found setting) bool { return strings.HasSuffix(found.Key, "PartitionAssignmentStrategy") }
+
+func dotNetName(assignor string) string {
+	return inStyleOf("Aa", strings.Replace(assignor, "roundrobin", "round-robin", 1))
 }

@@ -34,7 +34,7 @@ func (m method) holds(c *consumer) bool {
 func (m method) isBean(name string) bool {
 	_, annotations, _ := strings.Cut(m.Head, "@Bean")
 	annotations, _, _ = strings.Cut(annotations, m.Name+"(")
-	return strings.Contains(m.Code, "ContainerFactory") && m.Name == name || strings.Contains(annotations, `"`+name+`"`)
+	return strings.Contains(m.Head+m.Code, "ContainerFactory") && m.Name == name || strings.Contains(annotations, `"`+name+`"`)
 }
 
 // A wiring is where the listeners of one container factory get their settings.
@@ -55,8 +55,8 @@ func (w wiring) isLike(other wiring) bool {
 	return (w.bypass == nil) == (other.bypass == nil) && slices.Equal(w.built, other.built)
 }
 
-// wirings are by the name of each container factory that a listener uses. The factories may lie in a library of the workspace.
-func (s *Service) wirings() map[string]wiring {
+// findWirings gives them by the name of each container factory that a listener uses. The factories may lie in a library of the workspace.
+func (s *Service) findWirings() map[string]wiring {
 	sources := s.repo.codeAndLibraries(s.source, "ConsumerFactory", "ContainerFactory", "ConsumerConfig", "ReceiverOptions", "group.id")
 	var methods []method
 	for _, source := range sources {

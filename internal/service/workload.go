@@ -1,194 +1,252 @@
 package service
 
 import (
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"kafkalag/internal/service/clients"
+	"kafkalag/internal/list"
 	"kafkalag/internal/service/configfile"
+	"kafkalag/internal/service/deploy"
+	"kafkalag/internal/service/manifest"
 	"kafkalag/internal/service/workspace"
 	"kafkalag/internal/text/lazy"
-	"kafkalag/internal/text/quote"
-	"kafkalag/internal/text/words"
 )
-
-// A workload runs the service: a Deployment or StatefulSet, a Compose service, or a Helm chart's values.
-type workload struct {
-	place
-	// variables are its containers' and those of their ConfigMaps, then the application files that it mounts.
-	variables []place
-}
 
 var (
 	applicationName = lazy.Regexp(`^(spring|quarkus|micronaut)\.application\.name$`)
-	kindKey         = lazy.Regexp(`^kind$`)
-	buildContext    = lazy.Regexp(`^build(\.context)?$`)
-	scaleTarget     = lazy.Regexp(`^spec\.scaletargetref\.name$`)
-	// stockImage runs something that a service needs, and never the service.
-	stockImage = lazy.Regexp(`(^|/)(cp-[\w-]+|kafka(-ui|-native)?|kafdrop|akhq|zookeeper|redpanda|console|postgres|mysql|mariadb|mongo|redis|elasticsearch|prometheus|grafana|nginx|zipkin)(:|@|$)`)
+	// fillerWord stands in one of a service's names and not in another.
+	fillerWord = lazy.Regexp(`^(services?|svc|ms|app|application|microservice|deployment|chart|helm|release|name)$`)
 )
 
-func isWorkload(section *configfile.Section) bool {
-	return section.Style == configfile.Workload && slices.Contains([]string{"", "Deployment", "StatefulSet", "Rollout", "DeploymentConfig", "Pod"}, valueIn(section, kindKey)) &&
-		(len(section.Images) == 0 || slices.ContainsFunc(section.Images, func(image string) bool { return !stockImage().MatchString(image) }))
-}
-
-func (s *Service) module() string { return s.repo.moduleOf(s.source.File) }
-
-// workloadsOf lists what runs a file's module: those that bear its name or build it, else the only one that lies in it.
-func (r *Repository) workloadsOf(source *Source, group string) []place {
-	module := r.moduleOf(source.File)
-	names := []string{filepath.Base(module), group}
-	for _, file := range r.applicationFiles(source, isMain) {
-		for _, section := range file.parsed.Sections {
-			names = append(names, valueIn(section, applicationName))
+// wordsOf gives the words of a name that tell it from others, each followed by a dash.
+func wordsOf(name string) (words string) {
+	for _, w := range word().FindAllString(name, -1) {
+		if w = strings.ToLower(w); !fillerWord().MatchString(w) {
+			words += w + "-"
 		}
 	}
-	names = slices.DeleteFunc(names, func(name string) bool { return name == "" })
-	var named, inside []place
-	for _, file := range r.sources(r.deployments, func(file workspace.File) bool {
-		return r.moduleOf(file) == module || workspace.Within(module, file.Abs()) || holding(names...)(file)
-	}) {
-		for _, p := range placesIn(file, isWorkload) {
-			if p.bears(names, module) {
-				named = append(named, p)
-			} else if r.moduleOf(file.File) == module || len(r.manifests[r.moduleOf(file.File)]) == 0 && workspace.Within(module, file.Abs()) {
-				inside = append(inside, p)
-			}
-		}
-	}
-	if len(named) == 0 && !slices.ContainsFunc(inside, func(p place) bool { return p.entries().Name != inside[0].entries().Name }) {
-		return inside
-	}
-	return named
+	return words
 }
 
-// mounting lists the workloads that take variables or files from a file's ConfigMaps.
-func (r *Repository) mounting(configMaps *Source) (found []place) {
-	for _, file := range r.sources(r.deployments, func(file workspace.File) bool { return path.Dir(file.Path) == path.Dir(configMaps.Path) }) {
-		found = append(found, slices.DeleteFunc(placesIn(file, isWorkload), func(p place) bool {
-			return !slices.ContainsFunc(r.workloadAt(p).variables, func(v place) bool { return v.source == configMaps })
-		})...)
-	}
-	return found
+// A likeness is how surely a workload runs a module.
+type likeness int
+
+const (
+	unlike likeness = iota
+	// liesInside is a workload in the module's folder, alikeInPart one with a prefix or a suffix, and inFolder one whose chart has
+	// the module's name.
+	liesInside
+	alikeInPart
+	inFolder
+	sameName
+)
+
+// A namedWorkload has its names and hints as wordsOf gives them.
+type namedWorkload struct {
+	*deploy.Workload
+	names, hints []string
+	// module is that of its file.
+	module string
 }
 
-func (p place) bears(names []string, module string) bool {
-	section, folder := p.entries(), filepath.Dir(p.source.Abs())
-	own := []string{section.Name}
-	if section.Last("replicaCount") != nil {
-		own = []string{filepath.Base(folder)} // a chart
+func (w namedWorkload) likeness(module string, names []string) likeness {
+	has := func(own []string, alike func(own, name string) bool) bool {
+		return slices.ContainsFunc(own, func(own string) bool {
+			return slices.ContainsFunc(names, func(name string) bool { return name != "" && alike(own, name) })
+		})
 	}
-	for _, image := range section.Images {
-		name, _, _ := strings.Cut(path.Base(image), ":")
-		own = append(own, name)
+	equal := func(own, name string) bool { return own == name }
+	switch {
+	case w.Builds == module || has(w.names, equal):
+		return sameName
+	case has(w.hints, equal):
+		return inFolder
+	case has(w.names, func(own, name string) bool {
+		return len(own) > len(name) && (strings.HasSuffix(own, name) && own[len(own)-len(name)-1] == '-' || strings.HasPrefix(own, name))
+	}):
+		return alikeInPart
 	}
-	context := valueIn(section, buildContext)
-	return context != "" && filepath.Join(folder, context) == module || slices.ContainsFunc(own, func(name string) bool {
-		return slices.ContainsFunc(names, func(other string) bool { return configfile.Fold(name) == configfile.Fold(other) })
+	return unlike
+}
+
+func (r *Repository) workloads() []namedWorkload {
+	return remember(r.afterEdits, "workloads", func() []namedWorkload {
+		return list.Map(r.deployments().Workloads(), func(w *deploy.Workload) namedWorkload {
+			return namedWorkload{w, list.Map(w.Names, wordsOf), list.Map(w.Hints, wordsOf), r.moduleOf(w.File)}
+		})
 	})
 }
 
-// findWorkload prefers the file that was given, then Kubernetes to Compose, then production. It is nil where that leaves several.
-func (s *Service) findWorkload() *workload {
-	if s.source.parsed.Language == "" && len(placesIn(s.source, isWorkload)) > 0 {
-		return nil // which one is known once the consumer is
-	}
-	left := s.repo.workloadsOf(s.source, s.hints.Group)
-	if len(placesIn(s.source, func(section *configfile.Section) bool { return section.ConfigMap })) > 0 {
-		left = s.repo.mounting(s.source)
-	}
-	for _, keep := range []func(place) bool{
-		func(p place) bool { return p.source == s.given },
-		func(p place) bool { return !strings.Contains(p.source.parsed.Text, "services:") },
-		func(p place) bool {
-			return strings.Contains(p.source.Path, "prod/") || strings.Contains(path.Base(p.source.Path), "prod.") || strings.Contains(p.source.Path, "production")
-		},
-	} {
-		left, _ = narrowed(left, keep)
-	}
-	if len(left) > 1 {
-		const few = 3
-		var paths []string
-		for _, p := range left {
-			paths = append(paths, quote.Name(p.source.Path))
+// isClaimed is true for a workload that is named for another module.
+func (r *Repository) isClaimed(w namedWorkload, module string) bool {
+	modules := remember(r.memory, "modules by name", func() map[string]string {
+		byName := map[string]string{}
+		for module := range r.manifests {
+			byName[wordsOf(filepath.Base(module))] = module
 		}
-		s.warn("Several manifests deploy this service: %s. Their variables and replicas are not read, and may override the diff.", words.Series(slices.Compact(paths), few))
+		delete(byName, "")
+		return byName
+	})
+	return w.Builds != "" && !workspace.Within(w.Builds, module) ||
+		slices.ContainsFunc(w.names, func(name string) bool { return modules[name] != "" && !workspace.Within(modules[name], module) })
+}
+
+// workloadsOf lists what runs a file's module: in each environment, those that are likest to it.
+// Compose counts only where nothing else deploys the module, and a folder only where no name fits.
+func (r *Repository) workloadsOf(source *Source, group string) (found []*deploy.Workload) {
+	module := r.moduleOf(source.File)
+	names := []string{wordsOf(filepath.Base(module))}
+	for _, file := range r.manifests[module] {
+		names = append(names, remember(r.memory, "name in "+file.Abs(), func() string { return wordsOf(manifest.Name(file.Data)) }))
 	}
-	if len(left) != 1 {
+	for _, file := range r.applicationFiles(source, isMain) {
+		for _, section := range file.parsed.Sections {
+			names = append(names, wordsOf(valueIn(section, applicationName)))
+		}
+	}
+	likenesses, best := map[*deploy.Workload]likeness{}, map[string]likeness{}
+	release := func(w *deploy.Workload) string { return w.Environment + " " + path.Dir(w.File.Path) }
+	groupWords := wordsOf(group)
+	for _, w := range r.workloads() {
+		l := w.likeness(module, names)
+		if l == unlike && group != "" && slices.Contains(w.names, groupWords) {
+			l = alikeInPart
+		}
+		// In a repository of one service, its name may be the prefix or the folder of every workload.
+		if l == unlike && r.holds(module, w.module) || l == inFolder && module == source.Root {
+			l = liesInside
+		}
+		if l != unlike && (l == sameName || !r.isClaimed(w, module)) {
+			found, likenesses[w.Workload], best[release(w.Workload)] = append(found, w.Workload), l, max(l, best[release(w.Workload)])
+		}
+	}
+	found, _ = narrowed(found, func(w *deploy.Workload) bool { return !w.Compose })
+	found, _ = narrowed(found, func(w *deploy.Workload) bool { return likenesses[w] > liesInside || isBuiltAlike(w, found, likenesses) })
+	// Among several programs that only lie in the module's folder, one needs a sign of Kafka.
+	if slices.ContainsFunc(found, func(w *deploy.Workload) bool { return w.Name != found[0].Name }) {
+		found = list.Filter(found, func(w *deploy.Workload) bool {
+			return likenesses[w] > liesInside || mayUseKafka(w) || runs(w, source, module) || isBuiltAlike(w, found, likenesses)
+		})
+	}
+	if module != source.Root { // the workers of a repository's only service may have other names
+		found = list.Filter(found, func(w *deploy.Workload) bool { return likenesses[w] == best[release(w)] })
+	}
+	return inEachEnvironment(found,
+		func(w *deploy.Workload) bool {
+			return group != "" && hasEntry(w, func(e *configfile.Entry) bool { return e.Value == group })
+		},
+		func(w *deploy.Workload) bool { return likenesses[w] > liesInside || w.Unread == "" },
+		mayUseKafka,
+		func(w *deploy.Workload) bool { return runs(w, source, module) },
+	)
+}
+
+// isBuiltAlike is true for a workload with the image of one that is named for the module.
+func isBuiltAlike(w *deploy.Workload, all []*deploy.Workload, likenesses map[*deploy.Workload]likeness) bool {
+	return slices.ContainsFunc(all, func(other *deploy.Workload) bool { return likenesses[other] > liesInside && other.Image == w.Image })
+}
+
+// holds is true for a module itself, and for a folder in it that is no module of its own.
+func (r *Repository) holds(module, other string) bool {
+	return other == module || strings.HasPrefix(other, module) && os.IsPathSeparator(other[len(module)]) && len(r.manifests[other]) == 0
+}
+
+// mainFilesBy has the application files of the services that each workload runs.
+func (r *Repository) mainFilesBy() map[*deploy.Workload][]*Source {
+	return remember(r.afterEdits, "main files", func() map[*deploy.Workload][]*Source {
+		found := map[*deploy.Workload][]*Source{}
+		for _, main := range r.sources(r.files, isApplicationFile) {
+			if profileOf(main) == "" {
+				for _, w := range r.workloadsOf(main, "") {
+					found[w] = append(found[w], main)
+				}
+			}
+		}
+		return found
+	})
+}
+
+// runs reports whether a workload's name or command has the name of a source file, or of its folder, as for cmd/worker/main.go.
+func runs(w *deploy.Workload, source *Source, module string) bool {
+	name := strings.TrimSuffix(path.Base(source.Path), path.Ext(source.Path))
+	if name == "main" || name == "index" || name == "__main__" {
+		name = path.Base(path.Dir(source.Path))
+	}
+	return source.parsed.Language != "" && wordsOf(name) != "" && name != filepath.Base(module) && name != "kafka" &&
+		strings.Contains("-"+wordsOf(w.Name+" "+w.Command), "-"+wordsOf(name))
+}
+
+func mayUseKafka(w *deploy.Workload) bool {
+	signs := []string{"kafka", "bootstrap", "broker", "topic", "consumer"}
+	return w.Unread != "" || w.Settings().Unread != "" || mentions(folded([]byte(w.Name)), []string{"consumer", "worker"}) ||
+		hasEntry(w, func(e *configfile.Entry) bool { return mentions(folded([]byte(e.Key)), signs) })
+}
+
+func hasEntry(w *deploy.Workload, is func(*configfile.Entry) bool) bool {
+	return slices.ContainsFunc(w.Settings().Layers, func(layer *deploy.Layer) bool {
+		return slices.ContainsFunc(layer.Sections, func(section *configfile.Section) bool { return slices.ContainsFunc(section.Entries, is) })
+	})
+}
+
+// inEachEnvironment narrows the workloads that have different names by one sign after another.
+// Those of one name are the same program, deployed in several ways.
+func inEachEnvironment(all []*deploy.Workload, signs ...func(*deploy.Workload) bool) (kept []*deploy.Workload) {
+	for _, environment := range list.Distinct(list.Map(all, func(w *deploy.Workload) string { return w.Environment })) {
+		left := list.Filter(all, func(w *deploy.Workload) bool { return w.Environment == environment })
+		for _, sign := range signs {
+			if shown, found := narrowed(left, sign); len(left) > 1 && found {
+				left = list.Filter(left, func(w *deploy.Workload) bool {
+					return slices.ContainsFunc(shown, func(other *deploy.Workload) bool { return other.Name == w.Name })
+				})
+			}
+		}
+		kept = append(kept, left...)
+	}
+	return kept
+}
+
+// readersOf lists the workloads in whose release a file has a part.
+func (r *Repository) readersOf(file workspace.File) []*deploy.Workload {
+	if configfile.IsCode(file.Path) || isApplicationFile(file) && len(r.manifests[r.moduleOf(file)]) > 0 {
 		return nil
 	}
-	return s.repo.workloadAt(left[0])
-}
-
-func (r *Repository) workloadAt(p place) *workload {
-	w := &workload{place: p, variables: placesIn(p.source, func(section *configfile.Section) bool { return slices.Contains(p.entries().Containers, section) })}
-	var mounted []place
-	for _, source := range r.sources(r.deployments, func(file workspace.File) bool {
-		return path.Dir(file.Path) == path.Dir(p.source.Path) && holding("ConfigMap")(file)
-	}) {
-		used := false
-		for i, section := range source.parsed.Sections {
-			switch {
-			case section.ConfigMap:
-				used = slices.Contains(p.entries().Mounts, section.Name)
-				if slices.ContainsFunc(p.entries().Containers, func(c *configfile.Section) bool { return slices.Contains(c.Extends, section.Name) }) {
-					w.variables = append(w.variables, place{source, i})
+	return remember(r.afterEdits, "readers", func() map[string][]*deploy.Workload {
+		readers := map[string][]*deploy.Workload{}
+		for _, w := range r.deployments().Workloads() {
+			for _, input := range w.Inputs() {
+				if earlier := readers[input.Abs()]; len(earlier) == 0 || earlier[len(earlier)-1] != w {
+					readers[input.Abs()] = append(earlier, w)
 				}
-			case used && profileFile().MatchString(section.Name):
-				mounted = append(mounted, place{source, i})
+			}
+		}
+		return readers
+	})[file.Abs()]
+}
+
+// workloadsWith lists those that get the settings of a consumer in a deployment's file.
+func (r *Repository) workloadsWith(c *consumer) []*deploy.Workload {
+	found := slices.Clip(r.readersOf(c.source.File))
+	if c.entries().ConfigMap {
+		for _, w := range r.deployments().Workloads() { // a ConfigMap in a manifest of its own
+			if !slices.Contains(found, w) && slices.Contains(w.Settings().ConfigMaps, c.entries().Name) {
+				found = append(found, w)
 			}
 		}
 	}
-	w.variables = append(w.variables, mounted...)
-	return w
-}
-
-// ownWorkload is the one whose container holds the consumer's variables, or nil.
-func (s *Service) ownWorkload() *workload {
-	for _, p := range placesIn(s.source, isWorkload) {
-		if w := s.repo.workloadAt(p); slices.Contains(w.variables, s.consumer.place) || p.entries().Last("replicaCount") != nil {
-			return w
-		}
+	if c.near == nil {
+		return found
 	}
-	return nil
-}
-
-// sizeOf finds where the replicas, or the autoscaler's maximum, are set. The entry is nil where the key can be added.
-func (s *Service) sizeOf(key string) (at place, name string, e *configfile.Entry) {
-	w := s.workload
-	if w == nil || s.Client.ThreadsAreTotal {
-		return place{}, "", nil
-	}
-	places, names := []place{w.place}, []string{"spec.replicas", "deploy.replicas", "scale", "replicaCount"}
-	if key == clients.MaxReplicas {
-		places, names = s.autoscalers(), []string{"spec.maxReplicas", "spec.maxReplicaCount", "autoscaling.maxReplicas"}
-	}
-	for _, p := range places {
-		for _, name := range names {
-			if e := p.entries().Last(name); e != nil {
-				return p, name, e
-			}
-		}
-	}
-	if kind := valueIn(w.entries(), kindKey); key == clients.Replicas && kind != "" && kind != "Pod" {
-		return w.place, names[0], nil
-	}
-	return place{}, "", nil
-}
-
-func (s *Service) autoscalers() (found []place) {
-	w := s.workload
-	if enabled := w.entries().Last("autoscaling.enabled"); enabled != nil && enabled.Value == "true" {
-		return []place{w.place}
-	}
-	for _, source := range s.repo.sources(s.repo.deployments, holding("scaleTargetRef")) {
-		found = append(found, placesIn(source, func(section *configfile.Section) bool {
-			return section.Style == configfile.Workload && section.Name != "" && valueIn(section, scaleTarget) == w.entries().Name
-		})...)
-	}
-	found, _ = narrowed(found, func(p place) bool { return path.Dir(p.source.Path) == path.Dir(w.source.Path) })
-	return found
+	return inEachEnvironment(found,
+		func(w *deploy.Workload) bool {
+			return hasEntry(w, func(e *configfile.Entry) bool { return e.Key == c.near.Key })
+		},
+		func(w *deploy.Workload) bool { return slices.Contains(w.Names, c.entries().Name) },
+		func(w *deploy.Workload) bool {
+			return hasEntry(w, func(e *configfile.Entry) bool { return e.Key == c.near.Key && e.Value == c.near.Value })
+		},
+		mayUseKafka,
+	)
 }

@@ -49,6 +49,8 @@ func (t *tuner) fitAssignor() {
 		if !t.assignorIsDeployed() && (how.Path == clients.Restart || !how.OffersCooperative) {
 			t.warn("This file lists only the cooperative assignor, but the live group uses another. A rolling deploy would fail, because the broker refuses the new members. Stop all members, then start them.")
 		}
+	case len(t.faults) > 0 && t.found(rebalanceStorm) == nil && (how.Path != clients.Restart || len(eager) == len(listed)):
+		// No other incident is cured by it, and its deploys would blur what the cure did.
 	case len(listed) == 0 && cmp.Or(live, how.Default) == cooperative:
 	case slices.Contains(listed, clients.Unknown):
 		t.warn("The list of assignors is set outside this file, so it is not changed.")

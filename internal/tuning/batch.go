@@ -59,9 +59,10 @@ func (t *tuner) sizeBatch() error {
 		records = max(1, t.planned[clients.MaxPollRecords])
 	}
 	for _, key := range t.client.Limits {
-		if !exceeds(work, batchShare*float64(t.current[key]), measured) {
-			t.keep(key, "The work between two polls takes %s ms, which is within half of this timeout. Raising it would delay recovery from a hung member.",
-				words.Number(work*float64(records)))
+		if times, part := t.fits(key); !exceeds(work, float64(t.current[key])/float64(times), measured) {
+			t.keep(key, "The work between two polls takes %s ms, which is within %s of this timeout. "+
+				"Raising it would delay recovery from a hung member.",
+				words.Number(work*float64(records)), part)
 		} else if err := t.raiseLimit(key, work, what); err != nil {
 			return err
 		}
@@ -72,12 +73,25 @@ func (t *tuner) sizeBatch() error {
 	return nil
 }
 
+func (t *tuner) revokesInPoll() bool {
+	return t.Config[clients.GroupProtocol] == string(observation.Consumer) || t.Live != nil && t.Live.Group.Type == observation.Consumer
+}
+
+// fits is how many times the work between two polls must fit in a timeout, and the part of it that this leaves.
+func (t *tuner) fits(key string) (times int, part string) {
+	if key == clients.MaxPollInterval && t.revokesInPoll() {
+		return 1 / revokingShare, "a third"
+	}
+	return 1 / batchShare, "half"
+}
+
 func exceeds(ms, budget float64, measured bool) bool {
 	return ms > budget && (!measured || ms > budget*measuredSlack)
 }
 
 func (t *tuner) raiseLimit(key string, work float64, what string) error {
-	raised, most := int(math.Ceil(work/batchShare)), cmp.Or(t.client.Settings[key].Most, math.MaxInt32)
+	times, part := t.fits(key)
+	raised, most := int(math.Ceil(work*float64(times))), cmp.Or(t.client.Settings[key].Most, math.MaxInt32)
 	if key == clients.SessionTimeout {
 		most = longestSession
 	}
@@ -85,7 +99,8 @@ func (t *tuner) raiseLimit(key string, work float64, what string) error {
 		return fmt.Errorf("work of %s ms needs %s=%d, but the maximum is %d; check that the time is in milliseconds, "+
 			"or do the work off the polling thread with the partition paused", words.Number(work), t.client.Name(key), raised, most)
 	}
-	t.cure(PollIntervalRisk, key, raised, "%s must take at most half of this timeout: 2 × %s ms = %d ms.", what, words.Number(work), raised)
+	t.cure(PollIntervalRisk, key, raised, "%s must take at most %s of this timeout: %d × %s ms = %d ms.", what, part, times,
+		words.Number(work), raised)
 	if key == t.client.Reports {
 		t.outlast(key)
 	}
@@ -109,7 +124,7 @@ func (t *tuner) fitRecords() {
 	limit := fmt.Sprintf("%s=%d", t.client.Name(shortest), t.current[shortest])
 	ms, records, each := t.speed.ms, t.current[key], words.Number(t.speed.ms)
 	share, part, allows := batchShare, "half", "Half allows"
-	if t.Config[clients.GroupProtocol] == string(observation.Consumer) || t.Live != nil && t.Live.Group.Type == observation.Consumer {
+	if t.revokesInPoll() {
 		share, part, allows = revokingShare, "a third", "With group.protocol=consumer, two batches must fit to give up a partition in time. A third allows"
 	}
 	budget, takes := share*float64(t.current[shortest]), ms*float64(records)

@@ -7,6 +7,7 @@ import (
 
 	"kafkalag/internal/observation"
 	"kafkalag/internal/service/clients"
+	"kafkalag/internal/text/words"
 )
 
 // numbers holds a value for each numeric key.
@@ -91,9 +92,34 @@ func (t *tuner) compareWithLive() {
 			t.plan.drift = append(t.plan.drift, t.plan.Warnings[before:]...)
 		}
 	}
+	t.compareMembers()
 	if id := t.Config[clients.GroupID]; t.Live != nil && id != "" && id != t.Live.Group.ID {
 		t.warn("This file's group.id is not the group that you asked about.")
 	}
+}
+
+// compareMembers allows for an autoscaler's range, and for the members that a fault keeps out of the group.
+func (t *tuner) compareMembers() {
+	if t.Live == nil || t.Config == nil || t.SharesGroup || t.Config[clients.Threads] == clients.Unknown {
+		return
+	}
+	members, threads := len(t.Live.Group.LatestMembers), max(1, t.configured(clients.Threads))
+	least := threads * max(1, t.configured(clients.Replicas), t.configured(clients.MinReplicas))
+	most := threads * max(t.configured(clients.Replicas), t.configured(clients.MaxReplicas))
+	mayLack := members == 0 || t.storm != nil || t.found(DuplicateInstanceID) != nil || t.client.ThreadsAreTotal
+	given := words.Count(least, "consumer")
+	switch {
+	case most > 0 && members > most:
+		if given = words.Count(most, "consumer"); most > least {
+			given = "at most " + given
+		}
+	case members >= least || mayLack:
+		return
+	case most != least:
+		given = "at least " + given
+	}
+	t.warn("The files are not what is deployed: they give %s, but the live group has %s.", given, words.Count(members, "member"))
+	t.plan.drift = append(t.plan.drift, t.plan.Warnings[len(t.plan.Warnings)-1])
 }
 
 // timeoutsAreDeployed is false where the members report other timeouts than the file sets.

@@ -5,11 +5,14 @@ import "kafkalag/internal/service/clients"
 // fitInstanceID mends a group.instance.id that the file fixes, where several instances run on it.
 func (t *tuner) fitInstanceID() {
 	id, instances := t.Config[clients.InstanceID], t.instanceKey()
+	if t.client.ThreadsAreTotal { // Connect gives every task the same override
+		instances = clients.Threads
+	}
 	if id == "" || id == clients.Unknown || t.found(DuplicateInstanceID) == nil && max(t.planned[instances], t.configured(instances)) <= 1 {
 		return
 	}
 	const why = "Instances with one group.instance.id fence each other."
-	if t.Config[clients.HostName] == "" {
+	if t.Config[clients.HostName] == "" || t.client.ThreadsAreTotal {
 		t.drop(DuplicateInstanceID, clients.InstanceID, why+" Without it each joins as a member of its own, and a restart causes a rebalance.")
 		return
 	}

@@ -31,13 +31,21 @@ func (t *tuner) fitProtocol() {
 	switch {
 	case protocol == string(observation.Consumer):
 		for _, key := range []string{clients.SessionTimeout, clients.Heartbeat, clients.Strategy, clients.ProtocolType} {
-			t.drop(DoesNotStart, key, "With group.protocol=consumer the broker decides this, and a client that sets it refuses to start.")
+			if clients.Before(t.Version, t.client.ChecksProtocolSince) {
+				t.drop(UnreadKey, key, "With group.protocol=consumer the broker decides this, and from 4.0 a client that sets it refuses to start.")
+			} else {
+				t.drop(DoesNotStart, key, "With group.protocol=consumer the broker decides this, and a client that sets it refuses to start.")
+			}
 		}
 	case protocol == clients.Unknown && t.Live == nil:
 		t.warn("The value of group.protocol is set outside this file, so the session timeout, heartbeat interval and assignor are not changed. With group.protocol=consumer, setting any of them stops the client from starting.")
-	case protocol == string(observation.Streams), liveIsNew && protocol != string(observation.Classic):
+	case protocol == string(observation.Streams):
+		if !clients.Before(t.Version, "4.1") && clients.Before(t.Version, "4.4") {
+			t.drop(DoesNotStart, clients.InstanceID, "Kafka Streams 4.1 to 4.3 refuses to start with an instance id and group.protocol=streams.")
+		}
+	case liveIsNew && protocol != string(observation.Classic):
 	default:
-		if protocol == string(observation.Classic) {
+		if protocol != clients.Unknown && !liveIsNew {
 			t.drop(DoesNotStart, clients.RemoteAssignor, "It applies only to group.protocol=consumer, and a classic consumer that sets it refuses to start.")
 		}
 		t.fitSession()

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"kafkalag/internal/list"
 	"kafkalag/internal/service/clients"
 	"kafkalag/internal/text/ref"
 	"kafkalag/internal/text/words"
@@ -15,8 +16,8 @@ func (t *tuner) planRollout() {
 	if len(t.plan.Settings)+len(t.plan.Remove) > 0 {
 		steps = append(steps,
 			"Review the change, then run the service's own lint and tests.",
-			"Deploy it to every member. A rolling deploy is safe, but a rebalance storm continues until the last old member is gone.",
-			t.Sprintf("Check that each new member starts and joins, that rebalances stop (%s) and that lag falls (%s). Run %s until it passes.", ref.GroupHistory, ref.PartitionLag, ref.VerifyFix),
+			t.deployStep(),
+			t.Sprintf("Check that %s. Run %s until it passes.", t.expected(), ref.VerifyFix),
 			t.rollback())
 	}
 	steps = append(steps, t.later...)
@@ -31,6 +32,37 @@ func (t *tuner) planRollout() {
 		steps = append(steps, step+"Watch each member's rate: if it falls as you add consumers, a shared sink is the bottleneck, so scale back.")
 	}
 	t.plan.Rollout = append(t.plan.Rollout, steps...)
+}
+
+func (t *tuner) deployStep() string {
+	switch {
+	case len(t.plan.Remove) == 0 && list.Count(t.plan.Settings, isInstances) == len(t.plan.Settings):
+		return "Deploy it. Only the number of instances changes, and the group rebalances as members join or leave."
+	case t.found(rebalanceStorm) != nil:
+		return "Deploy it to every member. A rolling deploy is safe, but the rebalance storm continues until the last old member is gone."
+	}
+	return "Deploy it to every member. A rolling deploy is safe."
+}
+
+// expected is what this change should be seen to do.
+func (t *tuner) expected() string {
+	mends := func(fault string) bool {
+		return slices.ContainsFunc(slices.Concat(t.plan.Settings, t.plan.Remove), func(s Setting) bool { return s.fault == fault })
+	}
+	signs := []string{"each new member starts and joins"}
+	if mends(tooFewConsumers) {
+		signs = []string{t.Sprintf("the added consumers get partitions (%s)", ref.DescribeGroup)}
+	}
+	if t.found(rebalanceStorm, DuplicateInstanceID) != nil {
+		signs = append(signs, t.Sprintf("that rebalances stop (%s)", ref.GroupHistory))
+	}
+	if mends(unevenAssignment) {
+		signs = append(signs, t.Sprintf("that the partitions are spread evenly (%s)", ref.DescribeGroup))
+	}
+	if t.plan.Finding != "" {
+		signs = append(signs, t.Sprintf("that lag falls (%s)", ref.PartitionLag))
+	}
+	return words.Series(signs, len(signs))
 }
 
 func (t *tuner) rollback() string {

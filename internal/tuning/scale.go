@@ -28,12 +28,23 @@ func (t *tuner) instanceKey() string {
 	return ""
 }
 
-// present is the group's size as the files have it. The live members stand in for instances that they do not give.
-func (t *tuner) present() size {
-	now := size{t.configured(t.instanceKey()), max(1, t.configured(clients.Threads))}
+// floorKey is the setting that gives the instances which are sure to run. A consumer that waits for its sink never meets a CPU target.
+func (t *tuner) floorKey() string {
+	if _, set := t.Config[clients.MinReplicas]; set {
+		return clients.MinReplicas
+	}
+	return t.instanceKey()
+}
+
+// present is the group's largest size as the files have it.
+func (t *tuner) present() size { return t.sizeBy(t.instanceKey()) }
+
+// sizeBy takes the instances from a setting. The live members stand in for those that the files do not give.
+func (t *tuner) sizeBy(key string) size {
+	now := size{t.configured(key), max(1, t.configured(clients.Threads))}
 	if t.client.ThreadsAreTotal {
 		now.instances = 1
-	} else if now.instances == 0 && t.Live != nil {
+	} else if now.instances == 0 && t.Config[key] != "0" && t.Live != nil {
 		hosts := map[string]bool{}
 		for _, m := range t.Live.Group.LatestMembers {
 			hosts[m.Host] = true
@@ -70,6 +81,10 @@ func (t *tuner) scaleBack(want int) {
 	case now.consumers() <= want:
 	case t.configured(instances) > 1 && want%now.threads == 0 && !t.client.ThreadsAreTotal:
 		t.current[instances] = now.instances
+		if least := t.configured(clients.MinReplicas); least > want/now.threads {
+			t.current[clients.MinReplicas] = least
+			t.set(clients.MinReplicas, want/now.threads, "The autoscaler's minimum may not be above its maximum.")
+		}
 		t.set(instances, want/now.threads, reason, count)
 	case t.configured(clients.Threads) > 1 && want%now.instances == 0:
 		t.current[clients.Threads] = now.threads
@@ -90,11 +105,11 @@ func (t *tuner) scale() {
 		t.scaleBack(wanted)
 		return
 	}
-	now, most := t.present(), cmp.Or(t.Partitions, t.livePartitions, mostConsumers)
+	now, most := t.sizeBy(t.floorKey()), cmp.Or(t.Partitions, t.livePartitions, mostConsumers)
 	if t.client.Live.Reads == clients.Shared {
 		most = mostConsumers
 	}
-	want, instances := min(wanted, most), t.instanceKey()
+	want, instances := min(wanted, most), t.floorKey()
 	switch {
 	case threads == clients.Unknown:
 		t.warn("The diff does not scale the service, because its files do not give one number of consumer threads. It needs %s in all.", words.Count(want, "consumer"))
@@ -104,11 +119,17 @@ func (t *tuner) scale() {
 			t.warn("The files already allow %s, but the group has %s. Deploy them, or find why the others do not run.", now, words.Count(len(t.Live.Group.LatestMembers), "member"))
 		}
 		return
+	case !hasThreads && t.Config[instances] == clients.Unknown:
+		t.warn("The diff does not scale the service, because its files do not give the number of instances. Run %s.",
+			words.Count(want, "consumer"))
+		return
 	case !hasThreads && instances == "":
 		t.warn("The diff does not scale the service: this client has one consumer in each instance, and no Deployment or Compose service for it was found. Run %s.", words.Count(want, "consumer"))
 		return
 	}
-	planned := now.grown(want, most, hasThreads, instances != "" && t.Config[instances] != clients.Unknown, threads != "" && instances != clients.MaxReplicas)
+	// More threads would also multiply all that an autoscaler adds.
+	threadsFirst := threads != "" && t.instanceKey() != clients.MaxReplicas
+	planned := now.grown(want, most, hasThreads, instances != "" && t.Config[instances] != clients.Unknown, threadsFirst)
 	if planned.consumers() < want {
 		t.warn("With these instances, any more than %s would pass the %s. The group needs %s.", planned, words.Count(most, "partition"), words.Count(want, "consumer"))
 	}
@@ -117,14 +138,26 @@ func (t *tuner) scale() {
 		reason = fmt.Sprintf("Each task is one consumer. The need is %d.", t.plan.ConsumersNeeded)
 	}
 	if planned.instances != now.instances {
-		t.current[instances] = now.instances
-		t.cure(tooFewConsumers, instances, planned.instances, "%s", reason)
+		t.raiseInstances(now.instances, planned.instances, reason)
 	}
 	if planned.threads != now.threads {
 		t.current[clients.Threads] = now.threads
 		t.cure(tooFewConsumers, clients.Threads, planned.threads, "%s", reason)
 		t.noteThreads(instances == "" && t.Live == nil)
 	}
+}
+
+func (t *tuner) raiseInstances(now, planned int, reason string) {
+	key := t.floorKey()
+	if key == clients.MinReplicas {
+		reason += " An autoscaler is sure to run only its minimum."
+	}
+	if most := t.configured(clients.MaxReplicas); key == clients.MinReplicas && most > 0 && most < planned {
+		t.current[clients.MaxReplicas] = most
+		t.cure(tooFewConsumers, clients.MaxReplicas, planned, "The autoscaler's maximum may not be below its minimum.")
+	}
+	t.current[key] = now
+	t.cure(tooFewConsumers, key, planned, "%s", reason)
 }
 
 func (t *tuner) noteThreads(assumesOneInstance bool) {

@@ -19,6 +19,8 @@ import (
 type Input struct {
 	// Client is the library, java if blank, and Version its version.
 	Client, Version string
+	// Variant is that client as the service's options make it behave.
+	Variant *clients.Client
 	// Doubtful is true where Client is a guess. Assignors, which each client spells its own way, are then only advised.
 	Doubtful bool
 	// Config holds the service's own settings, or is nil. It has Java's keys whatever the client, times
@@ -33,6 +35,10 @@ type Input struct {
 	Live *diagnose.Verdict
 	// NeedsAutoCommit says what keeps the framework from committing, whatever CommitsInCode says.
 	NeedsAutoCommit string
+	// SharesGroup is true where other consumers of the service are in the group too, so that Config does not give its size.
+	SharesGroup bool
+	// WholeFile asks for every change, even during an incident.
+	WholeFile bool
 }
 
 // A Plan is what to change, and how to roll it out.
@@ -75,7 +81,7 @@ type Setting struct {
 	Was    string `json:"was,omitempty"`
 	Reason string `json:"reason"`
 	// Purpose says whether a change cures the finding, or is only good practice.
-	Purpose string `json:"purpose,omitempty" jsonschema:"enum=cure,enum=good-practice"`
+	Purpose string `json:"purpose,omitempty" jsonschema:"enum=cure,enum=good-practice,enum=unconfirmed"`
 	// ByHand is true for a change to a file that the diff cannot make.
 	ByHand bool `json:"by_hand,omitempty"`
 	// PlainKey and PlainValue are as Input.Config would have them.
@@ -111,7 +117,7 @@ func Tune(in Input, to ref.Audience) (Plan, error) {
 	if t.client == nil {
 		return Plan{}, fmt.Errorf("there is no client %q", in.Client)
 	}
-	t.client = t.client.At(in.Version)
+	t.client = cmp.Or(in.Variant, t.client.At(in.Version))
 	t.plan = Plan{Client: t.client.ID, Settings: []Setting{}, Rollout: []string{}, Warnings: []string{}}
 	if in.Live != nil && in.Live.Group.ProtocolType == "connect" {
 		return Plan{}, errors.New("that is the Connect workers' own group, which reads no records; a sink connector's group is connect-NAME")
@@ -144,6 +150,8 @@ func Tune(in Input, to ref.Audience) (Plan, error) {
 	t.fitCommits()
 	t.fitErrors()
 	t.judge()
+	t.keepToTheCure()
+	t.putDriftFirst()
 	t.planRollout()
 	return t.plan, nil
 }

@@ -35,14 +35,19 @@ const (
 	InstanceID       = "group.instance.id"
 	AutoStore        = "enable.auto.offset.store"
 	RequestTimeout   = "request.timeout.ms"
-	MaxIdle          = "connections.max.idle.ms"
+	// TransactionTimeout bounds the work of Kafka Streams where its Guarantee is exactly once.
+	TransactionTimeout = "transaction.timeout.ms"
+	Guarantee          = "processing.guarantee"
+	MaxIdle            = "connections.max.idle.ms"
 )
 
 // What a framework or a deployment adds to the client's own settings.
 const (
 	// Threads is the consumers in one instance. It is blank where it can be set and is not.
-	Threads     = "threads"
-	Replicas    = "replicas"
+	Threads  = "threads"
+	Replicas = "replicas"
+	// MinReplicas and MaxReplicas are an autoscaler's bounds. With one there are no Replicas, since it overrides them.
+	MinReplicas = "min.replicas"
 	MaxReplicas = "max.replicas"
 	AckMode     = "ack.mode"
 	Topics      = "topics"
@@ -97,6 +102,8 @@ type Client struct {
 	Outlast []string
 	// ChecksHeartbeat is true where a heartbeat interval that is not below the session timeout stops the client from starting.
 	ChecksHeartbeat bool
+	// ChecksProtocolSince is the version from which it refuses the classic timeouts and assignor beside group.protocol=consumer.
+	ChecksProtocolSince string
 	// Older changes a copy of the client into the versions before OlderThan.
 	Older     func(*Client)
 	OlderThan string
@@ -189,6 +196,8 @@ type Signs struct {
 	Options lazy.Pattern
 	// Override begins the names of the methods with which code overrides a setting of the config file.
 	Override string
+	// Blocks matches the option without which slow work holds up no rebalance.
+	Blocks lazy.Pattern
 	// Groupless matches code that uses it without joining a group, so that no timeout applies.
 	Groupless lazy.Pattern
 	// Image matches a container image of it. Its groups are the major and the minor version, which FromImage turns into Kafka's.
@@ -222,6 +231,25 @@ func (c *Client) At(version string) *Client {
 	older.Settings = maps.Clone(c.Settings)
 	c.Older(&older)
 	return &older
+}
+
+// ExactlyOnce is Kafka Streams with transactions, each of which must end within a timeout of its own.
+func (c *Client) ExactlyOnce() *Client {
+	with := *c
+	with.Settings, with.Limits = maps.Clone(c.Settings), append(slices.Clip(c.Limits), TransactionTimeout)
+	// A broker's transaction.max.timeout.ms is 15 minutes by default.
+	with.Settings[TransactionTimeout] = Setting{Name: TransactionTimeout, Default: 10_000, Most: 900_000}
+	return &with
+}
+
+// NotBlocking is franz-go without BlockRebalanceOnPoll.
+func (c *Client) NotBlocking() *Client {
+	aside := *c
+	aside.PollsAside = true
+	aside.SlowWork = "Without kgo.BlockRebalanceOnPoll, franz-go rejoins in goroutines of its own, " +
+		"so slow work evicts no member and no timeout is raised. " +
+		"Records in hand at a rebalance may be handled twice."
+	return &aside
 }
 
 // Has reports whether the client has a setting.

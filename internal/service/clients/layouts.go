@@ -35,6 +35,8 @@ type Layout struct {
 	For  func(name string) *Layout
 	// OwnNamesOnly is true where Java's keys mean nothing, and BareThreads where the threads are a number in code that mostly takes text.
 	OwnNamesOnly, BareThreads bool
+	// ThreadsIfSet is true where older versions ignore the key for threads, so that it is never added.
+	ThreadsIfSet bool
 	// Unspoken begins the keys as package configfile gives them, and is no part of a name.
 	Unspoken string
 	// Binding is the name for which the layout was made.
@@ -212,15 +214,19 @@ var connectWorker = &Layout{
 	Caveat:   "This is a worker's file, so the change reaches every sink connector. To change only one, pass that connector's config instead.",
 }
 
+// OlderConcurrency starts as many of SmallRye's consumers, whose records are still processed one at a time.
+const OlderConcurrency = "partitions"
+
 var channels = &Layout{
-	Sign:      re(`^(.*mp\.messaging\.incoming\..+?\.)(?:connector|topics?|(?:key|value)\.deserializer)$`),
-	Stems:     re(`^mp\.messaging\.incoming\.`),
-	Shared:    re(`^(kafka|mp\.messaging\.connector\.smallrye.kafka)\.$`),
-	Prefixes:  []string{""},
-	Stem:      "mp.messaging.connector.smallrye-kafka.",
-	AnyStem:   "mp.messaging.incoming.<channel>.",
-	GroupFrom: re(`^quarkus\.application\.name$`),
-	Extra:     map[string][]string{Topics: {"topic"}, CommitStrategy: {CommitStrategy}},
+	Sign:         re(`^(.*mp\.messaging\.incoming\..+?\.)(?:connector|topics?|(?:key|value)\.deserializer)$`),
+	Stems:        re(`^mp\.messaging\.incoming\.`),
+	Shared:       re(`^(kafka|mp\.messaging\.connector\.smallrye.kafka)\.$`),
+	Prefixes:     []string{""},
+	Stem:         "mp.messaging.connector.smallrye-kafka.",
+	AnyStem:      "mp.messaging.incoming.<channel>.",
+	GroupFrom:    re(`^quarkus\.application\.name$`),
+	Extra:        map[string][]string{Topics: {"topic"}, CommitStrategy: {CommitStrategy}, Threads: {"concurrency", OlderConcurrency}},
+	ThreadsIfSet: true,
 }
 
 var micronautKafka = &Layout{

@@ -24,6 +24,7 @@ var jvm = []string{"java", "kotlin", "scala"}
 // like derives a client from another.
 func like(base *Client, id string, change func(*Client)) *Client {
 	c := *base
+	c.ChecksProtocolSince = "" // it has versions of its own
 	c.ID, c.Oldest, c.Settings, c.Signs = id, "", maps.Clone(base.Settings), Signs{Languages: base.Signs.Languages, Loops: base.Signs.Loops, BuiltOn: base.ID}
 	c.Live.ClientID, c.Live.Assignor = nil, ""
 	change(&c)
@@ -46,6 +47,7 @@ var java = &Client{
 		GroupID: 0, Strategy: 0, GroupProtocol: 0, RemoteAssignor: 0, AutoCommit: 0, OffsetReset: 0, InstanceID: 0,
 	}),
 	Limits: []string{MaxPollInterval}, Reports: MaxPollInterval, ReportFactor: 1, ShortSessionBefore: "3.0", ChecksHeartbeat: true, Oldest: "0.10.1",
+	ChecksProtocolSince: "4.0",
 	Assignors: Assignors{
 		Path: Rolling, Default: "range", OffersCooperative: true, Since: "3.4.1", Needs: "kafka-clients 3.4.1", Cost: reviewListeners,
 		CommitCost: "With the cooperative assignor alone, commitSync throws RebalanceInProgressException during a rebalance: catch it, poll again, then commit.",
@@ -63,7 +65,7 @@ var java = &Client{
 
 var spring = like(java, "spring", func(c *Client) {
 	c.CommitsItself, c.Expands, c.Layouts, c.SharedByThreads = true, true, []*Layout{SpringBoot, cloudStream}, "one listener"
-	c.Annotation, c.BuildsFactories, c.Oldest = springListener, true, "2.0"
+	c.Annotation, c.BuildsFactories, c.Oldest, c.ChecksProtocolSince = springListener, true, "2.0", "4.0"
 	c.Signs.Loops = re(`@KafkaListener\b|\bimplements\s+\w*MessageListener\b`)
 	c.ShortSessionBefore, c.Assignors.Since = "2.6", "3.1" // the Boot versions that bring kafka-clients 3.0 and 3.4.1
 	c.Signs.Keys, c.Signs.Imports = re(`^spring\.`), re(`org\.springframework\.kafka`)
@@ -78,6 +80,7 @@ var streams = like(java, "streams", func(c *Client) {
 		delete(c.Settings, fixed)
 	}
 	c.CommitsItself, c.Assignors, c.Layouts = true, Assignors{}, []*Layout{springStreams, streamsBinder, quarkusStreams, micronautStreams, streamsConfig}
+	c.Settings[Guarantee] = Setting{Name: Guarantee}
 	c.PollsWithinBatch, c.SharedByThreads = true, "whatever the topology's functions capture"
 	c.SlowWork = "Kafka Streams polls again partway through a batch, so the batch size is not changed. The poll interval must cover the slowest single record or punctuation."
 	c.Signs.Loops = re(`\bnew KafkaStreams\(|(?i:builder)\s*\.(<.*>)?stream\b`)
@@ -247,7 +250,10 @@ var franzGo = &Client{
 			"range": "kgo.RangeBalancer()", "roundrobin": "kgo.RoundRobinBalancer()", "sticky": "kgo.StickyBalancer()", Cooperative: "kgo.CooperativeStickyBalancer()",
 		},
 	},
-	Signs: Signs{Imports: re(`twmb/franz-go`), Loops: re(`\.Poll(Fetches|Records)\(`), Dependencies: []string{"github.com/twmb/franz-go"}, Languages: []string{"go"}},
+	Signs: Signs{
+		Imports: re(`twmb/franz-go`), Loops: re(`\.Poll(Fetches|Records)\(`), Blocks: re(`\bBlockRebalanceOnPoll\(`),
+		Dependencies: []string{"github.com/twmb/franz-go"}, Languages: []string{"go"},
+	},
 }
 
 var sarama = &Client{

@@ -24,11 +24,15 @@ type Edit struct {
 // harmless. It is private if a line that changes is not known to be, and must then not be shown.
 func (f *File) Diff(edited *File) (diff string, private bool) {
 	before, after := f.classified(edited.changes), edited.classified(edited.changes)
+	before, after = admitReplaced(before, edited.replaced), admitReplaced(after, edited.replaced)
 	return patch.Unified(f.path, before, edited.mark+edited.Text), patch.ChangesPrivate(before, after)
 }
 
 // Edits lists the changes that made an edited copy.
 func (f *File) Edits(edited *File) (edits []Edit) {
+	for _, r := range edited.replaced {
+		edits = append(edits, r.Edit)
+	}
 	lineOfAdded := map[string]int{}
 	for _, c := range edited.changes {
 		section := f.Sections[c.Section]

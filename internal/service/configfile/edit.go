@@ -17,8 +17,12 @@ type Change struct {
 	Section    int
 	Key, Value string
 	Remove     bool
+	// Old is the value that Replace takes away.
+	Old string
 	// Expression is true where Value is source code, to be written with no quotes.
 	Expression bool
+	// SetNowhere is true for a new key that no other file has, so that no settings that the code spreads in can hold it.
+	SetNowhere bool
 	// Leaf is the end of Key that a tree keeps as one name, dots and all.
 	Leaf string
 	// Near is the key beside which, and in whose style, a new one is written. It may be blank.
@@ -57,7 +61,7 @@ func (f *File) With(c Change) (*File, error) {
 	if err != nil || !maps.Equal(f.besides(c), edited.besides(c)) {
 		return nil, errNoPlace
 	}
-	edited.changes = append(slices.Clone(f.changes), c)
+	edited.changes, edited.replaced = append(slices.Clone(f.changes), c), f.replaced
 	if c.Remove {
 		return edited.With(c) // an earlier line may set it too
 	}
@@ -75,9 +79,10 @@ func (f *File) besides(c Change) map[string]int {
 	for i, section := range f.Sections {
 		for _, e := range section.Entries {
 			// The value of an expression may hold the entry that changes. One in another section may be an alias of it.
-			// A chart's values are both settings and a workload.
-			twin := section.Style == Tree && f.Sections[min(c.Section, len(f.Sections)-1)].Style == Workload
-			if key := Fold(e.Key); !e.Expression && !e.merged && (i != c.Section && !twin || key != Fold(c.Key)) {
+			// The variables in a chart's values are also a part of its tree.
+			twin := section.Style != f.Sections[min(c.Section, len(f.Sections)-1)].Style && section.Style != Code &&
+				(strings.HasSuffix(e.Key, "."+c.Key) || strings.HasSuffix(c.Key, "."+e.Key))
+			if key := Fold(e.Key); !e.Expression && !e.merged && !twin && (i != c.Section || key != Fold(c.Key)) {
 				counts[fmt.Sprint(i, " ", key, "=", e.Value)]++
 			}
 		}
@@ -93,6 +98,8 @@ func (f *File) editFor(section *Section, old *Entry, c Change) (edit, error) {
 		return edit{}, errors.New(old.Elsewhere)
 	case c.Remove:
 		return f.removal(old)
+	case old.variable.end > 0 && old.injected.end > 0:
+		return edit{old.injected, old.spelled(c)}, nil
 	case old.injected.end > 0:
 		return edit{old.injected, c.Value}, nil
 	}

@@ -35,7 +35,8 @@ type File struct {
 	// literals are the strings and comments of source code.
 	literals []span
 	// changes are those that made this copy from the file that was read.
-	changes []Change
+	changes  []Change
+	replaced []replacement
 }
 
 // A Style is how a Section spells its keys.
@@ -47,8 +48,6 @@ const (
 	Tree
 	Environment
 	Code
-	// Workload is how many instances of which program run.
-	Workload
 )
 
 // A Section is settings that are read together: a document, a container's environment, an options object.
@@ -61,9 +60,6 @@ type Section struct {
 	Extends []string
 	// ConfigMap is true for the variables of one. The files that it holds follow it.
 	ConfigMap bool
-	// Containers, Images and the ConfigMaps that it Mounts are those of a Workload.
-	Containers     []*Section
-	Images, Mounts []string
 	// Listener is true for the attributes of a @KafkaListener.
 	Listener bool
 	// Line is where a Listener begins.
@@ -75,6 +71,8 @@ type Section struct {
 	// Open is true where the code also copies settings in from elsewhere.
 	Open bool
 
+	// loads is true where it does so by a call, which may read them from outside the repository.
+	loads bool
 	// declaration is the statement that makes the variable on which the entries are set.
 	declaration *Entry
 
@@ -85,6 +83,8 @@ type Section struct {
 type Entry struct {
 	Key, Value string
 	Line       int
+	// Items are those of a list in YAML.
+	Items []string
 	// Elsewhere says why the value cannot be edited here, and is blank for a literal.
 	Elsewhere string
 	// Expression is true where Value is source code, and Unknown where the file does not hold it.
@@ -100,8 +100,9 @@ type Entry struct {
 	merged bool
 	// withParents is where the keys begin that hold nothing but this entry, or zero.
 	withParents int
-	// injected locates the placeholder of the @Value from which a variable is filled. It is empty for any other value.
-	injected span
+	// injected locates the placeholder of the @Value from which a variable is filled, or the default of an environment variable.
+	// It is empty for any other value. variable locates the name of that environment variable.
+	injected, variable span
 }
 
 // Verbatim reports whether the file spells a name, dots and all, as the last part of the entry's key.
@@ -123,13 +124,7 @@ func Parse(path string, data []byte) (*File, error) {
 	if err != nil || bytes.IndexByte(text, 0) >= 0 {
 		return nil, errors.New("it is not a text file; save it as UTF-8")
 	}
-	f := &File{Text: string(text), path: path, verbatim: bytes.HasSuffix(data, text), lineStarts: []int{0}}
-	if bytes.HasPrefix(data, []byte(byteOrderMark)) {
-		f.mark = byteOrderMark
-	}
-	for _, end := range lineEnd().FindAllStringIndex(f.Text, -1) {
-		f.lineStarts = append(f.lineStarts, end[1])
-	}
+	f := newFile(path, data, text)
 	if err := read(f); err != nil {
 		return nil, err
 	}
@@ -139,6 +134,19 @@ func Parse(path string, data []byte) (*File, error) {
 		}
 	}
 	return f, nil
+}
+
+func newFile(path string, data, text []byte) *File {
+	f := &File{Text: string(text), path: path, verbatim: bytes.HasSuffix(data, text), lineStarts: []int{0}}
+	if bytes.HasPrefix(data, []byte(byteOrderMark)) {
+		f.mark = byteOrderMark
+	}
+	for i, b := range text {
+		if b == '\n' || b == '\r' && !bytes.HasPrefix(text[i:], []byte("\r\n")) {
+			f.lineStarts = append(f.lineStarts, i+1)
+		}
+	}
+	return f
 }
 
 // Last is the entry that decides a key, or nil.

@@ -32,6 +32,8 @@ func readerFor(name string) func(*File) error {
 		return (*File).readTOML
 	case ext == ".hocon", name == "application.conf", name == "reference.conf":
 		return (*File).readHOCON
+	case strings.HasPrefix(name, "dockerfile"):
+		return (*File).readDockerfile
 	case envName().MatchString(name):
 		return (*File).readDotenv
 	case ext == ".properties":

@@ -15,7 +15,7 @@ var (
 	settingKey = lazy.Regexp(`(group(protocol(type)?|remoteassignor)|securityprotocol|maxpoll(records|interval)|(session|rebalance|request|read)timeout|` +
 		`(heartbeat|commit)interval|recordmaxage|maxidle|(max|min)(partitionfetch)?bytes(perpartition)?|fetchdefault|batchsize|` +
 		`(assignment|commit)strategy|groupstrategies|balancers|assigners|autocommit(enable)?|offset(reset|store|sinitial)|frombeginning|` +
-		`isolationlevel|ackmode|tasksmax|concurrency|threads|replicas|replicacount|maxmessages|errorstolerance|` +
+		`isolationlevel|ackmode|tasksmax|concurrency|threads|replicas|replicacount|transactiontimeout|maxmessages|errorstolerance|` +
 		`deadletterqueue(topicreplicationfactor|contextheadersenable))(ms)?$`)
 	settingValue = lazy.Regexp(`^([\s"'\[\](){},*+-]|\\\r?\n|\\?\$\{[\w.-]+[:}]|\b(\d[\d_]{0,12}(ms|[smhdlL])?|PT(\d+[HMS])+|time\.[A-Z][a-z]+|` +
 		`(\w+\.)*\w*(Assignor|Balancer|BalanceStrategy\w*)(\.class)?|(?i:true|false|earliest|latest|smallest|largest|beginning|end|none|all|` +
@@ -124,12 +124,15 @@ func (m *mask) admit(e *Entry, changedTo string) {
 	if e.key.end > e.key.start {
 		m.fill(e.key, cleared)
 	}
+	if e.variable.end > 0 {
+		m.fill(span{e.variable.start - 1, e.variable.end + 1}, cleared)
+	}
 	switch value := m.at(at); {
 	case !Harmless(e.Key, value) && m.unescaped(strings.Trim(value, `"'`)) != changedTo:
 		if !e.Expression { // the literals of an expression are hidden already
 			m.fill(at, hidden)
 		}
-	case e.injected.end > 0:
+	case e.injected.end > 0 && e.variable.end == 0:
 		m.fill(span{at.start - len(`"`), at.end + len(`"`)}, cleared)
 	default:
 		if e.key.end == 0 { // an annotation's property has its key and its value in one string

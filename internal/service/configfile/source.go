@@ -43,8 +43,8 @@ func (f *File) readSource(language syntax) error {
 	for _, found := range keyPattern().FindAllStringIndex(s.code, -1) {
 		s.readEntry(span{found[0], found[1]})
 	}
+	s.resolveInjected() // before the constants, since Spring overwrites what a field starts with
 	s.resolveConstants()
-	s.resolveInjected()
 	s.readListeners()
 	s.findOpenSections()
 	s.findBranches()

@@ -62,7 +62,7 @@ func (s *source) findOpenSections() {
 			home.variable = s.code[found[2]:found[3]]
 		}
 		if section := s.sectionOf(home); section != nil {
-			section.Open = true
+			section.Open, section.loads = true, section.loads || found[2] >= 0
 		}
 	}
 }

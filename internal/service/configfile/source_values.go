@@ -39,6 +39,10 @@ func (s *source) readValue(e *Entry) {
 		e.Value = product
 	case libraryValue().MatchString(s.code[e.value.start:e.value.end]) && !strings.HasPrefix(s.code[e.value.start:], `"`):
 		e.Value, e.Expression = raw, true
+	case s.readVariable(e):
+		if e.spell != nil {
+			return
+		}
 	default:
 		e.Value, e.Expression, e.Unknown, e.Elsewhere = raw, true, true, computed
 	}
@@ -118,7 +122,7 @@ const mostPairs = 10
 // add copies a neighbour, so that a new setting is written like the others.
 func (s *source) add(section *Section, c Change) (edit, error) {
 	name, nested := strings.CutPrefix(c.Key, nestedBlock+".")
-	if section.Open {
+	if section.Open && (section.loads || !c.SetNowhere) {
 		return edit{}, errors.New("the code also loads settings from elsewhere, which may include this one")
 	}
 	model := section.model(c)
@@ -130,6 +134,8 @@ func (s *source) add(section *Section, c Change) (edit, error) {
 		return s.beside(declared, name+" = "+s.literal(c, "")) // every statement is in a branch
 	case s.Language == "ruby" && strings.HasPrefix(name, "config.") && section.Last("config.kafka") != nil:
 		return s.beside(section.Last("config.kafka"), name+" = "+s.literal(c, ""))
+	case s.Language == "ruby" && strings.HasPrefix(name, "config."):
+		return edit{}, errors.New("it is Karafka's own, and does not go among librdkafka's keys")
 	case s.Language == "ruby":
 		model = (&Section{Entries: slices.DeleteFunc(slices.Clone(section.Entries), func(e *Entry) bool { return !e.inList })}).model(c)
 	case model != nil && oneSetting().MatchString(model.Key):

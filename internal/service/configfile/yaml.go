@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -55,15 +56,21 @@ func (d document) read(text []byte, name string) error {
 		if err := d.readEnvironments(top, name); err != nil {
 			return err
 		}
-		if d.readWorkloads(top, sections); top.Kind == yaml.MappingNode && (!deploys(top) || len(d.Sections) == sections) {
+		if top.Kind == yaml.MappingNode && !deploys(top, len(d.Sections) > sections) {
 			d.Sections = append(d.Sections, d.tree(top, name, Tree))
 		}
 	}
 }
 
-// deploys is false for Strimzi's objects, which hold settings as a config file does.
-func deploys(top *yaml.Node) bool {
-	return child(top, "services") != nil || child(top, "kind") != nil && !strings.HasPrefix(childText(top, "kind"), "Kafka")
+// deploys is true for Compose and Kubernetes, and false for Strimzi's objects, which hold settings as a config file does.
+func deploys(top *yaml.Node, hasVariables bool) bool {
+	if kind := childText(top, "kind"); kind != "" {
+		return !strings.HasPrefix(kind, "Kafka")
+	}
+	services := child(top, "services")
+	return services != nil && (hasVariables || slices.ContainsFunc(services.Content, func(service *yaml.Node) bool {
+		return child(service, "image") != nil || child(service, "build") != nil
+	}))
 }
 
 // syntaxError keeps only the line, since the parser's message can quote the file.
@@ -142,6 +149,9 @@ func (d document) pair(name string, key, value *yaml.Node, asText bool) *Entry {
 		e.spell = func(c Change) string { return d.quoted(c.Value, "", asText) }
 	default:
 		e.whole, e.Elsewhere, e.Unknown = below, noSingleValue, true
+		for _, item := range value.Content {
+			e.Items = append(e.Items, item.Value)
+		}
 	}
 	return e
 }

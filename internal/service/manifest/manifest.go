@@ -2,6 +2,7 @@
 package manifest
 
 import (
+	"bytes"
 	"encoding/json"
 	"encoding/xml"
 	"maps"
@@ -56,6 +57,21 @@ func Read(path string, data []byte) Dependencies {
 		}
 	}
 	return found
+}
+
+var (
+	parentPOM = lazy.Regexp(`(?s)<parent>.*?</parent>`)
+	// ownName matches what a manifest calls its program, in Maven, Go, npm, Python and Rust.
+	ownName = lazy.Regexp(`(?m)<artifactId>([\w.-]+)<|^module \S*?([\w.-]+)(?:/v\d+)?\s*$|^\s{0,4}"?name"?\s*[:=]\s*"(?:@[\w-]+/)?([\w.-]+)"`)
+)
+
+// Name is that of the program which a manifest builds, or blank.
+func Name(data []byte) string {
+	own, _, _ := bytes.Cut(parentPOM().ReplaceAll(data, nil), []byte("<dependenc"))
+	if found := ownName().FindSubmatch(own); found != nil {
+		return string(bytes.Join(found[1:], nil))
+	}
+	return ""
 }
 
 // versionNumber matches a version that is pinned, at least to its major number.

@@ -30,10 +30,13 @@ func (c consumer) review() (found []Finding) {
 	for _, unread := range c.Unread {
 		found = append(found, unreadKey.at([]observation.Location{unread.Location}, "%s", unread.Message))
 	}
-	if c.Values == nil {
-		return found
+	if c.Values != nil {
+		found = slices.Concat(found, c.tuned(), c.tightBatch(), c.surplus(), c.commits())
 	}
-	return slices.Concat(found, c.tuned(), c.tightBatch(), c.surplus(), c.commits())
+	for i, f := range found {
+		found[i] = f.inDoubt(c.Doubt(f.Locations[0]))
+	}
+	return found
 }
 
 func (c consumer) places(keys ...string) []observation.Location { return list.Map(keys, c.Locate) }
@@ -41,23 +44,19 @@ func (c consumer) places(keys ...string) []observation.Location { return list.Ma
 // tuned takes from a plan the changes that cure a fault, each kind with a diff of its own.
 func (c consumer) tuned() (found []Finding) {
 	in := tuning.Input{Client: c.Client.ID, Version: c.Version, Doubtful: c.Doubtful, Config: c.Values, MsPerRecord: c.MsPerRecord}
-	in.Live = c.Live
+	in.Live, in.Variant, in.WholeFile, in.SharesGroup = c.Live, c.Client, true, c.Live != nil && c.SharesGroup()
 	plan, err := tuning.Tune(in, c.Audience)
 	if err != nil {
 		return []Finding{batchTooLong.at(c.places(clients.MaxPollInterval), "No setting allows for this: %v.", err)}
 	}
 	for _, rule := range Rules {
-		patch, places, sentences := c.NewPatch(), []observation.Location{}, []string{}
-		for i, s := range slices.Concat(plan.Settings, plan.Remove) {
-			if tuning.FaultOf(s) != rule.Code {
-				continue
-			}
+		places, sentences := []observation.Location{}, []string{}
+		mends := func(s tuning.Setting) bool { return tuning.FaultOf(s) == rule.Code }
+		set, remove := list.Filter(plan.Settings, mends), list.Filter(plan.Remove, mends)
+		for i, s := range slices.Concat(set, remove) {
 			action := "Remove " + c.Name(s.PlainKey) + "."
-			if places = append(places, c.Locate(s.PlainKey)); i < len(plan.Settings) {
+			if places = append(places, c.Locate(s.PlainKey)); i < len(set) {
 				action = "Set " + c.Name(s.PlainKey) + "=" + s.Value + "."
-				patch.Set(s.PlainKey, s.PlainValue)
-			} else {
-				patch.Remove(s.PlainKey)
 			}
 			if !slices.Contains(sentences, s.Reason) {
 				sentences = append(sentences, s.Reason)
@@ -65,7 +64,14 @@ func (c consumer) tuned() (found []Finding) {
 			sentences = append(sentences, action)
 		}
 		if len(places) > 0 {
-			found = append(found, withPatch(rule.at(places, "%s", strings.Join(sentences, " ")), patch))
+			found = append(found, c.withPatch(rule.at(places, "%s", strings.Join(sentences, " ")), func(patch *service.Patch) {
+				for _, s := range set {
+					patch.Set(s.PlainKey, s.PlainValue)
+				}
+				for _, s := range remove {
+					patch.Remove(s.PlainKey)
+				}
+			}))
 		}
 	}
 	if drift := tuning.Drift(plan); len(drift) > 0 {
@@ -74,8 +80,13 @@ func (c consumer) tuned() (found []Finding) {
 	return found
 }
 
-func withPatch(f Finding, patch *service.Patch) Finding {
-	f.Changes = patch.Changes()
+// withPatch leaves the work until the finding is known to be reported, since many listeners can share one.
+func (c consumer) withPatch(f Finding, change func(*service.Patch)) Finding {
+	f.changes = func() service.Changes {
+		patch := c.NewPatch()
+		change(patch)
+		return patch.Changes()
+	}
 	return f
 }
 
@@ -111,6 +122,9 @@ func (c consumer) surplus() []Finding {
 		instanceKey = clients.MaxReplicas
 	}
 	instances, threads := max(1, c.number(instanceKey)), max(1, c.number(clients.Threads))
+	if c.StopsAtPartitions() {
+		instances = max(1, min(instances, partitions))
+	}
 	// Kafka Streams has a task for each partition of each subtopology, and standbys besides.
 	if partitions == 0 || instances*threads <= partitions || c.Client.PollsWithinBatch {
 		return nil
@@ -119,9 +133,14 @@ func (c consumer) surplus() []Finding {
 	if value == 0 {
 		key, value = instanceKey, max(1, partitions/threads)
 	}
-	patch := c.NewPatch()
-	patch.Set(key, strconv.Itoa(value))
-	return []Finding{withPatch(tooManyConsumers.at(c.places(key), "%s × %s make %s for %s. The surplus is idle, and still joins each rebalance. Set %s=%d.",
+	patch := func(patch *service.Patch) {
+		if key == clients.MaxReplicas && c.number(clients.MinReplicas) > value {
+			patch.Set(clients.MinReplicas, strconv.Itoa(value))
+		}
+		patch.Set(key, strconv.Itoa(value))
+	}
+	return []Finding{c.withPatch(tooManyConsumers.at(c.places(key),
+		"%s × %s make %s for %s. The surplus is idle, and still joins each rebalance. Set %s=%d.",
 		words.Count(instances, "instance"), words.Count(threads, "thread"), words.Count(instances*threads, "consumer"), words.Count(partitions, "partition"), c.Name(key), value), patch)}
 }
 
@@ -140,9 +159,9 @@ func (c consumer) commits() []Finding {
 				"First have the framework commit each record after it is processed.",
 				risk, c.Name(clients.AutoCommit), cmp.Or(c.NeedsAutoCommit(), "no code in the module is seen to commit"))
 		}
-		patch := c.NewPatch()
-		patch.Remove(clients.AutoCommit)
-		return []Finding{withPatch(lose(clients.AutoCommit, "%s Remove %s, and the framework commits.", risk, c.Name(clients.AutoCommit))[0], patch)}
+		patch := func(patch *service.Patch) { patch.Remove(clients.AutoCommit) }
+		return []Finding{c.withPatch(lose(clients.AutoCommit, "%s Remove %s, and the framework commits.", risk, c.Name(clients.AutoCommit))[0],
+			patch)}
 	case client.CommitsItself || c.Assumed || !c.MayConsume():
 	case client.StoresEarly && isOn && cmp.Or(c.Values[clients.AutoStore], "true") == "true" && !c.MayInherit():
 		return lose(clients.AutoCommit, "librdkafka marks a record for auto commit as it hands it over, so a crash during processing loses it. "+

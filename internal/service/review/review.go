@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"kafkalag/diagnose"
+	"kafkalag/internal/list"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/service"
 	"kafkalag/internal/text/lazy"
@@ -23,6 +24,16 @@ type Finding struct {
 	Locations []observation.Location `json:"locations"`
 	Questions []string               `json:"questions,omitempty"`
 	service.Changes
+
+	changes func() service.Changes
+}
+
+// inDoubt makes a finding information, if there is a reason to think that production is not affected.
+func (f Finding) inDoubt(reason string) Finding {
+	if reason != "" && f.Severity != Info {
+		f.Severity, f.Message = Info, f.Message+" This is only information, because "+reason+"."
+	}
+	return f
 }
 
 // The severities, as a diagnosis has them.
@@ -45,7 +56,7 @@ var (
 	sharedGroup      = Rule{"shared-group-id", Warning, "Two services have one group id."}
 	unreadKey        = Rule{tuning.UnreadKey, Warning, "A key looks like a setting, and nothing reads it."}
 	losesRecords     = Rule{"commit-can-lose-records", Warning, "Offsets can be committed past records that were not processed, or are never committed."}
-	notDeployed      = Rule{"not-deployed", Info, "The live members report other timeouts than the files set."}
+	notDeployed      = Rule{"not-deployed", Info, "The live members are another number, or report other timeouts, than the files set."}
 	pollLoop         = Rule{"poll-loop", Info, "A poll loop or a listener, with the questions to answer by reading it."}
 )
 
@@ -53,13 +64,7 @@ var (
 var Rules = []Rule{doesNotStart, fixedInstanceID, sessionRefused, batchTooLong, lateHeartbeat, tooManyConsumers, sharedGroup, unreadKey, losesRecords, notDeployed, pollLoop}
 
 func (r Rule) at(locations []observation.Location, format string, args ...any) Finding {
-	var distinct []observation.Location
-	for _, l := range locations {
-		if !slices.Contains(distinct, l) {
-			distinct = append(distinct, l)
-		}
-	}
-	return Finding{Code: r.Code, Severity: r.Severity, Message: fmt.Sprintf(format, args...), Locations: distinct}
+	return Finding{Code: r.Code, Severity: r.Severity, Message: fmt.Sprintf(format, args...), Locations: list.Distinct(locations)}
 }
 
 // Facts are what is known of a consumer besides its files. A zero one is unknown.
@@ -70,13 +75,13 @@ type Facts struct {
 	Audience    ref.Audience
 }
 
-// Repository reviews each service, and then all together. It leaves out what a comment silences.
-func Repository(repo *service.Repository, services []*service.Service, facts func(*service.Service) Facts) []Finding {
+// Repository reviews each service, and then all together with their neighbours. It leaves out what a comment silences.
+func Repository(repo *service.Repository, services, neighbours []*service.Service, facts func(*service.Service) Facts) []Finding {
 	var all []Finding
 	for _, s := range services {
 		all = append(all, consumer{s, facts(s)}.review()...)
 	}
-	all = slices.Concat(all, sharedGroups(services), pollLoops(repo, services))
+	all = slices.Concat(all, sharedGroups(slices.Concat(services, neighbours)), pollLoops(repo, services))
 	// Listeners that share a file have its faults in common.
 	seen := map[string]bool{}
 	all = slices.DeleteFunc(all, func(f Finding) bool {
@@ -85,14 +90,22 @@ func Repository(repo *service.Repository, services []*service.Service, facts fun
 		seen[id] = true
 		return again
 	})
-	return unsilenced(repo, all)
+	all = unsilenced(repo, all)
+	for i, f := range all {
+		if f.changes != nil {
+			all[i].Changes = f.changes()
+		}
+	}
+	return all
 }
 
 // Sort puts the most urgent first.
 func Sort(findings []Finding) {
 	rank := func(f Finding) int { return slices.IndexFunc(Rules, func(r Rule) bool { return r.Code == f.Code }) }
+	urgency := func(f Finding) int { return slices.Index([]string{Critical, Warning, Info}, f.Severity) }
 	slices.SortStableFunc(findings, func(a, b Finding) int {
-		return cmp.Or(rank(a)-rank(b), strings.Compare(a.Locations[0].File, b.Locations[0].File), a.Locations[0].Line-b.Locations[0].Line)
+		return cmp.Or(urgency(a)-urgency(b), rank(a)-rank(b), strings.Compare(a.Locations[0].File, b.Locations[0].File),
+			a.Locations[0].Line-b.Locations[0].Line)
 	})
 }
 

@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -22,16 +23,29 @@ func sharedGroups(services []*service.Service) (found []Finding) {
 	}
 	for _, group := range slices.Sorted(maps.Keys(byGroup)) {
 		if sharing := byGroup[group]; len(sharing) > 1 {
+			doubt := ""
+			if sure := list.Filter(sharing, func(s *service.Service) bool { return groupDoubt(s) == "" }); len(sure) > 1 {
+				sharing = sure
+			} else {
+				doubt = cmp.Or(list.Map(sharing, groupDoubt)...)
+			}
 			places := list.Map(sharing, func(s *service.Service) observation.Location { return s.Locate(clients.GroupID) })
 			id := "one group id"
 			if service.Quotable(clients.GroupID, group) != "" {
 				id = "the group id " + quote.Name(group)
 			}
 			found = append(found, sharedGroup.at(places, "%d services have %s. Each gets only some records of a topic that they both read, and a deploy of one rebalances all. "+
-				"Give each its own, and copy the offsets to the new group first.", len(sharing), id))
+				"Give each its own, and copy the offsets to the new group first.", len(sharing), id).inDoubt(doubt))
 		}
 	}
 	return found
+}
+
+func groupDoubt(s *service.Service) string {
+	if s.GroupIsDefault() {
+		return "the group id is only the default of a variable"
+	}
+	return s.Doubt(s.Locate(clients.GroupID))
 }
 
 // questions are what only a reading of the code answers.

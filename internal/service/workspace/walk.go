@@ -16,12 +16,17 @@ import (
 var (
 	// passedOver folders hold copies, other people's code, or tests, whose settings are never deployed.
 	passedOver = lazy.Regexp(`^(\..*|node_modules|vendor|target|build|dist|obj|venv|site-packages|__pycache__|_*tests?_*|testdata|\w+Test|.*\.\w*Tests?)$`)
-	testFile   = lazy.Regexp(`(_test\.(go|py)|_spec\.rb|\.(test|spec)\.\w+|[-.]lock\.\w+)$|^(test_.*|conftest)\.py$`)
+	// deployment folders are read though they are hidden, or are the overlay of an environment for tests.
+	deployment = lazy.Regexp(`(^|/)(\.(helm|k8s|kube\w+|kustomize|charts?|deploy\w*|openshift|rhcicd)|(overlays|envs|environments)/tests?)$`)
+	testFile   = lazy.Regexp(`(_test\.(go|py)|(_spec|spec_helper|rails_helper)\.rb|\.(test|spec)\.\w+|[-.]lock\.\w+)$|^(test_.*|` +
+		`conftest)\.py$`)
 )
 
 // A Search reads the files of the workspace.
 type Search struct {
 	Wanted func(name string) bool
+	// Needed is false for a file that is to be visited without its data. If it is nil, all are read.
+	Needed func(File) bool
 	// Visit gets an error for a file or a folder that cannot be read.
 	Visit func(File, error)
 	// Into are absolute paths that are not passed over.
@@ -71,7 +76,8 @@ func (w Search) folder(ctx context.Context, roots []string, dir *os.Root, at Fil
 			continue
 		}
 		file := File{Root: at.Root, Path: path.Join(at.Path, name)}
-		passed := isDir && passedOver().MatchString(name) || !isDir && testFile().MatchString(name) ||
+		passed := isDir && passedOver().MatchString(name) && !deployment().MatchString(file.Path) ||
+			!isDir && testFile().MatchString(name) ||
 			gitignore.NewMatcher(ignored).Match(append(slices.Clip(domain), name), isDir)
 		switch {
 		case ctx.Err() != nil:
@@ -87,6 +93,8 @@ func (w Search) folder(ctx context.Context, roots []string, dir *os.Root, at Fil
 			if _ = inner.Close(); err != nil {
 				return err
 			}
+		case w.Needed != nil && !w.Needed(file):
+			w.Visit(file, nil)
 		default:
 			file.Data, err = readAll(dir.Open(name))
 			w.Visit(file, withoutPath(err))

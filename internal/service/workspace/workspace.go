@@ -2,6 +2,7 @@
 package workspace
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -192,7 +193,12 @@ func readAll(file *os.File, err error) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, MaxFileSize+1))
+	var read bytes.Buffer
+	if info, err := file.Stat(); err == nil {
+		read.Grow(int(min(info.Size(), MaxFileSize)) + bytes.MinRead)
+	}
+	_, err = read.ReadFrom(io.LimitReader(file, MaxFileSize+1))
+	data := read.Bytes()
 	if len(data) > MaxFileSize {
 		return data, ErrTooLarge
 	}

@@ -34,6 +34,7 @@ const (
 	Cluster       Argument = "cluster"
 	CommitsInCode Argument = "commits_in_code"
 	ConfigPath    Argument = "config_path"
+	Environment   Argument = "environment"
 	Filter        Argument = "filter"
 	Group         Argument = "group"
 	Kind          Argument = "kind"
