@@ -1,14 +1,18 @@
 package tools
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
 
+	"github.com/twmb/franz-go/pkg/kgo"
 	"golang.org/x/tools/txtar"
 
 	"kafkalag/internal/app"
+	"kafkalag/internal/service/workspace"
+	"kafkalag/internal/source/connection"
 )
 
 func (p project) writeAll(t *testing.T, files string) project {
@@ -128,5 +132,29 @@ func TestTheGroupChoosesTheEnvironment(t *testing.T) {
 		if r := p.tune(t, arguments{"group": group, "processing_ms_per_record": 1}); r.Environment != want {
 			t.Errorf("%s runs in %s: %+v", group, want, r)
 		}
+	}
+}
+
+func TestTheLiveMembersChooseTheEnvironment(t *testing.T) {
+	fake, _ := fakeCluster(t, 4, "billing")
+	joined := make(chan struct{}, 1)
+	member, err := kgo.NewClient(kgo.SeedBrokers(fake.ListenAddrs()...), kgo.ConsumerGroup("billing"), kgo.ConsumeTopics("orders"),
+		kgo.OnPartitionsAssigned(func(context.Context, *kgo.Client, map[string][]int32) { joined <- struct{}{} }))
+	ok(t, err)
+	defer member.Close()
+	<-joined
+
+	const manifest = "-- %s/app.yaml --\nkind: Deployment\nmetadata: {name: billing}\nspec:\n  replicas: %d\n"
+	p := newProject(t).writeAll(t, "-- main.go --\nimport \"github.com/twmb/franz-go/pkg/kgo\"\nvar o = f(kgo.ConsumerGroup(\"billing\"))\n"+
+		fmt.Sprintf(manifest, "prod", 2)+fmt.Sprintf(manifest, "staging", 1))
+	p.agent = agentFor(t, Config{Workspace: workspace.Roots{p.dir}, Cluster: connection.Settings{BootstrapServers: fake.ListenAddrs()[0]}})
+	args := arguments{"group": "billing", "processing_ms_per_record": 100, "target_records_per_second": 30}
+	if r := p.tune(t, args); r.Environment != "staging" || !strings.Contains(r.Diff, "+++ b/staging/app.yaml") {
+		t.Errorf("only staging has one member: %+v", r)
+	}
+	args["environment"] = "prod"
+	if r := p.tune(t, args); !strings.HasPrefix(r.Summary, "The files are not what is deployed: they give 2 consumers") ||
+		len(r.Settings) == 0 || strings.Contains(string(mustJSON(r)), `"purpose":"cure"`) {
+		t.Errorf("production's files do not describe this group: %+v", r)
 	}
 }
