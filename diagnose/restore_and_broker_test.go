@@ -7,6 +7,7 @@ import (
 
 	"kafkalag/diagnose"
 	"kafkalag/internal/observation"
+	"kafkalag/internal/testkit/recording"
 	"kafkalag/internal/testkit/story"
 )
 
@@ -77,5 +78,12 @@ func TestASilentStreamsThreadHasItsChangelogsRead(t *testing.T) {
 	d := diagnose.Diagnose(deployed("", observation.StreamThread{}))
 	if !d.Needs.Changelogs || !slices.Contains(d.Findings[0].AlternativeCodes, "state-restoring") {
 		t.Errorf("%+v: %s", d.Needs, d.Summary)
+	}
+}
+
+func TestNoTimeLeftIsGivenOnceSomeTasksAreRestored(t *testing.T) {
+	d := diagnose.Diagnose(recording.LoadCapture(t, "../e2e/programs/testdata/recordings/streams-1071-restoring.full.json.gz"))
+	if f := d.Finding("state-restoring"); f == nil || f.Numbers["restore_seconds_left"] != 0 {
+		t.Errorf("one of its two tasks has finished, and the other did within three minutes: %+v", f)
 	}
 }

@@ -147,7 +147,7 @@ func knownOf(t *timeline.Timeline) Known {
 	k.Scraped, k.CountedFor = t.Scraped, t.MembersCountedFor
 	k.History = k.EachCommit && t.Exists
 	k.WatchOnly = k.EachCommit && !t.Whole && t.Sampled() < 2*observation.LongWatch.Seconds()
-	k.MayMissRounds = k.History && !t.Whole && (-t.From < shortHistory || t.Scraped)
+	k.MayMissRounds = k.History && !t.Whole && (max(-t.From, t.MembersRecordedFor) < shortHistory || t.Scraped)
 	// A member that joins raises the epoch by one, and so does one that leaves, unless it is static. The first epoch is 0 or 1.
 	static := list.Any(t.Members, func(m observation.Member) bool { return m.InstanceID != "" })
 	noneEverLeft := t.Type != observation.Classic && t.Epoch != nil && int(*t.Epoch) <= len(t.Members)+1 && !static

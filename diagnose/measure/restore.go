@@ -36,7 +36,8 @@ func (r Restore) Shown() bool {
 
 // TimeLeft assumes that the restore began with empty stores when the thread got its tasks. It is zero where it is not known.
 func (r Restore) TimeLeft() float64 {
-	if r.Done == 0 || r.Assigned == Never || LastMove(r.Held) > r.Assigned+clockSlack {
+	// A task that has finished is no longer reported, so the time that it took would count against the others.
+	if r.Done == 0 || r.Assigned == Never || len(r.Held) < len(r.Partitions) || LastMove(r.Held) > r.Assigned+clockSlack {
 		return 0
 	}
 	return -r.Assigned * float64(r.Left) / float64(r.Done)

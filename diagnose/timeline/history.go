@@ -27,6 +27,9 @@ func (t *Timeline) addHistory(o *observation.Observation) {
 	t.Changed = list.Max(h.States, Never, func(s observation.StateChange) float64 { return t.Point(s.At) })
 	t.indexMembers(t.From)
 	if from := min(0, t.Point(h.CommitsFrom)); from > t.From {
+		if t.MembersRecordedFor = -t.From; t.Whole {
+			t.MembersRecordedFor, t.MembersKnownFor = -Never, -Never
+		}
 		t.From, t.Whole = from, false
 	}
 	if t.Looked = o.Watched.Seconds(); h.Source == observation.FromWatching {

@@ -32,6 +32,8 @@ type Timeline struct {
 	Looked float64
 	// MembersKnownFor is how far back no departure can have gone unnoticed. It may reach beyond the Coverage.
 	MembersKnownFor float64
+	// MembersRecordedFor is zero unless the record of members is longer than that of commits, as a share group's may be.
+	MembersRecordedFor float64
 	// MembersCountedFor is how far back their number is known from scrapes, between two of which one may have been replaced.
 	MembersCountedFor float64
 

@@ -38,8 +38,8 @@ var (
 const (
 	// stagger is the time between the starts of two healthy cases, or of two faulty ones. It spreads their watches too.
 	stagger = 4500 * time.Millisecond
-	// cureTime is how long verify_fix may take to pass: a minute without a rebalance, and a few of the slowest commits.
-	cureTime                 = 3 * time.Minute
+	// cureTime is how long verify_fix may take to pass: the rest of a restore, or two rounds of the storm that was cured.
+	cureTime                 = 5 * time.Minute
 	firstVerify, verifyEvery = 75 * time.Second, 25 * time.Second
 )
 

@@ -1,5 +1,5 @@
 // Package programs holds groups of the programs that people run, at their defaults, healthy and faulty. Without tags it replays their
-// recordings. With them it runs the programs on three brokers, which takes 15 minutes:
+// recordings. With them it runs the programs on three brokers, which takes about 15 minutes on an idle machine:
 //
 //	go test -tags kafka,slow ./e2e/programs -run Live -count=1 -timeout 30m -v [-groups PATTERN] [-record]
 package programs

@@ -8,6 +8,7 @@ import (
 
 	"kafkalag/diagnose"
 	"kafkalag/diagnose/rule"
+	"kafkalag/internal/observation"
 )
 
 // Truth is what was staged, and so what a diagnosis must say. The zero one is that of a healthy group.
@@ -31,7 +32,10 @@ const (
 )
 
 func (c Case) views() []view {
-	return []view{everyACL, describeAlone}
+	if c.healthy() {
+		return []view{everyACL, describeAlone}
+	}
+	return []view{everyACL, describeAlone, afterCure}
 }
 
 // judge is an error unless the verdict is right.
@@ -50,7 +54,7 @@ func (t Truth) judge(v *diagnose.Verdict, seen view) error {
 	}
 	named := len(faults) > 0 && slices.Contains(t.Codes, faults[0].Code)
 	switch {
-	case t.Codes == nil && (v.Status == rule.StatusOK || seen == describeAlone && v.KeepsUp):
+	case t.Codes == nil && (v.Status == rule.StatusOK || v.KeepsUp && v.Observation.Lacks(observation.PartHistory)):
 		return nil
 	case t.Codes == nil:
 		return errors.New("a healthy group must be OK")

@@ -2,10 +2,12 @@ package monitoring
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
 	"kafkalag/diagnose"
+	"kafkalag/internal/observation"
 	"kafkalag/internal/testkit/recording"
 )
 
@@ -22,7 +24,10 @@ func TestAShareGroupGetsNoAlertOnCommits(t *testing.T) {
 }
 
 func TestASinkOfManyTopicsCanScale(t *testing.T) {
-	text := fmt.Sprint(planFor(t, "connect-quiet-topic", "keda"))
+	// With one partition in each topic, the largest topic would allow one replica.
+	o := recording.LoadCapture(t, "../../e2e/programs/testdata/recordings/connect-quiet-topic.full.json.gz")
+	o.Partitions = slices.DeleteFunc(o.Partitions, func(p observation.Partition) bool { return p.Index > 0 })
+	text := fmt.Sprint(Write(Request{Kind: "keda", Live: diagnose.Diagnose(o)}))
 	if !strings.Contains(text, "maxReplicaCount: 30") || !strings.Contains(text, "tasks.max") || !strings.Contains(text, "range assignor") {
 		t.Error(text)
 	}
