@@ -59,7 +59,7 @@ func addSettings(root *cobra.Command) *settings {
 	flags.String("proxy", "", "SOCKS5 proxy `URL`, as socks5://HOST:PORT")
 	flags.StringSliceVar(&s.brokerMap, "broker-map", nil, "reach a broker by a port-forward, as `ADVERTISED=LOCAL`, each HOST:PORT; can be repeated")
 	flags.StringArrayVar(&s.roots, "workspace", filepath.SplitList(variableOf("workspace")), "`FOLDER` that tools may read; can be repeated")
-	flags.String("prometheus-url", "", "Prometheus `URL`, for days of history")
+	flags.String("prometheus-url", "", "Prometheus `URL`, for history where __consumer_offsets has none")
 	flags.String("connect-url", "", "Kafka Connect's REST `URL`, for the status of a sink's tasks")
 	flags.BoolVar(&s.offline, "offline", isOn(variableOf("offline")), "open no connection at all")
 	flags.BoolVar(&s.noSampling, "no-sampling", isOn(variableOf("no-sampling")), "take no samples between calls, and save none")

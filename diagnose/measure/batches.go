@@ -61,7 +61,7 @@ func (f *Flow) fullBatchesOver(seconds float64) FullBatches {
 		return s.from >= f.g.Since && f.seen(s) && f.g.Known.EachCommit && !manyBatches
 	})
 	busy = list.Last(busy, recentSteps)
-	long := list.Filter(busy, func(s step) bool { return s.seconds() >= seconds })
+	long := list.Filter(busy, func(s step) bool { return s.seconds() >= seconds+f.g.staleness()/2 })
 	full := list.Max(long, 0, step.size)
 	isFull := func(s step) bool { return s.records == full }
 	if 2*list.Count(long, isFull) <= max(len(long), list.Count(busy, isFull)) || len(long) == 1 && f.isOutage(long[0], busy) {
@@ -133,8 +133,9 @@ func commitInterval(t *timeline.Timeline, parts []*Partition) float64 {
 		var gaps []float64
 		for i, recent := 1, list.Last(p.line.Commits, recentSteps); i < len(recent); i++ {
 			a, b := recent[i-1], recent[i]
-			manyCommits := t.IsScraped(a.At) && b.At-a.At < 2*t.Resolution
-			if !a.Found && !b.Found && !manyCommits && a.At >= t.From && !t.RebalancedBetween(a.At, b.At) {
+			if t.IsScraped(a.At) && b.At-a.At < 2*t.Resolution { // it may hold many commits, so a longer one before it was a pause
+				gaps = nil
+			} else if !a.Found && !b.Found && a.At >= t.From && !t.RebalancedBetween(a.At, b.At) {
 				gaps = append(gaps, b.At-a.At)
 			}
 		}

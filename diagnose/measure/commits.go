@@ -162,7 +162,7 @@ func betweenMembers(g *Group, j Jump, i int, stormed bool) Circumstance {
 		return AfterDeletion
 	case p.Commits[i].Found && g.Known.EachCommit, !t.RebalancedBetween(before-clockSlack, j.At) && (t.Changed >= j.At || len(g.Members) > 0):
 		return noJump
-	case byOperator(g, p, i) && (!stormed || t.Resolution == 0): // samples miss the briefest members of a storm
+	case byOperator(g, p, i) && (!stormed && !g.Known.MembersUnseen || t.Resolution == 0): // samples miss the briefest members of a storm
 		return WhileEmpty
 	case resumedAfterExpiry(g, j, before):
 		return AfterExpiry

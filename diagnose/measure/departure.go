@@ -127,6 +127,9 @@ func (d Departure) wasReplaced(t *timeline.Timeline, hostCameBack bool) bool {
 	if remaining, _ := t.MembersAt(d.Left + sameMoment); remaining == 0 || d.Forced() && hostCameBack {
 		patience = LongestBackOff
 	}
+	if t.IsScraped(d.Left) { // the next member is noticed up to a scrape late
+		patience += t.Resolution
+	}
 	next, found := t.FirstJoinFrom(d.Left - d.overlap())
 	return found && next-d.Left <= patience || -d.Left < patience
 }

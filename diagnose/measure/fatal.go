@@ -106,6 +106,10 @@ func survives(g *Group, p *Partition, died []Departure) bool {
 func (f *Fatal) neverReached(g *Group, s *Storm) bool {
 	// A member that has worked for longWork has not stopped at a record. A backlog is old once it has outlasted roundsInBacklog.
 	const longWork, roundsInBacklog = 60.0, 3
+	// Scrapes do not show who moved a commit. One record does not stop most partitions while the others carry on.
+	if g.Known.Scraped && f.OthersCarryOn && 2*len(f.Frozen) > len(g.Read) {
+		return true
+	}
 	if !list.Most(f.Dead, func(d Departure) bool { return d.Progressed && !d.committedOnlyOnArrival(g.Known) }) {
 		return false
 	}

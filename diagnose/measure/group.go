@@ -158,6 +158,14 @@ func knownOf(t *timeline.Timeline) Known {
 	return k
 }
 
+// staleness is how much older than its time a sample may be: an exporter may answer a scrape from its cache.
+func (g *Group) staleness() float64 {
+	if g.Known.Scraped {
+		return g.Known.Resolution
+	}
+	return 0
+}
+
 // Consumes reports whether the members own partitions and commit offsets.
 func (g *Group) Consumes() bool { return g.Type != observation.Share && g.ReadsTopics() }
 

@@ -27,7 +27,7 @@ func (g *Group) Throughput() Throughput {
 	const defaultCommitInterval = 5.0
 	f := g.Total
 	t := Throughput{now: g.Now, topics: TopicsOf(g.Read), in: f.in, seenFrom: g.Known.From}
-	t.delay = cmp.Or(g.Commits.Interval, defaultCommitInterval) + clockSlack + g.Known.Resolution
+	t.delay = cmp.Or(g.Commits.Interval, defaultCommitInterval) + clockSlack + g.Known.Resolution + g.staleness()
 	first := timeline.Point{At: g.Known.From, Records: f.work[0].Records - f.Lag}
 	t.out = list.Filter(f.in, func(p timeline.Point) bool { return p.At < first.At && p.Records < first.Records })
 	if first.At = min(first.At, f.in.Reaches(first.Records)); first.At >= f.in.Start() {
@@ -58,7 +58,9 @@ func (g *Group) InputChange() *InputChange {
 		return &InputChange{At: -stop.Since, Stopped: true, of: Throughput{now: g.Now, topics: []string{stop.Topic}, in: in}}
 	}
 	for _, a := range list.First(Unhealthy(g.Behind), 1) {
-		if at := a.footOfRise(); at != Never && a.Demand.Low > ClearlyMore*a.inputRate(at-recentInput, at).Value {
+		at := a.footOfRise()
+		// Between scrapes, a backlog shows only some time after the input rose.
+		if before := at - 2*g.staleness(); at != Never && a.Demand.Low > ClearlyMore*a.inputRate(before-recentInput, before).Value {
 			return &InputChange{At: at, of: Throughput{now: g.Now, topics: TopicsOf(g.Read), in: g.input.written(g.Read)}}
 		}
 	}

@@ -235,7 +235,7 @@ func (g *Group) ScalesOut() Truth {
 
 // slowedBy reports whether the assignment has been behind since a deploy, and does less than a member did before it.
 func (a *Assignment) slowedBy(deploy *Rollout) bool {
-	if deploy == nil || a.caughtUp > deploy.At+max(RestartTime, 2*a.Interval) {
+	if deploy == nil || a.footOfRise() > deploy.At+max(RestartTime, 2*a.Interval)+a.g.staleness() {
 		return false
 	}
 	before, after := deploy.Before, deploy.After
@@ -247,5 +247,8 @@ func (a *Assignment) slowedBy(deploy *Rollout) bool {
 	if before.Backlog { // then it is a measure of the same thing, which varies
 		return busiest > max(a.Capacity.High, ClearlyMore*a.Capacity.Value) && before.Output.Exceeds(after.Output) == Yes
 	}
-	return busiest > a.Capacity.High
+	// Scrapes leave the capacity vague. The group kept up with the input of these partitions before, and is now far short of that.
+	keptUpWith := a.inputRate(deploy.From-comparedSpan, deploy.From).Low
+	return busiest > a.Capacity.High ||
+		a.g.Known.Scraped && after.Members >= before.Members && a.caughtUp != Never && keptUpWith > ClearlyMore*a.Capacity.Value
 }

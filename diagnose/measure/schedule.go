@@ -14,6 +14,8 @@ type Schedule struct {
 	Run, Absence, Since float64
 	// IsJob is true where the runs began by the clock, or ended cleanly and caught up.
 	IsJob bool
+	// MayBeRestarts is true of a job whose absences are so short and uneven that scrapes do not tell them from those of a restart.
+	MayBeRestarts bool
 }
 
 // A run is a time in which the group had members. It ends at zero if it still has.
@@ -39,6 +41,10 @@ func scheduleOf(g *Group) *Schedule {
 	drained := 3*list.Count(ended, func(r run) bool { return r.drained(g) }) > 2*len(ended)
 	s.IsJob = !passedOver && (byClock || drained && endCleanly(g.Departures) && !areRestartDelays(absences, periods, g.Known.Resolution)) &&
 		(last.ended < 0 || -last.began <= overrun*max(shortestRun, s.Run))
+	if s.IsJob && s.Runs > 1 && g.Known.Scraped {
+		regular := len(periods) > fewestSteps && spread(list.Last(periods[1:], recentSteps)) <= ClearlyMore*g.Known.Resolution
+		s.MayBeRestarts = !regular && list.Median(absences, list.Itself) <= max(RestartTime, ClearlyMore*g.Known.Resolution)
+	}
 	return s
 }
 

@@ -71,6 +71,8 @@ const pollLogCheck = `Search a consumer's log for "poll timeout has expired" (li
 func checkRebalanceStorm(g Group) Answer {
 	s := g.Storm
 	switch {
+	case observation.ValueOf(g.Schedule).MayBeRestarts:
+		return undecided("Its members come and go. "+schedulerCheck+" If not, see whether they exit with 0.", 0).watching(Longer)
 	case s == nil:
 		return stormAhead(g).watching(g.MemberWatch())
 	case s.ShortAnyway:

@@ -31,7 +31,7 @@ const (
 
 // job is nil unless the members run as one, and the next run is not overdue.
 func (g Group) job() *measure.Schedule {
-	if s := g.Schedule; s != nil && s.IsJob && g.Known.EachCommit && s.Since <= overdue*s.Absence {
+	if s := g.Schedule; s != nil && s.IsJob && !s.MayBeRestarts && g.Known.EachCommit && s.Since <= overdue*s.Absence {
 		return s
 	}
 	return nil

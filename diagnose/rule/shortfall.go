@@ -117,6 +117,13 @@ func (code growthCause) withCommonRivals(own ...Rival) []Rival {
 		Codes:    slices.Concat(codes(Healthy, "rebalance-storm", "offsets-skipped", "poll-interval-risk", "quota-throttled"), capacityCodes),
 		RuledOut: func(g Group) bool { return g.Known.EachCommit },
 	}, {
+		Cause: "A deploy that no scrape showed made the consumers slower. Then roll it back.",
+		Check: "See whether the service was deployed when the lag began.", Codes: codes(string(slowerSinceDeploy)),
+		RuledOut: func(g Group) bool {
+			slowed := g.Onset != nil && g.Onset.Change == measure.ProcessingChanged
+			return code == slowerSinceDeploy || !slowed || -g.Onset.At < g.Known.MembersFor
+		},
+	}, {
 		Cause: "A stall or an open transaction, since some committed offsets had not advanced at the last look.",
 		Check: "Look again in five minutes, and see whether they have.",
 		Codes: codes("open-transaction", "group-stalled", "member-stalled", "partition-stalled", "poison-record"),

@@ -116,7 +116,7 @@ func dateByRefresh(readings []reading, refresh, scraping float64) {
 }
 
 // withoutFrozen leaves out the repeats of an exporter that went on serving its last reading while it could take no other.
-// They show by the reading after them, which holds the commits of all that time.
+// They show by the reading after them, which holds the commits of all that time. OpenTelemetry's does so for up to five minutes.
 func withoutFrozen(all []reading, usualGap float64) (kept []reading) {
 	const timesLarger = 2
 	advances := make([]float64, len(all))
@@ -127,7 +127,8 @@ func withoutFrozen(all []reading, usualGap float64) (kept []reading) {
 	first := 0 // of the latest readings that are all the same
 	for i, r := range all {
 		if i > 0 && !r.Repeats(all[i-1].Scrape) {
-			if r.at-all[first].at > usualGap && advances[i] > timesLarger*usual {
+			gaps := (r.at - all[first].at) / usualGap
+			if gaps > 1 && advances[i] > usual*max(timesLarger, gaps/timesLarger) && r.at-all[first].at <= longestScrapePause+usualGap {
 				kept = kept[:len(kept)-(i-1-first)]
 			}
 			first = i

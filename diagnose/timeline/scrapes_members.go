@@ -95,7 +95,7 @@ func (r *roster) followCounts(readings []reading, atStart []Lifetime, start floa
 type changes struct {
 	first, last float64
 	// areDeploys is true where a deploy and its rollback, which replace each member twice, explain them.
-	// cameBack is true where they also end with as many members as they began with.
+	// cameBack is true where they also end with as many members as they began with, and are not still going on after long.
 	areDeploys, cameBack bool
 }
 
@@ -106,7 +106,7 @@ func changesAfter(counts []count) changes {
 	}
 	c, had, has := changes{first: counts[1].at, last: counts[last].at}, counts[0].members, counts[last].members
 	c.areDeploys = left <= 2*max(had, has) && c.last-c.first <= longestDeploy
-	c.cameBack = c.areDeploys && had == has && has > 0
+	c.cameBack = c.areDeploys && had == has && has > 0 && (c.last-c.first <= longestDeployStep || -c.last > longestDeployStep/2)
 	return c
 }
 

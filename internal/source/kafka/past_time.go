@@ -44,12 +44,12 @@ func (s *Session) observeAt(ctx context.Context, moment time.Time) (*observation
 	}
 	s.addTimeouts(o, s.readSessionTimeouts(ctx, s.scope, []*observation.Observation{o})[live.ID])
 	s.readTopicsAt(ctx, o)
-	gap.Add(o, observation.Gap{
-		Part: partMoment,
-		Reason: "For a past time, these are unknown: a rebalance in progress, open transactions, quotas, " +
-			"replica state and log start offsets. Topic configs are today's. " +
-			"Log end offsets come from record timestamps, which producers set.",
-	})
+	unknown := "For a past time, these are unknown: a rebalance in progress, open transactions, quotas, " +
+		"replica state and log start offsets. Topic configs are today's."
+	if o.Scrapes == nil || len(o.Scrapes.Samples[0].Ends) == 0 {
+		unknown += " Log end offsets come from record timestamps, which producers set."
+	}
+	gap.Note(o, partMoment, unknown)
 	return o, ctx.Err()
 }
 
