@@ -61,7 +61,7 @@ func (f *Flow) fullBatchesOver(seconds float64) FullBatches {
 		return s.from >= f.g.Since && f.seen(s) && f.g.Known.EachCommit && !manyBatches
 	})
 	busy = list.Last(busy, recentSteps)
-	long := list.Filter(busy, func(s step) bool { return s.seconds() >= seconds+f.g.staleness()/2 })
+	long := list.Filter(busy, func(s step) bool { return s.seconds() >= seconds })
 	full := list.Max(long, 0, step.size)
 	isFull := func(s step) bool { return s.records == full }
 	if 2*list.Count(long, isFull) <= max(len(long), list.Count(busy, isFull)) || len(long) == 1 && f.isOutage(long[0], busy) {

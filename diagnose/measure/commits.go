@@ -322,7 +322,9 @@ func rewindsOf(g *Group) (jumps []Jump) {
 			continue
 		}
 		// A member that lost its partition may still commit the batch that it had in hand.
-		if count, known := g.line.MembersAt(fall.At); peak.Offset-fall.Offset > DefaultBatch || known && count == 0 {
+		// Scrapes may miss that the group was empty, but the owner would have overwritten such a commit with its next.
+		readAgain := g.line.IsScraped(fall.At) && p.line.Advance(fall.At, 0) > 0
+		if count, known := g.line.MembersAt(fall.At); peak.Offset-fall.Offset > DefaultBatch || known && count == 0 || readAgain {
 			jumps = append(jumps, Jump{Partition: p, At: fall.At, From: peak.Offset, To: fall.Offset})
 		}
 	}

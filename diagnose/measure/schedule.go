@@ -95,7 +95,8 @@ func startByTheClock(periods, absences []float64, sawFirstStart bool) bool {
 func areRestartDelays(absences, periods []float64, resolution float64) bool {
 	const twiceDoubled = 3
 	doubled := len(absences) >= fewestSteps && slices.IsSorted(absences[:fewestSteps]) && absences[2] >= twiceDoubled*absences[0]
-	return doubled || len(absences) > fewestSteps && spread(absences[1:]) <= 2*heartbeatSlack && spread(periods[1:]) > max(ShortestFault, 2*resolution+clockSlack)
+	return doubled || len(absences) > fewestSteps && spread(absences[1:]) <= 2*heartbeatSlack &&
+		spread(periods[1:]) > max(ShortestFault, 2*resolution+clockSlack)
 }
 
 func spread(values []float64) float64 { return slices.Max(values) - slices.Min(values) }

@@ -297,9 +297,13 @@ func (f *Flow) constantWait() float64 {
 	}
 	// A capacity that is only just short must show as a drift.
 	span := arrivals[len(arrivals)-1] - arrivals[0]
-	drift := max(timeline.RateError*span, clockSlack+f.g.Known.Resolution+f.Interval/intervalsInDelay)
+	interval, unnoticed := f.Interval, f.g.Known.Resolution
+	if f.g.Known.Scraped { // a scrape shows a commit with the end of the log, so only the time between commits blurs a wait
+		interval, unnoticed = min(interval, f.unnoticed), f.unnoticed
+	}
+	drift := max(timeline.RateError*span, clockSlack+unnoticed+interval/intervalsInDelay)
 	if wait.Low-wait.High > drift || drift > mostDrift*span ||
-		wait.Low < max(ShortPause, intervalsInDelay*f.Interval) || f.Waited > 2*wait.Low {
+		wait.Low < max(ShortPause, intervalsInDelay*interval) || f.Waited > 2*wait.Low {
 		return 0
 	}
 	return wait.Low

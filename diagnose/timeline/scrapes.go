@@ -92,7 +92,8 @@ func (t *Timeline) readingsOf(samples []observation.Scrape, until float64) []rea
 func dateByRefresh(readings []reading, refresh, scraping float64) {
 	const neighbours = 4
 	follows := func(i int) bool {
-		return i > 0 && i < len(readings) && readings[i].run == readings[i-1].run && readings[i].at-readings[i-1].at < refresh+scraping+scraping/2
+		return i > 0 && i < len(readings) && readings[i].run == readings[i-1].run &&
+			readings[i].at-readings[i-1].at < refresh+scraping+scraping/2
 	}
 	var total, steps float64
 	for i := range readings {

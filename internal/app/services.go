@@ -17,7 +17,9 @@ import (
 
 // observe reads a live group, with what Prometheus has scraped of it where its own history is too short.
 func (a *App) observe(c Call, group string, q Inquiry) (*diagnose.Verdict, error) {
-	q.ScrapesAt = func(ctx context.Context, today *observation.Observation, until time.Time) (s *observation.Scrapes, gaps []observation.Gap) {
+	q.ScrapesAt = func(ctx context.Context, today *observation.Observation, until time.Time) (*observation.Scrapes, []observation.Gap) {
+		var s *observation.Scrapes
+		var gaps []observation.Gap
 		unusable := a.withPrometheus(c, func(settings prometheus.Settings, transport http.RoundTripper) {
 			s, gaps = settings.ReadScrapes(ctx, today, until, transport)
 		})

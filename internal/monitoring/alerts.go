@@ -2,6 +2,7 @@ package monitoring
 
 import (
 	"fmt"
+	"hash/crc32"
 	"slices"
 	"strings"
 	"time"
@@ -61,7 +62,8 @@ func (a *alerter) recordSelectors(alerts []alert) []record {
 		}
 		return found
 	}
-	prefix, lag := "group_"+a.hash()+":", a.q.PartitionLag()
+	// The rules of two exporters may run side by side, as while one replaces the other.
+	prefix, lag := fmt.Sprintf("group_%08x:", crc32.ChecksumIEEE([]byte(a.exporter.ID+" "+a.group))), a.q.PartitionLag()
 	replace(lag, prefix+"partition_lag")
 	for _, metric := range []string{a.q.Lag, a.q.Committed, a.q.Age, a.q.Members, a.q.Empty.Metric} {
 		stem := strings.TrimSuffix(metric, "_ratio")

@@ -46,7 +46,8 @@ func (p *planner) dashboard() {
 	})
 	// A line for each panel is small, and can still be reviewed.
 	p.add("dashboard.json", strings.TrimSuffix(head, "}")+",\"panels\":[\n"+strings.Join(written, ",\n")+"\n]}\n")
-	p.Summary = fmt.Sprintf("A Grafana dashboard of %s on the metrics of %s, with the queries that the alerts use. Import it, and choose the data source and the group at its top.",
+	p.Summary = fmt.Sprintf("A Grafana dashboard of %s on the metrics of %s, with the queries that the alerts use. "+
+		"Import it, and choose the data source and the group at its top.",
 		words.Count(len(panels), "panel"), p.exporter.ID)
 }
 

@@ -133,7 +133,8 @@ func TestTheDashboardOffersEveryGroupUnlessItFitsOnlyOne(t *testing.T) {
 	} {
 		plan := Write(Request{Kind: "dashboard", Group: group})
 		file := plan.Files[0].Content
-		if !strings.Contains(file, want) || strings.Contains(file, `consumergroup=\"or`) || (len(plan.Unsupported) == 0) != (group == "orders") {
+		if !strings.Contains(file, want) || strings.Contains(file, `consumergroup=\"or`) ||
+			(len(plan.Unsupported) == 0) != (group == "orders") {
 			t.Errorf("%s: %v\n%s", group, plan.Unsupported, file)
 		}
 	}

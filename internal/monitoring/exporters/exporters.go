@@ -104,7 +104,8 @@ var Readable = append(slices.Clip(All), openTelemetry(""), Exporter{
 	Lag: "confluent_kafka_server_consumer_lag_offsets",
 })
 
-// openTelemetry is the collector's kafkametrics receiver. Its gauges have the unit "1", for which Prometheus's names get a suffix by default.
+// openTelemetry is the collector's kafkametrics receiver. Its gauges have the unit "1", for which
+// Prometheus's names get a suffix by default.
 func openTelemetry(suffix string) Exporter {
 	return Exporter{
 		ID: "opentelemetry", Cluster: "cluster", Group: "group", Topic: "topic", Partition: "partition",

@@ -88,7 +88,8 @@ func setScrapedMembers(o *observation.Observation, last observation.Scrape, toda
 	case counted && *last.Members == 0:
 		o.Group.State = observation.Empty
 	case counted:
-		gap.Note(o, observation.PartMembers, "The group had "+words.Count(*last.Members, "member")+" at that time. Their assignment is unknown.")
+		gap.Note(o, observation.PartMembers,
+			"The group had "+words.Count(*last.Members, "member")+" at that time. Their assignment is unknown.")
 	default:
 		gap.Note(o, observation.PartMembers, "The members at that time are unknown: "+o.Scrapes.Exporter+" did not publish them.")
 	}

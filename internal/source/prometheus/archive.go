@@ -110,7 +110,8 @@ func noSeries(lookBack time.Duration) *failure {
 func (r *reader) noteDoubts() {
 	a := r.o.Archive
 	if a.Doubtful {
-		r.gap("The series in Prometheus may be another cluster's", &failure{"their offsets could not be matched to this cluster's", pointAtThisCluster})
+		r.gap("The series in Prometheus may be another cluster's",
+			&failure{"their offsets could not be matched to this cluster's", pointAtThisCluster})
 	}
 	if age := r.o.At.Sub(a.Samples[len(a.Samples)-1].At); age > recent {
 		r.gap("The history from Prometheus is out of date", &failure{"its last sample of " + a.Exporter + " is " + words.Duration(age) + " old", "See whether the exporter is up."})

@@ -28,7 +28,9 @@ const (
 )
 
 // ReadScrapes gives the hour up to a time, or nil and why. today's offsets tell this cluster's series from another's.
-func (s Settings) ReadScrapes(ctx context.Context, today *observation.Observation, until time.Time, transport http.RoundTripper) (*observation.Scrapes, []observation.Gap) {
+func (s Settings) ReadScrapes(
+	ctx context.Context, today *observation.Observation, until time.Time, transport http.RoundTripper,
+) (*observation.Scrapes, []observation.Gap) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	api, err := s.connect(transport)
@@ -67,7 +69,8 @@ func (r *reader) readScrapes(ctx context.Context, until time.Time) (*observation
 		}
 	}
 	if t.dropUnlike(r.o.Partitions); len(t.Samples) == 0 {
-		return nil, &failure{"it has no samples of this group from that time", "See how long Prometheus keeps samples, and whether the exporter was up."}
+		return nil, &failure{"it has no samples of this group from that time",
+			"See how long Prometheus keeps samples, and whether the exporter was up."}
 	}
 	return &t.Scrapes, nil
 }
@@ -92,7 +95,8 @@ func (r *reader) findTarget(ctx context.Context) (*target, exporters.Queries, er
 	case len(all) == 0:
 		err = noSeries(recent)
 	case len(targets) == 0:
-		err = &failure{all[0].ID + " publishes only the lag", "For commits and members, have it scrape " + words.Either(exporters.IDs()) + "."}
+		err = &failure{all[0].ID + " publishes only the lag",
+			"For commits and members, have it scrape " + words.Either(exporters.IDs()) + "."}
 	default:
 		err = &failure{"its offsets could not be matched to this cluster's", pointAtThisCluster}
 	}
@@ -234,7 +238,9 @@ func (t *table) ownerOf(series model.Metric) int64 {
 	}
 	if _, known := t.owners[id]; !known {
 		t.owners[id] = int64(len(t.Owners))
-		t.Owners = append(t.Owners, observation.Member{ID: string(id), ClientID: string(series[clientLabel]), Host: string(series[hostLabel])})
+		t.Owners = append(t.Owners, observation.Member{
+			ID: string(id), ClientID: string(series[clientLabel]), Host: string(series[hostLabel]),
+		})
 	}
 	return t.owners[id]
 }

@@ -28,7 +28,9 @@ type target struct {
 func (t *target) cluster() model.LabelValue { return t.labels[model.LabelName(t.Cluster)] }
 
 // rawSeries gives the samples themselves, with the times of their scrapes, sorted by target. selectors has one for each metric.
-func (r *reader) rawSeries(ctx context.Context, q exporters.Queries, selectors map[string]string, until time.Time, span time.Duration) ([]*target, error) {
+func (r *reader) rawSeries(
+	ctx context.Context, q exporters.Queries, selectors map[string]string, until time.Time, span time.Duration,
+) ([]*target, error) {
 	metrics := slices.Sorted(maps.Keys(selectors))
 	answers := make([]model.Matrix, len(metrics))
 	asking, ctx := errgroup.WithContext(ctx)
