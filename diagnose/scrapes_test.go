@@ -49,7 +49,8 @@ func (s scraped) observation() *observation.Observation {
 	}
 	o := &observation.Observation{
 		At: now, Group: observation.Group{ID: "g", Type: observation.Classic, State: observation.Stable, ProtocolType: "consumer"},
-		History: observation.History{Source: observation.FromWatching, From: now, Unbroken: now}, Scrapes: &observation.Scrapes{Exporter: "alloy"},
+		History: observation.History{Source: observation.FromWatching, From: now, Unbroken: now},
+		Scrapes: &observation.Scrapes{Exporter: "alloy"},
 	}
 	for i := range int32(4) {
 		id := observation.PartitionID{Topic: "t", Index: i}
@@ -58,7 +59,8 @@ func (s scraped) observation() *observation.Observation {
 			Commits: []observation.Commit{{Mark: observation.Mark{At: now, Offset: commits[0]}, Standing: true}},
 		})
 		if i%2 == 0 {
-			m := observation.Member{ID: string('a' + i), Topics: []string{"t"}, Assigned: []observation.Assignment{{Topic: "t", Partitions: []int32{i, i + 1}}}}
+			m := observation.Member{ID: string('a' + i), Topics: []string{"t"}}
+			m.Assigned = []observation.Assignment{{Topic: "t", Partitions: []int32{i, i + 1}}}
 			o.Group.Members, o.History.Stays = append(o.Group.Members, m), append(o.History.Stays, observation.Lifetime{Member: m})
 		}
 	}

@@ -45,9 +45,8 @@ func (t *Timeline) addScrapes(s *observation.Scrapes) {
 	t.addScrapedMembers(s, readings)
 }
 
-// readingsOf leaves out what an exporter repeats from its cache, which would look like a pause in input and commits alike.
-func (t *Timeline) readingsOf(samples []observation.Scrape, until float64) []reading {
-	var all, changed []reading
+// latestScrapes gives those that lead up to a time without a long pause, and among them the ones that differ from the one before.
+func (t *Timeline) latestScrapes(samples []observation.Scrape, until float64) (all, changed []reading) {
 	for _, s := range samples {
 		r, n := reading{at: t.Point(s.At), Scrape: s}, len(all)
 		if r.at >= until || r.at == Never || n > 0 && r.at <= all[n-1].at {
@@ -60,6 +59,12 @@ func (t *Timeline) readingsOf(samples []observation.Scrape, until float64) []rea
 			changed = append(changed, r)
 		}
 	}
+	return all, changed
+}
+
+// readingsOf leaves out what an exporter repeats from its cache, which would look like a pause in input and commits alike.
+func (t *Timeline) readingsOf(samples []observation.Scrape, until float64) []reading {
+	all, changed := t.latestScrapes(samples, until)
 	if len(all) < fewestReadings || until-all[len(all)-1].at > longestScrapePause {
 		return nil
 	}
@@ -183,7 +188,7 @@ func (p *Partition) addScrapedCommits(readings []reading, i int, until float64) 
 		return
 	}
 	note(max(until, own[0].At), own[0].Offset)
-	p.Commits = append(commits, own[1:]...)
+	p.Commits = slices.Concat(commits, own[1:])
 }
 
 // addScrapedEnds prefers the readings to look-ups of the same time: each was read with its commit, so their difference is the lag.

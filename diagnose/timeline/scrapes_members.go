@@ -40,9 +40,9 @@ func (t *Timeline) addScrapedMembers(s *observation.Scrapes, readings []reading)
 	known := t.MembersKnownFor
 	// Earlier calls may have seen members go between two scrapes.
 	if list.Count(r.lifetimes, leftEarlier) >= list.Count(t.Lifetimes, leftEarlier) {
-		t.Lifetimes = append(r.lifetimes, list.Filter(t.Lifetimes, func(l Lifetime) bool { return l.Joined > t.Unbroken })...)
-		t.Rebalances = append(list.Filter(t.Rebalances, func(r Rebalance) bool { return r.At < readings[0].at }),
-			append(r.rebalances, list.Filter(t.Rebalances, func(r Rebalance) bool { return r.At > t.Unbroken })...)...)
+		t.Lifetimes = slices.Concat(r.lifetimes, list.Filter(t.Lifetimes, func(l Lifetime) bool { return l.Joined > t.Unbroken }))
+		t.Rebalances = slices.Concat(list.Filter(t.Rebalances, func(r Rebalance) bool { return r.At < readings[0].at }),
+			r.rebalances, list.Filter(t.Rebalances, func(r Rebalance) bool { return r.At > t.Unbroken }))
 	}
 	t.indexMembers(readings[0].at)
 	if t.MembersKnownFor = max(known, -readings[0].at); len(s.Owners) == 0 {

@@ -78,7 +78,8 @@ func TestScrapesAndTheLongPastAreThoseOfThisCluster(t *testing.T) {
 	for _, exporter := range allExporters {
 		all, scraped[exporter] = append(all, past{exporter, exporter, one, always, 0, ownEnd, 1}), time.Hour
 	}
-	now, idle := time.Now().Add(-time.Hour).Truncate(time.Second), httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	now := time.Now().Add(-time.Hour).Truncate(time.Second)
+	idle := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	defer idle.Close()
 	settings := prometheus.Settings{URL: startPrometheus(t, openMetrics(now, all), nil, idle.Listener.Addr().String()).url}
 

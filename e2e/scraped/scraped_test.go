@@ -197,7 +197,8 @@ func startPrometheus(t *testing.T, collector, broker string) string {
 	cache, _ := os.UserCacheDir()
 	t.Setenv("PATH", os.Getenv("PATH")+string(os.PathListSeparator)+filepath.Join(cache, "kafka-lag", "prometheus", "usr", "bin"))
 	serve(t, collector, broker, exporter, readEvery)
-	config := fmt.Sprintf("scrape_configs: [{job_name: collector, scrape_interval: %s, static_configs: [{targets: [%q]}]}]", scrapeEvery, exporter)
+	config := fmt.Sprintf("scrape_configs: [{job_name: collector, scrape_interval: %s, static_configs: [{targets: [%q]}]}]",
+		scrapeEvery, exporter)
 	serve(t, "prometheus", "--web.listen-address="+address, "--storage.tsdb.path="+filepath.Join(dir, "data"),
 		"--config.file="+write(t, dir, "prometheus.yml", config))
 	return "http://" + address

@@ -50,7 +50,8 @@ func (f *fake) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	result := []any{}
 	for key, value := range f.series {
 		var values [][]any
-		for at := number("start"); number("step") > 0 && at <= number("end") && strings.Contains(r.FormValue("query"), key[0]+"{"); at += number("step") {
+		asked := number("step") > 0 && strings.Contains(r.FormValue("query"), key[0]+"{")
+		for at := number("start"); asked && at <= number("end"); at += number("step") {
 			if v := value(behind(0).At.Sub(time.Unix(int64(at), 0))); v >= 0 {
 				values = append(values, []any{at, fmt.Sprint(v)})
 			}
