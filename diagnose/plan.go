@@ -51,7 +51,7 @@ func ForVerification() Plan {
 // HistoryNeeds is what it takes to tell the group's story.
 func HistoryNeeds(v *Verdict) observation.Needs {
 	seconds := rule.Group{Group: v.Group}.MemberWatch()
-	if known := v.Group.Known; known.Scraped && v.Observation.History.Source == observation.FromWatching { // scrapes show no rebalance
+	if known := v.Group.Known; known.Scraped { // scrapes show no rebalance
 		seconds = max(0, observation.ShortWatch.Seconds()-known.Looked)
 	}
 	return observation.Needs{Watch: WatchFor(v.Observation, seconds)}

@@ -204,3 +204,32 @@ func captured(t *testing.T, path string) *observation.Observation {
 	}
 	return o
 }
+
+// asOfItsLastScrape is what `at` gives: no watch, no ids of members, and the ends of the logs that the scrape has.
+func asOfItsLastScrape(o *observation.Observation) *observation.Observation {
+	samples := o.Scrapes.Samples
+	for len(samples) > 1 && samples[len(samples)-1].Repeats(samples[len(samples)-2]) {
+		samples = samples[:len(samples)-1]
+	}
+	last := samples[len(samples)-1]
+	o.At, o.Past, o.Watched, o.Scrapes.Samples = last.At, true, 0, samples
+	o.History = observation.History{Source: observation.FromWatching, From: o.At, Unbroken: o.At, Stays: o.History.Stays}
+	for i, id := range o.Scrapes.Partitions {
+		o.Partitions[i] = observation.Partition{
+			PartitionID: id, Committed: &last.Committed[i], Log: &observation.Log{End: last.Ends[i], LastStable: last.Ends[i]},
+			Commits: []observation.Commit{{Mark: observation.Mark{At: o.At, Offset: last.Committed[i]}, Standing: true}},
+		}
+	}
+	return o
+}
+
+func TestRealScrapesAloneShowAPastMoment(t *testing.T) {
+	for group, cause := range map[string]string{
+		"shortage": "too-few-consumers", "stall": "group-stalled", "slow-deploy": "deploy-regression",
+	} {
+		v := diagnose.Diagnose(asOfItsLastScrape(captured(t, "testdata/scraped/"+group+".json.gz")))
+		if t.Log(v.Summary); v.Finding(cause) == nil || len(v.Faults()) != 1 {
+			t.Errorf("%s: %s", group, v.Summary)
+		}
+	}
+}
