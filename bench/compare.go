@@ -15,6 +15,7 @@ import (
 const heading = "| Work | Time | Kafka's tool | Times as fast | Memory | Kafka's tool | Answer | Kafka's tool | Requests |\n|---|---|---|---|---|---|---|---|---|\n"
 
 const (
+	peerTool = "org.apache.kafka.tools.consumer.group.ConsumerGroupCommand"
 	// ownRuns is how many runs of the binary follow each of Kafka's tool: they are short, and so noisier.
 	ownRuns = 3
 	// warmUp lets the broker's JIT compile the paths that are timed, as it long has in production.
@@ -104,19 +105,23 @@ func (b *bench) runOwn(ctx context.Context, broker string, c call) (sample, erro
 	return sample{took, peak, len(text)}, err
 }
 
-func (b *bench) countRequests(ctx context.Context, c call) (count int, err error) {
+func (b *bench) countRequests(ctx context.Context, c call) (int, error) {
 	b.tap.Take()
-	_, err = b.runOwn(ctx, b.kafka.Nowhere, c)
+	_, err := b.runOwn(ctx, b.kafka.Nowhere, c)
+	return b.takeRequests(), err
+}
+
+// takeRequests counts those that have passed the tap since it was last asked.
+func (b *bench) takeRequests() (count int) {
 	requests, _ := b.tap.Take()
 	for _, n := range requests {
 		count += n
 	}
-	return count, err
+	return count
 }
 
 func (b *bench) runPeer(args []string) (sample, error) {
-	const tool = "org.apache.kafka.tools.consumer.group.ConsumerGroupCommand"
-	out := &listing{cmd: b.kafka.Command(tool, slices.Concat([]string{"--bootstrap-server", b.kafka.Plain, "--describe"}, args)...)}
+	out := &listing{cmd: b.kafka.Command(peerTool, slices.Concat([]string{"--bootstrap-server", b.kafka.Plain, "--describe"}, args)...)}
 	out.cmd.Stdout = out
 	began := time.Now()
 	err := out.cmd.Run()

@@ -24,6 +24,7 @@ var (
 	large = flag.Bool("large", false, "stage and time only the large group")
 	storm = flag.Bool("storm", false, "stage and time only the rebalance storm among 40 groups")
 	repos = flag.Bool("repositories", false, "time only review and tune, on large repositories")
+	tools = flag.Bool("tools", false, "time only every tool and source on the small group, through MCP and the command line")
 	hold  = flag.Bool("hold", false, "with -small or -large: time nothing, and keep the group until interrupted, for profiling")
 )
 
@@ -59,7 +60,7 @@ func run(ctx context.Context) error {
 	if b.binary, err = mcptest.Build(scratch); err != nil {
 		return err
 	}
-	if !*small && !*large && !*storm {
+	if !*small && !*large && !*storm && !*tools {
 		if err := b.runRepositories(ctx, scratch); err != nil || *repos {
 			return err
 		}
@@ -70,6 +71,11 @@ func run(ctx context.Context) error {
 	}
 	release.TuneAsShipped()
 	fmt.Printf("Kafka %s on %s/%s with %d cores.\n\n", release.Version, runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
+	if !*small && !*large && !*storm {
+		if err := b.onNewBroker(ctx, release, b.runTools); err != nil || *tools {
+			return err
+		}
+	}
 	if !*storm {
 		if err := b.onNewBroker(ctx, release, b.runSizes); err != nil || *small || *large {
 			return err

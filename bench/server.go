@@ -31,7 +31,11 @@ type server struct {
 }
 
 func (b *bench) serve(ctx context.Context, broker string) (*server, error) {
-	s := &server{cmd: exec.Command(string(b.binary), "serve", "--bootstrap-server", broker)}
+	return start(ctx, exec.Command(string(b.binary), "serve", "--bootstrap-server", broker))
+}
+
+func start(ctx context.Context, cmd *exec.Cmd) (*server, error) {
+	s := &server{cmd: cmd}
 	s.cmd.Stderr = &s.stderr
 	in, inErr := s.cmd.StdinPipe()
 	out, outErr := s.cmd.StdoutPipe()
@@ -54,13 +58,17 @@ func (s *server) call(ctx context.Context, c call) (string, error) {
 	if s.hurried && c.tool == "diagnose_group" {
 		args["window_seconds"] = 0
 	}
-	reply, err := s.mcp.CallTool(ctx, mcp.CallToolRequest{Params: mcp.CallToolParams{Name: c.tool, Arguments: args}})
+	return s.send(ctx, c.tool, args)
+}
+
+func (s *server) send(ctx context.Context, tool string, args map[string]any) (string, error) {
+	reply, err := s.mcp.CallTool(ctx, mcp.CallToolRequest{Params: mcp.CallToolParams{Name: tool, Arguments: args}})
 	if err != nil {
 		return "", err
 	}
 	text := mcp.GetTextFromContent(reply.Content[0])
 	if reply.IsError {
-		return "", fmt.Errorf("%s %s: %s", c.tool, c.group, text)
+		return "", fmt.Errorf("%s %v: %s", tool, args, text)
 	}
 	return text, nil
 }
