@@ -29,6 +29,7 @@ import (
 	"kafkalag/internal/testkit/golden"
 	"kafkalag/internal/testkit/mcptest"
 	"kafkalag/internal/testkit/ports"
+	"kafkalag/skill"
 )
 
 type arguments = mcptest.Args
@@ -120,6 +121,11 @@ func TestSkillIsServed(t *testing.T) {
 	if !strings.HasSuffix(list.Resources[0].URI, "SKILL.md") || read.Contents[0].(mcp.TextResourceContents).Text != kafkalag.Skill {
 		t.Errorf("got %+v", read)
 	}
+}
+
+// Codex loads a plugin's skill only from skills/NAME, and follows no link.
+func TestThePluginsCopyOfTheSkillIsCurrent(t *testing.T) {
+	golden.File(t, "../skills/"+skill.Name+"/SKILL.md", kafkalag.Skill)
 }
 
 func TestBadInputSaysWhatToChange(t *testing.T) {

@@ -72,7 +72,7 @@ func TestTheWorkspaceComesFromTheClientsRoots(t *testing.T) {
 		return dir
 	}
 	opened, current, chosen, home, plugin := folder("opened"), folder("current"), folder("chosen"), folder("home"), folder("plugin")
-	ok(t, os.WriteFile(filepath.Join(plugin, ".claude-plugin", "plugin.json"), []byte(`{"name": "kafka-lag"}`), 0o600))
+	ok(t, os.CopyFS(filepath.Join(plugin, ".claude-plugin"), os.DirFS("../.claude-plugin")))
 	t.Setenv("HOME", home)
 	t.Setenv("USERPROFILE", home)
 	roots := func(folders ...string) func() map[string]any {

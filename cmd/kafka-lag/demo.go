@@ -14,7 +14,7 @@ func demoCommand(s *settings) *cobra.Command {
 	return &cobra.Command{
 		Use:     "demo",
 		Short:   "Diagnose, fix and verify a storm on an embedded cluster",
-		Long:    "Diagnose, fix and verify a rebalance storm on an embedded cluster. It takes\nabout half a minute, and needs no Kafka.",
+		Long:    "Diagnose, fix and verify a rebalance storm on an embedded cluster. It takes\nabout 15 seconds, and needs no Kafka.",
 		Example: "  kafka-lag demo",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

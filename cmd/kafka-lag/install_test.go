@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/pelletier/go-toml/v2"
 )
 
 func TestInstallCarriesOverTheSharedFlags(t *testing.T) {
@@ -81,5 +82,28 @@ func TestCommandsAtOnceLoseNoEntry(t *testing.T) {
 	}
 	if left, _ := os.ReadDir(p.folder); len(left) != 1 {
 		t.Errorf("uninstall left %v", left)
+	}
+}
+
+func TestEachPluginStartsTheServerAsInstallDoes(t *testing.T) {
+	t.Parallel()
+	home := t.TempDir()
+	p := person{T: t, folder: home}
+	p.expectOf(p.command("install codex", "HOME="+home, "USERPROFILE="+home, "CODEX_HOME="), 0, "")
+	var installed struct {
+		Servers map[string]map[string]any `toml:"mcp_servers"`
+	}
+	text, err := os.ReadFile(filepath.Join(home, ".codex", "config.toml"))
+	noError(t, errors.Join(err, toml.Unmarshal(text, &installed)))
+	forCodex := installed.Servers["kafka-lag"]
+	forCodex["command"] = "kafka-lag"
+	plain := map[string]any{"command": "kafka-lag", "args": forCodex["args"]}
+	for agent, want := range map[string]map[string]any{"claude": plain, "cursor": plain, "codex": forCodex} {
+		var manifest struct{ MCPServers map[string]map[string]any }
+		text, err := os.ReadFile("../../." + agent + "-plugin/plugin.json")
+		noError(t, errors.Join(err, json.Unmarshal(text, &manifest)))
+		if got := manifest.MCPServers["kafka-lag"]; fmt.Sprint(got) != fmt.Sprint(want) {
+			t.Errorf("the plugin for %s has\n%v\nand install writes\n%v", agent, got, want)
+		}
 	}
 }

@@ -36,6 +36,7 @@ func compiledCheck(t *testing.T) string {
 
 // Each client starts the server from the entry that install wrote, on the demo's cluster.
 func TestOfficialClients(t *testing.T) {
+	t.Parallel()
 	check, home := compiledCheck(t), t.TempDir()
 	incident, err := demo.Start(t.Context())
 	ok(t, err)
