@@ -93,6 +93,20 @@ func TestALaterRunBuildsOnTheSamplesOfAnEarlierOne(t *testing.T) {
 	p.expect("diagnose billing --window-seconds 0", 3, `^UNKNOWN billing\n`)
 }
 
+func TestAPastMomentHasTheAssignmentOfThen(t *testing.T) {
+	t.Parallel()
+	p := regular{newPersonWith(t, time.Now().Add(-time.Hour))}
+	p.join("billing")
+	p.expect("lag billing", 0, ``)
+	p.wait(10 * time.Minute)
+	p.expect("lag billing", 0, ``)
+	stalled := time.Now().UTC().Format(time.RFC3339Nano)
+	p.expect("lag billing", 0, ``)
+	p.join("billing")
+	p.expect("lag billing", 0, ``)
+	p.expect("diagnose billing --at "+stalled, 2, `^STOP billing · group-stalled\n`)
+}
+
 func TestAClockThatWasSetForwardSettlesNothing(t *testing.T) {
 	t.Parallel()
 	p := regular{newPerson(t)}

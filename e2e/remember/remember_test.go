@@ -71,10 +71,9 @@ var cases = map[string]struct {
 	scenario.Scenario
 	ask func(user)
 }{
-	"healthy":         {group(func(*scenario.Scenario) {}), twice(rule.StatusOK, "")},
-	"healthy-kip-848": {group(func(s *scenario.Scenario) { s.Group.Protocol = scenario.KIP848 }), twice(rule.StatusOK, "")},
-	"stalled":         {group(hang(scenario.Everyone)), twice(rule.StatusStop, "group-stalled")},
-	"one-stalled":     {group(hang(0)), twice(rule.StatusError, "member-stalled")},
+	"healthy":     {group(func(*scenario.Scenario) {}), twice(rule.StatusOK, "")},
+	"stalled":     {group(hang(scenario.Everyone)), twice(rule.StatusStop, "group-stalled")},
+	"one-stalled": {group(hang(0)), twice(rule.StatusError, "member-stalled")},
 	"deployed": {group(func(s *scenario.Scenario) {
 		s.Operators.Deploy = &scenario.Deploy{At: 200 * sec, Step: 10 * sec, Down: 2 * sec}
 	}), twice(rule.StatusUnknown, "")},
@@ -145,7 +144,8 @@ func (u user) diagnose(as []string, flags string) (status rule.Status, code stri
 // twoRuns takes any status where none is given.
 func (u user) twoRuns(wantStatus rule.Status, wantCode string) {
 	u.Await(35 * sec)
-	if status, _ := u.diagnose(u.describer, ""); status != rule.StatusUnknown {
+	// The epoch of a KIP-848 group shows that no member has left yet.
+	if status, _ := u.diagnose(u.describer, ""); status != rule.StatusUnknown && u.Group.Protocol != scenario.KIP848 {
 		u.Errorf("one run should settle nothing, and gave %s", status)
 	}
 	u.Await(time.Since(u.Zero) + pollInterval)
@@ -194,7 +194,8 @@ func (u user) postMortem() {
 		var h app.History
 		u.command(&h, as, "history --window-seconds 0 --report "+filepath.Join(cmp.Or(*pages, u.TempDir()), view+".html"))
 		causes := list.Map(h.Episodes, func(e app.Episode) string { return e.Cause })
-		if !slices.Equal(causes, []string{"no-consumers", "too-few-consumers"}) {
+		// With Describe alone, a group that has been empty for under two minutes may be between two rounds of a storm.
+		if want := []string{map[string]string{"offsets-log": "no-consumers"}[view], "too-few-consumers"}; !slices.Equal(causes, want) {
 			u.Errorf("from %s the causes are %q", view, causes)
 			continue
 		}

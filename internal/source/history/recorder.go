@@ -34,6 +34,9 @@ type samples struct {
 	// resolution is the longest time between two of them since unbroken.
 	resolution time.Duration
 	pauses     []observation.Pause
+	// replaced are oldest first, and complete since assignedFrom.
+	replaced     []replacedAssignment
+	assignedFrom time.Time
 
 	offsets    map[observation.PartitionID]*offsets
 	lastOffset time.Time
@@ -105,9 +108,12 @@ func (r *Recorder) follow(at time.Time, g observation.Group) bool {
 	settled := classic && r.group.State != observation.Stable
 	for _, m := range g.Members {
 		if moved := !r.members.Owns(m.ID, m.Assigned); moved || settled {
-			r.members.Assign(at, m.ID, m.Assigned)
+			r.reassign(at, m)
 			changed = true
 		}
+	}
+	if changed {
+		r.trimReplaced()
 	}
 	if classic {
 		return changed

@@ -46,6 +46,7 @@ func (r *Recorder) forgetUntil(t time.Time) {
 	}
 	r.first = t
 	r.members.forgetUntil(t)
+	r.replaced = slices.DeleteFunc(r.replaced, func(a replacedAssignment) bool { return !a.Until.After(t) })
 	r.states = slices.DeleteFunc(r.states, func(s observation.StateChange) bool { return !s.At.After(t) })
 	r.pauses = slices.DeleteFunc(r.pauses, func(p observation.Pause) bool { return !p.To.After(t) })
 	for _, o := range r.offsets {

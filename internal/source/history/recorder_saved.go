@@ -30,6 +30,8 @@ type saved struct {
 	Lifetimes       []observation.Lifetime
 	Rebalances      []observation.Rebalance
 	States          []observation.StateChange
+	Replaced        []replacedAssignment
+	AssignedFrom    time.Time
 
 	Partitions []savedPartition
 	Topics     map[string]savedTopic
@@ -71,7 +73,8 @@ func (r *Recorder) Save(now time.Time) ([]byte, error) {
 		Version: savedVersion, First: r.first, Unbroken: r.unbroken, Last: r.last, LastOffset: r.lastOffset, LastTopics: r.lastTopics,
 		Resolution: r.resolution, Pauses: r.pauses, State: r.group.State, Assignor: r.group.Assignor, Epoch: r.group.Epoch,
 		Lifetimes:  list.Map(r.members.lifetimes, func(l *observation.Lifetime) observation.Lifetime { return *l }),
-		Rebalances: r.members.rebalances, States: r.states, Topics: map[string]savedTopic{},
+		Rebalances: r.members.rebalances, States: r.states, Replaced: r.replaced, AssignedFrom: r.assignedFrom,
+		Topics: map[string]savedTopic{},
 	}
 	for id, o := range r.offsets {
 		commits, ends := list.Map(o.commits, mark.saved), list.Map(o.ends, mark.saved)
@@ -113,7 +116,7 @@ func (r *Recorder) Restore(from io.Reader, now func() time.Time) error {
 func (s saved) samples() samples {
 	r := samples{
 		first: s.First, unbroken: s.Unbroken, last: s.Last, lastOffset: s.LastOffset, lastTopics: s.LastTopics,
-		resolution: s.Resolution, pauses: s.Pauses, states: s.States,
+		resolution: s.Resolution, pauses: s.Pauses, states: s.States, replaced: s.Replaced, assignedFrom: s.AssignedFrom,
 		group:   observation.Group{State: s.State, Assignor: s.Assignor, Epoch: s.Epoch},
 		members: Builder{rebalances: s.Rebalances, present: map[string]*observation.Lifetime{}},
 		offsets: map[observation.PartitionID]*offsets{}, topics: map[string]Topic{},

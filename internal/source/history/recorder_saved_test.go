@@ -114,9 +114,8 @@ func TestAMomentBeforeAPauseHasTheSamplesOfThen(t *testing.T) {
 	for run := range time.Duration(3) {
 		call(&r, run*time.Minute, "a", int64(run))
 	}
-	all, _ := r.History(epoch)
 	moment := epoch.Add(time.Minute + 5*time.Second)
-	if h, _ := Truncate(all, moment); !h.Unbroken.Equal(epoch.Add(time.Minute)) || len(h.Pauses) != 1 || h.Resolution != time.Second {
+	if h, _ := r.HistoryAt(epoch, moment); !h.Unbroken.Equal(epoch.Add(time.Minute)) || len(h.Pauses) != 1 || h.Resolution != time.Second {
 		t.Errorf("got %+v", h)
 	}
 	if _, reaches := r.Reaches(moment); !reaches {

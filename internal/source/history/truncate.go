@@ -7,9 +7,8 @@ import (
 	"kafkalag/internal/observation"
 )
 
-// Truncate gives a history as it stood at a moment. A History holds only each member's last assignment, so
-// one that was reassigned later is left with none, and complete is then false if it was present at the moment.
-func Truncate(h observation.History, moment time.Time) (_ observation.History, complete bool) {
+// truncate leaves out all that came after a moment.
+func truncate(h observation.History, moment time.Time) observation.History {
 	if i := slices.IndexFunc(h.Pauses, func(p observation.Pause) bool { return p.To.After(moment) }); i >= 0 {
 		h.Unbroken, h.Resolution, h.Pauses = h.From, h.Pauses[i].Resolution, h.Pauses[:i]
 		if i > 0 {
@@ -19,7 +18,6 @@ func Truncate(h observation.History, moment time.Time) (_ observation.History, c
 	h.Rebalances = slices.DeleteFunc(slices.Clone(h.Rebalances), func(r observation.Rebalance) bool { return r.At.After(moment) })
 	h.States = slices.DeleteFunc(slices.Clone(h.States), func(s observation.StateChange) bool { return s.At.After(moment) })
 	h.Stays = slices.DeleteFunc(slices.Clone(h.Stays), func(s observation.Lifetime) bool { return s.Joined.After(moment) })
-	complete = true
 	for i := range h.Stays {
 		s := &h.Stays[i]
 		if s.Left.After(moment) {
@@ -28,11 +26,8 @@ func Truncate(h observation.History, moment time.Time) (_ observation.History, c
 		if s.FirstAssigned.After(moment) {
 			s.FirstAssigned = time.Time{}
 		}
-		if s.LastAssigned.After(moment) {
-			s.Member.Assigned, s.LastAssigned, complete = nil, s.FirstAssigned, false
-		}
 	}
-	return h, complete
+	return h
 }
 
 // Reaches gives the latest time up to a moment until which commits were sampled. It is false where the sampling had paused by then.

@@ -4,27 +4,38 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
+
 	"kafkalag/internal/observation"
 )
 
-func TestTruncateForgetsWhatCameAfter(t *testing.T) {
-	minute := func(n int64) time.Time { return time.Unix(60*n, 0) }
-	owned := []observation.Assignment{{Topic: "t", Partitions: []int32{0}}}
-	var b Builder
-	b.Arrive(minute(1), observation.Member{ID: "a"})
-	b.Assign(minute(1), "a", owned)
-	b.Rebalanced(minute(1), nil, 1)
-	b.Roster(minute(5), []observation.Member{{ID: "b"}})
-	b.Assign(minute(5), "b", owned)
-	b.Rebalanced(minute(5), nil, 1)
-	b.Assign(minute(9), "b", owned)
-
-	h, complete := Truncate(b.History(minute(0)), minute(3))
-	if !complete || len(h.Stays) != 1 || !h.Stays[0].Left.IsZero() || h.Stays[0].Member.PartitionCount() != 1 || len(h.Rebalances) != 1 {
-		t.Errorf("got %+v", h)
+func TestAPastMomentHasTheMembersAndAssignmentsOfThen(t *testing.T) {
+	second := func(n int) time.Time { return epoch.Add(time.Duration(n) * time.Second) }
+	owning := func(id string, partitions ...int32) observation.Member {
+		return observation.Member{ID: id, Assigned: []observation.Assignment{{Topic: "t", Partitions: partitions}}}
 	}
-	if h, complete = Truncate(b.History(minute(0)), minute(7)); complete || h.Stays[1].Member.Assigned != nil {
-		t.Errorf("a later assignment must not pass for that of then: %+v", h)
+	rosters := [][]observation.Member{{owning("a", 0, 1, 2)}, {owning("a", 0, 1), owning("b", 2)}, {owning("b", 0, 1, 2)}}
+	var r Recorder
+	for i, members := range rosters {
+		r.Members(second(i), observation.Group{State: observation.Stable, Members: members})
+	}
+	for i, want := range rosters {
+		h, complete := r.HistoryAt(epoch, second(i))
+		var got []observation.Member
+		for _, l := range h.Stays {
+			if l.Left.IsZero() && !l.LastAssigned.After(second(i)) {
+				got = append(got, l.Member)
+			}
+		}
+		if diff := cmp.Diff(want, got); diff != "" || !complete || len(h.Rebalances) != i {
+			t.Errorf("at %d s: %+v\n%s", i, h, diff)
+		}
+	}
+	for i := range keptEvents {
+		r.Members(second(3+i), observation.Group{State: observation.Stable, Members: []observation.Member{owning("b", int32(i))}})
+	}
+	if _, complete := r.HistoryAt(epoch, second(1)); complete || len(r.replaced) > keptEvents {
+		t.Errorf("%d assignments are kept, and a later one must not pass for that of then", len(r.replaced))
 	}
 }
 

@@ -10,7 +10,6 @@ import (
 
 	"kafkalag/internal/list"
 	"kafkalag/internal/observation"
-	"kafkalag/internal/source/history"
 	"kafkalag/internal/source/kafka/client"
 	"kafkalag/internal/source/kafka/gap"
 )
@@ -20,8 +19,7 @@ var errNotSampled = errors.New("its commit was first sampled later")
 // fillFromSamples is fillFromLog for a group that was sampled. It may move the observation's time back to that of a sample.
 func (s *Session) fillFromSamples(ctx context.Context, o *observation.Observation, today client.Commits) error {
 	s.checkTopicIDs(ctx, today)
-	sampled, assignor := s.recorder.History(time.Time{})
-	sampled, _ = history.Truncate(sampled, o.At)
+	sampled, _ := s.recorder.HistoryAt(time.Time{}, o.At)
 	moment, covered := s.sampledMoment(o.At, today)
 	// Just after a pause, the commits that are known are still those from before it.
 	stale := len(sampled.Pauses) > 0 && moment.Before(sampled.Unbroken)
@@ -30,13 +28,13 @@ func (s *Session) fillFromSamples(ctx context.Context, o *observation.Observatio
 	}
 	o.At = slices.MaxFunc([]time.Time{moment, sampled.Unbroken}, time.Time.Compare)
 	from := o.At.Add(-s.scope.LookBack)
-	sampled, _ = s.recorder.History(from)
-	until, complete := history.Truncate(sampled, o.At)
-	o.History, o.Group.Assignor = until, assignor
-	setMembers(o)
-	if !complete {
-		gap.Note(o, observation.PartMembers, "The assignment at that time is unknown: the samples keep only each member's last assignment.")
+	sampled, complete := s.recorder.HistoryAt(from, o.At)
+	if !complete { // every partition would seem to have had no owner
+		return errors.New("the group has rebalanced too often since then for its samples to show that assignment; give a later time")
 	}
+	_, o.Group.Assignor = s.recorder.History(from)
+	o.History = sampled
+	setMembers(o)
 	gap.Add(o, s.logGap(observation.PartHistory,
 		"The past is known only from samples, as of the last one kept before that moment"))
 	commits := client.Commits{Offsets: map[partitionID]client.OffsetAnswer{}, Err: today.Err}
