@@ -130,9 +130,10 @@ func (f *Fatal) mayOutlastPoll(g *Group, s *Storm) bool {
 	if g.Type == observation.Consumer && list.Most(f.Dead, func(d Departure) bool { return d.Evicted }) {
 		return true // they came back under the same member id, which no new process does
 	}
-	// Which of several members came back when is a guess where they were only counted.
-	guessed := list.Most(f.Dead, func(d Departure) bool { return d.Counted }) && f.OthersCarryOn
-	if !guessed && processesDied(g, s, f.Dead) {
+	if list.Most(f.Dead, func(d Departure) bool { return d.Counted }) {
+		return true // how long each lasted, and which came back when, are guesses
+	}
+	if processesDied(g, s, f.Dead) {
 		return false
 	}
 	unalike := list.Count(f.Dead, func(d Departure) bool { return math.Abs(d.Held-f.Lasted) > lateBy(f.Lasted)+g.Known.Resolution })

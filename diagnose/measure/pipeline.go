@@ -18,6 +18,8 @@ type Throughput struct {
 	in, out timeline.Curve
 	// delay is how much earlier or later than its commit the output of a record may be written.
 	delay float64
+	// staleness is the part of that by which a sample may be older than its time.
+	staleness float64
 	// seenFrom is when its commits begin to be known.
 	seenFrom float64
 }
@@ -26,8 +28,8 @@ type Throughput struct {
 func (g *Group) Throughput() Throughput {
 	const defaultCommitInterval = 5.0
 	f := g.Total
-	t := Throughput{now: g.Now, topics: TopicsOf(g.Read), in: f.in, seenFrom: g.Known.From}
-	t.delay = cmp.Or(g.Commits.Interval, defaultCommitInterval) + clockSlack + g.Known.Resolution + g.staleness()
+	t := Throughput{now: g.Now, topics: TopicsOf(g.Read), in: f.in, seenFrom: g.Known.From, staleness: g.staleness()}
+	t.delay = cmp.Or(g.Commits.Interval, defaultCommitInterval) + clockSlack + g.Known.Resolution + t.staleness
 	first := timeline.Point{At: g.Known.From, Records: f.work[0].Records - f.Lag}
 	t.out = list.Filter(f.in, func(p timeline.Point) bool { return p.At < first.At && p.Records < first.Records })
 	if first.At = min(first.At, f.in.Reaches(first.Records)); first.At >= f.in.Start() {
@@ -86,7 +88,9 @@ func (c *InputChange) Follows(up Throughput) bool {
 	if c.Stopped {
 		backlogAt = 0
 	}
-	if up.in.At(backlogAt)-up.out.At(backlogAt) <= 2*slack || total(out) <= max(missedRecords, 2*slack) {
+	// A sample's staleness shifts it against the other group's, and adds nothing to its own backlog.
+	notable := 2 * slack * (1 - up.staleness/up.delay)
+	if up.in.At(backlogAt)-up.out.At(backlogAt) <= notable || total(out) <= max(missedRecords, notable) {
 		return false
 	}
 	// Any two steady rates are in proportion, so a stage that filters or splits records shows only by a rate that has varied.
