@@ -65,8 +65,9 @@ func readBatch(raw []byte, decompressor kgo.Decompressor) (Batch, error) {
 	}
 	b := Batch{first: int64(binary.BigEndian.Uint64(raw))}
 	if raw[magicAt] == batchMagic {
-		if b.plain.ReadFrom(raw) != nil || int32(crc32.Checksum(raw[checkedFrom:], castagnoli)) != b.plain.CRC {
-			return Batch{}, errDamaged
+		var err error
+		if b.plain, err = checkedBatch(raw); err != nil {
+			return Batch{}, err
 		}
 		if b.Next = b.first + int64(b.plain.LastOffsetDelta) + 1; b.plain.Attributes&codecBits == 0 {
 			return b, nil
@@ -78,6 +79,14 @@ func readBatch(raw []byte, decompressor kgo.Decompressor) (Batch, error) {
 		b.first = min(b.first, part.Records[0].Offset) // an older format gives its last offset
 	}
 	return Batch{decoded: part.Records, first: b.first, Next: next}, part.Err
+}
+
+// checkedBatch leaves the records encoded.
+func checkedBatch(raw []byte) (batch kmsg.RecordBatch, err error) {
+	if batch.ReadFrom(raw) != nil || int32(crc32.Checksum(raw[checkedFrom:], castagnoli)) != batch.CRC {
+		return batch, errDamaged
+	}
+	return batch, nil
 }
 
 func (b *Batch) count() int { return max(0, int(b.plain.NumRecords)) + len(b.decoded) }

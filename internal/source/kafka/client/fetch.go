@@ -24,12 +24,7 @@ type RawFetch struct {
 	Err     error
 }
 
-// Fetch is FetchRaw with the records decoded.
-func (c *Client) Fetch(ctx context.Context, offsets map[PartitionID]int64, each, total int32, use func(PartitionID, Fetched)) {
-	c.FetchRaw(ctx, offsets, each, total, func(id PartitionID, raw RawFetch) { use(id, c.decode(raw, offsets[id])) })
-}
-
-// FetchOne is Fetch for one partition, whose leader it follows.
+// FetchOne is FetchRaw for one partition, whose leader it follows, with the records decoded.
 func (c *Client) FetchOne(ctx context.Context, id PartitionID, offset int64, maxBytes int32) Fetched {
 	return c.decode(c.fetchOneRaw(ctx, id, offset, maxBytes), offset)
 }
@@ -123,6 +118,14 @@ func (c *Client) decode(raw RawFetch, asked int64) Fetched {
 	opts := kgo.ProcessFetchPartitionOpts{KeepControlRecords: true}
 	batches, next := kgo.ProcessFetchPartition(opts, &kmsg.FetchResponseTopicPartition{RecordBatches: raw.Batches}, c.newInflater(), nil)
 	return Fetched{batches.Records, max(next, asked), batches.Err}
+}
+
+// FindFirst gives the first record of a fetch, from an offset on, that is no transaction marker.
+func (c *Client) FindFirst(raw RawFetch, from int64) (offsetslog.First, error) {
+	if raw.Err != nil {
+		return offsetslog.First{}, raw.Err
+	}
+	return offsetslog.FindFirst(raw.Batches, from, c.newInflater())
 }
 
 // SplitBatches decompresses the batches of a fetch, and leaves their records for package offsetslog to decode.

@@ -154,25 +154,17 @@ func (d *ageSearch) read(ctx context.Context, parts []*observation.Partition, by
 			offsets[p.PartitionID], readers[p.PartitionID] = p.Position(), append(readers[p.PartitionID], p)
 			return true
 		})
-		d.client.Fetch(ctx, offsets, bytesEach, recordBudget, func(id partitionID, f client.Fetched) {
-			if client.Denied(f.Err) {
-				d.unreadable[id.Topic] = cmp.Or(d.unreadable[id.Topic], f.Err)
+		d.client.FetchRaw(ctx, offsets, bytesEach, recordBudget, func(id partitionID, raw client.RawFetch) {
+			first, err := d.client.FindFirst(raw, offsets[id])
+			if client.Denied(err) {
+				d.unreadable[id.Topic] = cmp.Or(d.unreadable[id.Topic], err)
 			}
 			for _, p := range readers[id] {
-				d.dateFrom(p, f)
+				p.OnlyMarkers = err == nil && first.Offset >= p.Log.End
+				if first.Found && !p.OnlyMarkers && first.At.UnixMilli() >= 0 { // a record may have no timestamp
+					p.FirstUnread = &observation.Dating{At: first.At.UTC().Add(-d.ahead), Precision: observation.Exact}
+				}
 			}
 		})
 	}
-}
-
-func (d *ageSearch) dateFrom(p *observation.Partition, f client.Fetched) {
-	for _, r := range f.Records {
-		if r.Offset >= p.Position() && r.Offset < p.Log.End && !r.Attrs.IsControl() {
-			if r.Timestamp.UnixMilli() >= 0 { // a record may have none
-				p.FirstUnread = &observation.Dating{At: r.Timestamp.UTC().Add(-d.ahead), Precision: observation.Exact}
-			}
-			return
-		}
-	}
-	p.OnlyMarkers = f.Err == nil && f.Next >= p.Log.End
 }
