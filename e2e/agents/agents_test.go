@@ -165,7 +165,8 @@ func (u user) followTheSkill(model speaker) {
 	tuning := model.call("tune_consumer", object{"group": group, "config_path": "consumer.properties"})
 	u.expect("the tuning", tuning, `-max.poll.records=1000\n+max.poll.records=`)
 	var tuned struct{ Diff string }
-	ok(u.T, json.NewDecoder(strings.NewReader(tuning[strings.Index(tuning, "{"):])).Decode(&tuned))
+	_, fields, _ := strings.Cut(tuning, "{") // an agent may put words of its own around a result
+	ok(u.T, json.NewDecoder(strings.NewReader("{"+fields)).Decode(&tuned))
 
 	model.define("verify_fix")
 	u.expect("the first verification", model.call("verify_fix", object{"group": group, "window_seconds": 0}), `"passed":false`)
