@@ -19,13 +19,14 @@ type sampledGroup struct {
 	life, committed func(member, at int) int
 	// moves gives each life another host, as new pods have.
 	moves bool
+	empty bool
 	// oneUntil is when the second member joins, if the first has both partitions before that.
 	oneUntil int
 	// epoch makes it a KIP-848 group.
 	epoch func(at int) int
 }
 
-const sampledFrom, runLength = 1000, 40
+const sampledFrom, runLength = 10_000, 40
 
 func (g sampledGroup) at(second int) *observation.Observation {
 	o := &observation.Observation{
@@ -54,6 +55,9 @@ func (g sampledGroup) at(second int) *observation.Observation {
 			Committed:   new(int64(10 * (sampledFrom + committed))), Log: &observation.Log{LastStable: end, End: end},
 			FirstUnread: &observation.Dating{At: story.At(float64(committed)), Precision: observation.Exact},
 		})
+	}
+	if g.empty {
+		o.Group.State, o.Group.Members = observation.Empty, nil
 	}
 	if second < g.oneUntil {
 		o.Group.Members = o.Group.Members[:1]
@@ -146,6 +150,16 @@ func TestAScalingStepThatBoughtNothingIsRememberedAcrossAPause(t *testing.T) {
 		if v := g.runs(new(history.Recorder), c.starts...); len(v.Faults()) == 0 || v.Faults()[0].Code != c.want {
 			t.Errorf("%s: %s", name, v.Summary)
 		}
+	}
+}
+
+func TestAnEmptyGroupIsStoppedAtTheSecondRunAndHasItsCauseAtTheThird(t *testing.T) {
+	g := sampledGroup{empty: true, committed: func(_, _ int) int { return -5000 }}
+	if v := g.runs(new(history.Recorder), 0, 340); v.Status != "STOP" || len(v.Faults()) > 0 {
+		t.Error(v.Summary)
+	}
+	if v := g.runs(new(history.Recorder), 0, 340, 680); v.Finding("no-consumers") == nil {
+		t.Error(v.Summary)
 	}
 }
 

@@ -29,7 +29,7 @@ func scopeOf(g Group, s measure.Stall) stallScope {
 	switch {
 	case !list.Any(s.Frozen, func(p *measure.Partition) bool { return p.Committed != nil }):
 		return uncommitted
-	case ofMember && g.Total.LastMove <= -min(s.NoAdvanceFor/2, s.Limit):
+	case ofMember && g.AllSamples().Total.LastMove <= -min(s.NoAdvanceFor/2, s.Limit):
 		return wholeGroup
 	case ofMember && s.Owner != nil:
 		return oneMember

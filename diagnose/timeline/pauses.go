@@ -87,7 +87,13 @@ func resumption(o *observation.Observation) (at time.Time) {
 			ends = append(ends, p.To)
 		}
 	}
-	if at = slices.MaxFunc(ends, time.Time.Compare); at.After(h.From) && !at.After(o.At) {
+	at = slices.MaxFunc(ends, time.Time.Compare)
+	// A classic group in a storm or a crash loop is empty most of the time, so two runs that both find it so are not enough.
+	quiet := list.Filter(h.Pauses, func(p observation.Pause) bool { return p.To.After(at) && p.To.Sub(p.From) > longestLapse })
+	if g := o.Group; len(quiet) == 1 && len(g.Members) == 0 && g.Epoch == nil && g.ProtocolType != "" {
+		at = quiet[0].To
+	}
+	if at.After(h.From) && !at.After(o.At) {
 		return at
 	}
 	return time.Time{}
