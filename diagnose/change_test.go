@@ -35,7 +35,8 @@ func TestVerifySaysWhatTheLastChangeDid(t *testing.T) {
 	}{
 		"a step that bought nothing": {rolledOut(oneToTwo, "rate=3", "rate=3"), diagnose.NoEffect,
 			"1 consumer became 2, and throughput stayed at 12 records/s. Undo it; the sink is the limit."},
-		"a step that helped":   {rolledOut(oneToTwo, "rate=3", "rate=6"), diagnose.Better, "from 12 to 24 records/s. That helped, and is not enough: go on to 4"},
+		"a step that helped": {rolledOut(oneToTwo, "rate=3", "rate=6"), diagnose.Better,
+			"from 12 to 24 records/s. That helped, and is not enough: go on to 4"},
 		"a step that cured":    {rolledOut(oneToTwo, "rate=8", "rate=16"), diagnose.Better, "Passed"},
 		"a slow deploy":        {rolledOut(oneToOne, "", "rate=6"), diagnose.Worse, "from 40 to 24 records/s. Undo it."},
 		"a deploy that is all": {rolledOut(oneToOne, "", ""), diagnose.NoEffect, "A deploy replaced 1 consumer, and throughput stayed at 40"},
@@ -60,9 +61,11 @@ func TestASaturatedSinkIsRememberedAfterTheStepBack(t *testing.T) {
 
 func TestAnExhaustedPoolComesBeforeScaling(t *testing.T) {
 	o := rolledOut("member a .. "+allFour, "rate=3", "rate=3")
-	o.SinkWaits = []observation.SinkWait{{Kind: observation.WaitPool, Name: "HikariCP", Size: 2, Setting: "pool.size", Waiting: 4, Handlers: 6}}
+	o.SinkWaits = []observation.SinkWait{{Kind: observation.WaitPool, Name: "HikariCP", Size: 2, Setting: "pool.size",
+		Waiting: 4, Handlers: 6}}
 	v := diagnose.Diagnose(o)
-	if f := v.Findings[0]; f.Code != "sink-saturated" || f.Remedies[0].Action != "Raise pool.size from 2 to at least 6." || v.ConsumersNeeded() != 0 {
+	if f := v.Findings[0]; f.Code != "sink-saturated" || f.Remedies[0].Action != "Raise pool.size from 2 to at least 6." ||
+		v.ConsumersNeeded() != 0 {
 		t.Errorf("%+v", f)
 	}
 	healthy := rolledOut("member a .. "+allFour, "", "")

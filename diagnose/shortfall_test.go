@@ -28,7 +28,8 @@ func TestAGapOnOneQuietTopicOfManyIsOrdinary(t *testing.T) {
 			text, all = text+fmt.Sprintf("input t%d-0 1\n", i), append(all, fmt.Sprint("t", i))
 		}
 		partitions := strings.Join(all, "-0,") + "-0"
-		v := diagnose.Diagnose(story.Tell(text + "member a .. " + partitions + " topics=" + strings.Join(all, ",") + "\ncommits " + partitions + " .. every=5"))
+		text += "member a .. " + partitions + " topics=" + strings.Join(all, ",") + "\ncommits " + partitions + " .. every=5"
+		v := diagnose.Diagnose(story.Tell(text))
 		if (v.Finding("input-stopped") != nil) != stopped {
 			t.Errorf("%d topics: %s", topics, v.Summary)
 		}

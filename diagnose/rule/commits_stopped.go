@@ -10,7 +10,7 @@ import (
 
 var commitsStopped = Rule{
 	Code:     "commits-stopped",
-	Signal:   "The group has no members and has committed regularly, as a job that assigns partitions itself does, and those commits have ceased.",
+	Signal:   "The regular commits of a group with no members, as a job that assigns partitions itself makes them, have ceased.",
 	Unlike:   "A checkpoint that is slow under back pressure; offsets that an operator set for a service that has not started.",
 	Explains: slices.Concat(codes("no-consumers"), Symptoms),
 	Cure:     "See whether the job runs, and why its checkpoints do not complete.",

@@ -25,6 +25,10 @@ var tooFewConsumers = Rule{
 		Cause: "The members that fall behind are slower than the others, which keep up with less input.",
 		Check: "Compare their time per record with the others'.", Codes: codes("slow-member"),
 		RuledOut: func(g Group) bool { return 2*len(measure.WithTrend(g.Working, measure.Grows)) > len(g.Working) },
+	}, Rival{
+		Cause: "It commits after each record, and may spend most of its time waiting for that.", Codes: codes("commit-per-record"),
+		Check:    "Compare the time for a record with the round trip to the brokers.",
+		RuledOut: func(g Group) bool { return len(g.Commits.OneByOne) == 0 },
 	}, smallFetches, throttled),
 	Check: checkTooFewConsumers,
 }
@@ -39,7 +43,7 @@ func checkTooFewConsumers(g Group) Answer {
 	}
 	return tooFew.checkGrowingLag(g, func(all []measure.Shortfall) *Finding {
 		if g.Kind.Live.Reads == clients.Assigned {
-			return describeShortJob(g, all)
+			return describeShortJob(all)
 		}
 		f := newFinding(StatusError, "")
 		total, count := needed(g, f)
@@ -63,7 +67,7 @@ func checkTooFewConsumers(g Group) Answer {
 }
 
 // describeShortJob gives a factor, since the broker does not see how many readers a job has.
-func describeShortJob(g Group, all []measure.Shortfall) *Finding {
+func describeShortJob(all []measure.Shortfall) *Finding {
 	short := assignmentsOf(all)
 	factor := measure.Demand(short).Value / measure.Capacity(short).Value / measure.PlannedLoad
 	f := newFinding(StatusError, "The job reads its partitions more slowly than they are written. It needs %s times its present capacity.",
