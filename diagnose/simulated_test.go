@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+	"time"
 
 	"kafkalag/diagnose/rule"
 	"kafkalag/internal/testkit/scenario"
@@ -88,6 +89,22 @@ func TestScaleChangesNoVerdict(t *testing.T) {
 		}
 		if len(open) > propertySeeds/20 {
 			t.Errorf("%s: UNKNOWN for only one of the two with seeds %s", name, open)
+		}
+	}
+}
+
+func TestASeekBetweenTwoRunsIsNotOK(t *testing.T) {
+	t.Parallel()
+	for records, want := range map[int64]rule.Status{0: rule.StatusOK, 50_000: rule.StatusUnknown} {
+		s := scenario.Scenario{
+			Age: 20 * time.Minute, Group: scenario.Defaults(scenario.Eager, 1),
+			Topics: []scenario.Topic{{Name: "orders", Partitions: 1, Backlog: 2 * time.Hour, Producer: scenario.Producer{Rate: 50}}},
+			Client: scenario.Client{Library: scenario.Java, CommitInterval: time.Second, MaxPollRecords: 100, FetchRecords: 1000},
+			Work:   scenario.Work{PerRecord: 10 * time.Millisecond, Seek: &scenario.Seek{At: 18 * time.Minute, Records: records}},
+		}
+		answer, err := sim.Simulate(s).Ask(sim.SecondRun)
+		if err != nil || answer.Diagnosis.Status != want {
+			t.Errorf("%d records: %v: %s", records, err, answer.Diagnosis.Summary)
 		}
 	}
 }

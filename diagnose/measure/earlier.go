@@ -46,9 +46,20 @@ func addEarlier(g *Group) {
 	if len(g.Commits.Rewinds) == 0 {
 		g.Commits.Rewinds = g.earlier.Commits.Rewinds
 	}
+	g.Commits.Vanished = g.Commits.Vanished || list.Any(WithTrend(g.Working, Drains), (*Assignment).outranPause)
 	if g.Storm == nil {
 		g.Storm = stormAcrossPauses(g.earlier)
 	}
+}
+
+// outranPause reports whether its commits moved further during a recent pause than its present capacity accounts for.
+func (a *Assignment) outranPause() bool {
+	return list.Any(list.Last(a.g.Pauses, 1), func(pause Pause) bool {
+		moved := list.Sum(a.Partitions, func(p *Partition) int64 {
+			return a.g.earlier.Partition(p.PartitionID).line.Advance(pause.From, pause.To+clockSlack)
+		})
+		return -pause.To < DefaultPollInterval && float64(moved) > ClearlyMore*a.Capacity.Value*(pause.To-pause.From+a.Interval)
+	})
 }
 
 // ChangedInPause reports whether members came or went during the last pause in sampling, and none has since.
