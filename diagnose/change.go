@@ -52,7 +52,8 @@ func (v *Verdict) effectOf(r *measure.Rollout) Effect {
 	scaledUp := after.Members > before.Members
 	switch rose := after.Output.Exceeds(before.Output); {
 	case !before.Output.Known || !after.Output.Known:
-	case scaledUp && v.Group.ScalesOut() == measure.No && before.Output.Value < measure.ClearlyMore*after.Output.Value:
+	case scaledUp && v.Group.ScalesOut() == measure.No &&
+		max(before.Output.Value, after.Output.Value) < measure.ClearlyMore*min(before.Output.Value, after.Output.Value):
 		return NoEffect
 	case before.Backlog && (rose == measure.Yes || scaledUp && v.Group.ScalesOut() == measure.Yes):
 		return Better

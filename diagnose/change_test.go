@@ -98,3 +98,12 @@ func TestScalingInStepsIsNoStorm(t *testing.T) {
 		}
 	}
 }
+
+func TestAStepThatHelpedInPartIsNotUndone(t *testing.T) {
+	oneToFour := "member a ..-900 " + allFour + "\nmember b -900.. orders-0\nmember c -900.. orders-1\n" +
+		"member d -900.. orders-2\nmember e -900.. orders-3"
+	v := diagnose.Diagnose(rolledOut(oneToFour, "rate=3", "rate=5"))
+	if r := v.Verify(); v.Finding("sink-saturated") == nil || v.ScaleTo() != 0 || r.Change.Effect != diagnose.Better {
+		t.Errorf("%s\n%s", v.Summary, r.Summary)
+	}
+}

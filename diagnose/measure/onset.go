@@ -80,7 +80,11 @@ func (f *Flow) changeAt(at float64, b Balance) Onset {
 	rose := after.Exceeds(before) == Yes && after.Value >= ClearlyMore*before.Value && (!b.Capacity.Known || b.Capacity.High >= before.Value)
 	switch had, changed := f.membersChangedAt(at, near); {
 	case changed && (had > len(g.Owners) || !rose || b.Trend != Grows):
-		return Onset{at, MembersChanged, float64(had), float64(len(g.Owners))}
+		has := len(g.Owners)
+		if d := g.Deploy; d != nil && d.At < at+RollingDeploy && g.Scaling != nil && g.Scaling.From > d.At { // it was scaled only later
+			has = d.After.Members
+		}
+		return Onset{at, MembersChanged, float64(had), float64(has)}
 	case rose:
 		return Onset{at, InputChanged, g.input.rate(g.input.written(g.Read), from, at).Value, Demand(g.Assignments).Value}
 	case stopped && before.Value > 0:

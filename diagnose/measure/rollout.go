@@ -144,10 +144,10 @@ func (f *Flow) periodOf(members int, from, to float64) Period {
 	steps := list.Filter(f.steps, func(s step) bool { return s.at > from && s.at <= to })
 	p := Period{Members: members}
 	// A member's own commits date the present backlog better than those of all together.
-	since := list.Filter(f.g.Behind, func(a *Assignment) bool { return a.caughtUp != Never && a.caughtUp < to-f.g.settleTime() })
+	since := list.Filter(f.g.Behind, func(a *Assignment) bool { return a.caughtUp != Never && a.caughtUp < to-2*f.g.settleTime() })
 	if run := longestRun(steps, hasBacklog); len(since) > 0 {
 		p.Backlog, from = true, list.Max(since, from, func(a *Assignment) float64 { return a.caughtUp })
-	} else if len(run) >= fewestSteps && run[len(run)-1].at-run[0].at >= ShortPause {
+	} else if len(run) >= fewestSteps && run[len(run)-1].at-run[0].at >= min(f.g.settleTime(), (to-from)/2) {
 		p.Backlog, from, to = true, run[0].at, run[len(run)-1].at
 	} else if len(steps) == 0 {
 		p.Backlog = hasBacklog(step{at: to, left: f.Lag + f.in.At(to) - f.committedAt(to)})
@@ -217,7 +217,8 @@ func (g *Group) ScalesOut() Truth {
 	if fewer.Members > more.Members {
 		// The step back from one that bought nothing must not make the group look short of consumers again.
 		fewer, more = more, fewer
-		if busy = g.Busy(more.Members, len(g.Read)); !more.AllBusy || fewer.Output.Value > ClearlyMore*more.Output.Value {
+		changed := fewer.Output.Value > ClearlyMore*more.Output.Value || more.Output.Value > ClearlyMore*fewer.Output.Value
+		if busy = g.Busy(more.Members, len(g.Read)); !more.AllBusy || changed {
 			return Maybe
 		}
 	}
@@ -227,7 +228,7 @@ func (g *Group) ScalesOut() Truth {
 	case helped && more.Output.Value > fewer.Output.High:
 		return Yes
 	case -r.At < g.settleTime(): // new members start slowly, so it is too early to say that they bought nothing
-	case !helped && more.Output.High < fewer.Output.Value*(1+gain):
+	case !helped && more.Output.High < (fewer.Output.Low+fewer.Output.Value)/2*(1+gain):
 		return No
 	}
 	return Maybe

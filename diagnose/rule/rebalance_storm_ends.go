@@ -49,7 +49,7 @@ func explainEnds(g Group, f *Finding) {
 			"or, in KafkaJS and aiokafka, a handler that blocks the heartbeat. "+
 			"If the processes kept running, look at the network and the coordinator's broker.", "")
 		f.avoid("Do not raise session.timeout.ms for a process that dies: its partitions would only wait longer.")
-	case s.End == measure.Closed:
+	case s.End == measure.Closed, s.End == measure.UnknownEnd && !last.Rough && !last.Untimed && last.Silence < poll.Seconds()/2:
 		f.Message += ", and no timeout is at fault: they are being closed or restarted."
 		noteLasted(f, s, "within their max.poll.interval.ms", poll)
 		f.advise("Find what restarts them: a crash loop, a failing liveness probe, an autoscaler that "+

@@ -68,7 +68,7 @@ const noMoreConsumers = "Do not add consumers or partitions: they would only len
 
 // stepBack undoes a scaling step that bought nothing.
 func stepBack(g Group, f *Finding) {
-	if r := g.Scaling; r.Before.Members < r.After.Members {
+	if r := g.Scaling; r.Before.Members < r.After.Members && r.After.Output.Value < measure.ClearlyMore*r.Before.Output.Value {
 		f.note("The members were added %s.", g.When(r.From))
 		f.number(ScaleTo, float64(r.Before.Members))
 		f.advise(fmt.Sprintf("Scale back to %s: the others only add load.", words.Count(r.Before.Members, "consumer")), "A rebalance.")

@@ -49,7 +49,7 @@ func firstAction(f rule.Finding) string {
 func (r *Run) helps(code, action string, view View) bool {
 	s, right := r.Scenario, cures[code]
 	switch {
-	case s.Truth.Upstream != "" && view != Pastes:
+	case s.Truth.Upstream != "" && view != Pastes && s.Age-s.Truth.Onset.At < lookBack:
 		right = []string{"Diagnose group " + strconv.Quote(s.Truth.Upstream)}
 	case code == tooFewConsumers:
 		return r.scalesWell(action)
