@@ -34,7 +34,7 @@ func TestNoSourceDependsOnTheAnalysis(t *testing.T) {
 }
 
 func TestTheAnalysisDoesNoIOAndReadsNoClock(t *testing.T) {
-	pure := regexp.MustCompile(`^(cmp|context|errors|fmt|iter|maps|math|math/bits|regexp|slices|sort|strconv|strings|sync|time|unicode|unicode/utf8|kafkalag/(diagnose|internal/list|internal/observation|internal/service/clients|internal/text)\b.*)$`)
+	pure := regexp.MustCompile(`^(cmp|context|errors|fmt|iter|maps|math|math/bits|regexp|slices|sort|strconv|strings|sync|time|unicode|unicode/utf8|kafkalag/(diagnose|internal/list|internal/observation|internal/clients|internal/text)\b.*)$`)
 	impure := regexp.MustCompile(`^(time\.(Now|Since|Until|Sleep|After|AfterFunc|Tick|NewTimer|NewTicker|LoadLocation)|fmt\.(Print|Scan)\w*|context\.With(Timeout|Deadline)\w*)$`)
 	for _, p := range load(t, packages.NeedTypes|packages.NeedTypesInfo, "./diagnose/...", "./internal/list", "./internal/observation") {
 		for path := range p.Imports {

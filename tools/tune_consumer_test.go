@@ -18,7 +18,7 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"kafkalag/internal/app"
-	"kafkalag/internal/service/clients"
+	"kafkalag/internal/clients"
 	"kafkalag/internal/service/workspace"
 	"kafkalag/internal/testkit/golden"
 	"kafkalag/internal/testkit/mcptest"

@@ -14,8 +14,8 @@ import (
 	"pgregory.net/rapid"
 
 	"kafkalag/internal/app"
+	"kafkalag/internal/clients"
 	"kafkalag/internal/service"
-	"kafkalag/internal/service/clients"
 	"kafkalag/internal/service/workspace"
 	"kafkalag/internal/testkit/mcptest"
 	_ "kafkalag/internal/testkit/seeded"

@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"kafkalag/diagnose/timeline"
+	"kafkalag/internal/clients"
 	"kafkalag/internal/list"
 	"kafkalag/internal/observation"
-	"kafkalag/internal/service/clients"
 )
 
 // Membership is who is in the group, and who was.

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"kafkalag/diagnose/timeline"
+	"kafkalag/internal/clients"
 	"kafkalag/internal/list"
-	"kafkalag/internal/service/clients"
 )
 
 // A Subscription is the members that share topics, and so could take over each other's partitions.

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"kafkalag/diagnose/measure"
-	"kafkalag/internal/service/clients"
+	"kafkalag/internal/clients"
 	"kafkalag/internal/text/words"
 )
 

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"kafkalag/internal/clients"
 	"kafkalag/internal/observation"
-	"kafkalag/internal/service/clients"
 	"kafkalag/internal/text/quote"
 	"kafkalag/internal/text/ref"
 )

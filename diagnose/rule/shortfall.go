@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"kafkalag/diagnose/measure"
+	"kafkalag/internal/clients"
 	"kafkalag/internal/list"
 	"kafkalag/internal/observation"
-	"kafkalag/internal/service/clients"
 	"kafkalag/internal/text/words"
 )
 

@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"kafkalag/diagnose/measure"
-	"kafkalag/internal/service/clients"
+	"kafkalag/internal/clients"
 	"kafkalag/internal/text/words"
 )
 

@@ -5,7 +5,7 @@ import (
 	"math"
 
 	"kafkalag/diagnose/measure"
-	"kafkalag/internal/service/clients"
+	"kafkalag/internal/clients"
 	"kafkalag/internal/text/ref"
 	"kafkalag/internal/text/words"
 )

@@ -12,10 +12,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"kafkalag/diagnose"
+	"kafkalag/internal/clients"
 	"kafkalag/internal/list"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/service"
-	"kafkalag/internal/service/clients"
 	"kafkalag/internal/service/review"
 	"kafkalag/internal/service/workspace"
 	"kafkalag/internal/text/quote"

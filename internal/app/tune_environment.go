@@ -1,9 +1,9 @@
 package app
 
 import (
+	"kafkalag/internal/clients"
 	"kafkalag/internal/list"
 	"kafkalag/internal/service"
-	"kafkalag/internal/service/clients"
 	"kafkalag/internal/service/deploy"
 	"kafkalag/internal/text/quote"
 	"kafkalag/internal/text/ref"

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"kafkalag/internal/clients"
 	"kafkalag/internal/monitoring/exporters"
-	"kafkalag/internal/service/clients"
 	"kafkalag/internal/text/ref"
 	"kafkalag/internal/text/words"
 )

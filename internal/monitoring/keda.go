@@ -8,7 +8,7 @@ import (
 
 	"kafkalag/diagnose/measure"
 	"kafkalag/diagnose/rule"
-	"kafkalag/internal/service/clients"
+	"kafkalag/internal/clients"
 	"kafkalag/internal/text/ref"
 	"kafkalag/internal/text/words"
 )

@@ -8,9 +8,9 @@ import (
 
 	"kafkalag/diagnose"
 	"kafkalag/diagnose/measure"
+	"kafkalag/internal/clients"
 	"kafkalag/internal/monitoring/exporters"
 	"kafkalag/internal/observation"
-	"kafkalag/internal/service/clients"
 	"kafkalag/internal/text/quote"
 	"kafkalag/internal/text/ref"
 	"kafkalag/internal/text/words"

@@ -3,7 +3,7 @@ package observation
 import (
 	"slices"
 
-	"kafkalag/internal/service/clients"
+	"kafkalag/internal/clients"
 )
 
 // rackSubscription is the subscription version that Java sends from 3.4, and librdkafka from 2.2.

@@ -3,7 +3,7 @@ package service
 import (
 	"slices"
 
-	"kafkalag/internal/service/clients"
+	"kafkalag/internal/clients"
 	"kafkalag/internal/service/workspace"
 	"kafkalag/internal/text/lazy"
 	"kafkalag/internal/text/quote"

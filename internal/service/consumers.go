@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"kafkalag/internal/clients"
 	"kafkalag/internal/list"
-	"kafkalag/internal/service/clients"
 	"kafkalag/internal/service/configfile"
 	"kafkalag/internal/text/lazy"
 )

@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/mod/semver"
 
+	"kafkalag/internal/clients"
 	"kafkalag/internal/list"
-	"kafkalag/internal/service/clients"
 	"kafkalag/internal/service/configfile"
 	"kafkalag/internal/service/workspace"
 	"kafkalag/internal/text/quote"

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"kafkalag/internal/clients"
 	"kafkalag/internal/list"
-	"kafkalag/internal/service/clients"
 	"kafkalag/internal/text/lazy"
 	"kafkalag/internal/text/quote"
 	"kafkalag/internal/text/ref"

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"kafkalag/internal/clients"
 	"kafkalag/internal/list"
-	"kafkalag/internal/service/clients"
 	"kafkalag/internal/service/configfile"
 	"kafkalag/internal/service/workspace"
 	"kafkalag/internal/text/lazy"

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"kafkalag/internal/service/clients"
+	"kafkalag/internal/clients"
 	"kafkalag/internal/service/configfile"
 	"kafkalag/internal/text/quote"
 	"kafkalag/internal/text/words"

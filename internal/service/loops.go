@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 
+	"kafkalag/internal/clients"
 	"kafkalag/internal/list"
 	"kafkalag/internal/observation"
-	"kafkalag/internal/service/clients"
 	"kafkalag/internal/service/configfile"
 	"kafkalag/internal/service/workspace"
 	"kafkalag/internal/text/lazy"

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"kafkalag/internal/service/clients"
+	"kafkalag/internal/clients"
 	"kafkalag/internal/service/configfile"
 	"kafkalag/internal/text/lazy"
 )

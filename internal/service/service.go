@@ -9,9 +9,9 @@ import (
 	"strings"
 	"sync"
 
+	"kafkalag/internal/clients"
 	"kafkalag/internal/list"
 	"kafkalag/internal/observation"
-	"kafkalag/internal/service/clients"
 	"kafkalag/internal/service/configfile"
 	"kafkalag/internal/service/deploy"
 	"kafkalag/internal/text/quote"

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"kafkalag/internal/service/clients"
+	"kafkalag/internal/clients"
 	"kafkalag/internal/service/workspace"
 )
 

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"kafkalag/internal/clients"
 	"kafkalag/internal/observation"
-	"kafkalag/internal/service/clients"
 	"kafkalag/internal/service/configfile"
 	"kafkalag/internal/service/workspace"
 	"kafkalag/internal/text/lazy"

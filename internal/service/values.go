@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"kafkalag/internal/clients"
 	"kafkalag/internal/list"
-	"kafkalag/internal/service/clients"
 	"kafkalag/internal/service/configfile"
 	"kafkalag/internal/service/deploy"
 	"kafkalag/internal/text/lazy"

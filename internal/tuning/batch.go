@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"kafkalag/internal/clients"
 	"kafkalag/internal/observation"
-	"kafkalag/internal/service/clients"
 	"kafkalag/internal/text/words"
 )
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"kafkalag/diagnose/measure"
-	"kafkalag/internal/service/clients"
+	"kafkalag/internal/clients"
 	"kafkalag/internal/text/quote"
 	"kafkalag/internal/text/ref"
 	"kafkalag/internal/text/words"

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"kafkalag/diagnose"
-	"kafkalag/internal/service/clients"
+	"kafkalag/internal/clients"
 	"kafkalag/internal/testkit/story"
 )
 

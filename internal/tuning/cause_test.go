@@ -5,7 +5,7 @@ import (
 
 	"kafkalag/diagnose/measure"
 	"kafkalag/diagnose/rule"
-	"kafkalag/internal/service/clients"
+	"kafkalag/internal/clients"
 )
 
 func TestExpiredSessionsAreSlowWorkOnlyInKafkaJS(t *testing.T) {

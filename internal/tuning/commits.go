@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"kafkalag/internal/service/clients"
+	"kafkalag/internal/clients"
 	"kafkalag/internal/text/ref"
 )
 

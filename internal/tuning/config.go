@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strconv"
 
+	"kafkalag/internal/clients"
 	"kafkalag/internal/observation"
-	"kafkalag/internal/service/clients"
 	"kafkalag/internal/text/words"
 )
 

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"kafkalag/diagnose"
-	"kafkalag/internal/service/clients"
+	"kafkalag/internal/clients"
 	"kafkalag/internal/testkit/recording"
 )
 

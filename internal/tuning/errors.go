@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"kafkalag/diagnose/measure"
+	"kafkalag/internal/clients"
 	"kafkalag/internal/list"
 	"kafkalag/internal/observation"
-	"kafkalag/internal/service/clients"
 	"kafkalag/internal/text/lazy"
 )
 

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"kafkalag/internal/clients"
 	"kafkalag/internal/observation"
-	"kafkalag/internal/service/clients"
 )
 
 func TestRecordsAreToleratedOnlyWithADeadLetterTopicThatConnectAccepts(t *testing.T) {

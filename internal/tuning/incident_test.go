@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"kafkalag/diagnose"
+	"kafkalag/internal/clients"
 	"kafkalag/internal/list"
-	"kafkalag/internal/service/clients"
 	"kafkalag/internal/testkit/recording"
 )
 

@@ -1,6 +1,6 @@
 package tuning
 
-import "kafkalag/internal/service/clients"
+import "kafkalag/internal/clients"
 
 // fitInstanceID mends a group.instance.id that the file fixes, where several instances run on it.
 func (t *tuner) fitInstanceID() {

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"time"
 
+	"kafkalag/internal/clients"
 	"kafkalag/internal/observation"
-	"kafkalag/internal/service/clients"
 	"kafkalag/internal/text/ref"
 	"kafkalag/internal/text/words"
 )

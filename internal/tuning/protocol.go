@@ -4,8 +4,8 @@ import (
 	"maps"
 	"slices"
 
+	"kafkalag/internal/clients"
 	"kafkalag/internal/observation"
-	"kafkalag/internal/service/clients"
 )
 
 const (

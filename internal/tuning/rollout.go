@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"kafkalag/internal/clients"
 	"kafkalag/internal/list"
-	"kafkalag/internal/service/clients"
 	"kafkalag/internal/text/ref"
 	"kafkalag/internal/text/words"
 )

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
-	"kafkalag/internal/service/clients"
+	"kafkalag/internal/clients"
 	"kafkalag/internal/text/ref"
 	"kafkalag/internal/text/words"
 )

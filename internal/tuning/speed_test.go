@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"kafkalag/diagnose"
-	"kafkalag/internal/service/clients"
+	"kafkalag/internal/clients"
 	"kafkalag/internal/testkit/recording"
 	"kafkalag/internal/text/ref"
 )

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"kafkalag/diagnose/measure"
+	"kafkalag/internal/clients"
 	"kafkalag/internal/observation"
-	"kafkalag/internal/service/clients"
 	"kafkalag/internal/text/words"
 )
 

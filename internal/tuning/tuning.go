@@ -11,7 +11,7 @@ import (
 	"kafkalag/diagnose"
 	"kafkalag/diagnose/measure"
 	"kafkalag/diagnose/rule"
-	"kafkalag/internal/service/clients"
+	"kafkalag/internal/clients"
 	"kafkalag/internal/text/ref"
 )
 

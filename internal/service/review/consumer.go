@@ -6,10 +6,10 @@ import (
 	"strconv"
 	"strings"
 
+	"kafkalag/internal/clients"
 	"kafkalag/internal/list"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/service"
-	"kafkalag/internal/service/clients"
 	"kafkalag/internal/text/ref"
 	"kafkalag/internal/text/words"
 	"kafkalag/internal/tuning"

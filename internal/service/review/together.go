@@ -5,10 +5,10 @@ import (
 	"maps"
 	"slices"
 
+	"kafkalag/internal/clients"
 	"kafkalag/internal/list"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/service"
-	"kafkalag/internal/service/clients"
 	"kafkalag/internal/text/quote"
 	"kafkalag/internal/text/words"
 )
