@@ -40,6 +40,7 @@ type State struct {
 	// RoundTrip is that to every broker. SlowBroker leaves the link to broker 2 so many bytes a second.
 	RoundTrip  time.Duration
 	SlowBroker int64
+	Event      Event
 }
 
 // A faulty group is asked about at askAt. A healthy one is earlier, to share out the load, and has by then been stable for a poll interval.

@@ -20,12 +20,16 @@ const (
 	pythonClients = "kafka-python==3.0.11 aiokafka==0.14.0"
 	nodeClients   = "kafkajs@2.2.4"
 	goClients     = "github.com/twmb/franz-go/pkg/kgo@v1.22.4 github.com/IBM/sarama@v1.62.0 github.com/segmentio/kafka-go@v0.4.51"
+	quixStreams   = "quixstreams==3.28.1 confluent-kafka==2.12.2"
+	watermill     = "github.com/ThreeDotsLabs/watermill-kafka/v3/pkg/kafka@v3.0.6 github.com/IBM/sarama@v1.62.0"
 )
 
 // hostOf names the process that a program shares with others.
 var hostOf = map[string]string{
 	"java": "kafka", "share": "kafka", "streams": "kafka", "flink": "flink", "parallel": "parallel",
 	"sarama": "go", "kafka-go": "go", "franz-go": "go", "kafkajs": "node", "aiokafka": "python", "kafka-python": "python",
+	"spring": "frameworks", "reactor": "frameworks", "vertx": "frameworks", "camel": "frameworks",
+	"quix": "librdkafka", "confluent": "librdkafka", "watermill": "watermill",
 }
 
 // built gives the folder that a shell script fills, as $0. The script runs again once it, or a file that it reads, has changed.
@@ -56,6 +60,12 @@ func commandOf(t *testing.T, release *kafkatest.Release, host string) []string {
 	case "go":
 		script := `cp go/main.go "$0"; cd "$0"; go mod init programs; go get ` + goClients + `; go build`
 		return []string{filepath.Join(built(t, script, "go/main.go"), "programs")}
+	case "watermill":
+		script := `cp watermill/main.go "$0"; cd "$0"; go mod init programs; go get ` + watermill + `; go build`
+		return []string{filepath.Join(built(t, script, "watermill/main.go"), "programs")}
+	case "librdkafka":
+		packages := built(t, `python3 -m pip install --quiet --no-compile --target "$0" `+quixStreams)
+		return []string{"env", "PYTHONPATH=" + packages, "python3", "-P", "testdata/librdkafka.py"}
 	case "node":
 		packages := built(t, `npm install --silent --ignore-scripts --no-audit --prefix "$0" `+nodeClients)
 		return []string{"env", "NODE_PATH=" + filepath.Join(packages, "node_modules"), "node", "testdata/main.js"}

@@ -178,6 +178,7 @@ func (r *run) change(to *State) {
 	} else if r.state.Down && !to.Down {
 		must(r.t, errors.Join(os.Remove(r.dir), os.Rename(away, r.dir)))
 	}
+	r.stage(to.Event)
 	if to.BadRecord {
 		r.writeBadRecord()
 	}
