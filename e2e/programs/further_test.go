@@ -1,6 +1,7 @@
 package programs
 
 import (
+	"slices"
 	"time"
 
 	"kafkalag/diagnose/rule"
@@ -36,6 +37,12 @@ var (
 	// unstable is what a group whose members come and go may truly be, as well as its cause.
 	unstable = []string{"rebalance-storm", "rebalance-blocked", "short-lived-consumers"}
 )
+
+var sets = map[string][]Case{"first": cases, "further": furtherCases}
+
+func (c Case) further() bool {
+	return slices.ContainsFunc(furtherCases, func(other Case) bool { return other.Group == c.Group })
+}
 
 // furtherCases were written, with their truths, without sight of the rules. They have no cures.
 var furtherCases = []Case{

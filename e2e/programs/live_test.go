@@ -31,6 +31,7 @@ import (
 var (
 	record  = flag.Bool("record", false, "save the captures for replay")
 	groups  = flag.String("groups", "", "run only the groups that match this pattern")
+	set     = flag.String("set", "first", "the cases to run: first or further")
 	logs    = flag.String("logs", "", "a folder in which to keep the programs' logs")
 	speedUp = flag.Int("speed-up", 1, "divide the waits by this, to see only whether the programs run")
 )
@@ -59,7 +60,7 @@ func TestBuild(t *testing.T) {
 }
 
 func TestLive(t *testing.T) {
-	chosen := list.Filter(cases, func(c Case) bool { return regexp.MustCompile(*groups).MatchString(c.Group) })
+	chosen := list.Filter(sets[*set], func(c Case) bool { return regexp.MustCompile(*groups).MatchString(c.Group) })
 	release, err := kafkatest.Fetch(kafkatest.Version(), t.TempDir())
 	must(t, err)
 	hosts, logDir := map[string]*host{}, cmp.Or(*logs, t.TempDir())
@@ -131,7 +132,7 @@ func (r *run) play() {
 		r.conclude(everyACL, full)
 		r.checkSources(full.Observation)
 	}
-	if r.conclude(describeAlone, <-described); !r.healthy() {
+	if r.conclude(describeAlone, <-described); slices.Contains(r.views(), afterCure) {
 		r.change(r.Cure)
 		r.conclude(afterCure, r.verify())
 	}

@@ -16,7 +16,12 @@ import (
 
 var recordings = flag.String("recordings", "testdata/recordings", "the folder of the captures")
 
-func nameOf(c Case, seen view) string { return c.Group + "." + string(seen) }
+func nameOf(c Case, seen view) string {
+	if c.further() {
+		return "further/" + c.Group + "." + string(seen)
+	}
+	return c.Group + "." + string(seen)
+}
 
 func pathOf(name string) string { return filepath.Join(*recordings, name+".json.gz") }
 

@@ -32,7 +32,7 @@ const (
 )
 
 func (c Case) views() []view {
-	if c.healthy() {
+	if c.healthy() || c.further() {
 		return []view{everyACL, describeAlone}
 	}
 	return []view{everyACL, describeAlone, afterCure}
