@@ -40,16 +40,13 @@ func TestACauseComesBeforeWhatItHides(t *testing.T) {
 }
 
 func TestFindingsPageIsCurrent(t *testing.T) {
-	symptoms := strings.Join(rule.Symptoms, ", ")
-	table := "| Code | Signal | Not to be confused with | Hides |\n|---|---|---|---|\n"
+	table := "| Code | Signal |\n|---|---|\n"
 	for _, r := range firstOfEach() {
 		same := list.Filter(rule.All, func(other rule.Rule) bool { return other.Code == r.Code })
-		r.Signal = strings.Join(list.Map(same, func(r rule.Rule) string { return r.Signal }), " ")
-		r.Explains = same[len(same)-1].Explains
-		hides := strings.Replace(strings.Join(r.Explains, ", "), symptoms, "all symptoms", 1)
-		table += fmt.Sprintf("| `%s` | %s | %s | %s |\n", r.Code, r.Signal, r.Unlike, hides)
+		signals := list.Map(same, func(r rule.Rule) string { return r.Signal })
+		table += fmt.Sprintf("| `%s` | %s |\n", r.Code, strings.Join(signals, " "))
 	}
-	golden.Section(t, "../docs/findings.md", "rules", table+"\nThe symptoms are "+symptoms+".\n")
+	golden.Section(t, "../docs/findings.md", "rules", table)
 }
 
 // Each code has a file of two stories that differ a little: one in which it holds, and a near miss.

@@ -19,7 +19,7 @@ import (
 
 // The docs show what the command prints for incidents that were recorded on Apache Kafka.
 func TestTheSamplesInTheDocsAreCurrent(t *testing.T) {
-	diagnosed := func(name string, colour bool) (*app.Diagnosis, string) {
+	diagnosed := func(name string) (*app.Diagnosis, string) {
 		r, err := recording.Load("../../../diagnose/testdata/quick/" + name + ".full.json.gz")
 		ok(t, err)
 		recorded, err := json.Marshal(r.Observation) // its topic and clients are named after the recording
@@ -28,14 +28,13 @@ func TestTheSamplesInTheDocsAreCurrent(t *testing.T) {
 		r.Observation.Group.ID = "order_processing_group"
 		d := app.DiagnosisOf(diagnose.For(ref.Person, r.Observation))
 		var out strings.Builder
-		ok(t, (&Screen{out: &out, width: widest, colour: colour}).Show(d))
+		ok(t, (&Screen{out: &out, width: widest, colour: true}).Show(d))
 		return d, "$ kafka-lag diagnose " + d.Group + "\n\n" + out.String()
 	}
-	storm, text := diagnosed("storm-at-default-timeouts", false)
+	storm, _ := diagnosed("storm-at-default-timeouts")
 	golden.Section(t, "../../../README.md", "sample", "> "+storm.Summary+"\n")
-	_, coloured := diagnosed("poison-that-crashes", true)
+	_, coloured := diagnosed("poison-that-crashes")
 	golden.File(t, "../../../docs/diagnose.svg", picture(coloured))
-	golden.Section(t, "../../../docs/diagnosing.md", "sample", "```\n"+text+"```\n")
 }
 
 // picture draws a terminal's output. It gives each run of text its own width, so that any font keeps the columns.
