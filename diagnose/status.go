@@ -116,7 +116,8 @@ func whyEmpty(g rule.Group) string {
 func (v *Verdict) whyUnsettled(g rule.Group, unsettled []*measure.Partition) string {
 	switch {
 	case g.Commits.Vanished:
-		return "A backlog fell very fast from one look to the next. A fast drain and skipped records look the same: look in the sink for one of them."
+		return "A backlog fell very fast from one look to the next. " +
+			"A fast drain and skipped records look the same: look in the sink for one of them."
 	case g.Unsettled && !g.Known.EachCommit:
 		return "Its members changed, as they do in a deploy. " + g.LookAgain(measure.DefaultPollInterval)
 	case len(unsettled) > 0:
