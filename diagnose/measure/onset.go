@@ -80,11 +80,7 @@ func (f *Flow) changeAt(at float64, b Balance) Onset {
 	rose := after.Exceeds(before) == Yes && after.Value >= ClearlyMore*before.Value && (!b.Capacity.Known || b.Capacity.High >= before.Value)
 	switch had, changed := f.membersChangedAt(at, near); {
 	case changed && (had > len(g.Owners) || !rose || b.Trend != Grows):
-		has := len(g.Owners)
-		if d := g.Deploy; d != nil && d.At < at+RollingDeploy && g.Scaling != nil && g.Scaling.From > d.At { // it was scaled only later
-			has = d.After.Members
-		}
-		return Onset{at, MembersChanged, float64(had), float64(has)}
+		return Onset{at, MembersChanged, float64(had), float64(g.membersAfter(at))}
 	case rose:
 		return Onset{at, InputChanged, g.input.rate(g.input.written(g.Read), from, at).Value, Demand(g.Assignments).Value}
 	case stopped && before.Value > 0:
@@ -93,6 +89,14 @@ func (f *Flow) changeAt(at float64, b Balance) Onset {
 		return Onset{at, ProcessingChanged, before.Value, b.Capacity.Value}
 	}
 	return Onset{At: at, Change: NothingChanged}
+}
+
+// membersAfter leaves out a scaling step that came only after a deploy at that time.
+func (g *Group) membersAfter(at float64) int {
+	if d := g.Deploy; d != nil && d.At < at+RollingDeploy && g.Scaling != nil && g.Scaling.From > d.At {
+		return d.After.Members
+	}
+	return len(g.Owners)
 }
 
 // membersChangedAt reports whether members were lost near a time, or all were replaced, and how many there had been.

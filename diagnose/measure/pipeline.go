@@ -20,6 +20,8 @@ type Throughput struct {
 	delay float64
 	// staleness is the part of that by which a sample may be older than its time.
 	staleness float64
+	// firstCommit is when the last of its partitions got its first one, which does not say how many records it covers, or Never.
+	firstCommit float64
 	// seenFrom is when its commits begin to be known.
 	seenFrom float64
 }
@@ -30,6 +32,12 @@ func (g *Group) Throughput() Throughput {
 	f := g.Total
 	t := Throughput{now: g.Now, topics: TopicsOf(g.Read), in: f.in, seenFrom: g.Known.From, staleness: g.staleness()}
 	t.delay = cmp.Or(g.Commits.Interval, defaultCommitInterval) + clockSlack + g.Known.Resolution + t.staleness
+	t.firstCommit = list.Max(g.Read, Never, func(p *Partition) float64 {
+		if commits := p.line.Commits; len(commits) > 0 && !commits[0].Found && commits[0].At < f.LastMove-recentInput {
+			return commits[0].At
+		}
+		return Never
+	})
 	first := timeline.Point{At: g.Known.From, Records: f.work[0].Records - f.Lag}
 	t.out = list.Filter(f.in, func(p timeline.Point) bool { return p.At < first.At && p.Records < first.Records })
 	if first.At = min(first.At, f.in.Reaches(first.Records)); first.At >= f.in.Start() {
@@ -73,7 +81,7 @@ func (g *Group) InputChange() *InputChange {
 // group had a backlog to account for it.
 func (c *InputChange) Follows(up Throughput) bool {
 	shift := c.of.now.Sub(up.now).Seconds()
-	from := max(c.At-comparedSpan, up.out.Start()-shift)
+	from := max(c.At-comparedSpan, max(up.out.Start(), up.firstCommit)-shift)
 	in := list.Filter(c.of.in, func(p timeline.Point) bool { return p.At >= from && p.At+shift <= up.delay })
 	readsIt := list.Any(up.topics, func(topic string) bool { return slices.Contains(c.of.topics, topic) })
 	if readsIt || len(in) < fewestSteps || in[0].At > c.At-ShortestFault || in[len(in)-1].At < c.At+ShortPause {
@@ -83,7 +91,8 @@ func (c *InputChange) Follows(up Throughput) bool {
 		return timeline.Point{At: p.At, Records: up.out.At(p.At + shift)}
 	})
 	// So many records may have been written on and not yet committed.
-	slack := 2*Marker + ClearlyMore*up.delay*max(out.Rate(in[0].At, c.At), out.Rate(c.At, in[len(in)-1].At))
+	peak := list.Max(out, 0, func(p timeline.Point) float64 { return out.Rate(p.At-max(ShortestFault, 2*up.delay), p.At) })
+	slack := 2*Marker + ClearlyMore*up.delay*peak
 	backlogAt := c.At + shift
 	if c.Stopped {
 		backlogAt = 0

@@ -63,3 +63,20 @@ func TestUpstream(t *testing.T) {
 		}
 	}
 }
+
+func TestUpstreamOfAYoungPipeline(t *testing.T) {
+	read := func(name, input, until string) *diagnose.Verdict {
+		var partitions []string
+		for i := range 12 {
+			partitions = append(partitions, fmt.Sprint(name, "-", i))
+		}
+		o := story.Tell(fmt.Sprintf("input %[1]s %[2]s\nmember a -200.. %[1]s topics=%[3]s\ncommits %[1]s -173..%[4]s every=1",
+			strings.Join(partitions, ","), input, name, until))
+		o.Group.ID, o.History.Whole = name, true
+		return diagnose.Diagnose(o)
+	}
+	down := read("enriched", "0 -176=1.2 -80=0", "-79")
+	if found := AddUpstream(ref.Agent, down, []Case{Of(read("raw", "0 -176=1.2", "-80"), true)}); len(found) != 1 {
+		t.Error(down.Summary)
+	}
+}
