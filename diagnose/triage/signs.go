@@ -52,6 +52,8 @@ type signs struct {
 	group string
 	// at is when it was seen.
 	at time.Time
+	// waitsSince is when its oldest unread record was written, at the latest.
+	waitsSince time.Time
 	// symptom is nil unless it is in trouble, and healthy is false unless it is seen to cope.
 	symptom *symptom
 	healthy bool
@@ -80,7 +82,7 @@ func MayShareCause(v *diagnose.Verdict) (since time.Time, may bool) {
 }
 
 func (g group) signsOf(c Case) signs {
-	s := signs{group: g.ID, at: g.Now, symptom: symptomOf[c.Code], throughput: g.Throughput()}
+	s := signs{group: g.ID, at: g.Now, symptom: symptomOf[c.Code], throughput: g.Throughput(), waitsSince: g.Time(-g.longestWait())}
 	if slices.Contains(explainedByUpstream, c.Code) {
 		s.inputChange = g.InputChange()
 	}

@@ -3,6 +3,7 @@ package triage
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -41,18 +42,28 @@ func upstreamOf(group string, change *measure.InputChange, all []Case) (only *Ca
 // explainedByUpstream are the findings that a stage before the group can bring about.
 var explainedByUpstream = slices.Concat([]string{"input-stopped"}, rule.Shortfalls)
 
-// MayFeed names the groups, the most urgent first, whose commits are worth reading to find the one upstream of a verdict's group.
-// They have a backlog on other topics.
+// MayFeed names the groups whose commits are worth reading to find the one upstream of a verdict's group. They have a backlog
+// on other topics, and no diagnosis in the listing: one that has stalled may have no record in the part of the offsets log that it read.
 func MayFeed(v *diagnose.Verdict, all []Case) []string {
 	const mostRead = 4
 	if len(v.Findings) == 0 || !slices.Contains(explainedByUpstream, v.Findings[0].Code) || v.Group.InputChange() == nil {
 		return nil
 	}
-	own := measure.TopicsOf(v.Group.Read)
+	own, change := measure.TopicsOf(v.Group.Read), v.Group.InputChange()
 	others := list.Filter(all, func(c Case) bool {
-		return !c.Untroubled() && c.Activity < Abandoned && !list.Any(c.Topics, func(topic string) bool { return slices.Contains(own, topic) })
+		readsOwn := list.Any(c.Topics, func(topic string) bool { return slices.Contains(own, topic) })
+		return !c.Untroubled() && !c.diagnosed() && c.Activity < Abandoned && !readsOwn
 	})
+	if stop := v.Group.Time(change.At); change.Stopped { // its first unread record is from that moment
+		list.SortBy(others, func(c Case) float64 { return math.Abs(c.waitsSince.Sub(stop).Seconds()) })
+	}
 	return list.Map(list.First(others, mostRead), func(c Case) string { return c.group })
+}
+
+// Renewed puts newer cases in place of those of the same groups.
+func Renewed(all, newer []Case) []Case {
+	older := list.Filter(all, func(c Case) bool { return !list.Any(newer, func(other Case) bool { return other.group == c.group }) })
+	return append(older, newer...)
 }
 
 // AddUpstream makes a look at such a group the first remedy of a verdict. It changes nothing where none of the cases fits.

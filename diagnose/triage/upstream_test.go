@@ -64,19 +64,13 @@ func TestUpstream(t *testing.T) {
 	}
 }
 
-func TestUpstreamOfAYoungPipeline(t *testing.T) {
-	read := func(name, input, until string) *diagnose.Verdict {
-		var partitions []string
-		for i := range 12 {
-			partitions = append(partitions, fmt.Sprint(name, "-", i))
-		}
-		o := story.Tell(fmt.Sprintf("input %[1]s %[2]s\nmember a -200.. %[1]s topics=%[3]s\ncommits %[1]s -173..%[4]s every=1",
-			strings.Join(partitions, ","), input, name, until))
-		o.Group.ID, o.History.Whole = name, true
-		return diagnose.Diagnose(o)
+func TestTheGroupThatStoppedAtThatMomentIsReadFirst(t *testing.T) {
+	var cases []Case
+	for _, delay := range []int{2000, 1500, 1200, 900, 600, 100} {
+		cases = append(cases, Of(lagging(fmt.Sprint("waits", delay), "10", delay), false))
 	}
-	down := read("enriched", "0 -176=1.2 -80=0", "-79")
-	if found := AddUpstream(ref.Agent, down, []Case{Of(read("raw", "0 -176=1.2", "-80"), true)}); len(found) != 1 {
-		t.Error(down.Summary)
+	cases = append(cases, Of(stage("diagnosed", "10", -600), true))
+	if names := MayFeed(stage("enriched", "10 -600=0", 0), cases); len(names) != 4 || names[0] != "waits600" {
+		t.Error(names)
 	}
 }

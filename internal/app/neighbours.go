@@ -114,8 +114,8 @@ func (n *neighbours) list() {
 	}
 }
 
-// readScraped reads groups with the commits that Prometheus has of them, which a listing lacks. It leaves out those that fail.
-func (n *neighbours) readScraped(groups []string) (cases []triage.Case) {
+// readInFull reads groups as a diagnosis does, short of watching. It leaves out those that fail.
+func (n *neighbours) readInFull(groups []string) (cases []triage.Case) {
 	ctx, cancel := context.WithTimeout(n.call, lookAroundTime/2)
 	defer cancel()
 	q := ForDiagnosis()
@@ -150,10 +150,8 @@ func (n *neighbours) mention(d *Diagnosis) {
 			Part: partSharedCauses, Reason: n.call.Sprintf("The other groups were not read: %v.", last.err), Remedy: n.call.Sprintf("Run %s.", ref.ListGroups),
 		})
 	}
-	d.Upstream = triage.AddUpstream(n.call.Audience, d.Verdict, last.cases)
-	if d.Upstream == nil && d.Verdict.Group.Known.Scraped {
-		d.Upstream = triage.AddUpstream(n.call.Audience, d.Verdict, n.readScraped(triage.MayFeed(d.Verdict, last.cases)))
-	}
+	cases := triage.Renewed(last.cases, n.readInFull(triage.MayFeed(d.Verdict, last.cases)))
+	d.Upstream = triage.AddUpstream(n.call.Audience, d.Verdict, cases)
 	d.Summary, d.Headline = d.Verdict.Summary, d.Verdict.Headline
 	if i := slices.IndexFunc(last.causes, func(s triage.SharedCause) bool { return s.Includes(d.Observation.Group.ID) }); i >= 0 {
 		d.SharedCauses = last.causes[i : i+1]

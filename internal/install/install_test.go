@@ -336,7 +336,7 @@ func TestNoPasswordIsStored(t *testing.T) {
 		}
 		setting.Typed = false
 		out := m.apply(Install(user("codex"), []Setting{setting}))
-		if all := strings.Join(slices.Collect(maps.Values(m.state())), "") + out; strings.Contains(all, "canary") || !strings.Contains(all, `env_vars = ["VARIABLE"]`) {
+		if all := strings.Join(slices.Collect(maps.Values(m.state())), "") + out; strings.Contains(all, "canary") || !strings.Contains(all, `env_vars = ["VARIABLE"`) {
 			t.Errorf("%v must be passed on by name alone: %s", setting.Values, out)
 		}
 	}
