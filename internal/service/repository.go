@@ -106,7 +106,7 @@ func Scan(ctx context.Context, roots workspace.Roots, paths ...string) (*Reposit
 	var code []workspace.File
 	err := roots.Search(ctx, workspace.Search{
 		Into:   paths,
-		Wanted: func(name string) bool { return configfile.Readable(name) || manifest.Is(name) || deploy.Wants(name) },
+		Wanted: func(file string) bool { return configfile.Readable(file) || manifest.Is(file) || deploy.Wants(file) },
 		Needed: func(file workspace.File) bool {
 			return manifest.Is(file.Path) || configfile.Readable(file.Path) && !configfile.IsCode(file.Path)
 		},

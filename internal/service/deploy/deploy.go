@@ -25,6 +25,8 @@ type release struct {
 	// home is the file that tells it from the others: its values file, its overlay or its only manifest.
 	home        workspace.File
 	environment string
+	// manifest is the file of an Application or a HelmRelease that an overlay builds.
+	manifest *workspace.File
 	// loose is true for a manifest that is applied as it is, and compose for a Compose file.
 	loose, compose bool
 	render         func(*renderer) []object
@@ -42,23 +44,24 @@ type rendering struct {
 
 // An Index is the deployment files of a workspace.
 type Index struct {
-	roots    workspace.Roots
-	files    []workspace.File
-	read     map[string]*workspace.File
-	below    map[string][]workspace.File
-	decoded  map[string][]any
-	charts   map[string]*chart
-	taken    map[string]bool
-	releases []*release
+	roots       workspace.Roots
+	files       []workspace.File
+	read        map[string]*workspace.File
+	below       map[string][]workspace.File
+	decoded     map[string][]any
+	charts      map[string]*chart
+	taken       map[string]bool
+	releases    []*release
+	latePatches []latePatch
 	// named has the ConfigMaps and Secrets of all releases by their kind and name. An autoscaler goes by the name of what it scales.
 	named     map[string][]node
 	workloads []*Workload
 }
 
-var deploymentFile = lazy.Regexp(`\.(ya?ml|tpl|tgz|params?)$|^Kustomization$`)
+var deploymentFile = lazy.Regexp(`\.(ya?ml|tpl|tgz|params?)$|(^|/)(Kustomization$|templates/)`)
 
-// Wants reports whether a file's name allows for it to be part of a deployment.
-func Wants(name string) bool { return deploymentFile().MatchString(name) }
+// Wants reports whether a file's path allows for it to be part of a deployment. Helm renders a template of any name.
+func Wants(file string) bool { return deploymentFile().MatchString(file) }
 
 // NewIndex reads each of the files when it needs it, unless it comes with its data.
 func NewIndex(roots workspace.Roots, files []workspace.File) *Index {
@@ -77,6 +80,7 @@ func NewIndex(roots workspace.Roots, files []workspace.File) *Index {
 			}
 		}
 	}
+	x.findLatePatches()
 	for _, find := range finders {
 		found := find(x)
 		for _, r := range found {

@@ -52,7 +52,13 @@ const (
 	overlay = base + "-- prod/kustomization.yaml --\nbases: [../base]\n"
 	patch   = "-- prod/p.yaml --\nkind: Deployment\nmetadata: {name: app}\nspec:\n  replicas: 2\n"
 	argo    = appChart + "-- prod/app.yaml --\napiVersion: argoproj.io/v1alpha1\nkind: Application\nspec:\n  source:\n    path: charts/app\n    helm:\n"
-	flux    = appChart + "-- prod/app.yaml --\nkind: HelmRelease\nspec:\n  chart: {spec: {chart: ./charts/app}}\n"
+	// fluxBase ends in an overlay, and so does argoBase.
+	fluxBase = appChart + "-- base/app.yaml --\nkind: HelmRelease\nmetadata: {name: app}\nspec:\n  chart: {spec: {chart: ./charts/app}}\n" +
+		"  values:\n    copies: 2\n" + onBase
+	argoBase = appChart + "-- base/app.yaml --\napiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: app}\n" +
+		"spec:\n  source: {path: charts/app}\n" + onBase
+	onBase = "-- base/kustomization.yaml --\nresources: [app.yaml]\n-- prod/kustomization.yaml --\nresources: [../base]\n"
+	flux   = appChart + "-- prod/app.yaml --\nkind: HelmRelease\nspec:\n  chart: {spec: {chart: ./charts/app}}\n"
 )
 
 func TestTheLayerThatWinsIsTheOrigin(t *testing.T) {
@@ -67,7 +73,21 @@ func TestTheLayerThatWinsIsTheOrigin(t *testing.T) {
 		"a missing values file": {argo + "      valueFiles: [gone.yaml]\n", "prod unread"},
 		"Flux's values":         {flux + "  values:\n    copies: 2\n", "prod 2 prod/app.yaml:5"},
 		"Flux's valuesFrom":     {flux + "  valuesFrom: [{kind: Secret, name: s}]\n", "prod unread"},
-		"an older patch":        {overlay + "patchesStrategicMerge: [p.yaml]\n" + patch, "prod 2 prod/p.yaml:4"},
+		"Flux's postRenderers":  {flux + "  postRenderers: [{kustomize: {patches: [{patch: 'spec: {replicas: 3}'}]}}]\n", "prod unread"},
+		"a HelmRelease in two overlays": {fluxBase + "patches:\n- target: {kind: HelmRelease}\n  patch: |\n    - op: replace\n" +
+			"      path: /spec/values\n      value:\n        copies: 2\n-- staging/kustomization.yaml --\nresources: [../base]\n",
+			"prod 2 prod/kustomization.yaml:8, staging 2 base/app.yaml:6"},
+		"a HelmRelease that is a patch": {fluxBase + "patches: [{path: p.yaml}]\n-- prod/p.yaml --\nkind: HelmRelease\n" +
+			"metadata: {name: app}\nspec:\n  chart: {spec: {chart: ./charts/app}}\n  values:\n    copies: 3\n", "prod 3 prod/p.yaml:6"},
+		"a patched Application": {argoBase + "patches: [{path: p.yaml}]\n-- prod/p.yaml --\nkind: Application\nmetadata: {name: app}\n" +
+			"spec:\n  source:\n    helm:\n      valuesObject:\n        copies: 3\n", "prod 3 prod/p.yaml:7"},
+		"a patch in Flux's Kustomization": {overlay + "-- sync.yaml --\napiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\n" +
+			"spec: {path: ./prod, patches: [{patch: 'spec: {replicas: 3}'}]}\n", "prod unread"},
+		"replicas in an Application": {overlay + "-- sync.yaml --\napiVersion: argoproj.io/v1alpha1\nkind: Application\n" +
+			"spec: {source: {path: prod, kustomize: {replicas: [{name: app, count: 3}]}}}\n", "prod unread"},
+		"an Application's other patch": {overlay + "-- sync.yaml --\napiVersion: argoproj.io/v1alpha1\nkind: Application\n" +
+			"spec: {source: {path: prod, kustomize: {patches: [{patch: 'spec: {host: shop}'}]}}}\n", "prod 1 base/app.yaml:4"},
+		"an older patch": {overlay + "patchesStrategicMerge: [p.yaml]\n" + patch, "prod 2 prod/p.yaml:4"},
 		"a patch by label": {overlay + "patches: [{path: p.yaml, target: {labelSelector: 'tier in (worker)'}}]\n" + patch,
 			"prod 2 prod/p.yaml:4"},
 		"a patch of others": {overlay + "patches: [{path: p.yaml, target: {labelSelector: tier!=worker}}]\n" + patch,

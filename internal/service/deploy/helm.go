@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
+
 	"kafkalag/internal/service/workspace"
 	"kafkalag/internal/text/lazy"
 )
@@ -33,13 +35,29 @@ func (x *Index) chartAt(dir string) *chart {
 	c, known := x.charts[dir]
 	if file := x.open(filepath.Join(dir, "Chart.yaml")); !known && file != nil {
 		c = &chart{dir: dir, metadata: x.first(string(file.Data))}
+		ignored := x.helmIgnores(dir)
 		for _, below := range x.below[dir] {
 			name, _ := filepath.Rel(dir, below.Abs())
-			c.files = append(c.files, filepath.ToSlash(name))
+			if parts := strings.Split(filepath.ToSlash(name), "/"); parts[0] != "templates" || !ignored.Match(parts, false) {
+				c.files = append(c.files, filepath.ToSlash(name))
+			}
 		}
 		x.charts[dir] = c
 	}
 	return c
+}
+
+// helmIgnores matches what Helm leaves out of a chart: hidden templates, and what its .helmignore names.
+func (x *Index) helmIgnores(dir string) gitignore.Matcher {
+	patterns := []gitignore.Pattern{gitignore.ParsePattern("templates/.?*", nil)}
+	if file := x.open(filepath.Join(dir, ".helmignore")); file != nil {
+		for line := range strings.Lines(string(file.Data)) {
+			if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+				patterns = append(patterns, gitignore.ParsePattern(line, nil))
+			}
+		}
+	}
+	return gitignore.NewMatcher(patterns)
 }
 
 // mostUnpacked bounds what an archive may hold.

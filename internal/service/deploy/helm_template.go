@@ -141,7 +141,7 @@ func (in *installation) add(c *chart, name, at string, given mapping, depth int)
 		},
 	}
 	for _, file := range c.files {
-		if strings.HasPrefix(file, "templates/") && !strings.HasPrefix(file, "templates/tests/") && path.Ext(file) != ".txt" {
+		if strings.HasPrefix(file, "templates/") && !strings.HasPrefix(file, "templates/tests/") && !strings.HasSuffix(file, "NOTES.txt") {
 			in.pages = append(in.pages, page{at + "/" + file, filepath.Join(c.dir, file), in.file(c, file), scope})
 		}
 	}

@@ -14,11 +14,26 @@ import (
 
 var kustomizationNames = []string{"kustomization.yaml", "kustomization.yml", "Kustomization"}
 
-// kustomizeReleases has one for each kustomization that is named for an environment, or that no other builds on.
-func kustomizeReleases(x *Index) (found []*release) {
+// kustomizeReleases are the overlays, less the objects that install a chart, which are releases of their own.
+func kustomizeReleases(x *Index) []*release {
+	found := overlays(x)
+	for _, overlay := range found {
+		build := overlay.render
+		overlay.render = func(r *renderer) []object {
+			return slices.DeleteFunc(build(r), func(o object) bool {
+				c, _ := r.chartOf(o)
+				return c != nil
+			})
+		}
+	}
+	return found
+}
+
+// overlays has a release for each kustomization that is named for an environment, or that no other builds on.
+func overlays(x *Index) (found []*release) {
 	isBase := map[string]bool{}
 	for _, file := range x.files {
-		if !slices.Contains(kustomizationNames, path.Base(file.Path)) || x.open(file.Abs()) == nil || x.taken[file.Abs()] {
+		if !slices.Contains(kustomizationNames, path.Base(file.Path)) || x.open(file.Abs()) == nil {
 			continue
 		}
 		dir, k := filepath.Dir(file.Abs()), x.first(string(x.open(file.Abs()).Data))
@@ -62,7 +77,7 @@ func (r *renderer) build(dir string, objects []object, within []string) []object
 	within = append(slices.Clip(within), dir)
 	for _, name := range k.names("resources", "bases") {
 		if documents, isFile := r.documents(filepath.Join(dir, name)); isFile {
-			k.objects = append(k.objects, objectsIn(documents)...)
+			k.objects = append(k.objects, objectsFrom(r.open(filepath.Join(dir, name)), documents)...)
 		} else if built := r.build(filepath.Join(dir, name), nil, within); built != nil {
 			k.objects = append(k.objects, built...)
 		} else {

@@ -93,7 +93,7 @@ func selects(selector string, labels mapping) bool {
 func (k *kustomization) merge(target, patch mapping) {
 	for _, i := range slices.Backward(k.selected(target)) {
 		// Kustomize knows how to merge the lists of Kubernetes' own kinds alone.
-		isBuiltIn := !slices.Contains([]string{"Rollout", "DeploymentConfig", "ClowdApp"}, k.objects[i].kind())
+		isBuiltIn := !slices.Contains([]string{"Rollout", "DeploymentConfig", "ClowdApp", "HelmRelease", "Application"}, k.objects[i].kind())
 		if k.objects[i].body = mappingAt(merged(k.objects[i].body, patch, isBuiltIn)); k.objects[i].body == nil {
 			k.objects = slices.Delete(k.objects, i, i+1)
 		}

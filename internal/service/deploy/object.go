@@ -10,6 +10,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"kafkalag/internal/service/workspace"
 	"kafkalag/internal/text/lazy"
 )
 
@@ -20,6 +21,8 @@ type mapping = map[string]any
 type object struct {
 	body           mapping
 	prefix, suffix string
+	// file is the manifest that it was first read from, where that is needed.
+	file *workspace.File
 }
 
 func (o object) kind() string     { return textAt(o.body, "kind") }
@@ -69,6 +72,14 @@ func objectsIn(documents []any) (objects []object) {
 		case kind != "":
 			objects = append(objects, object{body: mappingAt(document)})
 		}
+	}
+	return objects
+}
+
+func objectsFrom(file *workspace.File, documents []any) []object {
+	objects := objectsIn(documents)
+	for i := range objects {
+		objects[i].file = file
 	}
 	return objects
 }

@@ -89,7 +89,8 @@ func (x *Index) workloadsOf(r *release) (found []*Workload) {
 	}
 	own := slices.DeleteFunc(slices.Clone(found), func(w *Workload) bool { return w.Unread != "" && len(found) > 1 })
 	if len(own) == 1 && !r.compose {
-		own[0].Hints = append(strings.Split(path.Dir(r.home.Path), "/"), stem(r.home.Path))
+		file := cmp.Or(r.manifest, &r.home).Path
+		own[0].Hints = append(strings.Split(path.Dir(file), "/"), stem(file))
 	}
 	return found
 }
@@ -115,7 +116,8 @@ func (x *Index) addWorkload(found []*Workload, n, pod node, containers []node, s
 	}
 	_, fullName, _ := strings.Cut(n.id, " ")
 	r := n.from
-	w := &Workload{Name: fullName, Environment: r.environment, File: r.home, Compose: r.compose, Unread: r.unread, index: x, release: r}
+	w := &Workload{Name: fullName, Environment: r.environment, File: r.home, Compose: r.compose, index: x, release: r}
+	w.Unread = cmp.Or(r.unread, x.latePatchOf(r))
 	image, _, _ := strings.Cut(path.Base(container.at("image").text()), ":")
 	w.Image, w.Names = container.at("image").text(), []string{name, fullName, container.at("name").text(), image}
 	for _, word := range slices.Concat(container.at("command").items(), container.at("args").items()) {

@@ -24,7 +24,8 @@ var (
 
 // A Search reads the files of the workspace.
 type Search struct {
-	Wanted func(name string) bool
+	// Wanted is given the path of a file from its root.
+	Wanted func(file string) bool
 	// Needed is false for a file that is to be visited without its data. If it is nil, all are read.
 	Needed func(File) bool
 	// Visit gets an error for a file or a folder that cannot be read.
@@ -35,7 +36,7 @@ type Search struct {
 
 // Walk visits each file that Search would, and that can be read.
 func (roots Roots) Walk(ctx context.Context, wanted func(name string) bool, visit func(File)) error {
-	return roots.Search(ctx, Search{Wanted: wanted, Visit: func(file File, err error) {
+	return roots.Search(ctx, Search{Wanted: func(file string) bool { return wanted(path.Base(file)) }, Visit: func(file File, err error) {
 		if err == nil {
 			visit(file)
 		}
@@ -72,10 +73,10 @@ func (w Search) folder(ctx context.Context, roots []string, dir *os.Root, at Fil
 	}
 	for _, entry := range entries {
 		name, isDir := entry.Name(), entry.IsDir()
-		if !isDir && (!entry.Type().IsRegular() || !w.Wanted(name)) {
+		file := File{Root: at.Root, Path: path.Join(at.Path, name)}
+		if !isDir && (!entry.Type().IsRegular() || !w.Wanted(file.Path)) {
 			continue
 		}
-		file := File{Root: at.Root, Path: path.Join(at.Path, name)}
 		passed := isDir && passedOver().MatchString(name) && !deployment().MatchString(file.Path) ||
 			!isDir && testFile().MatchString(name) ||
 			gitignore.NewMatcher(ignored).Match(append(slices.Clip(domain), name), isDir)
