@@ -13,6 +13,8 @@ type Layout struct {
 	Sign lazy.Pattern
 	// Stems matches those that a consumer can have, and Shared those whose settings reach every consumer.
 	Stems, Shared lazy.Pattern
+	// Nested matches the stems, in their own case, of further clients that a consumer's keys configure.
+	Nested lazy.Pattern
 	// Prefixes has the strongest first. New is the one for a key that the file lacks, and Stem is for a file with no consumer yet.
 	Prefixes  []string
 	New, Stem string
@@ -227,6 +229,8 @@ var channels = &Layout{
 	GroupFrom:    re(`^quarkus\.application\.name$`),
 	Extra:        map[string][]string{Topics: {"topic"}, CommitStrategy: {CommitStrategy}, Threads: {"concurrency", OlderConcurrency}},
 	ThreadsIfSet: true,
+	Nested: re(`incoming\..+\.(dead-letter-queue|delayed-retry-topic|(apicurio|schema)\.registry)\.|` +
+		`INCOMING_.+_(DEAD_LETTER_QUEUE|DELAYED_RETRY_TOPIC|(APICURIO|SCHEMA)_REGISTRY)_`),
 }
 
 var micronautKafka = &Layout{

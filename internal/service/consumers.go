@@ -113,7 +113,8 @@ func (s *Service) scan(source *Source, layout *clients.Layout) []*consumer {
 			}
 			own := quarkusProfile().FindStringSubmatch(stem)
 			core := dotted(stem[len(own[0]):])
-			if otherStem().MatchString(core) || !layout.Stems().MatchString(core) && !matches(layout.Shared, core) || len(found) == mostConsumers {
+			if otherStem().MatchString(core) || matches(layout.Nested, stem) ||
+				!layout.Stems().MatchString(core) && !matches(layout.Shared, core) || len(found) == mostConsumers {
 				continue
 			}
 			c := byStem[stem]
