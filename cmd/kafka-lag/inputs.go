@@ -12,6 +12,7 @@ import (
 	"kafkalag/internal/app/offline"
 	"kafkalag/internal/render/terminal"
 	"kafkalag/internal/service/workspace"
+	"kafkalag/internal/text/ref"
 )
 
 // inputs are the files and the streams that the command line names. Close them when they have been read.
@@ -46,7 +47,10 @@ func (in *inputs) admitAll(cmd *cobra.Command, arg app.Argument, names []string)
 
 // admit gives the path by which a job can read a file or a stream.
 func (in *inputs) admit(cmd *cobra.Command, arg app.Argument, name string) (string, error) {
-	switch {
+	switch file, line := app.SplitCandidate(name); {
+	case line > 0 && arg.Name == ref.ConfigPath:
+		path, err := in.Admit(file)
+		return path + name[len(file):], err
 	case !isStream(name):
 		return in.Admit(name)
 	case !takesStreams(arg):

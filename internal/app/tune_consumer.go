@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -19,6 +20,7 @@ import (
 	"kafkalag/internal/service"
 	"kafkalag/internal/service/workspace"
 	"kafkalag/internal/source/kafka"
+	"kafkalag/internal/text/lazy"
 	"kafkalag/internal/text/quote"
 	"kafkalag/internal/text/ref"
 	"kafkalag/internal/text/words"
@@ -77,12 +79,26 @@ type Tuning struct {
 	Subject
 }
 
+// consumerAt matches a candidate that is one of a file's consumers. Its groups are the file and the line.
+var consumerAt = lazy.Regexp(`^(.+?):(\d{1,9})(?:$|, )`)
+
+// SplitCandidate gives the file and the line of a candidate. For a plain path, the line is zero.
+func SplitCandidate(path string) (file string, line int) {
+	found := consumerAt().FindStringSubmatch(path)
+	if found == nil {
+		return path, 0
+	}
+	line, _ = strconv.Atoi(found[2]) // it has only a few digits
+	return found[1], line
+}
+
 // Tune writes nothing.
 func (a *App) Tune(c Call, args TuneArgs) (*Tuning, error) {
 	if args.Group == "" && args.ConfigPath == "" && args.MsPerRecord == 0 && len(args.LogPaths) == 0 {
 		return nil, ref.Errorf("there is nothing to work from; give %s, %s or %s", ref.Group, ref.ConfigPath, ref.MsPerRecord)
 	}
 	r, hints := &Tuning{}, service.Hints{Client: string(args.Client), Group: args.Group, Environment: args.Environment, Audience: c.Audience}
+	args.ConfigPath, hints.Line = SplitCandidate(args.ConfigPath)
 	repo, source, notes, err := a.findConfig(c, args.ConfigPath, hints, r)
 	if err != nil {
 		return nil, err
@@ -279,6 +295,7 @@ func (r *Tuning) summarise(svc *service.Service) {
 			"No diff is shown, because a line that changes also holds text that may be secret.")
 	case len(r.Candidates) > 0:
 		sentences = append(sentences, fmt.Sprintf("There is no diff: choose one of the %s.", words.Count(len(r.Candidates), "candidate")))
+	case r.ScaleByHand() > 0:
 	case unchanged && len(r.Kept) > 0 && r.Finding == "":
 		sentences = append(sentences, "The file needs no change.")
 	case unchanged && r.Holds == "":
@@ -286,6 +303,10 @@ func (r *Tuning) summarise(svc *service.Service) {
 	}
 	if slices.ContainsFunc(slices.Concat(r.Settings, r.Remove), func(s tuning.Setting) bool { return s.ByHand }) && len(r.Candidates) == 0 {
 		sentences = append(sentences, "Some settings must be changed by hand; the warnings say why.")
+	}
+	if want := r.ScaleByHand(); want > 0 {
+		sentences = append(sentences,
+			fmt.Sprintf("The service has to be scaled by hand, to %s; the warnings say why.", words.Count(want, "consumer")))
 	}
 	if r.Basis == "" {
 		sentences = append(sentences, "The batch size was not checked, since the processing time per record is unknown.")
@@ -296,7 +317,8 @@ func (r *Tuning) summarise(svc *service.Service) {
 	if svc.Assumed {
 		sentences = append(sentences, fmt.Sprintf("The client is assumed to be %s.", r.Client))
 	}
-	if slices.ContainsFunc(r.Settings, func(s tuning.Setting) bool { return strings.HasSuffix(s.PlainKey, clients.Replicas) }) {
+	if r.ScaleByHand() > 0 && svc.Workload() != "" ||
+		slices.ContainsFunc(r.Settings, func(s tuning.Setting) bool { return strings.HasSuffix(s.PlainKey, clients.Replicas) }) {
 		sentences = append(sentences, fmt.Sprintf("The workload is %s.", quote.Name(svc.Workload())))
 	}
 	r.Summary = strings.Join(sentences, " ")

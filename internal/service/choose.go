@@ -8,7 +8,9 @@ import (
 	"strings"
 
 	"kafkalag/internal/clients"
+	"kafkalag/internal/service/configfile"
 	"kafkalag/internal/text/quote"
+	"kafkalag/internal/text/ref"
 	"kafkalag/internal/text/words"
 )
 
@@ -31,11 +33,19 @@ func narrowed[T any](items []T, keep func(T) bool) (left []T, found bool) {
 	return items, false
 }
 
-// choose settles on one consumer only where the group or the profiles single it out.
+// choose settles on one consumer only where its line, the group or the profiles single it out.
 func (s *Service) choose(group string, only *choice) {
 	left := s.consumers
 	if only != nil {
 		left = left[min(only.consumer, len(left)):min(only.consumer+1, len(left))]
+	}
+	if picked := s.consumerAtLine(); picked != nil && len(left) > 1 {
+		if stray := s.strayBeside(picked); stray != nil {
+			s.giveUp("line %d of %s has further settings, and it is not sure which of the file's consumers gets them. Add the snippet by hand",
+				stray.near.Line, quote.Name(stray.source.Path))
+			return
+		}
+		left = []*consumer{picked}
 	}
 	narrow := func(keep func(*consumer) bool) (found bool) {
 		left, found = narrowed(left, keep)
@@ -60,6 +70,30 @@ func (s *Service) choose(group string, only *choice) {
 	}
 }
 
+// consumerAtLine is nil unless the caller gave the line of one.
+func (s *Service) consumerAtLine() *consumer {
+	if s.hints.atLine == nil {
+		s.hints.atLine = new(slices.IndexFunc(s.consumers, func(c *consumer) bool {
+			return s.named == nil && c.near != nil && c.near.Line == s.hints.Line
+		}))
+	}
+	if i := *s.hints.atLine; i >= 0 && i < len(s.consumers) {
+		return s.consumers[i]
+	}
+	return nil
+}
+
+// strayBeside finds settings in code that name no group. They may override a consumer's own, as after branches that each build one.
+func (s *Service) strayBeside(c *consumer) *consumer {
+	for _, other := range s.scan(c.source, c.layout) {
+		namesGroup := slices.ContainsFunc(other.settings, func(found setting) bool { return found.name.key == clients.GroupID })
+		if other.entries().Style == configfile.Code && other.section != c.section && other.hasSettings() && !namesGroup {
+			return other
+		}
+	}
+	return nil
+}
+
 // giveUp drops the consumer, since nothing would read a change to it.
 func (s *Service) giveUp(format string, args ...any) {
 	s.consumer, s.Candidates, s.whyNone = nil, nil, s.hints.Audience.Sprintf(format, args...)
@@ -71,7 +105,8 @@ func (s *Service) noteNoConsumer() {
 	case s.whyNone != "":
 		s.warn("There is no diff: %s.", s.whyNone)
 	case len(s.Candidates) > 0:
-		s.warn("There is no diff: the file configures several consumers, listed as candidates. Pass the group of the one to tune. If they share a group, add the snippet to the slow one.")
+		s.warn("There is no diff: the file configures several consumers, listed as candidates. "+
+			"Pass the group of the one to tune, or its candidate as %s.", ref.ConfigPath)
 	default:
 		s.warn("There is no diff: %s has no consumer settings for the %s client. They are in another file, or the service uses another client.", quote.Name(s.source.Path), s.Client.ID)
 	}

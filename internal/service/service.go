@@ -29,7 +29,12 @@ type Hints struct {
 	LiveIsRecent bool
 	Audience     ref.Audience
 
+	// Line is that of one of the file's consumers, as a candidate gives it.
+	Line int
+
 	only *choice
+	// atLine is the index of that consumer, once it is found. An edit may move its line.
+	atLine *int
 }
 
 // A choice singles out one of a file's consumers, and one of its listeners.

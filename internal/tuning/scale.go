@@ -56,7 +56,6 @@ func (t *tuner) sizeBy(key string) size {
 
 // wanted is how many consumers the diff should run, or zero. Without a rate or a deadline to size for, it is what the diagnosis advises.
 func (t *tuner) wanted() int {
-
 	switch {
 	case t.found(sinkSaturated) != nil:
 		return t.Live.ScaleTo()
@@ -72,6 +71,9 @@ func (t *tuner) wanted() int {
 	}
 	return next
 }
+
+// ScaleByHand is how many consumers a person must run, where no setting brings the service to them. Otherwise it is zero.
+func (p Plan) ScaleByHand() int { return p.scaleByHand }
 
 // scaleBack undoes a step that bought nothing, by the number that the step must have raised.
 func (t *tuner) scaleBack(want int) {
@@ -90,6 +92,7 @@ func (t *tuner) scaleBack(want int) {
 		t.current[clients.Threads] = now.threads
 		t.set(clients.Threads, want/now.instances, reason, count)
 	default:
+		t.plan.scaleByHand = want
 		t.warn("Scale back to %s by hand: the others only add load to a saturated sink.", count)
 	}
 }
@@ -112,6 +115,7 @@ func (t *tuner) scale() {
 	want, instances := min(wanted, most), t.floorKey()
 	switch {
 	case threads == clients.Unknown:
+		t.plan.scaleByHand = want
 		t.warn("The diff does not scale the service, because its files do not give one number of consumer threads. It needs %s in all.", words.Count(want, "consumer"))
 		return
 	case now.consumers() >= want:
@@ -120,17 +124,21 @@ func (t *tuner) scale() {
 		}
 		return
 	case !hasThreads && t.Config[instances] == clients.Unknown:
+		t.plan.scaleByHand = want
 		t.warn("The diff does not scale the service, because its files do not give the number of instances. Run %s.",
 			words.Count(want, "consumer"))
 		return
 	case !hasThreads && instances == "":
-		t.warn("The diff does not scale the service: this client has one consumer in each instance, and no Deployment or Compose service for it was found. Run %s.", words.Count(want, "consumer"))
+		t.plan.scaleByHand = want
+		t.warn("The diff does not scale the service: this client has one consumer in each instance, "+
+			"and no Deployment or Compose service sets its replicas. Run %s.", words.Count(want, "consumer"))
 		return
 	}
 	// More threads would also multiply all that an autoscaler adds.
 	threadsFirst := threads != "" && t.instanceKey() != clients.MaxReplicas
 	planned := now.grown(want, most, hasThreads, instances != "" && t.Config[instances] != clients.Unknown, threadsFirst)
 	if planned.consumers() < want {
+		t.plan.scaleByHand = want
 		t.warn("With these instances, any more than %s would pass the %s. The group needs %s.", planned, words.Count(most, "partition"), words.Count(want, "consumer"))
 	}
 	reason := fmt.Sprintf("%s. The need is %d.", planned, t.plan.ConsumersNeeded)
@@ -165,7 +173,7 @@ func (t *tuner) noteThreads(assumesOneInstance bool) {
 		t.warn("The threads of an instance share %s, which must be thread-safe.", t.client.SharedByThreads)
 	}
 	if assumesOneInstance && !t.client.ThreadsAreTotal {
-		t.warn("One instance is assumed, since no Deployment or Compose service for it was found. With more, divide the threads among them.")
+		t.warn("One instance is assumed, since no Deployment or Compose service sets its replicas. With more, divide the threads among them.")
 	}
 }
 

@@ -69,6 +69,7 @@ type Plan struct {
 	Warnings []string `json:"warnings"`
 
 	drift, lead []string
+	scaleByHand int
 }
 
 // Lead gives the sentences that a summary begins with.
