@@ -274,3 +274,10 @@ func findingsInPrograms(t *testing.T) (findings []rule.Finding) {
 	}
 	return findings
 }
+
+func TestACompactedLogShowsNoPastBacklog(t *testing.T) {
+	o := recording.LoadCapture(t, "../e2e/programs/testdata/recordings/further/quix-healthy.full.json.gz")
+	if episodes := diagnose.Measure(o).Episodes(); len(episodes) > 0 {
+		t.Errorf("its consumer never had one: %+v", episodes)
+	}
+}

@@ -29,7 +29,12 @@ func (g *Group) Episodes() (episodes []Episode) {
 	var backlogs []Episode
 	longWait := g.longWait()
 	for _, p := range g.committedOn() {
-		backlogs = append(backlogs, backlogsOn(g, p, longWait)...)
+		found := backlogsOn(g, p, longWait)
+		// In a compacted log a look-up by time passes over the records that are gone, which looks like a backlog that has cleared.
+		if g.Topic(p.Topic).Compacted {
+			found = list.Filter(found, func(e Episode) bool { return e.Ongoing && p.Waited.Low >= longWait })
+		}
+		backlogs = append(backlogs, found...)
 	}
 	list.SortBy(backlogs, func(e Episode) float64 { return e.From })
 	for _, b := range backlogs {
@@ -49,7 +54,7 @@ func (g *Group) Episodes() (episodes []Episode) {
 func (g *Group) ShowsEpisodes() bool {
 	g = g.AllSamples()
 	return !list.Any(g.Read, func(p *Partition) bool {
-		return p.Log == nil ||
+		return p.Log == nil || g.Topic(p.Topic).Compacted ||
 			p.Log.End > p.Log.Start && (p.Committed == nil || p.line.Ends.Start() > g.Known.From/2+ShortPause)
 	})
 }
