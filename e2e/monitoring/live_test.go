@@ -66,7 +66,7 @@ func TestOnRealKafkaAndPrometheus(t *testing.T) {
 
 	names := map[string][]string{"healthy": allExporters, "abandoned": allExporters}
 	kafka.CreateTopic(t, "old", 1)
-	kafka.Produce(t, kafkatest.Records("old", 0, backlog, 0, 0))
+	kafka.Produce(t, kafkatest.Records("old", 0, backlog, backlogAge, backlogAge))
 	for _, exporter := range allExporters {
 		kafka.Commit(t, "old-"+exporter, "old", 0)
 		names["old-"+exporter] = []string{exporter}

@@ -270,3 +270,10 @@ func TestADeadLetterTopicComesWithWhatCanLoseARecord(t *testing.T) {
 		t.Errorf("that handler skips records whose dead letters are empty: %s", said)
 	}
 }
+
+func TestTheClientItselfMayLogABadRecord(t *testing.T) {
+	log := every(5, 5, "ERROR [Consumer clientId=c, groupId=billing] Error deserializing VALUE for partition orders-0 at offset 70")
+	if got := outline(observe(t, "", log)); !strings.Contains(got, "poison-record") {
+		t.Error(got)
+	}
+}

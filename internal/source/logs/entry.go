@@ -121,7 +121,7 @@ func (e *entry) fault() observation.LogKind {
 
 // kind gives what happened to the group or to a record. An error that names a record is a failure to handle it, whoever logs it.
 func (e *entry) kind() observation.LogKind {
-	ofRecord := e.named && e.troubled() && e.faults == 0 && e.prefix.client == ""
+	ofRecord := e.named && e.troubled() && e.faults == 0 && (e.prefix.client == "" || e.signs&ofHandler != 0)
 	switch {
 	case e.Kind != mention || e.ByBroker:
 		return e.Kind
