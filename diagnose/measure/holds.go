@@ -14,9 +14,9 @@ func (g *Group) Holds(rate float64) Truth {
 	if len(g.Working) == 0 || g.Storm != nil || len(g.Stalls) > 0 {
 		return Maybe
 	}
-	input, all := Demand(g.Working).Value, Yes
+	input, partitions, all := Demand(g.Working).Value, len(PartitionsIn(g.Working)), Yes
 	for _, a := range g.Working {
-		share := rate * float64(len(a.Partitions)) / float64(len(PartitionsIn(g.Working)))
+		share := rate * float64(len(a.Partitions)) / float64(partitions)
 		if input > 0 {
 			share = rate * a.Demand.Value / input
 		}
@@ -47,8 +47,6 @@ func (a *Assignment) holds(rate float64) Truth {
 // weighs them by their lag, so the one that has the most is taken to have the largest. Input is taken to be evenly spread
 // over so many partitions.
 func (g *Group) DrainTime(consumers, partitions int, each, input float64) float64 {
-	lags := list.Map(g.Read, func(p *Partition) float64 { return float64(p.Unread) })
-	slices.Sort(lags)
 	if g.Type == observation.Share {
 		return float64(Backlog(g.Read)) / max(0, each*float64(consumers)-input)
 	}
@@ -57,5 +55,7 @@ func (g *Group) DrainTime(consumers, partitions int, each, input float64) float6
 	if spare <= 0 {
 		return math.Inf(1)
 	}
-	return list.Sum(list.Last(lags, owned), func(lag float64) float64 { return lag }) / spare
+	lags := list.Map(g.Read, func(p *Partition) float64 { return float64(p.Unread) })
+	slices.Sort(lags)
+	return list.Sum(list.Last(lags, owned), list.Itself) / spare
 }

@@ -44,7 +44,7 @@ func (r Restore) TimeLeft() float64 {
 }
 
 func restoresOf(g *Group) (restores []Restore) {
-	if g.Client != "streams" && g.Type != observation.Streams {
+	if g.Kind.ID != observation.KafkaStreams {
 		return nil
 	}
 	assigned := map[string]float64{}

@@ -42,14 +42,23 @@ func upstreamOf(group string, change *measure.InputChange, all []Case) (only *Ca
 // explainedByUpstream are the findings that a stage before the group can bring about.
 var explainedByUpstream = slices.Concat([]string{"input-stopped"}, rule.Shortfalls)
 
+// inputChangeOf is nil unless the input changed, and an earlier stage can explain the first finding.
+func inputChangeOf(v *diagnose.Verdict) *measure.InputChange {
+	if len(v.Findings) == 0 || !slices.Contains(explainedByUpstream, v.Findings[0].Code) {
+		return nil
+	}
+	return v.Group.InputChange()
+}
+
 // MayFeed names the groups whose commits are worth reading to find the one upstream of a verdict's group. They have a backlog
 // on other topics, and no diagnosis in the listing: one that has stalled may have no record in the part of the offsets log that it read.
 func MayFeed(v *diagnose.Verdict, all []Case) []string {
 	const mostRead = 4
-	if len(v.Findings) == 0 || !slices.Contains(explainedByUpstream, v.Findings[0].Code) || v.Group.InputChange() == nil {
+	change := inputChangeOf(v)
+	if change == nil {
 		return nil
 	}
-	own, change := measure.TopicsOf(v.Group.Read), v.Group.InputChange()
+	own := measure.TopicsOf(v.Group.Read)
 	others := list.Filter(all, func(c Case) bool {
 		readsOwn := list.Any(c.Topics, func(topic string) bool { return slices.Contains(own, topic) })
 		return !c.Untroubled() && !c.diagnosed() && c.Activity < Abandoned && !readsOwn
@@ -68,10 +77,7 @@ func Renewed(all, newer []Case) []Case {
 
 // AddUpstream makes a look at such a group the first remedy of a verdict. It changes nothing where none of the cases fits.
 func AddUpstream(to ref.Audience, v *diagnose.Verdict, all []Case) []Upstream {
-	if len(v.Findings) == 0 || !slices.Contains(explainedByUpstream, v.Findings[0].Code) {
-		return nil
-	}
-	change, first := v.Group.InputChange(), &v.Findings[0]
+	change := inputChangeOf(v)
 	up := upstreamOf(v.Group.ID, change, all)
 	if up == nil {
 		return nil
@@ -81,6 +87,7 @@ func AddUpstream(to ref.Audience, v *diagnose.Verdict, all []Case) []Upstream {
 		event, why = "stalled", "it has a backlog, and commits nothing"
 	}
 	fact := fmt.Sprintf("Group %s likely writes this input, which has followed its commits, and it %s at that time.", name, event)
+	first := &v.Findings[0]
 	first.Evidence = append(first.Evidence, fact)
 	first.Remedies = slices.Insert(first.Remedies, 0, rule.Remedy{Action: to.Sprintf("Diagnose group %s first: %s.", name, why)})
 	v.Summary, v.Headline = v.Summary+" "+fact, v.Headline+" "+fact
