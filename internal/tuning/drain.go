@@ -37,8 +37,9 @@ func (t *tuner) sizeForDrain(rate float64) {
 	}
 	within := words.Duration(t.DrainWithin)
 	inTime := func(i int) bool { return t.drainTime(i+1, rate) <= t.DrainWithin.Seconds() }
-	switch needed := 1 + sort.Search(t.livePartitions, inTime); {
-	case needed > t.livePartitions:
+	most := t.Live.Group.Busy(mostConsumers, t.livePartitions)
+	switch needed := 1 + sort.Search(most, inTime); {
+	case needed > most:
 		t.plan.ConsumersNeeded = max(t.plan.ConsumersNeeded, t.livePartitions)
 		t.warn("The backlog cannot be cleared within %s: a partition is read by one consumer, however many there are, "+
 			"and new partitions would take none of it. Only a lower time per record would do it.", within)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"kafkalag/diagnose"
 	"kafkalag/internal/clients"
@@ -39,5 +40,12 @@ func TestAdviceIsInTheProgramsOwnTerms(t *testing.T) {
 func TestAShareConsumersBatchFitsItsRecordLock(t *testing.T) {
 	if plan, text := tuneProgram(t, "share-healthy", Input{MsPerRecord: 250}); changesOf(plan)[clients.MaxPollRecords] != "60" {
 		t.Errorf("500 records of 250 ms outlast a lock of 30 s: %s", text)
+	}
+}
+
+func TestAShareGroupDrainsWithMoreMembersThanPartitions(t *testing.T) {
+	plan, text := tuneProgram(t, "share-too-few-members", Input{DrainWithin: time.Minute})
+	if strings.Contains(text, "cannot be cleared") || plan.DrainSeconds == 0 || plan.DrainSeconds > 60 {
+		t.Errorf("%d s: %s", plan.DrainSeconds, text)
 	}
 }
