@@ -43,7 +43,7 @@ func (v *Verdict) change() (*Change, string) {
 	}
 	c := &Change{g.Time(r.From).UTC().Format(time.RFC3339), r.Before.Members, r.After.Members,
 		figure(r.Before.Output), figure(r.After.Output), v.effectOf(r)}
-	return c, rule.DescribeRollout(r) + v.nextAfter(c)
+	return c, rule.DescribeRollout(g, r) + v.nextAfter(c)
 }
 
 // effectOf goes by throughput only where a backlog shows that the group could do no more. Otherwise it is just the input.
@@ -75,7 +75,7 @@ func (v *Verdict) nextAfter(c *Change) string {
 	case c.Effect == Worse && len(v.Faults()) > 0:
 		return " Undo it."
 	case c.Effect == Better && next > c.MembersAfter:
-		return " That helped, and is not enough: go on to " + words.Count(next, "consumer") + "."
+		return " That helped, and is not enough: go on to " + words.Count(next, v.Group.Kind.Live.Member) + "."
 	case c.Effect == UnknownEffect && c.RateBefore != nil:
 		return " Its effect cannot be told yet."
 	}

@@ -6,6 +6,7 @@ import (
 
 	"kafkalag/diagnose/measure"
 	"kafkalag/diagnose/rule"
+	"kafkalag/internal/clients"
 	"kafkalag/internal/text/words"
 )
 
@@ -30,8 +31,12 @@ func (v *Verdict) describeOnset(g rule.Group) string {
 		return began + ", when members were replaced."
 	case o.Change == measure.MembersChanged:
 		return began + fmt.Sprintf(", when the group went from %s to %s.", words.Count(int(o.Before), "member"), words.Number(o.After))
-	case o.Change == measure.ProcessingChanged && o.After == 0:
-		return began + fmt.Sprintf(", when commits fell from %s to 0.", words.Rate(o.Before))
+	case o.Change == measure.ProcessingChanged && (o.After == 0 || g.SlowLeader != nil || g.Kind.Live.Reads != clients.InTurn):
+		where := ""
+		if len(o.Partitions) > 0 {
+			where = " on " + rule.Partitions(o.Partitions)
+		}
+		return began + fmt.Sprintf(", when commits%s fell from %s to %s.", where, words.Rate(o.Before), words.Number(o.After))
 	case o.Change == measure.ProcessingChanged:
 		return began + fmt.Sprintf(", when time per record rose from at most %s ms to %s ms.",
 			words.Number(1000/o.Before), words.Number(1000/o.After))

@@ -79,8 +79,7 @@ func (v *Verdict) whyNotOK(g rule.Group) string {
 		len(g.Read)+len(g.Logged.Of(observation.LogSessionTimeout, observation.LogEvicted)) == 0:
 		return "Look at the coordinator's broker and at the network to it: heartbeats went unanswered, and no member was removed for it."
 	case g.State == observation.NotReady:
-		return "The broker assigns it no task, because a source topic is missing or the partition counts do not fit its topology. " +
-			"The application's log names the topic: create it, or correct its name. Restarting a member changes nothing."
+		return "It is NotReady, as a streams group is until the topics of its topology exist."
 	case g.NoTrend != "" && !g.Rebalancing:
 		return g.NoTrend
 	case g.Lacks(observation.PartMembers) && g.Known.EachCommit, g.ReadsTopics() && g.LagIsPartial && len(unsettled) == 0 && !g.Rebalancing:

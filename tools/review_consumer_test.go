@@ -50,6 +50,10 @@ func TestReviewTellsAFaultFromItsNearMiss(t *testing.T) {
 			map[string]string{"pom.xml": pom, "consumer.properties": "group.id=g\nenable.auto.commit=false\n", "Loop.java": loop},
 			"", "consumer.commitSync();", "commit-can-lose-records",
 		},
+		"a share consumer with a session timeout": {
+			map[string]string{"pom.xml": pom, "consumer.properties": "group.id=g\nsession.timeout.ms=30000\n", "Loop.java": strings.NewReplacer("KafkaConsumer", "KafkaVARIESConsumer", "VARIES", "").Replace(loop)},
+			"Share", "", "does-not-start",
+		},
 		"listener settings that the code reads": {
 			map[string]string{"application.properties": "spring.kafka.listener.concurrency=2\n", "Wiring.java": wiring},
 			"", "factory.setConcurrency(boot.getListener().getConcurrency());", "unread-key",
@@ -65,7 +69,7 @@ func TestReviewTellsAFaultFromItsNearMiss(t *testing.T) {
 			for varies, want := range map[string][]string{c.faulty: {c.code}, c.sound: nil} {
 				p := newProject(t)
 				for path, content := range c.files {
-					p.write(t, path, strings.Replace(content, "VARIES", varies, 1))
+					p.write(t, path, strings.ReplaceAll(content, "VARIES", varies))
 				}
 				if got := p.warnings(t); !slices.Equal(got, want) {
 					t.Errorf("with %q: got %v, want %v", varies, got, want)

@@ -83,7 +83,7 @@ type process struct{ id, clientID, host, instanceID string }
 
 // processOf goes by the member id where that outlives an eviction, as it does under KIP-848.
 func processOf(kind observation.GroupType, m observation.Member) process {
-	if kind == observation.Consumer {
+	if kind.HasEpochs() {
 		return process{id: m.ID}
 	}
 	return process{clientID: m.ClientID, host: m.Host, instanceID: m.InstanceID}
@@ -203,7 +203,7 @@ func (d *Departure) judge(t *timeline.Timeline) {
 	// A process has lived on if it kept its member id, which it does only under KIP-848, or if it came back after a
 	// silence that no session allows.
 	outlivedSession := d.Forced() && d.End != SessionTimeout && d.Held > 2*d.sessionTimeout()
-	keptItsID := t.Type == observation.Consumer && d.Member.InstanceID == ""
+	keptItsID := t.Type.HasEpochs() && d.Member.InstanceID == ""
 	d.Evicted = d.End == PollTimeout || d.Back != Never && (outlivedSession || keptItsID)
 }
 

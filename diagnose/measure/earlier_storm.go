@@ -99,7 +99,7 @@ func unseenRounds(g *Group, gone []Departure) (rounds int) {
 // rejoinedInPause gives the members of a KIP-848 group whose epoch rose during the last pause although their ids are the same,
 // if the group has halted. One that is evicted keeps its id when it joins again.
 func rejoinedInPause(g *Group) []Departure {
-	if len(g.Pauses) == 0 || g.Type != observation.Consumer {
+	if len(g.Pauses) == 0 || !g.Type.HasEpochs() {
 		return nil
 	}
 	p := g.Pauses[len(g.Pauses)-1]

@@ -127,7 +127,7 @@ func (f *Fatal) neverReached(g *Group, s *Storm) bool {
 // rule it out, and only if the members lasted for different times, or neither one partition nor one host has more to do than the rest.
 func (f *Fatal) mayOutlastPoll(g *Group, s *Storm) bool {
 	const hotter = 1.44
-	if g.Type == observation.Consumer && list.Most(f.Dead, func(d Departure) bool { return d.Evicted }) {
+	if g.Type.HasEpochs() && list.Most(f.Dead, func(d Departure) bool { return d.Evicted }) {
 		return true // they came back under the same member id, which no new process does
 	}
 	if list.Most(f.Dead, func(d Departure) bool { return d.Counted }) {
@@ -151,7 +151,7 @@ func processesDied(g *Group, s *Storm, gone []Departure) bool {
 	return s.End == Closed || backsOff(g.Type, s.Rounds) || list.Most(gone, func(d Departure) bool {
 		// One that is evicted joins again when its batch is done: not before it has left, and under KIP-848 with the same id.
 		restarted := list.Any(g.line.Lifetimes, func(next timeline.Lifetime) bool {
-			newID := g.Type == observation.Consumer && next.Member.ID != d.Member.ID && d.Back == Never && d.Member.InstanceID == ""
+			newID := g.Type.HasEpochs() && next.Member.ID != d.Member.ID && d.Back == Never && d.Member.InstanceID == ""
 			sameClient := !d.Counted && next.Member.Host == d.Member.Host && next.Member.ClientID == d.Member.ClientID
 			return next.Joined > d.Joined && sameClient && (newID || next.Joined < d.Left-g.line.ResolutionAt(d.Left))
 		})

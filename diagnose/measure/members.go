@@ -46,7 +46,7 @@ func membershipOf(g *Group, parts []*Partition) Membership {
 	if m.Rebalancing = !slices.Contains([]string{observation.Stable, observation.Empty, observation.NotReady, ""}, g.State); m.Rebalancing {
 		m.Owners = g.LatestMembers
 	}
-	if g.Type == observation.Consumer && t.Resolution == 0 {
+	if g.Type.HasEpochs() && t.Resolution == 0 {
 		m.InStateFor = t.StableFor
 	}
 	m.PollInterval = list.Max(g.Members, 0,

@@ -23,6 +23,8 @@ type Onset struct {
 	At            float64
 	Change        Change
 	Before, After float64
+	// Partitions are those on which processing changed. They are nil where the whole group stopped.
+	Partitions []*Partition
 }
 
 // onsetOf dates the largest backlog that does not drain.
@@ -34,6 +36,9 @@ func onsetOf(g *Group) *Onset {
 	f, b := behind[0].Flow, behind[0].Balance
 	if i := slices.IndexFunc(g.Stalls, func(s Stall) bool { return s.Flow == f && !s.AllAssigned }); i >= 0 {
 		f = newFlow(g, g.Stalls[i].Frozen)
+		b = f.own
+	} else if g.SlowLeader != nil {
+		f = newFlow(g, g.SlowLeader.Behind)
 		b = f.own
 	}
 	at := f.footOfRise()
@@ -78,15 +83,18 @@ func (f *Flow) changeAt(at float64, b Balance) Onset {
 		return Onset{At: at, Change: NothingChanged}
 	}
 	rose := after.Exceeds(before) == Yes && after.Value >= ClearlyMore*before.Value && (!b.Capacity.Known || b.Capacity.High >= before.Value)
+	whole := g.input.rate(g.input.written(g.Read), from, at)
 	switch had, changed := f.membersChangedAt(at, near); {
 	case changed && (had > len(g.Owners) || !rose || b.Trend != Grows):
-		return Onset{at, MembersChanged, float64(had), float64(g.membersAfter(at))}
+		return Onset{At: at, Change: MembersChanged, Before: float64(had), After: float64(g.membersAfter(at))}
 	case rose:
-		return Onset{at, InputChanged, g.input.rate(g.input.written(g.Read), from, at).Value, Demand(g.Assignments).Value}
+		return Onset{At: at, Change: InputChanged, Before: whole.Value, After: Demand(g.Assignments).Value}
+	case stopped && before.Value > 0 && LastMove(g.Read) <= at+near:
+		return Onset{At: at, Change: ProcessingChanged, Before: whole.Value}
 	case stopped && before.Value > 0:
-		return Onset{at, ProcessingChanged, before.Value, 0}
+		return Onset{At: at, Change: ProcessingChanged, Before: before.Value, Partitions: f.Partitions}
 	case b.Trend == Grows && b.Capacity.Exceeds(before) == No && (!b.Cycles || ClearlyMore*b.Capacity.Value < before.Value):
-		return Onset{at, ProcessingChanged, before.Value, b.Capacity.Value}
+		return Onset{At: at, Change: ProcessingChanged, Before: before.Value, After: b.Capacity.Value, Partitions: f.Partitions}
 	}
 	return Onset{At: at, Change: NothingChanged}
 }

@@ -79,7 +79,7 @@ func (f *Flow) fresh() bool {
 	case !f.g.Known.EachCommit:
 		return len(f.steps) > 0 && f.caughtUp == 0 && !f.hidesOldRecords()
 	case len(f.steps) == 0:
-		return waited <= ShortPause
+		return waited <= ShortPause+f.g.Kind.Live.CommitInterval.Seconds()
 	case f.Overdue, min(f.Waited, -f.LastMove) > ShortestFault+2*max(f.LongestBatch, f.Interval): // a rebalance does not restart this wait
 		return false
 	case f.g.Known.Scraped && min(f.Waited, -f.LastMove) > ShortPause+f.LongestBatch: // which holds the time between two scrapes already

@@ -51,7 +51,7 @@ func checkCoordinatorUnavailable(g Group) Answer {
 	if g.CoordinatorError != "" {
 		f.note("A request for the group returned: %s.", g.CoordinatorError)
 	}
-	f.Remedies = []Remedy{{Action: "Bring back the brokers that hold that partition.", Command: describeOffsetsLog}}
+	f.Remedies = []Remedy{{Action: "Bring back the brokers that hold that partition.", Command: describeOffsetsLog, ReadOnly: true}}
 	f.avoid("Do not restart or tune the consumers: they are not at fault, and could not rejoin.", neverReset)
 	return holds(f)
 }
@@ -76,7 +76,7 @@ func checkCoordinatorRefuses(g Group) Answer {
 	}
 	f := newFinding(StatusStop, "The cluster does not coordinate this group, so its members can neither commit nor rebalance.")
 	f.note("The log shows %s in %s that %s.", words.Count(r.Count, "time"), Span(r.Lasted), what)
-	f.Remedies = []Remedy{{Action: remedy, Command: describeOffsetsLog}}
+	f.Remedies = []Remedy{{Action: remedy, Command: describeOffsetsLog, ReadOnly: true}}
 	f.avoid("Do not tune the consumers: no timeout or batch size cures this.", neverReset)
 	return holds(f)
 }

@@ -64,7 +64,8 @@ func checkOpenTransaction(g Group) Answer {
 		Action: "Find that producer and let it finish, or restart it with the same transactional.id, which aborts the open transaction.",
 		Command: fmt.Sprintf("kafka-transactions.sh %s describe-producers --topic %s --partition %d",
 			broker, quote.Shell(held[0].Topic), held[0].Index),
-		Cost: "An abort discards the transaction's records; the producer must send them again.",
+		ReadOnly: true,
+		Cost:     "An abort discards the transaction's records; the producer must send them again.",
 	}}
 	f.avoid("Do not switch to read_uncommitted, which delivers aborted records, and do not restart or scale the consumers.", neverReset)
 	return holds(f).needing(observation.Needs{Producers: measure.IDs(firstFew(held))})

@@ -57,8 +57,9 @@ func checkPendingOffsetCommit(g Group) Answer {
 	end := Remedy{
 		Action: "Let that producer finish, or restart it with the same transactional.id, which aborts the open transaction. " +
 			"Otherwise the broker aborts it after the producer's transaction.timeout.ms.",
-		Command: "kafka-transactions.sh " + broker + " list",
-		Cost:    "An abort discards the transaction's records and offsets, so that work is done again.",
+		Command:  "kafka-transactions.sh " + broker + " list",
+		ReadOnly: true,
+		Cost:     "An abort discards the transaction's records and offsets, so that work is done again.",
 	}
 	if pending.ProducerID != nil {
 		f.note("The transaction belongs to %s.", transactionName(pending.TransactionalID, *pending.ProducerID))

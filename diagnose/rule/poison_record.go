@@ -49,8 +49,8 @@ func checkPoisonRecord(g Group) Answer {
 	noteOddRecords(g, f, fatal.Frozen)
 	f.number("deaths", float64(len(fatal.Dead)))
 	f.number("frozen_partitions", float64(len(fatal.Frozen)))
-	f.Remedies = []Remedy{{Action: "Find the exception in the log of a member that died, and make the service handle that record."},
-		deadLetter}
+	f.advise("Find the exception in the log of a member that died, and make the service handle that record.", "")
+	f.Remedies = append(f.Remedies, deadLetterOf(g))
 	f.avoid("Do not change timeouts or add consumers: each new owner dies too.", neverReset)
 	return holds(f).needing(shapesOf(fatal.Frozen))
 }

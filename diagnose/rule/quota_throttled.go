@@ -65,8 +65,9 @@ func checkQuotaThrottled(g Group) Answer {
 		f.Remedies = []Remedy{{
 			Action: fmt.Sprintf("Input is %s. Ask the cluster's operator to raise consumer_byte_rate to %s bytes/s. "+
 				"The quota applies to each broker; the command shows it.", words.Rate(demand), words.Number(needed)),
-			Command: "kafka-configs.sh " + broker + " --describe --entity-type " + map[bool]string{true: "users", false: "clients"}[quota.OfUser],
-			Cost:    "More load on the brokers, which the quota is there to bound.",
+			Command:  "kafka-configs.sh " + broker + " --describe --entity-type " + map[bool]string{true: "users", false: "clients"}[quota.OfUser],
+			ReadOnly: true,
+			Cost:     "More load on the brokers, which the quota is there to bound.",
 		}}
 		f.avoid("Do not add consumers that fall under the same quota: they share it.", neverReset)
 		return holds(f).needing(needs)

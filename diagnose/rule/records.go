@@ -20,6 +20,14 @@ var deadLetter = Remedy{
 	Cost: "That record is handled later, and out of order.",
 }
 
+// deadLetterOf is in the terms of the members' framework, where they show it.
+func deadLetterOf(g Group) Remedy {
+	if g.Kind.ID == observation.KafkaStreams {
+		return streamsDeadLetter
+	}
+	return deadLetter
+}
+
 // shapesOf asks for the shapes of the records around frozen commits.
 func shapesOf(frozen []*measure.Partition) observation.Needs {
 	return observation.Needs{Records: measure.IDs(firstFew(frozen))}

@@ -52,12 +52,12 @@ var All = []Rule{
 	// Is data at risk?
 	dataExpired, positionExpired, retentionRisk, commitPastEnd, offsetsRewound, offsetsSkipped,
 	// Is the group stable?
-	clientRefused, brokerUnreachable, taskFailed, sinkFailing, commitsStopped,
+	clientRefused, brokerUnreachable, taskFailed, topologyNotReady, sinkFailing, commitsStopped,
 	scheduledConsumer, instanceFenced, duplicateInstanceID, recordFails, poisonRecord, consumerDied, shortLivedConsumers, rebalanceStorm,
 	noConsumers, rebalanceBlocked, memberDoesNotRejoin, sharedGroupID,
 	// Is anything stuck?
 	unownedPartitions, pendingOffsetCommit, stateRestoring, restoreLogged, neverCommitted, openTransaction, slowBroker,
-	groupStalled, memberStalled, memberHangs, recordUnacknowledged, partitionStalled,
+	recordStallsMember, groupStalled, memberStalled, memberHangs, recordUnacknowledged, partitionStalled,
 	// Is the load uneven, or capacity short?
 	quotaThrottled, commitPerRecord, deployRegression, hotPartition, sinkSaturated, handlersQueue,
 	unevenAssignment, slowMember, tooFewConsumers, slowProcessing,

@@ -117,11 +117,16 @@ func (code growthCause) withCommonRivals(own ...Rival) []Rival {
 		Codes:    slices.Concat(codes(Healthy, "rebalance-storm", "offsets-skipped", "poll-interval-risk", "quota-throttled"), capacityCodes),
 		RuledOut: func(g Group) bool { return g.Known.EachCommit },
 	}, {
-		Cause: "A deploy that no scrape showed made the consumers slower. Then roll it back.",
+		Cause: "A deploy that the history does not show made the consumers slower. Then roll it back.",
 		Check: "See whether the service was deployed when the lag began.", Codes: codes(string(slowerSinceDeploy)),
 		RuledOut: func(g Group) bool {
-			slowed := g.Onset != nil && g.Onset.Change == measure.ProcessingChanged
-			return code == slowerSinceDeploy || !slowed || -g.Onset.At < g.Known.MembersFor
+			if code == slowerSinceDeploy || !g.Known.EachCommit {
+				return true
+			}
+			if g.Onset == nil {
+				return code.in(g)[0].BehindFor < g.Known.MembersFor || !g.Known.MayMissRounds
+			}
+			return g.Onset.Change != measure.ProcessingChanged || -g.Onset.At < g.Known.MembersFor
 		},
 	}, {
 		Cause: "A stall or an open transaction, since some committed offsets had not advanced at the last look.",
@@ -159,10 +164,12 @@ func needed(g Group, f *Finding) (total measure.Needed, text string) {
 	return total, fmt.Sprintf("about %s (%d to %d)", words.Count(total.Value, g.Kind.Live.Member), total.Low, total.High)
 }
 
-// throttled is the rival of a fetch quota that could not be compared with what the members fetch.
+// throttled is the rival of a fetch quota that could not be read, or not be compared with what the members fetch.
 var throttled = Rival{
-	Cause: "The fetch quota throttles them.", Check: throttleCheck, Codes: codes("quota-throttled"),
-	RuledOut: func(g Group) bool { return len(g.Details.Quotas) == 0 || g.Details.Fetch != nil },
+	Cause: "A fetch quota throttles them.", Check: throttleCheck, Codes: codes("quota-throttled"),
+	RuledOut: func(g Group) bool {
+		return len(g.Details.Quotas) == 0 && !g.Lacks(observation.PartQuotas) || g.Details.Fetch != nil
+	},
 }
 
 // smallFetches is the rival of round trips, which look like slow work to the broker.
@@ -171,7 +178,7 @@ var smallFetches = Rival{
 	Check: "See whether the service sets max.partition.fetch.bytes or fetch.max.bytes far below 1 MB, or its poll idle ratio is high.",
 	RuledOut: func(g Group) bool {
 		idle := observation.ValueOf(g.Metrics).IdleRatio
-		return len(busyThreads(g)) > 0 || idle != nil && *idle < mostlyIdle
+		return len(busyThreads(g))+len(g.SinkWaits) > 0 || idle != nil && *idle < mostlyIdle
 	},
 }
 
@@ -188,7 +195,7 @@ func blameFetches(g Group, f *Finding) {
 }
 
 func noteQuotas(g Group, f *Finding) {
-	if !throttled.RuledOut(g) {
+	if len(g.Details.Quotas) > 0 && g.Details.Fetch == nil {
 		f.note("Fetches are capped for %s.", series(g.Details.Quotas, func(quota observation.Quota) string {
 			return quota.Entity + " at " + words.Number(quota.BytesPerSecond) + " bytes/s a broker"
 		}))

@@ -22,7 +22,7 @@ var sinkSaturated = Rule{
 	Rivals: sinkIsTheLimit.withCommonRivals(Rival{
 		Cause: "The members share a CPU limit or a host.", Check: "Look at their CPU use and throttling.",
 		RuledOut: func(g Group) bool { return len(g.SinkWaits) > 0 },
-	}, throttled),
+	}, smallFetches, throttled),
 	Check: checkSinkSaturated,
 }
 
@@ -48,7 +48,7 @@ const batchTheWrites = "Batch the writes, or scale the sink that the consumers s
 func checkSinkSaturated(g Group) Answer {
 	return sinkIsTheLimit.checkGrowingLag(g, func([]measure.Shortfall) *Finding {
 		if len(g.SinkWaits) == 0 {
-			f := newFinding(StatusError, "Something that the consumers share is saturated. %s", DescribeRollout(g.Scaling))
+			f := newFinding(StatusError, "Something that the consumers share is saturated. %s", DescribeRollout(g.Group, g.Scaling))
 			f.advise(batchTheWrites, "")
 			f.advise("To name the pool or the lock, diagnose again with a thread dump or the client's metrics.", "")
 			f.avoid(noMoreConsumers)
@@ -57,7 +57,7 @@ func checkSinkSaturated(g Group) Answer {
 		}
 		f := describeQueue(StatusError, g.SinkWaits[0])
 		if g.ScalesOut() == measure.No {
-			f.note("%s", DescribeRollout(g.Scaling))
+			f.note("%s", DescribeRollout(g.Group, g.Scaling))
 			stepBack(g, f)
 		}
 		return f
@@ -71,16 +71,17 @@ func stepBack(g Group, f *Finding) {
 	if r := g.Scaling; r.Before.Members < r.After.Members && r.After.Output.Value < measure.ClearlyMore*r.Before.Output.Value {
 		f.note("The members were added %s.", g.When(r.From))
 		f.number(ScaleTo, float64(r.Before.Members))
-		f.advise(fmt.Sprintf("Scale back to %s: the others only add load.", words.Count(r.Before.Members, "consumer")), "A rebalance.")
+		f.advise(fmt.Sprintf("Scale back to %s: the others only add load.", words.Count(r.Before.Members, g.Kind.Live.Member)),
+			"A rebalance.")
 	}
 }
 
 // DescribeRollout says in a sentence what became of the members and of their throughput.
-func DescribeRollout(r *measure.Rollout) string {
-	before, after := r.Before.Output, r.After.Output
-	members := fmt.Sprintf("%s became %d", words.Count(r.Before.Members, "consumer"), r.After.Members)
+func DescribeRollout(g *measure.Group, r *measure.Rollout) string {
+	before, after, member := r.Before.Output, r.After.Output, g.Kind.Live.Member
+	members := fmt.Sprintf("%s became %d", words.Count(r.Before.Members, member), r.After.Members)
 	if r.Before.Members == r.After.Members {
-		members = "A deploy replaced " + words.Count(r.After.Members, "consumer")
+		members = "A deploy replaced " + words.Count(r.After.Members, member)
 	}
 	switch {
 	case !before.Known || !after.Known:

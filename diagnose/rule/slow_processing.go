@@ -32,12 +32,16 @@ func checkSlowProcessing(g Group) Answer {
 		if g.Kind.Live.Reads == clients.SideBySide {
 			workers = len(measure.PartitionsIn(assignmentsOf(all)))
 		}
+		target := "Make each record cheaper to process"
 		if ms := g.Figure(1000 * float64(workers) / measure.Capacity(assignmentsOf(all)).Value); !math.IsNaN(ms) {
+			needed := ms * measure.PlannedLoad * s.Capacity.Value / s.Demand.Value
 			f.note("A record takes about %s ms.", words.Number(ms))
 			f.number("ms_per_record", ms)
+			f.number("ms_per_record_needed", needed)
+			target += ", down to " + words.Number(needed) + " ms"
 		}
 		blameFetches(g, f)
-		f.advise("Look at the consumers' CPU and the sink's latency. If they are waiting on the sink, batch the writes or scale the sink.", "")
+		f.advise(target+". If the handler waits on the sink, batch the writes or scale the sink. If it uses the CPU, profile it.", "")
 		switch {
 		case s.Owner == nil:
 			f.Message = "The job reads its partitions more slowly than they are written."

@@ -69,9 +69,10 @@ func checkTooFewConsumers(g Group) Answer {
 // describeShortJob gives a factor, since the broker does not see how many readers a job has.
 func describeShortJob(all []measure.Shortfall) *Finding {
 	short := assignmentsOf(all)
-	factor := measure.Demand(short).Value / measure.Capacity(short).Value / measure.PlannedLoad
+	factor := math.Ceil(10*measure.Demand(short).Value/measure.Capacity(short).Value/measure.PlannedLoad) / 10
 	f := newFinding(StatusError, "The job reads its partitions more slowly than they are written. It needs %s times its present capacity.",
-		words.Number(math.Ceil(10*factor)/10))
+		words.Number(factor))
+	f.number("parallelism_factor", factor)
 	f.note("Its commits are checkpoints, which may lag behind the work and come late under back pressure.")
 	f.advise(fmt.Sprintf("Raise the parallelism of the job's busiest operator by that factor. Its source can use at most %d, "+
 		"one for each partition. If throughput does not rise, the sink is the limit.", all[0].Fed), "A restart from a savepoint or checkpoint.")

@@ -15,7 +15,9 @@ type Case struct {
 	Start       State
 	Fault, Cure *State
 	FaultAt     time.Duration
-	Truth       Truth
+	// Scales takes the place of a Cure. It names what is set to the number that each answer advises: instances, or one of the Args.
+	Scales string
+	Truth  Truth
 }
 
 // Input is what producers write.
@@ -24,6 +26,8 @@ type Input struct {
 	// Bytes is the size of a value, where that matters. Singly gives each record a batch of its own.
 	Bytes                            int
 	Singly, Compacted, Transactional bool
+	// Missing leaves the topic to the event createTopic.
+	Missing bool
 	// State is how many records the changelog of a Streams store holds.
 	State int
 	// Topics makes so many more, which the group reads by a pattern. The group's own topic is then a quiet one.
@@ -56,6 +60,7 @@ var (
 )
 
 const (
+	instances       = "instances"
 	streamsProtocol = "group.protocol=streams "
 	skipBadRecords  = "deserialization.exception.handler=org.apache.kafka.streams.errors.LogAndContinueExceptionHandler"
 
@@ -83,7 +88,7 @@ var cases = []Case{
 	},
 	{
 		Group: "flink-back-pressure", Program: "flink", Input: Input{Partitions: 4, PerSecond: 20, Bytes: 400},
-		Start: State{Instances: 1, Args: "ms=80"}, Cure: &State{Instances: 1, Args: "ms=80 parallelism=8"},
+		Start: State{Instances: 1, Args: "ms=80"}, Scales: "parallelism",
 		Truth: Truth{
 			Status: falling, Codes: []string{"too-few-consumers"}, Says: `(?i)parallelism`, Never: `max\.poll|assignor|^Start the service`,
 			Unseen: "a checkpoint takes longer than one watch",
@@ -112,8 +117,7 @@ var cases = []Case{
 	},
 	{
 		Group: "streams-1071-too-few-threads", Program: "streams", Input: Input{Partitions: 6, PerSecond: 18},
-		Start: State{Instances: 1, Args: streamsProtocol + "ms=100"},
-		Cure:  &State{Instances: 1, Args: streamsProtocol + "ms=100 num.stream.threads=3"},
+		Start: State{Instances: 1, Args: streamsProtocol + "ms=100"}, Scales: "num.stream.threads",
 		Truth: Truth{Status: falling, Codes: []string{"too-few-consumers"}, Says: `num\.stream\.threads`, Unseen: fewCommits},
 	},
 	{
@@ -127,11 +131,16 @@ var cases = []Case{
 			Says: `(?i)record`, Never: `kafka-consumer-groups`, Unseen: unreadRecord,
 		},
 	},
+	{
+		Group: "streams-1071-missing-topic", Program: "streams", Input: Input{Partitions: 3, PerSecond: 9, Missing: true},
+		Start: State{Instances: 1, Args: streamsProtocol}, Cure: &State{Instances: 1, Args: streamsProtocol, Event: createTopic},
+		Truth: Truth{Status: stopped, Codes: []string{"topology-not-ready"}, Says: `(?i)create`, Never: addsConsumers + "|" + restarts},
+	},
 
 	{Group: "share-healthy", Program: "share", Input: Input{Partitions: 3, PerSecond: 20}, Start: State{Instances: 2, Args: "ms=20"}},
 	{
 		Group: "share-too-few-members", Program: "share", Input: Input{Partitions: 1, PerSecond: 40},
-		Start: State{Instances: 1, Args: "ms=40"}, Cure: &State{Instances: 3, Args: "ms=40"},
+		Start: State{Instances: 1, Args: "ms=40"}, Scales: instances,
 		Truth: Truth{
 			Status: falling, Codes: []string{"too-few-consumers"}, Says: addsConsumers, Never: `(?i)(add|more) partitions`, Unseen: fewCommits,
 		},
@@ -172,7 +181,7 @@ var cases = []Case{
 	{Group: "sarama-healthy", Program: "sarama", Input: Input{Partitions: 6, PerSecond: 24}, Start: State{Instances: 1, Args: "ms=100"}},
 	{
 		Group: "sarama-all-slow", Program: "sarama", Input: Input{Partitions: 6, PerSecond: 24},
-		Start: State{Instances: 1, Args: "ms=400"}, Cure: &State{Instances: 1, Args: "ms=100"},
+		Start: State{Instances: 1, Args: "ms=400"}, Scales: "ms",
 		Truth: Truth{Status: falling, Codes: []string{"slow-processing"}, Never: addsConsumers},
 	},
 
@@ -190,7 +199,7 @@ var cases = []Case{
 	{Group: "franz-go-fast", Program: "franz-go", Input: Input{Partitions: 6, PerSecond: 3000}, Start: State{Instances: 2}},
 	{
 		Group: "franz-go-too-few", Program: "franz-go", Input: Input{Partitions: 6, PerSecond: 24},
-		Start: State{Instances: 1, Args: "ms=50"}, Cure: &State{Instances: 3, Args: "ms=50"}, Truth: tooFew,
+		Start: State{Instances: 1, Args: "ms=50"}, Scales: instances, Truth: tooFew,
 	},
 
 	{
@@ -199,13 +208,13 @@ var cases = []Case{
 	},
 	{
 		Group: "kafkajs-too-few", Program: "kafkajs", Input: Input{Partitions: 6, PerSecond: 24},
-		Start: State{Instances: 1, Args: "ms=50"}, Cure: &State{Instances: 3, Args: "ms=50"}, Truth: tooFew,
+		Start: State{Instances: 1, Args: "ms=50"}, Scales: instances, Truth: tooFew,
 	},
 
 	{Group: "aiokafka-healthy", Program: "aiokafka", Input: Input{Partitions: 3, PerSecond: 9}, Start: State{Instances: 1, Args: "ms=10"}},
 	{
 		Group: "aiokafka-too-few", Program: "aiokafka", Input: Input{Partitions: 6, PerSecond: 18},
-		Start: State{Instances: 1, Args: "ms=100"}, Cure: &State{Instances: 3, Args: "ms=100"}, Truth: tooFew,
+		Start: State{Instances: 1, Args: "ms=100"}, Scales: instances, Truth: tooFew,
 	},
 
 	{

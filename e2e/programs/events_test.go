@@ -22,6 +22,9 @@ func (r *run) stage(event Event) {
 		r.cluster.Feed(r.t, r.Group, partition, hotPerSecond, "big-tenant")
 	case abandonedTransaction:
 		r.cluster.Transact(r.t, "importer", []*kgo.Record{r.record(r.Group, partition)})
+	case createTopic:
+		r.createTopics()
+		r.feed()
 	case fetchQuota:
 		altered, err := r.cluster.Admin.AlterClientQuotas(r.t.Context(), []kadm.AlterClientQuotaEntry{{
 			Entity: kadm.ClientQuotaEntity{{Type: "client-id", Name: &r.Group}},

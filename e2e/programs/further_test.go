@@ -19,6 +19,8 @@ const (
 	abandonedTransaction Event = "abandoned transaction"
 	// fetchQuota leaves the client that is named as the group quotaBytesPerSecond from each broker.
 	fetchQuota Event = "fetch quota"
+	// createTopic is an operator who creates the topic that was missing, upon which its producers begin.
+	createTopic Event = "create topic"
 
 	burstRecords, hotPerSecond, quotaBytesPerSecond = 2400, 14, 3000
 )

@@ -83,12 +83,13 @@ func (r *run) feed() {
 	}
 	producer, err := kgo.NewClient(options...)
 	must(r.t, err)
+	began := time.Now()
 	go func() {
 		defer producer.Close()
 		for sent, round := 0, 0; ctx.Err() == nil; round++ {
 			time.Sleep(time.Until(time.Now().Truncate(every).Add(every)))
 			var records []*kgo.Record
-			for ; sent < int(time.Since(r.zero).Seconds()*float64(r.Input.PerSecond)); sent++ {
+			for ; sent < int(time.Since(began).Seconds()*float64(r.Input.PerSecond)); sent++ {
 				records = append(records, r.record(topics[random.IntN(len(topics))], random.IntN(keys*r.Input.Partitions)))
 			}
 			if err := r.write(ctx, producer, records, round); err != nil && ctx.Err() == nil {

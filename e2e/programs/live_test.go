@@ -39,8 +39,8 @@ var (
 const (
 	// stagger is the time between the starts of two healthy cases, or of two faulty ones. It spreads their watches too.
 	stagger = 4500 * time.Millisecond
-	// cureTime is how long verify_fix may take to pass: the rest of a restore, or two rounds of the storm that was cured.
-	cureTime                 = 5 * time.Minute
+	// cureTime is how long verify_fix may take to pass: the rest of a restore, two rounds of the storm that was cured, or two scaling steps.
+	cureTime                 = 6 * time.Minute
 	firstVerify, verifyEvery = 75 * time.Second, 25 * time.Second
 )
 
@@ -76,7 +76,7 @@ func TestLive(t *testing.T) {
 		worker = cluster.StartWorker(t, "offset.flush.interval.ms=60000") // the default, which the test kit shortens
 	}
 	for i, c := range chosen {
-		r := &run{Case: c, cluster: cluster, host: hosts[hostOf[c.Program]], worker: worker, dir: filepath.Join(t.TempDir(), "dependency")}
+		r := &run{Case: c, count: 1, cluster: cluster, host: hosts[hostOf[c.Program]], worker: worker, dir: filepath.Join(t.TempDir(), "dependency")}
 		if c.needsLink() {
 			r.link, links = links[0], links[1:]
 		}
@@ -106,13 +106,15 @@ type run struct {
 	dir   string
 	zero  time.Time
 	state State
+	// count is what Scales was last set to.
+	count int
 }
 
 func (r *run) play() {
 	must(r.t, os.Mkdir(r.dir, 0o700))
-	r.createTopics()
-	r.zero = time.Now()
-	r.feed()
+	if r.zero = time.Now(); !r.Input.Missing {
+		r.stage(createTopic)
+	}
 	r.change(&r.Start)
 	if r.Fault != nil {
 		r.awaitWork()
@@ -128,23 +130,52 @@ func (r *run) play() {
 	described := make(chan *diagnose.Verdict)
 	go func() { described <- r.observe(r.signedIn(kafkatest.Describer), observation.LongWatch) }()
 	time.Sleep(stagger * 3 / 2)
-	if full := r.observe(r.admin(), observation.ShortWatch); full != nil {
+	full := r.observe(r.admin(), observation.ShortWatch)
+	if full != nil {
 		r.conclude(everyACL, full)
 		r.checkSources(full.Observation)
 	}
 	if r.conclude(describeAlone, <-described); slices.Contains(r.views(), afterCure) {
 		r.change(r.Cure)
+		r.scale(full)
 		r.conclude(afterCure, r.verify())
 	}
 }
 
-// verify gives the first verdict that passes, or the last.
+// scale deploys the number that an answer advises, and reports whether that changed anything.
+func (r *run) scale(v *diagnose.Verdict) bool {
+	if r.Scales == "" || v == nil {
+		return false
+	}
+	next := v.ScaleTo()
+	for _, f := range list.First(v.Faults(), 1) { // a job is given a factor, since its readers do not show
+		next = cmp.Or(next, int(math.Ceil(f.Numbers["parallelism_factor"]*float64(r.count))), int(f.Numbers["ms_per_record_needed"]))
+	}
+	if next == 0 || next == r.count {
+		return false
+	}
+	r.t.Logf("%s go from %d to %d", r.Scales, r.count, next)
+	to := r.Start
+	if r.count = next; r.Scales == instances {
+		to.Instances = next
+	} else {
+		to.Args += fmt.Sprintf(" %s=%d", r.Scales, next)
+	}
+	r.change(&to)
+	return true
+}
+
+// verify gives the first verdict that passes, or the last. It takes each further step that one advises.
 func (r *run) verify() *diagnose.Verdict {
 	deadline := time.Now().Add(cureTime / time.Duration(*speedUp))
-	for wait := firstVerify / time.Duration(*speedUp); ; wait = verifyEvery {
+	for wait := firstVerify / time.Duration(*speedUp); ; {
 		time.Sleep(wait)
-		if v := r.observe(r.admin(), 0); v != nil && v.Verify().Passed || time.Now().After(deadline) {
+		v := r.observe(r.admin(), 0)
+		if v != nil && v.Verify().Passed || time.Now().After(deadline) {
 			return v
+		}
+		if wait = verifyEvery; r.scale(v) {
+			wait = firstVerify
 		}
 	}
 }

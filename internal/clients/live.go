@@ -1,6 +1,10 @@
 package clients
 
-import "kafkalag/internal/text/lazy"
+import (
+	"time"
+
+	"kafkalag/internal/text/lazy"
+)
 
 // Live is how a client shows on the broker, what its commits mean, and what gives it more capacity.
 type Live struct {
@@ -11,6 +15,8 @@ type Live struct {
 	Reads Reading
 	// Checkpoints is true where a commit records a checkpoint, so that the work may go on without any.
 	Checkpoints bool
+	// CommitInterval is the default time between commits, where that is longer than the consumer's own five seconds.
+	CommitInterval time.Duration
 	// NoWatchdog is true where a member never leaves the group for polling late.
 	NoWatchdog bool
 	// StaysDown is true where nothing restarts a member that has failed, so that an empty group is no job and no crash loop.
@@ -67,12 +73,13 @@ func withoutWatchdog(l *Live) { l.NoWatchdog = true }
 var (
 	javaLive    = polling(`^consumer-`, JavaDump)
 	streamsLive = polling(`-StreamThread-\d+-consumer$`, JavaDump, func(l *Live) {
-		l.Assignor, l.Member = "stream", "stream thread"
+		l.Assignor, l.Member, l.CommitInterval = "stream", "stream thread", 30*time.Second
 		l.Scale = "Raise num.stream.threads, or add instances, to %d stream threads in all"
 		l.CommitLess = "Raise commit.interval.ms, and do not call context.commit() for each record."
 	})
 	connectLive = polling(`^connector-consumer-`, JavaDump, func(l *Live) {
 		l.StaysDown, l.Member, l.Scale = true, "task", "Raise the connector's tasks.max to %d"
+		l.CommitInterval = time.Minute
 	})
 	saramaLive  = polling(`^sarama$`, goDump, withoutWatchdog, func(l *Live) { l.Reads = SideBySide })
 	kafkaGoLive = polling(`segmentio/kafka-go\)$`, goDump, withoutWatchdog, func(l *Live) {
@@ -85,11 +92,6 @@ var (
 var (
 	// Unnamed is a poll loop of any library.
 	Unnamed = like(java, "", func(c *Client) { c.Live = polling("", "") })
-	// Share is a consumer of a share group.
-	Share = like(java, "share", func(c *Client) {
-		c.Live.Reads, c.Live.Tool = Shared, "kafka-share-groups.sh"
-		c.Settings, c.Assignors = javaNames(map[string]int{MaxPollRecords: 500, MaxPollInterval: 300_000}), Assignors{}
-	})
 	// Job assigns partitions itself, as Flink, Spark and MirrorMaker do.
 	Job = like(java, "job", func(c *Client) {
 		c.Live.Reads, c.Live.Checkpoints, c.Live.NoWatchdog = Assigned, true, true

@@ -6,7 +6,7 @@ import (
 )
 
 // All is in the order of detection: a framework comes before the library that it wraps.
-var All = []*Client{streams, spring, smallrye, micronaut, alpakka, connect, logstash, confluentJS, karafka, kafkaFlow, librdkafka, java, franzGo, sarama, kafkaGo, kafkaJS, aiokafka, kafkaPython}
+var All = []*Client{streams, spring, smallrye, micronaut, alpakka, connect, logstash, confluentJS, karafka, kafkaFlow, librdkafka, Share, java, franzGo, sarama, kafkaGo, kafkaJS, aiokafka, kafkaPython}
 
 const (
 	javaPackage = "org.apache.kafka.clients.consumer."
@@ -62,6 +62,18 @@ var java = &Client{
 		Dependencies: []string{"kafka-clients", "kafka", "kafka_2.13", "kafka_2.12", "kafka_2.11", "kafka_2.10"}, Languages: jvm, Loops: re(`(?i)consumer[\w()]*\s*\.poll\(`),
 	},
 }
+
+// Share is Java's consumer of a share group.
+var Share = like(java, "share", func(c *Client) {
+	c.Live.Reads, c.Live.Tool = Shared, "kafka-share-groups.sh"
+	c.Settings = javaNames(map[string]int{GroupID: 0, MaxPollRecords: 500, MaxPollInterval: 300_000})
+	c.CommitsItself, c.Assignors, c.Refuses = true, Assignors{}, map[string]string{}
+	for _, key := range []string{OffsetReset, AutoCommit, InstanceID, Strategy, SessionTimeout, Heartbeat, GroupProtocol, RemoteAssignor} {
+		c.Refuses[key] = "A share consumer refuses to start with it: the broker and the group's own configs decide that."
+	}
+	c.Signs.Keys, c.Signs.Imports = re(`(^|\.)share\.(acknowledgement|acquire)\.mode$`), re(`\bKafkaShareConsumer\b`)
+	c.Signs.KeepsClientID = true
+})
 
 var spring = like(java, "spring", func(c *Client) {
 	c.CommitsItself, c.Expands, c.Layouts, c.SharedByThreads = true, true, []*Layout{SpringBoot, cloudStream}, "one listener"

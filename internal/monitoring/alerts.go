@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"kafkalag/internal/list"
 	"kafkalag/internal/monitoring/exporters"
 	"kafkalag/internal/observation"
 	"kafkalag/internal/text/words"
@@ -201,19 +202,15 @@ func (a *alerter) deadLetters() alert {
 	return alert{
 		name: "KafkaDeadLettersGrowing", severity: warning, command: "diagnose", hold: a.interval,
 		reason:  "Over " + why + ".",
-		expr:    fmt.Sprintf("%s > %v", a.q.DeadLetters(a.window, a.deadLetterStems()...), limit),
+		expr:    fmt.Sprintf("%s > %v", a.q.DeadLetters(a.window, a.otherDeadLetters()...), limit),
 		summary: "Records are failing into " + a.topic(),
 	}
 }
 
-// deadLetterStems holds the group's id where a dead-letter topic is named after it, and not after a topic.
-func (p *planner) deadLetterStems() []string {
-	if p.profile.Topics[p.group] == 0 && slices.ContainsFunc(p.verdict.Observation.DeadLetters, func(d observation.Partition) bool {
-		return d.Topic[:max(0, strings.LastIndexAny(d.Topic, ".-"))] == p.group
-	}) {
-		return []string{p.group}
-	}
-	return nil
+// otherDeadLetters are the group's dead-letter topics whose names are not a topic's with a suffix.
+func (p *planner) otherDeadLetters() []string {
+	names := list.Distinct(list.Map(p.verdict.Observation.DeadLetters, func(d observation.Partition) string { return d.Topic }))
+	return list.Filter(names, func(name string) bool { return p.profile.Topics[name[:max(0, strings.LastIndexAny(name, ".-"))]] == 0 })
 }
 
 func metricsMissing(name, query string) alert {

@@ -55,7 +55,7 @@ func (p *planner) dashboard() {
 func (p *planner) groupVariable(q exporters.Queries) object {
 	why := ""
 	switch {
-	case len(q.Stale) > 0 || len(p.deadLetterStems()) > 0:
+	case len(q.Stale) > 0 || len(p.otherDeadLetters()) > 0:
 		why = "the queries name topics of this one"
 	case q.GroupID != p.group || strings.Contains(p.group, "'"):
 		why = "Grafana's releases differ in how they escape an id like this one"
@@ -93,7 +93,7 @@ func (p *planner) panels(q exporters.Queries, t timing) []panel {
 		panels = append(panels, panel{"Share of the log that is unread", "percentunit", []line{{topic, q.By("max", unread, q.Topic)}}})
 	}
 	// With no dead-letter topic there are no dead letters, as long as the group itself is seen.
-	dead := q.By("sum", q.DeadLetters(t.window, p.deadLetterStems()...))
+	dead := q.By("sum", q.DeadLetters(t.window, p.otherDeadLetters()...))
 	if !q.OnlyReadTopics {
 		dead += " or 0 * " + q.TotalLag()
 	}

@@ -119,11 +119,13 @@ func TestAGroupWithALongIDAndManyTopicsGetsSmallFiles(t *testing.T) {
 	}
 }
 
-func TestADeadLetterTopicNamedAfterTheGroupIsWatched(t *testing.T) {
-	o := load(t, "too-few-consumers.full").Observation
-	o.Group.ID, o.DeadLetters = "a.b", []observation.Partition{{PartitionID: observation.PartitionID{Topic: "a.b-dlq"}}}
-	if rules := Write(Request{Live: diagnose.Diagnose(o)}).Files[0].Content; !strings.Contains(rules, `topic=~"(a\\.b)[.-]`) {
-		t.Error(rules)
+func TestADeadLetterTopicOfAnotherNameIsWatched(t *testing.T) {
+	for topic, want := range map[string]string{"a.b-dlq": `topic=~"a\\.b-dlq"`, "error.orders.a": `topic=~"error\\.orders\\.a"`} {
+		o := load(t, "too-few-consumers.full").Observation
+		o.DeadLetters = []observation.Partition{{PartitionID: observation.PartitionID{Topic: topic}}}
+		if rules := Write(Request{Live: diagnose.Diagnose(o)}).Files[0].Content; !strings.Contains(rules, want) {
+			t.Error(rules)
+		}
 	}
 }
 

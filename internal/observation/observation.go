@@ -101,6 +101,10 @@ const (
 	Streams  GroupType = "streams"
 )
 
+// HasEpochs is true of every protocol after the classic one. The broker then records each step of a rebalance, and a member
+// keeps its id when it joins again.
+func (t GroupType) HasEpochs() bool { return t == Consumer || t == Share || t == Streams }
+
 // The states that rules tell apart. Every other state is a step of a rebalance.
 const (
 	Stable = "Stable"
@@ -176,6 +180,8 @@ type Subscription struct {
 	Version int16 `json:"version"`
 	// EmptyUserData is true for user data of length zero, as opposed to none.
 	EmptyUserData bool `json:"empty_user_data,omitempty"`
+	// Generation is the one that the member had before it last joined. It is zero for a new member, and for a client that sends none.
+	Generation int32 `json:"generation,omitempty"`
 }
 
 // An Assignment is the partitions of one topic that a member owns.

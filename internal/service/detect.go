@@ -48,6 +48,9 @@ func (s *Service) detect() {
 	if s.Client == nil {
 		s.assume()
 	}
+	if s.Client.ID == "java" && hints.Client == "" && s.onlyShares() {
+		s.Client, s.Assumed, s.Evidence = clients.Share, false, "Every poll loop of the module is a KafkaShareConsumer's."
+	}
 	listed = append(s.images(), listed...)
 	if i := slices.IndexFunc(listed, func(d dependency) bool { return d.client == s.Client }); i >= 0 && listed[i].version != "" {
 		s.Version = listed[i].version
@@ -69,6 +72,15 @@ func (s *Service) isBypassed() bool {
 	plain := &Service{repo: s.repo, Client: clients.Named("java")}
 	return len(plain.consumersIn(s.repo.code(s.source, "KafkaConsumer"))) > 0 &&
 		!slices.ContainsFunc(s.repo.loopsOf(s.module()), func(l Loop) bool { return l.Client == s.Client })
+}
+
+// onlyShares tells a share consumer's config file, whose keys and manifest are those of any Java consumer.
+func (s *Service) onlyShares() bool {
+	if s.source == nil {
+		return false
+	}
+	loops := s.repo.loopsOf(s.module())
+	return len(loops) > 0 && !list.Any(loops, func(l Loop) bool { return l.Client != clients.Share })
 }
 
 // fits reports whether a client can be used from the language that the source is in.

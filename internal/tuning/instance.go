@@ -8,7 +8,8 @@ func (t *tuner) fitInstanceID() {
 	if t.client.ThreadsAreTotal { // Connect gives every task the same override
 		instances = clients.Threads
 	}
-	if id == "" || id == clients.Unknown || t.found(DuplicateInstanceID) == nil && max(t.planned[instances], t.configured(instances)) <= 1 {
+	if id == "" || id == clients.Unknown || t.client.Refuses[clients.InstanceID] != "" ||
+		t.found(DuplicateInstanceID) == nil && max(t.planned[instances], t.configured(instances)) <= 1 {
 		return
 	}
 	const why = "Instances with one group.instance.id fence each other."

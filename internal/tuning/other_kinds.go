@@ -27,7 +27,10 @@ func (t *tuner) fitRecordLock() {
 	if t.speed.ms == 0 {
 		return
 	}
-	lock := cmp.Or(observation.ValueOf(t.Live.Group.Share).RecordLock, defaultLock)
+	lock := defaultLock
+	if t.Live != nil {
+		lock = cmp.Or(observation.ValueOf(t.Live.Group.Share).RecordLock, lock)
+	}
 	fits, takes := int(batchShare*milliseconds(lock)/t.speed.ms), t.speed.ms*float64(t.current[key])
 	if !exceeds(takes, batchShare*milliseconds(lock), t.speed.measured) {
 		t.keep(key, "A full batch takes %s ms, which is within half of the record lock of %s.", words.Number(takes), words.Millis(lock))

@@ -49,3 +49,10 @@ func TestAShareGroupDrainsWithMoreMembersThanPartitions(t *testing.T) {
 		t.Errorf("%d s: %s", plan.DrainSeconds, text)
 	}
 }
+
+func TestAShareConsumerIsTunedWithoutALiveGroup(t *testing.T) {
+	plan, err := tune(Input{Client: "share", Config: config{}, MsPerRecord: 250, TargetRate: 100, Partitions: 3})
+	if err != nil || changesOf(plan)[clients.MaxPollRecords] != "60" || plan.ConsumersNeeded != 32 || plan.AddPartitions != nil {
+		t.Errorf("%+v, %v", plan, err)
+	}
+}

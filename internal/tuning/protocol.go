@@ -24,6 +24,9 @@ func (t *tuner) fitProtocol() {
 		}
 		t.drop(fault, key, t.client.Refuses[key])
 	}
+	if t.client == clients.Share {
+		return
+	}
 	spreads := t.spreadLoad()
 	protocol := t.Config[clients.GroupProtocol]
 	// In every newer type of group, the broker decides the session and the assignor.

@@ -214,17 +214,18 @@ func (q Queries) owners(query string) string { return q.By("count", query, q.Own
 const deadLetterSuffix = `[.-](?i:dlt|dlq)`
 
 // DeadLetters is the records written each second to the dead-letter topics that are named after a topic of
-// the group, whichever those are by then, or after one of the other stems.
-func (q Queries) DeadLetters(window time.Duration, stems ...string) string {
-	written := func(stem string) string {
-		return "deriv(" + Over(q.Ends(fmt.Sprintf(`%s=~"%s%s"`, q.Topic, stem, deadLetterSuffix)), window) + ")"
+// the group, whichever those are by then, and to the others that are named.
+func (q Queries) DeadLetters(window time.Duration, others ...string) string {
+	written := func(pattern string) string {
+		return "deriv(" + Over(q.Ends(fmt.Sprintf(`%s=~"%s"`, q.Topic, pattern)), window) + ")"
 	}
 	source := func(query, pattern string) string {
 		return fmt.Sprintf(`label_replace(%s,"source","$1","%s","%s")`, query, q.Topic, pattern)
 	}
-	query := fmt.Sprintf("%s and on(%s,source) %s", source(written(".+"), "(.+)...."), q.Cluster, source(q.LagSeries()+" >= 0", "(.+)"))
-	if len(stems) > 0 {
-		query += " or ignoring(source) " + written("("+AnyOf(stems...)+")")
+	query := fmt.Sprintf("%s and on(%s,source) %s", source(written(".+"+deadLetterSuffix), "(.+)...."), q.Cluster,
+		source(q.LagSeries()+" >= 0", "(.+)"))
+	if len(others) > 0 {
+		query += " or ignoring(source) " + written(AnyOf(others...))
 	}
 	return q.By("sum", query, q.Topic)
 }

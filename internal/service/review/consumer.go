@@ -126,7 +126,7 @@ func (c consumer) surplus() []Finding {
 		instances = max(1, min(instances, partitions))
 	}
 	// Kafka Streams has a task for each partition of each subtopology, and standbys besides.
-	if partitions == 0 || instances*threads <= partitions || c.Client.PollsWithinBatch {
+	if partitions == 0 || instances*threads <= partitions || c.Client.PollsWithinBatch || c.Client.Live.Reads == clients.Shared {
 		return nil
 	}
 	key, value := clients.Threads, partitions/instances

@@ -92,6 +92,7 @@ type taskOffset struct {
 type subscription struct {
 	Version       int16 `json:"version"`
 	EmptyUserData bool  `json:"empty_user_data,omitempty"`
+	Generation    int32 `json:"generation,omitempty"`
 }
 
 type assignment struct {

@@ -59,6 +59,13 @@ func (b *Builder) Owns(id string, assigned []observation.Assignment) bool {
 	return lifetime != nil && reflect.DeepEqual(lifetime.Member.Assigned, assigned)
 }
 
+// Rejoined reports whether a classic member that is present has since joined another generation.
+func (b *Builder) Rejoined(m observation.Member) bool {
+	lifetime := b.present[m.ID]
+	return lifetime != nil && m.Subscription != nil && lifetime.Member.Subscription != nil &&
+		m.Subscription.Generation > lifetime.Member.Subscription.Generation
+}
+
 // Has reports whether a member is present.
 func (b *Builder) Has(id string) bool { return b.present[id] != nil }
 

@@ -100,12 +100,13 @@ func (r *Recorder) Members(at time.Time, g observation.Group) {
 
 // follow notes who came, went and was handed partitions. It reports whether a rebalance has ended since the last sample.
 func (r *Recorder) follow(at time.Time, g observation.Group) bool {
+	rejoined := slices.ContainsFunc(g.Members, r.members.Rejoined) // in a rebalance that began and ended between two samples
 	changed := r.members.Roster(at, g.Members)
 	classic := g.Epoch == nil
 	if classic && g.State != observation.Stable {
 		return g.State == observation.Empty && r.group.State != observation.Empty
 	}
-	settled := classic && r.group.State != observation.Stable
+	settled := classic && (r.group.State != observation.Stable || rejoined)
 	for _, m := range g.Members {
 		if moved := !r.members.Owns(m.ID, m.Assigned); moved || settled {
 			r.reassign(at, m)

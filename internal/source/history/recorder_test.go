@@ -76,3 +76,16 @@ func TestMemoryIsBounded(t *testing.T) {
 		t.Errorf("%d stays, %d states, %d commits and %d ends, from %s", len(h.Stays), len(h.States), len(commits), len(ends), h.From)
 	}
 }
+
+func TestGenerationsShowRebalancesThatEndBetweenTwoSamples(t *testing.T) {
+	var r Recorder
+	for second := range int32(30) {
+		r.Members(epoch.Add(time.Duration(second)*time.Second), observation.Group{
+			Type: observation.Classic, State: observation.Stable,
+			Members: []observation.Member{{ID: "a", Topics: []string{"t"}, Subscription: &observation.Subscription{Generation: second / 4}}},
+		})
+	}
+	if h, _ := r.History(epoch); len(h.Rebalances) != 7 {
+		t.Errorf("every sample is Stable, and the generation rose seven times: %+v", h.Rebalances)
+	}
+}

@@ -112,7 +112,7 @@ func ReadConsumerProtocol(m *observation.Member, protocolType, assignor string, 
 	if protocolType != "consumer" {
 		return
 	}
-	// Only the fields of version 0 are read: kafka-go claims version 1 and sends no more.
+	// The fields of version 0 are read apart: kafka-go claims version 1 and sends no more.
 	r := kbin.Reader{Src: subscription}
 	version := r.Int16()
 	var topics []string
@@ -122,6 +122,9 @@ func ReadConsumerProtocol(m *observation.Member, protocolType, assignor string, 
 	if userData := r.NullableBytes(); r.Ok() {
 		m.Topics = topics
 		m.Subscription = &observation.Subscription{Version: version, EmptyUserData: userData != nil && len(userData) == 0}
+		if whole := new(kmsg.ConsumerMemberMetadata); whole.ReadFrom(subscription) == nil {
+			m.Subscription.Generation = max(0, whole.Generation)
+		}
 		if assignor == streamsAssignor {
 			m.Streams = decodeStreamThread(userData)
 		}

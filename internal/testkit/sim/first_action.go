@@ -14,7 +14,7 @@ import (
 var cures = map[string][]string{
 	deployRegression:        {"Roll back"},
 	sinkSaturated:           {"Batch the writes"},
-	slowProcessing:          {"Look at the consumers' CPU and the sink's latency"},
+	slowProcessing:          {"Make each record cheaper"},
 	"hot-partition":         {"Spread the load at the producer"},
 	"uneven-assignment":     {"Use an assignor that balances", "No built-in assignor weighs"},
 	"slow-member":           {"Compare that instance with its peers"},
