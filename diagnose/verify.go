@@ -141,8 +141,7 @@ func (v *Verdict) checkDraining(stable bool) Check {
 	unproven := list.Any(g.Working, func(a *measure.Assignment) bool { return a.Interval == 0 && a.Waited > measure.ShortPause })
 	switch f := v.blockingFault(false); {
 	case len(growing) > 0 && v.Finding(scheduled) == nil:
-		return Check{Detail: fmt.Sprintf("The backlog on %s is not draining: input there is %s and %s are committed.",
-			rule.Partitions(measure.PartitionsIn(growing)), words.Rate(measure.Demand(growing).Value), words.Rate(measure.Capacity(growing).Value))}
+		return notDraining(g, growing)
 	case f != nil: // neither a small lag nor more waiting is a cure for it
 		return Check{Detail: f.Message}
 	case g.LagIsPartial:
@@ -165,6 +164,19 @@ func (v *Verdict) checkDraining(stable bool) Check {
 		return Check{Passed: true, Detail: "The lag does not grow: it clears after each peak, or is a constant delay."}
 	}
 	return Check{Passed: true, Detail: "Lag is near zero."}
+}
+
+func notDraining(g *measure.Group, growing []*measure.Assignment) Check {
+	const checkpointsToTell = 3
+	parts := measure.PartitionsIn(growing)
+	c := Check{Detail: fmt.Sprintf("The backlog on %s is not draining: input there is %s and %s are committed.",
+		rule.Partitions(parts), words.Rate(measure.Demand(growing).Value), words.Rate(measure.Capacity(growing).Value))}
+	if g.Checkpoints != nil {
+		c.wait = checkpointsToTell * g.Checkpoints.Interval
+		c.Detail += fmt.Sprintf(" The last checkpoint was %s. A restart of the job does not show, so one of before the fix may still count.",
+			g.When(-g.Checkpoints.Silence))
+	}
+	return c
 }
 
 func (v *Verdict) checkEven() Check {

@@ -218,6 +218,7 @@ func (f *Flow) outran(records, at float64) bool {
 	// Commits that come in bursts must not be compared within one.
 	seconds := max(s.seconds(), list.Max(list.Filter(before, f.seen), 0, step.seconds)/2, min(f.Interval, f.steps[i-1].seconds()))
 	keptUp := paceOf(list.Filter(f.steps, func(other step) bool { return other.measured && f.leavesNoBacklog(other) && other.at != s.at }))
+	keptUp = max(keptUp, paceOf(list.First(f.steps[i+1:], 1))) // the rest of the backlog shows the pace of a member that has recovered
 	largest := list.Max(list.Filter(slices.Concat(before, after), f.seen), 0, step.size)
 	records -= timeline.Sigmas * math.Sqrt(records) // what luck gives
 	return records > batchesInJump*largest && records/seconds >= factor*max(paceOf(before), paceOf(after), keptUp)

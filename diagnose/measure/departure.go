@@ -201,8 +201,9 @@ func (d *Departure) judge(t *timeline.Timeline) {
 	}
 	d.stuck = w.waited && !d.Rough && d.End == UnknownEnd && d.Held >= ShortestFault
 	// A process has lived on if it kept its member id, which it does only under KIP-848, or if it came back after a
-	// silence that no session allows.
-	outlivedSession := d.Forced() && d.End != SessionTimeout && d.Held > 2*d.sessionTimeout()
+	// silence that no session allows. One that went before its poll interval was over was restarted.
+	outlivedSession := d.Forced() && d.End != SessionTimeout && d.Held > 2*d.sessionTimeout() &&
+		d.Held > d.Member.RebalanceTimeout.Seconds()-2*heartbeatSlack
 	keptItsID := t.Type.HasEpochs() && d.Member.InstanceID == ""
 	d.Evicted = d.End == PollTimeout || d.Back != Never && (outlivedSession || keptItsID)
 }

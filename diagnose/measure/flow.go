@@ -127,6 +127,9 @@ func newFlow(g *Group, parts []*Partition) *Flow {
 // addCommits fills in all that follows from the commits and the input alone.
 func (f *Flow) addCommits(parts []*Partition) {
 	f.steps, f.LastMove = stepsOf(f.g.line, parts), Never
+	if f.g.Type == observation.Share {
+		f.steps = joinBunches(f.steps)
+	}
 	f.unnoticed = f.longestUnnoticed()
 	f.work = make(timeline.Curve, len(f.steps)+1)
 	done, thinnedFrom := 0.0, 0.0
@@ -180,6 +183,23 @@ func stepsOf(t *timeline.Timeline, parts []*Partition) []step {
 		steps, from, started = append(steps, m), m.at, true
 	}
 	return steps
+}
+
+// joinBunches makes one step of those that come close together. The members of a share group move the same offsets, so the
+// time between two of their steps is no member's batch.
+func joinBunches(steps []step) (joined []step) {
+	recent := slices.Clone(list.Last(steps, recentSteps))
+	list.SortBy(recent, step.seconds)
+	usual := usualGap(recent)
+	for _, s := range steps {
+		if n := len(joined); n > 0 && s.measured && joined[n-1].measured && s.seconds() < usual/2 && s.at-joined[n-1].from < 2*usual {
+			joined[n-1].join(s)
+			joined[n-1].at = s.at
+		} else {
+			joined = append(joined, s)
+		}
+	}
+	return joined
 }
 
 // movesOf has one for each instant, oldest first. One request commits many partitions, so a wide group has far fewer than commits.

@@ -72,6 +72,9 @@ func (f *Flow) changeAt(at float64, b Balance) Onset {
 		span = b.DemandTo - b.DemandFrom
 	}
 	from := max(at-span, g.Known.From, f.in.FlatUntil())
+	if i := f.in.IndexAfter(from); from == f.in.FlatUntil() && from > f.in.Start() && i < len(f.in) {
+		from = f.in[i].At // the input began somewhere before that look-up
+	}
 	// The last commit without a backlog comes a little before or after what caused one.
 	near := max(ShortestFault, 2*f.Interval)
 	before, after := f.inputRate(from, at), b.Demand

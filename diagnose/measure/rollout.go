@@ -218,7 +218,8 @@ func (g *Group) ScalesOut() Truth {
 		// The step back from one that bought nothing must not make the group look short of consumers again.
 		fewer, more = more, fewer
 		changed := fewer.Output.Value > ClearlyMore*more.Output.Value || more.Output.Value > ClearlyMore*fewer.Output.Value
-		if busy = g.Busy(more.Members, len(g.Read)); !more.AllBusy || changed {
+		gotMoreEach := fewer.Busiest > slowFactor*more.Busiest // as members do that shared a sink, though not all had a backlog
+		if busy = g.Busy(more.Members, len(g.Read)); !more.AllBusy && !gotMoreEach || changed {
 			return Maybe
 		}
 	}
@@ -240,8 +241,8 @@ func (a *Assignment) slowedBy(deploy *Rollout) bool {
 		return false
 	}
 	before, after := deploy.Before, deploy.After
-	// More members that share a sink each get less of it, while their total holds.
-	if after.Members > before.Members && ClearlyMore*after.Output.Value > before.Output.Value {
+	// More members that share a sink each get less of it, while their total holds. A total that rose is no slower either.
+	if after.Members > before.Members && ClearlyMore*after.Output.Value > before.Output.Value || after.Output.Low > before.Output.Value {
 		return false
 	}
 	busiest := before.Busiest * float64(a.Readers)

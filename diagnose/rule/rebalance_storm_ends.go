@@ -21,6 +21,12 @@ func lastDeparture(s *measure.Storm) measure.Departure {
 const giveLogs = "Give the consumers' and the coordinator's INFO logs. They show whether it is a poll timeout, a session timeout " +
 	"or a restart. Do not rely on CommitFailedException: it blames max.poll.interval.ms whatever removed the member."
 
+// timeoutsAreAssumed reports whether members seem to have died or closed only because they left before the default poll interval.
+func timeoutsAreAssumed(s *measure.Storm) bool {
+	byDefaults := s.End == measure.SessionTimeout || s.End == measure.Closed && s.Held() >= measure.ShortestTimeout
+	return byDefaults && s.Log == nil && lastDeparture(s).Member.RebalanceTimeout == 0
+}
+
 // explainEnds completes the message, and gives the remedies for the way in which members leave.
 func explainEnds(g Group, f *Finding) {
 	s, last := g.Storm, lastDeparture(g.Storm)
@@ -42,6 +48,13 @@ func explainEnds(g Group, f *Finding) {
 		noteLasted(f, s, "which is their max.poll.interval.ms", poll)
 		adviseSmallerBatches(g, f)
 		f.avoid("Do not change session.timeout.ms or the heartbeat: they do not govern the time between polls.")
+	case timeoutsAreAssumed(s):
+		f.Message += "."
+		noteLasted(f, s, "", 0)
+		f.note("Their timeouts are hidden. With Kafka's defaults that is %s, and with a short max.poll.interval.ms a slow batch.",
+			endNames[s.End])
+		f.advise(giveLogs, "")
+		f.advise("If they show no poll timeout, find what kills or restarts the processes: a crash, the memory limit or a probe.", "")
 	case s.End == measure.SessionTimeout:
 		f.Message += ", because their heartbeats stop."
 		noteLasted(f, s, "which is their session timeout", session)

@@ -75,7 +75,8 @@ func describeShortJob(all []measure.Shortfall) *Finding {
 	f.number("parallelism_factor", factor)
 	f.note("Its commits are checkpoints, which may lag behind the work and come late under back pressure.")
 	f.advise(fmt.Sprintf("Raise the parallelism of the job's busiest operator by that factor. Its source can use at most %d, "+
-		"one for each partition. If throughput does not rise, the sink is the limit.", all[0].Fed), "A restart from a savepoint or checkpoint.")
+		"one for each partition. Judge that only after three more checkpoints, since Kafka does not show the restart. "+
+		"If throughput has not risen by then, the sink is the limit.", all[0].Fed), "A restart from a savepoint or checkpoint.")
 	return f
 }
 

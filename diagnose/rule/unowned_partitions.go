@@ -12,10 +12,12 @@ var unownedPartitions = Rule{
 	Unlike: "Blank assignments in the middle of a rebalance, or between the two rounds of a cooperative one.",
 	Cure:   "Find why the assignor leaves them out.",
 	Rivals: []Rival{{
-		Cause:    "A cooperative rebalance is between its two rounds.",
-		Check:    "See whether they have an owner in a few minutes.",
-		Codes:    codes(Healthy, "rebalance-storm"),
-		RuledOut: func(g Group) bool { return g.Known.EachCommit && (!g.Known.WatchOnly || g.Changed == measure.Never) },
+		Cause: "A cooperative rebalance is between its two rounds.",
+		Check: "See whether they have an owner in a few minutes.",
+		Codes: codes(Healthy, "rebalance-storm"),
+		RuledOut: func(g Group) bool {
+			return g.Known.EachCommit && (!g.Known.WatchOnly && !g.Known.Scraped || g.Changed == measure.Never)
+		},
 	}},
 	Check: checkUnownedPartitions,
 }
@@ -31,7 +33,8 @@ func checkUnownedPartitions(g Group) Answer {
 		}
 		return 2 * a.Interval
 	}
-	if rest := list.Max(g.Working, measure.ShortPause, batch) - g.StableFor; rest > 0 {
+	stable := min(g.StableFor, g.Known.MembersFor)
+	if rest := list.Max(g.Working, measure.ShortPause, batch) - stable; rest > 0 {
 		return undecided("Partitions have no owner between the two rounds of a cooperative rebalance. See whether they get one.",
 			rest).watching(g.shortLook())
 	}
@@ -40,7 +43,7 @@ func checkUnownedPartitions(g Group) Answer {
 	if measure.Backlog(unowned) > 0 {
 		f.Status = StatusError
 	}
-	f.note("The group has not rebalanced %s, and %s wait there.", g.Lasting(g.StableFor), records(measure.Backlog(unowned)))
+	f.note("The group has not rebalanced %s, and %s wait there.", g.Lasting(stable), records(measure.Backlog(unowned)))
 	f.number("partitions", float64(len(unowned)))
 	f.advise("If the partitions are new, the members notice them within metadata.max.age.ms, "+
 		"five minutes by default; restarting the group's leader is quicker. "+

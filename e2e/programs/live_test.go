@@ -148,8 +148,11 @@ func (r *run) scale(v *diagnose.Verdict) bool {
 		return false
 	}
 	next := v.ScaleTo()
-	for _, f := range list.First(v.Faults(), 1) { // a job is given a factor, since its readers do not show
-		next = cmp.Or(next, int(math.Ceil(f.Numbers["parallelism_factor"]*float64(r.count))), int(f.Numbers["ms_per_record_needed"]))
+	for _, f := range list.First(v.Faults(), 1) {
+		next = cmp.Or(next, int(f.Numbers["ms_per_record_needed"]))
+		if r.count == 1 { // a job is given a factor, since its readers do not show, and is then told to wait
+			next = cmp.Or(next, int(math.Ceil(f.Numbers["parallelism_factor"])))
+		}
 	}
 	if next == 0 || next == r.count {
 		return false

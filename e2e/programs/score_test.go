@@ -71,12 +71,8 @@ func TestFurtherScore(t *testing.T) {
 
 // furtherNotYetRight grades the answers that are not right.
 var furtherNotYetRight = map[string]grade{
-	"further/spring-undecodable.full": noCause,
-	"further/reactor-slow-calls.full": wrongAdvice,
-	"further/vertx-under-quota.full":  wrongAdvice,
-	"further/quix-killed.full":        wrongAdvice,
+	"further/quix-killed.full": wrongAdvice,
 
-	"further/reactor-slow-calls.describe":      wrongAdvice,
 	"further/reactor-unanswered-call.describe": noCause,
 	"further/vertx-scaled-to-zero.describe":    noCause,
 	"further/confluent-forgets.describe":       noCause,
