@@ -89,7 +89,7 @@ func (p Plan) Read(ctx context.Context, r Reader, to ref.Audience) (*Verdict, er
 		}
 		if needs.Watch <= o.Watched || round == watches {
 			if r.AddDetails(ctx, o, needs) {
-				v = For(to, o)
+				v = judge(o, withDetails(v.Group, o), to)
 			}
 			return v, ctx.Err()
 		}
@@ -97,6 +97,16 @@ func (p Plan) Read(ctx context.Context, r Reader, to ref.Audience) (*Verdict, er
 			return nil, err
 		}
 	}
+}
+
+// withDetails measures again only for changelogs. The other details are for the rules alone.
+func withDetails(before *measure.Group, o *observation.Observation) *measure.Group {
+	if len(o.Details.Changelogs) > 0 {
+		return Measure(o)
+	}
+	g := *before
+	g.Details, g.Gaps = o.Details, o.Gaps
+	return &g
 }
 
 func (p Plan) observe(ctx context.Context, r Reader, past *scraper, to ref.Audience) (*Verdict, error) {

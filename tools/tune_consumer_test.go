@@ -171,11 +171,16 @@ func TestEveryClientIsOfferedAndTuned(t *testing.T) {
 	}
 	for _, client := range offered.Enum {
 		r := p.tune(t, arguments{"client": client, "processing_ms_per_record": 200_000})
-		if client == "kafka-go" {
-			if strings.Contains(r.Snippet, "Timeout") || !strings.Contains(strings.Join(r.Warnings, ""), "handled twice") {
+		switch warnings := strings.Join(r.Warnings, ""); {
+		case client == "kafka-go":
+			if strings.Contains(r.Snippet, "Timeout") || !strings.Contains(warnings, "handled twice") {
 				t.Errorf("slow work evicts no kafka-go Reader: %+v", r)
 			}
-		} else if r.Client != client || !strings.Contains(r.Snippet, "400") || len(r.Rollout) == 0 {
+		case client == "share":
+			if strings.Contains(r.Snippet, "interval") || !strings.Contains(warnings, "share.record.lock.duration.ms") {
+				t.Errorf("a share consumer's limit is the group's record lock: %+v", r)
+			}
+		case r.Client != client || !strings.Contains(r.Snippet, "400") || len(r.Rollout) == 0:
 			t.Errorf("%s should get a timeout of 400 s in its snippet: %+v", client, r)
 		}
 	}

@@ -40,9 +40,13 @@ var byResult = map[reflect.Type]struct {
 func (c toolCommand) declare(s *settings, help string) *cobra.Command {
 	example := "  kafka-lag " + c.Command + " "
 	cmd := &cobra.Command{
-		Use: c.Command + " " + c.Operands, Short: c.Title, Long: terminal.Wrap(c.Description, help), GroupID: toolsGroup.ID,
+		Use: c.Command + " " + c.Operands, Short: c.Title, GroupID: toolsGroup.ID,
 		Example: example + strings.Join(c.Examples, "\n"+example),
 	}
+	cmd.SetHelpFunc(func(cmd *cobra.Command, args []string) {
+		cmd.Long = terminal.Wrap(c.Description, help) // only now, since it would slow every start
+		cmd.Root().HelpFunc()(cmd, args)
+	})
 	for _, arg := range c.Arguments {
 		addFlag(cmd, arg)
 	}

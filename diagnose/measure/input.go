@@ -71,44 +71,53 @@ func shapeOf(parts []*Partition) inputShape {
 
 // written is the records written to the partitions, counted back from zero at the present. It reaches as far as all are known.
 func (s inputShape) written(parts []*Partition) timeline.Curve {
-	return s.upTo(parts, func(p *Partition) float64 { return p.line.Ends.At(0) })
+	return s.upTo(s.knownOf(parts), parts, presentEnd)
 }
+
+func presentEnd(p *Partition) float64 { return p.line.Ends.At(0) }
 
 // readable leaves out those behind an open transaction that the group has come up to.
 func (s inputShape) readable(parts []*Partition) timeline.Curve {
-	return s.upTo(parts, func(p *Partition) float64 {
+	return s.upTo(s.knownOf(parts), parts, func(p *Partition) float64 {
 		if p.AtOpenTransaction {
 			return float64(p.Position)
 		}
-		return p.line.Ends.At(0)
+		return presentEnd(p)
 	})
 }
 
-func (s inputShape) upTo(parts []*Partition, lastOf func(*Partition) float64) timeline.Curve {
-	whole := timeline.Curve(s)
-	from := whole.Start()
+// knownOf gives the points of the shape at which the input of all the partitions is known.
+func (s inputShape) knownOf(parts []*Partition) timeline.Curve {
+	from := timeline.Curve(s).Start()
 	for _, p := range parts {
 		if !p.line.Dated && p.Log != nil {
 			from = max(from, p.line.Ends.Start())
 		}
 	}
-	shape := whole[max(0, slices.IndexFunc(whole, func(s timeline.Point) bool { return s.At >= from })):]
-	in := list.Map(shape, func(s timeline.Point) timeline.Point { return timeline.Point{At: s.At} })
+	return timeline.Curve(s[max(0, slices.IndexFunc(s, func(s timeline.Point) bool { return s.At >= from })):])
+}
+
+// upTo gives the input at some points of the shape, counted back from each partition's last offset.
+func (s inputShape) upTo(points timeline.Curve, parts []*Partition, lastOf func(*Partition) float64) timeline.Curve {
+	in := list.Map(points, func(s timeline.Point) timeline.Point { return timeline.Point{At: s.At} })
+	var byShape timeline.Curve
 	for _, p := range parts {
 		if len(p.line.Ends) < 2 {
 			continue
 		}
 		// Between a partition's own ends, and before them, its input is taken to follow the shape.
-		byShape := timeline.Curve(list.Map(p.line.Ends, func(e timeline.Point) timeline.Point {
-			return timeline.Point{At: whole.At(e.At), Records: e.Records}
-		}))
-		oldest, last := byShape.Start(), lastOf(p)
-		for i, s := range shape {
-			end := byShape.At(s.Records)
-			if s.Records < oldest {
-				end = max(0, end-(oldest-s.Records)*byShape.Rate(oldest, byShape[len(byShape)-1].At))
+		byShape = byShape[:0]
+		for _, end := range p.line.Ends {
+			byShape = append(byShape, timeline.Point{At: timeline.Curve(s).At(end.At), Records: end.Records})
+		}
+		oldest, last := byShape[0], lastOf(p)
+		share := byShape.Rate(oldest.At, byShape[len(byShape)-1].At)
+		for i, point := range points {
+			if point.Records < oldest.At {
+				in[i].Records += min(0, max(0, oldest.Records-(oldest.At-point.Records)*share)-last)
+			} else {
+				in[i].Records += min(0, byShape.At(point.Records)-last)
 			}
-			in[i].Records += min(0, end-last)
 		}
 	}
 	return in
@@ -128,7 +137,12 @@ func (s inputShape) rate(in timeline.Curve, from, to float64) Rate {
 
 // rateOn is that of some partitions, from a time until now.
 func (s inputShape) rateOn(since float64, parts ...*Partition) Rate {
-	return s.rate(s.written(parts), since, 0)
+	return s.rateBetween(since, 0, parts...)
+}
+
+// rateBetween works out only the points that the rate turns on, since a wide group asks for that of each partition.
+func (s inputShape) rateBetween(from, to float64, parts ...*Partition) Rate {
+	return s.rate(s.upTo(s.knownOf(parts).Around(Never, from, to, 0), parts, presentEnd), from, to)
 }
 
 // scatter is how many times its count the variance of an input is: more than once where its shape comes from a smaller sample.

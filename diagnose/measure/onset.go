@@ -66,15 +66,21 @@ func (f *Flow) footOfRise() float64 {
 	return f.steps[i].at
 }
 
-func (f *Flow) changeAt(at float64, b Balance) Onset {
-	g, span := f.g, min(max(recentInput, -at), usualInput)
+// usualInputFrom is the start of the time before an onset whose input is taken as the usual one.
+func (f *Flow) usualInputFrom(at float64, b Balance) float64 {
+	span := min(max(recentInput, -at), usualInput)
 	if b.Cycles {
 		span = b.DemandTo - b.DemandFrom
 	}
-	from := max(at-span, g.Known.From, f.in.FlatUntil())
+	from := max(at-span, f.g.Known.From, f.in.FlatUntil())
 	if i := f.in.IndexAfter(from); from == f.in.FlatUntil() && from > f.in.Start() && i < len(f.in) {
-		from = f.in[i].At // the input began somewhere before that look-up
+		return f.in[i].At // the input began somewhere before that look-up
 	}
+	return from
+}
+
+func (f *Flow) changeAt(at float64, b Balance) Onset {
+	g, from := f.g, f.usualInputFrom(at, b)
 	// The last commit without a backlog comes a little before or after what caused one.
 	near := max(ShortestFault, 2*f.Interval)
 	before, after := f.inputRate(from, at), b.Demand
@@ -86,7 +92,7 @@ func (f *Flow) changeAt(at float64, b Balance) Onset {
 		return Onset{At: at, Change: NothingChanged}
 	}
 	rose := after.Exceeds(before) == Yes && after.Value >= ClearlyMore*before.Value && (!b.Capacity.Known || b.Capacity.High >= before.Value)
-	whole := g.input.rate(g.input.written(g.Read), from, at)
+	whole := g.input.rateBetween(from, at, g.Read...)
 	switch had, changed := f.membersChangedAt(at, near); {
 	case changed && (had > len(g.Owners) || !rose || b.Trend != Grows):
 		return Onset{At: at, Change: MembersChanged, Before: float64(had), After: float64(g.membersAfter(at))}

@@ -109,7 +109,7 @@ func Headroom(assignments []*Assignment) float64 {
 func inputsOf(g *Group, parts []*Partition, from, to float64) map[*Partition]Rate {
 	inputs := map[*Partition]Rate{}
 	for _, p := range parts {
-		rate := g.input.rate(g.input.written([]*Partition{p}), from, to)
+		rate := g.input.rateBetween(from, to, p)
 		// In a wide group most partitions' records were counted for a shorter time.
 		if counted := -p.line.Ends.Start(); rate.Known && counted > 0 && counted < to-from {
 			rate = rateOf(rate.Value*counted, timeline.Chance(rate.Value*counted, 1), counted)

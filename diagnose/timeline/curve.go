@@ -41,6 +41,18 @@ func (c Curve) IndexAfter(t float64) int {
 	return sort.Search(len(c), func(i int) bool { return c[i].At > t })
 }
 
+// Around keeps the points on either side of each time, from which At gives the same for it. The times must be in order.
+func (c Curve) Around(times ...float64) Curve {
+	kept, next := make(Curve, 0, 2*len(times)), 0
+	for _, t := range times {
+		after := c.IndexAfter(t)
+		for next = max(next, after-1); next <= after && next < len(c); next++ {
+			kept = append(kept, c[next])
+		}
+	}
+	return kept
+}
+
 // Reaches estimates when the count first got so high. It is the curve's start if that was earlier, and its end if never.
 func (c Curve) Reaches(records float64) float64 {
 	i := sort.Search(len(c), func(i int) bool { return c[i].Records >= records })

@@ -45,7 +45,10 @@ func (d Diagnosis) samples() (samples []sample) {
 	o.Partitions = slices.DeleteFunc(slices.Clone(o.Partitions), func(p observation.Partition) bool {
 		return p.Log == nil || p.Committed == nil || *p.Committed > p.Log.End
 	})
-	g := diagnose.Measure(&o)
+	g := d.Verdict.Group
+	if len(o.Partitions) < len(d.Observation.Partitions) {
+		g = diagnose.Measure(&o)
+	}
 	for _, past := range slices.Backward(g.PastLag(endTimes(&o))) {
 		s := sample{at: past.At, written: past.Written, lag: past.AtLeast, atMost: past.AtMost}
 		s.apart = !g.Known.Scraped && followsPause(o.History, s.at)

@@ -91,6 +91,7 @@ func TestNoLineCrossesAGap(t *testing.T) {
 	p.Committed, thinned.TotalLag = new(int64(200)), new(int64(210))
 	p.Commits = append(p.Commits, observation.Commit{Mark: observation.Mark{At: after(90), Offset: 200}, Within: 80 * time.Second})
 	for want, d := range map[gap]*app.Diagnosis{{0, 50}: paused, {0, 100}: thinned} {
+		d.Verdict = diagnose.Diagnose(d.Observation)
 		if lag := newPlot(render.Diagnosis{Diagnosis: d}.Chart()).Lag; len(lag.Lines) != 2 || !slices.Equal(lag.Gaps, []gap{want}) {
 			t.Errorf("want a gap %v between two lines, got %+v", want, lag)
 		}

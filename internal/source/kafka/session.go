@@ -65,14 +65,18 @@ func (c *Cluster) Open(ctx context.Context, group string, scope Scope) (*Session
 		s.client.Close()
 		return nil, err
 	}
-	if s.recorder = &c.groups.Recall(s.client.ClusterID(), s.latest.Group.ID).Recorder; !scope.At.IsZero() {
+	recall := func() { s.recorder = &c.groups.Recall(s.client.ClusterID(), s.latest.Group.ID).Recorder }
+	if !scope.At.IsZero() {
+		recall()
 		return s, nil
 	}
+	parallel.Run(recall, func() {
+		if s.client.PrepareFetches(ctx); !s.wantsOnlyClock() {
+			s.readLog(ctx)
+		}
+	})
 	if s.latest.Err == nil {
 		s.recorder.Members(s.describedAt, s.latest.Group)
-	}
-	if s.client.PrepareFetches(ctx); !s.wantsOnlyClock() {
-		s.readLog(ctx)
 	}
 	return s, nil
 }
