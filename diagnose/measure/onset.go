@@ -102,10 +102,15 @@ func (f *Flow) changeAt(at float64, b Balance) Onset {
 		return Onset{At: at, Change: ProcessingChanged, Before: whole.Value}
 	case stopped && before.Value > 0:
 		return Onset{At: at, Change: ProcessingChanged, Before: before.Value, Partitions: f.Partitions}
-	case b.Trend == Grows && b.Capacity.Exceeds(before) == No && (!b.Cycles || ClearlyMore*b.Capacity.Value < before.Value):
+	case b.fallsShortOf(before):
 		return Onset{At: at, Change: ProcessingChanged, Before: before.Value, After: b.Capacity.Value, Partitions: f.Partitions}
 	}
 	return Onset{At: at, Change: NothingChanged}
+}
+
+// fallsShortOf reports whether the backlog would grow at an earlier input too.
+func (b Balance) fallsShortOf(input Rate) bool {
+	return b.Trend == Grows && b.Capacity.Exceeds(input) == No && (!b.Cycles || ClearlyMore*b.Capacity.Value < input.Value)
 }
 
 // membersAfter leaves out a scaling step that came only after a deploy at that time.
