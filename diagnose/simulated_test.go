@@ -108,3 +108,12 @@ func TestASeekBetweenTwoRunsIsNotOK(t *testing.T) {
 		}
 	}
 }
+
+func TestOneStuckPartitionOfManyIsNotHiddenByRareCommits(t *testing.T) {
+	t.Parallel()
+	const commitsEvery90Seconds = 9300693 // on 139 partitions, with a scrape each minute
+	answer, err := sim.GenerateKind("partition-stalled", commitsEvery90Seconds).Ask(sim.Prometheus)
+	if err != nil || answer.Diagnosis.Status == rule.StatusOK {
+		t.Errorf("%v: %s", err, answer.Diagnosis.Summary)
+	}
+}

@@ -114,7 +114,7 @@ func stallOf(f *Flow, limit float64, flows []*Flow) (Stall, bool) {
 	s.Frozen, s.AllAssigned = list.Filter(waiting, func(p *Partition) bool { return still(p) >= frozenFrom }), f.Silence >= frozenFrom
 	// A short silence is no ordinary one if it fills all that was seen, and the records are far older.
 	unbroken := !s.AllAssigned && s.NoAdvanceFor >= -g.Known.From && LongestWait(s.Frozen) > min(s.Limit, LongestCommitInterval)
-	isStall := len(s.Frozen) > 0
+	isStall, neglected := len(s.Frozen) > 0, s.neglected()
 	if s.AllAssigned {
 		s.NoAdvanceFor = silenceApartFromOthers(f, flows)
 	} else {
@@ -130,7 +130,7 @@ func stallOf(f *Flow, limit float64, flows []*Flow) (Stall, bool) {
 		s.Limit = math.Inf(1)
 	}
 	ordinary := s.NoAdvanceFor == 0 || s.NoAdvanceFor <= f.ordinarySilence() && (len(f.steps) > 0 || f.own.Trend != Unknown)
-	return s, isStall && (unbroken || !ordinary)
+	return s, isStall && (unbroken || neglected || !ordinary)
 }
 
 // ordinarySilence is twice the longest batch, without counting twice the time between two scrapes that is part of it.
@@ -151,8 +151,13 @@ func (s Stall) passedOver() (seconds float64, isStall bool) {
 	if others.own.Trend == KeepsUp && len(s.Frozen) <= max(mostHeld, len(rest)) && !s.heldLevel(s.g.input.readable(s.Frozen), seconds) {
 		return seconds, true
 	}
-	// An owner whose total lag is small is not too busy, so a partition that it has left for very long stays in doubt.
-	return min(seconds, s.Limit/2), s.own.Trend == KeepsUp && s.NoAdvanceFor > batchesInStall*s.Limit
+	return min(seconds, s.Limit/2), s.neglected()
+}
+
+// neglected reports whether partitions have stood still for very long under an owner whose total lag is small. That owner
+// is not too busy, so they stay in doubt.
+func (s Stall) neglected() bool {
+	return !s.AllAssigned && s.own.Trend == KeepsUp && s.NoAdvanceFor > batchesInStall*s.Limit
 }
 
 // heldLevel reports whether the lag has not risen by the input of some partitions over a span, as it would had they stalled.

@@ -36,6 +36,8 @@ type Verdict struct {
 	Outcome Outcome
 	// Sure is true where an untrue fault was marked sure, and FalseOK where a faulty group was called OK.
 	Sure, FalseOK bool
+	// Alternative is true of a wrong answer whose findings give the truth as an alternative.
+	Alternative bool
 	// FalsePass is true where verify_fix passes a group whose fault the view can show.
 	FalsePass bool
 	// Sized is true where the truth and the answer both give the consumers needed.
@@ -76,6 +78,7 @@ func (r *Run) Judge(a Answer) (Verdict, error) {
 	case v.Outcome == Miss && r.onlyKeepsUp(a), v.Outcome != Right && r.onlyShortOfCapacity(a, findings):
 		v.Outcome = Right
 	}
+	v.Alternative = v.Outcome == Wrong && judge(r.Scenario.Truth, a.Diagnosis.Status, findings, true).Outcome != Wrong
 	for _, f := range list.First(a.Diagnosis.Faults(), 1) {
 		if v.FirstAction = firstAction(f); v.Outcome == Right && r.Scenario.Truth.Cause != scenario.Healthy &&
 			!r.helps(f.Code, v.FirstAction, a.View) {

@@ -3,10 +3,10 @@ package sim
 // A Score counts verdicts.
 type Score struct {
 	Right, Miss, Wrong, Unseen int
-	// Sure and FalseOK are among the Wrong.
-	Sure, FalseOK     int
-	FalsePass         int
-	Sized, SizedRight int
+	// Sure, FalseOK and Alternative are among the Wrong.
+	Sure, FalseOK, Alternative int
+	FalsePass                  int
+	Sized, SizedRight          int
 }
 
 // Add counts one verdict.
@@ -22,6 +22,7 @@ func (s *Score) Add(v Verdict) {
 	count(&s.Unseen, v.Outcome == Unseen)
 	count(&s.Sure, v.Sure)
 	count(&s.FalseOK, v.FalseOK)
+	count(&s.Alternative, v.Alternative)
 	count(&s.FalsePass, v.FalsePass)
 	count(&s.Sized, v.Sized)
 	count(&s.SizedRight, v.SizedRight)

@@ -44,11 +44,11 @@ func (t table) print(out io.Writer, views []sim.View) error {
 		}
 	}
 	fmt.Fprint(w, "\nEach cell gives the share right, the number wrong, and how many of those were sure.\n\n")
-	fmt.Fprintln(w, "view\tscored\tright\tmiss\twrong\tfalse OK\tfalse pass\twrong and sure\tunseen\tsized right")
+	fmt.Fprintln(w, "view\tscored\tright\tmiss\twrong\tfalse OK\tfalse pass\twrong and sure\ttruth an alternative\tunseen\tsized right")
 	for _, view := range views {
 		s := t[cell{allKinds, view}]
-		fmt.Fprintf(w, "%s\t%d\t%.1f%%\t%.1f%%\t%.1f%%\t%d\t%d\t%d\t%d\t%d of %d\n",
-			view, s.Scored(), s.Percent(s.Right), s.Percent(s.Miss), s.Percent(s.Wrong), s.FalseOK, s.FalsePass, s.Sure, s.Unseen, s.SizedRight, s.Sized)
+		fmt.Fprintf(w, "%s\t%d\t%.1f%%\t%.1f%%\t%.1f%%\t%d\t%d\t%d\t%d\t%d\t%d of %d\n",
+			view, s.Scored(), s.Percent(s.Right), s.Percent(s.Miss), s.Percent(s.Wrong), s.FalseOK, s.FalsePass, s.Sure, s.Alternative, s.Unseen, s.SizedRight, s.Sized)
 	}
 	fmt.Fprintln(w, "Unseen answers are not scored: the fault was over before all that the view shows, or rests on a setting that it hides.")
 	return w.Flush()
