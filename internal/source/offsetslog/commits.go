@@ -189,13 +189,3 @@ func (s *series) since(from time.Time, ahead time.Duration) []observation.Commit
 	}
 	return commits
 }
-
-// Thin gives what a read of the offsets log at now would keep of one partition's commits, in a group of so many partitions. Both lists are oldest first.
-func Thin(commits []observation.Mark, now time.Time, partitions int) []observation.Commit {
-	var s series
-	g := newGrid(now.UnixMilli(), partitions)
-	for _, c := range slices.Backward(commits) {
-		s.addOlder(c.At.UnixMilli(), c.Offset, false, g)
-	}
-	return s.since(time.Time{}, 0)
-}

@@ -41,7 +41,7 @@ func watched(marks []observation.Mark, _ time.Time, partitions int) []observatio
 }
 
 func eachThinning(t *testing.T, test func(t *testing.T, thin func([]observation.Mark, time.Time, int) []observation.Commit)) {
-	t.Run("read", func(t *testing.T) { test(t, Thin) })
+	t.Run("read", func(t *testing.T) { test(t, readBack) })
 	t.Run("watched", func(t *testing.T) { test(t, watched) })
 }
 
@@ -82,10 +82,10 @@ func TestThinningKeepsTheEndsOfEachEvent(t *testing.T) {
 func TestPartitionsCommittedTogetherKeepTheSameInstants(t *testing.T) {
 	slow, fast := hourOf(func(int) (int64, bool) { return 1, true }), hourOf(func(n int) (int64, bool) { return int64(900 + n%7), true })
 	sameTime := func(a, b observation.Commit) bool { return a.At.Equal(b.At) }
-	if a, b := Thin(slow, noon, 500), Thin(fast, noon, 500); len(a) < 50 || len(a) > 100 || !slices.EqualFunc(a, b, sameTime) {
+	if a, b := readBack(slow, noon, 500), readBack(fast, noon, 500); len(a) < 50 || len(a) > 100 || !slices.EqualFunc(a, b, sameTime) {
 		t.Errorf("kept %d and %d", len(a), len(b))
 	}
-	if a, b := Thin(slow, noon, 500), watched(slow, noon, 500); !slices.Equal(a, b) {
+	if a, b := readBack(slow, noon, 500), watched(slow, noon, 500); !slices.Equal(a, b) {
 		t.Errorf("a read keeps %d, and a watch %d", len(a), len(b))
 	}
 }
@@ -110,7 +110,7 @@ func TestErraticCommitsStayBoundedAndSayWhatIsLeftOut(t *testing.T) {
 
 func TestTheCommitAtAKeptTimeIsKnownExactly(t *testing.T) {
 	marks := hourOf(func(int) (int64, bool) { return 7, true })
-	commits, times := Thin(marks, noon, 100), KeptTimes(marks[0].At, noon, 4*time.Minute)
+	commits, times := readBack(marks, noon, 100), KeptTimes(marks[0].At, noon, 4*time.Minute)
 	if len(times) < 8 {
 		t.Fatal(times)
 	}
@@ -121,4 +121,14 @@ func TestTheCommitAtAKeptTimeIsKnownExactly(t *testing.T) {
 			t.Errorf("at %s: %v and then %v", at, commits[kept-1], next)
 		}
 	}
+}
+
+// readBack gives what a read of the offsets log at now would keep of one partition's commits, in a group of so many partitions. Both lists are oldest first.
+func readBack(commits []observation.Mark, now time.Time, partitions int) []observation.Commit {
+	var s series
+	g := newGrid(now.UnixMilli(), partitions)
+	for _, c := range slices.Backward(commits) {
+		s.addOlder(c.At.UnixMilli(), c.Offset, false, g)
+	}
+	return s.since(time.Time{}, 0)
 }
