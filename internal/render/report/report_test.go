@@ -39,7 +39,8 @@ func incident(text string) *app.Diagnosis {
 	}
 	return &app.Diagnosis{
 		Headline: text, Group: text, Subject: app.Subject{Observation: o}, Verdict: diagnose.Diagnose(o), Skipped: []observation.Gap{{Reason: text, Remedy: text}},
-		Status: rule.StatusError, State: text, MemberCount: new(1), TotalLag: new(int64(400)),
+		Unexplained: []diagnose.Unexplained{{Count: 3, File: "The log. " + text, Line: 7, Logger: text, Exception: text}},
+		Status:      rule.StatusError, State: text, MemberCount: new(1), TotalLag: new(int64(400)),
 		Findings: []rule.Finding{{
 			Code: "rebalance-storm", Severity: "critical", Message: "The message. " + text, Evidence: []string{"The evidence. " + text}, Avoid: []string{"The harm. " + text},
 			Alternative: &rule.Alternative{Cause: "The other cause. " + text, Check: text},
@@ -60,6 +61,7 @@ func TestPageHasTheWholeDiagnosis(t *testing.T) {
 	page := written(t, incident("orders"))
 	for _, want := range []string{
 		"<title>ERROR orders: rebalance-storm</title>", "1 March 2026, 12:01:40 UTC", "The message.", "The evidence.", "The harm.", "The other cause.", "The cost.",
+		"<code>The log. orders:7</code> 3 times",
 		"Run <code>kafka-lag tune</code>.", "<pre>the-command orders</pre>", "<td>orders-0</td>", "width: 100%",
 		`points="0,80 50,60 100,20"`, `class="emptied"><title>12:00:20: rebalanced to 0 members</title><line x1="20%"`, `<line x1="25%"`, "1 rebalance in 100 s",
 	} {
