@@ -298,3 +298,9 @@ func TestALogShowsARestore(t *testing.T) {
 	expect(t, observe(t, "", log+"2026-03-07 10:00:45,000 INFO Restoration took 45000 ms for all active tasks"), "UNKNOWN")
 	expect(t, observe(t, "", log+"2026-03-07 10:09:00,000 INFO processed"), "UNKNOWN")
 }
+
+func TestAPollStormUnderKIP848ExplainsItsOverruns(t *testing.T) {
+	if got := diagnose.Diagnose(observe(t, "poll-storm-848", recorded(t, "logs/java-4.4.0.log"))).Unexplained; len(got) != 0 {
+		t.Errorf("unexplained: %+v", got)
+	}
+}

@@ -77,7 +77,7 @@ func phrases() (all []phrase) {
 	add(observation.LogStopped, "stopping container due to an error", "fatal consumer exception; stopping container",
 		"state transition from %_ to error", "all stream threads have died")
 	add(observation.LogRebalancing, "due to: group is already rebalancing", "heartbeat failed since group is rebalancing")
-	add(observation.LogPolled, "(re-)joining group")
+	add(observation.LogPolled, "(re-)joining group", "max.poll.interval.ms, exceeded approximately by")
 	add(observation.LogSlowHandler, "because consuming was taking")
 	add(observation.LogRestoring, "restoration in progress for")
 	add(observation.LogRestored, "restoration took", "from partitions_assigned to running")
