@@ -51,6 +51,26 @@ func TestVerifySaysWhatTheLastChangeDid(t *testing.T) {
 	}
 }
 
+func TestAStormThatBeganWithADeployIsToldToRollBack(t *testing.T) {
+	const storm = "input orders-0 10\nmember b -950..-650 orders-0\nmember b -600..-300 orders-0\nmember b -250.. orders-0\n"
+	for name, c := range map[string]struct {
+		before    string
+		rollsBack bool
+	}{
+		"a deploy":                     {"member a ..-960 orders-0\ncommits orders-0 ..-960 every=5", true},
+		"the old member timed out too": {"member a ..-960 orders-0\ncommits orders-0 ..-1260 every=5", false},
+		"an outage came between":       {"member a ..-2000 orders-0\ncommits orders-0 ..-2000 every=5", false},
+		"one old member has stayed": {"input orders-1 10\nmember c .. orders-1\ncommits orders-1 .. every=5\n" +
+			"member a ..-960 orders-0\ncommits orders-0 ..-960 every=5", false},
+	} {
+		f := diagnose.Diagnose(story.Tell(storm + c.before)).Findings[0]
+		if f.Code != "rebalance-storm" || !strings.HasPrefix(f.Remedies[0].Action, "Lower") ||
+			strings.HasPrefix(f.Remedies[1].Action, "Roll back") != c.rollsBack {
+			t.Errorf("%s: %s: %+v", name, f.Code, f.Remedies)
+		}
+	}
+}
+
 func TestASaturatedSinkIsRememberedAfterTheStepBack(t *testing.T) {
 	for after, want := range map[string]string{"rate=6": "sink-saturated", "rate=3": "too-few-consumers"} {
 		if v := diagnose.Diagnose(rolledOut(twoToOne, "rate=6", after)); v.Findings[0].Code != want {

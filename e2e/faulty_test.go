@@ -53,6 +53,13 @@ var unstableGroups = []incident{
 		s.commit(0, 0, 0, 0)
 		s.run(java, 2, "group.protocol=consumer", "app.ms.per.record=36", "max.poll.interval.ms=12000")
 	}},
+	{name: "storm-after-a-deploy", age: 50, truth: says("rebalance-storm", "max.poll.interval.ms", "Roll back"), stage: func(s *scene) {
+		s.topic(20, 20)
+		old := s.run(java, 2, "max.poll.interval.ms=6000")
+		s.awaitCommits(1600)
+		stop(old...)
+		s.run(java, 2, "app.ms.per.record=200", "max.poll.records=40", "max.poll.interval.ms=6000")
+	}},
 	{name: "storm-on-one-partition", age: 70, truth: says("rebalance-storm", "max.poll.interval.ms"), stage: func(s *scene) {
 		s.backlog(1, 8000, 0, 0, 0)
 		s.commit(0, 0, 0, 0)

@@ -83,6 +83,26 @@ func lastDeploy(g *Group) *Rollout {
 	}
 }
 
+// deployBefore is when the members began to be closed whose successors were forced out from their first minutes on, or Never.
+// A storm of restarts has none, since its first round looks the same.
+func deployBefore(g *Group, r Rounds) float64 {
+	forced := list.Filter(r.Departures, Departure.Forced)
+	if r.End < SessionTimeout || len(forced) == 0 || forced[0].Length()-forced[0].Held > briefLifetime {
+		return Never
+	}
+	began := slices.Min(list.Map(forced, func(d Departure) float64 { return d.Joined }))
+	old := list.Filter(g.Departures, func(d Departure) bool { return d.Joined < began-ShortestFault && d.Left >= began-RestartTime })
+	unlikeADeploy := func(d Departure) bool { return d.End != Closed || !d.CommittedToTheEnd || d.Left > began+RollingDeploy }
+	if len(old) == 0 || list.Any(old, unlikeADeploy) {
+		return Never
+	}
+	from := min(began, old[0].Left)
+	if had, known := g.line.MembersAt(from - sameMoment); !known || len(old) < had {
+		return Never
+	}
+	return from
+}
+
 // nextChange is the first rebalance that is no part of a rollout which ended at a time, or the present.
 func nextChange(g *Group, at float64) float64 {
 	t := g.line

@@ -25,6 +25,8 @@ type Storm struct {
 
 	// BeganInHistory is true where its start shows, with members that had lasted until then.
 	BeganInHistory bool
+	// Deployed is when all members were last closed, if their successors began the storm. Otherwise it is Never.
+	Deployed float64
 	// DidWork is true where most members did real work before they were replaced.
 	DidWork bool
 	// ShortAnyway is true where they are also replaced at once, and could not keep up even if all stayed.
@@ -92,6 +94,7 @@ func ongoingStorm(g *Group) *Storm {
 	s.BeganInHistory = list.Any(g.line.Lifetimes, func(l timeline.Lifetime) bool {
 		return s.Start-max(l.Joined, g.Known.From) > briefLifetime && (!l.Gone || l.Left >= s.Start-RestartTime)
 	})
+	s.Deployed = deployBefore(g, s.Rounds)
 	s.DidWork = list.Most(s.Departures, func(d Departure) bool {
 		return d.Progressed && !d.Evicted && d.Length() >= max(ShortestFault, 2*d.Silence)
 	})

@@ -27,8 +27,14 @@ var deployRegression = Rule{
 
 const deployCheck = "See whether the service was deployed at that time."
 
-// gitLog lists the commits in the present folder that came last before a time.
-const gitLog = "git log -10 --format='%%h %%cI %%s' --until=%s -- ."
+// rollBack lists the commits in the present folder that came last before a deploy.
+func rollBack(g Group, deployed float64) Remedy {
+	return Remedy{
+		Action:   "Roll back that deploy. Then look for the cause in the commits that led up to it.",
+		Command:  "git log -10 --format='%h %cI %s' --until=" + g.Time(deployed).UTC().Format(time.RFC3339) + " -- .",
+		ReadOnly: true,
+	}
+}
 
 func checkDeployRegression(g Group) Answer {
 	return slowerSinceDeploy.checkGrowingLag(g, func(all []measure.Shortfall) *Finding {
@@ -43,10 +49,7 @@ func checkDeployRegression(g Group) Answer {
 			words.Count(deploy.Before.Members, "member"))
 		f.number("per_consumer_per_second_before", deploy.Before.Busiest)
 		f.number("per_consumer_per_second", g.Figure(each))
-		f.Remedies = append(f.Remedies, Remedy{
-			Action:  "Roll back that deploy. Then look for the slow change in the commits that led up to it.",
-			Command: fmt.Sprintf(gitLog, g.Time(deploy.From).UTC().Format(time.RFC3339)), ReadOnly: true,
-		})
+		f.Remedies = append(f.Remedies, rollBack(g, deploy.From))
 		if total, _ := needed(g, f); total.Assigned > all[0].Members && g.Kind.Live.Reads != clients.SideBySide &&
 			g.ScalesOut() != measure.No && all[0].Hot == nil {
 			f.advise(fmt.Sprintf(g.Kind.Live.Scale+" meanwhile, only if it cannot be rolled back.", total.Assigned), scalingCost)

@@ -83,6 +83,11 @@ func checkRebalanceStorm(g Group) Answer {
 	f := newFinding(stormStatus(g), "Members keep leaving and rejoining the group")
 	noteRounds(g, f)
 	explainEnds(g, f)
+	// It comes second, since the backlog of a harmless deploy can fill the batches too.
+	if s.Deployed != measure.Never {
+		f.note("All members were closed %s, as in a deploy, and their successors failed at once.", g.When(s.Deployed))
+		f.Remedies = slices.Insert(f.Remedies, 1, rollBack(g, s.Deployed))
+	}
 	if f.Status == StatusStop {
 		f.note("No committed offset has advanced, so each round processes the same records again.")
 	}
