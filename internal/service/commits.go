@@ -39,10 +39,12 @@ func (s *Service) codeWith(sign lazy.Pattern) *Source {
 	if sign == nil {
 		return nil
 	}
-	for _, source := range s.repo.sources(s.repo.members[s.module()], func(file workspace.File) bool { return sign().Match(file.Data) }) {
-		if matches(sign, source.parsed.Code) {
-			return source
+	return remember(s.repo.afterEdits, "code of "+s.module()+" with "+sign().String(), func() *Source {
+		for _, source := range s.repo.sources(s.repo.members[s.module()], func(file workspace.File) bool { return sign().Match(file.Data) }) {
+			if matches(sign, source.parsed.Code) {
+				return source
+			}
 		}
-	}
-	return nil
+		return nil
+	})
 }
