@@ -121,8 +121,10 @@ func (b *bench) diagnoseByMCP(ctx context.Context) (diagnosis, error) {
 
 func (b *bench) diagnoseByCLI(ctx context.Context, flags ...string) (diagnosis, error) {
 	args := append([]string{"diagnose", stormGroup, "--json", "--bootstrap-server", b.kafka.Plain}, flags...)
+	cmd := exec.CommandContext(ctx, string(b.binary), args...)
+	cmd.Dir = "/" // the server has no workspace to search for poll loops, so neither has the command
 	began := time.Now()
-	answer, err := exec.CommandContext(ctx, string(b.binary), args...).Output()
+	answer, err := cmd.Output()
 	took := time.Since(began)
 	if exit, exited := errors.AsType[*exec.ExitError](err); exited {
 		// The exit code gives the group's status, so only the lack of an answer is a failure.
