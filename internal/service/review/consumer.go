@@ -31,7 +31,7 @@ func (c consumer) review() (found []Finding) {
 		found = append(found, unreadKey.at([]observation.Location{unread.Location}, "%s", unread.Message))
 	}
 	if c.Values != nil {
-		found = slices.Concat(found, c.tuned(), c.tightBatch(), c.surplus(), c.commits())
+		found = slices.Concat(found, c.tuned(), c.surplus(), c.commits())
 	}
 	for i, f := range found {
 		found[i] = f.inDoubt(c.Doubt(f.Locations[0]))
@@ -77,6 +77,9 @@ func (c consumer) tuned() (found []Finding) {
 	if drift := tuning.Drift(plan); len(drift) > 0 {
 		found = append(found, notDeployed.at(c.places(clients.GroupID), "%s", strings.Join(drift, " ")))
 	}
+	if plan.MsPerRecord == 0 {
+		found = append(found, c.tightBatch()...)
+	}
 	return found
 }
 
@@ -102,12 +105,11 @@ func (c consumer) number(key string) int {
 // tightBatch stands in for tuning where the time per record is unknown.
 func (c consumer) tightBatch() []Finding {
 	batch, interval := c.number(clients.MaxPollRecords), c.number(clients.MaxPollInterval)
-	measured := c.MsPerRecord > 0 || c.Live != nil && c.Live.Group.Profile().RecordTime > 0
-	if measured || c.Client.PollsWithinBatch || batch <= 0 || interval == 0 || interval/batch >= leastMsPerRecord {
+	if c.Client.PollsWithinBatch || batch <= 0 || interval == 0 || interval/batch >= leastMsPerRecord {
 		return nil
 	}
 	return []Finding{batchTooLong.at(c.places(clients.MaxPollRecords, clients.MaxPollInterval), "%s", c.Audience.Sprintf(
-		"A batch of %s must end within %s ms, which leaves each %s ms: less than one call to a database. Lower %s, or pass %s for a diff.",
+		"A batch of %s must end within %s ms, which leaves each %s ms: less than one call to a database. Lower %s, or pass the measured time as %s.",
 		words.Count(batch, "record"), words.Number(interval), words.Number(float64(interval)/float64(batch)), c.Name(clients.MaxPollRecords), ref.MsPerRecord))}
 }
 
