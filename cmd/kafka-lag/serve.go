@@ -34,6 +34,7 @@ func serveCommand(settings *settings) *cobra.Command {
 				}
 				defer incident.Close()
 				config = incident.Configure(config)
+				cmd.PrintErrln(incident.Directions())
 			}
 			return tools.Serve(cmd.Context(), config, os.Stdin, os.Stdout)
 		},

@@ -19,6 +19,7 @@ import (
 	"kafkalag/internal/app"
 	"kafkalag/internal/source/connection"
 	"kafkalag/internal/source/prometheus"
+	"kafkalag/internal/text/quote"
 )
 
 const (
@@ -135,6 +136,13 @@ func (in *Incident) Configure(config app.Config) app.Config {
 	config.Workspace = append(config.Workspace, in.folder)
 	config.Note = fmt.Sprintf(" This is a demo cluster: %s is lagging. Its service is configured by %s, and is redeployed whenever that file changes.", group, in.configPath())
 	return config
+}
+
+// Directions tell a person how to point the commands at the incident.
+func (in *Incident) Directions() string {
+	return fmt.Sprintf("The demo's cluster is up, and %s is lagging. To try the commands on it, in another terminal:\n"+
+		"  cd %s\n  export KAFKA_BOOTSTRAP_SERVERS=%s\nSaving %s there redeploys the service.",
+		group, quote.Shell(in.folder), in.kafka.ListenAddrs()[0], configName)
 }
 
 // Close stops everything and removes the config file.

@@ -1,6 +1,7 @@
 package demo
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kfake"
@@ -22,5 +23,23 @@ func TestTheDemoKeepsNoneOfTheUsersServers(t *testing.T) {
 	})
 	if config.Cluster != (connection.Settings{BootstrapServers: kafka.ListenAddrs()[0]}) || config.Prometheus != (prometheus.Settings{}) {
 		t.Errorf("%+v", config)
+	}
+}
+
+func TestItsDirectionsLeadToAReviewThatReportsTheStormOnce(t *testing.T) {
+	incident, err := Start(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer incident.Close()
+	if err := incident.awaitMembers(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	_, address, _ := strings.Cut(incident.Directions(), "KAFKA_BOOTSTRAP_SERVERS=")
+	config := app.Config{Workspace: []string{incident.folder}, NoSampling: true}
+	config.Cluster.BootstrapServers = strings.Fields(address)[0]
+	r, err := app.New(config).Review(app.Call{Context: t.Context()}, app.ReviewArgs{})
+	if err != nil || len(r.Findings) != 1 || !strings.Contains(r.Findings[0].Diff, "+max.poll.records=") {
+		t.Errorf("want one finding, with a diff from the measured time: %+v, %v", r, err)
 	}
 }

@@ -71,7 +71,7 @@ func Tell(ctx context.Context, stdout, stderr io.Writer) error {
 		return errors.New("the fix did not pass verification")
 	}
 	n.Say("")
-	n.Say("To let your own agent try this cluster, register: kafka-lag serve --demo")
+	n.Say("To try this cluster yourself, or with your agent: kafka-lag serve --demo")
 	return nil
 }
 
