@@ -276,7 +276,7 @@ func (r *Tuning) summarise(svc *service.Service) {
 		sentences = append(sentences, fmt.Sprintf("Settings will not fix this: the diagnosis is %s. The %s says what will.", r.Cause, where))
 	} else if r.Finding != "" && len(drift) == 0 && !slices.ContainsFunc(slices.Concat(r.Settings, r.Remove),
 		func(s tuning.Setting) bool { return s.Purpose == tuning.Cure && !s.ByHand }) {
-		sentences = append(sentences, fmt.Sprintf("Nothing in the diff cures %s.", r.Finding))
+		sentences = append(sentences, fmt.Sprintf("No change proposed here cures %s.", r.Finding))
 	}
 	for _, s := range r.Settings {
 		changes = append(changes, s.Key+"="+strings.ReplaceAll(s.Value, "org.apache.kafka.clients.consumer.", ""))
@@ -312,7 +312,7 @@ func (r *Tuning) summarise(svc *service.Service) {
 		sentences = append(sentences, "The batch size was not checked, since the processing time per record is unknown.")
 	}
 	if r.ConsumersNeeded > 0 {
-		sentences = append(sentences, fmt.Sprintf("That rate needs %s and %s.", words.Count(r.ConsumersNeeded, "consumer"), words.Count(r.PartitionsNeeded, "partition")))
+		sentences = append(sentences, fmt.Sprintf("The group needs %s and %s.", words.Count(r.ConsumersNeeded, "consumer"), words.Count(r.PartitionsNeeded, "partition")))
 	}
 	if svc.Assumed {
 		sentences = append(sentences, fmt.Sprintf("The client is assumed to be %s.", r.Client))

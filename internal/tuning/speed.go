@@ -97,6 +97,7 @@ func (t *tuner) boundFromStorm(storm *measure.Storm) {
 		t.warn("The live group does not use this file's assignor, so it runs another config, and its storm cannot be used to size this file's batches.")
 		return
 	case t.configured(clients.MaxPollRecords)%roundBatch != 0 && !t.client.PollsWithinBatch:
+		t.plan.lead = append(t.plan.lead, fmt.Sprintf("This file may already hold the fix: if %s=%d is not deployed yet, deploy it.", name, batch))
 		t.warn("It is not known whether the live members run this file's %s=%d: it may be an earlier fix, and the broker does not see it. "+
 			"If it is not deployed yet, deploy it. If it is, a record takes from %s to %s ms: pass the higher figure as %s.",
 			name, batch, words.Number(least), words.Number(most), ref.MsPerRecord)

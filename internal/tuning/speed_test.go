@@ -31,7 +31,7 @@ func TestASecondRunBeforeTheDeployCutsNothingMore(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			return slices.DeleteFunc(plan.Settings, func(s Setting) bool { return s.fault != PollIntervalRisk }), strings.Join(plan.Warnings, " ")
+			return slices.DeleteFunc(plan.Settings, func(s Setting) bool { return s.fault != PollIntervalRisk }), strings.Join(append(plan.Lead(), plan.Warnings...), " ")
 		}
 		for batch := 5; batch <= 2000; batch += 35 {
 			config := map[string]string{clients.MaxPollRecords: strconv.Itoa(batch)}
@@ -45,7 +45,7 @@ func TestASecondRunBeforeTheDeployCutsNothingMore(t *testing.T) {
 			for _, s := range first {
 				config[s.PlainKey] = s.PlainValue
 			}
-			if second, warnings := tune(config, 0); len(second) > 0 || !strings.Contains(warnings, "It is not known whether the live members run") {
+			if second, warnings := tune(config, 0); len(second) > 0 || !strings.HasPrefix(warnings, "This file may already hold the fix") {
 				t.Fatalf("%s: %d became %v, and then %+v. %s", path, batch, config, second, warnings)
 			}
 		}
