@@ -31,7 +31,8 @@ func (p *planner) jmx() {
 	p.add("jmx-exporter.yml", p.jmxConfig())
 	alerts := p.jmxAlerts()
 	p.add("jmx-alerts.yml", p.rules("kafka-client", "On the consumers' own metrics. Their lag is from the fetch position, not from the commit.", nil, alerts))
-	p.Summary = fmt.Sprintf("Rules for the JMX exporter agent, and %s on them. Start each consumer's JVM with -javaagent:jmx_prometheus_javaagent.jar=HOST:PORT:%s, and scrape that port.",
+	p.Summary = fmt.Sprintf("Rules for the JMX exporter agent, and %s on them. Start each consumer's JVM with "+
+		"-javaagent:jmx_prometheus_javaagent.jar=HOST:PORT:FILE and scrape that port. FILE is %s.",
 		words.Count(len(alerts), "Prometheus alert"), p.Files[0].Name)
 	p.warn("These metrics disappear when the consumer stops, so also generate the lag exporter's alerts (%s alerts).", ref.Kind)
 	p.warn("The MBeans do not name their group. If the JVM has consumers of other groups, narrow client-id in each pattern.")
