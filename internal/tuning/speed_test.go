@@ -45,7 +45,9 @@ func TestASecondRunBeforeTheDeployCutsNothingMore(t *testing.T) {
 			for _, s := range first {
 				config[s.PlainKey] = s.PlainValue
 			}
-			if second, warnings := tune(config, 0); len(second) > 0 || !strings.HasPrefix(warnings, "This file may already hold the fix") {
+			second, warnings := tune(config, 0)
+			if len(second) > 0 || !strings.HasPrefix(warnings, "This file may already hold the fix") ||
+				!strings.Contains(warnings, "It is not known whether the live members run") {
 				t.Fatalf("%s: %d became %v, and then %+v. %s", path, batch, config, second, warnings)
 			}
 		}
