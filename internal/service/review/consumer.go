@@ -42,6 +42,7 @@ func (c consumer) review() (found []Finding) {
 func (c consumer) places(keys ...string) []observation.Location { return list.Map(keys, c.Locate) }
 
 // tuned takes from a plan the changes that cure a fault, each kind with a diff of its own.
+// Only the plan knows whether anything, a storm included, gave the time per record.
 func (c consumer) tuned() (found []Finding) {
 	in := tuning.Input{Client: c.Client.ID, Version: c.Version, Doubtful: c.Doubtful, Config: c.Values, MsPerRecord: c.MsPerRecord}
 	in.Live, in.Variant, in.WholeFile, in.SharesGroup = c.Live, c.Client, true, c.Live != nil && c.SharesGroup()
